@@ -1,0 +1,2 @@
+//! `cc-guard`.
+fn main() {}

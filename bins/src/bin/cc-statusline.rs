@@ -1,0 +1,2 @@
+//! `cc-statusline`.
+fn main() {}

@@ -1,0 +1,1 @@
+//! Choose, add, sign in and repair Claude Code accounts.

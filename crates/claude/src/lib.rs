@@ -1,0 +1,1 @@
+//! Internal to switchctl: all that it assumes about Claude Code.

@@ -1,0 +1,1 @@
+//! Internal to switchctl: the command grammar and its output.

@@ -1,0 +1,1 @@
+//! Internal to switchctl: atomic writes, locks and edits as data.

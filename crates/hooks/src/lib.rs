@@ -1,0 +1,1 @@
+//! Internal to switchctl: what the statusline shows and what the guard answers.

@@ -1,0 +1,1 @@
+//! Symlinks and junctions, and deletes that never follow a link.

@@ -1,0 +1,1 @@
+//! Internal to switchctl: the interactive view.

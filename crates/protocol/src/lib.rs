@@ -1,0 +1,1 @@
+//! Internal to switchctl: how hooks and commands talk to a launcher.

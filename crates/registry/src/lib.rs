@@ -1,0 +1,1 @@
+//! Read and change switchctl's accounts and settings.

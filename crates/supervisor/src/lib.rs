@@ -1,0 +1,1 @@
+//! Run Claude Code so that its conversation can move between accounts.

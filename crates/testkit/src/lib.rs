@@ -1,0 +1,1 @@
+//! Scratch homes, a fake claude, a mock API and a screen driver for switchctl's tests.

@@ -1,0 +1,23 @@
+//! Errors that know their mend.
+
+use std::error::Error;
+
+use crate::text::printable_lines;
+
+/// An error that may know what the user can do about it.
+pub trait Hint: Error {
+    /// The mend, as a phrase such as ``run `switchctl login work` ``.
+    fn hint(&self) -> Option<String>;
+}
+
+/// An error as people read it: the message, each cause, then the mend on a line of its own.
+pub fn describe(error: &dyn Hint) -> String {
+    let mut text = error.to_string();
+    for cause in std::iter::successors(error.source(), |&cause| cause.source()) {
+        text = format!("{text}: {cause}");
+    }
+    if let Some(hint) = error.hint() {
+        text = format!("{text}\nhint: {hint}");
+    }
+    printable_lines(&text)
+}

@@ -1,0 +1,19 @@
+//! The plain values that every switchctl crate speaks in. None of them does I/O.
+//!
+//! This crate is internal. A type here is stable only where the API of another crate exposes it.
+
+mod colour;
+mod config_dir;
+mod env;
+mod hint;
+mod name;
+mod percent;
+pub mod text;
+pub mod vars;
+
+pub use colour::{Colour, UnknownColour};
+pub use config_dir::ConfigDir;
+pub use env::Env;
+pub use hint::{Hint, describe};
+pub use name::{AccountId, AccountName, InvalidId, InvalidName, RESERVED_NAMES};
+pub use percent::{InvalidPercent, Percent};

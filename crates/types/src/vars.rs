@@ -1,0 +1,100 @@
+//! Every environment variable that switchctl reads or sets.
+
+macro_rules! vars {
+    ($($(#[$doc:meta])+ $name:ident;)*) => {
+        $($(#[$doc])+ pub const $name: &str = stringify!($name);)*
+    };
+}
+
+vars! {
+    /// Our state dir, in place of `~/.claude-switch`.
+    CLAUDE_SWITCH_HOME;
+    /// The name that the account had when its environment was built.
+    CLAUDE_SWITCH_ACCOUNT;
+    /// The pid of the launcher that supervises this Claude.
+    CLAUDE_SWITCH_LAUNCHER;
+    /// The real `claude`, when PATH should not be searched.
+    CLAUDE_SWITCH_CLAUDE;
+    /// How many of our launchers stand above this process, to stop shims that call each other.
+    CLAUDE_SWITCH_DEPTH;
+    /// Set for the user's earlier statusline, so that ours never runs inside itself.
+    CLAUDE_SWITCH_STATUSLINE;
+    /// The user's own `BROWSER`, while ours stands in for it during a sign-in.
+    CLAUDE_SWITCH_BROWSER;
+
+    /// Claude's config dir, which is what an account is.
+    CLAUDE_CONFIG_DIR;
+    /// Set by Claude for its hooks and tool calls.
+    CLAUDECODE;
+    /// The pid of the Claude that runs this hook or tool call.
+    CLAUDE_PID;
+    /// The conversation that a hook or tool call belongs to.
+    CLAUDE_CODE_SESSION_ID;
+    /// `0` in a conversation that nobody is watching, such as one in Claude's daemon.
+    CLAUDE_CODE_SESSION_ATTENDED;
+    /// Marks a Claude started by another. It stops the transcript from being saved.
+    CLAUDE_CODE_CHILD_SESSION;
+    /// Set while Remote Control is on.
+    CLAUDE_CODE_BRIDGE_SESSION_ID;
+    /// Gives accounts that share plugins one spelling of their folder.
+    CLAUDE_CODE_PLUGIN_CACHE_DIR;
+    /// Stops Claude from rewriting the tab title.
+    CLAUDE_CODE_DISABLE_TERMINAL_TITLE;
+    /// Among other things, turns Claude's usage query off.
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC;
+    /// The Git Bash that Claude runs commands with on Windows.
+    CLAUDE_CODE_GIT_BASH_PATH;
+
+    /// The program that opens a URL.
+    BROWSER;
+    /// The terminal's width.
+    COLUMNS;
+    /// The user's editor, after `VISUAL`.
+    EDITOR;
+    /// Asks for output without colour.
+    NO_COLOR;
+    /// Where programs are looked for.
+    PATH;
+    /// The user's shell.
+    SHELL;
+    /// Set in a session over SSH.
+    SSH_CONNECTION;
+    /// The user's editor.
+    VISUAL;
+    /// Where fish and PowerShell keep their profiles.
+    XDG_CONFIG_HOME;
+    /// Where zsh keeps its profile.
+    ZDOTDIR;
+}
+
+/// The user's home. We never change it.
+pub const HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
+
+/// Variables that outrank the login stored in a config dir.
+pub const LOGIN_OVERRIDES: &[&str] = &[
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_PROFILE",
+    "CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "CLAUDE_CODE_OAUTH_TOKEN_FILE_DESCRIPTOR",
+    "CLAUDE_SECURESTORAGE_CONFIG_DIR",
+];
+
+/// Variables that send Claude's requests to a cloud provider, whoever is signed in.
+pub const PROVIDER_OVERRIDES: &[&str] =
+    &["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_FOUNDRY", "CLAUDE_CODE_USE_VERTEX"];
+
+/// What a Claude tells its hooks and tool calls about itself. A tmux server or an editor that was
+/// started from one keeps these long after they stop being true.
+pub const CLAUDE_SESSION: &[&str] = &[
+    CLAUDECODE,
+    CLAUDE_PID,
+    CLAUDE_CODE_SESSION_ID,
+    CLAUDE_CODE_SESSION_ATTENDED,
+    CLAUDE_CODE_CHILD_SESSION,
+    CLAUDE_CODE_BRIDGE_SESSION_ID,
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_MESSAGING_SOCKET",
+    "CLAUDE_CODE_MESSAGING_TOKEN",
+];
