@@ -1,0 +1,106 @@
+//! Locks between processes, which the system releases when their holder dies.
+
+use std::fs::{File, TryLockError};
+use std::io;
+
+use camino::Utf8Path;
+
+use crate::{create_private_dir, failed, if_present, parent, platform};
+
+/// An exclusive lock on a sidecar file, released on drop.
+///
+/// The file and its dir are created if missing. Its holder may delete it.
+#[derive(Debug)]
+#[must_use = "the lock is released when this is dropped"]
+pub struct Lock(File);
+
+impl Lock {
+    /// Waits for the lock.
+    pub fn acquire(path: &Utf8Path) -> io::Result<Self> {
+        loop {
+            let file = open(path)?;
+            match file.lock() {
+                Ok(()) if is_deleted(&file) => {}
+                Ok(()) => return Ok(Self(file)),
+                Err(signal) if signal.kind() == io::ErrorKind::Interrupted => {}
+                Err(cause) => return Err(failed("lock", path, cause)),
+            }
+        }
+    }
+
+    /// Takes the lock, unless someone holds it.
+    pub fn try_acquire(path: &Utf8Path) -> io::Result<Option<Self>> {
+        loop {
+            let file = open(path)?;
+            match file.try_lock() {
+                Ok(()) if is_deleted(&file) => {}
+                Ok(()) => return Ok(Some(Self(file))),
+                Err(TryLockError::WouldBlock) if Self::is_held(path) => return Ok(None),
+                // Only an `is_held` was in the way.
+                Err(TryLockError::WouldBlock) => std::thread::yield_now(),
+                Err(TryLockError::Error(cause)) => return Err(failed("lock", path, cause)),
+            }
+        }
+    }
+
+    /// Whether someone holds the lock now. This creates nothing.
+    pub fn is_held(path: &Utf8Path) -> bool {
+        // A shared lock, so that two who only look do not see each other.
+        File::open(path).is_ok_and(|file| {
+            matches!(Self(file).0.try_lock_shared(), Err(TryLockError::WouldBlock))
+        })
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough while another thread's child, not yet started, shares the file.
+        let _ = self.0.unlock();
+    }
+}
+
+fn open(path: &Utf8Path) -> io::Result<File> {
+    let open = || {
+        let file = platform::private_file().read(true).write(true).create(true).open(path);
+        file.map_err(|cause| failed("open", path, cause))
+    };
+    if_present(open())?.map_or_else(|| create_private_dir(parent(path)).and_then(|()| open()), Ok)
+}
+
+/// A lock on a file that was deleted while we waited would exclude nobody.
+fn is_deleted(file: &File) -> bool {
+    platform::link_count(file).is_ok_and(|links| links == 0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scratch;
+
+    #[test]
+    fn a_lock_excludes_others_until_dropped() {
+        let (_guard, dir) = scratch();
+        let path = dir.join("new/lock");
+        assert!(!Lock::is_held(&path) && !dir.join("new").exists());
+        let lock = Lock::acquire(&path).unwrap();
+        assert!(Lock::is_held(&path));
+        assert!(Lock::try_acquire(&path).unwrap().is_none());
+        drop(lock);
+        assert!(Lock::try_acquire(&path).unwrap().is_some());
+    }
+
+    #[test]
+    fn looking_at_a_lock_is_not_holding_it() {
+        let (_guard, dir) = scratch();
+        let path = dir.join("lock");
+        drop(Lock::acquire(&path).unwrap());
+        let looker = File::open(&path).unwrap();
+        looker.lock_shared().unwrap();
+        assert!(!Lock::is_held(&path));
+        std::thread::scope(|threads| {
+            let taker = threads.spawn(|| Lock::try_acquire(&path).unwrap());
+            drop(looker);
+            assert!(taker.join().unwrap().is_some());
+        });
+    }
+}

@@ -1,0 +1,81 @@
+//! What differs between Unix and Windows.
+
+pub(crate) use imp::*;
+
+#[cfg(unix)]
+mod imp {
+    use std::fs::{DirBuilder, File, Metadata, OpenOptions};
+    use std::io;
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, fchown};
+
+    use camino::Utf8Path;
+
+    pub(crate) fn private_file() -> OpenOptions {
+        let mut options = OpenOptions::new();
+        options.mode(0o600);
+        options
+    }
+
+    pub(crate) fn private_dir() -> DirBuilder {
+        let mut builder = DirBuilder::new();
+        builder.mode(0o700);
+        builder
+    }
+
+    pub(crate) fn link_count(file: &File) -> io::Result<u64> {
+        Ok(file.metadata()?.nlink())
+    }
+
+    /// Only root may give a file away, and only root needs to, so a refusal is no failure.
+    pub(crate) fn keep_owner(file: &File, old: &Metadata) {
+        let _ = fchown(file, Some(old.uid()), Some(old.gid()));
+    }
+
+    /// Makes a rename outlast a power cut, on the file systems that can sync a dir.
+    pub(crate) fn sync_dir(dir: &Utf8Path) {
+        let _ = File::open(dir).and_then(|dir| dir.sync_all());
+    }
+
+    pub(crate) fn rename(from: &Utf8Path, to: &Utf8Path) -> io::Result<()> {
+        fs_err::rename(from, to)
+    }
+}
+
+#[cfg(windows)]
+mod imp {
+    use std::fs::{DirBuilder, File, Metadata, OpenOptions};
+    use std::io;
+    use std::time::Duration;
+
+    use camino::Utf8Path;
+
+    /// A new file inherits its dir's access list, which under a user's profile is private.
+    pub(crate) fn private_file() -> OpenOptions {
+        OpenOptions::new()
+    }
+
+    pub(crate) fn private_dir() -> DirBuilder {
+        DirBuilder::new()
+    }
+
+    pub(crate) fn link_count(file: &File) -> io::Result<u64> {
+        Ok(winapi_util::file::information(file)?.number_of_links())
+    }
+
+    pub(crate) fn keep_owner(_: &File, _: &Metadata) {}
+
+    pub(crate) fn sync_dir(_: &Utf8Path) {}
+
+    /// Readers, indexers and virus scanners hold a file for moments, which denies a rename.
+    pub(crate) fn rename(from: &Utf8Path, to: &Utf8Path) -> io::Result<()> {
+        for doubling in 0..11 {
+            match fs_err::rename(from, to) {
+                Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                    std::thread::sleep(Duration::from_millis(1 << doubling));
+                }
+                result => return result,
+            }
+        }
+        fs_err::rename(from, to)
+    }
+}

@@ -1,0 +1,92 @@
+//! Finding and reading files.
+
+use std::io::{self, Read};
+
+use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+
+use crate::{failed, if_present, parent};
+
+/// The most that [`read_optional`] reads: 256 MiB, ten times the largest `.claude.json` we test.
+pub const SIZE_LIMIT: u64 = 256 << 20;
+
+/// As many as Linux follows.
+const MOST_LINKS: u32 = 40;
+
+/// The absolute path that `path` leads to, with no link left in it.
+///
+/// The end of it need not exist: the result is then where a write would create it.
+pub fn resolve(path: &Utf8Path) -> io::Result<Utf8PathBuf> {
+    follow(path, MOST_LINKS).map_err(|cause| failed("resolve", path, cause))
+}
+
+fn follow(path: &Utf8Path, links_left: u32) -> io::Result<Utf8PathBuf> {
+    let missing = match dunce::canonicalize(path) {
+        Ok(real) => return real.try_into().map_err(camino::FromPathBufError::into_io_error),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => error,
+        Err(error) => return Err(error),
+    };
+    let above = || follow(parent(path), links_left);
+    match path.components().next_back() {
+        Some(Utf8Component::ParentDir) => Ok(parent(&above()?).to_owned()),
+        Some(Utf8Component::Normal(name)) => {
+            let dir = above()?;
+            let entry = dir.join(name);
+            if !entry.is_symlink() {
+                return Ok(entry);
+            }
+            let links_left =
+                links_left.checked_sub(1).ok_or_else(|| io::Error::other("too many links"))?;
+            follow(&dir.join(entry.read_link_utf8()?), links_left)
+        }
+        _ => Err(missing),
+    }
+}
+
+/// A file's bytes, or `None` if it is missing. A file past [`SIZE_LIMIT`] is refused unread.
+pub fn read_optional(path: &Utf8Path) -> io::Result<Option<Vec<u8>>> {
+    let Some(file) = if_present(fs_err::File::open(path))? else { return Ok(None) };
+    let size = file.metadata()?.len();
+    if size <= SIZE_LIMIT {
+        // The spare byte lets the read that finds the end do so without growing the buffer.
+        let mut bytes = Vec::with_capacity(size as usize + 1);
+        if file.take(SIZE_LIMIT + 1).read_to_end(&mut bytes)? as u64 <= SIZE_LIMIT {
+            return Ok(Some(bytes));
+        }
+    }
+    let cause = format!("it is larger than {} MiB", SIZE_LIMIT >> 20);
+    Err(failed("read", path, io::Error::new(io::ErrorKind::FileTooLarge, cause)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scratch;
+
+    #[test]
+    fn a_missing_tail_is_kept() {
+        let (_guard, dir) = scratch();
+        assert_eq!(resolve(&dir.join("a/./b/../c/")).unwrap(), dir.join("a/c"));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn dangling_links_are_followed_and_loops_refused() {
+        use std::os::unix::fs::symlink;
+        let (_guard, dir) = scratch();
+        symlink("second", dir.join("first")).unwrap();
+        symlink("gone/file", dir.join("second")).unwrap();
+        assert_eq!(resolve(&dir.join("first/tail")).unwrap(), dir.join("gone/file/tail"));
+        symlink("gone/../loop", dir.join("loop")).unwrap();
+        assert!(resolve(&dir.join("loop")).unwrap_err().to_string().contains("too many links"));
+    }
+
+    #[test]
+    fn missing_is_none_and_huge_is_refused() {
+        let (_guard, dir) = scratch();
+        let path = dir.join("huge");
+        assert_eq!(read_optional(&path).unwrap(), None);
+        fs_err::File::create(&path).unwrap().set_len(SIZE_LIMIT + 1).unwrap();
+        let error = read_optional(&path).unwrap_err().to_string();
+        assert_eq!(error, format!("failed to read `{path}`: it is larger than 256 MiB"));
+    }
+}
