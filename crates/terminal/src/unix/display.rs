@@ -1,0 +1,159 @@
+//! The thread that writes to the user's terminal when children run on a pseudo-terminal.
+//!
+//! It is the only one that does, so a flood of output or a slow terminal holds up nothing else.
+
+use std::io;
+use std::os::fd::AsFd;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use rustix::io::Errno;
+
+use super::job::Job;
+use super::wait::{self, Bell, Until};
+use super::{spawn_thread, tty};
+use crate::Exit;
+use crate::output::Scanner;
+
+const BUFFER: usize = 16 * 1024;
+/// More than a pseudo-terminal holds, so whatever comes after it was written after the exit.
+const BACKLOG: usize = 256 * 1024;
+/// How long to wait for other processes that still have the child's terminal open.
+const LINGER: Duration = Duration::from_millis(100);
+/// SIGTERM ends a wrapper script at once, while the program behind it is still tidying up.
+const LINGER_AFTER_SIGTERM: Duration = Duration::from_secs(2);
+
+/// Carried out in the order sent.
+pub(super) enum Order {
+    Follow(Arc<Job>),
+    Write(String),
+    Prefix(String),
+    /// Show what the child has written so far, then drop the sender.
+    CatchUp(Sender<()>),
+    /// Show the rest of the child's output, tidy up after it, then call back.
+    Finish(Exit, Box<dyn FnOnce() + Send>),
+    Quit,
+}
+
+pub(super) struct Display {
+    orders: Sender<Order>,
+    bell: Arc<Bell>,
+}
+
+impl Display {
+    pub(super) fn start() -> io::Result<(Self, JoinHandle<()>)> {
+        let (orders, inbox) = mpsc::channel();
+        let bell = Arc::new(Bell::new()?);
+        let listener = Arc::clone(&bell);
+        let thread =
+            spawn_thread("terminal-output", move || Relay::default().run(&inbox, &listener))?;
+        Ok((Self { orders, bell }, thread))
+    }
+
+    pub(super) fn send(&self, order: Order) {
+        let _ = self.orders.send(order);
+        self.bell.ring();
+    }
+
+    pub(super) fn catch_up(&self) {
+        let (done, wait) = mpsc::channel();
+        self.send(Order::CatchUp(done));
+        let _ = wait.recv();
+    }
+}
+
+#[derive(Default)]
+struct Relay {
+    job: Option<Arc<Job>>,
+    /// The child's terminal may still have output.
+    open: bool,
+    scanner: Scanner,
+    input: Vec<u8>,
+    out: Vec<u8>,
+}
+
+impl Relay {
+    fn run(mut self, inbox: &Receiver<Order>, bell: &Bell) {
+        self.input.resize(BUFFER, 0);
+        loop {
+            let ordered = Some(Until::Readable(bell.listener.as_fd()));
+            let [ordered, output] = wait::any([ordered, self.output()], None);
+            if ordered {
+                bell.silence();
+                if !inbox.try_iter().all(|order| self.obey(order)) {
+                    return;
+                }
+            } else if output {
+                self.pass_on();
+            }
+        }
+    }
+
+    /// Returns whether to go on.
+    fn obey(&mut self, order: Order) -> bool {
+        let go_on = !matches!(order, Order::Quit);
+        match order {
+            Order::Follow(job) => (self.job, self.open) = (Some(job), true),
+            Order::Write(text) => self.scanner.interject(&text, &mut self.out),
+            Order::Prefix(text) => self.scanner.set_prefix(&text, &mut self.out),
+            Order::CatchUp(_done) => self.drain(Duration::ZERO),
+            Order::Finish(exit, then) => {
+                let terminated = exit.signal() == Some(libc::SIGTERM);
+                self.drain(if terminated { LINGER_AFTER_SIGTERM } else { LINGER });
+                self.scanner.end_child(&mut self.out);
+                self.flush();
+                if let Some(job) = self.job.take() {
+                    job.reap();
+                }
+                then();
+            }
+            Order::Quit => self.scanner.restore_title(&mut self.out),
+        }
+        self.flush();
+        go_on
+    }
+
+    fn output(&self) -> Option<Until<'_>> {
+        let pty = self.job.as_ref()?.pty.as_ref()?;
+        self.open.then(|| Until::Readable(pty.as_fd()))
+    }
+
+    /// Shows all that has been written, however slow the terminal, and what comes within `linger`.
+    fn drain(&mut self, linger: Duration) {
+        let deadline = Instant::now() + linger;
+        let mut total = 0;
+        while self.output().is_some() {
+            let count = self.pass_on();
+            total += count;
+            let left = deadline.saturating_duration_since(Instant::now());
+            if left.is_zero() && (count == 0 || total > BACKLOG) {
+                return;
+            }
+            if count == 0 && self.open {
+                wait::any([self.output()], Some(left));
+            }
+        }
+    }
+
+    /// Passes on one read's worth, and returns its size.
+    fn pass_on(&mut self) -> usize {
+        let Some(pty) = self.job.as_ref().and_then(|job| job.pty.as_ref()) else { return 0 };
+        match rustix::io::retry_on_intr(|| rustix::io::read(pty, &mut self.input[..])) {
+            Ok(count @ 1..) => {
+                self.scanner.feed(&self.input[..count], &mut self.out);
+                self.flush();
+                return count;
+            }
+            Err(Errno::AGAIN) => {}
+            Ok(0) | Err(_) => self.open = false,
+        }
+        0
+    }
+
+    fn flush(&mut self) {
+        tty::write(&self.out);
+        self.out.clear();
+    }
+}
