@@ -1,1 +1,45 @@
-//! Read and change switchctl's accounts and settings.
+//! switchctl's state dir: the accounts that it knows, and the settings that people edit.
+//!
+//! Start from [`StateDir`]. Reading takes no lock; a change holds one from its read to its write,
+//! so concurrent programs lose no update.
+//!
+//! ```
+//! use switch_registry::{ConfigDir, Env, Error, StateDir};
+//!
+//! # let home = tempfile::tempdir()?;
+//! let env: Env = std::env::vars_os().collect();
+//! # let env = Env::default().with("HOME", home.path()).with("USERPROFILE", home.path());
+//! let state = StateDir::locate(&env)?;
+//! let name = "work".parse()?;
+//! state.update(|registry| registry.add(name, ConfigDir::Default).map(drop))?;
+//!
+//! let registry = state.registry()?;
+//! assert_eq!(registry.named("Work")?.colour.name(), "cyan");
+//! assert!(matches!(registry.named("wrok"), Err(Error::UnknownAccount { .. })));
+//! assert!(!state.config().auto.enabled);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod account;
+pub mod config;
+mod conversations;
+mod error;
+mod identity;
+mod log;
+mod pool;
+mod registry;
+mod state_dir;
+mod store;
+
+pub use account::{Account, ShareLevel, Sharing};
+pub use config::Config;
+pub use error::Error;
+pub use identity::{Identity, Login, Standing};
+pub use pool::Pool;
+pub use registry::{Binding, Registry};
+pub use state_dir::StateDir;
+pub use store::RegistryLock;
+pub use switch_types::{AccountId, AccountName, Colour, ConfigDir, Env, Hint, Percent};
+
+/// The keys of a stored object that this release does not know, kept for the release that does.
+type UnknownKeys = serde_json::Map<String, serde_json::Value>;

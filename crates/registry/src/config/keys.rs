@@ -1,0 +1,169 @@
+//! Every setting, once: its type, default and description.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use switch_types::Percent;
+use switch_types::text::nearest;
+
+use super::Problem;
+use super::value::Kind;
+
+/// One setting, for listing and documenting them all.
+#[derive(Debug)]
+pub struct Key {
+    name: &'static str,
+    about: &'static str,
+    expected: &'static str,
+    get: fn(&Config) -> Value,
+    set: fn(&mut Config, &Value) -> Option<()>,
+}
+
+impl Key {
+    /// The setting called `name`, such as `auto.enabled`.
+    pub fn named(name: &str) -> Result<&'static Self, Problem> {
+        KEYS.iter().find(|key| key.name == name).ok_or_else(|| {
+            let guess = nearest(name, KEYS.iter().map(|key| key.name));
+            let guess = guess.map(|key| format!("; did you mean `{key}`?")).unwrap_or_default();
+            Problem { line: None, message: format!("there is no setting `{name}`{guess}") }
+        })
+    }
+
+    /// The section and key, joined by a dot.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// What it does.
+    pub fn about(&self) -> &'static str {
+        self.about.trim_start()
+    }
+
+    /// Its value in `config`, as it would be written in the file.
+    pub fn value(&self, config: &Config) -> Value {
+        (self.get)(config)
+    }
+
+    /// Sets it in `config`. Null stands for the default.
+    pub(super) fn assign(&self, config: &mut Config, value: &Value) -> Result<(), Problem> {
+        if value.is_null() {
+            return Ok(());
+        }
+        (self.set)(config, value).ok_or_else(|| Problem {
+            line: None,
+            message: format!("`{}` must be {}, not {value}", self.name, self.expected),
+        })
+    }
+}
+
+macro_rules! settings {
+    ($(
+        #[doc = $purpose:literal]
+        $section:ident: $Section:ident {
+            $($(#[doc = $about:literal])+ $key:ident: $kind:ty = $default:expr,)+
+        }
+    )+) => {
+        /// The settings. Whatever the file leaves out or gets wrong has its default.
+        #[derive(Clone, Debug, Default, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub struct Config {
+            $(#[doc = $purpose] pub $section: $Section,)+
+            /// What was passed over in the file.
+            pub problems: Vec<Problem>,
+        }
+
+        $(
+            #[doc = $purpose]
+            #[derive(Clone, Debug, PartialEq, Eq)]
+            #[non_exhaustive]
+            pub struct $Section {
+                $($(#[doc = $about])+ pub $key: $kind,)+
+            }
+
+            impl Default for $Section {
+                fn default() -> Self {
+                    Self { $($key: $default,)+ }
+                }
+            }
+        )+
+
+        /// Every setting.
+        pub static KEYS: &[Key] = &[$($(Key {
+            name: concat!(stringify!($section), ".", stringify!($key)),
+            about: concat!($($about),+),
+            expected: <$kind>::EXPECTED,
+            get: |config| config.$section.$key.write(),
+            set: |config, value| Kind::read(value).map(|value| config.$section.$key = value),
+        },)+)+];
+    };
+}
+
+settings! {
+    /// How Claude Code is started.
+    launcher: Launcher {
+        /// Run Claude on a pseudo-terminal. Without one the launcher cannot see drafts or type, so
+        /// it cannot hand off and moves only at a hard limit. It applies from the next start.
+        pty: bool = true,
+        /// The program to run as Claude Code and the options to give it, as an alias would.
+        /// Empty: the `claude` on PATH.
+        command: Vec<String> = Vec::new(),
+    }
+    /// What the statusline shows.
+    statusline: Statusline {
+        /// The line, with placeholders such as `{account}` and `{fiveHour}`. Null: the standard one.
+        format: Option<String> = None,
+        /// How many units a countdown shows: `2h13m` with 2, `2h` with 1.
+        countdown_units: usize = 2,
+    }
+    /// Where usage figures come from.
+    usage: Usage {
+        /// Let running launchers ask Claude for every account's usage now and then.
+        poll: bool = true,
+    }
+    /// The usage manager, which moves a conversation when its account runs out.
+    auto: Auto {
+        /// Switch accounts automatically.
+        enabled: bool = false,
+        /// Leave an account at this share of its five-hour limit.
+        five_hour_threshold: Percent = Percent::whole(90),
+        /// Leave an account at this share of its weekly limit, or of the current model's.
+        weekly_threshold: Percent = Percent::whole(98),
+        /// Among accounts whose five-hour use is under this, the soonest weekly reset goes first.
+        prefer_threshold: Percent = Percent::whole(70),
+        /// Before a hard limit, move only to an account that is this many points lower.
+        margin: Percent = Percent::whole(5),
+        /// Before a hard limit, stay this long after a switch.
+        cooldown_seconds: Duration = Duration::from_secs(300),
+        /// Before a hard limit, stay if the limit resets within this time.
+        near_reset_seconds: Duration = Duration::from_secs(600),
+        /// At a hard limit, a draft holds the switch back for this long after the last key.
+        draft_seconds: Duration = Duration::from_secs(600),
+        /// Stay on an account that is spending paid extra usage.
+        allow_extra_usage: bool = false,
+        /// The prompt that carries an interrupted turn on after a switch.
+        prompt: String = "Your last turn was interrupted. Carry on from where you stopped.".into(),
+    }
+    /// The context manager, which hands a long conversation off to a new one.
+    context: Context {
+        /// Hand conversations off automatically.
+        enabled: bool = false,
+        /// Hand off past this share of the context window, as the statusline reports it.
+        mark: Percent = Percent::whole(80),
+        /// Between turns, wait until the prompt has been idle for this long.
+        idle_seconds: Duration = Duration::from_secs(60),
+        /// The request for a brief. It is typed as one line, and should ask for the `STATUS:` line.
+        request: String = "Write a handoff brief for a new conversation that will have none of \
+            this one's history: goal, state, decisions, files, next steps. Reply with the brief \
+            alone and use no tools. End with one of these lines: STATUS: continue (work remains), \
+            STATUS: done, STATUS: waiting (for my answer).".into(),
+        /// The prompt that starts the new conversation.
+        prompt: String = "Carry on from the handoff brief.".into(),
+        /// Hand off on versions of Claude Code that switchctl was not tested with.
+        allow_untested: bool = false,
+    }
+    /// How you are told about switches, pauses and questions.
+    notify: Notify {
+        /// A program and its arguments to run. The message is added as the last argument.
+        command: Vec<String> = Vec::new(),
+    }
+}

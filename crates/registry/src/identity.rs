@@ -1,0 +1,116 @@
+//! Claude's last word on each login.
+
+use camino::Utf8PathBuf;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{Account, AccountId, Error, StateDir, UnknownKeys};
+
+/// Who is signed in.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Login {
+    /// The person's email address.
+    pub email: Option<String>,
+    /// The organisation's id. An individual plan has one too.
+    pub org_id: Option<String>,
+    /// The organisation's name.
+    pub org_name: Option<String>,
+    /// `pro`, `max`, `team`, `enterprise`, or whatever else Claude reports.
+    pub plan: Option<String>,
+    #[serde(flatten)]
+    unknown: UnknownKeys,
+}
+
+impl Login {
+    /// A login from what Claude reports.
+    pub fn new(
+        email: Option<String>,
+        org_id: Option<String>,
+        org_name: Option<String>,
+        plan: Option<String>,
+    ) -> Self {
+        Self { email, org_id, org_name, plan, unknown: UnknownKeys::new() }
+    }
+
+    /// Whether both are the same person in the same organisation. One email can hold two seats.
+    pub fn is_same_seat(&self, other: &Self) -> bool {
+        self.email == other.email && self.org_id == other.org_id
+    }
+
+    /// Whether this is a Team or Enterprise seat.
+    pub fn is_organisational(&self) -> bool {
+        matches!(self.plan.as_deref(), Some("team" | "enterprise"))
+    }
+}
+
+/// What Claude last said about an account's login. It is a cache, and may be missing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Identity {
+    /// Who is signed in, if anybody.
+    pub login: Option<Login>,
+    /// When the login runs out, if Claude knows.
+    pub expires_at: Option<Timestamp>,
+    /// When Claude was asked.
+    pub checked_at: Timestamp,
+    /// When a turn last failed to authenticate, if none has succeeded since.
+    pub rejected_at: Option<Timestamp>,
+    /// A mark that changes whenever the stored login does.
+    pub fingerprint: Option<String>,
+}
+
+impl Identity {
+    /// A fresh answer from Claude.
+    pub fn new(login: Option<Login>, checked_at: Timestamp) -> Self {
+        Self { login, expires_at: None, checked_at, rejected_at: None, fingerprint: None }
+    }
+}
+
+/// Whether an account's login can be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Standing {
+    /// Claude has not been asked, or did not answer.
+    Unknown,
+    /// Signed in as the accepted owner. Only such an account is ever chosen automatically.
+    SignedIn,
+    /// Nobody is signed in.
+    SignedOut,
+    /// There is a login, but it ran out or was refused.
+    Expired,
+    /// Signed in as another person or organisation than the one that the user accepted.
+    Changed,
+}
+
+impl Account {
+    /// What `identity` means for this account at the time `now`.
+    pub fn standing(&self, identity: Option<&Identity>, now: Timestamp) -> Standing {
+        let Some(identity) = identity else { return Standing::Unknown };
+        let dead =
+            identity.rejected_at.is_some() || identity.expires_at.is_some_and(|at| at <= now);
+        match (&identity.login, &self.owner) {
+            _ if dead => Standing::Expired,
+            (None, _) => Standing::SignedOut,
+            (Some(login), Some(owner)) if !login.is_same_seat(owner) => Standing::Changed,
+            (Some(_), _) => Standing::SignedIn,
+        }
+    }
+}
+
+impl StateDir {
+    fn identity_path(&self, account: &AccountId) -> Utf8PathBuf {
+        self.identities().join(format!("{account}.json"))
+    }
+
+    /// The cached identity of an account. A damaged cache is no cache.
+    pub fn identity(&self, account: &AccountId) -> Option<Identity> {
+        serde_json::from_slice(&fs_err::read(self.identity_path(account)).ok()?).ok()
+    }
+
+    /// Replaces the cached identity of an account.
+    pub fn save_identity(&self, account: &AccountId, identity: &Identity) -> Result<(), Error> {
+        let json = serde_json::to_vec(identity).map_err(std::io::Error::from)?;
+        Ok(switch_files::write_cache(&self.identity_path(account), &json)?)
+    }
+}

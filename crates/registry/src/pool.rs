@@ -1,0 +1,86 @@
+//! Which accounts a conversation may move between by itself.
+
+use std::fmt;
+
+use switch_types::text::printable;
+
+use crate::{Account, ShareLevel};
+
+/// A set of accounts between which a conversation may move by itself.
+///
+/// It displays as people know it; [`Pool::key`] is what tells two pools apart.
+#[derive(Clone, Debug, Eq)]
+pub struct Pool {
+    key: String,
+    label: Option<String>,
+}
+
+impl Pool {
+    /// `individual`, `org:<id>`, `isolated:<account id>`, or the name that the user chose.
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+}
+
+impl PartialEq for Pool {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+}
+
+impl fmt::Display for Pool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&printable(self.label.as_deref().unwrap_or(&self.key)))
+    }
+}
+
+impl Account {
+    /// The pool that the user chose; else its organisation's for a Team or Enterprise login; else
+    /// one of its own if it shares nothing; else `individual`.
+    pub fn pool(&self) -> Pool {
+        let isolated = self.sharing.as_ref().is_some_and(|shared| shared.level == ShareLevel::None);
+        let (key, label) = match (&self.chosen_pool, &self.owner) {
+            (Some(chosen), _) => (chosen.clone(), None),
+            (None, Some(login)) if login.is_organisational() => {
+                // An organisation that is not named is nobody else's.
+                let id = login.org_id.as_deref().unwrap_or(self.id.as_str());
+                (format!("org:{id}"), login.org_name.clone())
+            }
+            _ if isolated => (format!("isolated:{}", self.id), Some("isolated".to_owned())),
+            _ => ("individual".to_owned(), None),
+        };
+        Pool { key, label }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Colour, ConfigDir, Login, Sharing};
+
+    fn account(plan: &str, org: &str) -> Account {
+        let mut account = Account::new("a".parse().unwrap(), ConfigDir::Default, Colour::Red);
+        let login = Login::new(None, Some(org.into()), Some("Acme".into()), Some(plan.into()));
+        account.owner = Some(login);
+        account
+    }
+
+    #[test]
+    fn organisations_are_pools_and_individuals_are_one() {
+        assert_eq!(account("max", "1").pool(), account("pro", "2").pool());
+        assert_eq!(account("team", "1").pool(), account("enterprise", "1").pool());
+        assert_ne!(account("team", "1").pool(), account("team", "2").pool());
+        assert_ne!(account("team", "1").pool(), account("max", "1").pool());
+        assert_eq!(account("team", "1").pool().to_string(), "Acme");
+    }
+
+    #[test]
+    fn an_isolated_account_is_alone_until_the_user_says_otherwise() {
+        let [mut one, mut other] = [account("max", "1"), account("max", "2")];
+        one.sharing = Some(Sharing::new(ShareLevel::None, other.id.clone()));
+        other.sharing = one.sharing.clone();
+        assert_ne!(one.pool(), other.pool());
+        one.chosen_pool = Some("individual".into());
+        assert_eq!(one.pool(), account("max", "3").pool());
+    }
+}
