@@ -1,1 +1,24 @@
-//! Internal to switchctl: all that it assumes about Claude Code.
+//! All that switchctl assumes about Claude Code: its program, arguments, files and JSON.
+//!
+//! This crate is internal. A type here is stable only where the API of another crate exposes it.
+
+pub mod args;
+pub mod entries;
+mod error;
+pub mod hook;
+mod lenient;
+mod platform;
+pub mod process;
+mod program;
+pub mod project;
+pub mod query;
+pub mod session;
+pub mod settings;
+pub mod state_file;
+pub mod statusline;
+pub mod transcript;
+mod version;
+
+pub use error::Error;
+pub use program::Claude;
+pub use version::Version;

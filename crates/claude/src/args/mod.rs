@@ -1,0 +1,222 @@
+//! Claude's command line: what kind of run it asks for, and what carries over to a resume.
+
+mod table;
+
+use std::ffi::{OsStr, OsString};
+
+use table::Fate;
+pub use table::{Arity, OPTIONS, SUBCOMMANDS, Spec};
+
+/// One option with its values, or one other word.
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Item {
+    Known { spec: &'static Spec, values: Vec<OsString> },
+    Unknown(String),
+    Word(OsString),
+}
+
+/// The arguments that the user gave to `claude`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Args {
+    /// Each item, with the words that it was read from.
+    items: Vec<(Item, Vec<OsString>)>,
+}
+
+/// What Claude last reported of the things that the user can change in a conversation.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Changes {
+    /// The model, if it is no longer the one that Claude started with.
+    pub model: Option<String>,
+    /// The effort, likewise.
+    pub effort: Option<String>,
+    /// The permission mode.
+    pub mode: Mode,
+}
+
+/// What is known of the permission mode.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// Nothing has been heard, so it is what the options made it.
+    #[default]
+    AsStarted,
+    /// As a hook reported it.
+    Reported(String),
+    /// The user has changed it since, so only the transcript knows.
+    Changed,
+}
+
+fn is_option(word: &OsStr) -> bool {
+    word.len() > 1 && word.as_encoded_bytes().starts_with(b"-")
+}
+
+fn spec_named(name: &str) -> Option<&'static Spec> {
+    OPTIONS.iter().find(|spec| spec.names.contains(&name))
+}
+
+impl Args {
+    /// Reads the arguments as Claude does. This cannot fail: Claude is the judge of them.
+    pub fn parse(words: impl IntoIterator<Item = OsString>) -> Self {
+        let mut words = words.into_iter().peekable();
+        let mut items = Vec::new();
+        while let Some(word) = words.next() {
+            if word == "--" {
+                items.push((Item::Word(word.clone()), [word].into_iter().chain(words).collect()));
+                break;
+            }
+            let mut read =
+                if is_option(&word) { options_in(&word) } else { vec![Item::Word(word.clone())] };
+            let mut source = vec![word];
+            if let Some(Item::Known { spec, values }) = read.last_mut()
+                && values.is_empty()
+            {
+                match spec.arity {
+                    Arity::Flag => {}
+                    Arity::Optional => values.extend(words.next_if(|next| !is_option(next))),
+                    Arity::One | Arity::Many => values.extend(words.next()),
+                }
+                while spec.arity == Arity::Many
+                    && let Some(more) = words.next_if(|next| !is_option(next))
+                {
+                    values.push(more);
+                }
+                source.extend_from_slice(values);
+            }
+            items.extend(read.into_iter().map(|item| (item, std::mem::take(&mut source))));
+        }
+        Self { items }
+    }
+
+    fn known(&self) -> impl DoubleEndedIterator<Item = (&'static Spec, &[OsString])> {
+        self.items.iter().filter_map(|(item, _)| match item {
+            Item::Known { spec, values } => Some((*spec, values.as_slice())),
+            _ => None,
+        })
+    }
+
+    /// Whether the option is there, by its main name.
+    pub fn has(&self, name: &str) -> bool {
+        self.known().any(|(spec, _)| spec.names[0] == name)
+    }
+
+    /// The value of an option, by its main name. Of repeated ones the last wins.
+    pub fn value(&self, name: &str) -> Option<&OsStr> {
+        let (_, values) = self.known().rfind(|(spec, _)| spec.names[0] == name)?;
+        values.first().map(OsString::as_os_str)
+    }
+
+    /// Whether this is a subcommand such as `mcp`, which must never be given options of ours.
+    pub fn is_subcommand(&self) -> bool {
+        let first_word = self.items.iter().find_map(|(item, _)| match item {
+            Item::Word(word) => Some(word),
+            _ => None,
+        });
+        first_word.is_some_and(|word| SUBCOMMANDS.iter().any(|name| word == name))
+    }
+
+    /// Whether this opens a conversation that a launcher can supervise.
+    pub fn is_conversation(&self) -> bool {
+        !self.is_subcommand() && self.known().all(|(spec, _)| spec.fate != Fate::HandOver)
+    }
+
+    /// Whether Claude will load the settings of `source`: `user`, `project` or `local`.
+    pub fn loads(&self, source: &str) -> bool {
+        let sources = self.value("--setting-sources").map(OsStr::to_string_lossy);
+        !self.has("--restricted")
+            && sources.is_none_or(|list| list.split(',').any(|it| it.trim() == source))
+    }
+
+    /// The names of the options that are not in our table, and so do not carry over.
+    pub fn unknown(&self) -> impl Iterator<Item = &str> {
+        self.items.iter().filter_map(|(item, _)| match item {
+            Item::Unknown(name) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+
+    /// The words as the user gave them, with `settings` in the place of their own `--settings`.
+    pub fn for_first_start(&self, settings: &OsStr) -> Vec<OsString> {
+        let ours = [OsStr::new("--settings"), settings].map(OsStr::to_owned);
+        let words = self.items.iter().flat_map(|(item, source)| match item {
+            // Taking it out could hand the word after it to a list of values before it.
+            Item::Known { spec, .. } if spec.names[0] == "--settings" => ours.as_slice(),
+            _ => source,
+        });
+        let first = if self.has("--settings") { &[][..] } else { &ours };
+        first.iter().chain(words).cloned().collect()
+    }
+
+    /// The options to resume with. They end in `--settings`, so a prompt may follow them.
+    pub fn for_resume(&self, changes: &Changes, settings: &OsStr) -> Vec<OsString> {
+        const SKIP: &str = "--dangerously-skip-permissions";
+        const ALLOW: &str = "--allow-dangerously-skip-permissions";
+        const BYPASS: &str = "bypassPermissions";
+        let may_bypass = self.has(SKIP)
+            || self.has(ALLOW)
+            || self.value("--permission-mode") == Some(BYPASS.as_ref());
+        let mode = match &changes.mode {
+            // Only the user may ask for that one on the command line.
+            Mode::Reported(mode) if mode == BYPASS && !may_bypass => None,
+            Mode::Reported(mode) if mode == "default" => Some("manual"),
+            Mode::Reported(mode) => Some(mode.as_str()),
+            Mode::AsStarted | Mode::Changed => None,
+        };
+        let mode_as_started = changes.mode == Mode::AsStarted;
+        let latest = [
+            ("--model", changes.model.as_deref()),
+            ("--effort", changes.effort.as_deref()),
+            ("--permission-mode", mode),
+        ];
+
+        let mut words: Vec<OsString> = Vec::new();
+        for (spec, values) in self.known().filter(|(spec, _)| spec.fate == Fate::Keep) {
+            match spec.names[0] {
+                "--settings" => {}
+                "--permission-mode" | SKIP | ALLOW if !mode_as_started => {}
+                name if latest.iter().any(|&(it, value)| it == name && value.is_some()) => {}
+                name => match values {
+                    [value] if spec.arity == Arity::Optional && is_option(value) => {
+                        words.push([OsStr::new(name), value].join(OsStr::new("=")));
+                    }
+                    _ => words.extend([name.into()].into_iter().chain(values.iter().cloned())),
+                },
+            }
+        }
+        if may_bypass && !mode_as_started {
+            words.push(ALLOW.into());
+        }
+        for (name, value) in latest {
+            words.extend(value.into_iter().flat_map(|value| [name.into(), value.into()]));
+        }
+        words.extend(["--settings".into(), settings.to_owned()]);
+        words
+    }
+}
+
+/// The options in one word: `--name`, `--name=value`, or letters such as `-cd` and `-nvalue`.
+fn options_in(word: &OsStr) -> Vec<Item> {
+    let text = word.to_string_lossy();
+    let item = |name: &str, value: Option<&str>| match spec_named(name) {
+        Some(spec) => Item::Known { spec, values: value.map(OsString::from).into_iter().collect() },
+        None => Item::Unknown(name.to_owned()),
+    };
+    if text.starts_with("--") {
+        let (name, value) =
+            text.split_once('=').map_or((&*text, None), |(name, value)| (name, Some(value)));
+        return vec![item(name, value)];
+    }
+    let mut items = Vec::new();
+    for (at, letter) in text.char_indices().skip(1) {
+        let name = format!("-{letter}");
+        if spec_named(&name).is_some_and(|spec| spec.arity == Arity::Flag) {
+            items.push(item(&name, None));
+        } else {
+            let rest = &text[at + letter.len_utf8()..];
+            items.push(item(&name, Some(rest).filter(|rest| !rest.is_empty())));
+            break;
+        }
+    }
+    items
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,194 @@
+//! What Claude tells a hook, and what a hook may answer.
+
+use camino::Utf8PathBuf;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::lenient::or_default;
+
+/// The most that one hook may add to a new conversation, in UTF-16 units. Of anything longer the
+/// model gets only a preview.
+pub const LONGEST_CONTEXT: usize = 10_000;
+
+/// The events that the launcher listens to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "these are Claude's own names")]
+pub enum Kind {
+    SessionStart,
+    UserPromptSubmit,
+    PostToolBatch,
+    Stop,
+    StopFailure,
+    SubagentStart,
+    SubagentStop,
+    PreCompact,
+    #[default]
+    #[serde(other)]
+    Other,
+}
+
+/// A hook's input, less everything that we have no use for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Input {
+    /// What happened.
+    #[serde(rename = "hook_event_name")]
+    pub kind: Kind,
+    /// The conversation.
+    pub session_id: String,
+    /// Its transcript. SessionStart has it wrong after a resume by path.
+    pub transcript_path: Utf8PathBuf,
+    /// Where Claude's shell is, which is not always where Claude started.
+    pub cwd: Utf8PathBuf,
+    /// The turn.
+    pub prompt_id: Option<String>,
+    /// UserPromptSubmit: the line, which nobody may have typed.
+    pub prompt: Option<String>,
+    /// SessionStart: `startup`, `resume`, `clear`, `compact` or `fork`.
+    #[serde(deserialize_with = "or_default")]
+    pub source: Option<String>,
+    /// StopFailure: `rate_limit`, `authentication_failed` and others.
+    #[serde(deserialize_with = "or_default")]
+    pub error: Option<String>,
+    /// Stop: the last text block of the reply.
+    pub last_assistant_message: Option<String>,
+    /// Set when the event is a subagent's.
+    pub agent_id: Option<String>,
+    /// The kind of that subagent.
+    pub agent_type: Option<String>,
+    /// The permission mode.
+    pub permission_mode: Option<String>,
+    /// The effort.
+    #[serde(deserialize_with = "or_default")]
+    pub effort: Option<Effort>,
+    /// Stop and SubagentStop: the background work, finished or not.
+    #[serde(deserialize_with = "or_default")]
+    pub background_tasks: Option<Vec<Task>>,
+}
+
+/// How hard the model thinks.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Effort {
+    /// The value for `--effort`.
+    pub level: String,
+}
+
+/// A subagent or a background command.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Task {
+    /// Claude's id for it.
+    pub id: String,
+    /// `subagent` or `shell`.
+    #[serde(rename = "type")]
+    pub kind: String,
+    /// `running` until it ends.
+    pub status: String,
+    /// What Claude called it.
+    pub description: String,
+    /// The kind of subagent.
+    pub agent_type: Option<String>,
+    /// The command.
+    pub command: Option<String>,
+}
+
+impl Task {
+    /// Whether it is a subagent.
+    pub fn is_subagent(&self) -> bool {
+        self.kind == "subagent"
+    }
+
+    /// Whether Claude can pick it up again after a resume.
+    pub fn can_resume(&self) -> bool {
+        self.is_subagent() && !matches!(self.agent_type.as_deref(), Some("Explore" | "Plan"))
+    }
+}
+
+impl Input {
+    /// The words after `/switch`, if this is that line being submitted. Through a plugin the skill
+    /// is `/plugin:switch` too.
+    pub fn switch_line(&self) -> Option<&str> {
+        let line = self.prompt.as_deref().filter(|_| self.kind == Kind::UserPromptSubmit)?.trim();
+        let (command, words) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+        let ours = command == "/switch"
+            || command.strip_suffix(":switch").and_then(|it| it.strip_prefix('/'))
+                == Some(crate::entries::PLUGIN);
+        ours.then(|| words.trim_start())
+    }
+
+    /// Whether a finished background task, and not the user, started this turn.
+    pub fn is_task_notification(&self) -> bool {
+        self.prompt.as_deref().is_some_and(|prompt| prompt.starts_with("<task-notification>"))
+    }
+
+    /// Whether the turn failed because the login was refused.
+    pub fn failed_to_authenticate(&self) -> bool {
+        self.kind == Kind::StopFailure && self.error.as_deref() == Some("authentication_failed")
+    }
+
+    /// Whether the turn failed with a 429. Only the transcript tells a limit from a passing one.
+    pub fn was_rate_limited(&self) -> bool {
+        self.kind == Kind::StopFailure && self.error.as_deref() == Some("rate_limit")
+    }
+}
+
+/// What a hook tells Claude to do.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    /// Show this to the user, and not to the model.
+    Show(String),
+    /// UserPromptSubmit: drop the prompt, make no model call, and show this.
+    Block(String),
+    /// PostToolBatch: end the turn here. The model sees the reason later.
+    Pause(String),
+    /// SessionStart: give this to the model.
+    Context(String),
+}
+
+impl Answer {
+    /// What the hook prints.
+    pub fn to_json(&self) -> Value {
+        match self {
+            Self::Show(text) => json!({"systemMessage": text}),
+            Self::Block(reason) => json!({
+                "decision": "block",
+                "reason": reason,
+                "hookSpecificOutput": {"hookEventName": Kind::UserPromptSubmit, "suppressOriginalPrompt": true},
+            }),
+            Self::Pause(reason) => json!({"continue": false, "stopReason": reason}),
+            Self::Context(text) => json!({
+                "hookSpecificOutput": {"hookEventName": Kind::SessionStart, "additionalContext": text},
+            }),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_our_own_command_is_a_switch_line() {
+        let words = |prompt: &str| {
+            let input = Input {
+                kind: Kind::UserPromptSubmit,
+                prompt: Some(prompt.into()),
+                ..Input::default()
+            };
+            input.switch_line().map(str::to_owned)
+        };
+        assert_eq!(words("/switch").as_deref(), Some(""));
+        assert_eq!(words(" /switchctl:switch \t to work\n").as_deref(), Some("to work"));
+        for other in ["/switcher", "/git:switch main", "please /switch", "switch"] {
+            assert_eq!(words(other), None);
+        }
+    }
+
+    #[test]
+    fn a_field_of_another_shape_costs_only_itself() {
+        let json = r#"{"hook_event_name": "Stop", "effort": 3, "background_tasks": {}, "session_id": "s"}"#;
+        let input: Input = serde_json::from_str(json).unwrap();
+        assert_eq!(input, Input { kind: Kind::Stop, session_id: "s".into(), ..Input::default() });
+    }
+}

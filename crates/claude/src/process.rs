@@ -1,0 +1,63 @@
+//! Telling which Claude a process belongs to.
+
+use std::ffi::OsString;
+
+use switch_types::{Env, vars};
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
+
+/// Reads one process, which costs a thousandth of reading them all.
+fn look_up(system: &mut System, pid: u32) -> Option<&Process> {
+    let (pid, details) = (Pid::from_u32(pid), ProcessRefreshKind::nothing().without_tasks());
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, details);
+    system.process(pid)
+}
+
+/// The pids from `pid`'s parent upwards.
+fn ancestors(mut pid: u32) -> impl Iterator<Item = u32> {
+    let mut system = System::new().ok();
+    let parents = std::iter::from_fn(move || {
+        pid = look_up(system.as_mut()?, pid)?.parent()?.as_u32();
+        Some(pid)
+    });
+    // Windows keeps a dead parent's pid, and its reuse can close a circle.
+    parents.take(64)
+}
+
+/// Whether `pid` is `ancestor` or runs below it.
+pub fn is_within(pid: u32, ancestor: u32) -> bool {
+    pid == ancestor || ancestors(pid).any(|parent| parent == ancestor)
+}
+
+/// The pid of the Claude that this process runs inside, if `env` names one and it is still above us.
+pub fn enclosing_claude(env: &Env) -> Option<u32> {
+    let pid = env.text(vars::CLAUDE_PID)?.parse().ok()?;
+    ancestors(std::process::id()).any(|parent| parent == pid).then_some(pid)
+}
+
+/// When the process `pid` started, in seconds since 1970, if it is running.
+pub(crate) fn start_time(pid: u32) -> Option<u64> {
+    Some(look_up(&mut System::new().ok()?, pid)?.start_time())
+}
+
+/// Ends the process `pid` at once.
+pub(crate) fn kill(pid: u32) {
+    if let Ok(mut system) = System::new() {
+        look_up(&mut system, pid).map(Process::kill);
+    }
+}
+
+/// Whether a command line is that of Claude's background daemon, which serves other terminals too.
+pub fn is_daemon(command_line: &[OsString]) -> bool {
+    command_line.iter().skip(1).take(2).any(|word| word == "daemon")
+}
+
+#[cfg(unix)]
+#[test]
+fn a_parent_encloses_and_a_stranger_does_not() {
+    let inside =
+        |pid: u32| enclosing_claude(&Env::default().with(vars::CLAUDE_PID, pid.to_string()));
+    let parent = std::os::unix::process::parent_id();
+    assert_eq!(inside(parent), Some(parent));
+    assert_eq!(inside(std::process::id()), None);
+    assert!(!is_within(parent, std::process::id()));
+}

@@ -1,0 +1,73 @@
+//! How Claude names the project that a folder belongs to.
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+/// The top of the git work tree that `dir` is in. `dir` has its links resolved.
+pub fn work_tree(dir: &Utf8Path) -> Option<&Utf8Path> {
+    dir.ancestors().find(|above| above.join(".git").exists())
+}
+
+/// What Claude keys trust and memory on: the git root, which for a linked work tree is that of the
+/// main one, or `dir` itself outside git. `dir` has its links resolved.
+pub fn root(dir: &Utf8Path) -> Utf8PathBuf {
+    match work_tree(dir) {
+        Some(tree) => main_work_tree(tree).unwrap_or_else(|| tree.to_owned()),
+        None => dir.to_owned(),
+    }
+}
+
+fn main_work_tree(tree: &Utf8Path) -> Option<Utf8PathBuf> {
+    let pointer = fs_err::read_to_string(tree.join(".git")).ok()?;
+    let own = tree.join(pointer.strip_prefix("gitdir:")?.trim());
+    // A submodule has no `commondir`, and is a project of its own.
+    let common = own.join(fs_err::read_to_string(own.join("commondir")).ok()?.trim());
+    let common = switch_files::resolve(&common).ok()?;
+    let bare = common.file_name() != Some(".git");
+    Some(if bare { common } else { common.parent()?.to_owned() })
+}
+
+/// The key of a project under `projects` in `.claude.json`.
+pub fn key(root: &Utf8Path) -> String {
+    if cfg!(windows) { root.as_str().replace('\\', "/") } else { root.to_string() }
+}
+
+/// The name of the folder under `projects/` for `path`.
+pub fn folder_name(path: &Utf8Path) -> String {
+    const LONGEST: usize = 200;
+    let units = || path.as_str().encode_utf16();
+    let plain =
+        |unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+    let name: String = units().map(plain).collect();
+    if name.len() <= LONGEST {
+        return name;
+    }
+    let hash = units().fold(0i32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()));
+    let rests = std::iter::successors(Some(hash.unsigned_abs()), |rest| {
+        Some(rest / 36).filter(|&it| it > 0)
+    });
+    let digits: Vec<char> = rests.filter_map(|rest| char::from_digit(rest % 36, 36)).collect();
+    format!("{}-{}", &name[..LONGEST], digits.iter().rev().collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_utf16_unit_becomes_one_character() {
+        assert_eq!(folder_name("/home/é 😀/a_1".into()), "-home------a-1");
+    }
+
+    #[test]
+    fn a_linked_work_tree_belongs_to_the_main_one() {
+        let dir = tempfile::tempdir().unwrap();
+        let top = switch_files::resolve(Utf8Path::from_path(dir.path()).unwrap()).unwrap();
+        let own = top.join("main/.git/worktrees/side");
+        fs_err::create_dir_all(&own).unwrap();
+        fs_err::create_dir_all(top.join("side/src")).unwrap();
+        fs_err::write(own.join("commondir"), "../..\n").unwrap();
+        fs_err::write(top.join("side/.git"), format!("gitdir: {own}\n")).unwrap();
+        assert_eq!(root(&top.join("side/src")), top.join("main"));
+        assert_eq!(root(&top.join("main")), top.join("main"));
+    }
+}

@@ -1,0 +1,209 @@
+//! Asking the `claude` binary, which alone may touch a login, about it.
+
+use std::io::{Read, Seek, Write};
+use std::process::Stdio;
+use std::sync::mpsc;
+use std::time::{Duration, Instant, UNIX_EPOCH};
+
+use camino::Utf8Path;
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+use switch_types::{Env, vars};
+
+use crate::lenient::or_default;
+use crate::{Claude, Error, Version, platform};
+
+/// A query may be refreshing a token, and ending it then would lose the login.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+/// What `claude auth status` says.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AuthStatus {
+    /// Whether there is a login.
+    pub logged_in: bool,
+    /// The person.
+    pub email: Option<String>,
+    /// The organisation's id.
+    pub org_id: Option<String>,
+    /// The organisation's name.
+    pub org_name: Option<String>,
+    /// The plan.
+    pub subscription_type: Option<String>,
+    #[serde(default)]
+    login_expires_at: Value,
+}
+
+impl AuthStatus {
+    /// When the login runs out. Only null has been seen here, so both likely forms are read.
+    pub fn expires_at(&self) -> Option<Timestamp> {
+        match &self.login_expires_at {
+            Value::String(text) => text.parse().ok(),
+            number => Timestamp::from_millisecond(number.as_i64()?).ok(),
+        }
+    }
+}
+
+/// What Claude's `get_usage` request answers. The figures are as Claude gave them.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct UsageReport {
+    /// The session limit.
+    #[serde(deserialize_with = "or_default")]
+    pub five_hour: Option<UsageWindow>,
+    /// The weekly limit.
+    #[serde(deserialize_with = "or_default")]
+    pub seven_day: Option<UsageWindow>,
+    /// The weekly limits of single models.
+    #[serde(deserialize_with = "or_default")]
+    pub model_scoped: Vec<UsageWindow>,
+}
+
+/// One limit in a [`UsageReport`].
+#[derive(Clone, Debug, Deserialize)]
+pub struct UsageWindow {
+    /// The model, for a model's limit.
+    pub display_name: Option<String>,
+    /// The percentage used.
+    pub utilization: Option<f64>,
+    /// When it resets.
+    pub resets_at: Option<Timestamp>,
+}
+
+/// Asks questions about one account.
+#[derive(Clone, Copy, Debug)]
+pub struct Query<'a> {
+    /// Who is asked.
+    pub claude: &'a Claude,
+    /// The account's environment.
+    pub env: &'a Env,
+    /// The account's lock file, so that no two queries refresh its token at once. Claude runs in
+    /// that file's folder, where no project has settings.
+    pub lock: &'a Utf8Path,
+}
+
+impl Query<'_> {
+    /// Claude Code's version.
+    pub fn version(self) -> Result<Version, Error> {
+        let question = "--version";
+        let answer = self.ask(question, "")?;
+        Version::parse(&answer).ok_or(Error::Unreadable { question, cause: "no version".into() })
+    }
+
+    /// Who is signed in. This is not read-only: Claude refreshes a token that has run out.
+    pub fn auth_status(self) -> Result<AuthStatus, Error> {
+        let question = "auth status --json";
+        let answer = self.ask(question, "")?;
+        // A wrapper script may print something of its own first.
+        let json = &answer[answer.find('{').unwrap_or_default()..];
+        serde_json::from_str(json)
+            .map_err(|why| Error::Unreadable { question, cause: why.to_string() })
+    }
+
+    /// Signs the account out.
+    pub fn logout(self) -> Result<(), Error> {
+        self.ask("auth logout", "").map(drop)
+    }
+
+    /// The account's usage. It makes no model call.
+    pub fn usage(self) -> Result<UsageReport, Error> {
+        let switched_off = vars::CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC;
+        if self.env.get(switched_off).is_some() {
+            return Err(Error::NoUsage {
+                cause: format!("{switched_off} switches the request off"),
+            });
+        }
+        let request =
+            r#"{"type":"control_request","request_id":"1","request":{"subtype":"get_usage"}}"#;
+        let question = "-p --input-format stream-json --output-format stream-json --verbose \
+            --no-session-persistence --safe-mode";
+        usage_in(&self.ask(question, &format!("{request}\n"))?)
+    }
+
+    /// Its input and output are files, so that it can finish even if we do not.
+    fn ask(self, question: &'static str, input: &str) -> Result<String, Error> {
+        let folder = self.lock.parent().unwrap_or(self.lock);
+        switch_files::create_private_dir(folder)?;
+        let turn = wait_for_turn(self.lock)?.ok_or(Error::Timeout { question })?;
+        let (mut stdin, mut stdout) =
+            (tempfile::tempfile_in(folder)?, tempfile::tempfile_in(folder)?);
+        stdin.write_all(input.as_bytes())?;
+        stdin.rewind()?;
+
+        let mut env = self.env.clone();
+        for name in vars::CLAUDE_SESSION.iter().chain(&[vars::CLAUDE_SWITCH_LAUNCHER]) {
+            env.remove(name);
+        }
+        let mut command = self.claude.command(&env);
+        command.args(question.split(' ')).current_dir(folder);
+        command.stdin(stdin).stdout(stdout.try_clone()?).stderr(Stdio::null());
+        platform::detach(&mut command, &turn)?;
+        let mut child = command.spawn()?;
+
+        let (pid, (done, finished)) = (child.id(), mpsc::channel());
+        std::thread::spawn(move || done.send(child.wait()));
+        let outcome = finished.recv_timeout(PATIENCE);
+        if outcome.is_err() {
+            crate::process::kill(pid);
+        }
+        // A process that Claude left behind may share the lock. Closing our handle is not enough.
+        let _ = turn.unlock();
+        outcome.map_err(|_| Error::Timeout { question })??;
+
+        let mut answer = Vec::new();
+        stdout.rewind()?;
+        stdout.take(16 << 20).read_to_end(&mut answer)?;
+        Ok(String::from_utf8_lossy(&answer).into_owned())
+    }
+}
+
+/// The lock, unless a query that outlived its caller hangs on to it.
+fn wait_for_turn(path: &Utf8Path) -> std::io::Result<Option<std::fs::File>> {
+    let mut options = fs_err::OpenOptions::new();
+    #[cfg(unix)]
+    fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file = options.create(true).write(true).open(path)?.into_file();
+    let started = Instant::now();
+    while started.elapsed() < PATIENCE {
+        match file.try_lock() {
+            Ok(()) => return Ok(Some(file)),
+            Err(std::fs::TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
+            Err(std::fs::TryLockError::Error(why)) => return Err(why),
+        }
+    }
+    Ok(None)
+}
+
+fn usage_in(stream: &str) -> Result<UsageReport, Error> {
+    let changed =
+        |cause: &str| Error::Unreadable { question: "get_usage", cause: cause.to_owned() };
+    let mut lines = stream.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let line = lines
+        .find(|line| line["type"] == "control_response")
+        .ok_or_else(|| changed("no response"))?;
+    let (outcome, body) = (&line["response"], &line["response"]["response"]);
+    let cause = match &body["rate_limits"] {
+        _ if outcome["subtype"] != "success" => {
+            outcome["error"].as_str().unwrap_or("it refused the request")
+        }
+        _ if body["rate_limits_available"] == false => "this login has no subscription limits",
+        Value::Null => "it could not reach the usage service",
+        limits => {
+            let report: UsageReport = serde_json::from_str(&limits.to_string()).unwrap_or_default();
+            let empty = report.five_hour.is_none()
+                && report.seven_day.is_none()
+                && report.model_scoped.is_empty();
+            return if empty { Err(changed("it names no limit that we know")) } else { Ok(report) };
+        }
+    };
+    Err(Error::NoUsage { cause: cause.to_owned() })
+}
+
+/// A mark that changes whenever the login stored in `dir` does, taken without opening it. There is
+/// none where the login is in the Keychain.
+pub fn login_fingerprint(dir: &Utf8Path) -> Option<String> {
+    let file = fs_err::metadata(dir.join(".credentials.json")).ok()?;
+    let modified = file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+    Some(format!("{}-{}", modified.as_nanos(), file.len()))
+}

@@ -1,0 +1,241 @@
+//! Reading Claude's settings, and writing the ones that the launcher adds.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde_json::{Value, json};
+
+use crate::entries::{self, direct_hook};
+use crate::hook::Kind;
+use crate::lenient::without_bom;
+use crate::{Error, project};
+
+/// The argument that makes `cc-guard` fetch one part of a handoff brief.
+pub const BRIEF_PART: &str = "--brief-part";
+
+/// How many hooks stand ready to carry a part of a brief each.
+pub const BRIEF_PARTS: usize = 8;
+
+/// One source of settings. It is only read here; setup edits files as syntax trees.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Settings(Value);
+
+impl Settings {
+    /// The file at `path`. A missing or blank one is empty, and an unparsable one is an error.
+    pub fn read(path: &Utf8Path) -> Result<Self, Error> {
+        Self::parse(&switch_files::read_optional(path)?.unwrap_or_default(), path)
+    }
+
+    /// What the user gave to `--settings`: JSON, or the path of a file that must exist.
+    pub fn from_argument(argument: &str) -> Result<Self, Error> {
+        if argument.trim_start().starts_with('{') {
+            Self::parse(argument.as_bytes(), "--settings".into())
+        } else {
+            Self::parse(&fs_err::read(argument)?, argument.into())
+        }
+    }
+
+    fn parse(bytes: &[u8], path: &Utf8Path) -> Result<Self, Error> {
+        let json = without_bom(bytes);
+        if json.trim_ascii().is_empty() {
+            return Ok(Self::default());
+        }
+        match serde_json::from_slice(json) {
+            Ok(members) => Ok(Self(Value::Object(members))),
+            Err(why) => Err(Error::Invalid { path: path.to_owned(), cause: why.to_string() }),
+        }
+    }
+
+    /// The project's files that Claude reads when started in `cwd`, weakest first.
+    pub fn project_paths(cwd: &Utf8Path) -> [Utf8PathBuf; 2] {
+        ["settings.json", "settings.local.json"].map(|name| cwd.join(".claude").join(name))
+    }
+
+    /// A top-level setting. Null is no setting.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.0.get(key).filter(|value| !value.is_null())
+    }
+
+    /// Lays `stronger` over these as Claude does: objects merge, lists join, the rest is replaced.
+    pub fn overlay(&mut self, stronger: Self) {
+        merge(&mut self.0, stronger.0);
+    }
+
+    /// Whether no hook runs.
+    pub fn disables_hooks(&self) -> bool {
+        self.0["disableAllHooks"] == true
+    }
+
+    /// Whether our hook is among these.
+    pub fn has_our_guard(&self) -> bool {
+        let groups = self.0["hooks"]["UserPromptSubmit"].as_array().into_iter().flatten();
+        let mut hooks = groups.flat_map(|group| group["hooks"].as_array().into_iter().flatten());
+        hooks.any(|hook| hook["command"].as_str().is_some_and(entries::is_our_guard))
+    }
+
+    /// These as a file.
+    pub fn to_json(&self) -> String {
+        self.0.to_string()
+    }
+}
+
+fn merge(weaker: &mut Value, stronger: Value) {
+    match (weaker, stronger) {
+        (_, Value::Null) => {}
+        (Value::Object(weaker), Value::Object(stronger)) => {
+            for (key, value) in stronger {
+                merge(weaker.entry(key).or_insert(Value::Null), value);
+            }
+        }
+        (Value::Array(weaker), Value::Array(stronger)) => weaker.extend(stronger),
+        (weaker, stronger) => *weaker = stronger,
+    }
+}
+
+/// What the launcher adds to one start of Claude.
+#[derive(Debug)]
+pub struct Additions<'a> {
+    /// `cc-guard`.
+    pub guard: &'a Utf8Path,
+    /// `cc-statusline`.
+    pub statusline: &'a Utf8Path,
+    /// The user's home.
+    pub home: &'a Utf8Path,
+    /// The account's theme.
+    pub theme: Option<&'a str>,
+    /// The real `projects/`, if the account reaches it through a link.
+    pub linked_history: Option<&'a Utf8Path>,
+    /// Every spelling under which accounts reach this history.
+    pub history_spellings: &'a [Utf8PathBuf],
+    /// The project's root, as [`project::root`] gives it.
+    pub project: &'a Utf8Path,
+}
+
+impl Additions<'_> {
+    /// The settings to pass, given those that Claude will load and those that the user passed.
+    pub fn settings(&self, loaded: &Settings, passed: Settings) -> Settings {
+        let mut ours =
+            json!({"hooks": self.hooks(loaded.has_our_guard() || passed.has_our_guard())});
+        if let Some(theme) = self.theme {
+            ours["theme"] = theme.into();
+        }
+        // Claude lets itself into its memory and saved tool results by path, and a link changes that.
+        if let (Some(real), None) = (self.linked_history, loaded.get("autoMemoryDirectory")) {
+            let memory = real.join(project::folder_name(self.project)).join("memory");
+            ours["autoMemoryDirectory"] = memory.as_str().into();
+        }
+        if !self.history_spellings.is_empty() {
+            let rules: Vec<_> =
+                self.history_spellings.iter().map(|it| tool_results_rule(it)).collect();
+            ours["permissions"] = json!({"allow": rules});
+        }
+        let shown = passed.get("statusLine").or(loaded.get("statusLine"));
+        let statusline = self.statusline_around(shown);
+        merge(&mut ours, passed.0);
+        ours["statusLine"] = statusline;
+        Settings(ours)
+    }
+
+    fn hooks(&self, guard_is_installed: bool) -> Value {
+        use Kind::*;
+        let group = json!({"hooks": [direct_hook(self.guard, &[])]});
+        let mut hooks = json!({});
+        for kind in [
+            SessionStart,
+            UserPromptSubmit,
+            PostToolBatch,
+            Stop,
+            StopFailure,
+            SubagentStart,
+            SubagentStop,
+            PreCompact,
+        ] {
+            if !(kind == UserPromptSubmit && guard_is_installed) {
+                hooks[format!("{kind:?}")] = json!([group]);
+            }
+        }
+        let carrier = |part: usize| direct_hook(self.guard, &[BRIEF_PART, &part.to_string()]);
+        let carriers: Vec<_> = (0..BRIEF_PARTS).map(carrier).collect();
+        merge(&mut hooks, json!({"SessionStart": [{"matcher": "clear", "hooks": carriers}]}));
+        hooks
+    }
+
+    fn statusline_around(&self, shown: Option<&Value>) -> Value {
+        let earlier = shown.and_then(|it| it["command"].as_str()).and_then(|command| {
+            if entries::is_our_statusline(command) {
+                entries::earlier_statusline(command)
+            } else {
+                Some(command.to_owned())
+            }
+        });
+        let mut statusline = json!({"refreshInterval": entries::REFRESH_INTERVAL});
+        merge(&mut statusline, shown.filter(|it| it.is_object()).cloned().unwrap_or_default());
+        statusline["type"] = "command".into();
+        statusline["command"] =
+            entries::statusline_command(self.statusline, self.home, earlier.as_deref()).into();
+        statusline
+    }
+}
+
+/// Rules are gitignore patterns over POSIX paths, where `C:\a` is `/c/a`.
+fn tool_results_rule(projects: &Utf8Path) -> String {
+    let path = match projects.as_str().split_once(':').filter(|_| cfg!(windows)) {
+        Some((drive, rest)) => format!("/{}{}", drive.to_lowercase(), rest.replace('\\', "/")),
+        None => projects.to_string(),
+    };
+    let escaped = |c| "\\*?[]".contains(c).then_some('\\').into_iter().chain([c]);
+    format!("Read(/{}/*/*/tool-results/**)", path.chars().flat_map(escaped).collect::<String>())
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    fn settings(loaded: Value, passed: Value) -> Value {
+        let additions = Additions {
+            guard: "/h/libexec/cc-guard".into(),
+            statusline: "/h/libexec/cc-statusline".into(),
+            home: "/h".into(),
+            theme: Some("light"),
+            linked_history: Some("/h/a/projects".into()),
+            history_spellings: &["/h/[b]/projects".into()],
+            project: "/src/x".into(),
+        };
+        additions.settings(&Settings(loaded), Settings(passed)).0
+    }
+
+    #[test]
+    fn the_users_own_settings_win_and_their_lists_join_ours() {
+        let mine = json!({"hooks": [{"type": "command", "command": "mine"}]});
+        let passed =
+            json!({"theme": "dark", "hooks": {"Stop": [mine]}, "permissions": {"allow": ["Edit"]}});
+        let all = settings(json!({"autoMemoryDirectory": "/mine"}), passed);
+        assert_eq!(all["theme"], "dark");
+        assert_eq!(all["hooks"]["Stop"][1], mine);
+        assert_eq!(
+            all["permissions"]["allow"],
+            json!([r"Read(//h/\[b\]/projects/*/*/tool-results/**)", "Edit"])
+        );
+        assert_eq!(all.get("autoMemoryDirectory"), None);
+        assert_eq!(
+            settings(json!({}), json!({}))["autoMemoryDirectory"],
+            "/h/a/projects/-src-x/memory"
+        );
+    }
+
+    #[test]
+    fn a_statusline_is_wrapped_once_and_keeps_its_padding() {
+        let once = settings(json!({"statusLine": {"command": "mine", "padding": 2}}), json!({}));
+        assert_eq!(once["statusLine"]["padding"], 2);
+        assert_eq!(
+            entries::earlier_statusline(once["statusLine"]["command"].as_str().unwrap()).unwrap(),
+            "mine"
+        );
+        assert_eq!(settings(once.clone(), json!({}))["statusLine"], once["statusLine"]);
+    }
+
+    #[test]
+    fn the_prompt_hook_is_added_only_where_it_is_missing() {
+        let supplied = settings(json!({}), json!({}));
+        assert!(Settings(supplied.clone()).has_our_guard());
+        assert!(!Settings(settings(supplied, json!({}))).has_our_guard());
+    }
+}

@@ -1,0 +1,74 @@
+//! What Claude tells its statusline.
+
+use serde::Deserialize;
+
+use crate::hook::Effort;
+use crate::lenient::or_default;
+
+/// The statusline's input, less everything that we have no use for. The figures are as Claude gave
+/// them, and have been absurd.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Input {
+    /// The conversation.
+    pub session_id: String,
+    /// Claude Code's version.
+    pub version: Option<String>,
+    /// The model.
+    #[serde(deserialize_with = "or_default")]
+    pub model: Option<Model>,
+    /// The effort.
+    #[serde(deserialize_with = "or_default")]
+    pub effort: Option<Effort>,
+    /// What the conversation has cost.
+    #[serde(deserialize_with = "or_default")]
+    pub cost: Cost,
+    /// How full the context is.
+    #[serde(deserialize_with = "or_default")]
+    pub context_window: Context,
+    /// The limits, as of this session's last reply, however long ago that was.
+    #[serde(deserialize_with = "or_default")]
+    pub rate_limits: RateLimits,
+}
+
+/// A model.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Model {
+    /// The value for `--model`, such as `claude-opus-5-6`.
+    pub id: String,
+}
+
+/// What a conversation has cost.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+pub struct Cost {
+    /// This moves only when there is news, and so tells fresh figures from repeated ones.
+    pub total_api_duration_ms: Option<f64>,
+}
+
+/// How full the context is.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+pub struct Context {
+    /// Measured against the auto-compact window. Missing before the first reply.
+    pub used_percentage: Option<f64>,
+}
+
+/// The limits. Each is missing before the first reply, and disappears at its reset.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct RateLimits {
+    /// The session limit.
+    #[serde(deserialize_with = "or_default")]
+    pub five_hour: Option<RateLimit>,
+    /// The weekly limit.
+    #[serde(deserialize_with = "or_default")]
+    pub seven_day: Option<RateLimit>,
+}
+
+/// One limit.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct RateLimit {
+    /// How much is used.
+    pub used_percentage: f64,
+    /// When it resets, in seconds since 1970.
+    pub resets_at: Option<f64>,
+}

@@ -1,0 +1,208 @@
+//! Reading transcripts. They can be hundreds of megabytes, and we never write them.
+
+use std::io::{self, Read, Seek, SeekFrom};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use fs_err::File;
+use jiff::Timestamp;
+use memchr::memmem;
+use serde::{Deserialize, Serialize};
+
+use crate::lenient::or_default;
+use crate::project;
+
+/// The fields that we read from any kind of line.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Line {
+    #[serde(rename = "type")]
+    kind: String,
+    is_sidechain: bool,
+    agent_color: Option<String>,
+    api_error: Option<String>,
+    is_api_error_message: bool,
+    #[serde(deserialize_with = "or_default")]
+    timestamp: Option<Timestamp>,
+    #[serde(deserialize_with = "or_default")]
+    quota_limits: Option<Quota>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Quota {
+    rate_limit_type: Option<String>,
+    resets_at: Option<f64>,
+}
+
+/// Which limit was hit.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LimitKind {
+    /// The session limit.
+    FiveHour,
+    /// The weekly limit.
+    SevenDay,
+    /// One model's weekly limit, by the model's family in lower case.
+    Model(String),
+}
+
+/// A usage limit that ended a turn.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Limit {
+    /// Which one.
+    pub kind: LimitKind,
+    /// When it ends.
+    pub resets_at: Option<Timestamp>,
+}
+
+/// How the latest turn stands on disk.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// Its last message is the user's or a tool's.
+    Unanswered,
+    /// The model replied.
+    Reply,
+    /// It hit a usage limit.
+    Limit(Limit),
+    /// It failed in another way.
+    Failure,
+}
+
+/// The last message of the conversation, and its time. `None` means that there is nothing to
+/// resume: Claude refuses a transcript with no messages.
+pub fn ending(path: &Utf8Path) -> io::Result<Option<(Ending, Option<Timestamp>)>> {
+    let wanted = [r#""type":"user""#, r#""type":"assistant""#];
+    last_line(path, &wanted, u64::MAX, |line| {
+        let ending = match line.kind.as_str() {
+            _ if line.is_sidechain => return None,
+            "user" => Ending::Unanswered,
+            "assistant" if line.api_error.as_deref() == Some("usage_limit_reached") => {
+                Ending::Limit(limit(line.quota_limits))
+            }
+            "assistant" if line.is_api_error_message => Ending::Failure,
+            "assistant" => Ending::Reply,
+            _ => return None,
+        };
+        Some((ending, line.timestamp))
+    })
+}
+
+fn limit(quota: Option<Quota>) -> Limit {
+    let claim = quota.as_ref().and_then(|quota| quota.rate_limit_type.as_deref());
+    let kind = match claim.and_then(|claim| claim.strip_prefix("seven_day")) {
+        Some("") => LimitKind::SevenDay,
+        Some(model) => LimitKind::Model(model.trim_start_matches('_').to_owned()),
+        None => LimitKind::FiveHour,
+    };
+    let resets_at = quota.and_then(|quota| Timestamp::from_second(quota.resets_at? as i64).ok());
+    Limit { kind, resets_at }
+}
+
+/// The colour that `/color` last gave the conversation.
+pub fn colour(path: &Utf8Path) -> Option<String> {
+    // Claude repeats this line near the end of the file as the conversation grows.
+    const REACH: u64 = 16 << 20;
+    let found = last_line(path, &[r#""type":"agent-color""#], REACH, |line| line.agent_color);
+    let word = |name: &String| name != "default" && name.bytes().all(|b| b.is_ascii_alphabetic());
+    found.ok()?.filter(word)
+}
+
+/// The first thing that `pick` finds, going back from the end through the lines that hold one of
+/// `needles`, for at most `reach` bytes. A missing file has no lines.
+fn last_line<T>(
+    path: &Utf8Path,
+    needles: &[&str],
+    reach: u64,
+    pick: impl Fn(Line) -> Option<T>,
+) -> io::Result<Option<T>> {
+    let mut file = match File::open(path) {
+        Err(why) if why.kind() == io::ErrorKind::NotFound => return Ok(None),
+        file => file?,
+    };
+    let mut end = file.metadata()?.len();
+    let floor = end.saturating_sub(reach);
+    let mut step: u64 = 64 << 10;
+    while end > floor {
+        let start = end.saturating_sub(step);
+        let mut block = vec![0; (end - start) as usize];
+        file.seek(SeekFrom::Start(start))?;
+        file.read_exact(&mut block)?;
+        // What stands before the first line break belongs to a line that began earlier.
+        let Some(whole) = (if start == 0 { Some(0) } else { memchr::memchr(b'\n', &block) }) else {
+            step *= 4;
+            continue;
+        };
+        let found = block[whole..]
+            .rsplit(|&byte| byte == b'\n')
+            .filter(|line| needles.iter().any(|it| memmem::find(line, it.as_bytes()).is_some()))
+            .find_map(|line| pick(serde_json::from_slice(line).ok()?));
+        if found.is_some() {
+            return Ok(found);
+        }
+        end = start + whole as u64;
+    }
+    Ok(None)
+}
+
+/// The conversation that `claude --continue` would open in `cwd` on the config dir `dir`, and when
+/// it was last written.
+pub fn latest(dir: &Utf8Path, cwd: &Utf8Path) -> Option<(std::time::SystemTime, Utf8PathBuf)> {
+    let files =
+        dir.join("projects").join(project::folder_name(cwd)).read_dir_utf8().ok()?.flatten();
+    let mut transcripts: Vec<_> = files
+        .filter(|file| file.path().extension() == Some("jsonl"))
+        .filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file.into_path())))
+        .collect();
+    transcripts.sort_unstable();
+    transcripts.into_iter().rev().find(|(_, path)| matches!(ending(path), Ok(Some(_))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with_lines<T>(lines: &[&str], read: impl Fn(&Utf8Path) -> T) -> T {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs_err::write(file.path(), lines.join("\n")).unwrap();
+        read(Utf8Path::from_path(file.path()).unwrap())
+    }
+
+    fn ending_of(lines: &[&str]) -> Option<Ending> {
+        with_lines(lines, ending).unwrap().map(|(ending, _)| ending)
+    }
+
+    #[test]
+    fn a_header_is_not_a_conversation() {
+        assert_eq!(ending_of(&[r#"{"type":"mode","of":{"type":"user"}}"#, ""]), None);
+    }
+
+    #[test]
+    fn the_last_message_is_found_behind_long_and_half_written_lines() {
+        let long = |kind| format!(r#"{{"type":"{kind}","text":"{}"}}"#, "x".repeat(300_000));
+        let lines =
+            [r#"{"type":"user"}"#, &long("assistant"), &long("attachment"), r#"{"type":"user","#];
+        assert_eq!(ending_of(&lines), Some(Ending::Reply));
+    }
+
+    #[test]
+    fn a_limit_is_told_from_another_failure() {
+        let limit =
+            r#"{"type":"assistant","isApiErrorMessage":true,"apiError":"usage_limit_reached",
+            "quotaLimits":{"resetsAt":60,"rateLimitType":"seven_day_opus"}}"#
+                .replace('\n', "");
+        let expected = Limit {
+            kind: LimitKind::Model("opus".into()),
+            resets_at: Timestamp::from_second(60).ok(),
+        };
+        assert_eq!(ending_of(&[&limit]), Some(Ending::Limit(expected)));
+        let passing = r#"{"type":"assistant","isApiErrorMessage":true,"error":"rate_limit"}"#;
+        assert_eq!(ending_of(&[&limit, passing]), Some(Ending::Failure));
+    }
+
+    #[test]
+    fn the_last_colour_counts_and_must_be_safe_to_type() {
+        let set = |name: &str| format!(r#"{{"type":"agent-color","agentColor":"{name}"}}"#);
+        assert_eq!(with_lines(&[&set("red"), &set("cyan")], colour).as_deref(), Some("cyan"));
+        assert_eq!(with_lines(&[&set("red"), &set("default")], colour), None);
+        assert_eq!(with_lines(&[&set(r"red\r/exit")], colour), None);
+    }
+}
