@@ -9,7 +9,6 @@ use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use crate::lenient::or_default;
-use crate::project;
 
 /// The fields that we read from any kind of line.
 #[derive(Default, Deserialize)]
@@ -143,11 +142,21 @@ fn last_line<T>(
     Ok(None)
 }
 
-/// The conversation that `claude --continue` would open in `cwd` on the config dir `dir`, and when
-/// it was last written.
-pub fn latest(dir: &Utf8Path, cwd: &Utf8Path) -> Option<(std::time::SystemTime, Utf8PathBuf)> {
-    let files =
-        dir.join("projects").join(project::folder_name(cwd)).read_dir_utf8().ok()?.flatten();
+/// The real `projects/` of the config dir `dir`. Accounts share history when it is the same.
+pub fn history(dir: &Utf8Path) -> Option<Utf8PathBuf> {
+    switch_files::resolve(&dir.join("projects")).ok()
+}
+
+/// Whether a Claude on the config dir `dir` finds the transcript at `path` by its id.
+pub fn is_in_history(path: &Utf8Path, dir: &Utf8Path) -> bool {
+    let holder = path.ancestors().nth(2).and_then(|projects| switch_files::resolve(projects).ok());
+    holder.is_some() && holder == history(dir)
+}
+
+/// The conversation that `claude --continue` would open from one project's `folder` under
+/// `projects/`, and when it was last written.
+pub fn latest(folder: &Utf8Path) -> Option<(std::time::SystemTime, Utf8PathBuf)> {
+    let files = folder.read_dir_utf8().ok()?.flatten();
     let mut transcripts: Vec<_> = files
         .filter(|file| file.path().extension() == Some("jsonl"))
         .filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file.into_path())))

@@ -1,1 +1,3 @@
-//! Internal to switchctl: what the statusline shows and what the guard answers.
+//! What the statusline shows and what the guard answers.
+//!
+//! This crate is internal.

@@ -25,6 +25,8 @@ pub enum Error {
     NameTaken { name: AccountName },
     #[error("that dir is already the account `{name}`")]
     DirTaken { name: AccountName },
+    #[error("{dir} is bound to an account that is no longer registered")]
+    LostBinding { dir: Utf8PathBuf },
     #[error("{problem}")]
     Setting { problem: crate::config::Problem },
 }
@@ -58,6 +60,9 @@ impl Hint for Error {
             }
             Self::DirTaken { name } => {
                 format!("to call it something else, run `switchctl rename {name} NEW`")
+            }
+            Self::LostBinding { .. } => {
+                "run `switchctl bind NAME` or `switchctl unbind` there".to_owned()
             }
             Self::Setting { problem } if problem.line.is_some() => {
                 "mend it with `switchctl config edit`".to_owned()

@@ -1,0 +1,150 @@
+//! The environment that puts a program on an account.
+
+use camino::Utf8Path;
+use switch_claude::{Claude, process};
+use switch_registry::{Account, Registry, ShareLevel, StateDir};
+use switch_types::{ConfigDir, Env, vars};
+
+use crate::choose::{Choice, Rule};
+
+/// The variables to start a program with.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Environment {
+    /// All of them.
+    pub env: Env,
+    /// Those that were taken out because they outrank the account's login.
+    pub removed: Vec<&'static str>,
+}
+
+impl Environment {
+    /// `original`, changed so that Claude runs on `account` and on its stored login.
+    pub fn of(state: &StateDir, original: &Env, registry: &Registry, account: &Account) -> Self {
+        let mut env = without_stale_session(original, registry, state.home());
+        let removed: Vec<_> = overrides(&env).collect();
+        removed.iter().for_each(|name| env.remove(name));
+        select(&mut env, state.home(), registry, account, &account.config_dir);
+        Self { env, removed }
+    }
+
+    /// The environment for a start of Claude.
+    ///
+    /// A plain `claude` that lands on `~/.claude`, or on a dir that is no account, is what it would
+    /// be without us, and keeps the variables that outrank a login.
+    pub fn of_choice(
+        state: &StateDir,
+        original: &Env,
+        registry: &Registry,
+        choice: &Choice,
+    ) -> Self {
+        let home = state.home();
+        let mut env = without_stale_session(original, registry, home);
+        let Some(account) = &choice.account else { return Self { env, removed: Vec::new() } };
+        let plain =
+            choice.rule != Rule::Named && choice.dir.path(home) == ConfigDir::Default.path(home);
+        let removed: Vec<_> = overrides(&env).filter(|_| !plain).collect();
+        removed.iter().for_each(|name| env.remove(name));
+        select(&mut env, home, registry, account, &choice.dir);
+        Self { env, removed }
+    }
+
+    /// Whether a variable is left that outranks the account's login.
+    pub fn overrides_login(&self) -> bool {
+        overrides(&self.env).next().is_some()
+    }
+
+    /// The line that tells the user what was taken out, if anything was.
+    pub fn notice(&self) -> Option<String> {
+        let names = self.removed.join(", ");
+        (!names.is_empty())
+            .then(|| format!("ignoring {names}, which would override the account's login"))
+    }
+}
+
+fn overrides(env: &Env) -> impl Iterator<Item = &'static str> {
+    vars::LOGIN_OVERRIDES.iter().copied().filter(|name| env.get(name).is_some())
+}
+
+fn select(env: &mut Env, home: &Utf8Path, registry: &Registry, account: &Account, dir: &ConfigDir) {
+    let plugins = |account: &Account| account.config_dir.path(home).join("plugins");
+    let cache = vars::CLAUDE_CODE_PLUGIN_CACHE_DIR;
+    if env.text(cache).is_some_and(|set| registry.accounts().iter().any(|it| plugins(it) == set)) {
+        env.remove(cache);
+    }
+    let shared = account
+        .sharing
+        .as_ref()
+        .filter(|it| it.level >= ShareLevel::Config && plugins(account).is_symlink());
+    if let (Some(owner), None) = (shared.and_then(|it| registry.get(&it.from)), env.get(cache)) {
+        env.set(cache, plugins(owner));
+    }
+    match dir.spelling() {
+        Some(dir) => env.set(vars::CLAUDE_CONFIG_DIR, dir),
+        None => env.remove(vars::CLAUDE_CONFIG_DIR),
+    }
+    env.set(vars::CLAUDE_SWITCH_ACCOUNT, account.name.as_str());
+    env.remove(vars::CLAUDE_SWITCH_LAUNCHER);
+}
+
+/// The config dir that Claude would use in `env`.
+pub(crate) fn config_dir(env: &Env) -> ConfigDir {
+    env.text(vars::CLAUDE_CONFIG_DIR)
+        .map_or(ConfigDir::Default, |dir| ConfigDir::Explicit(dir.into()))
+}
+
+/// `env` without what it inherited from a Claude that is no longer above us, as in a tmux server.
+pub(crate) fn without_stale_session(env: &Env, registry: &Registry, home: &Utf8Path) -> Env {
+    let mut env = env.clone();
+    if env.get(vars::CLAUDE_PID).is_none() || process::enclosing_claude(&env).is_some() {
+        return env;
+    }
+    // A dir that is not the named account's was exported by the user since.
+    let named = env.text(vars::CLAUDE_SWITCH_ACCOUNT).map(|name| registry.named(name));
+    let dir_is_ours = match named {
+        Some(Ok(account)) => account.config_dir == config_dir(&env),
+        Some(Err(_renamed)) => registry.at(&config_dir(&env), home).is_some(),
+        None => false,
+    };
+    if dir_is_ours {
+        env.remove(vars::CLAUDE_CONFIG_DIR);
+    }
+    for name in vars::CLAUDE_SESSION
+        .iter()
+        .chain(&[vars::CLAUDE_SWITCH_ACCOUNT, vars::CLAUDE_SWITCH_LAUNCHER])
+    {
+        env.remove(name);
+    }
+    env
+}
+
+/// The real Claude Code, as the environment and the config name it.
+pub fn find_claude(state: &StateDir, env: &Env) -> Result<Claude, switch_claude::Error> {
+    Claude::find(env, &state.config().launcher.command, &state.bin())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::choose::{Wanted, choose};
+
+    #[test]
+    fn only_a_plain_start_on_the_default_dir_keeps_a_token() {
+        let home = std::env::temp_dir();
+        let env = Env::default().with(vars::HOME, &home).with("ANTHROPIC_API_KEY", "key");
+        let (state, mut registry) = (StateDir::locate(&env).unwrap(), Registry::default());
+        registry.add("main".parse().unwrap(), ConfigDir::Default).unwrap();
+        registry.add("work".parse().unwrap(), ConfigDir::Explicit("/a//b/".into())).unwrap();
+        let start = |name| {
+            let choice = choose(&state, &env, &registry, Wanted::new(name, None, &[])).unwrap();
+            Environment::of_choice(&state, &env, &registry, &choice)
+        };
+        assert!(start(None).overrides_login());
+        assert_eq!(start(Some("main")).removed, ["ANTHROPIC_API_KEY"]);
+        let work = start(Some("work"));
+        assert!(!work.overrides_login());
+        assert_eq!(work.env.text(vars::CLAUDE_CONFIG_DIR), Some("/a//b/"));
+        let back = Environment::of(&state, &work.env, &registry, &registry.accounts()[0]);
+        assert_eq!(back.env.get(vars::CLAUDE_CONFIG_DIR), None);
+        assert_eq!(back.env.get(vars::HOME), Some(home.as_os_str()));
+    }
+}

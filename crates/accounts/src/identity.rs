@@ -1,0 +1,153 @@
+//! Who is signed in to an account. Claude is asked only when what we know may be out of date.
+
+use jiff::{SignedDuration, Timestamp};
+use switch_claude::query::{Query, login_fingerprint};
+use switch_registry::{Account, Identity, Login, Registry, StateDir};
+use switch_types::{Env, Hint};
+
+use crate::environment::{Environment, find_claude};
+
+const GOOD_FOR: SignedDuration = SignedDuration::from_hours(24);
+
+/// Why Claude could not be asked, or its answer could not be kept.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Claude is missing or did not answer.
+    #[error(transparent)]
+    Claude(#[from] switch_claude::Error),
+    /// The state dir could not be read or written.
+    #[error(transparent)]
+    State(#[from] switch_registry::Error),
+}
+
+impl Hint for Error {
+    fn hint(&self) -> Option<String> {
+        match self {
+            Self::Claude(error) => error.hint(),
+            Self::State(error) => error.hint(),
+        }
+    }
+}
+
+/// Asks Claude something about `account`, in its environment and one question at a time.
+pub(crate) fn ask<T>(
+    state: &StateDir,
+    env: &Env,
+    account: &Account,
+    question: impl FnOnce(Query<'_>) -> Result<T, switch_claude::Error>,
+) -> Result<T, switch_claude::Error> {
+    let claude = find_claude(state, env)?;
+    let env = Environment::of(state, env, &Registry::default(), account).env;
+    let lock = state.identities().join(format!("{}.lock", account.id));
+    question(Query { claude: &claude, env: &env, lock: &lock })
+}
+
+fn fingerprint(state: &StateDir, account: &Account) -> Option<String> {
+    login_fingerprint(&account.config_dir.path(state.home()))
+}
+
+/// What Claude last said, unless the stored login has changed, a turn has failed to authenticate
+/// or a day has passed since.
+pub fn cached(state: &StateDir, account: &Account, now: Timestamp) -> Option<Identity> {
+    state.identity(&account.id).filter(|identity| {
+        now.duration_since(identity.checked_at).abs() < GOOD_FOR
+            && identity.rejected_at.is_none_or(|rejected| rejected <= identity.checked_at)
+            && identity.fingerprint == fingerprint(state, account)
+    })
+}
+
+/// What is [`cached`], or else what Claude says now.
+pub fn current(
+    state: &StateDir,
+    env: &Env,
+    account: &Account,
+    now: Timestamp,
+) -> Result<Identity, Error> {
+    cached(state, account, now).map_or_else(|| refresh(state, env, account, now), Ok)
+}
+
+/// Asks Claude. An account's first login becomes its owner; another one later is only noted, and
+/// leaves the account [`Changed`](switch_registry::Standing::Changed).
+pub fn refresh(
+    state: &StateDir,
+    env: &Env,
+    account: &Account,
+    now: Timestamp,
+) -> Result<Identity, Error> {
+    check(state, env, account, now, false)
+}
+
+/// Asks Claude, and takes whoever is signed in as the account's owner. It is for after a sign-in.
+pub fn accept(
+    state: &StateDir,
+    env: &Env,
+    account: &Account,
+    now: Timestamp,
+) -> Result<Identity, Error> {
+    check(state, env, account, now, true)
+}
+
+fn check(
+    state: &StateDir,
+    env: &Env,
+    account: &Account,
+    now: Timestamp,
+    accept: bool,
+) -> Result<Identity, Error> {
+    let stored = fingerprint(state, account);
+    let status = ask(state, env, account, |query| query.auth_status())?;
+    let expires_at = status.expires_at();
+    let login = status.logged_in.then(|| {
+        Login::new(status.email, status.org_id, status.org_name, status.subscription_type)
+    });
+
+    let before = state.identity(&account.id);
+    let mut identity = Identity::new(login, now);
+    identity.expires_at = expires_at;
+    identity.fingerprint = fingerprint(state, account);
+    // Claude goes on calling a revoked login good, so a refusal stands until the login is replaced.
+    let same_login = before.as_ref().filter(|before| !accept && before.fingerprint == stored);
+    identity.rejected_at = same_login.and_then(|before| before.rejected_at).map(|at| at.min(now));
+
+    if let Some(login) = &identity.login {
+        let previous = before.and_then(|before| before.login).or_else(|| account.owner.clone());
+        if previous.is_some_and(|previous| !previous.is_same_seat(login)) {
+            crate::identity::forget_usage(state, account);
+        }
+        state.update(|registry| {
+            let owner = registry.get_mut(&account.id).map(|account| &mut account.owner);
+            if let Some(owner) =
+                owner.filter(|it| accept || it.as_ref().is_none_or(|it| it.is_same_seat(login)))
+            {
+                *owner = Some(login.clone());
+            }
+            Ok::<_, Error>(())
+        })?;
+    }
+    state.save_identity(&account.id, &identity)?;
+    Ok(identity)
+}
+
+fn forget_usage(state: &StateDir, account: &Account) {
+    let _ = fs_err::remove_file(state.usage().join(format!("{}.json", account.id)));
+}
+
+/// Notes that a turn on `account` failed to authenticate.
+pub fn note_rejected(state: &StateDir, account: &Account, now: Timestamp) -> Result<(), Error> {
+    let unasked = || Identity::new(account.owner.clone(), Timestamp::UNIX_EPOCH);
+    let mut identity = state.identity(&account.id).unwrap_or_else(unasked);
+    identity.rejected_at = Some(now);
+    identity.fingerprint = fingerprint(state, account);
+    Ok(state.save_identity(&account.id, &identity)?)
+}
+
+/// Notes that a turn on `account` succeeded, which outweighs an earlier refusal.
+pub fn note_working(state: &StateDir, account: &Account) -> Result<(), Error> {
+    let Some(mut identity) = state.identity(&account.id).filter(|it| it.rejected_at.is_some())
+    else {
+        return Ok(());
+    };
+    identity.rejected_at = None;
+    Ok(state.save_identity(&account.id, &identity)?)
+}

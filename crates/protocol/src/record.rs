@@ -1,0 +1,107 @@
+//! The launchers that are running.
+
+use camino::Utf8PathBuf;
+use serde::{Deserialize, Serialize};
+use switch_claude::session::{Session, Status};
+use switch_files::Lock;
+use switch_registry::StateDir;
+use switch_types::{AccountId, Env, vars};
+
+use crate::Report;
+
+/// What a launcher says of itself.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Record {
+    /// The launcher's pid.
+    pub pid: u32,
+    /// The account that it is on.
+    pub account: AccountId,
+    /// That account's dir.
+    pub dir: Utf8PathBuf,
+    /// The folder that Claude was started in.
+    pub cwd: Option<Utf8PathBuf>,
+    /// Its Claude, once that has been heard from.
+    pub claude_pid: Option<u32>,
+    /// The conversation.
+    pub conversation: Option<String>,
+    /// What the launcher is busy with, if it is not just watching Claude.
+    pub doing: Option<String>,
+    /// The usage manager's mark, such as `auto`. There is none while it has nothing to say.
+    pub auto: Option<String>,
+    /// The context manager's mark, likewise.
+    pub handoff: Option<String>,
+    /// The statusline's last news.
+    #[serde(default)]
+    pub report: Report,
+}
+
+/// The file `<pid>.<kind>` of a launcher. Every file of a launcher is named so.
+pub fn launcher_file(state: &StateDir, pid: u32, kind: &str) -> Utf8PathBuf {
+    state.requests().join(format!("{pid}.{kind}"))
+}
+
+/// The pid of the launcher that `env` came from, if any. It may be gone.
+pub fn launcher_pid(env: &Env) -> Option<u32> {
+    env.text(vars::CLAUDE_SWITCH_LAUNCHER)?.parse().ok()
+}
+
+/// A launcher holds its lock for as long as it lives, so a reused pid fools nobody.
+fn is_live(state: &StateDir, pid: u32) -> bool {
+    Lock::is_held(&launcher_file(state, pid, "lock"))
+}
+
+/// Each file in `requests/` that is a launcher's, with its pid and kind.
+fn files(state: &StateDir) -> impl Iterator<Item = (u32, String)> {
+    fs_err::read_dir(state.requests()).into_iter().flatten().flatten().filter_map(|file| {
+        let name = file.file_name();
+        let (pid, kind) = name.to_str()?.split_once('.')?;
+        Some((pid.parse().ok()?, kind.to_owned()))
+    })
+}
+
+/// The files of launchers that died without clearing up. Saved drafts are the user's, and are not
+/// among them.
+pub fn leftovers(state: &StateDir) -> Vec<Utf8PathBuf> {
+    const KINDS: [&str; 6] = ["json", "lock", "note.md", "plugin", "settings.json", "sock"];
+    files(state)
+        .filter(|(pid, kind)| KINDS.contains(&kind.as_str()) && !is_live(state, *pid))
+        .map(|(pid, kind)| launcher_file(state, pid, &kind))
+        .collect()
+}
+
+impl Record {
+    /// Every live launcher, by pid.
+    pub fn all(state: &StateDir) -> Vec<Self> {
+        let pids = files(state).filter(|(_, kind)| kind == "json");
+        let mut all: Vec<_> = pids.filter_map(|(pid, _)| Self::of_pid(state, pid)).collect();
+        all.sort_unstable_by_key(|record| record.pid);
+        all
+    }
+
+    /// The launcher `pid`, if it is live.
+    pub fn of_pid(state: &StateDir, pid: u32) -> Option<Self> {
+        let json = fs_err::read(launcher_file(state, pid, "json")).ok()?;
+        serde_json::from_slice(&json).ok().filter(|_| is_live(state, pid))
+    }
+
+    /// The launcher that `env` came from, if it is live.
+    pub fn of_launcher(state: &StateDir, env: &Env) -> Option<Self> {
+        Self::of_pid(state, launcher_pid(env)?)
+    }
+
+    /// Both managers' marks, for the statusline. It is empty while both are off.
+    pub fn marks(&self) -> String {
+        [&self.auto, &self.handoff].into_iter().flatten().cloned().collect::<Vec<_>>().join(" · ")
+    }
+
+    /// What the terminal is doing right now, in a word or two.
+    pub fn state(&self) -> &str {
+        let status = || Some(Session::of(&self.dir, self.claude_pid?)?.status);
+        self.doing.as_deref().unwrap_or_else(|| match status().unwrap_or_default() {
+            Status::Idle | Status::Shell => "idle",
+            Status::Busy => "busy",
+            Status::Waiting => "asking",
+            Status::Unknown => "starting",
+        })
+    }
+}
