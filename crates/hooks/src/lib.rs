@@ -1,3 +1,7 @@
 //! What the statusline shows and what the guard answers.
 //!
 //! This crate is internal.
+
+pub mod guard;
+pub mod statusline;
+mod warning;
