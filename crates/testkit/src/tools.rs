@@ -1,0 +1,114 @@
+//! Where the programs that tests run come from.
+
+use std::env;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+use crate::{CLAUDE_VERSION, Must};
+
+fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is in `crates`")
+}
+
+fn tools_dir() -> PathBuf {
+    env::var_os("SWITCHCTL_TOOLS").map_or_else(|| workspace().join("target/tools"), PathBuf::from)
+}
+
+/// The path of a program such as `zsh` or `pwsh`, from the tools dir or else the machine's PATH.
+/// `claude` is only ever the pinned one in the tools dir.
+///
+/// When it is missing this says that the test is skipped, or panics if `CI=true`.
+#[track_caller]
+pub fn tool(name: &str) -> Option<PathBuf> {
+    let (found, mend) = if name == "claude" {
+        let pinned = tools_dir().join(format!("claude-{CLAUDE_VERSION}/claude"));
+        (Some(pinned).filter(|path| path.is_file()), "`cargo xtask test` fetches it")
+    } else {
+        let package = if name == "pwsh" { "powershell" } else { name };
+        let fetched = which::which(tools_dir().join(package).join("bin").join(name));
+        (fetched.or_else(|_| which::which(name)).ok(), "install it to run this test")
+    };
+    if found.is_none() {
+        assert!(env::var_os("CI").is_none_or(|ci| ci != "true"), "{name} is missing: {mend}");
+        skip(&format!("{name} is missing; {mend}"));
+    }
+    found
+}
+
+/// Writes past the harness's capture, which would hide the line of a test that passes.
+pub(crate) fn skip(why: &str) {
+    let thread = std::thread::current();
+    _ = writeln!(io::stderr(), "SKIPPED {}: {why}", thread.name().unwrap_or("a test"));
+}
+
+/// The fake `claude`, built on first use. Where cargo cannot run, as under wine,
+/// `SWITCHCTL_FAKE_CLAUDE` names one that is already built.
+pub fn fake_claude() -> &'static Path {
+    static PATH: LazyLock<PathBuf> = LazyLock::new(|| {
+        env::var_os("SWITCHCTL_FAKE_CLAUDE").map_or_else(build_fake, PathBuf::from)
+    });
+    &PATH
+}
+
+fn build_fake() -> PathBuf {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(workspace());
+    cargo.args([
+        "build",
+        "--package=switch-fake-claude",
+        "--message-format=json-render-diagnostics",
+    ]);
+    if !cfg!(debug_assertions) {
+        cargo.arg("--release");
+    }
+    let output = cargo.output().must();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let mut messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
+    messages
+        .find_map(|message| message.ok()?["executable"].as_str().map(PathBuf::from))
+        .expect("cargo names the fake's binary")
+}
+
+/// The system's dirs for PATH. One that holds a `claude` is replaced by a mirror under `scratch`
+/// that has everything else.
+pub(crate) fn system_path(scratch: &Path) -> Vec<PathBuf> {
+    if cfg!(windows) {
+        let root = PathBuf::from(env::var_os("SystemRoot").expect("Windows sets SystemRoot"));
+        return vec![root.join("System32"), root.join(r"System32\WindowsPowerShell\v1.0")];
+    }
+    let dirs = ["/usr/bin", "/bin"].into_iter().enumerate();
+    dirs.map(|(n, dir)| without_claude(Path::new(dir), &scratch.join(format!("system{n}"))))
+        .collect()
+}
+
+fn without_claude(dir: &Path, mirror: &Path) -> PathBuf {
+    if fs_err::symlink_metadata(dir.join("claude")).is_err() {
+        return dir.into();
+    }
+    fs_err::create_dir(mirror).must();
+    for entry in fs_err::read_dir(dir).must().flatten().filter(|e| e.file_name() != "claude") {
+        symlink::symlink_file(entry.path(), mirror.join(entry.file_name())).must();
+    }
+    mirror.into()
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_system_dir_loses_its_claude_and_nothing_else() {
+        let (system, scratch) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let mirror = scratch.path().join("mirror");
+        fs_err::write(system.path().join("ls"), "").unwrap();
+        assert_eq!(without_claude(system.path(), &mirror), system.path());
+
+        fs_err::write(system.path().join("claude"), "").unwrap();
+        let dir = without_claude(system.path(), &mirror);
+        assert!(dir.join("ls").exists() && !dir.join("claude").exists());
+    }
+}

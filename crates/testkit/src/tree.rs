@@ -1,0 +1,81 @@
+//! Everything under a dir, for tests of what a command changed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::Must;
+
+/// The entries under a dir by relative path, with `/` between the parts. Links are not followed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tree(pub BTreeMap<String, Entry>);
+
+/// One entry of a [`Tree`]. On Windows a mode only says whether the entry is read-only.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Entry {
+    /// A dir and its mode.
+    Dir(u32),
+    /// A file's mode and bytes. A socket or pipe has no bytes.
+    File(u32, Vec<u8>),
+    /// A symlink or junction, and its target.
+    Link(PathBuf),
+}
+
+impl Tree {
+    /// Reads all of `dir`.
+    pub fn of(dir: impl AsRef<Path>) -> Self {
+        let mut tree = Self::default();
+        tree.add(dir.as_ref(), "");
+        tree
+    }
+
+    fn add(&mut self, dir: &Path, prefix: &str) {
+        for entry in fs_err::read_dir(dir).must().map(Must::must) {
+            let (path, name) = (entry.path(), format!("{prefix}{}", entry.file_name().display()));
+            let data = fs_err::symlink_metadata(&path).must();
+            #[cfg(unix)]
+            let mode = std::os::unix::fs::MetadataExt::mode(&data) & 0o7777;
+            #[cfg(not(unix))]
+            let mode = if data.permissions().readonly() { 0o444 } else { 0o666 };
+            let entry = if data.is_symlink() {
+                Entry::Link(fs_err::read_link(&path).must())
+            } else if data.is_dir() {
+                self.add(&path, &format!("{name}/"));
+                Entry::Dir(mode)
+            } else {
+                Entry::File(mode, if data.is_file() { fs_err::read(&path).must() } else { vec![] })
+            };
+            self.0.insert(name, entry);
+        }
+    }
+
+    /// Leaves out `path` and all below it.
+    pub fn without(mut self, path: &str) -> Self {
+        self.0.retain(|name, _| !Path::new(name).starts_with(path));
+        self
+    }
+
+    /// What differs in `later`, in order of path: `+ new`, `- gone` and `~ changed`.
+    pub fn changes(&self, later: &Self) -> Vec<String> {
+        let names: BTreeSet<_> = self.0.keys().chain(later.0.keys()).collect();
+        let change = |name| match (self.0.get(name), later.0.get(name)) {
+            (None, _) => Some(format!("+ {name}")),
+            (_, None) => Some(format!("- {name}")),
+            (old, new) => (old != new).then(|| format!("~ {name}")),
+        };
+        names.into_iter().filter_map(change).collect()
+    }
+}
+
+impl fmt::Debug for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Dir(mode) => write!(f, "dir {mode:o}"),
+            Self::File(mode, bytes) if bytes.len() > 2000 => {
+                write!(f, "{mode:o} {} bytes", bytes.len())
+            }
+            Self::File(mode, bytes) => write!(f, "{mode:o} {:?}", String::from_utf8_lossy(bytes)),
+            Self::Link(target) => write!(f, "-> {}", target.display()),
+        }
+    }
+}
