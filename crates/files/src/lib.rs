@@ -2,14 +2,21 @@
 //!
 //! Every error names its path. New files are 0600 and new dirs 0700.
 
+mod backup;
+mod diff;
+mod edit;
 mod lock;
+mod mask;
 mod platform;
 mod read;
 mod write;
 
+pub use backup::{Backup, mirror};
+pub use diff::diff;
+pub use edit::Edit;
 pub use lock::Lock;
 pub use read::{SIZE_LIMIT, read_optional, resolve};
-pub use write::{create_private_dir, write, write_cache};
+pub use write::{create_private_dir, is_writable, write, write_cache};
 
 use std::io;
 

@@ -6,7 +6,7 @@ pub(crate) use imp::*;
 mod imp {
     use std::fs::{DirBuilder, File, Metadata, OpenOptions};
     use std::io;
-    use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, fchown};
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 
     use camino::Utf8Path;
 
@@ -39,6 +39,18 @@ mod imp {
     pub(crate) fn rename(from: &Utf8Path, to: &Utf8Path) -> io::Result<()> {
         fs_err::rename(from, to)
     }
+
+    pub(crate) fn make_runnable(file: &File) -> io::Result<()> {
+        file.set_permissions(PermissionsExt::from_mode(0o700))
+    }
+
+    pub(crate) fn is_runnable(file: &Metadata) -> bool {
+        file.mode() & 0o100 != 0
+    }
+
+    pub(crate) fn may_write(path: &Utf8Path) -> bool {
+        rustix::fs::access(path.as_std_path(), rustix::fs::Access::WRITE_OK).is_ok()
+    }
 }
 
 #[cfg(windows)]
@@ -65,6 +77,19 @@ mod imp {
     pub(crate) fn keep_owner(_: &File, _: &Metadata) {}
 
     pub(crate) fn sync_dir(_: &Utf8Path) {}
+
+    pub(crate) fn make_runnable(_: &File) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub(crate) fn is_runnable(_: &Metadata) -> bool {
+        true
+    }
+
+    pub(crate) fn may_write(path: &Utf8Path) -> bool {
+        let opened = OpenOptions::new().write(true).open(path);
+        path.is_dir() || !opened.is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied)
+    }
 
     /// Readers, indexers and virus scanners hold a file for moments, which denies a rename.
     pub(crate) fn rename(from: &Utf8Path, to: &Utf8Path) -> io::Result<()> {

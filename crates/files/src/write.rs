@@ -38,18 +38,59 @@ pub fn write(path: &Utf8Path, bytes: &[u8]) -> io::Result<()> {
     replace(&target, |file| file.write_all(bytes).and_then(|()| inherit(file, &old)))
 }
 
+/// Whether permissions let [`write()`] replace or create `path`, and let a dir take new files.
+pub fn is_writable(path: &Utf8Path) -> bool {
+    let Ok(target) = resolve(path) else { return false };
+    let allows = |path: &Utf8Path| {
+        // The mode counts even for root, whom the system would let through. Windows marks dirs
+        // read-only for other reasons.
+        let marked = fs_err::metadata(path).is_ok_and(|it| it.permissions().readonly());
+        platform::may_write(path) && (!marked || (cfg!(windows) && path.is_dir()))
+    };
+    let dir = target.ancestors().find(|above| above.is_dir());
+    dir.is_some_and(allows) && (!target.is_file() || allows(&target))
+}
+
+/// Replaces the program at `path` with a copy of `source`. Processes that run it are unharmed.
+pub(crate) fn install(source: &Utf8Path, path: &Utf8Path) -> io::Result<()> {
+    let copy = || {
+        replace(path, |file| {
+            io::copy(&mut fs_err::File::open(source)?.into_file(), file)?;
+            platform::make_runnable(file)
+        })
+    };
+    // Windows lets a running program be renamed, but neither opened for writing nor replaced.
+    if cfg!(windows) && path.exists() && File::options().write(true).open(path).is_err() {
+        let aside = parent(path).join(format!("{}{}", temporary_prefix(path), std::process::id()));
+        platform::rename(path, &aside)?;
+        return copy().inspect_err(|_| drop(platform::rename(&aside, path)));
+    }
+    copy()
+}
+
+fn temporary_prefix(target: &Utf8Path) -> String {
+    format!(".{}.switchctl-", target.file_name().unwrap_or_default())
+}
+
+/// Removes the temporary files that killed runs left beside `target`.
+pub(crate) fn sweep(target: &Utf8Path) {
+    let prefix = temporary_prefix(target);
+    for entry in parent(target).read_dir_utf8().into_iter().flatten().flatten() {
+        if entry.file_name().starts_with(&prefix) {
+            let _ = fs_err::remove_file(entry.path());
+        }
+    }
+}
+
 fn inherit(file: &File, old: &Metadata) -> io::Result<()> {
     platform::keep_owner(file, old);
     file.set_permissions(old.permissions())
 }
 
 /// Renames a filled temporary file to `target`, and clears away those of killed runs.
-pub(crate) fn replace(
-    target: &Utf8Path,
-    mut fill: impl FnMut(&mut File) -> io::Result<()>,
-) -> io::Result<()> {
+fn replace(target: &Utf8Path, mut fill: impl FnMut(&mut File) -> io::Result<()>) -> io::Result<()> {
     let dir = parent(target);
-    let prefix = format!(".{}.switchctl-", target.file_name().unwrap_or_default());
+    let prefix = temporary_prefix(target);
     loop {
         if !dir.is_dir() {
             create_private_dir(dir)?;
@@ -70,11 +111,7 @@ pub(crate) fn replace(
         }
     }
     platform::sync_dir(dir);
-    for entry in dir.read_dir_utf8().into_iter().flatten().flatten() {
-        if entry.file_name().starts_with(&prefix) {
-            let _ = fs_err::remove_file(entry.path());
-        }
-    }
+    sweep(target);
     Ok(())
 }
 
