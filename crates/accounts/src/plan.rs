@@ -1,1 +1,157 @@
-//! `plan`.
+//! Changes as a value that can be shown, confirmed and then applied.
+//!
+//! A command describes its work to a [`Draft`], in a function that changes nothing. [`Plan`] runs
+//! that function once to show the work, and again under the registry's lock to do it. So what is
+//! shown and what is done come from the same code, and concurrent commands see each other's results.
+
+mod draft;
+mod error;
+mod step;
+
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use camino::Utf8PathBuf;
+use switch_files::Backup;
+use switch_registry::StateDir;
+
+pub use draft::Draft;
+pub use error::PlanError;
+pub use step::Change;
+
+type Planner<E> = Box<dyn Fn(&mut Draft) -> Result<(), E> + Send>;
+
+/// What a command would change. Having one has changed nothing.
+pub struct Plan<E = PlanError> {
+    draft: Draft,
+    planner: Planner<E>,
+    repairing: bool,
+}
+
+/// What is left to say after a plan has been applied.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Applied {
+    /// What the user may want to know.
+    pub notes: Vec<String>,
+    /// What the user should act on.
+    pub warnings: Vec<String>,
+    /// The dir with copies of the user's files as they were, if any was changed.
+    pub backup: Option<Utf8PathBuf>,
+}
+
+impl<E: From<PlanError>> Plan<E> {
+    /// Plans with `planner`, which runs again under the registry's lock and so should be quick.
+    pub fn new(
+        state: &StateDir,
+        planner: impl Fn(&mut Draft) -> Result<(), E> + Send + 'static,
+    ) -> Result<Self, E> {
+        Self::build(state, Box::new(planner), false)
+    }
+
+    /// As [`Plan::new`], but a registry that cannot be read starts out empty, for `planner` to fill.
+    pub fn repairing(
+        state: &StateDir,
+        planner: impl Fn(&mut Draft) -> Result<(), E> + Send + 'static,
+    ) -> Result<Self, E> {
+        Self::build(state, Box::new(planner), true)
+    }
+
+    fn build(state: &StateDir, planner: Planner<E>, repairing: bool) -> Result<Self, E> {
+        let mut draft = Draft::new(state, repairing)?;
+        planner(&mut draft)?;
+        Ok(Self { draft, planner, repairing })
+    }
+
+    /// Makes exactly the changes that were previewed, and reports each one once it is made.
+    ///
+    /// If the same command would now do something else, it fails with [`PlanError::Stale`].
+    pub fn apply(self, report: impl FnMut(&Change)) -> Result<Applied, E> {
+        let shown = self.fingerprint();
+        self.commit(Some(shown), report)
+    }
+
+    /// Does whatever the command needs by now, for when nobody has confirmed a preview.
+    pub fn apply_latest(self, report: impl FnMut(&Change)) -> Result<Applied, E> {
+        self.commit(None, report)
+    }
+
+    fn commit(self, shown: Option<String>, mut report: impl FnMut(&Change)) -> Result<Applied, E> {
+        if self.is_empty() {
+            return Ok(Applied {
+                notes: self.draft.notes,
+                warnings: self.draft.warnings,
+                backup: None,
+            });
+        }
+        let state = self.draft.state();
+        if let Some(step) = &self.draft.obstacle {
+            step.commit_edit()?;
+            report(&step.change(state));
+        }
+        let lock = state.lock_registry().map_err(PlanError::from)?;
+        let latest = Self::build(state, self.planner, self.repairing)?;
+        if shown.is_some_and(|shown| shown != latest.fingerprint()) {
+            return Err(PlanError::Stale { path: None }.into());
+        }
+
+        let Draft { steps, notes, mut warnings, .. } = latest.draft;
+        let stamp = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.3fZ").to_string();
+        let backup = Backup::new(&state.backups(), &stamp);
+        for step in &steps {
+            step.back_up(&backup)?;
+        }
+        let backup = backup.finish();
+        for step in steps {
+            let change = step.change(state);
+            warnings.extend(step.commit(&lock)?);
+            report(&change);
+        }
+        Ok(Applied { notes, warnings, backup })
+    }
+}
+
+impl<E> Plan<E> {
+    /// Whether there is nothing to change.
+    pub fn is_empty(&self) -> bool {
+        self.draft.steps.is_empty()
+    }
+
+    /// Every change, in the order that it would be made.
+    pub fn changes(&self) -> impl Iterator<Item = Change> {
+        let steps = self.draft.obstacle.iter().chain(&self.draft.steps);
+        steps.map(|step| step.change(self.draft.state()))
+    }
+
+    /// A unified diff of the user's files, then a line for each change. It is safe to print.
+    pub fn preview(&self) -> String {
+        let diffs = self.draft.steps.iter().filter_map(|step| step.diff());
+        let diffs = diffs.map(|diff| diff + "\n");
+        diffs.chain(self.changes().map(|change| format!("{change}\n"))).collect()
+    }
+
+    /// What the user may want to know.
+    pub fn notes(&self) -> &[String] {
+        &self.draft.notes
+    }
+
+    /// What the user should know before agreeing.
+    pub fn warnings(&self) -> &[String] {
+        &self.draft.warnings
+    }
+
+    /// A short text that is the same for two plans only if they make the same changes.
+    pub fn fingerprint(&self) -> String {
+        let mut hasher = DefaultHasher::new();
+        for step in &self.draft.steps {
+            (step.change(self.draft.state()), step.edit()).hash(&mut hasher);
+        }
+        format!("{:016x}", hasher.finish())
+    }
+}
+
+impl<E> fmt::Debug for Plan<E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.changes()).finish()
+    }
+}

@@ -1,0 +1,38 @@
+//! Why a plan could not be made or applied.
+
+use camino::Utf8PathBuf;
+use switch_types::Hint;
+
+/// Why a plan could not be made or applied. After any of these each file is old or new.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message says what its fields are")]
+pub enum PlanError {
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error(transparent)]
+    Registry(#[from] switch_registry::Error),
+    #[error(transparent)]
+    Link(#[from] switch_linker::Error),
+    #[error("{} changed after the plan was made", path.as_ref().map_or("something", |it| it.as_str()))]
+    Stale { path: Option<Utf8PathBuf> },
+    #[error("{path} cannot be edited: {cause}")]
+    Unusable { path: Utf8PathBuf, cause: String, mend: String },
+}
+
+impl Hint for PlanError {
+    fn hint(&self) -> Option<String> {
+        match self {
+            Self::Registry(error) => error.hint(),
+            Self::Link(switch_linker::Error::Occupied(_) | switch_linker::Error::NotALink(_)) => {
+                Some("move it out of the way, then run the command again".to_owned())
+            }
+            Self::Io(_) | Self::Link(_) => Some(
+                "check the permissions and free space there; the same command then finishes the job"
+                    .to_owned(),
+            ),
+            Self::Stale { .. } => Some("run the command again to see the new plan".to_owned()),
+            Self::Unusable { mend, .. } => Some(mend.clone()),
+        }
+    }
+}
