@@ -5,18 +5,25 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::sequences;
 
-/// Failed writes are ignored throughout: the terminal is then gone, which is reported elsewhere.
-#[derive(Default)]
 pub(crate) struct Inherited {
+    takes_sequences: bool,
     title_saved: AtomicBool,
 }
 
 impl Inherited {
+    /// `understood` is false for an old Windows console, which would show sequences as text.
+    pub(crate) fn new(understood: bool) -> Self {
+        let takes_sequences = understood && io::stdout().is_terminal();
+        Self { takes_sequences, title_saved: AtomicBool::new(false) }
+    }
+
     pub(crate) fn print(&self, text: &str) {
         let lines: String = text.lines().flat_map(|line| [line, "\n"]).collect();
         // Redirected output is the child's alone.
-        if !self.send(&lines) {
-            let _ = io::stderr().write_all(lines.as_bytes());
+        if io::stdout().is_terminal() {
+            write(io::stdout(), &lines);
+        } else {
+            write(io::stderr(), &lines);
         }
     }
 
@@ -42,13 +49,14 @@ impl Inherited {
         }
     }
 
-    /// Returns whether standard output is a terminal; if not, nothing is sent.
-    fn send(&self, text: &str) -> bool {
-        let mut out = io::stdout().lock();
-        let is_terminal = out.is_terminal();
-        if is_terminal {
-            let _ = out.write_all(text.as_bytes()).and_then(|()| out.flush());
+    fn send(&self, sequence: &str) {
+        if self.takes_sequences {
+            write(io::stdout(), sequence);
         }
-        is_terminal
     }
+}
+
+/// A failure means that the terminal is gone, which is reported elsewhere.
+fn write(mut stream: impl Write, text: &str) {
+    let _ = stream.write_all(text.as_bytes()).and_then(|()| stream.flush());
 }

@@ -8,16 +8,11 @@ use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, Updat
 /// Judges a process by its command line.
 pub(crate) type Spare<'a> = &'a dyn Fn(&[OsString]) -> bool;
 
-/// Visits the descendants of `root`, parents first, leaving out the subtrees that `spare` accepts.
+/// The descendants of `root`, parents first, without the subtrees that `spare` accepts.
 ///
 /// Orphans have lost their place in the tree, but those still in `session` are found by that.
-pub(crate) fn for_each_descendant(
-    root: u32,
-    session: Option<u32>,
-    spare: Spare<'_>,
-    mut visit: impl FnMut(&Process),
-) {
-    let Ok(mut system) = System::new() else { return };
+pub(crate) fn descendants(root: u32, session: Option<u32>, spare: Spare<'_>) -> Vec<u32> {
+    let Ok(mut system) = System::new() else { return Vec::new() };
     let details = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
 
@@ -38,10 +33,12 @@ pub(crate) fn for_each_descendant(
     }
 
     let mut seen = HashSet::from([Pid::from_u32(root)]);
+    let mut found = Vec::new();
     while let Some(process) = next.pop() {
         if seen.insert(process.pid()) && !spare(process.cmd()) {
-            visit(process);
+            found.push(process.pid().as_u32());
             next.extend(children(process));
         }
     }
+    found
 }

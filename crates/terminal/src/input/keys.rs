@@ -65,6 +65,9 @@ pub(super) fn control_sequence(parameters: &[u8], last: u8) -> Meaning {
         (b'u', Some(57358..=57360 | 57441..=57454), _) => Meaning::Report,
         (b'u', Some(code), text) => {
             let shifted = number(0, 1).filter(|_| modifiers == SHIFT);
+            // Shortcuts go by the key's place on a US keyboard when the layout is not Latin.
+            let code = number(0, 2).filter(|_| modifiers == CTRL && code > 0x7f).unwrap_or(code);
+            let code = without_keypad(code);
             Meaning::Key(modified(code, modifiers, text.or(shifted)))
         }
         (b'~', Some(27), Some(code)) => Meaning::Key(modified(code, modifiers, None)),
@@ -76,14 +79,13 @@ pub(super) fn control_sequence(parameters: &[u8], last: u8) -> Meaning {
 
 /// A key given as a code point and modifiers, with the text that it makes if the terminal said.
 fn modified(code: u32, modifiers: u32, text: Option<u32>) -> Key {
-    const KEYPAD_ENTER: u32 = 57414;
     // kitty numbers its function keys from the private use area.
     let printable = |code| {
         char::from_u32(code).filter(|c| !c.is_control() && !('\u{e000}'..='\u{f8ff}').contains(c))
     };
     match (code, modifiers) {
-        (13 | KEYPAD_ENTER, 0) => Key::Enter,
-        (13 | KEYPAD_ENTER, SHIFT | ALT) | (0x6a, CTRL) => Key::NewLine,
+        (13, 0) => Key::Enter,
+        (13, SHIFT | ALT) | (0x6a, CTRL) => Key::NewLine,
         (9, 0) => Key::Tab,
         (9, SHIFT) => Key::BackTab,
         (27, 0) => Key::Escape,
@@ -95,4 +97,11 @@ fn modified(code: u32, modifiers: u32, text: Option<u32>) -> Key {
         (_, CTRL) => printable(code).map_or(Key::Other, |c| Key::Ctrl(c.to_ascii_lowercase())),
         _ => Key::Other,
     }
+}
+
+/// kitty gives the keypad codes of its own, for keys that type the same as others.
+fn without_keypad(code: u32) -> u32 {
+    const FIRST: u32 = 57399;
+    let typed = code.checked_sub(FIRST).and_then(|at| b"0123456789./*-+\r=".get(at as usize));
+    typed.map_or(code, |&byte| byte.into())
 }

@@ -3,5 +3,7 @@
 mod decoder;
 mod gate;
 mod keys;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use gate::Gate;

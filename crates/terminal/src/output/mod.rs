@@ -2,5 +2,7 @@
 
 mod modes;
 mod scanner;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use scanner::Scanner;

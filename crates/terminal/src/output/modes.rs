@@ -106,6 +106,10 @@ impl Modes {
         }
     }
 
+    pub(super) fn is_on_alternate_screen(&self) -> bool {
+        self.alternate.is_some()
+    }
+
     /// The sequences that make the terminal fresh again, and no others.
     pub(super) fn undo(&self) -> String {
         let mut out = String::new();

@@ -35,6 +35,8 @@ pub(crate) struct Scanner {
     sequence: Vec<u8>,
     /// Bytes that the last UTF-8 character still lacks.
     missing: u32,
+    /// The last text on the main screen did not end its line.
+    mid_line: bool,
     modes: Modes,
     prefix: String,
     title: String,
@@ -61,6 +63,14 @@ impl Scanner {
     pub(crate) fn interject(&mut self, text: &str, out: &mut Vec<u8>) {
         self.waiting.extend(text.as_bytes());
         self.use_gap(out);
+    }
+
+    /// As [`Self::interject`], for lines of text. The first gets a line of its own too.
+    pub(crate) fn print(&mut self, text: &str, out: &mut Vec<u8>) {
+        let fresh = mem::take(&mut self.mid_line).then_some("");
+        let lines: String =
+            fresh.into_iter().chain(text.lines()).flat_map(|line| [line, "\r\n"]).collect();
+        self.interject(&lines, out);
     }
 
     pub(crate) fn set_prefix(&mut self, prefix: &str, out: &mut Vec<u8>) {
@@ -106,8 +116,13 @@ impl Scanner {
 
     /// Passes text up to and including the next ESC, and returns its length.
     fn text(&mut self, input: &[u8], out: &mut Vec<u8>) -> usize {
-        let Some(length) = memchr::memchr(ESC, input) else {
-            out.extend_from_slice(input);
+        let escape = memchr::memchr(ESC, input);
+        let text = &input[..escape.unwrap_or(input.len())];
+        out.extend_from_slice(text);
+        if let Some(&last) = text.last().filter(|_| !self.modes.is_on_alternate_screen()) {
+            self.mid_line = !matches!(last, b'\n' | b'\r');
+        }
+        let Some(length) = escape else {
             for byte in &input[input.len().saturating_sub(4)..] {
                 self.missing = match byte.leading_ones() {
                     1 => self.missing.saturating_sub(1),
@@ -117,7 +132,6 @@ impl Scanner {
             }
             return input.len();
         };
-        out.extend_from_slice(&input[..length]);
         self.missing = 0;
         if self.title_due || !self.waiting.is_empty() {
             self.use_gap(out);

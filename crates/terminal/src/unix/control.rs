@@ -192,7 +192,8 @@ impl Control {
             }
             Screen::Inherited(screen) => {
                 job.reap();
-                if exit.signal().is_some() {
+                // By the code, since that is how a wrapper script passes on a signal.
+                if exit.code() > 128 {
                     screen.reset_modes();
                 }
                 self.shared.tty.iter().for_each(tty::Tty::stop_echo);

@@ -28,7 +28,8 @@ const LINGER_AFTER_SIGTERM: Duration = Duration::from_secs(2);
 /// Carried out in the order sent.
 pub(super) enum Order {
     Follow(Arc<Job>),
-    Write(String),
+    Print(String),
+    Interject(String),
     Prefix(String),
     /// Show what the child has written so far, then drop the sender.
     CatchUp(Sender<()>),
@@ -96,7 +97,8 @@ impl Relay {
         let go_on = !matches!(order, Order::Quit);
         match order {
             Order::Follow(job) => (self.job, self.open) = (Some(job), true),
-            Order::Write(text) => self.scanner.interject(&text, &mut self.out),
+            Order::Print(text) => self.scanner.print(&text, &mut self.out),
+            Order::Interject(text) => self.scanner.interject(&text, &mut self.out),
             Order::Prefix(text) => self.scanner.set_prefix(&text, &mut self.out),
             Order::CatchUp(_done) => self.drain(Duration::ZERO),
             Order::Finish(exit, then) => {

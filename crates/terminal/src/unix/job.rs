@@ -76,11 +76,8 @@ impl Job {
             return;
         }
         // The child shares our process group, so its part of the job is picked out by descent.
-        let mut job = vec![self.pid];
-        tree::for_each_descendant(self.pid(), None, &|_| false, |process| {
-            let pid = Pid::from_raw(process.pid().as_u32().cast_signed());
-            job.extend(pid.filter(|&pid| getpgid(Some(pid)) == Ok(getpgrp())));
-        });
+        let mut job = self.family(None, &|_| false);
+        job.retain(|&pid| pid == self.pid || getpgid(Some(pid)) == Ok(getpgrp()));
         for signal in signals {
             for &pid in &job {
                 let _ = kill_process(pid, signal);
@@ -90,11 +87,16 @@ impl Job {
 
     pub(super) fn kill_tree(&self, spare: Spare<'_>) {
         let session = self.pty.as_ref().map(|_| lock(&self.keeper).id());
-        // The child goes last, so that its exit means that the rest have been killed.
-        tree::for_each_descendant(self.pid(), session, spare, |process| {
-            process.kill();
-        });
-        let _ = kill_process(self.pid, Signal::KILL);
+        for pid in self.family(session, spare) {
+            let _ = kill_process(pid, Signal::KILL);
+        }
+    }
+
+    /// Parents come first, so that none lives to replace a child that has been ended.
+    fn family(&self, session: Option<u32>, spare: Spare<'_>) -> Vec<Pid> {
+        let descendants = tree::descendants(self.pid(), session, spare).into_iter();
+        let descendants = descendants.filter_map(|pid| Pid::from_raw(pid.cast_signed()));
+        [self.pid].into_iter().chain(descendants).collect()
     }
 }
 

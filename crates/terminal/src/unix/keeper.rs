@@ -115,7 +115,11 @@ fn keep(child: pid_t, link: RawFd, slave: Option<RawFd>) -> ! {
 
     // A wrapper script dies of SIGHUP even if the program behind it does not.
     if let Some(time) = kill_at.filter(|_| on_pty) {
-        while kill(job, if Instant::now() < time { 0 } else { SIGKILL }) && Instant::now() < time {
+        while kill(job, 0) {
+            if Instant::now() >= time {
+                kill(job, SIGKILL);
+                break;
+            }
             nap();
         }
     }

@@ -19,6 +19,7 @@ mod tty;
 mod wait;
 
 use std::io::{self, IsTerminal};
+use std::os::fd::OwnedFd;
 use std::process::Command;
 use std::sync::{Arc, Mutex, Weak};
 use std::thread::{self, JoinHandle};
@@ -113,7 +114,7 @@ impl Host {
                 let (display, thread) = Display::start()?;
                 (Screen::Relayed(display), Some(thread))
             }
-            None => (Screen::Inherited(Inherited::default()), None),
+            None => (Screen::Inherited(Inherited::new(true)), None),
         };
         let shared = Arc::new(Shared { state: Mutex::new(state), bell, screen, tty });
         let control = Control::new(Arc::clone(&shared), signals, on_event);
@@ -163,16 +164,16 @@ impl Host {
 
     pub(crate) fn print(&self, text: &str) {
         match &self.shared.screen {
-            Screen::Relayed(display) => {
-                display.send(Order::Write(text.lines().flat_map(|line| [line, "\r\n"]).collect()));
-            }
+            Screen::Relayed(display) => display.send(Order::Print(text.to_owned())),
             Screen::Inherited(screen) => screen.print(text),
         }
     }
 
     pub(crate) fn notify(&self, text: &str) {
         match &self.shared.screen {
-            Screen::Relayed(display) => display.send(Order::Write(sequences::notification(text))),
+            Screen::Relayed(display) => {
+                display.send(Order::Interject(sequences::notification(text)))
+            }
             Screen::Inherited(screen) => screen.notify(text),
         }
     }
@@ -226,10 +227,7 @@ fn start_on_pty(command: &mut Command, tty: &Tty, state: &mut State) -> Result<A
     Ok(job)
 }
 
-fn start(
-    command: &mut Command,
-    pty: Option<(Pty, std::os::fd::OwnedFd)>,
-) -> Result<Arc<Job>, Error> {
+fn start(command: &mut Command, pty: Option<(Pty, OwnedFd)>) -> Result<Arc<Job>, Error> {
     Job::start(command, pty).map(Arc::new).map_err(|source| Error::starting(command, source))
 }
 
