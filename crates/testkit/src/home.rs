@@ -62,7 +62,7 @@ impl Home {
         });
         let mut home = Self {
             project: path.join("project"),
-            bins: bins.map(Path::to_owned),
+            bins: bins.map(|dir| dunce::canonicalize(dir).must()),
             vars: BTreeMap::new(),
             brand: Brand::new("TESTKIT_HOME"),
             real: None,

@@ -10,7 +10,7 @@ pub use login::{Config, Login, edit_json, read_json};
 pub use script::{Fake, Usage};
 
 /// The version of Claude Code that the tests are pinned to, and that the fake claims to be.
-pub const CLAUDE_VERSION: &str = include_str!("../../claude-version").trim_ascii();
+pub const CLAUDE_VERSION: &str = include_str!("../claude-version").trim_ascii();
 
 /// The name of the folder under `projects/` that holds the transcripts of `cwd`.
 pub fn project_name(cwd: &str) -> String {

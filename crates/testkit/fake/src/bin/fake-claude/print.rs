@@ -17,6 +17,8 @@ pub(crate) fn report(call: &Call, config: &Config, stdin: Option<String>) -> io:
 
 /// Answers control requests until the input ends.
 pub(crate) fn control(config: &Config) -> io::Result<u8> {
+    // The real one too prints more than the answer.
+    writeln!(io::stdout(), "{}", json!({"type": "system", "subtype": "ui_invalidate"}))?;
     for line in io::stdin().lines() {
         let request: Value = serde_json::from_str(&line?)?;
         crate::stall(config);

@@ -1,0 +1,9 @@
+//! Tests of the test kit itself, since every other test trusts it.
+
+#[cfg(unix)]
+mod fake;
+mod home;
+#[cfg(unix)]
+mod real;
+#[cfg(unix)]
+mod screen;
