@@ -1,0 +1,18 @@
+//! `cargo xtask test`
+
+use anyhow::Result;
+
+use crate::tools;
+use crate::workspace::{Run, cargo, selection};
+
+pub(crate) fn run(args: &[String]) -> Result<()> {
+    if cfg!(target_os = "linux")
+        && let Err(error) = tools::fetch_claude()
+    {
+        // Each test that needs it says that it is skipped, or fails when CI=true.
+        eprintln!("warning: going on without the real Claude Code: {error:#}");
+    }
+    let mut test = cargo("test");
+    test.args(["--locked", "--no-fail-fast"]).args(selection(args));
+    test.env("SWITCHCTL_TOOLS", tools::dir()).run()
+}

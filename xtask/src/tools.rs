@@ -1,0 +1,61 @@
+//! What the tasks fetch. The test kit looks in the same dir.
+
+use std::env;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::workspace::{Run, installed, root};
+
+pub(crate) fn dir() -> PathBuf {
+    root().join(env::var_os("SWITCHCTL_TOOLS").unwrap_or_else(|| "target/tools".into()))
+}
+
+/// Fetches the pinned Claude Code, unless it is there. None of the package's scripts run.
+pub(crate) fn fetch_claude() -> Result<()> {
+    let version = fs_err::read_to_string(root().join("crates/testkit/fake/claude-version"))?;
+    let version = version.trim();
+    let place = dir().join(format!("claude-{version}"));
+    if place.join("claude").exists() {
+        return Ok(());
+    }
+    ensure!(installed("npm"), "fetching Claude Code needs npm, which comes with Node.js");
+    eprintln!("Fetching Claude Code {version} into {}", place.display());
+    fs_err::create_dir_all(&place)?;
+    let scratch = tempfile::tempdir_in(&place)?;
+    Command::new("npm")
+        .args([
+            "install",
+            "--ignore-scripts",
+            "--no-audit",
+            "--no-fund",
+            "--loglevel=error",
+            "--prefix",
+        ])
+        .arg(scratch.path())
+        .arg(format!("@anthropic-ai/claude-code@{version}"))
+        .run()?;
+    // The binary is in a package of its own per platform. Where npm takes both, glibc's sorts first.
+    let packages = fs_err::read_dir(scratch.path().join("node_modules/@anthropic-ai"))?.flatten();
+    let binary =
+        packages.map(|package| package.path().join("claude")).filter(|path| path.is_file()).min();
+    let binary = binary.context("npm brought no Claude Code binary for this machine")?;
+    Ok(fs_err::rename(binary, place.join("claude"))?)
+}
+
+/// The standard library's source for this compiler, from conda-forge.
+pub(crate) fn fetch_rust_src() -> Result<PathBuf> {
+    let banner = Command::new("rustc").arg("--version").read()?;
+    let version = banner.split(' ').nth(1).context("rustc gave no version")?;
+    let place = dir().join(format!("rust-src-{version}"));
+    let library = place.join("lib/rustlib/src/rust/library");
+    if !library.exists() {
+        Command::new("micromamba")
+            .args(["create", "--quiet", "--yes", "--no-deps", "--channel=conda-forge", "--prefix"])
+            .arg(&place)
+            .arg(format!("rust-src={version}"))
+            .run()?;
+    }
+    Ok(library)
+}

@@ -1,0 +1,121 @@
+//! `cargo xtask wine`
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Result, ensure};
+
+use crate::cross::{WINDOWS, cargo_for};
+use crate::workspace::{Run, installed, root, target_dir};
+
+const MINGW: &str = "x86_64-w64-mingw32-gcc";
+
+/// What runs when no arguments choose otherwise.
+const SUITES: [&[&str]; 2] = [
+    &["-p", "switch-files", "-p", "switch-profile", "-p", "switch-registry", "--tests"],
+    &["-p", "switchctl", "--test", "testkit", "--test", "windows"],
+];
+
+pub(crate) fn run(args: &[String]) -> Result<()> {
+    ensure!(
+        installed("wineserver") && installed(MINGW),
+        "this needs wine and MinGW; on Debian, install wine, wine64 and gcc-mingw-w64-x86-64-win32"
+    );
+    let dir = target_dir().join("wine");
+    let cargo = |subcommand| {
+        let mut cargo = cargo_for(subcommand, WINDOWS)?;
+        cargo.arg("--target-dir").arg(&dir);
+        anyhow::Ok(cargo)
+    };
+    cargo("build")?.arg("--package=switch-fake-claude").run()?;
+    let wine = Wine::start(&dir)?;
+    let runner = format!("target.{WINDOWS}.runner={:?}", wine.command_line(loader()));
+    let chosen: Vec<&str> = args.iter().map(String::as_str).collect();
+    for suite in if args.is_empty() { SUITES.to_vec() } else { vec![&chosen[..]] } {
+        cargo("test")?.args(["--no-fail-fast", "--config", &runner]).args(suite).run()?;
+    }
+    Ok(())
+}
+
+/// Debian's `wine` is a script that complains at every start when the 32-bit half is missing.
+fn loader() -> &'static str {
+    ["/usr/lib/wine/wine64"].into_iter().find(|path| Path::new(path).exists()).unwrap_or("wine")
+}
+
+/// A wine prefix of our own and its server, which ends when this is dropped.
+struct Wine {
+    dir: PathBuf,
+}
+
+impl Wine {
+    fn start(dir: &Path) -> Result<Self> {
+        fs_err::create_dir_all(dir.join("home"))?;
+        fs_err::create_dir_all(dir.join("prefix"))?;
+        let wine = Self { dir: dir.into() };
+        let ready = dir.join("prefix/ready");
+        if !ready.exists() {
+            wine.quietly(loader(), &["wineboot", "--init"])?;
+            wine.quietly(loader(), &["winecfg", "-v", "win10"])?;
+            wine.stop();
+            // Wine shows a link as a plain dir, so deleting would go through it.
+            let users = dir.join("prefix/drive_c/users");
+            Command::new("find").arg(users).args(["-type", "l", "-delete"]).run()?;
+            fs_err::write(ready, "")?;
+        }
+        for library in ["bcryptprimitives", "conpty"] {
+            Command::new(MINGW)
+                .arg(root().join(format!("xtask/wine/{library}.c")))
+                .args(["-shared", "-lbcrypt", "-o"])
+                .arg(dir.join(format!("prefix/drive_c/windows/system32/{library}.dll")))
+                .run()?;
+        }
+        // Were a test the first to start them, wine's services would keep its output open.
+        wine.stop();
+        wine.quietly("wineserver", &["--persistent"])?;
+        wine.quietly(loader(), &["wineboot"])?;
+        Ok(wine)
+    }
+
+    /// `program` with nothing of the user's environment or home.
+    fn command_line(&self, program: &str) -> Vec<String> {
+        let windows = |path: &Path| format!("Z:{}", path.display()).replace('/', r"\");
+        let fake = self.dir.join(WINDOWS).join("debug/fake-claude.exe");
+        let mut line = vec!["env".into(), "-i".into()];
+        let kept = ["PATH", "CI", "INSTA_UPDATE", "RUST_BACKTRACE", "SWITCHCTL_KEEP"];
+        line.extend(
+            kept.iter().filter_map(|name| Some(format!("{name}={}", env::var(name).ok()?))),
+        );
+        line.extend([
+            format!("HOME={}", self.dir.join("home").display()),
+            format!("WINEPREFIX={}", self.dir.join("prefix").display()),
+            format!("SWITCHCTL_FAKE_CLAUDE={}", windows(&fake)),
+            format!("INSTA_WORKSPACE_ROOT={}", windows(root())),
+            "LANG=C.UTF-8".into(),
+            "WINEDEBUG=-all".into(),
+            // No offer to download .NET or a browser, and no desktop entries.
+            "WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=".into(),
+            program.into(),
+        ]);
+        line
+    }
+
+    fn quietly(&self, program: &str, args: &[&str]) -> Result<()> {
+        let line = self.command_line(program);
+        let mut command = Command::new(&line[0]);
+        command.args(&line[1..]).args(args);
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).run()
+    }
+
+    /// Ends what runs in this prefix only. It fails when nothing does.
+    fn stop(&self) {
+        _ = self.quietly("wineserver", &["--kill"]);
+        _ = self.quietly("wineserver", &["--wait"]);
+    }
+}
+
+impl Drop for Wine {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}
