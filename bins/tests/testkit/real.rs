@@ -28,8 +28,8 @@ pub(crate) fn usage(home: &Home) -> Value {
                 --no-session-persistence --safe-mode";
     let answer = home.command("claude").args(args.split(' ')).stdin(format!("{request}\n")).run();
     let lines = answer.ok().stdout;
-    let mut lines = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    let mut answer = lines.find(|line| line["type"] == "control_response").unwrap();
+    let mut lines = lines.lines().map(|line| serde_json::from_str::<Value>(line).expect("JSON"));
+    let mut answer = lines.find(|line| line["type"] == "control_response").expect("an answer");
     answer["response"]["response"]["rate_limits"].take()
 }
 
