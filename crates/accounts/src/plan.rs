@@ -119,8 +119,7 @@ impl<E> Plan<E> {
 
     /// Every change, in the order that it would be made.
     pub fn changes(&self) -> impl Iterator<Item = Change> {
-        let steps = self.draft.obstacle.iter().chain(&self.draft.steps);
-        steps.map(|step| step.change(self.draft.state()))
+        self.draft.changes()
     }
 
     /// A unified diff of the user's files, then a line for each change. It is safe to print.

@@ -15,6 +15,7 @@ pub use backup::{Backup, mirror};
 pub use diff::diff;
 pub use edit::Edit;
 pub use lock::Lock;
+pub use mask::mask_line;
 pub use read::{SIZE_LIMIT, read_optional, resolve};
 pub use write::{create_private_dir, is_writable, write, write_cache};
 

@@ -18,8 +18,13 @@ pub(crate) fn mask(text: &str) -> Vec<String> {
     if text.trim_start_matches('\u{feff}').trim_start().starts_with('{') {
         mask_json(text).lines().map(mask_words).collect()
     } else {
-        text.lines().map(|line| mask_words(&mask_export(line))).collect()
+        text.lines().map(mask_line).collect()
     }
+}
+
+/// A line of shell code without the values that may be secrets.
+pub fn mask_line(line: &str) -> String {
+    mask_words(&mask_export(line))
 }
 
 /// Masks every string that lies, at any depth, under a key with a secret name.

@@ -19,7 +19,7 @@ use super::{Change, PlanError};
 pub struct Draft {
     state: StateDir,
     registry: Registry,
-    /// `None` while the file on disk cannot be read.
+    /// `None` while the files on disk do not hold a registry.
     saved: Option<Registry>,
     /// Keyed by paths whose parents are resolved.
     planned: BTreeMap<Utf8PathBuf, Planned>,
@@ -39,14 +39,17 @@ enum Planned {
     Link(Utf8PathBuf),
 }
 
-#[expect(dead_code, reason = "setup is the caller")]
 impl Draft {
-    pub(super) fn new(state: &StateDir, repairing: bool) -> Result<Self, PlanError> {
+    pub(crate) fn new(state: &StateDir, repairing: bool) -> Result<Self, PlanError> {
         let saved = if repairing { state.registry().ok() } else { Some(state.registry()?) };
+        // A run that died between the file and its last good copy has not finished saving.
+        let whole = |it: &Registry| {
+            *it == Registry::default() || state.last_good_registry().as_ref() == Some(it)
+        };
         Ok(Self {
             state: state.clone(),
             registry: saved.clone().unwrap_or_default(),
-            saved,
+            saved: saved.filter(whole),
             planned: BTreeMap::new(),
             obstacle: None,
             steps: Vec::new(),
@@ -87,6 +90,11 @@ impl Draft {
             let registry = Box::new(self.registry.clone());
             self.steps.insert(position, Step::SaveRegistry { registry, why });
         }
+    }
+
+    /// The changes so far.
+    pub(crate) fn changes(&self) -> impl Iterator<Item = Change> {
+        self.obstacle.iter().chain(&self.steps).map(|step| step.change(&self.state))
     }
 
     /// Tells the user something.
@@ -363,6 +371,6 @@ fn say_once(said: &mut Vec<String>, text: String) {
 
 impl fmt::Debug for Draft {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.steps.iter().map(|step| step.change(&self.state))).finish()
+        f.debug_list().entries(self.changes()).finish()
     }
 }

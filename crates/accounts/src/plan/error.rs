@@ -1,6 +1,6 @@
 //! Why a plan could not be made or applied.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use switch_types::Hint;
 
 /// Why a plan could not be made or applied. After any of these each file is old or new.
@@ -16,8 +16,14 @@ pub enum PlanError {
     Link(#[from] switch_linker::Error),
     #[error("{} changed after the plan was made", path.as_ref().map_or("something", |it| it.as_str()))]
     Stale { path: Option<Utf8PathBuf> },
-    #[error("{path} cannot be edited: {cause}")]
+    #[error("cannot use {path}: {cause}")]
     Unusable { path: Utf8PathBuf, cause: String, mend: String },
+}
+
+impl PlanError {
+    pub(crate) fn unusable(path: &Utf8Path, cause: impl ToString, mend: impl ToString) -> Self {
+        Self::Unusable { path: path.to_owned(), cause: cause.to_string(), mend: mend.to_string() }
+    }
 }
 
 impl Hint for PlanError {

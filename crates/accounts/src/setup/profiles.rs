@@ -1,0 +1,96 @@
+//! The generated shell files, and the block that loads them.
+
+use camino::Utf8Path;
+use switch_profile::{Alias, Profile, Shell};
+use switch_types::Hint;
+
+use super::layout;
+use super::record::{is_creation, note_creation, undo_creation};
+use crate::plan::{Draft, PlanError};
+
+fn shells() -> impl Iterator<Item = Shell> {
+    let everywhere = [Shell::Bash, Shell::Zsh, Shell::Fish, Shell::PowerShell];
+    everywhere.into_iter().chain(cfg!(windows).then_some(Shell::Cmd))
+}
+
+fn unusable(path: &Utf8Path) -> impl FnOnce(switch_profile::Error) -> PlanError {
+    move |cause| PlanError::unusable(path, &cause, cause.hint().unwrap_or_default())
+}
+
+pub(super) fn write_shell_files(draft: &mut Draft) -> Result<(), PlanError> {
+    let layout = layout(draft.state());
+    for shell in shells() {
+        let script = layout.init_script(shell).map_err(unusable(draft.state().root()))?;
+        draft.write_own(&layout.init_path(shell), script)?;
+    }
+    Ok(())
+}
+
+pub(super) fn remove_shell_files(draft: &mut Draft) -> Result<(), PlanError> {
+    let layout = layout(draft.state());
+    shells().try_for_each(|shell| draft.remove_own(&layout.init_path(shell)))
+}
+
+pub(super) fn add_block(draft: &mut Draft, profile: &Profile) -> Result<(), PlanError> {
+    let Profile { shell, path, .. } = profile;
+    let line = layout(draft.state()).source_line(*shell);
+    let old = draft.read(path)?.unwrap_or_default();
+    if !switch_files::is_writable(path) {
+        if !switch_profile::text(&old).contains(&line) {
+            draft.warn(format!("{path} is read-only; add this line at its source:\n  {line}"));
+        }
+        return Ok(());
+    }
+    let new = switch_profile::with_block(&old, *shell, &line).map_err(unusable(path))?;
+    if new == old {
+        return Ok(());
+    }
+    if let Some(alias) = switch_profile::claude_alias(&old) {
+        draft.warn(about_alias(path, &alias, draft.state().home()));
+    }
+    let home = draft.state().home();
+    if cfg!(target_os = "macos")
+        && *path == home.join(".bashrc")
+        && let Some(login) = switch_profile::login_file_without_bashrc(home)
+    {
+        draft.warn(format!("bash here starts from {login}; add this line to it:\n  . ~/.bashrc"));
+    }
+    note_creation(draft, path)?;
+    draft.write(path, new)
+}
+
+fn about_alias(path: &Utf8Path, alias: &Alias, home: &Utf8Path) -> String {
+    let line = switch_files::mask_line(&alias.line);
+    let said =
+        format!("line {} of {path} defines `claude`, which ours replaces:\n  {line}", alias.number);
+    let words = alias.command.as_deref().filter(|_| line == alias.line).and_then(shlex::split);
+    let words = words.unwrap_or_else(|| vec!["PROGRAM".to_owned(), "FLAG".to_owned()]);
+    // No shell will read these words again, so what one would have done is done here.
+    let expand =
+        |word: String| word.replace("${HOME}", home.as_str()).replace("$HOME", home.as_str());
+    let mut words: Vec<_> =
+        words.into_iter().skip_while(|it| it == "command").map(expand).collect();
+    if words.first().is_some_and(|first| first.contains('=')) {
+        words.insert(0, "env".to_owned());
+    }
+    let list = Shell::Bash.quote(&serde_json::json!(words).to_string());
+    format!(
+        "{said}\nTo keep its path and flags, run:\n  switchctl config set launcher.command {list}"
+    )
+}
+
+pub(super) fn remove_block(draft: &mut Draft, path: &Utf8Path) -> Result<(), PlanError> {
+    let real = draft.resolve(path)?;
+    let old = draft.read(&real)?.unwrap_or_default();
+    if switch_profile::text(&old).contains("claude-switch") {
+        let new = switch_profile::without_block(&old).map_err(unusable(path))?;
+        if !switch_files::is_writable(&real) {
+            draft.warn(format!("{path} is read-only; take switchctl's lines out at its source"));
+        } else if new.is_empty() && is_creation(draft, &real)? {
+            draft.remove(&real)?;
+        } else {
+            draft.write(&real, new)?;
+        }
+    }
+    undo_creation(draft, &real)
+}
