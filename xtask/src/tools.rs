@@ -14,7 +14,7 @@ pub(crate) fn dir() -> PathBuf {
 
 /// Fetches the pinned Claude Code, unless it is there. None of the package's scripts run.
 pub(crate) fn fetch_claude() -> Result<()> {
-    let version = fs_err::read_to_string(root().join("crates/testkit/fake/claude-version"))?;
+    let version = fs_err::read_to_string(root().join("crates/testkit/claude-version"))?;
     let version = version.trim();
     let place = dir().join(format!("claude-{version}"));
     if place.join("claude").exists() {

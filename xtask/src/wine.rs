@@ -28,7 +28,9 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
         cargo.arg("--target-dir").arg(&dir);
         anyhow::Ok(cargo)
     };
-    cargo("build")?.arg("--package=switch-fake-claude").run()?;
+    cargo("build")?
+        .args(["--package=switch-testkit", "--bin=fake-claude", "--bin=on-console"])
+        .run()?;
     let wine = Wine::start(&dir)?;
     let runner = format!("target.{WINDOWS}.runner={:?}", wine.command_line(loader()));
     let chosen: Vec<&str> = args.iter().map(String::as_str).collect();
@@ -80,7 +82,7 @@ impl Wine {
     /// `program` with nothing of the user's environment or home.
     fn command_line(&self, program: &str) -> Vec<String> {
         let windows = |path: &Path| format!("Z:{}", path.display()).replace('/', r"\");
-        let fake = self.dir.join(WINDOWS).join("debug/fake-claude.exe");
+        let helpers = self.dir.join(WINDOWS).join("debug");
         let mut line = vec!["env".into(), "-i".into()];
         let kept = ["PATH", "CI", "INSTA_UPDATE", "RUST_BACKTRACE", "SWITCHCTL_KEEP"];
         line.extend(
@@ -89,7 +91,7 @@ impl Wine {
         line.extend([
             format!("HOME={}", self.dir.join("home").display()),
             format!("WINEPREFIX={}", self.dir.join("prefix").display()),
-            format!("SWITCHCTL_FAKE_CLAUDE={}", windows(&fake)),
+            format!("SWITCHCTL_WINE={}", windows(&helpers)),
             format!("INSTA_WORKSPACE_ROOT={}", windows(root())),
             "LANG=C.UTF-8".into(),
             "WINEDEBUG=-all".into(),

@@ -88,3 +88,17 @@ fn a_dropped_home_leaves_no_process_or_file_and_spares_its_neighbour() {
     assert!(!is_running(orphan) && !root.exists());
     assert!(is_running(spared));
 }
+
+#[test]
+fn the_fake_talks_on_every_platform() {
+    let home = home!(awkward);
+    home.sign_in(".claude", "work");
+    home.write(".claude/settings.json", r#"{"statusLine": {"command": "echo status line"}}"#);
+    let screen = home.command("claude").screen();
+    screen.wait_for_prompt();
+    screen.type_line("café");
+    screen.wait_for("[work] heard: café status line");
+    assert!(screen.processes().contains(&home.calls()[0].pid));
+    screen.type_line("@exit 3");
+    assert_eq!(screen.wait_exit(), 3);
+}

@@ -8,8 +8,8 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use crate::fake::{LOG_VAR, read_json};
 use camino::{Utf8Path, Utf8PathBuf};
-use switch_fake_claude::{LOG_VAR, read_json};
 use tempfile::TempDir;
 
 use crate::output::Filters;

@@ -85,6 +85,7 @@
 //! Start no login shell: `/etc/profile` replaces PATH with the machine's own.
 
 mod command;
+pub mod fake;
 mod home;
 mod mock;
 mod output;
@@ -95,16 +96,14 @@ mod tree;
 mod wait;
 
 pub use command::Cmd;
+pub use fake::{CLAUDE_VERSION, Call, Fake, HookRun, Login, Usage, epoch, now, project_name};
 pub use home::{Home, Place};
 pub use mock::{Account, Gate, Mock, Reply, Request};
 pub use output::Output;
 pub use process::{is_running, signal};
 pub use screen::{Screen, View, key};
-pub use switch_fake_claude::{
-    CLAUDE_VERSION, Call, Fake, HookRun, Login, Usage, epoch, now, project_name,
-};
 pub use sysinfo::Signal;
-pub use tools::{fake_claude, tool};
+pub use tools::{fake_claude, is_wine, tool};
 pub use tree::{Entry, Tree};
 pub use vt100::Color;
 pub use wait::{DEADLINE, eventually};

@@ -15,7 +15,7 @@ use portable_pty::{Child, ChildKiller, CommandBuilder, MasterPty, PtySize};
 pub use self::view::View;
 use crate::process::{Brand, exit_code};
 use crate::wait::Watched;
-use crate::{DEADLINE, Must};
+use crate::{DEADLINE, Must, tools};
 
 /// Keys to [`send`](Screen::send).
 #[expect(missing_docs, reason = "the names say it all")]
@@ -54,7 +54,11 @@ impl Screen {
     #[track_caller]
     pub fn spawn(command: &Command, columns: u16, rows: u16) -> Self {
         let brand = Brand::new("TESTKIT_SCREEN");
-        let mut builder = CommandBuilder::new(command.get_program());
+        let mut builder = CommandBuilder::from_argv(
+            (tools::wine_helpers().map(|dir| dir.join("on-console.exe").into()).into_iter())
+                .chain([command.get_program().to_owned()])
+                .collect(),
+        );
         builder.args(command.get_args());
         builder.env_clear();
         builder.env(brand.name, &brand.value);
@@ -105,7 +109,7 @@ impl Screen {
         });
     }
 
-    /// The program's process.
+    /// The program's process. Under wine, that of its parent.
     pub fn pid(&self) -> u32 {
         self.pid
     }

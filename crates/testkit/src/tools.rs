@@ -45,12 +45,20 @@ pub(crate) fn skip(why: &str) {
     _ = writeln!(io::stderr(), "SKIPPED {}: {why}", thread.name().unwrap_or("a test"));
 }
 
-/// The fake `claude`, built on first use. Where cargo cannot run, as under wine,
-/// `SWITCHCTL_FAKE_CLAUDE` names one that is already built.
+/// Under wine, the dir in which `cargo xtask wine` has built our helper programs.
+pub(crate) fn wine_helpers() -> Option<PathBuf> {
+    env::var_os("SWITCHCTL_WINE").map(PathBuf::from)
+}
+
+/// Whether this is wine, which has no links, no PowerShell and no Ctrl+C.
+pub fn is_wine() -> bool {
+    wine_helpers().is_some()
+}
+
+/// The fake `claude`, built on first use.
 pub fn fake_claude() -> &'static Path {
-    static PATH: LazyLock<PathBuf> = LazyLock::new(|| {
-        env::var_os("SWITCHCTL_FAKE_CLAUDE").map_or_else(build_fake, PathBuf::from)
-    });
+    static PATH: LazyLock<PathBuf> =
+        LazyLock::new(|| wine_helpers().map_or_else(build_fake, |dir| dir.join("fake-claude.exe")));
     &PATH
 }
 
@@ -59,9 +67,16 @@ fn build_fake() -> PathBuf {
     cargo.current_dir(workspace());
     cargo.args([
         "build",
-        "--package=switch-fake-claude",
+        "--package=switch-testkit",
+        "--bin=fake-claude",
         "--message-format=json-render-diagnostics",
     ]);
+    // These describe the test's package. Build scripts watch them, and would run again each time.
+    for name in env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
+        if name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_") {
+            cargo.env_remove(name);
+        }
+    }
     if !cfg!(debug_assertions) {
         cargo.arg("--release");
     }

@@ -1,5 +1,4 @@
-//! What the fake `claude` and the tests that drive it have in common. Internal: tests get all of
-//! it from `switch-testkit`.
+//! What the fake `claude` and the tests that drive it have in common.
 
 mod calls;
 mod login;

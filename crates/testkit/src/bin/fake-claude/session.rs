@@ -6,7 +6,7 @@ use std::process;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use switch_fake_claude::{CLAUDE_VERSION, Config, Fake, Usage, edit_json, project_name};
+use switch_testkit::fake::{CLAUDE_VERSION, Config, Fake, Usage, edit_json, project_name};
 
 use crate::args::Args;
 
@@ -34,7 +34,7 @@ pub(crate) struct Session {
 }
 
 pub(crate) fn new_id() -> String {
-    switch_fake_claude::uuid(&mut fastrand::Rng::new())
+    switch_testkit::fake::uuid(&mut fastrand::Rng::new())
 }
 
 /// `base` with the keys of `more`.

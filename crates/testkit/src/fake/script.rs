@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{edit_json, epoch, read_json};
+use super::{edit_json, epoch, read_json};
 
 /// How much of a subscription is spent. The fake and the mock report it in the same way.
 #[derive(Clone, Debug, Serialize, Deserialize)]

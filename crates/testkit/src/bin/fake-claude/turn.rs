@@ -1,7 +1,7 @@
 //! What the fake does with a line.
 
 use serde_json::{Value, json};
-use switch_fake_claude::{Fake, Usage};
+use switch_testkit::fake::{Fake, Usage};
 
 use crate::interactive::{Claude, End, say};
 use crate::keys::Key;

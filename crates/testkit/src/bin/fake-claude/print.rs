@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
-use switch_fake_claude::{Call, Config, Fake};
+use switch_testkit::fake::{Call, Config, Fake};
 
 /// Says how the fake was started, and exits with the code after an `@exit` in its arguments.
 pub(crate) fn report(call: &Call, config: &Config, stdin: Option<String>) -> io::Result<u8> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
-use switch_fake_claude::{HookRun, Record, now, read_json};
+use switch_testkit::fake::{HookRun, Record, now, read_json};
 
 use crate::args::Args;
 use crate::session::Session;

@@ -3,7 +3,7 @@
 use std::io;
 
 use serde_json::{Value, json};
-use switch_fake_claude::{Config, Fake, edit_json, read_json};
+use switch_testkit::fake::{Config, Fake, edit_json, read_json};
 
 use crate::args::Args;
 use crate::hooks::{Settings, Verdict};

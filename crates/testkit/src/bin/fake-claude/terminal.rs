@@ -116,7 +116,7 @@ impl Terminal {
 #[cfg(unix)]
 fn forward_signals(send: Sender<Result<Vec<u8>, Event>>) -> io::Result<()> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGWINCH};
-    use switch_fake_claude::{Record, now};
+    use switch_testkit::fake::{Record, now};
 
     let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGTERM, SIGWINCH])?;
     thread::spawn(move || {

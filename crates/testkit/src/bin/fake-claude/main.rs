@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, process};
 
-use switch_fake_claude::{CLAUDE_VERSION, Call, Config, Fake, LOG_VAR, Record, now};
+use switch_testkit::fake::{CLAUDE_VERSION, Call, Config, Fake, LOG_VAR, Record, now};
 
 use crate::args::Args;
 

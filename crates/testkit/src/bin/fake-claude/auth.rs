@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::{Command, Stdio};
 
 use serde_json::json;
-use switch_fake_claude::{Config, Login, edit_json};
+use switch_testkit::fake::{Config, Login, edit_json};
 
 use crate::args::Args;
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::{epoch, uuid};
+use super::{epoch, uuid};
 
 /// A made-up subscription. A bare name converts into one.
 #[derive(Clone, Debug, PartialEq, Eq)]
