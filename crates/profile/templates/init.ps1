@@ -19,19 +19,26 @@ function global:claude {
         $ours = @()
     }
 
-    # PowerShell keeps the first bare `--` from a function, so its place is read from the line.
-    $words = [Collections.ArrayList]$args
+    # A function gets `-a:b` as two words, `a,b` as a list and no first `--`. A program should get
+    # them as they were typed, so the line is read again.
     $line = $MyInvocation.Line.Substring([Math]::Max(0, $MyInvocation.OffsetInLine - 1))
     $call = [Management.Automation.Language.Parser]::ParseInput($line, [ref]$null, [ref]$null).Find(
         { $args[0] -is [Management.Automation.Language.CommandAst] }, $false)
-    if ($call) {
-        $typed = @($call.CommandElements | ForEach-Object { $_.Extent.Text })
-        $at = [Array]::IndexOf($typed, '--')
-        if ($at -gt 0) {
-            # Count from the end when a word before it stands for several.
-            if ($typed[0..$at] -match '^@|^-[^-:][^:]*:.') { $at = $words.Count - $typed.Count + $at + 2 }
-            $words.Insert([Math]::Max(0, [Math]::Min($at - 1, $words.Count)), '--')
+    $typed = @(if ($call) { $call.CommandElements | Select-Object -Skip 1 | ForEach-Object { $_.Extent.Text } })
+    $words = [Collections.ArrayList]@()
+    for ($i = 0; $i -lt $args.Count; $i++) {
+        $word = $args[$i]
+        if ($word -is [array] -and $typed -ccontains ($word -join ',')) { $word = $word -join ',' }
+        if ($word -is [string] -and $word.PSObject.Properties['<CommandParameterName>']) {
+            $word = if ($word.EndsWith(':')) { $word + ($args[++$i] -join ',') } else { $word }
         }
+        $null = $words.Add($word)
+    }
+    $at = [Array]::IndexOf($typed, '--')
+    if ($at -ge 0) {
+        # Count from the end when a splat before it stands for several words.
+        if ($typed[0..$at] -match '^@\w') { $at += $words.Count - $typed.Count + 1 }
+        $words.Insert([Math]::Max(0, [Math]::Min($at, $words.Count)), '--')
     }
 
     $words = $ours + $words
