@@ -46,6 +46,8 @@ impl Terminal {
     ///
     /// Keys typed since then go to this child. Titles that it sets get `title_prefix` in front;
     /// until it sets one, and with [`Hosting::Inherit`], the title is the prefix alone.
+    ///
+    /// A redirected stream stays redirected. On Windows the command's creation flags are replaced.
     pub fn spawn(&self, command: Command, title_prefix: Option<&str>) -> Result<Child, Error> {
         self.0.spawn(command, title_prefix).map(Child)
     }

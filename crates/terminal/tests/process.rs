@@ -4,6 +4,7 @@
 //! a connection to the test open, which thus knows who lives without asking by process id.
 #![cfg(test)]
 
+use std::cell::Cell;
 use std::env;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -152,7 +153,13 @@ fn kill_tree_spares_a_whole_subtree() {
     let owner = Owner::new();
     let (child, [_top, mut shell, mut daemon, mut worker]) =
         owner.start(["top", "shell", "daemon", "worker"]);
-    child.kill_tree(|words| words.get(4).is_some_and(|role| role == "--skip=daemon"));
+    let asked = Cell::new(0);
+    child.kill_tree(|words| {
+        asked.set(asked.get() + 1);
+        // Wine shows no command lines, so there the daemon is known by coming second.
+        let by_place = cfg!(windows) && asked.get() == 2;
+        words.get(4).map_or(by_place, |role| role == "--skip=daemon")
+    });
     assert_eq!(owner.exit_code(), 137);
     shell.ends();
     drop(owner);
