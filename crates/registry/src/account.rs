@@ -1,5 +1,7 @@
 //! One account.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use switch_types::{AccountId, AccountName, Colour, ConfigDir};
@@ -64,6 +66,9 @@ pub struct Sharing {
     pub level: ShareLevel,
     /// The account that holds the real files.
     pub from: AccountId,
+    /// The items of that level that were left unlinked, since the account had its own.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub own: BTreeSet<String>,
     #[serde(flatten)]
     unknown: UnknownKeys,
 }
@@ -71,7 +76,7 @@ pub struct Sharing {
 impl Sharing {
     /// Sharing `level` with the account `from`.
     pub fn new(level: ShareLevel, from: AccountId) -> Self {
-        Self { level, from, unknown: UnknownKeys::new() }
+        Self { level, from, own: BTreeSet::new(), unknown: UnknownKeys::new() }
     }
 }
 
