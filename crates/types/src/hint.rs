@@ -21,3 +21,11 @@ pub fn describe(error: &dyn Hint) -> String {
     }
     printable_lines(&text)
 }
+
+impl Hint for std::io::Error {
+    fn hint(&self) -> Option<String> {
+        use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem, StorageFull};
+        matches!(self.kind(), PermissionDenied | ReadOnlyFilesystem | StorageFull)
+            .then(|| "check the permissions and free space there, then try again".to_owned())
+    }
+}

@@ -1,0 +1,143 @@
+//! Show, then write.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use switch_accounts::plan::{Applied, Change, Plan, PlanError};
+use switch_types::text::printable;
+use switch_types::{Hint, vars};
+
+use crate::console::{BAD, BOLD, DIM, GOOD, styled};
+use crate::context::{Context, Place};
+use crate::error::{Error, Result};
+use crate::grammar::Consent;
+
+/// What came of offering a plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Offered {
+    /// It changes nothing.
+    Empty,
+    /// It was only shown.
+    Shown,
+    Applied,
+}
+
+impl Context<'_> {
+    /// Shows `plan`, and applies it if the user agrees.
+    pub(crate) fn offer<E>(&self, plan: Plan<E>, consent: Consent) -> Result<Offered>
+    where
+        E: From<PlanError> + Hint,
+    {
+        if plan.is_empty() {
+            self.console.remark(plan.notes(), plan.warnings());
+            return Ok(Offered::Empty);
+        }
+        let preview = plan.preview();
+        if consent.yes && !consent.dry_run {
+            // The list of changes follows as each is made.
+            let changes: String = plan.changes().map(|change| format!("{change}\n")).collect();
+            self.show(preview.strip_suffix(&changes).unwrap_or(&preview));
+            return self.carry_out(plan).map(|()| Offered::Applied);
+        }
+        let show = || {
+            self.show(&preview);
+            self.console.remark(plan.notes(), plan.warnings());
+        };
+        if !self.agrees(consent, &plan.fingerprint(), show)? {
+            return Ok(Offered::Shown);
+        }
+        let known = [plan.notes(), plan.warnings()].concat();
+        let mut applied = plan.apply(|change| self.report(change))?;
+        applied.notes.retain(|note| !known.contains(note));
+        applied.warnings.retain(|warning| !known.contains(warning));
+        self.conclude(&applied);
+        Ok(Offered::Applied)
+    }
+
+    /// Applies a plan that needs no consent, and prints each path that it changes.
+    pub(crate) fn carry_out<E: From<PlanError> + Hint>(&self, plan: Plan<E>) -> Result {
+        self.conclude(&plan.apply_latest(|change| self.report(change))?);
+        Ok(())
+    }
+
+    /// Whether to go ahead with the work that `show` describes and `fingerprint` stands for.
+    /// A refusal is an error; a dry run, or a question left open in Claude, is not.
+    pub(crate) fn agrees(
+        &self,
+        consent: Consent,
+        fingerprint: &str,
+        show: impl FnOnce(),
+    ) -> Result<bool> {
+        let ticket = self.ticket(fingerprint);
+        let confirmed = matches!(self.place, Place::Claude { yes: true, .. });
+        if confirmed && !consent.dry_run && self.shown_plans().contains(&ticket) {
+            return Ok(true);
+        }
+        show();
+        if consent.dry_run || consent.yes {
+            return Ok(!consent.dry_run);
+        }
+        if let Place::Claude { line, .. } = &self.place {
+            self.remember_shown(ticket)?;
+            let why = if confirmed { "You had not seen this plan, so nothing" } else { "Nothing" };
+            let again = self.spell(format_args!("{} yes", printable(line)));
+            self.console.say(format_args!("{why} has changed yet. To go ahead, type {again}"));
+            return Ok(false);
+        }
+        match self.console.ask("Go ahead?")? {
+            Some(true) => Ok(true),
+            Some(false) => {
+                self.console.say("Nothing has changed.");
+                Err(Error::silent(1))
+            }
+            None => Err(Error::new(
+                "there is no terminal to ask on, so nothing has changed",
+                "add `--yes` to go ahead",
+            )),
+        }
+    }
+
+    /// Stands for this plan having been shown in this conversation.
+    fn ticket(&self, fingerprint: &str) -> String {
+        let mut hasher = DefaultHasher::new();
+        (fingerprint, self.env.get(vars::CLAUDE_CODE_SESSION_ID)).hash(&mut hasher);
+        format!("{:016x}", hasher.finish())
+    }
+
+    fn shown_plans(&self) -> Vec<String> {
+        let text = fs_err::read_to_string(self.state.requests().join(SHOWN)).unwrap_or_default();
+        text.lines().map(str::to_owned).collect()
+    }
+
+    fn remember_shown(&self, ticket: String) -> Result {
+        let tickets: Vec<_> = [ticket].into_iter().chain(self.shown_plans()).take(32).collect();
+        let path = self.state.requests().join(SHOWN);
+        Ok(switch_files::write_cache(&path, tickets.join("\n").as_bytes())?)
+    }
+
+    fn show(&self, preview: &str) {
+        for line in preview.lines() {
+            self.console.print(match line.as_bytes() {
+                [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] => styled(BOLD, line),
+                [b'+', ..] => styled(GOOD, line),
+                [b'-', ..] => styled(BAD, line),
+                [b'@', ..] => styled(DIM, line),
+                _ => line.to_owned(),
+            });
+        }
+    }
+
+    fn report(&self, change: &Change) {
+        self.console.print(change);
+    }
+
+    fn conclude(&self, applied: &Applied) {
+        if let Some(backup) = &applied.backup {
+            let backup = printable(backup.as_str());
+            self.console.say(format_args!("Your files as they were are in {backup}"));
+        }
+        self.console.remark(&applied.notes, &applied.warnings);
+    }
+}
+
+/// The file of plans that were shown in Claude and await a `yes`.
+const SHOWN: &str = "shown-plans";

@@ -1,0 +1,89 @@
+//! What every command is given.
+
+use std::sync::OnceLock;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use switch_accounts::choose::{Choice, Wanted, choose};
+use switch_claude::process::enclosing_claude;
+use switch_protocol::{Record, Switch};
+use switch_registry::{Registry, StateDir};
+use switch_types::Env;
+
+use crate::console::Console;
+use crate::error::{Error, Result};
+
+/// Where a command was typed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    Shell,
+    /// After `/switch`. `line` is the rest of that line, less a `yes` on its end.
+    Claude {
+        line: String,
+        yes: bool,
+    },
+}
+
+pub(crate) struct Context<'a> {
+    pub(crate) env: Env,
+    pub(crate) state: StateDir,
+    pub(crate) console: &'a Console,
+    pub(crate) place: Place,
+    /// What the guard is to ask of the launcher once this command has ended.
+    pub(crate) switch: OnceLock<Switch>,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(env: Env, console: &'a Console, place: Place) -> Result<Self> {
+        Ok(Self { state: StateDir::locate(&env)?, env, console, place, switch: OnceLock::new() })
+    }
+
+    pub(crate) fn is_in_claude(&self) -> bool {
+        self.place != Place::Shell
+    }
+
+    /// The command `words` as one would type it here, in backquotes.
+    pub(crate) fn spell(&self, words: impl std::fmt::Display) -> String {
+        format!("`{} {words}`", if self.is_in_claude() { "/switch" } else { "switchctl" })
+    }
+
+    /// The current folder, with its links resolved.
+    pub(crate) fn cwd(&self) -> Result<Utf8PathBuf> {
+        let unusable = |cause: &dyn std::fmt::Display| {
+            Error::new(format_args!("cannot use the current folder: {cause}"), "`cd` to another")
+        };
+        let cwd = std::env::current_dir().map_err(|error| unusable(&error))?;
+        cwd.try_into().map_err(|error| unusable(&error))
+    }
+
+    /// The dir of the running `switchctl`, which holds the other three binaries too.
+    pub(crate) fn programs(&self) -> Result<Utf8PathBuf> {
+        let program = Utf8PathBuf::try_from(std::env::current_exe()?);
+        let program = switch_files::resolve(&program.map_err(|error| error.into_io_error())?)?;
+        Ok(program.parent().map(Utf8Path::to_owned).unwrap_or_default())
+    }
+
+    /// Where a plain `claude` would start from here, which inside Claude is where that one is.
+    pub(crate) fn choice(&self, registry: &Registry) -> Result<Choice> {
+        let cwd = self.cwd().ok();
+        Ok(choose(&self.state, &self.env, registry, Wanted::new(None, cwd.as_deref(), &[]))?)
+    }
+
+    /// The launcher of the Claude that this was typed in.
+    pub(crate) fn launcher(&self) -> Option<Record> {
+        let claude = enclosing_claude(&self.env)?;
+        Record::of_launcher(&self.state, &self.env).filter(|it| it.claude_pid == Some(claude))
+    }
+
+    /// Stops a model from doing by accident what only the user should: to `deed`.
+    pub(crate) fn refuse_under_tool_call(&self, deed: &str) -> Result {
+        if self.is_in_claude() || enclosing_claude(&self.env).is_none() {
+            return Ok(());
+        }
+        Err(Error::new(
+            format_args!(
+                "only the user may {deed}, and this runs under one of Claude's tool calls"
+            ),
+            "type it after `/switch`, or run it in a shell of your own",
+        ))
+    }
+}

@@ -1,0 +1,280 @@
+//! The commands and their options. The doc comments here are the help.
+
+mod options;
+
+use clap::error::{ContextKind, ContextValue};
+use clap::{Parser, Subcommand, ValueEnum};
+pub(crate) use options::*;
+use switch_profile::Shell;
+use switch_types::Colour;
+use switch_types::text::printable;
+
+use crate::console::Console;
+use crate::error::{Error, Result};
+
+/// The examples at the foot of a command's help.
+macro_rules! examples {
+    ($($line:literal),+ $(,)?) => { concat!("Examples:" $(, "\n  switchctl ", $line)+) };
+}
+
+/// Run several Claude Code accounts side by side, and move a live conversation between them
+///
+/// With no command it opens the panel, or runs `list` when it is not on a terminal. Inside Claude
+/// the same words work after `/switch`.
+#[derive(Debug, Parser)]
+#[command(name = "switchctl", version, max_term_width = 100)]
+#[command(after_help = examples!("setup", "add personal", "list"))]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Option<Command>,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Install the shell integration, statusline, hook and skill
+    #[command(after_help = examples!(
+        "setup work",
+        "setup --account work=~/.claude --account home=~/.claude-home",
+        "setup --profile zsh=~/.zshrc.local --dry-run",
+        "setup --uninstall",
+    ))]
+    Setup(Setup),
+    /// Import accounts from other tools and from hand-made dirs
+    #[command(after_help = examples!("migrate --dry-run"))]
+    Migrate(Consent),
+    /// Add an account and sign it in
+    #[command(after_help = examples!("add personal", "add client --isolated --email sam@example.com"))]
+    Add(Add),
+    /// Change what an account shares with another
+    #[command(after_help = examples!("share client config", "share personal all --from work"))]
+    Share(Share),
+    /// Unregister an account, and delete its dir if asked to
+    #[command(after_help = examples!("remove client", "remove client --delete-dir --dry-run"))]
+    Remove(Remove),
+    /// Give an account another name
+    #[command(after_help = examples!("rename main work"))]
+    Rename {
+        /// The account
+        #[arg(value_name = "OLD")]
+        name: String,
+        /// Its new name
+        new: String,
+    },
+    /// Show every account with its login and usage
+    #[command(after_help = examples!("list --refresh", "list --json"))]
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        /// Ask Claude for fresh usage figures first
+        #[arg(long)]
+        refresh: bool,
+    },
+    /// Sign an account in
+    #[command(after_help = examples!("login work --sso", "login work --accept"))]
+    Login(Login),
+    /// Sign an account out
+    #[command(after_help = examples!("logout client"))]
+    Logout {
+        /// The account
+        name: String,
+    },
+    /// Set the Claude theme that an account starts with
+    #[command(after_help = examples!("theme work light", "theme work -"))]
+    Theme {
+        /// The account
+        name: String,
+        /// dark, light, dark-daltonized, light-daltonized, dark-ansi, light-ansi or a custom name; `-` clears it
+        theme: String,
+    },
+    /// Set the colour of an account's name
+    #[command(alias = "color", after_help = examples!("colour work blue"))]
+    Colour {
+        /// The account
+        name: String,
+        /// cyan, magenta, yellow, green, blue or red
+        colour: Colour,
+    },
+    /// Set the pool within which conversations may move by themselves
+    #[command(after_help = examples!("pool client acme", "pool client -"))]
+    Pool {
+        /// The account
+        name: String,
+        /// The pool's name; `-` leaves it to the login again
+        pool: String,
+    },
+    /// Set the account that a plain `claude` starts on
+    #[command(after_help = examples!("default work", "default -"))]
+    Default {
+        /// The account; `-` goes back to the one used last
+        name: String,
+    },
+    /// Start `claude` on an account in a folder and below it
+    #[command(after_help = examples!("bind work ~/src/acme"))]
+    Bind {
+        /// The account
+        name: String,
+        /// The folder [default: the current one]
+        dir: Option<camino::Utf8PathBuf>,
+    },
+    /// Remove a folder's binding
+    #[command(after_help = examples!("unbind ~/src/acme"))]
+    Unbind {
+        /// The folder [default: the current one]
+        dir: Option<camino::Utf8PathBuf>,
+    },
+    /// Say which account `claude` would start on here, and why
+    #[command(after_help = examples!("which --json"))]
+    Which {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Run any program with an account's environment
+    #[command(after_help = examples!("exec work -- python agent.py"))]
+    Exec(Exec),
+    /// Print an account's environment, for a shell to evaluate
+    #[command(after_help = examples!("env work --shell fish | source", "env work --json"))]
+    Env(Env),
+    /// Move a running terminal's conversation to another account
+    #[command(after_help = examples!("switch personal --launcher 4242", "switch personal --all"))]
+    Switch(Switch),
+    /// Show the running terminals
+    #[command(after_help = examples!("sessions --json"))]
+    Sessions {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print the statusline, for tmux, a prompt or a desktop bar
+    #[command(after_help = examples!("status --format '{account} {fiveHour}'"))]
+    Status {
+        /// In place of the setting `statusline.format`
+        #[arg(long, allow_hyphen_values = true)]
+        format: Option<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Switch by itself when an account runs out: on, off or explain
+    #[command(after_help = examples!("auto on", "auto explain"))]
+    Auto {
+        /// What to do
+        #[arg(ignore_case = true)]
+        action: AutoAction,
+    },
+    /// Hand a long conversation off to a fresh one: on, off, now or reset
+    #[command(after_help = examples!("context on", "context now"))]
+    Context {
+        /// What to do
+        #[arg(ignore_case = true)]
+        action: ContextAction,
+    },
+    /// Show or change the settings
+    #[command(after_help = examples!("config", "config set auto.five_hour_threshold 85"))]
+    Config {
+        #[command(subcommand)]
+        action: Option<ConfigAction>,
+    },
+    /// Show what was decided and typed
+    #[command(after_help = examples!("log --follow"))]
+    Log {
+        /// Keep printing new lines
+        #[arg(long)]
+        follow: bool,
+    },
+    /// Find problems and say how to mend them
+    #[command(after_help = examples!("doctor --fix"))]
+    Doctor {
+        /// Apply the mends that are safe
+        #[arg(long)]
+        fix: bool,
+    },
+    /// Print the completion script for a shell
+    #[command(after_help = examples!("completions zsh > ~/.zfunc/_switchctl"))]
+    Completions {
+        /// bash, zsh, fish or powershell
+        shell: Shell,
+    },
+    /// What `cc-guard` runs for a `/switch` line.
+    #[command(hide = true)]
+    Slash { line: String },
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(crate) enum AutoAction {
+    /// Turn it on: from a shell everywhere, after `/switch` in that terminal
+    On,
+    /// Turn it off, likewise
+    Off,
+    /// Say what it would do now, and what would stop an unattended run here
+    Explain,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub(crate) enum ContextAction {
+    /// Turn it on: from a shell everywhere, after `/switch` in that terminal
+    On,
+    /// Turn it off, likewise
+    Off,
+    /// Hand off as soon as it is safe, whether it is on or off
+    Now,
+    /// Try again in a conversation where handoffs have failed
+    Reset,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum ConfigAction {
+    /// Print one setting
+    #[command(after_help = examples!("config get context.mark"))]
+    Get {
+        /// The setting
+        key: String,
+    },
+    /// Change one setting
+    #[command(after_help = examples!("config set usage.poll false"))]
+    Set {
+        /// The setting
+        key: String,
+        /// Its new value; `null` brings the default back
+        #[arg(allow_hyphen_values = true)]
+        value: String,
+    },
+    /// Open config.json in your editor
+    #[command(after_help = examples!("config edit"))]
+    Edit,
+}
+
+/// Shows the help or the version that was asked for, or what is wrong with the command line.
+pub(crate) fn explain(console: &Console, error: &clap::Error) -> Result {
+    let mut text = error.render().ansi().to_string();
+    if !error.use_stderr() {
+        console.print(text.trim_end());
+        return Ok(());
+    }
+    // Only the styles are clap's own; what it quotes is the user's.
+    let quoted =
+        [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand];
+    for kind in quoted {
+        if let Some(ContextValue::String(typed)) = error.get(kind) {
+            text = text.replace(typed, &printable(typed));
+        }
+    }
+    console.say(text.trim_end());
+    Err(Error::silent(2))
+}
+
+#[test]
+fn every_command_has_examples_that_parse() {
+    use clap::CommandFactory;
+    let grammar = Cli::command();
+    grammar.clone().debug_assert();
+    for command in grammar.get_subcommands().filter(|command| !command.is_hide_set()) {
+        let examples = command.get_after_help().expect(command.get_name()).to_string();
+        for example in examples.lines().skip(1) {
+            let words = shlex::split(example.split(['|', '>']).next().unwrap()).unwrap();
+            assert_eq!(words[1], command.get_name());
+            Cli::try_parse_from(words).unwrap();
+        }
+    }
+}

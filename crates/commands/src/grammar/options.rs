@@ -1,0 +1,163 @@
+//! The options of the commands that have many.
+
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::str::FromStr;
+
+use camino::Utf8PathBuf;
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use switch_profile::Shell;
+use switch_registry::ShareLevel;
+
+#[derive(Clone, Copy, Debug, Args)]
+pub(crate) struct Consent {
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+    /// Go ahead without asking
+    #[arg(long, short)]
+    pub(crate) yes: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Setup {
+    /// A name for the config dir in use [default on a first run: main]
+    #[arg(value_name = "NAME")]
+    pub(crate) new: Option<String>,
+    /// Register this dir too
+    #[arg(long = "account", value_name = "NAME=DIR", value_parser = key_and_path::<String>)]
+    pub(crate) accounts: Vec<(String, Utf8PathBuf)>,
+    /// Edit this profile, and none that is not named
+    #[arg(long = "profile", value_name = "SHELL=PATH", value_parser = key_and_path::<Shell>)]
+    pub(crate) profiles: Vec<(Shell, Utf8PathBuf)>,
+    /// Leave Claude's settings alone; the launcher supplies our entries at each start
+    #[arg(long)]
+    pub(crate) no_settings: bool,
+    #[command(flatten)]
+    pub(crate) consent: Consent,
+    /// Take out what setup put in; accounts and logins stay
+    #[arg(long, conflicts_with_all = ["new", "accounts", "no_settings"])]
+    pub(crate) uninstall: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Add {
+    /// The new account's name
+    #[arg(value_name = "NAME")]
+    pub(crate) new: String,
+    /// Its config dir [default: ~/.claude-NAME]
+    #[arg(long)]
+    pub(crate) dir: Option<Utf8PathBuf>,
+    /// The account to share with [default: the first]
+    #[arg(long, value_name = "ACCOUNT")]
+    pub(crate) from: Option<String>,
+    /// What to share: everything, all but the history, or nothing [default: all]
+    #[arg(long, value_name = "LEVEL", value_parser = share_level(), ignore_case = true)]
+    pub(crate) share: Option<ShareLevel>,
+    /// Share nothing, and be in a pool of its own
+    #[arg(long, conflicts_with = "share")]
+    pub(crate) isolated: bool,
+    /// The pool to put it in
+    #[arg(long)]
+    pub(crate) pool: Option<String>,
+    /// Do not sign in now
+    #[arg(long)]
+    pub(crate) no_login: bool,
+    /// The address to fill in on the sign-in page
+    #[arg(long)]
+    pub(crate) email: Option<String>,
+    /// Do not sign the browser out first
+    #[arg(long)]
+    pub(crate) keep_browser: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Share {
+    /// The account
+    pub(crate) name: String,
+    /// Everything, all but the history, or nothing
+    #[arg(value_parser = share_level(), ignore_case = true)]
+    pub(crate) level: ShareLevel,
+    /// The account to share with [default: as before, else the first]
+    #[arg(long, value_name = "ACCOUNT")]
+    pub(crate) from: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Remove {
+    /// The account
+    pub(crate) name: String,
+    /// Sign it out and delete its dir too; what it shares stays
+    #[arg(long)]
+    pub(crate) delete_dir: bool,
+    #[command(flatten)]
+    pub(crate) consent: Consent,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Login {
+    /// The account
+    pub(crate) name: String,
+    /// The address to fill in on the sign-in page
+    #[arg(long)]
+    pub(crate) email: Option<String>,
+    /// Sign in through your organisation's single sign-on
+    #[arg(long)]
+    pub(crate) sso: bool,
+    /// Do not sign the browser out first
+    #[arg(long)]
+    pub(crate) keep_browser: bool,
+    /// Do not sign in, but accept whoever is signed in now as the account's owner
+    #[arg(long)]
+    pub(crate) accept: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Exec {
+    /// The account
+    pub(crate) name: String,
+    /// The program and its arguments
+    #[arg(last = true, required = true)]
+    pub(crate) command: Vec<OsString>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Env {
+    /// The account
+    pub(crate) name: String,
+    /// bash, zsh, fish, powershell or cmd [default: your own]
+    #[arg(long)]
+    pub(crate) shell: Option<Shell>,
+    /// Print JSON
+    #[arg(long, conflicts_with = "shell")]
+    pub(crate) json: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Switch {
+    /// The account [default: the one that the terminal came from]
+    pub(crate) name: Option<String>,
+    /// The terminal, by the pid that `sessions` shows [default: the only one]
+    #[arg(long, value_name = "PID")]
+    pub(crate) launcher: Option<u32>,
+    /// Every terminal in the account's pool, each at its next safe moment
+    #[arg(long, conflicts_with = "launcher", requires = "name")]
+    pub(crate) all: bool,
+}
+
+fn share_level() -> impl TypedValueParser<Value = ShareLevel> {
+    PossibleValuesParser::new(["all", "config", "none"]).map(|level| {
+        match level.to_ascii_lowercase().as_str() {
+            "all" => ShareLevel::All,
+            "config" => ShareLevel::Config,
+            _ => ShareLevel::None,
+        }
+    })
+}
+
+fn key_and_path<K: FromStr<Err: Display>>(typed: &str) -> Result<(K, Utf8PathBuf), String> {
+    let pair = typed.split_once('=').filter(|(_, path)| !path.is_empty());
+    let (key, path) = pair.ok_or("it needs an `=` with a path after it")?;
+    Ok((key.parse().map_err(|error: K::Err| error.to_string())?, path.into()))
+}
