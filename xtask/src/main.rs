@@ -8,6 +8,7 @@ mod dist;
 mod install;
 mod packages;
 mod release;
+mod soak;
 mod test;
 mod tools;
 mod wine;
@@ -36,6 +37,12 @@ const TASKS: &[Task] = &[
         args: "[CARGO TEST ARGS]",
         about: "Fetch the pinned Claude Code and run every test",
         run: test::run,
+    },
+    Task {
+        name: "soak",
+        args: "[CARGO TEST ARGS]",
+        about: "Run the fault tests at full length",
+        run: soak::run,
     },
     Task {
         name: "demo",
