@@ -8,6 +8,7 @@ use switch_claude::process::enclosing_claude;
 use switch_protocol::{Record, Switch};
 use switch_registry::{Registry, StateDir};
 use switch_types::Env;
+use switch_types::text::printable;
 
 use crate::console::Console;
 use crate::error::{Error, Result};
@@ -44,6 +45,14 @@ impl<'a> Context<'a> {
     /// The command `words` as one would type it here, in backquotes.
     pub(crate) fn spell(&self, words: impl std::fmt::Display) -> String {
         format!("`{} {words}`", if self.is_in_claude() { "/switch" } else { "switchctl" })
+    }
+
+    /// `path` as people read it: from `~`, and safe to print.
+    pub(crate) fn short_path(&self, path: &Utf8Path) -> String {
+        let below_home =
+            path.strip_prefix(self.state.home()).map(|rest| Utf8Path::new("~").join(rest));
+        printable(below_home.as_deref().map_or(path, |it| it.components().as_path()).as_str())
+            .into_owned()
     }
 
     /// The current folder, with its links resolved.

@@ -10,6 +10,7 @@ mod error;
 mod grammar;
 mod run;
 mod slash;
+mod table;
 
 use std::ffi::OsString;
 
