@@ -113,7 +113,7 @@ fn check(
     if let Some(login) = &identity.login {
         let previous = before.and_then(|before| before.login).or_else(|| account.owner.clone());
         if previous.is_some_and(|previous| !previous.is_same_seat(login)) {
-            crate::identity::forget_usage(state, account);
+            let _ = switch_usage::start_afresh(state, &account.id);
         }
         state.update(|registry| {
             let owner = registry.get_mut(&account.id).map(|account| &mut account.owner);
@@ -127,10 +127,6 @@ fn check(
     }
     state.save_identity(&account.id, &identity)?;
     Ok(identity)
-}
-
-fn forget_usage(state: &StateDir, account: &Account) {
-    let _ = fs_err::remove_file(state.usage().join(format!("{}.json", account.id)));
 }
 
 /// Notes that a turn on `account` failed to authenticate.

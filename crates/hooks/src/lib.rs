@@ -4,4 +4,4 @@
 
 pub mod guard;
 pub mod statusline;
-mod warning;
+pub mod warning;

@@ -1,0 +1,80 @@
+//! The file that holds all we know of one account's usage.
+
+use std::io;
+use std::time::{Duration, Instant};
+
+use camino::Utf8PathBuf;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use switch_files::{Lock, if_present};
+use switch_registry::{AccountId, StateDir};
+
+use crate::{LimitKind, Schedule, Usage};
+
+/// A holder needs the lock for microseconds, unless it was suspended with its terminal.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Cache {
+    pub(crate) usage: Usage,
+    pub(crate) schedule: Schedule,
+    /// What each recent conversation last reported, the latest last.
+    pub(crate) heard: Vec<Heard>,
+    pub(crate) warned: Vec<Warned>,
+}
+
+/// Hashes of a conversation's id, and of its last word on the five-hour and weekly limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Heard(pub(crate) u32, pub(crate) [u32; 2]);
+
+/// The highest warning that was given for one window.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Warned {
+    pub(crate) limit: LimitKind,
+    pub(crate) until: Timestamp,
+    pub(crate) level: u8,
+}
+
+pub(crate) fn path(state: &StateDir, account: &AccountId, kind: &str) -> Utf8PathBuf {
+    state.usage().join(format!("{account}.{kind}"))
+}
+
+pub(crate) fn read(state: &StateDir, account: &AccountId) -> Cache {
+    let bytes = switch_files::read_optional(&path(state, account, "json")).ok().flatten();
+    bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+}
+
+/// Reads, changes and writes the cache under its lock.
+pub(crate) fn update<T>(
+    state: &StateDir,
+    account: &AccountId,
+    change: impl FnOnce(&mut Cache) -> T,
+) -> io::Result<T> {
+    let _lock = lock(state, account)?;
+    let before = read(state, account);
+    let mut cache = before.clone();
+    let outcome = change(&mut cache);
+    if cache != before {
+        switch_files::write_cache(&path(state, account, "json"), &serde_json::to_vec(&cache)?)?;
+    }
+    Ok(outcome)
+}
+
+fn lock(state: &StateDir, account: &AccountId) -> io::Result<Lock> {
+    let (path, started) = (path(state, account, "lock"), Instant::now());
+    while started.elapsed() < PATIENCE {
+        if let Some(lock) = Lock::try_acquire(&path)? {
+            return Ok(lock);
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    Err(io::Error::new(io::ErrorKind::TimedOut, format!("another process holds `{path}`")))
+}
+
+/// Deletes everything that is kept about the usage of an account.
+pub fn forget(state: &StateDir, account: &AccountId) -> io::Result<()> {
+    ["json", "lock", "poll"]
+        .iter()
+        .try_for_each(|kind| if_present(fs_err::remove_file(path(state, account, kind))).map(drop))
+}

@@ -1,0 +1,56 @@
+//! Which account has the most room.
+
+use jiff::Timestamp;
+use switch_registry::{Account, Percent, Registry, Standing, StateDir};
+
+use crate::Usage;
+
+/// An account that is not spent.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Room<'a> {
+    /// The account.
+    pub account: &'a Account,
+    /// The use of its tightest limit, if anything is known.
+    pub used: Option<Percent>,
+}
+
+/// Of the signed-in `accounts`, the one whose tightest limit is the least used, counting that of
+/// `model`. One with unknown usage comes last, and a spent one not at all.
+pub fn most_room<'a>(
+    state: &StateDir,
+    accounts: impl IntoIterator<Item = &'a Account>,
+    model: Option<&str>,
+    now: Timestamp,
+) -> Option<Room<'a>> {
+    let room = |account: &'a Account| Room {
+        account,
+        used: Usage::load(state, &account.id).tightest(model, now),
+    };
+    let mut rooms: Vec<_> = accounts.into_iter().map(room).collect();
+    rooms.retain(|room| room.used != Some(Percent::FULL));
+    rooms.sort_by_key(|room| room.used.unwrap_or(Percent::FULL));
+    rooms.into_iter().find(|Room { account, .. }| {
+        account.standing(state.identity(&account.id).as_ref(), now) == Standing::SignedIn
+    })
+}
+
+/// [`most_room`] among the other accounts in the pool of `account`.
+pub fn most_room_beside<'a>(
+    state: &StateDir,
+    registry: &'a Registry,
+    account: &Account,
+    model: Option<&str>,
+    now: Timestamp,
+) -> Option<Room<'a>> {
+    let pool = account.pool();
+    let is_other = |it: &&Account| it.id != account.id && !is_same_login(it, account);
+    let others = registry.accounts().iter().filter(is_other).filter(|it| it.pool() == pool);
+    most_room(state, others, model, now)
+}
+
+/// Two dirs with one login have one set of limits.
+pub(crate) fn is_same_login(one: &Account, other: &Account) -> bool {
+    let logins = one.owner.as_ref().zip(other.owner.as_ref());
+    logins.is_some_and(|(one, other)| one.email.is_some() && one.is_same_seat(other))
+}

@@ -1,0 +1,77 @@
+//! One account's limits, as far as they bear on one conversation.
+
+use jiff::Timestamp;
+use switch_registry::Percent;
+use switch_registry::config::Auto;
+use switch_types::text::span;
+
+use crate::situation::Candidate;
+use crate::{LimitKind, Situation, Window};
+
+#[derive(Debug)]
+pub(crate) struct Figure {
+    pub(super) kind: LimitKind,
+    pub(super) window: Window,
+    label: String,
+}
+
+impl Figure {
+    /// Such as `session 91% (2h13m left)`.
+    pub(super) fn describe(&self, now: Timestamp) -> String {
+        let left = self.window.left(now).map(|left| format!(" ({} left)", span(left, 2)));
+        format!("{} {}{}", self.label, self.window.percent, left.unwrap_or_default())
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Figures(Vec<Figure>);
+
+impl Figures {
+    pub(crate) fn of(candidate: &Candidate, situation: &Situation, now: Timestamp) -> Self {
+        let usage = &candidate.usage;
+        let mut kinds = vec![LimitKind::FiveHour, LimitKind::SevenDay];
+        kinds.extend(situation.model.as_ref().and_then(|model| usage.limit_of(model)));
+        kinds.extend(limit_hit(situation).filter(|kind| !kinds.contains(kind)));
+        let figure = |kind| {
+            Some(Figure { window: usage.window(&kind, now)?, label: usage.label(&kind), kind })
+        };
+        Self(kinds.into_iter().filter_map(figure).collect())
+    }
+
+    pub(super) fn get(&self, kind: &LimitKind) -> Option<Window> {
+        self.0.iter().find(|figure| figure.kind == *kind).map(|figure| figure.window)
+    }
+
+    pub(super) fn tightest(&self) -> Option<Percent> {
+        self.0.iter().map(|figure| figure.window.percent).max()
+    }
+
+    /// The limits that have reached their thresholds.
+    pub(crate) fn over(&self, auto: &Auto) -> impl Iterator<Item = &Figure> {
+        self.0.iter().filter(|figure| match figure.kind {
+            LimitKind::FiveHour => figure.window.percent >= auto.five_hour_threshold,
+            _ => figure.window.percent >= auto.weekly_threshold,
+        })
+    }
+
+    /// The spent limit that resets last, and so says when the account has room again.
+    pub(super) fn spent(&self) -> Option<&Figure> {
+        let spent = self.0.iter().filter(|figure| figure.window.is_spent());
+        spent.max_by_key(|figure| figure.window.resets_at.unwrap_or(Timestamp::MAX))
+    }
+
+    pub(super) fn describe(&self, now: Timestamp) -> String {
+        if self.0.is_empty() {
+            return "usage unknown".to_owned();
+        }
+        self.0.iter().map(|figure| figure.describe(now)).collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// The limit that stopped the conversation. It need not be that of its own model: a subagent may
+/// run another, and a limit's name may be no model's.
+fn limit_hit(situation: &Situation) -> Option<LimitKind> {
+    let tracks = situation.current.usage.tracks().filter(|_| situation.at_limit);
+    let refusals = tracks.filter_map(|(kind, track)| Some((kind, track.refusal()?.at)));
+    refusals.max_by_key(|&(_, at)| at).map(|(kind, _)| kind)
+}

@@ -1,0 +1,201 @@
+//! When a conversation leaves its account, and where it goes.
+
+mod figures;
+mod targets;
+
+use std::fmt;
+
+use jiff::{SignedDuration, Timestamp};
+use switch_registry::config::Auto;
+use switch_registry::{AccountId, AccountName};
+use switch_types::text::span;
+
+pub(crate) use self::figures::Figures;
+use self::targets::{Target, Targets};
+use crate::Situation;
+
+/// Figures older than this are asked for again before a move rests on them.
+const FRESH_FOR: SignedDuration = SignedDuration::from_secs(180);
+
+/// Each refresh is a process, and the conversation is waiting.
+const MOST_REFRESHED: usize = 8;
+
+/// Why a move is due, which says how soon it must be made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Urgency {
+    /// A threshold is passed: between turns, when nothing would be lost.
+    Threshold,
+    /// The account is spending paid extra usage: at the next finished tool batch.
+    ExtraUsage,
+    /// A turn has failed: at once.
+    Limit,
+}
+
+/// What to do with a conversation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Nothing.
+    Stay,
+    /// Poll these accounts, and ask again with [`Situation::refreshed`] set.
+    Refresh(Vec<AccountId>),
+    /// Move it.
+    Move {
+        /// Where to.
+        to: AccountId,
+        /// How soon.
+        urgency: Urgency,
+    },
+    /// Hold it, because no account has room.
+    Pause {
+        /// When the first one has again, if that is known.
+        until: Option<Timestamp>,
+    },
+    /// Carry on where it is: it was at a limit, and its account has room again.
+    Continue,
+}
+
+/// A verdict and its grounds. It displays as the reason, and then a line for each loser.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Decision {
+    /// What to do.
+    pub verdict: Verdict,
+    /// Why, in one line.
+    pub reason: String,
+    /// Each other account that was not chosen, and why not.
+    pub losers: Vec<(AccountName, String)>,
+}
+
+impl fmt::Display for Decision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.reason)?;
+        self.losers.iter().try_for_each(|(name, why)| write!(f, "\n  {name}: {why}"))
+    }
+}
+
+/// The usage manager's rule. It reads nothing but its arguments.
+pub fn decide(situation: &Situation, auto: &Auto, now: Timestamp) -> Decision {
+    let case = Case { situation, auto, now, here: Figures::of(&situation.current, situation, now) };
+    let Targets { ranked, spent, mut losers } = Targets::of(situation, auto, now);
+    let urgency = case.urgency();
+
+    let shortfall = |target: &Target<'_>| match urgency {
+        Ok(Urgency::Limit | Urgency::ExtraUsage) => None,
+        _ => target.shortfall(&case.here, auto, now),
+    };
+    let best = ranked.iter().find(|target| shortfall(target).is_none());
+    let stale = case.stale(&ranked);
+    let (name, state) = (&situation.current.account.name, case.describe());
+    let (verdict, reason) = match (&urgency, best) {
+        (Err((verdict, reason)), _) => (verdict.clone(), reason.clone()),
+        _ if !stale.is_empty() => {
+            (Verdict::Refresh(stale), format!("ask for fresh figures: {state}"))
+        }
+        (&Ok(urgency), Some(Target { candidate, figures, .. })) => (
+            Verdict::Move { to: candidate.account.id.clone(), urgency },
+            format!("move to {} ({}): {state}", candidate.account.name, figures.describe(now)),
+        ),
+        (Ok(Urgency::Threshold), None) => {
+            (Verdict::Stay, format!("stay until the limit, since no account is better: {state}"))
+        }
+        (Ok(_), None) => {
+            let own = case.here.spent().filter(|_| !case.is_barred());
+            let resets = own.map(|own| (name, own.window.resets_at)).into_iter().chain(spent);
+            let first = resets.filter_map(|(name, at)| Some((name, at?))).min_by_key(|it| it.1);
+            let wait = first.map_or("until an account has room".to_owned(), |(name, at)| {
+                let left = now.duration_until(at).unsigned_abs();
+                format!("for {}, until {name} resets", span(left, 2))
+            });
+            (Verdict::Pause { until: first.map(|it| it.1) }, format!("wait {wait}: {state}"))
+        }
+    };
+
+    for target in &ranked {
+        let why = match (shortfall(target), best) {
+            (Some(why), _) => why,
+            (None, Some(best)) if !std::ptr::eq(best, target) => target.behind(best, now),
+            _ if matches!(verdict, Verdict::Move { .. }) => continue,
+            _ => format!("next in line: {}", target.figures.describe(now)),
+        };
+        losers.push((target.candidate.account.name.clone(), why));
+    }
+    losers.sort_by_key(|(name, _)| situation.others.iter().position(|it| it.account.name == *name));
+    Decision { verdict, reason, losers }
+}
+
+struct Case<'a> {
+    situation: &'a Situation,
+    auto: &'a Auto,
+    now: Timestamp,
+    here: Figures,
+}
+
+impl Case<'_> {
+    fn is_barred(&self) -> bool {
+        self.situation.barred.contains(&self.situation.current.account.id)
+    }
+
+    fn is_cooling_down(&self) -> bool {
+        // A switch in the future was made before the clock was set back.
+        let since = self.situation.last_switch.map(|at| self.now.duration_since(at).unsigned_abs());
+        since.is_some_and(|since| since < self.auto.cooldown_seconds)
+    }
+
+    /// How the conversation's account stands.
+    fn describe(&self) -> String {
+        let name = &self.situation.current.account.name;
+        match self.here.spent() {
+            _ if self.situation.at_limit && self.is_barred() => format!("a turn on {name} failed"),
+            Some(spent) if self.situation.at_limit => {
+                format!("{name} is spent, at {}", spent.describe(self.now))
+            }
+            Some(spent) => format!("{name} is on extra usage, at {}", spent.describe(self.now)),
+            None if self.here.tightest().is_none() => format!("the usage of {name} is unknown"),
+            None => format!("{name} is at {}", self.here.describe(self.now)),
+        }
+    }
+
+    /// Why the conversation has to leave; or else what it does instead, and why.
+    fn urgency(&self) -> Result<Urgency, (Verdict, String)> {
+        let Self { situation, auto, now, here } = self;
+        let stay = |why: &str| Err((Verdict::Stay, format!("stay, {why}: {}", self.describe())));
+        let resets_soon = |figure: &figures::Figure| {
+            figure.window.left(*now).is_some_and(|left| left <= auto.near_reset_seconds)
+        };
+        match (situation.at_limit, here.spent()) {
+            (true, None) if !self.is_barred() && self.may_try_again() => {
+                let name = &situation.current.account.name;
+                Err((Verdict::Continue, format!("carry on: {name} has room again")))
+            }
+            (true, _) => Ok(Urgency::Limit),
+            (false, Some(_)) if auto.allow_extra_usage => stay("since extra usage is allowed"),
+            (false, Some(_)) => Ok(Urgency::ExtraUsage),
+            _ if here.over(auto).next().is_none() => stay("with no threshold reached"),
+            _ if situation.chosen_over_threshold => stay("since you chose it over its threshold"),
+            _ if here.over(auto).all(resets_soon) => stay("since the reset is near"),
+            _ if self.is_cooling_down() => stay("so soon after a switch"),
+            _ => Ok(Urgency::Threshold),
+        }
+    }
+
+    /// If a limit could not be recorded the account seems to have room, and would be tried in a
+    /// tight loop. So a retry needs a reset since the last one, or else waits out the cooldown.
+    fn may_try_again(&self) -> bool {
+        let mut tracks = self.situation.current.usage.tracks();
+        let mut has_reset = |since| tracks.any(|(_, track)| track.has_reset(since, self.now));
+        !self.is_cooling_down() || self.situation.last_switch.is_some_and(&mut has_reset)
+    }
+
+    /// The likeliest targets whose figures are too old to trust.
+    fn stale(&self, ranked: &[Target<'_>]) -> Vec<AccountId> {
+        let is_old = |at: Timestamp| self.now.duration_since(at) > FRESH_FOR;
+        let likeliest = ranked.iter().take(MOST_REFRESHED).map(|target| target.candidate);
+        likeliest
+            .filter(|it| !self.situation.refreshed && it.may_poll)
+            .filter(|it| it.usage.seen_at().is_none_or(is_old))
+            .map(|it| it.account.id.clone())
+            .collect()
+    }
+}

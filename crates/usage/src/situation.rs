@@ -1,0 +1,79 @@
+//! Everything that the rule looks at.
+
+use jiff::Timestamp;
+use switch_registry::config::Auto;
+use switch_registry::{Account, AccountId, Registry, Standing, StateDir};
+
+use crate::{Usage, cache, rule};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Candidate {
+    pub(crate) account: Account,
+    pub(crate) standing: Standing,
+    pub(crate) usage: Usage,
+    /// Asking Claude for its figures is allowed now.
+    pub(crate) may_poll: bool,
+}
+
+/// One conversation, and the accounts that it could be on.
+///
+/// [`Situation::load`] reads the accounts; the caller sets what it knows of the conversation.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Situation {
+    /// The id of the model that the conversation runs.
+    pub model: Option<String>,
+    /// Its last turn failed, and cannot go on on this account as things stood.
+    pub at_limit: bool,
+    /// When it last moved.
+    pub last_switch: Option<Timestamp>,
+    /// Accounts that have failed it for another reason than a limit.
+    pub barred: Vec<AccountId>,
+    /// The user chose this account while it was over a threshold.
+    pub chosen_over_threshold: bool,
+    /// Old figures have been asked for, so the rule makes do with what there is.
+    pub refreshed: bool,
+    pub(crate) current: Candidate,
+    pub(crate) others: Vec<Candidate>,
+}
+
+impl Situation {
+    /// A conversation on `account`, unless there is no such account. It reads only our caches.
+    pub fn load(
+        state: &StateDir,
+        registry: &Registry,
+        account: &AccountId,
+        now: Timestamp,
+    ) -> Option<Self> {
+        let polling = state.config().usage.poll;
+        let candidate = |account: &Account| {
+            let cache = cache::read(state, &account.id);
+            Candidate {
+                account: account.clone(),
+                standing: account.standing(state.identity(&account.id).as_ref(), now),
+                usage: cache.usage,
+                may_poll: polling && cache.schedule.allows_poll(now),
+            }
+        };
+        let others = registry.accounts().iter().filter(|other| other.id != *account);
+        Some(Self::new(candidate(registry.get(account)?), others.map(candidate).collect()))
+    }
+
+    pub(crate) fn new(current: Candidate, others: Vec<Candidate>) -> Self {
+        Self {
+            model: None,
+            at_limit: false,
+            last_switch: None,
+            barred: Vec::new(),
+            chosen_over_threshold: false,
+            refreshed: false,
+            current,
+            others,
+        }
+    }
+
+    /// Whether the conversation's account has reached a threshold for leaving it.
+    pub fn is_over_threshold(&self, auto: &Auto, now: Timestamp) -> bool {
+        rule::Figures::of(&self.current, self, now).over(auto).next().is_some()
+    }
+}

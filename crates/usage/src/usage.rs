@@ -1,0 +1,151 @@
+//! One account's figures.
+
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use switch_registry::{AccountId, Percent, StateDir};
+
+use crate::track::Track;
+use crate::{LimitKind, Window, cache};
+
+/// Enough for any plan, and a bound on what a strange answer can add.
+const MOST_MODELS: usize = 16;
+
+/// How long a window of this limit lasts.
+pub(crate) fn length(kind: &LimitKind) -> SignedDuration {
+    SignedDuration::from_hours(if *kind == LimitKind::FiveHour { 5 } else { 7 * 24 })
+}
+
+/// What a model's limit is known by. `Fable 2`, `fable` and `claude-fable-2` all give `fable`.
+fn family(name: &str) -> String {
+    let mut words = name.split(|c: char| !c.is_alphabetic());
+    let word = words.find(|word| !word.is_empty() && !word.eq_ignore_ascii_case("claude"));
+    word.unwrap_or(name).to_lowercase()
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+struct Model {
+    /// As Claude shows it.
+    name: String,
+    track: Track,
+}
+
+/// What is known of one account's limits. A limit that was never heard of is `None`, not 0.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    five_hour: Track,
+    seven_day: Track,
+    /// By family.
+    models: BTreeMap<String, Model>,
+}
+
+impl Usage {
+    /// The cached figures of an account. A missing or damaged cache knows nothing.
+    pub fn load(state: &StateDir, account: &AccountId) -> Self {
+        cache::read(state, account).usage
+    }
+
+    /// The five-hour limit, which Claude calls the session.
+    pub fn five_hour(&self, now: Timestamp) -> Option<Window> {
+        self.window(&LimitKind::FiveHour, now)
+    }
+
+    /// The weekly limit.
+    pub fn seven_day(&self, now: Timestamp) -> Option<Window> {
+        self.window(&LimitKind::SevenDay, now)
+    }
+
+    /// The weekly limits of single models, each with the name that Claude shows.
+    pub fn models(&self, now: Timestamp) -> impl Iterator<Item = (&str, Window)> {
+        self.models.values().filter_map(move |model| {
+            Some((model.name.as_str(), model.track.window(length(&LimitKind::SevenDay), now)?))
+        })
+    }
+
+    /// The weekly limit of one model, given by its id, name or family.
+    pub fn model(&self, model: &str, now: Timestamp) -> Option<Window> {
+        self.window(&self.limit_of(model)?, now)
+    }
+
+    /// When there was last any news.
+    pub fn seen_at(&self) -> Option<Timestamp> {
+        self.tracks().filter_map(|(_, track)| track.seen_at()).max()
+    }
+
+    /// The use of whichever limit is nearest to stopping a conversation on `model`.
+    pub fn tightest(&self, model: Option<&str>, now: Timestamp) -> Option<Percent> {
+        let model = model.and_then(|model| self.model(model, now));
+        let windows = [self.five_hour(now), self.seven_day(now), model];
+        windows.into_iter().flatten().map(|window| window.percent).max()
+    }
+
+    /// Whether the five-hour or the weekly limit is used up.
+    pub fn is_spent(&self, now: Timestamp) -> bool {
+        self.tightest(None, now) == Some(Percent::FULL)
+    }
+
+    pub(crate) fn window(&self, kind: &LimitKind, now: Timestamp) -> Option<Window> {
+        self.track(kind)?.window(length(kind), now)
+    }
+
+    /// The limit that applies to `model` alone. An id may have a provider's words before its family.
+    pub(crate) fn limit_of(&self, model: &str) -> Option<LimitKind> {
+        let model = model.to_lowercase();
+        let mut words = model.split(|c: char| !c.is_alphabetic());
+        Some(LimitKind::Model(words.find(|&word| self.models.contains_key(word))?.to_owned()))
+    }
+
+    /// How a limit is called in a sentence.
+    pub(crate) fn label(&self, kind: &LimitKind) -> String {
+        match kind {
+            LimitKind::FiveHour => "session".to_owned(),
+            LimitKind::SevenDay => "week".to_owned(),
+            LimitKind::Model(family) => {
+                self.models.get(family).map_or(family, |model| &model.name).clone()
+            }
+        }
+    }
+
+    pub(crate) fn tracks(&self) -> impl Iterator<Item = (LimitKind, &Track)> {
+        let models = self.models.iter().map(|(key, it)| (LimitKind::Model(key.clone()), &it.track));
+        [(LimitKind::FiveHour, &self.five_hour), (LimitKind::SevenDay, &self.seven_day)]
+            .into_iter()
+            .chain(models)
+    }
+
+    pub(crate) fn track(&self, kind: &LimitKind) -> Option<&Track> {
+        match kind {
+            LimitKind::FiveHour => Some(&self.five_hour),
+            LimitKind::SevenDay => Some(&self.seven_day),
+            LimitKind::Model(name) => Some(&self.models.get(&family(name))?.track),
+        }
+    }
+
+    /// The track of a limit, begun if it is new and there is room for it.
+    pub(crate) fn track_mut(&mut self, kind: &LimitKind) -> Option<&mut Track> {
+        let name = match kind {
+            LimitKind::FiveHour => return Some(&mut self.five_hour),
+            LimitKind::SevenDay => return Some(&mut self.seven_day),
+            LimitKind::Model(name) => switch_types::text::printable(name),
+        };
+        let name = &name[..name.floor_char_boundary(32)];
+        let key = family(name);
+        if self.models.len() >= MOST_MODELS && !self.models.contains_key(&key) {
+            return None;
+        }
+        let model = self.models.entry(key).or_default();
+        // A limit error names the model in lower case, and a poll as Claude shows it.
+        if model.name.is_empty() || name.contains(char::is_uppercase) {
+            let (first, rest) = name.split_at(name.ceil_char_boundary(1));
+            model.name = first.to_uppercase() + rest;
+        }
+        Some(&mut model.track)
+    }
+
+    /// Drops the limits of models that the plan no longer names, once their windows are over.
+    pub(crate) fn drop_models_unseen_since(&mut self, since: Timestamp) {
+        self.models.retain(|_, model| model.track.seen_at() >= Some(since));
+    }
+}
