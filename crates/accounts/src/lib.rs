@@ -41,3 +41,5 @@ pub mod poll;
 pub mod remove;
 pub mod setup;
 pub mod share;
+#[doc(hidden)]
+pub mod trust;

@@ -49,6 +49,20 @@ impl Settings {
         ["settings.json", "settings.local.json"].map(|name| cwd.join(".claude").join(name))
     }
 
+    /// What Claude loads by itself on the config dir `dir` in `cwd`, from the sources that it
+    /// `loads`. It skips a broken file too.
+    pub fn loaded(dir: &Utf8Path, cwd: Option<&Utf8Path>, loads: impl Fn(&str) -> bool) -> Self {
+        let project = cwd.map(Self::project_paths).into_iter().flatten();
+        let paths = [dir.join("settings.json")].into_iter().chain(project);
+        let mut loaded = Self::default();
+        for (source, path) in ["user", "project", "local"].into_iter().zip(paths) {
+            if loads(source) {
+                loaded.overlay(Self::read(&path).unwrap_or_default());
+            }
+        }
+        loaded
+    }
+
     /// A top-level setting. Null is no setting.
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.0.get(key).filter(|value| !value.is_null())

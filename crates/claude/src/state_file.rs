@@ -10,8 +10,8 @@ use std::ops::Range;
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use serde_json::Value;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 use switch_types::ConfigDir;
 
 use crate::Error;
@@ -70,13 +70,20 @@ impl StateFile {
         Ok(self.with(additions)?.is_some())
     }
 
-    /// The user's answers about the project `key`, as additions for another account's file.
-    pub fn answers_about(&self, key: &str) -> Result<Value, Error> {
-        let mut answers = self.get(&["projects", key])?.unwrap_or_default();
-        if let Some(answers) = answers.as_object_mut() {
-            answers.retain(|name, _| PROJECT_ANSWERS.contains(&name.as_str()));
-        }
-        Ok(json!({"projects": {key: answers}}))
+    /// The top-level `flag`, and the user's answers about each of `projects`, from one reading.
+    pub fn answers(&self, flag: &str, projects: &[String]) -> Result<(bool, Vec<Value>), Error> {
+        let text = self.read()?;
+        let read = || {
+            let top = members(&text)?;
+            let all = members(top.get("projects").map_or("{}", |it| it.get()))?;
+            let about = |key: &String| {
+                let project = all.get(key.as_str()).map_or("null", |it| it.get());
+                serde_json::from_str(project).map(only_answers)
+            };
+            let answers = projects.iter().map(about).collect::<Result<_, _>>()?;
+            Ok((top.get(flag).is_some_and(|it| it.get() == "true"), answers))
+        };
+        read().map_err(|why| self.invalid(&why))
     }
 
     fn with(&self, additions: &Value) -> Result<Option<String>, Error> {
@@ -104,6 +111,13 @@ impl StateFile {
             format!("line {}, column {} is not what Claude writes", why.line(), why.column());
         Error::Invalid { path: self.0.clone(), cause }
     }
+}
+
+fn only_answers(mut project: Value) -> Value {
+    if let Some(members) = project.as_object_mut() {
+        members.retain(|name, _| PROJECT_ANSWERS.contains(&name.as_str()));
+    }
+    project
 }
 
 fn members(object: &str) -> serde_json::Result<HashMap<Cow<'_, str>, &RawValue>> {
@@ -192,6 +206,8 @@ impl Drop for DirLock {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     fn after(stored: &str, additions: &Value) -> Result<String, Error> {

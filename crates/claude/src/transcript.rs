@@ -44,6 +44,16 @@ pub enum LimitKind {
     Model(String),
 }
 
+impl std::fmt::Display for LimitKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::FiveHour => "five-hour",
+            Self::SevenDay => "weekly",
+            Self::Model(model) => model,
+        })
+    }
+}
+
 /// A usage limit that ended a turn.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limit {

@@ -1,6 +1,9 @@
 //! What each command does.
 
+mod log;
+mod managers;
 mod setup;
+mod terminals;
 
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -20,8 +23,11 @@ pub(crate) fn dispatch(context: &Context<'_>, command: Option<Command>) -> Resul
         // list, status, config
 
         // doctor
-
-        // switch, sessions, auto, context, log
+        Some(Command::Switch(options)) => terminals::switch(context, &options),
+        Some(Command::Sessions { json }) => terminals::sessions(context, json),
+        Some(Command::Auto { action }) => managers::auto(context, action),
+        Some(Command::Context { action }) => managers::context(context, action),
+        Some(Command::Log { follow }) => log::run(context, follow),
 
         // panel, completions
         _ => Err(Error::new("this command is not in this build", "see `switchctl --help`")),

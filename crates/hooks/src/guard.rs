@@ -1,1 +1,214 @@
-//! `guard`.
+//! `cc-guard`: tells the launcher what Claude is doing, answers `/switch`, and warns near a limit.
+
+use std::io::{Read, Write};
+use std::process::{Command, Stdio};
+
+use jiff::Timestamp;
+use switch_claude::hook::{Answer, Input, Kind};
+use switch_claude::settings::BRIEF_PART;
+use switch_protocol::{Connection, Origin, Reply, Request, SlashOutcome, Switch, launcher_pid};
+use switch_registry::{Account, Registry, StateDir};
+use switch_types::{ConfigDir, Env, describe, vars};
+
+use crate::warning;
+
+/// More input than this is not read. A batch of tool results can be large; a prompt cannot.
+const LONGEST_INPUT: u64 = 64 << 20;
+
+/// The launcher needs a prompt only to know its own lines again.
+const LONGEST_PROMPT: usize = 64 << 10;
+
+const NO_LAUNCHER: &str = "this Claude was not started by switchctl's launcher, so it cannot be moved\n\
+    hint: leave it, open a new shell, and run `claude --continue`; if that is not enough, `switchctl doctor` says why";
+
+/// Answers one hook. Nothing here fails: a hook that cannot do its job says nothing, except to
+/// `/switch`, which must never reach the model.
+pub fn run(env: &Env, args: &[String], input: impl Read, mut output: impl Write) {
+    let mut json = Vec::with_capacity(4096);
+    let _ = input.take(LONGEST_INPUT).read_to_end(&mut json);
+    let Ok(input) = serde_json::from_slice::<Input>(&json) else { return };
+    let mut guard = match StateDir::locate(env) {
+        Ok(state) => Guard { env, state, connection: None },
+        Err(error) if input.switch_line().is_some() => {
+            return say(&mut output, &Answer::Block(describe(&error)));
+        }
+        Err(_) => return,
+    };
+    let answer = match args {
+        [flag, part] if flag == BRIEF_PART => {
+            part.parse().ok().and_then(|part| guard.brief_part(part))
+        }
+        _ if input.kind == Kind::UserPromptSubmit && input.agent_id.is_none() => {
+            guard.prompt(input)
+        }
+        _ => guard.tell(input, false),
+    };
+    if let Some(answer) = answer {
+        say(&mut output, &answer);
+    }
+    // The launcher ends Claude when this closes, which should be no sooner than we exit.
+    std::mem::forget(guard.connection);
+}
+
+fn say(output: &mut impl Write, answer: &Answer) {
+    let _ = output
+        .write_all(format!("{}\n", answer.to_json()).as_bytes())
+        .and_then(|()| output.flush());
+}
+
+struct Guard<'a> {
+    env: &'a Env,
+    state: StateDir,
+    connection: Option<Connection>,
+}
+
+impl Guard<'_> {
+    /// The launcher's reply, or why there is none.
+    fn ask(&mut self, request: impl FnOnce(Origin) -> Request) -> Result<Reply, String> {
+        let (pid, origin) = launcher_pid(self.env).zip(Origin::of(self.env)).ok_or(NO_LAUNCHER)?;
+        let connection = switch_protocol::ask(&self.state, pid, &request(origin))
+            .map_err(|error| describe(&error))?;
+        Ok(self.connection.insert(connection).reply.clone())
+    }
+
+    fn tell(&mut self, mut input: Input, blocked: bool) -> Option<Answer> {
+        if let Some(prompt) = &mut input.prompt {
+            prompt.truncate(prompt.floor_char_boundary(LONGEST_PROMPT));
+        }
+        answer_in(self.ask(|origin| Request::Hook { origin, input: Box::new(input), blocked }))
+    }
+
+    fn brief_part(&mut self, part: usize) -> Option<Answer> {
+        answer_in(self.ask(|origin| Request::BriefPart { origin, part }))
+    }
+
+    fn prompt(&mut self, input: Input) -> Option<Answer> {
+        let registry = self
+            .state
+            .registry()
+            .ok()
+            .or_else(|| self.state.last_good_registry())
+            .unwrap_or_default();
+        if let Some(words) = input.switch_line().map(str::to_owned) {
+            self.tell(input, true);
+            return Some(Answer::Block(self.slash(&registry, &words)));
+        }
+        let dir = self
+            .env
+            .text(vars::CLAUDE_CONFIG_DIR)
+            .map_or(ConfigDir::Default, |dir| ConfigDir::Explicit(dir.into()));
+        let account = registry.at(&dir, self.state.home());
+        // In print mode nobody is there to read a warning, or to send a held prompt again.
+        let attended = Origin::of(self.env).is_none_or(|origin| origin.attended);
+        let held = account
+            .and_then(|account| self.note_account(&registry, account, &input))
+            .filter(|_| attended);
+        self.tell(input, held.is_some());
+        let warning = || {
+            warning::due(&self.state, &registry, account.filter(|_| attended)?, Timestamp::now())
+        };
+        held.map(Answer::Block).or_else(|| warning().map(Answer::Show))
+    }
+
+    /// Notes which account the conversation is on. If it was another pool's, says so, once.
+    fn note_account(
+        &self,
+        registry: &Registry,
+        account: &Account,
+        input: &Input,
+    ) -> Option<String> {
+        let before = self.state.conversation_account(&input.session_id);
+        if before.as_ref() == Some(&account.id) {
+            return None;
+        }
+        // A hold that could not be noted would be repeated for ever.
+        self.state.record_conversation(&input.session_id, &account.id).ok()?;
+        let before = registry.get(&before?)?;
+        (before.pool() != account.pool()).then(|| {
+            format!(
+                "this conversation was last on {} (pool {}), and this prompt would send all of it to {} (pool {})\n\
+                 send the prompt again to go ahead, or type `/switch {0}`",
+                before.name, before.pool(), account.name, account.pool(),
+            )
+        })
+    }
+
+    /// What to show in answer to `/switch WORDS`.
+    fn slash(&mut self, registry: &Registry, words: &str) -> String {
+        let outcome = match plain_switch(registry, words) {
+            Some(switch) => SlashOutcome { text: String::new(), switch: Some(switch) },
+            None => self.run_switchctl(words).unwrap_or_else(|cause| SlashOutcome {
+                text: format!(
+                    "switchctl did not answer: {cause}\nhint: run `switchctl doctor` in a shell"
+                ),
+                switch: None,
+            }),
+        };
+        let moved = outcome.switch.map(|switch| {
+            match self.ask(|origin| Request::Switch { origin: Some(origin), switch }) {
+                Ok(Reply::Accepted(text) | Reply::Refused(text)) | Err(text) => text,
+                Ok(_) => "the launcher is closing".to_owned(),
+            }
+        });
+        let lines = [outcome.text.trim_end(), moved.as_deref().unwrap_or_default()];
+        let text = lines.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n");
+        if text.is_empty() { "done".to_owned() } else { text }
+    }
+
+    fn run_switchctl(&self, words: &str) -> std::io::Result<SlashOutcome> {
+        let program = std::env::current_exe()?
+            .with_file_name(format!("switchctl{}", std::env::consts::EXE_SUFFIX));
+        let mut command = Command::new(program);
+        command.args(["slash", "--", words]).env_clear().envs(self.env.iter());
+        let output = command.stdin(Stdio::null()).stderr(Stdio::null()).output()?;
+        Ok(serde_json::from_slice(&output.stdout)?)
+    }
+}
+
+fn answer_in(reply: Result<Reply, String>) -> Option<Answer> {
+    match reply {
+        Ok(Reply::Answer(answer)) => Some(answer),
+        _ => None,
+    }
+}
+
+/// The move that `words` ask for, if that is all they ask. It needs no other process.
+fn plain_switch(registry: &Registry, words: &str) -> Option<Switch> {
+    let words = words.to_ascii_lowercase();
+    let words: Vec<_> = words.split_whitespace().collect();
+    let to = match words.strip_suffix(&["yes"]).unwrap_or(&words) {
+        [] => None,
+        [name] | ["to", name] => Some(registry.named(name).ok()?.id.clone()),
+        _ => return None,
+    };
+    Some(Switch { to, sign_in: None })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_plain_switch_is_a_name_with_or_without_to_and_yes() {
+        let mut registry = Registry::default();
+        let work = registry.add("work".parse().unwrap(), ConfigDir::Default).unwrap().id.clone();
+        let to = |words| plain_switch(&registry, words).map(|switch| switch.to);
+        for words in ["work", "WORK yes", "to\twork", "To work yes"] {
+            assert_eq!(to(words), Some(Some(work.clone())), "{words}");
+        }
+        assert_eq!(to("yes"), Some(None));
+        for words in ["list", "wrok", "to", "work --all", "remove work yes"] {
+            assert_eq!(to(words), None, "{words}");
+        }
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn every_switch_line_is_blocked_even_with_nothing_to_answer_it(words in ".*") {
+            let input = serde_json::json!({"hook_event_name": "UserPromptSubmit", "prompt": format!("/switch {words}")});
+            let mut output = Vec::new();
+            run(&Env::default(), &[], input.to_string().as_bytes(), &mut output);
+            assert_eq!(serde_json::from_slice::<serde_json::Value>(&output).unwrap()["decision"], "block");
+        }
+    }
+}

@@ -62,7 +62,7 @@ fn files(state: &StateDir) -> impl Iterator<Item = (u32, String)> {
 /// The files of launchers that died without clearing up. Saved drafts are the user's, and are not
 /// among them.
 pub fn leftovers(state: &StateDir) -> Vec<Utf8PathBuf> {
-    const KINDS: [&str; 6] = ["json", "lock", "note.md", "plugin", "settings.json", "sock"];
+    const KINDS: [&str; 7] = ["args", "json", "lock", "note.md", "plugin", "settings.json", "sock"];
     files(state)
         .filter(|(pid, kind)| KINDS.contains(&kind.as_str()) && !is_live(state, *pid))
         .map(|(pid, kind)| launcher_file(state, pid, &kind))

@@ -1,1 +1,28 @@
 //! Run Claude Code so that its conversation can move between accounts.
+//!
+//! [`Launch::run`] is all of the `claude` command that switchctl installs. It chooses the account
+//! and starts Claude. If that opens a conversation in a terminal, it stays to answer `/switch` and
+//! to run the usage and context managers. Anything else is handed straight over.
+//!
+//! ```no_run
+//! use switch_supervisor::Launch;
+//!
+//! let env = std::env::vars_os().collect();
+//! let launch = Launch::new(["--permission-mode", "plan"]).on("work");
+//! let code = launch.run(&env, |notice| eprintln!("{notice}"))?;
+//! std::process::exit(code);
+//! # Ok::<(), switch_supervisor::Error>(())
+//! ```
+//!
+//! It needs `cc-guard`, `cc-statusline` and `switchctl`, either where `switchctl setup` put them or
+//! beside the running program. It takes over the terminal and its signals, so run one at a time.
+
+mod driver;
+mod error;
+mod invocation;
+mod launch;
+mod machine;
+
+pub use error::Error;
+pub use launch::Launch;
+pub use switch_types::{Env, Hint};

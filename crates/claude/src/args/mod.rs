@@ -133,6 +133,42 @@ impl Args {
         })
     }
 
+    /// The words as the user gave them.
+    pub fn words(&self) -> Vec<OsString> {
+        self.items.iter().flat_map(|(_, source)| source).cloned().collect()
+    }
+
+    /// These arguments, resuming `conversation` in place of the one that they name.
+    #[must_use]
+    pub fn resuming(self, conversation: &OsStr) -> Self {
+        let words = self.items.into_iter().flat_map(|(item, source)| match item {
+            Item::Known { spec, .. } if matches!(spec.names[0], "--continue" | "--resume") => {
+                vec!["--resume".into(), conversation.to_owned()]
+            }
+            // It may have shared its word with `-c`.
+            Item::Known { spec, values } => spelled_out(spec, &values),
+            _ => source,
+        });
+        Self::parse(words)
+    }
+
+    /// These arguments, with each option's value that `replace` has another for replaced.
+    pub fn with_values<E>(
+        mut self,
+        mut replace: impl FnMut(&OsStr) -> Result<Option<OsString>, E>,
+    ) -> Result<Self, E> {
+        for (item, source) in &mut self.items {
+            let Item::Known { spec, values } = item else { continue };
+            for at in 0..values.len() {
+                if let Some(new) = replace(&values[at])? {
+                    values[at] = new;
+                    *source = spelled_out(spec, values);
+                }
+            }
+        }
+        Ok(self)
+    }
+
     /// The words as the user gave them, with `settings` in the place of their own `--settings`.
     pub fn for_first_start(&self, settings: &OsStr) -> Vec<OsString> {
         let ours = [OsStr::new("--settings"), settings].map(OsStr::to_owned);
@@ -173,12 +209,7 @@ impl Args {
                 "--settings" => {}
                 "--permission-mode" | SKIP | ALLOW if !mode_as_started => {}
                 name if latest.iter().any(|&(it, value)| it == name && value.is_some()) => {}
-                name => match values {
-                    [value] if spec.arity == Arity::Optional && is_option(value) => {
-                        words.push([OsStr::new(name), value].join(OsStr::new("=")));
-                    }
-                    _ => words.extend([name.into()].into_iter().chain(values.iter().cloned())),
-                },
+                _ => words.extend(spelled_out(spec, values)),
             }
         }
         if may_bypass && !mode_as_started {
@@ -189,6 +220,15 @@ impl Args {
         }
         words.extend(["--settings".into(), settings.to_owned()]);
         words
+    }
+}
+
+/// An option as words. Joined to its name, a lone value cannot take the word after it for another.
+fn spelled_out(spec: &Spec, values: &[OsString]) -> Vec<OsString> {
+    let name = OsStr::new(spec.names[0]);
+    match values {
+        [value] if spec.arity != Arity::One => vec![[name, value].join(OsStr::new("="))],
+        _ => [name.to_owned()].into_iter().chain(values.iter().cloned()).collect(),
     }
 }
 

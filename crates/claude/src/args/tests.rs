@@ -35,7 +35,7 @@ fn selectors_the_prompt_and_unknown_options_are_dropped() {
     let line = "hello -r abc --add-dir a b --novel=1 -w --mcp-config=m -cd --name n --debug=-x";
     assert_eq!(
         resumed(line, &Changes::default()),
-        "--add-dir a b --mcp-config m --debug --debug=-x"
+        "--add-dir a b --mcp-config=m --debug --debug=-x"
     );
     assert_eq!(parse(line).unknown().collect::<Vec<_>>(), ["--novel"]);
     assert_eq!(parse("-rabc").value("--resume").unwrap(), "abc");
@@ -69,6 +69,13 @@ fn our_settings_take_the_place_of_the_users() {
     let first = |line| joined(&parse(line).for_first_start("S".as_ref()));
     assert_eq!(first("--add-dir a --settings=mine hello"), "--add-dir a --settings S hello");
     assert_eq!(first("-- --settings"), "--settings S -- --settings");
+}
+
+#[test]
+fn another_conversation_takes_the_place_of_the_selector() {
+    let words = |line| joined(&parse(line).resuming("T".as_ref()).words());
+    assert_eq!(words("-cp hello"), "--resume T --print hello");
+    assert_eq!(words("--tools=a hello -r id"), "--tools=a hello --resume T");
 }
 
 proptest! {

@@ -1,0 +1,186 @@
+//! `auto` and `context`: from a shell they steer every terminal, after `/switch` only that one.
+
+use jiff::{SignedDuration, Timestamp};
+use switch_accounts::{identity, poll, trust};
+use switch_claude::settings::Settings;
+use switch_protocol::{Control, Record, Request};
+use switch_registry::{Account, Standing};
+use switch_types::text::{count, printable, span};
+use switch_usage::{Situation, Verdict, decide};
+
+use super::terminals::{ask, only_launcher};
+use crate::console::name;
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::grammar::{AutoAction, ContextAction};
+
+pub(super) fn auto(context: &Context<'_>, action: AutoAction) -> Result {
+    let on = match action {
+        AutoAction::On => true,
+        AutoAction::Off => false,
+        AutoAction::Explain => return explain(context),
+    };
+    set(context, Control::Auto(on), "auto.enabled", "usage", on)
+}
+
+pub(super) fn context(context: &Context<'_>, action: ContextAction) -> Result {
+    match action {
+        ContextAction::On => {
+            set(context, Control::Context(true), "context.enabled", "context", true)
+        }
+        ContextAction::Off => {
+            set(context, Control::Context(false), "context.enabled", "context", false)
+        }
+        ContextAction::Now => {
+            let launcher = match own_launcher(context)? {
+                Some(own) => own,
+                None => {
+                    only_launcher(context, "type `/switch context now` in the one that you mean")?
+                }
+            };
+            order(context, &launcher, Control::HandOff)
+        }
+        ContextAction::Reset => match own_launcher(context)? {
+            Some(own) => order(context, &own, Control::Reset),
+            None => {
+                let all = Record::all(&context.state);
+                all.iter().try_for_each(|it| tell(context, it, Control::Reset).map(drop))?;
+                context.console.print(format_args!(
+                    "handoffs will be tried again in {}",
+                    count(all.len(), "terminal")
+                ));
+                Ok(())
+            }
+        },
+    }
+}
+
+/// The launcher above us. A `/switch` line means that one and no other.
+fn own_launcher(context: &Context<'_>) -> Result<Option<Record>> {
+    match context.launcher() {
+        None if context.is_in_claude() => Err(Error::new(
+            "the managers run in switchctl's launcher, which did not start this Claude",
+            "leave it, open a new shell, and run `claude --continue`",
+        )),
+        launcher => Ok(launcher),
+    }
+}
+
+fn tell(context: &Context<'_>, launcher: &Record, control: Control) -> Result<String> {
+    ask(context, launcher.pid, |origin| Request::Control { origin, control })
+}
+
+fn order(context: &Context<'_>, launcher: &Record, control: Control) -> Result {
+    context.console.print(tell(context, launcher, control)?);
+    Ok(())
+}
+
+fn set(context: &Context<'_>, control: Control, key: &str, manager: &str, on: bool) -> Result {
+    if let Some(own) = own_launcher(context)?.filter(|_| context.is_in_claude()) {
+        return order(context, &own, control);
+    }
+    context.state.set_config(key, &on.to_string())?;
+    switch_protocol::refresh_all(&context.state);
+    let (state, path) = (if on { "on" } else { "off" }, context.state.config_path());
+    context.console.print(format_args!(
+        "the {manager} manager is {state} ({key} in {})",
+        printable(path.as_str())
+    ));
+    Ok(())
+}
+
+fn explain(context: &Context<'_>) -> Result {
+    let Context { state, env, console, .. } = context;
+    let now = Timestamp::now();
+    for account in state.registry()?.accounts() {
+        // One that Claude does not answer for is named below.
+        let _ = identity::current(state, env, account, now);
+    }
+    let (registry, config, launcher) = (state.registry()?, state.config(), context.launcher());
+    let account = context.choice(&registry)?.account.ok_or_else(|| {
+        Error::new(
+            "`claude` would not start on a registered account here",
+            "`switchctl which` says why",
+        )
+    })?;
+    let on = launcher.as_ref().map_or(config.auto.enabled, |it| it.auto.is_some());
+    let switch_on = format!("off; {} turns it on", context.spell("auto on"));
+    console.print(format_args!("The usage manager is {}.", if on { "on" } else { &switch_on }));
+
+    let judge = |refreshed| {
+        let mut situation = Situation::load(state, &registry, &account.id, Timestamp::now())?;
+        situation.refreshed = refreshed;
+        Some(decide(&situation, &config.auto, Timestamp::now()))
+    };
+    let verdict = match &launcher {
+        Some(own) => tell(context, own, Control::Explain)?,
+        None => {
+            if let Some(Verdict::Refresh(stale)) = judge(false).map(|it| it.verdict) {
+                poll::refresh(state, env, &stale, |_| {});
+            }
+            judge(true).map(|it| it.to_string()).unwrap_or_default()
+        }
+    };
+    console.print(format_args!("On {} now: {verdict}", name(&account)));
+
+    let pool: Vec<_> =
+        registry.accounts().iter().filter(|it| it.pool() == account.pool()).collect();
+    let mut hindrances: Vec<_> =
+        pool.iter().flat_map(|member| hindrances(context, &account, member, now)).collect();
+    if pool.len() < 2 {
+        hindrances.insert(
+            0,
+            format!(
+                "{} is alone in the pool {}: add an account, or use `switchctl pool`",
+                account.name,
+                account.pool()
+            ),
+        );
+    }
+    if !config.launcher.pty || cfg!(windows) {
+        hindrances.push("without a PTY it moves only at a hard limit".to_owned());
+    }
+    if hindrances.is_empty() {
+        console.print("Nothing is known that would stop an unattended run in this folder.");
+    } else {
+        console.print(format_args!(
+            "What would stop an unattended run in this folder:\n  {}",
+            hindrances.join("\n  ")
+        ));
+    }
+    Ok(())
+}
+
+/// What would keep a conversation on `source` from going on unattended on `member` of its pool.
+fn hindrances(
+    context: &Context<'_>,
+    source: &Account,
+    member: &Account,
+    now: Timestamp,
+) -> Vec<String> {
+    /// A weekend's run should not meet the end of a login.
+    const SOON: SignedDuration = SignedDuration::from_hours(72);
+    let (home, cwd, name) = (context.state.home(), context.cwd().ok(), &member.name);
+    let login = context.state.identity(&member.id);
+    let left = login.as_ref().and_then(|it| it.expires_at).map(|at| now.duration_until(at));
+    let login = match member.standing(login.as_ref(), now) {
+        Standing::SignedIn => left
+            .filter(|&left| left < SOON)
+            .map(|left| format!("runs out in {}", span(left.unsigned_abs(), 2))),
+        Standing::SignedOut => Some("is missing".to_owned()),
+        Standing::Expired => Some("is dead".to_owned()),
+        Standing::Changed => Some("is now somebody else's".to_owned()),
+        _ => Some("could not be checked".to_owned()),
+    };
+    let untrusted = cwd.as_ref().is_some_and(|cwd| trust::would_ask(home, cwd, source, member));
+    let settings = Settings::loaded(&member.config_dir.path(home), cwd.as_deref(), |_| true);
+    let found = [
+        login.map(|login| format!("the login of {name} {login}: run `switchctl login {name}`")),
+        untrusted
+            .then(|| format!("{name} has not trusted this folder: run `claude-{name}` here once")),
+        settings.disables_hooks().then(|| {
+            format!("hooks are off for {name}: take `disableAllHooks` out of its settings")
+        }),
+    ];
+    found.into_iter().flatten().collect()
+}

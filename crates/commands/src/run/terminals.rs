@@ -1,0 +1,204 @@
+//! `sessions` and `switch`: the running terminals.
+
+use std::fmt::Display;
+
+use jiff::Timestamp;
+use serde_json::json;
+use switch_accounts::identity;
+use switch_protocol::{Origin, Record, Reply, Request};
+use switch_registry::{Account, Registry, Standing};
+use switch_types::describe;
+use switch_types::text::{count, printable};
+
+use crate::console::{DIM, name, styled};
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::{grammar, table};
+
+pub(super) fn sessions(context: &Context<'_>, as_json: bool) -> Result {
+    let (registry, launchers) = (context.state.registry()?, Record::all(&context.state));
+    if as_json {
+        let session = |it: &Record| {
+            json!({
+                "pid": it.pid,
+                "account": registry.get(&it.account).map(|account| &account.name),
+                "account_id": it.account,
+                "folder": it.cwd,
+                "conversation": it.conversation,
+                "state": it.state().replace(' ', "_"),
+                "context_percent": it.report.context,
+            })
+        };
+        context.console.json(
+            &json!({"version": 1, "sessions": Vec::from_iter(launchers.iter().map(session))}),
+        );
+        return Ok(());
+    }
+    if launchers.is_empty() {
+        context.console.say("No terminal is running Claude under the launcher.");
+        return Ok(());
+    }
+    let unknown = || "-".to_owned();
+    let row = |it: &Record| {
+        vec![
+            it.pid.to_string(),
+            registry.get(&it.account).map_or_else(unknown, name),
+            it.state().to_owned(),
+            it.report.context.map_or_else(unknown, |used| used.to_string()),
+            it.conversation
+                .as_ref()
+                .map_or_else(unknown, |id| printable(id).chars().take(8).collect()),
+            it.cwd.as_ref().map_or_else(unknown, |cwd| context.short_path(cwd)),
+            styled(DIM, printable(&it.marks())),
+        ]
+    };
+    let heads =
+        ["PID", "ACCOUNT", "STATE", "CONTEXT", "CONVERSATION", "FOLDER"].map(|it| styled(DIM, it));
+    let rows: Vec<_> = [heads.to_vec()].into_iter().chain(launchers.iter().map(row)).collect();
+    context.console.print(table::align(&rows).join("\n"));
+    Ok(())
+}
+
+pub(super) fn switch(context: &Context<'_>, options: &grammar::Switch) -> Result {
+    context.refuse_under_tool_call("switch accounts")?;
+    let registry = context.state.registry()?;
+    let target = options.name.as_deref().map(|name| registry.named(name)).transpose()?;
+    if let Some(target) = target.filter(|_| options.all) {
+        return move_all(context, &registry, target);
+    }
+    let pid = match options.launcher {
+        None if context.is_in_claude() => None,
+        None => Some(
+            only_launcher(
+                context,
+                "name one with `--launcher PID`, or move them all with `--all`",
+            )?
+            .pid,
+        ),
+        Some(pid) => Some(
+            Record::of_pid(&context.state, pid)
+                .ok_or_else(|| {
+                    Error::new(
+                        format_args!("no launcher has the pid {pid}"),
+                        format_args!("{} lists them", context.spell("sessions")),
+                    )
+                })?
+                .pid,
+        ),
+    };
+    move_one(context, pid, target)
+        .map(|text| text.iter().for_each(|text| context.console.print(text)))
+}
+
+/// The one live launcher. If there are more, `mend` says how to choose.
+pub(super) fn only_launcher(context: &Context<'_>, mend: impl Display) -> Result<Record> {
+    match <[_; 1]>::try_from(Record::all(&context.state)) {
+        Ok([only]) => Ok(only),
+        Err(none) if none.is_empty() => Err(Error::new(
+            "no terminal is running Claude under the launcher",
+            "start one with `claude` in a new shell",
+        )),
+        Err(many) => Err(Error::new(
+            format_args!(
+                "{} terminals are running; {} lists them",
+                many.len(),
+                context.spell("sessions")
+            ),
+            mend,
+        )),
+    }
+}
+
+/// What the launcher `pid` says to `request`, if it agrees.
+pub(super) fn ask(
+    context: &Context<'_>,
+    pid: u32,
+    request: impl FnOnce(Option<Origin>) -> Request,
+) -> Result<String> {
+    let own = context.launcher().is_some_and(|own| own.pid == pid);
+    let origin = Origin::of(&context.env).filter(|_| own);
+    match switch_protocol::ask(&context.state, pid, &request(origin))?.reply {
+        Reply::Accepted(text) => Ok(text),
+        Reply::Refused(text) => Err(Error { code: 1, text: Some(text) }),
+        _ => Err(Error::new("that terminal is closing", "start another with `claude`")),
+    }
+}
+
+/// Asks a launcher to move, and returns what it says. The guard does that for the Claude that this
+/// was typed in, since that Claude may be ended only once its hook has answered.
+fn move_one(
+    context: &Context<'_>,
+    pid: Option<u32>,
+    to: Option<&Account>,
+) -> Result<Option<String>> {
+    let switch = switch_protocol::Switch { to: to.map(|it| it.id.clone()), sign_in: None };
+    match pid.filter(|&pid| context.launcher().is_none_or(|own| own.pid != pid)) {
+        Some(pid) => ask(context, pid, |origin| Request::Switch { origin, switch }).map(Some),
+        None => {
+            let _ = context.switch.set(switch);
+            Ok(None)
+        }
+    }
+}
+
+fn move_all(context: &Context<'_>, registry: &Registry, target: &Account) -> Result {
+    let Context { state, env, console, .. } = context;
+    let (now, launchers) = (Timestamp::now(), Record::all(state));
+    let login = identity::current(state, env, target, now)?;
+    if target.standing(Some(&login), now) != Standing::SignedIn {
+        return Err(Error::new(
+            format_args!("{} is not signed in as its owner, so nothing was moved", target.name),
+            format_args!("run {}", context.spell(format_args!("login {}", target.name))),
+        ));
+    }
+    // Until Claude has been asked about a login, its pool is a guess.
+    let in_use = registry
+        .accounts()
+        .iter()
+        .filter(|it| launchers.iter().any(|launcher| launcher.account == it.id));
+    let doubts: Vec<_> = in_use
+        .filter_map(|account| match identity::current(state, env, account, now) {
+            Ok(login) if account.standing(Some(&login), now) != Standing::Changed => None,
+            Ok(_) => Some((&account.id, "its login is now somebody else's".to_owned())),
+            Err(error) => Some((&account.id, describe(&error))),
+        })
+        .collect();
+    let registry = state.update(|registry| {
+        registry.get_mut(&target.id).into_iter().for_each(|account| account.last_used = Some(now));
+        Ok::<_, switch_registry::Error>(registry.clone())
+    })?;
+    let target = registry.named(target.name.as_str())?;
+
+    let mut failures = 0;
+    for launcher in &launchers {
+        let Some(account) = registry.get(&launcher.account) else { continue };
+        let left = |why: &str| {
+            format!("left on {}: {}", name(account), why.lines().next().unwrap_or_default())
+        };
+        let line = if account.id == target.id {
+            format!("already on {}", name(target))
+        } else if account.pool() != target.pool() {
+            left(&format!("it is in the pool {}", account.pool()))
+        } else if let Some((_, doubt)) = doubts.iter().find(|(id, _)| **id == account.id) {
+            left(doubt)
+        } else {
+            match move_one(context, Some(launcher.pid), Some(target)) {
+                Ok(text) => text.unwrap_or_else(|| "this terminal".to_owned()),
+                Err(error) => {
+                    failures += 1;
+                    left(&error.text.unwrap_or_default())
+                }
+            }
+        };
+        console.print(format_args!("{}  {line}", launcher.pid));
+    }
+    console.say(format_args!("{} is now the last used account.", name(target)));
+    match failures {
+        0 => Ok(()),
+        _ if context.is_in_claude() => Ok(()),
+        _ => Err(Error::new(
+            format_args!("{} refused to move", count(failures, "terminal")),
+            "type `/switch NAME` there",
+        )),
+    }
+}

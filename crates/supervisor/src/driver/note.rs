@@ -1,0 +1,49 @@
+//! The resume note: what somebody picking the work up after a switch needs to know.
+
+use std::process::{Command, Stdio};
+
+use switch_claude::hook::Task;
+use switch_types::text::printable;
+
+use super::Site;
+use crate::machine::Move;
+
+pub(super) fn write(site: &Site, of: &Move) -> std::io::Result<()> {
+    let git = |args: &str| {
+        let mut git = Command::new("git");
+        git.env_clear().envs(site.env.iter()).args(args.split(' ')).stdin(Stdio::null());
+        let output = git.output().ok().filter(|output| output.status.success())?;
+        Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+            .filter(|line| !line.is_empty())
+    };
+    let facts = [
+        ("Session", of.resume.as_ref().map(|resume| resume.id.clone())),
+        ("Transcript", of.resume.as_ref().map(|resume| resume.transcript.to_string())),
+        ("Folder", site.cwd.as_ref().map(ToString::to_string)),
+        ("Branch", git("branch --show-current")),
+        ("Last commit", git("log -1 --no-show-signature --format=%h%x20%s")),
+    ];
+    let mut lines = vec!["# Resume note".to_owned(), String::new()];
+    lines.extend(
+        facts.iter().filter_map(|(name, fact)| Some(format!("- {name}: {}", fact.as_ref()?))),
+    );
+    if !of.tasks.is_empty() {
+        lines.extend(["", "## Running at the switch", ""].map(str::to_owned));
+        lines.extend(of.tasks.iter().map(task_line));
+    }
+    let text: String = lines.iter().map(|line| printable(line).into_owned() + "\n").collect();
+    switch_files::write_cache(&site.file("note.md"), text.as_bytes())
+}
+
+fn task_line(task: &Task) -> String {
+    let Task { id, description, .. } = task;
+    let label = [task.agent_type.as_deref().unwrap_or_default(), description].join(" ");
+    match &task.command {
+        _ if task.can_resume() => format!(
+            "- Subagent {id} ({}): to resume it, ask Claude to send it a message (SendMessage to {id}).",
+            label.trim()
+        ),
+        Some(command) => format!("- Command ({description}), to be run again: {command}"),
+        None => format!("- Task {id} ({}): it cannot be resumed, so start it again.", label.trim()),
+    }
+}

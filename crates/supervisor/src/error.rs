@@ -1,0 +1,65 @@
+//! Why Claude did not start, or did not come back.
+
+use switch_types::Hint;
+
+/// Why a launch failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The launcher's own arguments are wrong.
+    #[error("usage: launch [--account NAME] -- CLAUDE_ARGS...")]
+    Usage,
+    /// The account that was asked for cannot be found.
+    #[error(transparent)]
+    Registry(#[from] switch_registry::Error),
+    /// Claude is missing, or the settings that were passed to it are not valid.
+    #[error(transparent)]
+    Claude(#[from] switch_claude::Error),
+    /// The terminal could not be taken over, or Claude could not be started in it.
+    #[error(transparent)]
+    Terminal(#[from] switch_terminal::Error),
+    /// Claude could not be started.
+    #[error("cannot run {program}")]
+    #[non_exhaustive]
+    Exec {
+        /// Its path.
+        program: String,
+        /// What the system said.
+        source: std::io::Error,
+    },
+    /// After a switch, neither account could resume the conversation.
+    #[error("the conversation could not be resumed, but it is saved")]
+    #[non_exhaustive]
+    Stranded {
+        /// The command that resumes it.
+        command: String,
+        /// The last Claude's exit code.
+        code: i32,
+    },
+}
+
+impl Error {
+    /// The code that a `claude` command should exit with.
+    pub fn exit_code(&self) -> i32 {
+        use switch_claude::Error::{NotAProgram, NotOnPath};
+        match self {
+            Self::Usage => 2,
+            Self::Claude(NotOnPath | NotAProgram { .. }) | Self::Exec { .. } => 127,
+            Self::Terminal(switch_terminal::Error::Spawn { .. }) => 127,
+            Self::Stranded { code, .. } => *code,
+            _ => 1,
+        }
+    }
+}
+
+impl Hint for Error {
+    fn hint(&self) -> Option<String> {
+        match self {
+            Self::Usage => None,
+            Self::Registry(error) => error.hint(),
+            Self::Claude(error) => error.hint(),
+            Self::Terminal(_) | Self::Exec { .. } => Some("run `switchctl doctor`".to_owned()),
+            Self::Stranded { command, .. } => Some(format!("in this folder, run `{command}`")),
+        }
+    }
+}

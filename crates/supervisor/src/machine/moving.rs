@@ -1,0 +1,343 @@
+//! A move: checked, accepted, the old Claude ended, the new one started, and back if that fails.
+
+use std::time::Duration;
+
+use switch_claude::session::Status;
+use switch_protocol::{Reply, Switch};
+use switch_types::AccountId;
+
+use super::conversation::Turn;
+use super::draft::Draft;
+use super::{Action, Cause, Machine, Move, Obstacle, Order, Setback, Start, World};
+
+/// How long Claude has to end by itself. Killing it can lose the last reply.
+const GRACE: Duration = Duration::from_secs(10);
+
+/// After this long with no sign of life, a new Claude is taken to be asking something.
+const SLOW_START: Duration = Duration::from_secs(10);
+
+/// A dialog that opens later than this after a start is not about the start.
+const SETTLED: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Phase {
+    Running,
+    /// The hook has been told, and is finishing its answer to Claude.
+    Accepted(Move),
+    Ending {
+        then: Move,
+        kill_at: Option<Duration>,
+    },
+    SigningIn(Move),
+    Closing {
+        kill_at: Option<Duration>,
+    },
+}
+
+/// A move that is waiting for its moment.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Wish {
+    pub(super) to: AccountId,
+    pub(super) cause: Cause,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Mover {
+    came_from: Option<AccountId>,
+    /// Somebody is waiting to hear whether their move is accepted.
+    asked: bool,
+    /// What the user ordered from outside, or a restart. It goes before the usage manager's wish.
+    ordered: Option<Wish>,
+    checking: bool,
+    checked: Option<Move>,
+    pub(super) waiting_for: Option<Obstacle>,
+    /// The start that has not yet sent SessionStart.
+    arriving: Option<Start>,
+    /// When a start that nobody may be watching began or came up, until it is past any question.
+    unwatched: Option<Duration>,
+}
+
+impl Machine {
+    pub(super) fn on_switch(&mut self, switch: Switch, inside: bool) {
+        let refusal = if self.phase != Phase::Running || self.mover.asked {
+            "a switch is already under way in that terminal"
+        } else if self.conversation.current.is_none() {
+            "Claude is still starting in that terminal, or is asking something"
+        } else if !inside && !self.has_pty && !self.auto.at_limit {
+            "that launcher has no PTY, so it cannot tell whether a draft would be lost\nhint: type /switch there"
+        } else {
+            self.mover.asked = true;
+            return self.check(switch, if inside { Cause::Asked } else { Cause::Ordered });
+        };
+        self.act(Action::Reply(Reply::Refused(refusal.to_owned())));
+    }
+
+    fn check(&mut self, switch: Switch, cause: Cause) {
+        self.act(Action::Check(Order {
+            switch,
+            cause,
+            came_from: self.mover.came_from.clone(),
+            conversation: self.conversation.current.clone().unwrap_or_default(),
+            on_disk: self.conversation.on_disk,
+            tasks: self.conversation.tasks.clone(),
+        }));
+    }
+
+    pub(super) fn on_checked(
+        &mut self,
+        cause: Cause,
+        outcome: Result<Move, String>,
+        world: &World<'_>,
+    ) {
+        if matches!(cause, Cause::Asked | Cause::Ordered) {
+            self.mover.asked = false;
+            let reply = match outcome {
+                Ok(checked) if self.phase == Phase::Running => self.accept(checked, world),
+                Ok(_) => Reply::Refused("that terminal is closing".to_owned()),
+                Err(reason) => Reply::Refused(reason),
+            };
+            return self.act(Action::ReplyToSwitch(reply));
+        }
+        self.mover.checking = false;
+        match outcome {
+            Ok(checked) => self.mover.checked = Some(checked),
+            Err(reason) => {
+                let reason = reason.lines().next().unwrap_or_default();
+                self.act(Action::Notify(format!("could not switch: {reason}")));
+                match self.mover.ordered.take().or(self.auto.wish.take()) {
+                    Some(Wish { cause: Cause::Restart, .. }) => self.typist.owed = None,
+                    Some(Wish { to, cause }) if !cause.is_by_hand() => self.bar(to, world),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn accept(&mut self, checked: Move, world: &World<'_>) -> Reply {
+        let headline = checked.headline.clone();
+        if checked.cause == Cause::Asked {
+            let text =
+                [headline].iter().chain(&checked.notes).cloned().collect::<Vec<_>>().join("\n");
+            self.hold_keys();
+            self.phase = Phase::Accepted(checked);
+            return Reply::Accepted(text);
+        }
+        let wish = Wish { to: checked.to, cause: Cause::OrderDue };
+        let waiting =
+            self.move_obstacle(&wish, world).map(|it| format!(", waiting for {}", it.words()));
+        self.mover.ordered = Some(wish);
+        Reply::Accepted(headline + &waiting.unwrap_or_default())
+    }
+
+    pub(super) fn on_hung_up(&mut self, heard: bool, world: &World<'_>) {
+        match std::mem::replace(&mut self.phase, Phase::Running) {
+            Phase::Accepted(accepted) if heard => self.leave(accepted, world),
+            // It gave up waiting, and told the user that nothing would happen.
+            Phase::Accepted(_) => self.log("no switch: the hook did not wait for the answer"),
+            other => self.phase = other,
+        }
+    }
+
+    /// Resumes on the same account, so that the prompt that is owed can be given as an argument.
+    pub(super) fn restart(&mut self, world: &World<'_>) {
+        if self.mover.ordered.is_none() {
+            self.mover.ordered = Some(Wish { to: self.account.clone(), cause: Cause::Restart });
+            self.wake_at(world.now);
+        }
+    }
+
+    /// A turn has begun, so there is nothing left to carry on.
+    pub(super) fn cancel_restart(&mut self) {
+        self.mover.ordered.take_if(|wish| wish.cause == Cause::Restart);
+    }
+
+    /// Takes the next step of a move that is wished for. Says whether that has the floor.
+    pub(super) fn advance_move(&mut self, world: &World<'_>) -> bool {
+        let automatic = self.auto.wish.clone().filter(|_| self.auto_is_on(world.config));
+        let wish = self.mover.ordered.clone().or(automatic);
+        let waiting_for = wish.as_ref().and_then(|wish| self.move_obstacle(wish, world));
+        if let Some(obstacle) = waiting_for {
+            self.wait_for(obstacle, world);
+            if self.mover.waiting_for != waiting_for && obstacle != Obstacle::Turn {
+                self.log(format!("switch: waiting for {}", obstacle.words()));
+            }
+        }
+        self.mover.waiting_for = waiting_for;
+        let checked = self.mover.checked.take();
+        let Some(wish) = wish.filter(|_| waiting_for.is_none()) else { return self.mover.asked };
+        if self.mover.asked
+            || self.mover.checking
+            || (self.mover.ordered.is_none() && !self.verdict_is_fresh(world))
+        {
+            self.mover.checked = checked;
+            return true;
+        }
+        let current = self.conversation.current.as_ref();
+        let still_true =
+            |it: &Move| it.to == wish.to && it.resume.as_ref().is_none_or(|it| Some(it) == current);
+        match checked.filter(still_true) {
+            Some(checked) if !self.has_pty || self.claim(world) => self.leave(checked, world),
+            Some(checked) => self.mover.checked = Some(checked),
+            None => {
+                self.mover.checking = true;
+                self.check(Switch { to: Some(wish.to), sign_in: None }, wish.cause);
+            }
+        }
+        true
+    }
+
+    pub(super) fn move_obstacle(&mut self, wish: &Wish, world: &World<'_>) -> Option<Obstacle> {
+        if self.auto.at_limit && self.conversation.current.is_some() && !self.conversation.in_turn()
+        {
+            // Nothing can go on here, and the dialog is Claude's limit menu. Only a draft counts.
+            let patience = world.config.auto.draft_seconds;
+            return (self.draft.has_typing() && !self.keys_have_rested(patience, world))
+                .then_some(Obstacle::Draft);
+        }
+        let obstacle = self
+            .obstacle(world)
+            .filter(|&it| it != Obstacle::Draft || !self.only_our_line_is_in_the_box());
+        let command = world.status == Status::Shell || !self.conversation.tasks.is_empty();
+        // Hand off first, so that the small context is what gets sent again.
+        let handoff = self.handoff.is_under_way()
+            || (wish.cause == Cause::Threshold && self.handoff_is_due(world));
+        obstacle.or(command.then_some(Obstacle::Command)).or(handoff.then_some(Obstacle::Handoff))
+    }
+
+    fn leave(&mut self, checked: Move, world: &World<'_>) {
+        self.act(Action::Terminate);
+        let typed = self.draft.typed();
+        if !typed.trim().is_empty() {
+            self.act(Action::SaveDraft(typed));
+        }
+        self.act(Action::WriteNote(checked.clone()));
+        self.phase = Phase::Ending { then: checked, kill_at: Some(world.now + GRACE) };
+        self.wake_at(world.now + GRACE);
+    }
+
+    pub(super) fn on_closed(&mut self, world: &World<'_>) {
+        if !matches!(self.phase, Phase::Closing { .. }) {
+            self.act(Action::Terminate);
+            self.phase = Phase::Closing { kill_at: Some(world.now + GRACE) };
+        }
+    }
+
+    pub(super) fn kill_when_due(&mut self, world: &World<'_>) {
+        let (Phase::Ending { kill_at, .. } | Phase::Closing { kill_at }) = &mut self.phase else {
+            return;
+        };
+        if kill_at.take_if(|at| *at <= world.now).is_some() {
+            self.log("Claude did not end when told to, and was killed");
+            self.act(Action::Kill);
+        } else if let Some(at) = *kill_at {
+            self.wake_at(at);
+        }
+    }
+
+    pub(super) fn on_exit(&mut self, code: i32, world: &World<'_>) {
+        let arriving = self.mover.arriving.take();
+        self.lose_claude();
+        match (std::mem::replace(&mut self.phase, Phase::Running), arriving) {
+            (Phase::Accepted(of) | Phase::Ending { then: of, .. }, _) => match &of.sign_in {
+                Some(sign_in) => {
+                    self.act(Action::SignIn {
+                        account: of.to.clone(),
+                        flags: sign_in.flags.clone(),
+                    });
+                    self.phase = Phase::SigningIn(of);
+                }
+                None => self.start(of, None, world),
+            },
+            (Phase::SigningIn(of), _) if code != 0 => {
+                self.start(of, Some(Setback::SignInCancelled), world)
+            }
+            (Phase::SigningIn(mut of), _) => {
+                if of.sign_in.as_ref().is_some_and(|sign_in| sign_in.stay) {
+                    of.to = of.from.clone();
+                }
+                self.start(of, None, world);
+            }
+            (Phase::Running, Some(Start { of, setback: None, .. }))
+                if code != 0 && of.to != of.from =>
+            {
+                self.start(of, Some(Setback::CouldNotResume(code)), world);
+            }
+            (Phase::Running, Some(Start { of, .. })) if code != 0 => {
+                self.act(Action::Strand { resume: of.resume, code });
+            }
+            (Phase::Running | Phase::Closing { .. }, _) => self.act(Action::Exit(code)),
+        }
+    }
+
+    fn lose_claude(&mut self) {
+        self.mover = Mover { came_from: self.mover.came_from.take(), ..Mover::default() };
+        self.draft = Draft::default();
+        self.conversation.lose_claude();
+        self.typist.lose_claude();
+        self.handoff.lose_claude();
+        self.auto.lose_claude();
+    }
+
+    fn start(&mut self, of: Move, setback: Option<Setback>, world: &World<'_>) {
+        self.account = if setback.is_some() { of.from.clone() } else { of.to.clone() };
+        // Back where it was stuck, the turn would only fail again. A handoff has its own prompts.
+        let stuck = self.auto.at_limit && setback.is_some();
+        let can_go_on = !stuck && !self.handoff.is_wanted() && of.resume.is_some();
+        let start = Start {
+            account: self.account.clone(),
+            changes: self.conversation.changes.clone(),
+            prompt: self.typist.owed.as_ref().filter(|_| can_go_on).map(|owed| owed.prompt.clone()),
+            of,
+            setback,
+        };
+        self.mover.unwatched = (start.of.cause != Cause::Asked).then_some(world.now);
+        self.mover.arriving = Some(start.clone());
+        self.act(Action::Start(start));
+    }
+
+    /// SessionStart is the only sign that a resume has worked.
+    pub(super) fn on_arrival(&mut self, world: &World<'_>) {
+        let Some(Start { of, setback, prompt, .. }) = self.mover.arriving.take() else { return };
+        if let Some(resume) =
+            of.resume.filter(|it| self.conversation().is_some_and(|now| now.id == it.id))
+        {
+            self.conversation.current = Some(resume);
+        }
+        if prompt.is_some() {
+            self.typist.owed = None;
+            // Claude submits it in a moment, and looks idle until then.
+            self.conversation.begin_turn(world);
+        }
+        self.mover.unwatched = self.mover.unwatched.map(|_| world.now);
+        // Only the first Claude can have kept such a variable.
+        self.overrides_login = false;
+        let moved = setback.is_none() && of.to != of.from;
+        if moved {
+            self.mover.came_from = Some(of.from);
+            self.auto.on_moved(of.cause, world);
+        }
+        if setback.is_none() {
+            self.leave_limit();
+        } else if !of.cause.is_by_hand() {
+            self.bar(of.to, world);
+        }
+        self.act(Action::Arrived { by_hand: moved && of.cause.is_by_hand() });
+    }
+
+    /// A question after a start is the user's to answer, and the user may be away.
+    pub(super) fn watch_for_a_question(&mut self, world: &World<'_>) {
+        let Some(since) = self.mover.unwatched else { return };
+        let arriving = self.mover.arriving.is_some();
+        let over = self.has_come(since + if arriving { SLOW_START } else { SETTLED }, world);
+        let limit_menu =
+            !arriving && (self.auto.at_limit || self.conversation.turn == Turn::Failing);
+        if (world.status == Status::Waiting && !limit_menu) || (arriving && over) {
+            self.mover.unwatched = None;
+            self.act(Action::Notify("Claude is asking something after the switch".to_owned()));
+        } else if over {
+            self.mover.unwatched = None;
+        } else {
+            self.wait_for(Obstacle::Starting, world);
+        }
+    }
+}
