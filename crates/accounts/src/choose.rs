@@ -6,7 +6,7 @@ use std::fmt;
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::args::Args;
 use switch_claude::{process, project, transcript};
-use switch_registry::{Account, Error, Registry, StateDir};
+use switch_registry::{Account, Binding, Error, Registry, StateDir};
 use switch_types::text::printable;
 use switch_types::{AccountName, ConfigDir, Env, vars};
 
@@ -152,10 +152,7 @@ fn selected_in(env: &Env, registry: &Registry, home: &Utf8Path) -> Option<(Confi
 }
 
 /// A linked work tree follows its main one, unless it has a binding of its own.
-fn bound_account<'a>(
-    registry: &'a Registry,
-    cwd: &Utf8Path,
-) -> Option<Result<(Utf8PathBuf, &'a Account), Error>> {
+pub(crate) fn binding<'a>(registry: &'a Registry, cwd: &Utf8Path) -> Option<&'a Binding> {
     if registry.bindings().is_empty() {
         return None;
     }
@@ -165,7 +162,14 @@ fn bound_account<'a>(
         .and_then(|tree| {
             registry.binding_for(&project::root(tree).join(cwd.strip_prefix(tree).ok()?))
         });
-    let binding = through_main.or(here)?;
+    through_main.or(here)
+}
+
+fn bound_account<'a>(
+    registry: &'a Registry,
+    cwd: &Utf8Path,
+) -> Option<Result<(Utf8PathBuf, &'a Account), Error>> {
+    let binding = binding(registry, cwd)?;
     let lost = || Error::LostBinding { dir: binding.dir.clone() };
     Some(
         registry

@@ -1,6 +1,6 @@
 //! The environment that puts a program on an account.
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::{Claude, process};
 use switch_registry::{Account, Registry, ShareLevel, StateDir};
 use switch_types::{ConfigDir, Env, vars};
@@ -53,6 +53,17 @@ impl Environment {
         overrides(&self.env).next().is_some()
     }
 
+    /// The variables to set or unset in `original` for it to become this environment. Those that
+    /// choose a login are always among them, so that the list can be kept and used elsewhere.
+    pub fn changes_from(&self, original: &Env) -> Vec<(&'static str, Option<&str>)> {
+        let always = [vars::CLAUDE_CONFIG_DIR, vars::CLAUDE_SWITCH_ACCOUNT];
+        let others = [vars::CLAUDE_CODE_PLUGIN_CACHE_DIR, vars::CLAUDE_SWITCH_LAUNCHER];
+        let others = others.iter().chain(vars::CLAUDE_SESSION);
+        let changed = others.filter(|name| self.env.get(name) != original.get(name));
+        let names = always.iter().chain(changed).chain(vars::LOGIN_OVERRIDES);
+        names.map(|&name| (name, self.env.text(name))).collect()
+    }
+
     /// The line that tells the user what was taken out, if anything was.
     pub fn notice(&self) -> Option<String> {
         let names = self.removed.join(", ");
@@ -66,17 +77,16 @@ fn overrides(env: &Env) -> impl Iterator<Item = &'static str> {
 }
 
 fn select(env: &mut Env, home: &Utf8Path, registry: &Registry, account: &Account, dir: &ConfigDir) {
-    let plugins = |account: &Account| account.config_dir.path(home).join("plugins");
     let cache = vars::CLAUDE_CODE_PLUGIN_CACHE_DIR;
-    if env.text(cache).is_some_and(|set| registry.accounts().iter().any(|it| plugins(it) == set)) {
+    let is_ours = |set: &str| {
+        let mut accounts = registry.accounts().iter();
+        accounts.any(|it| linked_plugins(home, registry, it).is_some_and(|dir| dir == set))
+    };
+    if env.text(cache).is_some_and(is_ours) {
         env.remove(cache);
     }
-    let shared = account
-        .sharing
-        .as_ref()
-        .filter(|it| it.level >= ShareLevel::Config && plugins(account).is_symlink());
-    if let (Some(owner), None) = (shared.and_then(|it| registry.get(&it.from)), env.get(cache)) {
-        env.set(cache, plugins(owner));
+    if let (None, Some(plugins)) = (env.get(cache), linked_plugins(home, registry, account)) {
+        env.set(cache, plugins);
     }
     match dir.spelling() {
         Some(dir) => env.set(vars::CLAUDE_CONFIG_DIR, dir),
@@ -84,6 +94,24 @@ fn select(env: &mut Env, home: &Utf8Path, registry: &Registry, account: &Account
     }
     env.set(vars::CLAUDE_SWITCH_ACCOUNT, account.name.as_str());
     env.remove(vars::CLAUDE_SWITCH_LAUNCHER);
+}
+
+/// The plugins that `account` links to, spelled as the account that holds them spells them, since
+/// Claude's records of its plugins must all use one spelling.
+fn linked_plugins(home: &Utf8Path, registry: &Registry, account: &Account) -> Option<Utf8PathBuf> {
+    let plugins = |account: &Account| account.config_dir.path(home).join("plugins");
+    let own = Some(plugins(account)).filter(|own| own.is_symlink())?;
+    let real = switch_files::resolve(&own).ok()?;
+    let leads_there = |it: &&Account| switch_linker::is_same(&plugins(it), &real);
+    let holders = registry.accounts().iter().filter(leads_there);
+    // Where the first account's are a link into a dotfiles repo, nobody has a real dir.
+    let made_by_us =
+        |it: &Account| it.sharing.as_ref().is_some_and(|it| it.level > ShareLevel::None);
+    match holders.min_by_key(|it| (plugins(it).is_symlink(), made_by_us(it))) {
+        Some(holder) if made_by_us(holder) && plugins(holder).is_symlink() => Some(real),
+        Some(holder) => (holder.id != account.id).then(|| plugins(holder)),
+        None => None,
+    }
 }
 
 /// The config dir that Claude would use in `env`.

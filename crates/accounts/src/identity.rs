@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use switch_claude::query::{Query, login_fingerprint};
-use switch_registry::{Account, Identity, Login, Registry, StateDir};
+use switch_registry::{Account, Identity, Login, Registry, Standing, StateDir};
 use switch_types::{Env, Hint};
 
 use crate::environment::{Environment, find_claude};
@@ -146,4 +146,20 @@ pub fn note_working(state: &StateDir, account: &Account) -> Result<(), Error> {
     };
     identity.rejected_at = None;
     Ok(state.save_identity(&account.id, &identity)?)
+}
+
+/// What is wrong with an account in this `standing`, and the command that mends it.
+pub fn trouble(account: &Account, standing: Standing) -> Option<String> {
+    let name = &account.name;
+    Some(match standing {
+        Standing::SignedOut => format!("`{name}` is signed out; run `switchctl login {name}`"),
+        Standing::Expired => {
+            format!("the login of `{name}` has expired; run `switchctl login {name}`")
+        }
+        Standing::Changed => format!(
+            "`{name}` is signed in as someone else now; run `switchctl login {name}`, \
+             or keep the new login with `switchctl login {name} --accept`"
+        ),
+        _ => return None,
+    })
 }

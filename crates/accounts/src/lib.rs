@@ -38,8 +38,11 @@ pub mod manage;
 pub mod migrate;
 pub mod plan;
 pub mod poll;
+mod refusal;
 pub mod remove;
 pub mod setup;
 pub mod share;
 #[doc(hidden)]
 pub mod trust;
+
+pub use refusal::Refusal;

@@ -15,6 +15,7 @@ mod table;
 use std::ffi::OsString;
 
 use clap::Parser;
+use switch_accounts::login::serve_as_browser;
 use switch_types::Env;
 
 use crate::console::Console;
@@ -23,6 +24,11 @@ use crate::grammar::{Cli, Command};
 
 /// Runs the command line `args` on the standard streams, and returns the exit code.
 pub fn run(args: impl IntoIterator<Item = OsString>, env: Env) -> u8 {
+    let args: Vec<_> = args.into_iter().collect();
+    if let Some(opened) = serve_as_browser(&env, args.get(1..).unwrap_or_default()) {
+        // Claude prints the address too, which is all that a failure could say.
+        return opened.is_err().into();
+    }
     let console = Console::standard(&env);
     let outcome = match Cli::try_parse_from(args) {
         Ok(Cli { command: Some(Command::Slash { line }) }) => {

@@ -1,7 +1,13 @@
 //! What each command does.
 
+mod add;
+mod bind;
+mod exec;
 mod log;
+mod login;
+mod manage;
 mod managers;
+mod remove;
 mod setup;
 mod terminals;
 
@@ -18,7 +24,21 @@ pub(crate) fn dispatch(context: &Context<'_>, command: Option<Command>) -> Resul
         Some(Command::Setup(options)) => setup::run(context, options),
         Some(Command::Migrate(consent)) => setup::migrate(context, consent),
 
-        // add, login, logout, remove, rename, share, theme, colour, pool, default, bind, unbind, which, exec, env
+        Some(Command::Add(options)) => add::run(context, options),
+        Some(Command::Login(options)) => login::run(context, options),
+        Some(Command::Logout { name }) => login::logout(context, &name),
+        Some(Command::Remove(options)) => remove::run(context, options),
+        Some(Command::Rename { name, new }) => manage::rename(context, &name, &new),
+        Some(Command::Share(options)) => manage::share(context, &options),
+        Some(Command::Theme { name, theme }) => manage::theme(context, &name, &theme),
+        Some(Command::Colour { name, colour }) => manage::colour(context, &name, colour),
+        Some(Command::Pool { name, pool }) => manage::pool(context, &name, &pool),
+        Some(Command::Default { name }) => manage::default(context, &name),
+        Some(Command::Bind { name, dir }) => bind::bind(context, &name, dir),
+        Some(Command::Unbind { dir }) => bind::unbind(context, dir),
+        Some(Command::Which { json }) => bind::which(context, json),
+        Some(Command::Exec(options)) => exec::exec(context, &options),
+        Some(Command::Env(options)) => exec::env(context, &options),
 
         // list, status, config
 

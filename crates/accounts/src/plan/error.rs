@@ -14,6 +14,8 @@ pub enum PlanError {
     Registry(#[from] switch_registry::Error),
     #[error(transparent)]
     Link(#[from] switch_linker::Error),
+    #[error(transparent)]
+    Refused(#[from] crate::Refusal),
     #[error("{} changed after the plan was made", path.as_ref().map_or("something", |it| it.as_str()))]
     Stale { path: Option<Utf8PathBuf> },
     #[error("cannot use {path}: {cause}")]
@@ -30,6 +32,7 @@ impl Hint for PlanError {
     fn hint(&self) -> Option<String> {
         match self {
             Self::Registry(error) => error.hint(),
+            Self::Refused(refusal) => refusal.hint(),
             Self::Link(switch_linker::Error::Occupied(_) | switch_linker::Error::NotALink(_)) => {
                 Some("move it out of the way, then run the command again".to_owned())
             }

@@ -22,7 +22,7 @@ pub(crate) fn tidy(typed: &Utf8Path, home: &Utf8Path, cwd: &Utf8Path) -> Utf8Pat
 }
 
 /// Registers `dir` as `name`, unless it is that already.
-pub(super) fn register(
+pub(crate) fn register(
     draft: &mut Draft,
     name: &AccountName,
     dir: &ConfigDir,

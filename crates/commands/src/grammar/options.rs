@@ -109,7 +109,7 @@ pub(crate) struct Login {
     #[arg(long)]
     pub(crate) keep_browser: bool,
     /// Do not sign in, but accept whoever is signed in now as the account's owner
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["email", "sso", "keep_browser"])]
     pub(crate) accept: bool,
 }
 

@@ -1,0 +1,159 @@
+//! Deleting an account's dir: what forbids it, and what would be lost.
+
+use std::io;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use switch_claude::session::Session;
+use switch_linker::Entry;
+use switch_registry::Account;
+use switch_types::text::count;
+use switch_types::{ConfigDir, Env};
+
+use crate::environment::find_claude;
+use crate::plan::{Draft, PlanError};
+use crate::setup::record::Record;
+use crate::share::path_in;
+use crate::{Refusal, identity};
+
+/// Adds the steps that sign `account` out and delete its dir. It has left the draft's registry.
+pub(super) fn plan(draft: &mut Draft, env: &Env, account: &Account) -> Result<(), PlanError> {
+    let spelled = account.config_dir.path(draft.state().home());
+    let dir = place(&spelled).unwrap_or(spelled);
+    let conversations = conversations(&dir);
+    if let Some(reason) = objection(draft, account, &dir, &conversations)? {
+        return Err(Refusal::Precious { name: account.name.clone(), dir, reason }.into());
+    }
+    super::take_entries_out(draft, account, |real| !real.starts_with(&dir))?;
+    Record::update(draft, |record| record.settings.retain(|it| !it.starts_with(&dir)))?;
+    sign_out(draft, env, account, &dir);
+
+    let survey = switch_linker::survey(&dir)?;
+    match draft.entry(&dir)? {
+        Entry::Missing => draft.note(format!("{dir} is gone already")),
+        Entry::Link { .. } => draft.note(format!("{dir} is a link, so what it leads to stays")),
+        _ => {
+            let real = draft.children(&dir).unwrap_or_default();
+            let real = real.iter().filter(|it| !it.is_symlink()).filter_map(|it| it.file_name());
+            draft.note(format!(
+                "deleted for good: {} ({} KB) in {}",
+                count(survey.files as usize, "file"),
+                survey.bytes.div_ceil(1000),
+                Some(real.collect::<Vec<_>>().join(", "))
+                    .filter(|it| !it.is_empty())
+                    .unwrap_or("it".into()),
+            ));
+        }
+    }
+    let is_elsewhere = |path: &Utf8Path| {
+        let mut others = draft.registry().accounts().iter();
+        let Ok(rest) = path.strip_prefix(&dir) else { return false };
+        // A shorter copy lacks the end of the conversation.
+        let size = |path: &Utf8Path| fs_err::metadata(path).map(|it| it.len()).ok();
+        others.any(|it| size(&path_in(draft, it, rest.as_str())) >= size(path))
+    };
+    let only_here = conversations.iter().filter(|it| !is_elsewhere(it)).count();
+    if only_here == 0 {
+        draft.note("no conversation is lost");
+    } else {
+        let lost = count(only_here, "conversation");
+        draft.warn(format!("this deletes {lost} of which there is no other copy"));
+        // As a step the count is part of what the user agrees to.
+        draft.run("lose", &dir.join("projects"), format!("({lost})"), || Ok(()));
+    }
+    // The deletion itself takes care of a link whose name is not UTF-8.
+    for link in survey.links.iter().filter_map(|link| Utf8Path::from_path(link)) {
+        draft.unlink(link)?;
+    }
+    draft.delete_tree(&dir)
+}
+
+fn sign_out(draft: &mut Draft, env: &Env, account: &Account, dir: &Utf8Path) {
+    if !dir.is_dir() {
+        return;
+    }
+    if let Err(error) = find_claude(draft.state(), env) {
+        draft.warn(format!("`{}` cannot be signed out first: {error}", account.name));
+        return;
+    }
+    let (state, env, account) = (draft.state().clone(), env.clone(), account.clone());
+    draft.run("logout", dir, "", move || {
+        identity::ask(&state, &env, &account, |claude| claude.logout()).map_err(io::Error::other)
+    });
+}
+
+/// Why `dir` must stay, if it must.
+fn objection(
+    draft: &Draft,
+    account: &Account,
+    dir: &Utf8Path,
+    conversations: &[Utf8PathBuf],
+) -> Result<Option<String>, PlanError> {
+    let (state, home) = (draft.state(), draft.state().home());
+    let is_or_holds = |path: &Utf8Path| depends_on(path, dir) || switch_linker::is_same(path, dir);
+    let fixed = [
+        (home.to_owned(), "your home is in it"),
+        (ConfigDir::Default.path(home), "Claude Code uses it without switchctl too"),
+        (state.root().to_owned(), "switchctl's own dir is in it"),
+    ];
+    if let Some((_, reason)) = fixed.into_iter().find(|(path, _)| is_or_holds(path)) {
+        return Ok(Some(reason.to_owned()));
+    }
+    if account.borrowed {
+        return Ok(Some("the tool that it was imported from still uses it".to_owned()));
+    }
+
+    let mut open: Vec<_> =
+        switch_protocol::Record::all(state).into_iter().map(|it| it.conversation).collect();
+    for other in draft.registry().accounts() {
+        let (name, theirs) = (&other.name, other.config_dir.path(home));
+        if depends_on(&theirs, dir) {
+            return Ok(Some(format!("it holds the account `{name}`")));
+        }
+        let links = switch_linker::survey(&draft.resolve(&theirs)?)?.links;
+        let links = links.iter().filter_map(|link| Utf8Path::from_path(link));
+        if let Some(link) = links.filter(|it| !it.starts_with(dir)).find(|it| depends_on(it, dir)) {
+            return Ok(Some(format!("`{name}` links into it, at {link}")));
+        }
+        open.extend(Session::live(&theirs).into_iter().map(|it| it.session_id));
+    }
+    let mut ids = conversations.iter().filter_map(|path| path.file_stem());
+    let held = ids.find(|id| open.iter().flatten().any(|open| open == id));
+    Ok(held.map(|id| format!("it holds the conversation {id}, which is open")))
+}
+
+/// As many links as the system follows in one path.
+const HOPS: u32 = 40;
+
+/// `path` with the links above it resolved, but not one at its end.
+fn place(path: &Utf8Path) -> Option<Utf8PathBuf> {
+    Some(switch_files::resolve(path.parent()?).ok()?.join(path.file_name()?))
+}
+
+/// Whether the way to what `path` names leads through `dir`, even if it comes out again.
+fn depends_on(path: &Utf8Path, dir: &Utf8Path) -> bool {
+    let mut hops = HOPS;
+    let mut waiting = vec![path.to_owned()];
+    while let Some(path) = waiting.pop() {
+        for step in path.ancestors().filter_map(place) {
+            if step.starts_with(dir) {
+                return true;
+            }
+            if let (1.., Ok(target), Some(holder)) = (hops, step.read_link_utf8(), step.parent()) {
+                hops -= 1;
+                waiting.push(holder.join(target));
+            }
+        }
+    }
+    false
+}
+
+/// The transcripts that are really in `dir`, and not behind a link.
+fn conversations(dir: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let real_children = |dir: Utf8PathBuf| {
+        let entries = dir.read_dir_utf8().into_iter().flatten().flatten();
+        entries.map(camino::Utf8DirEntry::into_path).filter(|it| !it.is_symlink())
+    };
+    let history = Some(dir.join("projects")).filter(|it| !dir.is_symlink() && !it.is_symlink());
+    let files = history.into_iter().flat_map(real_children).flat_map(real_children);
+    files.filter(|it| it.extension() == Some("jsonl")).collect()
+}

@@ -1,0 +1,101 @@
+//! `exec` and `env`.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::process::Command;
+
+use serde_json::json;
+use switch_accounts::environment::Environment;
+use switch_profile::Shell;
+use switch_registry::Account;
+use switch_types::{Env, vars};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::grammar;
+
+fn environment(context: &Context<'_>, name: &str) -> Result<(Account, Environment)> {
+    let registry = context.state.registry()?;
+    let account = registry.named(name)?;
+    let environment = Environment::of(&context.state, &context.env, &registry, account);
+    environment.notice().into_iter().for_each(|notice| context.console.say(notice));
+    Ok((account.clone(), environment))
+}
+
+pub(super) fn exec(context: &Context<'_>, options: &grammar::Exec) -> Result {
+    let (_, Environment { env, .. }) = environment(context, &options.name)?;
+    let [program, args @ ..] = &options.command[..] else { return Ok(()) };
+    // Windows finds a `.cmd` only by its full name.
+    #[cfg(windows)]
+    let program = &which::which(program).map_or_else(|_| program.clone(), Into::into);
+    match hand_over(Command::new(program).args(args).env_clear().envs(env.iter())) {
+        Ok(0) => Ok(()),
+        Ok(code) => Err(Error::silent(code)),
+        Err(cause) => Err(Error {
+            // As a shell has it.
+            code: if cause.kind() == io::ErrorKind::NotFound { 127 } else { 126 },
+            ..Error::new(
+                format_args!("cannot run `{}`: {cause}", program.display()),
+                "name a program on PATH, or give its path; for a shell's own commands use `sh -c`",
+            )
+        }),
+    }
+}
+
+/// Becomes `command`, so that signals and the exit code are its own.
+#[cfg(unix)]
+fn hand_over(command: &mut Command) -> io::Result<u8> {
+    Err(std::os::unix::process::CommandExt::exec(command))
+}
+
+#[cfg(windows)]
+fn hand_over(command: &mut Command) -> io::Result<u8> {
+    Ok(command.status()?.code().and_then(|code| code.try_into().ok()).unwrap_or(1))
+}
+
+pub(super) fn env(context: &Context<'_>, options: &grammar::Env) -> Result {
+    let (account, environment) = environment(context, &options.name)?;
+    let changes = environment.changes_from(&context.env);
+    if options.json {
+        let set = changes.iter().filter_map(|(name, value)| Some((name, (*value)?)));
+        let unset = changes.iter().filter(|(_, value)| value.is_none()).map(|(name, _)| name);
+        context.console.json(&json!({
+            "version": 1,
+            "id": account.id,
+            "name": account.name,
+            "set": set.collect::<BTreeMap<_, _>>(),
+            "unset": unset.collect::<Vec<_>>(),
+        }));
+        return Ok(());
+    }
+    let shell = options.shell.unwrap_or_else(|| callers_shell(&context.env));
+    let statement = |&(name, value): &(&str, Option<&str>)| match value {
+        Some(value) => shell.export(name, value),
+        None => shell.unset(name),
+    };
+    let statements = changes.iter().map(statement).collect::<std::result::Result<Vec<_>, _>>()?;
+    // `eval $(...)` without quotes joins the lines.
+    let end = if shell == Shell::Cmd { "" } else { ";" };
+    context.console.print_raw(statements.join(&format!("{end}\n")) + end);
+    Ok(())
+}
+
+/// The shell that will read our output. `SHELL` names only the one that the user logs in with.
+fn callers_shell(env: &Env) -> Shell {
+    let parent = || {
+        let mut system = System::new().ok()?;
+        let mut look_up = |pid: Pid| {
+            let details = ProcessRefreshKind::nothing().without_tasks();
+            system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, details);
+            system.process(pid).map(|it| (it.parent(), it.name().to_owned()))
+        };
+        let parent = look_up(Pid::from_u32(std::process::id()))?.0?;
+        match look_up(parent)?.1.to_str()? {
+            "dash" | "ksh" | "ash" => Some(Shell::Bash),
+            name => name.parse().ok(),
+        }
+    };
+    let usual = if cfg!(windows) { Shell::PowerShell } else { Shell::Bash };
+    parent().or_else(|| env.text(vars::SHELL)?.parse().ok()).unwrap_or(usual)
+}

@@ -1,0 +1,110 @@
+//! `login` and `logout`.
+
+use switch_accounts::environment::Environment;
+use switch_accounts::login::{self, Options, SignedIn};
+use switch_claude::process::enclosing_claude;
+use switch_protocol::{Record, SignIn, Switch};
+use switch_registry::Account;
+use switch_types::text::count;
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::grammar::Login;
+
+/// What becomes of the conversation in which a sign-in was asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Then {
+    Stay,
+    Move,
+}
+
+pub(super) fn run(context: &Context<'_>, options: Login) -> Result {
+    let account = context.state.registry()?.named(&options.name)?.clone();
+    if options.accept {
+        context.refuse_under_tool_call("accept a login")?;
+        accept(context, &account)
+    } else {
+        sign_in(context, &account, options, Then::Stay)
+    }
+}
+
+/// Under Claude the keyboard is Claude's, so nobody could paste a code.
+pub(super) fn has_the_terminal(context: &Context<'_>) -> bool {
+    !context.is_in_claude() && enclosing_claude(&context.env).is_none()
+}
+
+/// Signs `account` in here, or after `/switch` has the launcher do so between two Claudes.
+pub(super) fn sign_in(
+    context: &Context<'_>,
+    account: &Account,
+    flags: Login,
+    then: Then,
+) -> Result {
+    let Context { state, env, console, .. } = context;
+    let name = &account.name;
+    // It signs the browser out, and replaces a login that may be good.
+    context.refuse_under_tool_call("sign an account in")?;
+    if context.is_in_claude() {
+        context.launcher().ok_or_else(|| {
+            Error::new(
+                "signing in needs the terminal, and switchctl did not start this Claude",
+                format_args!("run `switchctl login {name}` in a shell"),
+            )
+        })?;
+        let switches = [("--sso", flags.sso), ("--keep-browser", flags.keep_browser)];
+        let switches = switches.into_iter().filter(|&(_, on)| on).map(|(flag, _)| flag.to_owned());
+        let flags = switches.chain(flags.email.map(|email| format!("--email={email}"))).collect();
+        let sign_in = Some(SignIn { flags, stay: then == Then::Stay });
+        let _ = context.switch.set(Switch { to: Some(account.id.clone()), sign_in });
+        return Ok(());
+    }
+
+    let mut options = Options::default();
+    options.email = flags.email;
+    options.sso = flags.sso;
+    options.stand_in = (!flags.keep_browser).then(std::env::current_exe).transpose()?;
+    if let Some(notice) = Environment::of(state, env, &state.registry()?, account).notice() {
+        console.say(notice);
+    }
+    let about_the_browser = if options.signs_browser_out(env) {
+        " This signs your browser out of claude.ai first, so that you can choose the account \
+         (`--keep-browser` does not)."
+    } else if flags.keep_browser {
+        ""
+    } else {
+        " If your browser is signed in as someone else, open the address in a private window."
+    };
+    console.say(format_args!("Signing in `{name}`.{about_the_browser}"));
+    conclude(context, &login::sign_in(state, env, account, &options)?);
+    Ok(())
+}
+
+pub(super) fn accept(context: &Context<'_>, account: &Account) -> Result {
+    conclude(context, &login::accept(&context.state, &context.env, account)?);
+    Ok(())
+}
+
+fn conclude(context: &Context<'_>, signed_in: &SignedIn) {
+    context.console.print(&signed_in.summary);
+    context.console.remark(&[], &signed_in.warnings);
+    switch_protocol::refresh_all(&context.state);
+}
+
+pub(super) fn logout(context: &Context<'_>, name: &str) -> Result {
+    let Context { state, env, console, .. } = context;
+    context.refuse_under_tool_call("sign an account out")?;
+    let account = state.registry()?.named(name)?.clone();
+    login::sign_out(state, env, &account)?;
+    let name = &account.name;
+    console.print(format_args!("`{name}` is signed out"));
+    let terminals = Record::all(state).iter().filter(|it| it.account == account.id).count();
+    if terminals > 0 {
+        console.warn(format_args!(
+            "it is open in {}; sign in with {}, or `/switch` away",
+            count(terminals, "terminal"),
+            context.spell(format_args!("login {name}")),
+        ));
+    }
+    switch_protocol::refresh_all(state);
+    Ok(())
+}

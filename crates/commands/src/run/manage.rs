@@ -1,0 +1,46 @@
+//! `rename`, `share`, `theme`, `colour`, `pool` and `default`.
+
+use switch_accounts::plan::Plan;
+use switch_accounts::{manage, share};
+use switch_types::Colour;
+
+use crate::context::Context;
+use crate::error::Result;
+use crate::grammar::Share;
+
+/// Applies `plan`, and has the running terminals show the result.
+pub(super) fn apply(context: &Context<'_>, plan: Plan) -> Result {
+    context.carry_out(plan)?;
+    switch_protocol::refresh_all(&context.state);
+    Ok(())
+}
+
+/// A value, or `-` for none.
+fn unless_dash(typed: &str) -> Option<&str> {
+    (typed != "-").then_some(typed)
+}
+
+pub(super) fn rename(context: &Context<'_>, old: &str, new: &str) -> Result {
+    apply(context, manage::rename(&context.state, old, new.parse()?)?)
+}
+
+pub(super) fn share(context: &Context<'_>, options: &Share) -> Result {
+    let Share { name, level, from } = options;
+    apply(context, share::plan(&context.state, name, *level, from.as_deref())?)
+}
+
+pub(super) fn theme(context: &Context<'_>, name: &str, theme: &str) -> Result {
+    apply(context, manage::theme(&context.state, name, unless_dash(theme))?)
+}
+
+pub(super) fn colour(context: &Context<'_>, name: &str, colour: Colour) -> Result {
+    apply(context, manage::colour(&context.state, name, colour)?)
+}
+
+pub(super) fn pool(context: &Context<'_>, name: &str, pool: &str) -> Result {
+    apply(context, manage::pool(&context.state, name, unless_dash(pool))?)
+}
+
+pub(super) fn default(context: &Context<'_>, name: &str) -> Result {
+    apply(context, manage::default(&context.state, unless_dash(name))?)
+}
