@@ -57,10 +57,11 @@ impl Environment {
     /// choose a login are always among them, so that the list can be kept and used elsewhere.
     pub fn changes_from(&self, original: &Env) -> Vec<(&'static str, Option<&str>)> {
         let always = [vars::CLAUDE_CONFIG_DIR, vars::CLAUDE_SWITCH_ACCOUNT];
-        let others = [vars::CLAUDE_CODE_PLUGIN_CACHE_DIR, vars::CLAUDE_SWITCH_LAUNCHER];
-        let others = others.iter().chain(vars::CLAUDE_SESSION);
-        let changed = others.filter(|name| self.env.get(name) != original.get(name));
-        let names = always.iter().chain(changed).chain(vars::LOGIN_OVERRIDES);
+        let cache = vars::CLAUDE_CODE_PLUGIN_CACHE_DIR;
+        let cache = Some(&cache).filter(|it| self.env.get(it).or(original.get(it)).is_some());
+        let stale = vars::CLAUDE_SESSION.iter().chain(&[vars::CLAUDE_SWITCH_LAUNCHER]);
+        let stale = stale.filter(|name| self.env.get(name) != original.get(name));
+        let names = always.iter().chain(cache).chain(stale).chain(vars::LOGIN_OVERRIDES);
         names.map(|&name| (name, self.env.text(name))).collect()
     }
 

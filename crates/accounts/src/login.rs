@@ -191,7 +191,8 @@ fn take_as_owner(state: &StateDir, env: &Env, before: &Account) -> Result<Signed
     };
     let is_twin = &is_twin;
     let twins: Vec<_> = std::thread::scope(|scope| {
-        let asking: Vec<_> = others.map(|it| scope.spawn(move || is_twin(it).then_some(it))).collect();
+        let asking: Vec<_> =
+            others.map(|it| scope.spawn(move || is_twin(it).then_some(it))).collect();
         asking.into_iter().filter_map(|thread| thread.join().ok()?).collect()
     });
     if !twins.is_empty() {

@@ -107,17 +107,14 @@ fn take_entries_out(
     Ok(())
 }
 
-/// Deletes the account's caches. They are listed only then, since signing out adds to them.
+/// Deletes the account's caches. It is one step, since signing out adds to them.
 fn forget(draft: &mut Draft, account: &Account) {
-    let caches = [draft.state().identities(), draft.state().usage()];
-    let prefix = format!("{}.", account.id);
-    let shown = draft.state().root().join("{identity,usage}").join(format!("{prefix}*"));
-    draft.run("remove", &shown, "", move || {
-        for file in caches.iter().flat_map(fs_err::read_dir).flatten().flatten() {
-            if file.file_name().to_string_lossy().starts_with(&prefix) {
-                switch_files::if_present(fs_err::remove_file(file.path()))?;
-            }
+    let (state, id) = (draft.state().clone(), account.id.clone());
+    let cache = state.identities().join(format!("{id}.json"));
+    draft.run("forget", &cache.clone(), "(and the usage figures)", move || {
+        for file in [cache.with_extension("lock"), cache] {
+            switch_files::if_present(fs_err::remove_file(file))?;
         }
-        Ok(())
+        switch_usage::forget(&state, &id)
     });
 }

@@ -229,7 +229,8 @@ pub(crate) fn describe(draft: &mut Draft, account: &Account) -> Result<(), PlanE
             _ => {}
         }
     }
-    if let Some(Account { sharing: Some(sharing), .. }) = draft.registry_mut().get_mut(&account.id) {
+    if let Some(Account { sharing: Some(sharing), .. }) = draft.registry_mut().get_mut(&account.id)
+    {
         sharing.own = own.iter().map(ToString::to_string).collect();
     }
     let (name, source) = (&account.name, &from.name);
