@@ -55,7 +55,7 @@ pub fn install(draft: &mut Draft, account: &Account) -> Result<(), PlanError> {
         return Ok(());
     }
     // A hard link, which is how Windows may share the file, is one more name for it.
-    let same = record.settings.iter().find(|known| switch_linker::is_same(known, &real));
+    let same = record.settings.iter().find(|known| crate::share::lead_to_one(draft, known, &real));
     let real = same.map_or(Ok(real.clone()), |known| draft.resolve(known))?;
 
     let bytes = draft.read(&real)?;

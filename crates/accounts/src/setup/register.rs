@@ -38,6 +38,10 @@ pub(crate) fn register(
         Some(known) => return Err(Error::DirTaken { name: known.name.clone() }.into()),
         None => {}
     }
+    let mend = format!("choose another dir with `--account {name}=DIR`");
+    if let Some(file) = path.ancestors().skip(1).find(|above| above.is_file()) {
+        return Err(PlanError::unusable(&path, format!("{file} is a file, not a dir"), mend));
+    }
     let real = draft.resolve(&path)?;
     let holds_it = |dir: &Utf8Path| draft.resolve(dir).is_ok_and(|dir| real.starts_with(dir));
     let holder = draft.registry().accounts().iter().find(|it| holds_it(&it.config_dir.path(&home)));
@@ -48,7 +52,6 @@ pub(crate) fn register(
         None => (!switch_files::is_writable(&real)).then(|| "it is read-only".into()),
     };
     if let Some(problem) = problem {
-        let mend = format!("choose another dir with `--account {name}=DIR`");
         return Err(PlanError::unusable(&path, problem, mend));
     }
     draft.registry_mut().add(name.clone(), dir.clone())?;
