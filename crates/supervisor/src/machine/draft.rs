@@ -56,7 +56,7 @@ impl Draft {
             Key::Char(c) => self.add(c.encode_utf8(&mut [0; 4])),
             Key::Paste(text) => self.add(&text.replace("\r\n", "\n").replace('\r', "\n")),
             Key::NewLine => self.add("\n"),
-            Key::Backspace => drop(self.text.pop()),
+            Key::Backspace => self.unsure |= self.text.pop().is_none() && self.returned,
             Key::Enter if self.text.ends_with('\\') => {
                 self.text.pop();
                 self.add("\n");
@@ -89,6 +89,12 @@ impl Draft {
     /// Claude has taken what was entered.
     pub(super) fn confirm(&mut self) {
         self.unconfirmed.clear();
+    }
+
+    /// A conversation has begun, so what was entered was a command or an answer to a dialog,
+    /// unless it is a prompt that was typed ahead.
+    pub(super) fn begin_conversation(&mut self) {
+        self.unconfirmed.retain(|line| !line.text.is_empty() && !line.is_command());
     }
 
     /// A line of ours may be stuck in the box.

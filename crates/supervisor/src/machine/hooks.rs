@@ -22,7 +22,7 @@ impl Machine {
             }
             Kind::PreCompact => self.on_compaction(),
             Kind::SessionStart => {
-                self.draft.confirm();
+                self.draft.begin_conversation();
                 if before.is_some_and(|before| before.id != input.session_id) {
                     self.on_other_conversation(input.source.as_deref() == Some("clear"), world);
                 }

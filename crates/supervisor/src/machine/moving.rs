@@ -153,6 +153,9 @@ impl Machine {
 
     /// Takes the next step of a move that is wished for. Says whether that has the floor.
     pub(super) fn advance_move(&mut self, world: &World<'_>) -> bool {
+        if !self.has_pty && !self.auto.at_limit && self.mover.ordered.take().is_some() {
+            self.log("no switch: the conversation went on, and with no PTY a draft could be lost");
+        }
         let automatic = self.auto.wish.clone().filter(|_| self.auto_is_on(world.config));
         let wish = self.mover.ordered.clone().or(automatic);
         let waiting_for = wish.as_ref().and_then(|wish| self.move_obstacle(wish, world));

@@ -8,14 +8,14 @@ use switch_protocol::Control;
 use switch_registry::Config;
 use switch_terminal::Key;
 
-use super::simulation::{BRIEF, Simulation, Step};
+use super::simulation::{BRIEF, Simulation, Step, TYPED};
 use crate::machine::Action;
 
 /// A few steps at a time, since single ones seldom get far into a handoff.
 fn steps() -> impl Strategy<Value = Vec<Step>> {
     let wait = |millis| Step::Wait(Duration::from_millis(millis));
     let finish = || (0..3usize, 0..8usize).prop_map(|(job, outcome)| Step::Finish { job, outcome });
-    let keys = [Key::Char('§'), Key::Enter, Key::Escape, Key::Backspace, Key::Ctrl('c'), Key::Up];
+    let keys = [Key::Char(TYPED), Key::Enter, Key::Escape, Key::Backspace, Key::Ctrl('c'), Key::Up];
     let controls = [
         Control::HandOff,
         Control::Reset,
@@ -45,7 +45,7 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
         1 => any::<bool>().prop_map(|inside| Step::Ask { inside }),
         1 => select(controls.to_vec()).prop_map(Step::Control),
     ];
-    let prompt = vec![Step::Press(Key::Char('§')), Step::Press(Key::Enter), Step::Proceed];
+    let prompt = vec![Step::Press(Key::Char(TYPED)), Step::Press(Key::Enter), Step::Proceed];
     let reply = finish()
         .prop_map(move |finish| vec![Step::Proceed, Step::Answer(BRIEF), finish, wait(600)]);
     let few = prop_oneof![12 => one.prop_map(|step| vec![step]), 1 => Just(prompt), 2 => reply];

@@ -18,6 +18,9 @@ use crate::machine::{Action, Brief, Cause, Event, Machine, Move, OnDisk, Start, 
 
 pub(super) const BRIEF: &str = "the plan\nSTATUS: continue";
 
+/// What the user types.
+pub(super) const TYPED: char = '§';
+
 /// Something that can happen next. What cannot happen as things stand is passed over.
 #[derive(Clone, Debug)]
 pub(super) enum Step {
@@ -52,6 +55,8 @@ pub(super) enum Step {
 pub(super) struct Claude {
     up: bool,
     told_to_end: bool,
+    /// It is waiting for the hook's answer to `/switch`.
+    in_hook: bool,
     pub(super) input_box: String,
     entered: Vec<String>,
     pub(super) turn: Option<Turn>,
@@ -152,7 +157,8 @@ impl Simulation {
                 self.finish(job, outcome);
             }
             Step::Wait(time) => self.wait(time),
-            Step::Ask { inside } => {
+            Step::Ask { inside } if !inside || self.is_at_empty_prompt() => {
+                self.claude.in_hook |= inside;
                 self.feed(Event::Switch {
                     switch: Switch { to: Some(account(1)), sign_in: None },
                     inside,
@@ -161,6 +167,13 @@ impl Simulation {
             Step::Control(control) => self.feed(Event::Control(control)),
             _ => {}
         }
+    }
+
+    fn is_at_empty_prompt(&self) -> bool {
+        let Claude { up, told_to_end, in_hook, dialog, turn, input_box, entered, .. } =
+            &self.claude;
+        let busy = *told_to_end || *in_hook || *dialog || turn.is_some() || self.held.is_some();
+        *up && !busy && input_box.is_empty() && entered.is_empty()
     }
 
     fn press(&mut self, key: Key) {
@@ -180,7 +193,8 @@ impl Simulation {
             _ if claude.dialog => {}
             Key::Escape | Key::Ctrl('c') if claude.turn.is_some() => {
                 let unanswered = claude.turn.take().filter(|turn| !turn.has_output);
-                claude.input_box.extend(unanswered.map(|turn| turn.prompt));
+                // It is in Claude's history too, unlike a draft.
+                claude.input_box.extend(unanswered.map(|turn| turn.prompt.replace(TYPED, "¶")));
             }
             Key::Ctrl('c') => (claude.input_box, claude.entered) = Default::default(),
             Key::Char(c) => claude.input_box.push(c),
@@ -196,6 +210,9 @@ impl Simulation {
     fn proceed(&mut self) {
         if self.claude.told_to_end {
             return self.exit(143);
+        }
+        if self.claude.in_hook {
+            return;
         }
         if !self.claude.up {
             self.claude.up = true;
@@ -316,7 +333,10 @@ impl Simulation {
             Action::SaveBrief { .. } => Event::Saved(Err("disk full".into())),
             Action::AwaitColour { .. } if self.claude.entered.is_empty() => Event::Coloured,
             Action::AwaitColour { .. } => return self.jobs.push(job),
-            _ => Event::HungUp { heard: works },
+            _ => {
+                self.claude.in_hook = false;
+                Event::HungUp { heard: works }
+            }
         };
         self.feed(event);
     }
@@ -368,6 +388,12 @@ impl Simulation {
             }
             Action::Release => released.extend(self.held.take().into_iter().flatten()),
             Action::Type(line) => self.claude.entered.push(line.clone()),
+            Action::Reply(Reply::Refused(_)) | Action::ReplyToSwitch(Reply::Refused(_)) => {
+                self.claude.in_hook &= self
+                    .jobs
+                    .iter()
+                    .any(|job| matches!(job, Action::Check(_) | Action::ReplyToSwitch(_)));
+            }
             Action::Terminate => self.claude.told_to_end = true,
             Action::WriteNote(of) => self.leaving = Some((of.clone(), 0)),
             Action::Start(Start { account, prompt, of, .. }) => {
@@ -413,7 +439,7 @@ impl Simulation {
                 assert!(claude.turn.is_none(), "left a running turn");
                 let saved = beside.iter().any(|it| matches!(it, Action::SaveDraft(_)));
                 assert!(
-                    saved || !self.has_pty || !claude.input_box.contains('§'),
+                    saved || !self.has_pty || !claude.input_box.contains(TYPED),
                     "lost the draft in {claude:?}"
                 );
             }
