@@ -27,6 +27,9 @@ pub const PROJECT_ANSWERS: &[&str] = &[
     "mcpServers",
 ];
 
+/// Over ten times the largest file that we test.
+const SIZE_LIMIT: u64 = 256 << 20;
+
 /// One config dir's `.claude.json`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StateFile(Utf8PathBuf);
@@ -98,10 +101,11 @@ impl StateFile {
     }
 
     fn read(&self) -> Result<String, Error> {
-        match fs_err::read_to_string(&self.0) {
-            Ok(text) if !text.trim().is_empty() => Ok(text),
-            Err(why) if why.kind() != io::ErrorKind::NotFound => Err(why.into()),
-            _ => Ok("{}".to_owned()),
+        let bytes = switch_files::read_at_most(&self.0, SIZE_LIMIT)?.unwrap_or_default();
+        match String::from_utf8(bytes) {
+            Ok(text) if text.trim().is_empty() => Ok("{}".to_owned()),
+            Ok(text) => Ok(text),
+            Err(_) => Err(Error::Invalid { path: self.0.clone(), cause: "it is not UTF-8".into() }),
         }
     }
 

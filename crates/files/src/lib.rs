@@ -16,7 +16,7 @@ pub use diff::diff;
 pub use edit::Edit;
 pub use lock::Lock;
 pub use mask::mask_line;
-pub use read::{SIZE_LIMIT, read_optional, resolve};
+pub use read::{read_at_most, read_optional, resolve};
 pub use write::{create_private_dir, is_writable, write, write_cache};
 
 use std::io;

@@ -16,6 +16,12 @@ mod imp {
         options
     }
 
+    /// A plain open of a named pipe would wait for a writer.
+    pub(crate) fn open_at_once(path: &Utf8Path) -> io::Result<File> {
+        let at_once = rustix::fs::OFlags::NONBLOCK.bits().cast_signed();
+        OpenOptions::new().read(true).custom_flags(at_once).open(path)
+    }
+
     pub(crate) fn private_dir() -> DirBuilder {
         let mut builder = DirBuilder::new();
         builder.mode(0o700);
@@ -64,6 +70,10 @@ mod imp {
     /// A new file inherits its dir's access list, which under a user's profile is private.
     pub(crate) fn private_file() -> OpenOptions {
         OpenOptions::new()
+    }
+
+    pub(crate) fn open_at_once(path: &Utf8Path) -> io::Result<File> {
+        File::open(path)
     }
 
     pub(crate) fn private_dir() -> DirBuilder {

@@ -4,10 +4,10 @@ use std::io::{self, Read};
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
-use crate::{failed, if_present, parent};
+use crate::{failed, if_present, parent, platform};
 
-/// The most that [`read_optional`] reads: 256 MiB, ten times the largest `.claude.json` we test.
-pub const SIZE_LIMIT: u64 = 256 << 20;
+/// The most that [`read_optional`] reads. A settings file with ten thousand rules is a twentieth.
+const SIZE_LIMIT: u64 = 8 << 20;
 
 /// As many as Linux follows.
 const MOST_LINKS: u32 = 40;
@@ -42,19 +42,30 @@ fn follow(path: &Utf8Path, links_left: u32) -> io::Result<Utf8PathBuf> {
     }
 }
 
-/// A file's bytes, or `None` if it is missing. A file past [`SIZE_LIMIT`] is refused unread.
+/// A file's bytes, or `None` if it is missing. A file past 8 MiB is refused unread.
 pub fn read_optional(path: &Utf8Path) -> io::Result<Option<Vec<u8>>> {
-    let Some(file) = if_present(fs_err::File::open(path))? else { return Ok(None) };
-    let size = file.metadata()?.len();
-    if size <= SIZE_LIMIT {
-        // The spare byte lets the read that finds the end do so without growing the buffer.
-        let mut bytes = Vec::with_capacity(size as usize + 1);
-        if file.take(SIZE_LIMIT + 1).read_to_end(&mut bytes)? as u64 <= SIZE_LIMIT {
-            return Ok(Some(bytes));
+    read_at_most(path, SIZE_LIMIT)
+}
+
+/// As [`read_optional`], for a file that may be as large as `limit`, which is in whole MiB.
+pub fn read_at_most(path: &Utf8Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
+    let read = || {
+        let Some(file) = if_present(platform::open_at_once(path))? else { return Ok(None) };
+        let metadata = file.metadata()?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
         }
-    }
-    let cause = format!("it is larger than {} MiB", SIZE_LIMIT >> 20);
-    Err(failed("read", path, io::Error::new(io::ErrorKind::FileTooLarge, cause)))
+        if metadata.len() <= limit {
+            // The spare byte lets the read that finds the end do so without growing the buffer.
+            let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+            if file.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit {
+                return Ok(Some(bytes));
+            }
+        }
+        let cause = format!("it is larger than {} MiB", limit >> 20);
+        Err(io::Error::new(io::ErrorKind::FileTooLarge, cause))
+    };
+    read().map_err(|cause| failed("read", path, cause))
 }
 
 #[cfg(test)]
@@ -87,6 +98,6 @@ mod tests {
         assert_eq!(read_optional(&path).unwrap(), None);
         fs_err::File::create(&path).unwrap().set_len(SIZE_LIMIT + 1).unwrap();
         let error = read_optional(&path).unwrap_err().to_string();
-        assert_eq!(error, format!("failed to read `{path}`: it is larger than 256 MiB"));
+        assert_eq!(error, format!("failed to read `{path}`: it is larger than 8 MiB"));
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use camino::Utf8Path;
 
-use crate::{failed, if_present, parent, platform, read_optional, resolve};
+use crate::{failed, if_present, parent, platform, resolve};
 
 /// A cache's temporary file that is this old has lost its writer.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60);
@@ -121,7 +121,7 @@ fn create(path: &std::path::Path) -> io::Result<File> {
 
 /// A rename would split a hard link, so its content is replaced by a single write.
 fn write_in_place(target: &Utf8Path, bytes: &[u8]) -> io::Result<()> {
-    let old = read_optional(target)?.unwrap_or_default();
+    let old = fs_err::read(target)?;
     let mut file = fs_err::OpenOptions::new().write(true).open(target)?;
     let mut overwrite = |bytes: &[u8]| {
         // Until the file is cut to length, blank lines stand where the old text's tail would.
