@@ -28,9 +28,10 @@ function global:claude {
     $words = [Collections.ArrayList]@()
     for ($i = 0; $i -lt $args.Count; $i++) {
         $word = $args[$i]
+        if ($word -is [ValueType]) { $word = $word.PSObject.ToString() } # 1.50 is not 1.5
         if ($word -is [array] -and $typed -ccontains ($word -join ',')) { $word = $word -join ',' }
-        if ($word -is [string] -and $word.PSObject.Properties['<CommandParameterName>']) {
-            $word = if ($word.EndsWith(':')) { $word + ($args[++$i] -join ',') } else { $word }
+        if ($word -like '-*:' -and $word.PSObject.Properties['<CommandParameterName>']) {
+            $word += $args[++$i] -join ','
         }
         $null = $words.Add($word)
     }
