@@ -2,6 +2,7 @@
 //! moved or linked, so every login stays.
 
 pub(crate) mod python;
+mod sharing;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
@@ -47,6 +48,7 @@ pub fn plan(state: &StateDir, env: &Env, programs: &Utf8Path) -> Result<Plan, Pl
         for (name, dir) in hand_made(draft, &env)? {
             import(draft, &name, dir, &[])?;
         }
+        sharing::record(draft, known);
         let why = describe(draft, known);
         match Record::of(draft)? {
             Some(record) if record.python.is_some() => {
@@ -75,7 +77,7 @@ pub(crate) fn open_registry(draft: &mut Draft) -> Result<(), PlanError> {
         return draft.clear_state_dir(format!("{root}.stale-{now}").into());
     }
     match draft.state().registry() {
-        Err(Error::Legacy { .. }) => python::take_over(draft),
+        Err(Error::Legacy { .. }) => python::take_over(draft).map(|()| sharing::record(draft, 0)),
         found => Ok(found.map(drop)?),
     }
 }

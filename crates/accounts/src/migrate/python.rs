@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use switch_claude::statusline::{RateLimit, RateLimits};
 use switch_linker::Entry;
 use switch_profile::Profile;
 use switch_types::{AccountId, ConfigDir};
@@ -37,6 +38,20 @@ struct OldAccount {
     last_used: Option<jiff::Timestamp>,
 }
 
+#[derive(Deserialize)]
+struct OldUsage {
+    five_hour: Option<OldWindow>,
+    seven_day: Option<OldWindow>,
+    #[serde(default)]
+    seen: f64,
+}
+
+#[derive(Deserialize)]
+struct OldWindow {
+    pct: f64,
+    resets_at: Option<f64>,
+}
+
 /// What the rest of a takeover needs of the old registry, which by then has been replaced.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -54,11 +69,13 @@ impl Inheritance {
     }
 }
 
-/// Fills the draft's empty registry from the old one, having backed that up.
+/// Fills the draft's registry from the old one, having backed that up.
 pub(super) fn take_over(draft: &mut Draft) -> Result<(), PlanError> {
     let (path, home) = (draft.state().registry_path(), draft.state().home().to_owned());
     let Some(old) = read_json::<OldRegistry>(draft, &path)? else { return Ok(()) };
     back_up(draft, &path)?;
+    // An old launcher that was still running has written over an earlier takeover.
+    *draft.registry_mut() = draft.state().last_good_registry().unwrap_or_default();
 
     let mut inheritance = Inheritance::default();
     let kept: Vec<_> = old.accounts.iter().map(|account| account.name.as_str()).collect();
@@ -66,8 +83,9 @@ pub(super) fn take_over(draft: &mut Draft) -> Result<(), PlanError> {
         let is_default = account.dir == ConfigDir::Default.path(&home);
         let dir =
             if is_default { ConfigDir::Default } else { ConfigDir::Explicit(account.dir.clone()) };
+        let is_new = draft.registry().at(&dir, &home).is_none();
         let id = import(draft, &account.name, dir, &kept)?;
-        if let Some(new) = draft.registry_mut().get_mut(&id) {
+        if let Some(new) = draft.registry_mut().get_mut(&id).filter(|_| is_new) {
             new.colour =
                 account.colour.as_ref().and_then(|it| it.parse().ok()).unwrap_or(new.colour);
             new.theme = account.theme.clone();
@@ -86,7 +104,7 @@ pub(super) fn take_over(draft: &mut Draft) -> Result<(), PlanError> {
         }
     }
 
-    let mut record = Record::default();
+    let mut record = Record::of(draft)?.unwrap_or_default();
     record.python = Some(inheritance);
     for (shell, path) in old.profiles.into_iter().filter(|(_, path)| path.exists()) {
         shell
@@ -136,6 +154,32 @@ pub(crate) fn remove_stub(draft: &mut Draft) -> Result<(), PlanError> {
 }
 
 /// Moves each account's usage figures from the old files to ours.
-pub(crate) fn convert_usage(_draft: &mut Draft) -> Result<(), PlanError> {
+pub(crate) fn convert_usage(draft: &mut Draft) -> Result<(), PlanError> {
+    for (name, id) in inheritance(draft)?.unwrap_or_default().accounts {
+        // The name came from a file, and must not lead out of the dir.
+        if name.contains(['/', '\\']) {
+            continue;
+        }
+        let dir = draft.state().usage();
+        let (figures, warned) =
+            (dir.join(format!("{name}.json")), dir.join(format!("{name}.warned.json")));
+        // Figures are a cache, so a damaged file is no reason to stop.
+        if let Ok(Some(old)) = read_json::<OldUsage>(draft, &figures) {
+            let limit =
+                |it: OldWindow| RateLimit { used_percentage: it.pct, resets_at: it.resets_at };
+            let limits = RateLimits {
+                five_hour: old.five_hour.map(limit),
+                seven_day: old.seven_day.map(limit),
+            };
+            let seen = jiff::Timestamp::from_second(old.seen as i64)
+                .unwrap_or(jiff::Timestamp::UNIX_EPOCH);
+            let (path, bytes) = switch_usage::imported(draft.state(), &id, limits, seen)?;
+            if draft.entry(&path)? == Entry::Missing {
+                draft.write_own(&path, bytes)?;
+            }
+        }
+        draft.remove_own(&figures)?;
+        draft.remove_own(&warned)?;
+    }
     Ok(())
 }
