@@ -60,6 +60,10 @@ impl<E: From<PlanError>> Plan<E> {
     fn build(state: &StateDir, planner: Planner<E>, repairing: bool) -> Result<Self, E> {
         let mut draft = Draft::new(state, repairing)?;
         planner(&mut draft)?;
+        if !draft.steps.is_empty() {
+            // Refused only when its turn to be saved came, it would leave the job half done.
+            state.check_registry(draft.registry()).map_err(PlanError::from)?;
+        }
         Ok(Self { draft, planner, repairing })
     }
 

@@ -7,11 +7,12 @@ pub(crate) mod record;
 pub(crate) mod register;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use switch_linker::Entry;
 use switch_profile::{Layout, Profile, Shell};
 use switch_registry::StateDir;
 use switch_types::{AccountName, ConfigDir, Env, vars};
 
-pub use check::{Missing, missing};
+pub(crate) use check::missing;
 pub use programs::is_outdated;
 use record::Record;
 
@@ -161,24 +162,22 @@ pub(crate) fn install(
 
 /// Puts back what is [`missing`], and the binaries from the dir `programs`, once setup has run.
 ///
-/// A file that cannot be used becomes a warning, so that it stops no other repair.
-pub fn repair(draft: &mut Draft, programs: &Utf8Path) -> Result<(), PlanError> {
+/// A part that is refused stops no other, and [`missing`] goes on reporting it.
+pub(crate) fn repair(draft: &mut Draft, programs: &Utf8Path) -> Result<(), PlanError> {
     let Some(record) = Record::of(draft)? else { return Ok(()) };
-    let mut outcomes = vec![
-        programs::install(draft, programs),
-        entries::sync_commands(draft),
-        profiles::write_shell_files(draft),
-    ];
-    outcomes.extend(with_blocks(&record).map(|profile| profiles::add_block(draft, &profile)));
-    let accounts = draft.registry().accounts().to_vec();
-    outcomes.extend(accounts.iter().map(|account| entries::install(draft, account)));
-    for outcome in outcomes {
-        match outcome {
-            Err(error @ PlanError::Unusable { .. }) => draft.warn(switch_types::describe(&error)),
-            outcome => outcome?,
-        }
+    let _ = programs::refresh(draft, programs);
+    let before_users_files = draft.position();
+    if draft.entry(&draft.state().binary("launch"))? != Entry::Missing {
+        let _ = entries::sync_commands(draft);
     }
-    draft.save_registry("record what is installed");
+    let _ = profiles::write_shell_files(draft);
+    for profile in with_blocks(&record) {
+        let _ = profiles::add_block(draft, &profile);
+    }
+    for account in draft.registry().accounts().to_vec() {
+        let _ = entries::install(draft, &account);
+    }
+    draft.save_registry_at(before_users_files, "record what is installed".to_owned());
     Ok(())
 }
 

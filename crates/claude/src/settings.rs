@@ -63,6 +63,17 @@ impl Settings {
         loaded
     }
 
+    /// The file in which a machine's administrator sets what no user can override.
+    pub fn policy_path() -> &'static Utf8Path {
+        Utf8Path::new(if cfg!(windows) {
+            r"C:\Program Files\ClaudeCode\managed-settings.json"
+        } else if cfg!(target_os = "macos") {
+            "/Library/Application Support/ClaudeCode/managed-settings.json"
+        } else {
+            "/etc/claude-code/managed-settings.json"
+        })
+    }
+
     /// A top-level setting. Null is no setting.
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.0.get(key).filter(|value| !value.is_null())

@@ -2,6 +2,7 @@
 
 mod add;
 mod bind;
+mod doctor;
 mod exec;
 mod log;
 mod login;
@@ -41,8 +42,7 @@ pub(crate) fn dispatch(context: &Context<'_>, command: Option<Command>) -> Resul
         Some(Command::Env(options)) => exec::env(context, &options),
 
         // list, status, config
-
-        // doctor
+        Some(Command::Doctor { fix }) => doctor::run(context, fix),
         Some(Command::Switch(options)) => terminals::switch(context, &options),
         Some(Command::Sessions { json }) => terminals::sessions(context, json),
         Some(Command::Auto { action }) => managers::auto(context, action),

@@ -1,12 +1,9 @@
 //! Which profiles a user has.
 
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
-
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_types::{Env, vars};
 
-use crate::Shell;
+use crate::{Shell, powershell};
 
 /// A file that a shell reads at start-up. It need not exist yet.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,8 +40,10 @@ pub fn find_profiles(env: &Env) -> Vec<Profile> {
     found.retain(|profile| profile.path.is_file() || login == Some(profile.shell));
 
     if cfg!(windows) {
-        let programs = ["powershell", "pwsh"].into_iter().filter_map(on_path);
-        let paths = programs.filter_map(|program| ask_powershell(program, env));
+        // Only PowerShell knows where OneDrive or a policy has moved Documents.
+        let answers =
+            powershell::PROGRAMS.iter().filter_map(|it| powershell::ask(it, "$PROFILE", env));
+        let paths = answers.map(Utf8PathBuf::from).filter(|path| path.is_absolute());
         found.extend(paths.map(|path| Profile::new(Shell::PowerShell, path)));
     } else {
         // Here the place is fixed, and merely starting pwsh writes to the home, as no dry run may.
@@ -54,21 +53,6 @@ pub fn find_profiles(env: &Env) -> Vec<Profile> {
         }
     }
     found
-}
-
-/// Only PowerShell knows where OneDrive or a policy has moved Documents.
-fn ask_powershell(program: PathBuf, env: &Env) -> Option<Utf8PathBuf> {
-    // Escaped, so that no console code page can garble it.
-    let question = "[uri]::EscapeDataString($PROFILE)";
-    let answer = Command::new(program)
-        .args(["-NoLogo", "-NoProfile", "-NonInteractive", "-Command", question])
-        .env_clear()
-        .envs(env.iter())
-        .stdin(Stdio::null())
-        .output()
-        .ok()?;
-    let path = percent_encoding::percent_decode(answer.stdout.trim_ascii()).decode_utf8().ok()?;
-    Some(Utf8PathBuf::from(&*path)).filter(|path| path.is_absolute())
 }
 
 /// The file that a login bash reads, if it does not go on to `.bashrc`.

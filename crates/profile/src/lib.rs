@@ -24,6 +24,7 @@ mod block;
 mod encoding;
 mod find;
 mod layout;
+mod powershell;
 mod shell;
 
 pub use alias::{Alias, claude_alias};
@@ -31,6 +32,7 @@ pub use block::{has_block, with_block, without_block};
 pub use encoding::text;
 pub use find::{Profile, find_profiles, login_file_without_bashrc};
 pub use layout::{Layout, is_shim};
+pub use powershell::{blocking_policies, cmd_path};
 pub use shell::Shell;
 pub use switch_types::{AccountName, Env, Hint};
 

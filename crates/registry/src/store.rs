@@ -36,6 +36,15 @@ impl StateDir {
         read(&self.last_good_path()).ok()?
     }
 
+    /// Refuses a registry that must not be saved: one in a newer format, or with an account twice.
+    pub fn check_registry(&self, registry: &Registry) -> Result<(), Error> {
+        let path = self.registry_path();
+        if registry.version > VERSION {
+            return Err(Error::Newer { path, version: registry.version });
+        }
+        registry.contradiction().map_or(Ok(()), |cause| Err(Error::Damaged { path, cause }))
+    }
+
     /// Waits for the right to write the registry.
     pub fn lock_registry(&self) -> Result<RegistryLock<'_>, Error> {
         let lock = Lock::acquire(&self.root().join("accounts.json.lock"))?;
@@ -61,16 +70,10 @@ impl StateDir {
 impl RegistryLock<'_> {
     /// Replaces `accounts.json` and its last good copy.
     pub fn save(&self, registry: &Registry) -> Result<(), Error> {
-        let path = self.state.registry_path();
-        if registry.version > VERSION {
-            return Err(Error::Newer { path, version: registry.version });
-        }
-        if let Some(cause) = registry.contradiction() {
-            return Err(Error::Damaged { path, cause });
-        }
+        self.state.check_registry(registry)?;
         let mut json = serde_json::to_vec_pretty(registry).map_err(std::io::Error::from)?;
         json.push(b'\n');
-        switch_files::write(&path, &json)?;
+        switch_files::write(&self.state.registry_path(), &json)?;
         Ok(switch_files::write(&self.state.last_good_path(), &json)?)
     }
 }

@@ -36,6 +36,8 @@ enum Planned {
     Gone,
     Dir,
     File(Vec<u8>),
+    /// The file that is now at this path, which may be too large to read.
+    Moved(Utf8PathBuf),
     Link(Utf8PathBuf),
 }
 
@@ -136,7 +138,7 @@ impl Draft {
         Ok(match self.lookup(&place) {
             Some(Planned::Gone) => Entry::Missing,
             Some(Planned::Dir) => Entry::Dir,
-            Some(Planned::File(_)) => Entry::File,
+            Some(Planned::File(_) | Planned::Moved(_)) => Entry::File,
             Some(Planned::Link(target)) => Entry::Link { target: Some(target.clone()) },
             None => switch_linker::inspect(&place)?,
         })
@@ -147,6 +149,7 @@ impl Draft {
         let real = self.resolve(path)?;
         Ok(match self.lookup(&real) {
             Some(Planned::File(bytes)) => Some(bytes.clone()),
+            Some(Planned::Moved(from)) => switch_files::read_optional(from)?,
             Some(_) => None,
             None => switch_files::read_optional(&real)?,
         })
@@ -277,7 +280,7 @@ impl Draft {
         let moved = match self.entry(&from)? {
             Entry::Missing => return Ok(()),
             Entry::Dir => Planned::Dir,
-            Entry::File => Planned::File(self.read(&from)?.unwrap_or_default()),
+            Entry::File => self.lookup(&from).cloned().unwrap_or(Planned::Moved(from.clone())),
             Entry::Link { .. } => Planned::Link(self.resolve(&from)?),
         };
         if self.entry(&to)? != Entry::Missing {

@@ -1,35 +1,16 @@
 //! What is missing from an installation.
 
-use std::fmt;
-
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use switch_registry::{Registry, StateDir};
-use switch_types::text::printable;
 
 use super::record::Record;
 use super::{profiles, programs};
+use crate::doctor::Finding;
 use crate::entries;
 use crate::plan::{Draft, PlanError};
 
-/// Something that setup installs and that is not in place.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Missing {
-    /// Whether [`repair`](super::repair) mends it. If not, `mend` says what does.
-    pub repairable: bool,
-    /// What the user can do about it.
-    pub mend: String,
-    problem: String,
-}
-
-impl fmt::Display for Missing {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&printable(&self.problem))
-    }
-}
-
-/// Everything that setup would put back. This changes nothing.
-pub fn missing(state: &StateDir, registry: &Registry) -> Vec<Missing> {
+/// Everything that setup would put back, given the binaries in the dir `from`. This changes nothing.
+pub(crate) fn missing(state: &StateDir, registry: &Registry, from: &Utf8Path) -> Vec<Finding> {
     let draft = || {
         let mut draft = Draft::new(state, true)?;
         *draft.registry_mut() = registry.clone();
@@ -37,8 +18,8 @@ pub fn missing(state: &StateDir, registry: &Registry) -> Vec<Missing> {
     };
     let record = match draft().and_then(|draft| Record::of(&draft)) {
         Ok(Some(record)) => record,
-        Ok(None) => return vec![unrepairable("setup has not run", "run `switchctl setup`")],
-        Err(error) => return vec![refusal(&error)],
+        Ok(None) => return vec![Finding::problem("setup has not run", "run `switchctl setup`")],
+        Err(error) => return vec![Finding::of_error(&error)],
     };
     // Each part is planned alone, so that one that is refused hides no other.
     let mut found = Vec::new();
@@ -48,7 +29,7 @@ pub fn missing(state: &StateDir, registry: &Registry) -> Vec<Missing> {
             Ok(draft) => {
                 found.extend(draft.changes().filter_map(|it| name(it.path)).map(repairable))
             }
-            Err(error) => found.push(refusal(&error)),
+            Err(error) => found.push(Finding::of_error(&error)),
         }
     };
     check(&profiles::write_shell_files, &|path| Some(format!("{path} is missing or out of date")));
@@ -73,23 +54,25 @@ pub fn missing(state: &StateDir, registry: &Registry) -> Vec<Missing> {
             })
         });
     }
-    let absent =
-        programs::PROGRAMS.iter().map(|name| state.binary(name)).filter(|it| !it.is_file());
-    found.extend(absent.map(|path| repairable(format!("the program {path} is missing"))));
-
-    let mut seen = std::collections::HashSet::new();
-    found.retain(|it| seen.insert(it.problem.clone()));
+    let can_install = programs::PROGRAMS.iter().all(|name| programs::source(from, name).is_file());
+    for name in programs::PROGRAMS.into_iter().chain([programs::WRAPPER]) {
+        let copy = state.binary(name);
+        if !can_install && !copy.is_file() {
+            found.push(Finding::problem(
+                format!("the program {copy} is missing"),
+                "run `switchctl setup` in a shell",
+            ));
+        } else if !copy.is_file() {
+            found.push(repairable(format!("the program {copy} is missing")));
+        }
+    }
+    if programs::any_outdated(state, from) {
+        let problem = format!("the programs in {} are older than those in {from}", state.libexec());
+        found.push(Finding::fixable(problem, "replaces them"));
+    }
     found
 }
 
-fn repairable(problem: String) -> Missing {
-    Missing { repairable: true, mend: "run `switchctl doctor --fix`".to_owned(), problem }
-}
-
-fn unrepairable(problem: impl ToString, mend: impl ToString) -> Missing {
-    Missing { repairable: false, mend: mend.to_string(), problem: problem.to_string() }
-}
-
-fn refusal(error: &PlanError) -> Missing {
-    unrepairable(error, switch_types::Hint::hint(error).unwrap_or_default())
+fn repairable(problem: String) -> Finding {
+    Finding::fixable(problem, "puts that right")
 }

@@ -1,0 +1,41 @@
+//! Claude Code itself.
+
+use switch_claude::Version;
+use switch_claude::query::Query;
+use switch_registry::StateDir;
+use switch_types::Env;
+
+use super::Finding;
+use crate::environment::find_claude;
+
+/// Checks the program and, if it `may_ask`, its version. Says whether it is there and answers.
+pub(super) fn find(state: &StateDir, env: &Env, may_ask: bool, found: &mut Vec<Finding>) -> bool {
+    let claude = match find_claude(state, env) {
+        Ok(claude) => claude,
+        Err(error) => {
+            found.push(Finding::of_error(&error));
+            return false;
+        }
+    };
+    if !may_ask {
+        return true;
+    }
+    let lock = state.identities().join("version.lock");
+    let answer = Query { claude: &claude, env, lock: &lock }.version();
+    match &answer {
+        Ok(version) if version.is_tested() => {}
+        Ok(version) => {
+            let (first, beyond) = (Version::TESTED.start, Version::TESTED.end);
+            let mend = if *version < first { "run `claude update`" } else { "upgrade switchctl" };
+            let problem = format!(
+                "Claude Code is {version}, and switchctl was tested from {first} to below {beyond}"
+            );
+            found.push(Finding::warning(problem, mend));
+        }
+        Err(error) => {
+            let mend = format!("run `{} --version` to see why", claude.program().display());
+            found.push(Finding::problem(error, mend));
+        }
+    }
+    answer.is_ok()
+}

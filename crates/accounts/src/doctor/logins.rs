@@ -1,0 +1,112 @@
+//! Each account's login, and whether its usage can be polled.
+
+use jiff::{SignedDuration, Timestamp};
+use switch_registry::{Account, Registry, Standing, StateDir};
+use switch_types::Env;
+use switch_types::text::span;
+use switch_usage::Schedule;
+
+use super::{Finding, quoted};
+use crate::{identity, poll};
+
+/// Long enough to cover a weekend away.
+const EXPIRING: SignedDuration = SignedDuration::from_hours(3 * 24);
+
+/// Each question starts a Claude, which takes a core and a few hundred megabytes.
+const AT_ONCE: usize = 4;
+
+/// What is wrong with the login of `account`, going by what Claude last said.
+fn login_trouble(state: &StateDir, account: &Account, now: Timestamp) -> Option<Finding> {
+    let (name, identity) = (&account.name, state.identity(&account.id)?);
+    let sign_in = format!("run `switchctl login {name}`");
+    match account.standing(Some(&identity), now) {
+        Standing::SignedOut => Some(Finding::warning(format!("`{name}` is signed out"), sign_in)),
+        Standing::Expired => {
+            Some(Finding::problem(format!("the login of `{name}` has expired"), sign_in))
+        }
+        Standing::Changed => {
+            let who = |login: Option<&switch_registry::Login>| {
+                let (email, org) =
+                    login.map_or((None, None), |it| (it.email.as_deref(), it.org_name.as_deref()));
+                format!("{} ({})", email.unwrap_or("somebody"), org.unwrap_or("no organisation"))
+            };
+            let (is, was) = (who(identity.login.as_ref()), who(account.owner.as_ref()));
+            let mend = format!("{sign_in}, or keep it with `switchctl login {name} --accept`");
+            Some(Finding::problem(format!("`{name}` is now signed in as {is}, not {was}"), mend))
+        }
+        _ => {
+            let left = identity.expires_at?.duration_since(now);
+            let problem =
+                format!("the login of `{name}` expires in {}", span(left.unsigned_abs(), 2));
+            (left < EXPIRING).then(|| Finding::warning(problem, sign_in))
+        }
+    }
+}
+
+pub(super) fn check(
+    state: &StateDir,
+    env: &Env,
+    registry: &Registry,
+    now: Timestamp,
+    found: &mut Vec<Finding>,
+) {
+    // Asked about a dir that is missing, Claude would create it.
+    let present = |it: &&Account| it.config_dir.path(state.home()).is_dir();
+    let accounts: Vec<_> = registry.accounts().iter().filter(present).collect();
+    for some in accounts.chunks(AT_ONCE) {
+        std::thread::scope(|threads| {
+            let asking: Vec<_> =
+                some.iter().map(|it| threads.spawn(move || one(state, env, it, now))).collect();
+            found.extend(asking.into_iter().filter_map(|thread| thread.join().ok()).flatten());
+        });
+    }
+    duplicates(state, &accounts, found);
+}
+
+fn one(state: &StateDir, env: &Env, account: &Account, now: Timestamp) -> Vec<Finding> {
+    let name = &account.name;
+    if let Err(error) = identity::refresh(state, env, account, now) {
+        let mend = format!("run `claude-{name} auth status` to see why");
+        return vec![Finding::problem(format!("the login of `{name}` is unknown: {error}"), mend)];
+    }
+    login_trouble(state, account, now)
+        .into_iter()
+        .chain(polling(state, env, account, now))
+        .collect()
+}
+
+/// Tries a poll only if one is due, since the usage service punishes retries.
+fn polling(state: &StateDir, env: &Env, account: &Account, now: Timestamp) -> Option<Finding> {
+    let standing = account.standing(state.identity(&account.id).as_ref(), now);
+    if standing != Standing::SignedIn || !state.config().usage.poll {
+        return None;
+    }
+    if Schedule::load(state, &account.id).due_at(now) <= now {
+        poll::refresh(state, env, std::slice::from_ref(&account.id), |_| {});
+    }
+    let (name, cause) = (&account.name, poll::last_failure(state, &account.id)?);
+    let problem = format!(
+        "the usage of `{name}` comes only from its own turns, since polling fails: {cause}"
+    );
+    let mend = "try again with `switchctl list --refresh`, or stop with `switchctl config set usage.poll false`";
+    Some(Finding::warning(problem, mend))
+}
+
+fn duplicates(state: &StateDir, accounts: &[&Account], found: &mut Vec<Finding>) {
+    let login = |account: &&Account| {
+        let login = state.identity(&account.id)?.login?;
+        Some((account.name.clone(), login.email.clone()?, login))
+    };
+    let logins: Vec<_> = accounts.iter().filter_map(login).collect();
+    for (_, email, seat) in &logins {
+        let same = logins.iter().filter(|(.., login)| login.is_same_seat(seat));
+        let names: Vec<_> = same.map(|(name, ..)| name).collect();
+        if let [_, second, ..] = names[..] {
+            let problem = format!("{} hold one login ({email}), and so one limit", quoted(&names));
+            found.push(Finding::warning(
+                problem,
+                format!("run `switchctl login {second}` as someone else"),
+            ));
+        }
+    }
+}

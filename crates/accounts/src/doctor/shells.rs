@@ -1,0 +1,65 @@
+//! Whether typing `claude` reaches our launcher.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use switch_profile::Shell;
+use switch_types::{Env, vars};
+
+use super::Finding;
+use crate::plan::Draft;
+use crate::setup::record::Record;
+
+pub(super) fn check(draft: &Draft, env: &Env, found: &mut Vec<Finding>) {
+    let Ok(Some(record)) = Record::of(draft) else { return };
+    let (profiles, bin) = (record.profiles(), draft.state().bin());
+    let of = |shell| profiles.iter().filter(move |it| it.shell == shell).map(|it| it.path.clone());
+
+    if of(Shell::PowerShell).next().is_some() {
+        for (program, policy) in switch_profile::blocking_policies(env) {
+            let problem =
+                format!("{program} has the {policy} policy, so it does not load its profile");
+            let mend =
+                format!("in {program}, run `Set-ExecutionPolicy -Scope CurrentUser RemoteSigned`");
+            found.push(Finding::problem(problem, mend));
+        }
+    }
+    if cfg!(windows) || of(Shell::Cmd).next().is_some() {
+        let ours: Vec<_> = of(Shell::Cmd).chain([bin.clone()]).collect();
+        let names = ["claude.com", "claude.exe", "claude.bat", "claude.cmd"];
+        let first = first_on(&switch_profile::cmd_path(env), &names);
+        if !first.as_ref().is_some_and(|first| ours.iter().any(|dir| is_in(first, dir.as_ref()))) {
+            let mend = format!("put {} first on PATH, in Windows' environment variables", ours[0]);
+            found.push(Finding::warning(bypassed("in cmd", first), mend));
+        }
+    }
+    // Under a launcher the question has been answered, whatever PATH says.
+    if !cfg!(windows)
+        && bin.join("claude").exists()
+        && env.get(vars::CLAUDE_SWITCH_LAUNCHER).is_none()
+    {
+        let first = first_on(env.get(vars::PATH).unwrap_or_default(), &["claude"]);
+        if !first.as_ref().is_some_and(|first| is_in(first, bin.as_ref())) {
+            let mend = "open a new terminal; if that is not enough, move switchctl's block to the \
+                end of your profile";
+            found.push(Finding::warning(bypassed("on this PATH", first), mend));
+        }
+    }
+}
+
+fn first_on(path: &OsStr, names: &[&str]) -> Option<PathBuf> {
+    let in_dir = |dir: PathBuf| names.iter().map(|name| dir.join(name)).find(|it| it.is_file());
+    std::env::split_paths(path).find_map(in_dir)
+}
+
+fn is_in(program: &Path, dir: &camino::Utf8Path) -> bool {
+    let parent = program.parent().and_then(camino::Utf8Path::from_path);
+    parent.is_some_and(|parent| switch_linker::is_same(parent, dir))
+}
+
+fn bypassed(place: &str, first: Option<PathBuf>) -> String {
+    match first {
+        Some(first) => format!("{place}, `claude` is {}, which cannot switch", first.display()),
+        None => format!("{place}, switchctl's `claude` is not found"),
+    }
+}
