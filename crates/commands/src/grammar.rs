@@ -1,11 +1,12 @@
 //! The commands and their options. The doc comments here are the help.
 
 mod options;
+#[cfg(test)]
+mod reference;
 
 use clap::error::{ContextKind, ContextValue};
 use clap::{Parser, Subcommand, ValueEnum};
 pub(crate) use options::*;
-use switch_profile::Shell;
 use switch_types::Colour;
 use switch_types::text::printable;
 
@@ -192,10 +193,7 @@ pub(crate) enum Command {
     },
     /// Print the completion script for a shell
     #[command(after_help = examples!("completions zsh > ~/.zfunc/_switchctl"))]
-    Completions {
-        /// bash, zsh, fish or powershell
-        shell: Shell,
-    },
+    Completions(Completions),
     /// What `cc-guard` runs for a `/switch` line.
     #[command(hide = true)]
     Slash { line: String },

@@ -2,6 +2,7 @@
 
 mod add;
 mod bind;
+mod completions;
 mod doctor;
 mod exec;
 mod log;
@@ -18,7 +19,7 @@ use crate::grammar::Command;
 
 pub(crate) fn dispatch(context: &Context<'_>, command: Option<Command>) -> Result {
     let mends_copies = matches!(command, Some(Command::Setup(_) | Command::Doctor { .. }));
-    if !mends_copies {
+    if !mends_copies && !matches!(command, Some(Command::Completions(_))) {
         setup::mention_old_copies(context);
     }
     match command {
@@ -49,7 +50,7 @@ pub(crate) fn dispatch(context: &Context<'_>, command: Option<Command>) -> Resul
         Some(Command::Context { action }) => managers::context(context, action),
         Some(Command::Log { follow }) => log::run(context, follow),
 
-        // panel, completions
+        Some(Command::Completions(options)) => completions::run(context, options),
         _ => Err(Error::new("this command is not in this build", "see `switchctl --help`")),
     }
 }

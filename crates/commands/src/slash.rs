@@ -97,7 +97,7 @@ fn needs_a_shell(command: &Command) -> Option<&'static str> {
     match command {
         Command::Exec(_) => Some("exec"),
         Command::Env(_) => Some("env"),
-        Command::Completions { .. } => Some("completions"),
+        Command::Completions(_) => Some("completions"),
         Command::Config { action: Some(ConfigAction::Edit) } => Some("config edit"),
         Command::Log { follow: true } => Some("log --follow"),
         _ => None,

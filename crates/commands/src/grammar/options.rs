@@ -146,6 +146,18 @@ pub(crate) struct Switch {
     pub(crate) all: bool,
 }
 
+#[derive(Debug, Args)]
+pub(crate) struct Completions {
+    /// bash, zsh, fish or powershell
+    pub(crate) shell: Shell,
+    /// What the scripts ask with: the word under the cursor.
+    #[arg(long, hide = true, require_equals = true)]
+    pub(crate) word: Option<OsString>,
+    /// The words before it, less the program's name.
+    #[arg(last = true, hide = true, requires = "word")]
+    pub(crate) before: Vec<OsString>,
+}
+
 fn share_level() -> impl TypedValueParser<Value = ShareLevel> {
     PossibleValuesParser::new(["all", "config", "none"]).map(|level| {
         match level.to_ascii_lowercase().as_str() {

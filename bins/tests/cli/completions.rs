@@ -1,0 +1,155 @@
+//! Tab, in the real shells, through the files that setup writes.
+
+use std::path::Path;
+
+use switch_testkit::{Home, Screen, home, key, tool};
+
+use crate::set_up;
+
+/// What is typed after `switchctl`, and what one Tab makes of it.
+const TABS: [(&str, &str); 12] = [
+    ("ren", "rename"),
+    ("login pe", "login personal"),
+    ("add new --from w", "add new --from work"),
+    ("add new --from=w", "add new --from=work"),
+    ("remove work --del", "remove work --delete-dir"),
+    ("colour work ma", "colour work magenta"),
+    ("share work c", "share work config"),
+    ("auto e", "auto explain"),
+    ("config get context.ma", "config get context.mark"),
+    ("config set auto.enabled t", "config set auto.enabled true"),
+    ("bind work ./sour", "bind work ./sources"),
+    ("help unb", "help unbind"),
+];
+
+fn home() -> Home {
+    with_sources(home!(awkward))
+}
+
+fn with_sources(home: Home) -> Home {
+    let home = set_up(home);
+    home.mkdir("project/sources");
+    home
+}
+
+fn profile(home: &Home, shell: &str, path: &str, text: &str) {
+    let path = home.write(path, text);
+    home.switchctl(["setup", "--yes", "--profile", &format!("{shell}={path}")]).ok();
+}
+
+fn tab(screen: &Screen, typed: &str, completed: &str) {
+    screen.send(format!("switchctl {typed}{}", key::TAB));
+    screen.wait_for(&format!("switchctl {completed}"));
+    screen.send(key::CTRL_U);
+    screen.wait_gone("switchctl");
+}
+
+fn tabs_in(home: &Home, shell: &Path) {
+    let screen = home.command(shell).screen();
+    screen.wait_for("ready>");
+    TABS.iter().for_each(|(typed, completed)| tab(&screen, typed, completed));
+    tab(&screen, "setup --account x=./sour", "setup --account x=./sources");
+
+    // The shell has its completions by now, and still learns of a new account.
+    let late = format!("late={}", home.mkdir(".claude-late"));
+    home.switchctl(["setup", "--account", &late, "--yes"]).ok();
+    tab(&screen, "default la", "default late");
+}
+
+#[test]
+fn bash() {
+    let Some(bash) = tool("bash") else { return };
+    let home = home();
+    // The bash of macOS loads completions at one Tab and answers the next.
+    profile(&home, "bash", ".bashrc", "PS1='ready> '\nset -u\n");
+    if cfg!(target_os = "macos") {
+        home.write(".bashrc", home.read(".bashrc") + "_switchctl_load\n");
+    }
+    tabs_in(&home, &bash);
+}
+
+#[test]
+fn zsh() {
+    let Some(zsh) = tool("zsh") else { return };
+    let home = home();
+    profile(&home, "zsh", ".zshrc", "PS1='ready> '; autoload compinit; compinit -u -D\n");
+    tabs_in(&home, &zsh);
+}
+
+#[test]
+fn zsh_takes_the_script_as_a_file_in_fpath() {
+    let Some(zsh) = tool("zsh") else { return };
+    let home = home();
+    home.write(".zfunc/_switchctl", home.switchctl(["completions", "zsh"]).ok().stdout);
+    home.write(".zshrc", "PS1='ready> '; fpath+=(~/.zfunc); autoload compinit; compinit -u -D\n");
+    let screen = home.command(zsh).screen();
+    screen.wait_for("ready>");
+    TABS[..2].iter().for_each(|(typed, completed)| tab(&screen, typed, completed));
+}
+
+/// Asserts that each line of `answers` ends its line of [`TABS`].
+fn assert_answers(answers: &str) {
+    let words = answers.lines().map(|line| line.split('\t').next().unwrap().trim_end_matches('/'));
+    let expected = TABS.map(|(_, completed)| completed.rsplit(' ').next().unwrap());
+    assert_eq!(words.collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn fish() {
+    let Some(fish) = tool("fish") else { return };
+    let home = home();
+    profile(&home, "fish", ".config/fish/config.fish", "");
+    let script = TABS.map(|(typed, _)| format!("complete -C 'switchctl {typed}'\n")).concat();
+    assert_answers(&home.command(fish).args(["-c", &script]).run().ok().stdout);
+}
+
+#[test]
+fn powershell() {
+    let Some(pwsh) = tool("pwsh") else { return };
+    // PowerShell cannot load its own profile from a path with curly quotes.
+    let home = with_sources(home!());
+    profile(&home, "powershell", ".config/powershell/Microsoft.PowerShell_profile.ps1", "");
+    let tab = |typed: &str| {
+        let line = format!("switchctl {typed}");
+        format!("(TabExpansion2 '{line}' {}).CompletionMatches.CompletionText\n", line.len())
+    };
+    let script = TABS.map(|(typed, _)| tab(typed)).concat() + "'==='\n" + &tab("login ");
+    let answers = home.command(pwsh).args(["-Command", &script]).run().ok().stdout;
+    let (answers, names) = answers.split_once("===\n").unwrap();
+    assert_answers(answers);
+    assert_eq!(names, "work\npersonal\n");
+}
+
+fn offered(home: &Home, before: &[&str], word: &str) -> Vec<String> {
+    let word = format!("--word={word}");
+    let output = home.switchctl([&["completions", "bash", &word, "--"], before].concat()).ok();
+    output.stdout.lines().map(|line| line.split('\t').next().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn names_come_without_options_and_nothing_hidden_is_offered() {
+    let home = home();
+    assert_eq!(offered(&home, &["remove"], ""), ["work", "personal"]);
+    assert_eq!(offered(&home, &["list"], "--j"), ["--json"]);
+    assert_eq!(offered(&home, &["bind", "work"], "--h"), ["--help"]);
+    assert_eq!(offered(&home, &["exec", "work", "--"], ""), [":path"]);
+    assert!(offered(&home, &["add"], "w").is_empty());
+    assert!(offered(&home, &[], "sl").is_empty());
+    assert!(offered(&home, &["completions", "bash"], "--w").is_empty());
+}
+
+#[test]
+fn a_damaged_registry_is_no_error_at_a_tab() {
+    let home = home();
+    home.write(".claude-switch/accounts.json", "{");
+    assert_eq!(offered(&home, &["login"], "p"), ["personal"]);
+}
+
+#[test]
+fn cmd_has_none_and_shellcheck_passes_the_one_for_bash() {
+    let home = home!();
+    home.switchctl(["completions", "cmd"]).exits(2).says("choose from bash");
+    let Some(shellcheck) = tool("shellcheck") else { return };
+    let script = home.switchctl(["completions", "bash"]).ok().stdout;
+    home.command(shellcheck).arg("-").stdin(script).run().ok();
+}

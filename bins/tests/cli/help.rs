@@ -1,0 +1,48 @@
+//! The help, and what is said of a wrong command line.
+
+use switch_testkit::{Home, home};
+
+/// The commands that `--help` lists.
+pub(crate) fn commands(home: &Home) -> Vec<String> {
+    let help = home.switchctl(["--help"]).ok().stdout;
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let listed = listed.take_while(|line| !line.is_empty()).filter(|it| !it.starts_with("   "));
+    let names = listed.filter_map(|line| line.split_whitespace().next());
+    names.filter(|name| *name != "help").map(str::to_owned).collect()
+}
+
+#[test]
+fn every_command_has_help_with_examples_and_writes_nothing() {
+    let home = home!();
+    let before = home.tree();
+    let commands = commands(&home);
+    assert!(commands.len() > 20, "{commands:?}");
+    for command in commands {
+        let help = home.switchctl([&command, "--help"]).ok();
+        assert!(help.stdout.contains(&format!("Examples:\n  switchctl {command}")), "{help}");
+        assert_eq!(help.stderr, "");
+        assert_eq!(home.switchctl(["help", &command]).ok().stdout, help.stdout);
+    }
+    home.assert_unchanged(&before);
+}
+
+#[test]
+fn the_version_is_the_packages() {
+    let version = home!().switchctl(["--version"]).ok().stdout;
+    assert_eq!(version, concat!("switchctl ", env!("CARGO_PKG_VERSION"), "\n"));
+}
+
+#[test]
+fn wrong_usage_exits_2_with_a_mend_on_stderr() {
+    let home = home!();
+    for (line, mend) in [
+        ("lsit", "'list'"),
+        ("list --jsno", "'--json'"),
+        ("rename work", "<NEW>"),
+        ("colour work cyna", "did you mean `cyan`"),
+        ("auto of", "off"),
+        ("add a --isolated --share all", "cannot be used with"),
+    ] {
+        assert_eq!(home.switchctl(line.split(' ')).exits(2).says(mend).stdout, "");
+    }
+}
