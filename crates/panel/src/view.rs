@@ -1,0 +1,98 @@
+//! The model as cells. Nothing is told by colour alone.
+
+mod accounts;
+mod body;
+mod dialog;
+mod footer;
+mod text;
+
+use std::ops::Range;
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
+use ratatui::style::{Color, Stylize};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Paragraph, Scrollbar, ScrollbarOrientation, ScrollbarState};
+
+use crate::Intent;
+use crate::model::Model;
+
+/// Past this, a row's two ends are too far apart to read as one.
+const WIDEST: u16 = 132;
+const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
+
+#[derive(Debug)]
+pub(crate) struct View {
+    colour: bool,
+    /// The first line of the body that is on the screen.
+    top: usize,
+    /// The spinner's step.
+    pub(crate) tick: usize,
+}
+
+impl View {
+    pub(crate) fn new(colour: bool) -> Self {
+        Self { colour, top: 0, tick: 0 }
+    }
+
+    /// Draws the model, and holds its `scroll` to what there is to scroll.
+    pub(crate) fn draw(&mut self, frame: &mut Frame<'_>, model: &mut Model) {
+        let whole = Rect { width: frame.area().width.min(WIDEST), ..frame.area() };
+        let page = whole.inner(Margin::new(1, 0));
+        let width = page.width.into();
+        let footer = footer::lines(model, width);
+        let heights = [Constraint::Length(2), Constraint::Fill(1), text::height(&footer)];
+        let [head, body, foot] = Layout::vertical(heights).areas(page);
+
+        frame.render_widget(text::spread(vec!["switchctl".bold()], self.work(model), width), head);
+        self.draw_body(frame, model, body);
+        if let Some(column) = footer::caret(model) {
+            frame.set_cursor_position((foot.x + column, foot.y + 1));
+        }
+        frame.render_widget(Paragraph::new(footer), foot);
+        dialog::draw(frame, model, Rect { height: foot.y - page.y, ..page });
+
+        if !self.colour {
+            frame.buffer_mut().content.iter_mut().for_each(|cell| cell.fg = Color::Reset);
+        }
+    }
+
+    /// The spinner, and the newest work that it stands for.
+    fn work(&self, model: &Model) -> Vec<Span<'static>> {
+        let Some(intent) = model.pending.last() else { return Vec::new() };
+        let what = match intent {
+            Intent::Poll | Intent::Refresh => "asking Claude".to_owned(),
+            Intent::Move { to, .. } => format!("moving to {to}"),
+            Intent::Remove { name, dry_run: false, .. } => format!("removing {name}"),
+            _ => "working".to_owned(),
+        };
+        vec![format!("{} {what}", SPINNER[self.tick % SPINNER.len()]).dim()]
+    }
+
+    fn draw_body(&mut self, frame: &mut Frame<'_>, model: &Model, area: Rect) {
+        let (width, height) = (area.width.into(), area.height.into());
+        let mut body = body::lay_out(model, width, true);
+        if body.lines.len() > height {
+            body = body::lay_out(model, width, false);
+        }
+        self.top = follow(self.top, &body.cursor, height).min(body.lines.len().saturating_sub(height));
+        scrolled(frame, body.lines, self.top, area);
+    }
+}
+
+/// The `top` nearest to this one that has `cursor` on the screen, and the heading above it.
+fn follow(top: usize, cursor: &Range<usize>, height: usize) -> usize {
+    top.min(cursor.start.saturating_sub(1)).max(cursor.end.saturating_sub(height)).min(cursor.start)
+}
+
+/// Draws `lines` from `top`, with a scroll bar just outside `area` when they do not all fit.
+fn scrolled(frame: &mut Frame<'_>, lines: Vec<Line<'static>>, top: usize, area: Rect) {
+    let hidden = lines.len().saturating_sub(area.height.into());
+    frame.render_widget(Paragraph::new(lines.into_iter().skip(top).collect::<Vec<_>>()), area);
+    if hidden > 0 && !area.is_empty() {
+        let bar = Scrollbar::new(ScrollbarOrientation::VerticalRight);
+        let bar = bar.begin_symbol(None).end_symbol(None).track_symbol(None).thumb_symbol("▐");
+        let edge = Rect { width: area.width + 1, ..area };
+        frame.render_stateful_widget(bar, edge, &mut ScrollbarState::new(hidden + 1).position(top));
+    }
+}

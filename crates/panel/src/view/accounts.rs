@@ -1,0 +1,101 @@
+//! An account: who it is, and a bar for each limit.
+
+use ratatui::style::{Style, Stylize};
+use ratatui::text::{Line, Span};
+use switch_types::Percent;
+use switch_types::text::span;
+
+use super::text::{self, clip, column, heat, paint, spread, widest};
+use crate::{Account, Limit, Login, Snapshot};
+
+const INDENT: usize = 2;
+const GAP: usize = 3;
+/// ` 100%` and ` 23h59m`, and the space after a label.
+const FIGURES: usize = 13;
+
+/// The sizes that line every account up with the others.
+pub(super) struct Columns {
+    room: usize,
+    name: usize,
+    label: usize,
+    bar: usize,
+    per_line: usize,
+}
+
+impl Columns {
+    pub(super) fn new(snapshot: &Snapshot, room: usize) -> Self {
+        let accounts = || snapshot.accounts.iter();
+        let label = widest(accounts().flat_map(|it| &it.limits).map(|it| &*it.label)).min(12);
+        let most = accounts().map(|account| account.limits.len()).max().unwrap_or_default();
+        let shared = room.saturating_sub(INDENT) + GAP;
+        let per_line = (shared / (label + FIGURES + 10 + GAP)).clamp(1, most.max(2));
+        let bar = (shared / per_line).saturating_sub(label + FIGURES + GAP).min(30);
+        Self { room, name: widest(accounts().map(|it| it.name.as_str())), label, bar, per_line }
+    }
+}
+
+pub(super) fn lines(snapshot: &Snapshot, account: &Account, columns: &Columns) -> Vec<Line<'static>> {
+    let indented = |spans: Vec<Span<'static>>| [vec![" ".repeat(INDENT).into()], spans].concat();
+    let mut lines = vec![title(snapshot, account, columns)];
+    for limits in account.limits.chunks(columns.per_line) {
+        let meters: Vec<_> = limits.iter().map(|limit| meter(limit, columns)).collect();
+        lines.push(indented(meters.join(&Span::raw(" ".repeat(GAP)))).into());
+    }
+    if account.limits.is_empty() && !account.needs_sign_in() {
+        lines.push(indented(vec!["no usage figures yet".dim()]).into());
+    }
+    lines
+}
+
+fn title(snapshot: &Snapshot, account: &Account, columns: &Columns) -> Line<'static> {
+    let name = column(account.name.as_str(), columns.name + 2);
+    let mut left = vec![Span::styled(name, paint(account.colour).bold())];
+    left.extend(match account.login {
+        Login::SignedIn => None,
+        Login::Unknown => Some("login unknown  ".dim()),
+        Login::SignedOut => Some("signed out  ".red()),
+        Login::Expired => Some("login expired  ".red()),
+        Login::Changed => Some("login changed  ".yellow()),
+    });
+
+    let in_use = snapshot.terminals.iter().any(|it| it.account.as_ref() == Some(&account.name));
+    let age = account.age.map(|age| match age.as_secs() {
+        ..60 => "just now".to_owned(),
+        _ => format!("{} ago", span(age, 1)),
+    });
+    let right = [
+        account.is_default.then(|| "★ default  ".yellow()),
+        in_use.then(|| "● in use  ".green()),
+        Some(format!("{:>8}", age.unwrap_or_default()).dim()),
+    ];
+    let right: Vec<_> = right.into_iter().flatten().collect();
+
+    let mut room = columns.room.saturating_sub(text::width(&left) + text::width(&right) + 2);
+    let email = Span::raw(clip(account.email.as_deref().unwrap_or_default(), room));
+    room -= email.width().min(room);
+    let pool = account.pool.as_ref().map(|pool| format!("pool {pool}"));
+    let details: String = account.plan.iter().chain(&pool).map(|it| format!(" · {it}")).collect();
+    let details = if account.email.is_some() { &details } else { details.trim_start_matches(" · ") };
+    left.extend([email, clip(details, room).dim()]);
+    spread(left, right, columns.room)
+}
+
+fn meter(limit: &Limit, columns: &Columns) -> Vec<Span<'static>> {
+    let style = limit.used.map_or(Style::new().dim(), heat);
+    let filled = limit.used.map_or(0, |used| filled(used, columns.bar));
+    let figure = limit.used.map_or("?".to_owned(), |used| used.to_string());
+    let reset = limit.resets_in.map(|left| span(left, 2)).unwrap_or_default();
+    vec![
+        format!("{} ", column(&limit.label, columns.label)).dim(),
+        Span::styled("━".repeat(filled), style),
+        "┄".repeat(columns.bar - filled).dim(),
+        Span::styled(format!(" {figure:>4}"), style),
+        format!(" {reset:>6}").dim(),
+    ]
+}
+
+/// A bar is empty only when nothing is spent, and full only when all is.
+fn filled(used: Percent, length: usize) -> usize {
+    let cells = (used.get() / 100.0 * length as f64) as usize;
+    cells.max(usize::from(used.get() >= 1.0)).min(length)
+}

@@ -1,0 +1,74 @@
+//! The boxes that open over the rows.
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Rect};
+use ratatui::style::{Color, Modifier, Style, Stylize};
+use ratatui::text::Line;
+use ratatui::widgets::{Block, BorderType, Clear, Padding};
+
+use super::text::wrap;
+use crate::Outcome;
+use crate::model::{Mode, Model};
+
+const WIDEST: u16 = 96;
+/// The borders and the padding inside them.
+const EDGES: u16 = 4;
+
+const HELP: [(&str, &str); 13] = [
+    ("↑ ↓  k j", "Move the cursor"),
+    ("enter", "On an account: start Claude on it, in this folder"),
+    ("", "On a terminal: choose an account to move it to"),
+    ("d", "Make the account the default, or clear the default"),
+    ("r", "Rename the account"),
+    ("x", "Remove the account, after showing what would change"),
+    ("l", "Sign the account in"),
+    ("n", "Add an account"),
+    ("u", "Ask Claude for fresh usage figures"),
+    ("a  c", "Turn the usage or the context manager on or off"),
+    ("q  esc", "Quit"),
+    ("", ""),
+    ("", "Beside each bar: the share spent, and the time until it resets"),
+];
+
+pub(super) fn draw(frame: &mut Frame<'_>, model: &mut Model, over: Rect) {
+    let width = over.width.min(WIDEST);
+    let room = width.saturating_sub(EDGES).into();
+    let (title, lines) = match &model.mode {
+        Mode::Help => ("Keys".to_owned(), HELP.iter().map(help_line).collect()),
+        Mode::Message => {
+            ("Message".to_owned(), model.message.iter().flat_map(|it| said(it, room)).collect())
+        }
+        Mode::Remove { name, delete_dir, plan } => {
+            let choice = "Also sign it out and delete its dir";
+            let choice =
+                if *delete_dir { format!("[x] {choice}").red() } else { format!("[ ] {choice}").into() };
+            let plan = plan.as_ref().map_or(vec!["…".dim().into()], |plan| said(plan, room));
+            (format!("Remove {name}?"), [vec![choice.bold().into(), Line::default()], plan].concat())
+        }
+        Mode::Browse | Mode::Move(_) | Mode::Name { .. } => return,
+    };
+
+    let faded = Style::new().fg(Color::Reset).dim().remove_modifier(Modifier::BOLD);
+    frame.buffer_mut().set_style(over, faded);
+    let height = u16::try_from(lines.len() + 2).unwrap_or(u16::MAX);
+    let area = over.centered(Constraint::Length(width), Constraint::Length(height));
+    let block = Block::bordered().border_type(BorderType::Rounded).padding(Padding::horizontal(1));
+    let block = block.title(format!(" {title} ").bold());
+    let inside = block.inner(area);
+    frame.render_widget(Clear, area);
+    frame.render_widget(block, area);
+    model.scroll = model.scroll.min(lines.len().saturating_sub(inside.height.into()));
+    super::scrolled(frame, lines, model.scroll, inside);
+}
+
+fn help_line(&(keys, does): &(&'static str, &'static str)) -> Line<'static> {
+    vec![format!("{keys:<10}").bold(), does.into()].into()
+}
+
+fn said(outcome: &Outcome, room: usize) -> Vec<Line<'static>> {
+    let (style, text) = match outcome {
+        Ok(text) => (Style::new(), text),
+        Err(text) => (Style::new().red(), text),
+    };
+    wrap(text, room).into_iter().map(|line| Line::styled(line, style)).collect()
+}
