@@ -1,6 +1,7 @@
 //! Asking Claude for accounts' usage. It makes no model call, and no token passes through us.
 
-use std::sync::{Mutex, mpsc};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
 
 use jiff::{SignedDuration, Timestamp};
 use switch_files::Lock;
@@ -43,21 +44,50 @@ pub fn refresh(
 ) {
     let registry = state.registry().ok().or_else(|| state.last_good_registry()).unwrap_or_default();
     let accounts: Vec<_> = accounts.iter().filter_map(|id| registry.get(id)).collect();
-    let (total, queue) = (accounts.len(), Mutex::new(accounts.into_iter()));
-    let next = || queue.lock().ok()?.next();
-    let (sender, outcomes) = mpsc::channel();
+    let mut done = 0;
+    side_by_side(
+        &accounts,
+        |account| poll(state, env, account, &Schedule::load(state, &account.id)).err(),
+        |account, failure| {
+            done += 1;
+            progress(Progress { account, failure, done, total: accounts.len() });
+        },
+    );
+}
+
+/// Asks Claude, side by side, about each of these logins. It gives those that went unanswered.
+pub fn refresh_logins<'a>(
+    state: &StateDir,
+    env: &Env,
+    accounts: &[&'a Account],
+    now: Timestamp,
+) -> Vec<(&'a Account, identity::Error)> {
+    let mut failures = Vec::new();
+    side_by_side(
+        accounts,
+        |account| identity::refresh(state, env, account, now).err(),
+        |account, failure| failures.extend(failure.map(|failure| (account, failure))),
+    );
+    failures
+}
+
+fn side_by_side<'a, T: Send>(
+    accounts: &[&'a Account],
+    ask: impl Fn(&Account) -> T + Sync,
+    mut answered: impl FnMut(&'a Account, T),
+) {
+    let taken = AtomicUsize::new(0);
+    let (ask, next) = (&ask, &|| accounts.get(taken.fetch_add(1, Ordering::Relaxed)));
+    let (sender, answers) = mpsc::channel();
     std::thread::scope(|threads| {
-        for sender in vec![sender; total.min(AT_ONCE)] {
+        for sender in vec![sender; accounts.len().min(AT_ONCE)] {
             threads.spawn(move || {
-                while let Some(account) = next() {
-                    let seen = Schedule::load(state, &account.id);
-                    let _ = sender.send((account, poll(state, env, account, &seen).err()));
+                while let Some(&account) = next() {
+                    let _ = sender.send((account, ask(account)));
                 }
             });
         }
-        for (done, (account, failure)) in (1..).zip(outcomes) {
-            progress(Progress { account, failure, done, total });
-        }
+        answers.into_iter().for_each(|(account, answer)| answered(account, answer));
     });
 }
 

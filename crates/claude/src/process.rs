@@ -1,6 +1,7 @@
 //! Telling which Claude a process belongs to.
 
 use std::ffi::OsString;
+use std::process::Command;
 
 use switch_types::{Env, vars};
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
@@ -44,6 +45,37 @@ pub(crate) fn kill(pid: u32) {
     if let Ok(mut system) = System::new() {
         look_up(&mut system, pid).map(Process::kill);
     }
+}
+
+/// Ends the process `pid` and its descendants at once.
+pub fn kill_tree(pid: u32) {
+    let Ok(mut system) = System::new() else { return };
+    let details = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
+    let mut spared: Vec<_> = system.processes().values().collect();
+    let mut next: Vec<_> = spared.extract_if(.., |it| it.pid().as_u32() == pid).collect();
+    while let Some(parent) = next.pop() {
+        parent.kill();
+        next.extend(spared.extract_if(.., |it| {
+            it.parent() == Some(parent.pid()) && it.start_time() >= parent.start_time()
+        }));
+    }
+}
+
+/// The shell that Claude runs a statusline with, ready for the command as its last argument.
+pub fn shell(env: &Env) -> Command {
+    let git_bash = || {
+        let beside_git = || {
+            let git = which::which_in_global("git", env.get(vars::PATH)).ok()?.next()?;
+            git.ancestors().map(|dir| dir.join(r"bin\bash.exe")).find(|bash| bash.is_file())
+        };
+        env.get(vars::CLAUDE_CODE_GIT_BASH_PATH).map(Into::into).or_else(beside_git)
+    };
+    let sh = if cfg!(windows) { git_bash() } else { Some("/bin/sh".into()) };
+    let flags: &[_] = if sh.is_some() { &["-c"] } else { &["-NoProfile", "-Command"] };
+    let mut shell = Command::new(sh.unwrap_or_else(|| "powershell".into()));
+    shell.args(flags);
+    shell
 }
 
 /// Whether a command line is that of Claude's background daemon, which serves other terminals too.

@@ -3,14 +3,17 @@
 mod add;
 mod bind;
 mod completions;
+mod config;
 mod doctor;
 mod exec;
+mod list;
 mod log;
 mod login;
 mod manage;
 mod managers;
 mod remove;
 mod setup;
+mod status;
 mod terminals;
 
 use crate::context::Context;
@@ -44,6 +47,11 @@ pub(crate) fn dispatch(context: &Context<'_>, command: Option<Command>) -> Resul
 
         // list, status, config
         Some(Command::Doctor { fix }) => doctor::run(context, fix),
+        Some(Command::List { json, refresh }) => list::run(context, json, refresh),
+        Some(Command::Status { format, json }) => status::run(context, format, json),
+        Some(Command::Config { action }) => config::run(context, action),
+
+        // doctor
         Some(Command::Switch(options)) => terminals::switch(context, &options),
         Some(Command::Sessions { json }) => terminals::sessions(context, json),
         Some(Command::Auto { action }) => managers::auto(context, action),

@@ -1,1 +1,95 @@
-//! `statusline`.
+//! `cc-statusline`: takes in Claude's figures, and prints the line.
+
+mod earlier;
+mod format;
+mod line;
+mod standard;
+mod status;
+
+use std::io::{Read, Write};
+
+use jiff::Timestamp;
+use switch_claude::entries::earlier_in_args;
+use switch_claude::statusline::Input;
+use switch_protocol::{Record, Report};
+use switch_registry::StateDir;
+use switch_types::{ConfigDir, Env, vars};
+use switch_usage::{Usage, record_report};
+
+use self::earlier::Earlier;
+pub use self::format::slips;
+pub use self::line::{Line, heat};
+pub use self::status::{Status, age};
+
+/// Claude's input is about 2 KB. More than this is not read.
+const LONGEST_INPUT: u64 = 1 << 20;
+
+/// What Claude keeps free on the two sides of the line.
+const MARGINS: usize = 4;
+
+const GAP: &str = "  ";
+
+/// Prints the statusline. Nothing here fails: what cannot be known is left out.
+pub fn run(env: &Env, args: &[String], input: impl Read, mut output: impl Write) {
+    let mut json = Vec::with_capacity(4096);
+    let _ = input.take(LONGEST_INPUT).read_to_end(&mut json);
+    let earlier = earlier_in_args(args).and_then(|command| Earlier::start(env, &command, &json));
+    let ours = if earlier::is_above(env) { Vec::new() } else { our_lines(env, &json) };
+    let theirs = earlier.map(Earlier::finish).unwrap_or_default();
+
+    let columns = env.text(vars::COLUMNS).and_then(|columns| columns.parse::<usize>().ok());
+    let taken = theirs.lines().next().map_or(0, |first| line::width(first) + GAP.len());
+    let room = columns.filter(|&it| it > 0).map(|columns| columns.saturating_sub(MARGINS + taken));
+    // However long the earlier line is, the account's name stays in view.
+    let room = room.map(|room| if taken > 0 { room.max(20) } else { room.max(1) });
+    let mut text = Line::fitting(ours, room).paint(env.get(vars::NO_COLOR).is_none());
+    if !text.is_empty() && !theirs.is_empty() {
+        text.push_str(GAP);
+    }
+    text.push_str(&theirs);
+    if !text.is_empty() {
+        text.push('\n');
+        let _ = output.write_all(text.as_bytes()).and_then(|()| output.flush());
+    }
+}
+
+/// Our part of the line, from its longest form to its shortest. There is none off our accounts.
+fn our_lines(env: &Env, json: &[u8]) -> Vec<Line> {
+    let Ok(state) = StateDir::locate(env) else { return Vec::new() };
+    let input: Input = serde_json::from_slice(json).unwrap_or_default();
+    let registry = state.registry().ok().or_else(|| state.last_good_registry()).unwrap_or_default();
+    let dir = env.text(vars::CLAUDE_CONFIG_DIR);
+    let dir = dir.map_or(ConfigDir::Default, |dir| ConfigDir::Explicit(dir.into()));
+    let (account, now) = (registry.at(&dir, state.home()), Timestamp::now());
+
+    // The figures are saved first, because the launcher judges by them when it hears of a reply.
+    let usage = account.map(|account| match runs_on_another_login(env) {
+        true => Usage::default(),
+        false => record_report(&state, &account.id, &input, now),
+    });
+    let report = Report::from(&input);
+    let launcher = tell_launcher(&state, env, &report);
+    let Some((account, usage)) = account.zip(usage) else { return Vec::new() };
+
+    let marks = launcher.map(|record| record.marks()).unwrap_or_default();
+    let (model, context) = (report.model.as_deref(), report.context);
+    let status =
+        Status { state: &state, registry: &registry, account, usage, model, context, marks, now };
+    status.lines(&state.config().statusline)
+}
+
+/// Whether the figures are those of a token in the environment. An API key brings none of its own.
+fn runs_on_another_login(env: &Env) -> bool {
+    let mut logins = vars::LOGIN_OVERRIDES.iter().filter(|name| !name.contains("API_KEY"));
+    logins.any(|name| env.get(name).is_some())
+}
+
+/// The record of the launcher that supervises this conversation, once it has heard `report`.
+fn tell_launcher(state: &StateDir, env: &Env, report: &Report) -> Option<Record> {
+    let mut record = Record::of_launcher(state, env)?;
+    if record.report != *report && !report.session_id.is_empty() {
+        record = switch_protocol::report(state, record.pid, report.clone()).unwrap_or(record);
+    }
+    // A conversation that was sent to Claude's daemon keeps the launcher's variables.
+    record.conversation.as_ref().is_none_or(|id| *id == report.session_id).then_some(record)
+}

@@ -64,9 +64,11 @@ impl Usage {
         })
     }
 
-    /// The weekly limit of one model, given by its id, name or family.
-    pub fn model(&self, model: &str, now: Timestamp) -> Option<Window> {
-        self.window(&self.limit_of(model)?, now)
+    /// One of [`Usage::models`], by the model's id, name or family.
+    pub fn model(&self, model: &str, now: Timestamp) -> Option<(&str, Window)> {
+        let LimitKind::Model(family) = self.limit_of(model)? else { return None };
+        let model = self.models.get(&family)?;
+        Some((&model.name, model.track.window(length(&LimitKind::SevenDay), now)?))
     }
 
     /// When there was last any news.
@@ -76,7 +78,7 @@ impl Usage {
 
     /// The use of whichever limit is nearest to stopping a conversation on `model`.
     pub fn tightest(&self, model: Option<&str>, now: Timestamp) -> Option<Percent> {
-        let model = model.and_then(|model| self.model(model, now));
+        let model = model.and_then(|model| Some(self.model(model, now)?.1));
         let windows = [self.five_hour(now), self.seven_day(now), model];
         windows.into_iter().flatten().map(|window| window.percent).max()
     }

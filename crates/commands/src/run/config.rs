@@ -1,0 +1,95 @@
+//! `config`: showing and changing the settings.
+
+use std::process::Command;
+
+use serde_json::Value;
+use switch_registry::Config;
+use switch_registry::config::{KEYS, Key};
+use switch_types::text::{printable, printable_lines};
+use switch_types::vars;
+
+use super::status::warn_of_slips;
+use crate::console::{BOLD, DIM, styled};
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::grammar::ConfigAction;
+
+/// What `config edit` starts from.
+const EMPTY: &str = "// `switchctl config` lists the settings. One that is left out has its default.\n\
+    {\n  \"version\": 1\n}\n";
+
+pub(super) fn run(context: &Context<'_>, action: Option<ConfigAction>) -> Result {
+    let Context { state, console, .. } = context;
+    match &action {
+        Some(ConfigAction::Set { key, value }) => {
+            state.set_config(key, value)?;
+            switch_protocol::refresh_all(state);
+        }
+        Some(ConfigAction::Edit) => edit(context)?,
+        _ => {}
+    }
+    let config = state.config();
+    let value_of = |key| Ok::<_, switch_registry::Error>(Key::named(key)?.value(&config));
+    match &action {
+        None => console.print(table(&config)),
+        Some(ConfigAction::Get { key }) => match value_of(key)? {
+            Value::String(text) => console.print(printable_lines(&text)),
+            value => console.print(shown(&value)),
+        },
+        Some(ConfigAction::Set { key, .. }) => {
+            let path = context.short_path(&state.config_path());
+            console.print(format_args!("set {key} to {} in {path}", shown(&value_of(key)?)));
+        }
+        Some(ConfigAction::Edit) => {}
+    }
+    config.problems.iter().for_each(|problem| console.warn(problem));
+    warn_of_slips(context, config.statusline.format.as_deref().unwrap_or_default());
+    Ok(())
+}
+
+fn shown(value: &Value) -> String {
+    printable(&value.to_string()).into_owned()
+}
+
+fn table(config: &Config) -> String {
+    let defaults = Config::default();
+    let widest = KEYS.iter().map(|key| key.name().len()).max().unwrap_or_default();
+    let row = |key: &Key| {
+        let (value, default) = (shown(&key.value(config)), shown(&key.value(&defaults)));
+        let (value, note) = match value == default {
+            true => (value, "(default)".to_owned()),
+            false => (styled(BOLD, value), format!("(default: {default})")),
+        };
+        format!("{:widest$}  {value}  {}", key.name(), styled(DIM, note))
+    };
+    KEYS.iter().map(row).collect::<Vec<_>>().join("\n")
+}
+
+fn edit(context: &Context<'_>) -> Result {
+    let Context { state, env, console, .. } = context;
+    let path = state.config_path();
+    if !path.exists() {
+        switch_files::write(&path, EMPTY.as_bytes())?;
+        console.say(format_args!("created {}", context.short_path(&path)));
+    }
+    let fallback = if cfg!(windows) { "notepad" } else { "vi" };
+    let editor = env.text(vars::VISUAL).or(env.text(vars::EDITOR)).unwrap_or(fallback);
+    let failed = |why: &dyn std::fmt::Display| {
+        Error::new(
+            format_args!("the editor `{editor}` failed: {why}"),
+            format_args!("set {} to your editor, or open {path} yourself", vars::EDITOR),
+        )
+    };
+    // As for git, the variable is a command line, such as `code --wait`.
+    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "/bin/sh" });
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::raw_arg(
+        &mut command,
+        format!(r#"/d /s /c "{editor} "{path}"""#),
+    );
+    #[cfg(unix)]
+    command.args(["-c", &format!(r#"{editor} "$1""#), "sh", path.as_str()]);
+    let status = command.env_clear().envs(env.iter()).status().map_err(|why| failed(&why))?;
+    switch_protocol::refresh_all(state);
+    if status.success() { Ok(()) } else { Err(failed(&status)) }
+}

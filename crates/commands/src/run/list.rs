@@ -1,0 +1,96 @@
+//! `list`: every account with its login and usage.
+
+mod json;
+mod text;
+
+use jiff::Timestamp;
+use switch_accounts::{identity, poll};
+use switch_registry::{Account, Login, Registry, Standing};
+use switch_types::text::printable;
+use switch_usage::Usage;
+
+pub(super) use self::json::UsageJson;
+use crate::context::Context;
+use crate::error::Result;
+
+/// All that is shown of one account.
+struct Entry<'a> {
+    account: &'a Account,
+    standing: Standing,
+    /// Who is signed in, or last was.
+    login: Option<Login>,
+    usage: Usage,
+    is_current: bool,
+    is_default: bool,
+}
+
+pub(super) fn run(context: &Context<'_>, json: bool, refresh: bool) -> Result {
+    let Context { state, console, .. } = context;
+    let mut registry = state.registry()?;
+    if refresh {
+        refresh_usage(context, &registry);
+    }
+    let cached = |account| identity::cached(state, account, Timestamp::now());
+    let mut identities: Vec<_> = registry.accounts().iter().map(cached).collect();
+    let unknown = registry.accounts().iter().zip(&identities).filter(|(_, it)| it.is_none());
+    let unknown: Vec<_> = unknown.map(|(account, _)| account).collect();
+    if refresh || !unknown.is_empty() {
+        // A refresh has just asked, and said what went wrong.
+        refresh_logins(context, if refresh { &[] } else { &unknown });
+        // An account's first login becomes its owner, which decides its pool.
+        registry = state.registry()?;
+        identities = registry.accounts().iter().map(|it| state.identity(&it.id)).collect();
+    }
+
+    let now = Timestamp::now();
+    let current = context.choice(&registry).ok().and_then(|choice| choice.account);
+    let entries = registry.accounts().iter().zip(identities).map(|(account, identity)| Entry {
+        account,
+        standing: account.standing(identity.as_ref(), now),
+        login: identity.map_or_else(|| account.owner.clone(), |identity| identity.login),
+        usage: Usage::load(state, &account.id),
+        is_current: current.as_ref().is_some_and(|it| it.id == account.id),
+        is_default: registry.default_account().is_some_and(|it| it.id == account.id),
+    });
+    let entries: Vec<_> = entries.collect();
+    if json {
+        console.json(&json::list(&entries, state.home(), now));
+    } else if entries.is_empty() {
+        console.say(format_args!("there are no accounts yet; run {}", context.spell("setup")));
+    } else {
+        text::show(context, &entries, now);
+    }
+    Ok(())
+}
+
+fn refresh_logins(context: &Context<'_>, accounts: &[&Account]) {
+    let Context { state, env, console, .. } = context;
+    console.progress("asking Claude who is signed in");
+    let failures = poll::refresh_logins(state, env, accounts, Timestamp::now());
+    console.progress("");
+    let failures = failures.into_iter().map(|(account, why)| (account.clone(), why.to_string()));
+    report(context, "cannot check the login of", failures.collect());
+}
+
+fn refresh_usage(context: &Context<'_>, registry: &Registry) {
+    let Context { state, env, console, .. } = context;
+    let ids: Vec<_> = registry.accounts().iter().map(|account| account.id.clone()).collect();
+    let mut failures = Vec::new();
+    console.progress(format_args!("asking Claude for usage: 0 of {}", ids.len()));
+    poll::refresh(state, env, &ids, |poll::Progress { account, failure, done, total, .. }| {
+        console.progress(format_args!("asking Claude for usage: {done} of {total}"));
+        failures.extend(failure.map(|why| (account.clone(), why)));
+    });
+    console.progress("");
+    report(context, "no fresh figures for", failures);
+}
+
+/// One warning for each cause, since a missing `claude` fails every account alike.
+fn report(context: &Context<'_>, what: &str, mut failures: Vec<(Account, String)>) {
+    failures.sort_by(|one, other| (&one.1, &one.0.name).cmp(&(&other.1, &other.0.name)));
+    for alike in failures.chunk_by(|one, other| one.1 == other.1) {
+        let names: Vec<_> = alike.iter().map(|(account, _)| account.name.as_str()).collect();
+        let why = printable(&alike[0].1);
+        context.console.warn(format_args!("{what} {}: {why}", names.join(", ")));
+    }
+}

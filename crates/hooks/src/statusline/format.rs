@@ -1,0 +1,157 @@
+//! `statusline.format`: text with placeholders.
+
+use anstyle::Style;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+use switch_types::Percent;
+use switch_types::text::{nearest, printable, printable_lines, span};
+use switch_usage::Window;
+
+use super::line::{DIM, Line, PLAIN, heat, style_of};
+use super::{Status, age};
+
+/// Every placeholder but those of models.
+const NAMES: [&str; 13] = [
+    "account",
+    "email",
+    "plan",
+    "fiveHour",
+    "fiveHourReset",
+    "fiveHourResetAt",
+    "weekly",
+    "weeklyReset",
+    "weeklyResetAt",
+    "context",
+    "best",
+    "auto",
+    "age",
+];
+
+#[derive(Debug, PartialEq, Eq)]
+enum Piece<'a> {
+    Text(&'a str),
+    Placeholder(&'a str),
+}
+
+/// Only letters between braces are a placeholder, so JSON and tmux's `#{a_b}` pass through.
+fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
+    std::iter::from_fn(move || {
+        let name = rest.strip_prefix('{').and_then(|inside| {
+            let (name, after) = inside.split_at(inside.find(|c: char| !c.is_ascii_alphabetic())?);
+            Some((name, after.strip_prefix('}').filter(|_| !name.is_empty())?))
+        });
+        if let Some((name, after)) = name {
+            rest = after;
+            return Some(Piece::Placeholder(name));
+        }
+        let first = rest.chars().next()?.len_utf8();
+        let text;
+        (text, rest) = rest.split_at(rest[first..].find('{').map_or(rest.len(), |at| first + at));
+        Some(Piece::Text(text))
+    })
+}
+
+/// The placeholder that `name` is a slip for. Any other unknown name may be a model's.
+fn meant(name: &str) -> Option<&'static str> {
+    // Models' names are short enough to be near almost any word, so the first letter must agree.
+    let initial = name.chars().next()?.to_ascii_lowercase();
+    let alike = || NAMES.into_iter().filter(|known| known.starts_with(initial));
+    // `fableReset` is no slip for `fiveHourReset`, however much of it they share.
+    let is_close = !NAMES.contains(&name) && nearest(split_limit(name).0, alike()).is_some();
+    nearest(name, alike()).filter(|_| is_close)
+}
+
+/// Each placeholder in `template` that looks misspelt, with the one that was probably meant.
+pub fn slips(template: &str) -> Vec<(&str, &'static str)> {
+    let slip = |piece| match piece {
+        Piece::Placeholder(name) => Some((name, meant(name)?)),
+        Piece::Text(_) => None,
+    };
+    pieces(template).filter_map(slip).collect()
+}
+
+/// `weeklyResetAt` as `weekly` and `ResetAt`.
+fn split_limit(name: &str) -> (&str, &str) {
+    let limit = name.strip_suffix("ResetAt").or(name.strip_suffix("Reset")).unwrap_or(name);
+    name.split_at(limit.len())
+}
+
+pub(super) fn fill(template: &str, status: &Status<'_>, units: usize) -> Line {
+    let mut line = Line::default();
+    for piece in pieces(template) {
+        let (style, text) = match piece {
+            Piece::Text(text) => (PLAIN, printable_lines(text)),
+            Piece::Placeholder(name) => value(name, status, units).unwrap_or_else(|| {
+                (PLAIN, if meant(name).is_some() { format!("{{{name}}}") } else { "-".to_owned() })
+            }),
+        };
+        line.push(style, text);
+    }
+    line
+}
+
+fn value(name: &str, status: &Status<'_>, units: usize) -> Option<(Style, String)> {
+    let Status { account, usage, now, .. } = status;
+    let plain = |text: String| (PLAIN, printable(&text).into_owned());
+    let figure = |used: Percent| (heat(used), used.to_string());
+    let limit = |window: Window, part| match part {
+        "Reset" => Some(plain(span(window.left(*now)?, units))),
+        "ResetAt" => Some(plain(clock(window.resets_at?, *now, TimeZone::system()))),
+        _ => Some(figure(window.percent)),
+    };
+    match (name, split_limit(name)) {
+        ("account", _) => Some((style_of(account.colour), account.name.to_string())),
+        ("email", _) => status.login()?.email.map(plain),
+        ("plan", _) => status.login()?.plan.map(plain),
+        ("context", _) => status.context.map(figure),
+        ("best", _) => {
+            status.best().map(|it| (style_of(it.account.colour), it.account.name.to_string()))
+        }
+        ("auto", _) => Some((DIM, printable(&status.marks).into_owned())),
+        ("age", _) => Some((DIM, age(usage, *now).unwrap_or_default())),
+        (_, ("fiveHour", part)) => limit(usage.five_hour(*now)?, part),
+        (_, ("weekly", part)) => limit(usage.seven_day(*now)?, part),
+        (_, (model, part)) => limit(usage.model(model, *now)?.1, part),
+    }
+}
+
+/// A time of day, with the day's name if that is needed to tell which.
+fn clock(at: Timestamp, now: Timestamp, zone: TimeZone) -> String {
+    let is_far = at.duration_since(now) >= SignedDuration::from_hours(12);
+    at.to_zoned_datetime(zone).strftime(if is_far { "%a %H:%M" } else { "%H:%M" }).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slip_is_told_from_a_model() {
+        let template =
+            "{acount} {fivehour} {weeklyRest} {fable} {opusReset} {haikuResetAt} {sonnet}";
+        let expected =
+            [("acount", "account"), ("fivehour", "fiveHour"), ("weeklyRest", "weeklyReset")];
+        assert_eq!(slips(template), expected);
+        assert!(NAMES.iter().all(|name| meant(name).is_none()));
+    }
+
+    #[test]
+    fn a_distant_time_names_its_day() {
+        let now: Timestamp = "2026-10-17T09:12:00Z".parse().unwrap();
+        let zone = TimeZone::fixed(jiff::tz::offset(2));
+        let after = |hours| clock(now + SignedDuration::from_hours(hours), now, zone.clone());
+        assert_eq!([after(2), after(50)], ["13:12", "Mon 13:12"]);
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn the_pieces_of_any_template_add_up_to_it(template in "([{}]|[a-cé日 ]|\\PC){0,24}") {
+            let spell = |piece| match piece {
+                Piece::Text(text) => text.to_owned(),
+                Piece::Placeholder(name) => format!("{{{name}}}"),
+            };
+            assert_eq!(pieces(&template).map(spell).collect::<String>(), template);
+            slips(&template);
+        }
+    }
+}

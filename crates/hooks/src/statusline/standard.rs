@@ -1,0 +1,69 @@
+//! The line that is shown unless the user has a format.
+
+use switch_types::text::{printable, span};
+use switch_usage::Window;
+
+use super::line::{DIM, Line, NEAR, PLAIN, heat, style_of};
+use super::{GAP, Status, age};
+
+/// How much is said. Each step gives up what is least missed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Detail {
+    /// `work 42% 18%`
+    Figures,
+    /// `work  5h 42%  7d 18%`
+    Labels,
+    /// `work  5h 42% 2h13m  7d 18% 4d6h`
+    Countdowns,
+    /// `work  session 42% · 2h13m left  week 18% · 4d6h left`
+    Words,
+}
+
+pub(super) fn forms(status: &Status<'_>, units: usize) -> Vec<Line> {
+    let Status { account, usage, model, now, .. } = status;
+    let tightest = usage.tightest(*model, *now).filter(|&used| used >= NEAR);
+    let best = tightest.and_then(|used| status.best().filter(|room| room.used < Some(used)));
+    let model = model.and_then(|model| usage.model(model, *now)).filter(|it| it.1.percent >= NEAR);
+    let age = age(usage, *now);
+
+    let form = |detail| {
+        let gap = if detail == Detail::Figures { " " } else { GAP };
+        let mut line = Line::default();
+        line.push(style_of(account.colour), account.name.as_str());
+        let mut limit = |[word, label, least]: [&str; 3], window: Option<Window>| {
+            let label = match detail {
+                Detail::Words => word,
+                Detail::Figures => least,
+                _ => label,
+            };
+            line.push(PLAIN, [gap, label, if label.is_empty() { "" } else { " " }].concat());
+            let Some(window) = window else { return line.push(PLAIN, "-") };
+            line.push(heat(window.percent), window.percent.to_string());
+            match (window.left(*now).map(|left| span(left, units)), detail) {
+                (Some(left), Detail::Words) => line.push(DIM, format!(" · {left} left")),
+                (Some(left), Detail::Countdowns) => line.push(DIM, format!(" {left}")),
+                _ => {}
+            }
+        };
+        limit(["session", "5h", ""], usage.five_hour(*now));
+        limit(["week", "7d", ""], usage.seven_day(*now));
+        if let Some((name, window)) = model {
+            limit([name; 3], Some(window));
+        }
+        if let Some(age) = &age {
+            line.push(DIM, format!("{gap}({age})"));
+        }
+        if let Some(room) = best {
+            line.push(PLAIN, format!("{gap}→ "));
+            line.push(style_of(room.account.colour), room.account.name.as_str());
+            if let Some(used) = room.used.filter(|_| detail >= Detail::Countdowns) {
+                line.push(PLAIN, format!(" {used}"));
+            }
+        }
+        if !status.marks.is_empty() {
+            line.push(DIM, format!("{gap}{}", printable(&status.marks)));
+        }
+        line
+    };
+    [Detail::Words, Detail::Countdowns, Detail::Labels, Detail::Figures].map(form).into()
+}
