@@ -3,6 +3,11 @@
 #[cfg(unix)]
 mod completions;
 mod help;
+mod slash;
+#[cfg(unix)]
+mod streams;
+#[cfg(unix)]
+mod upgrade;
 
 use switch_testkit::Home;
 

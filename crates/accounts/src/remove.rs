@@ -66,9 +66,12 @@ pub(crate) fn refuse_if_in_use(state: &StateDir, account: &Account) -> Result<()
 fn note_what_goes_with_it(draft: &mut Draft, account: &Account) {
     let registry = draft.registry();
     let bound = registry.bindings().iter().filter(|it| it.account == account.id);
-    let mut notes: Vec<_> = bound.map(|it| format!("the binding of {} goes with it", it.dir)).collect();
+    let mut notes: Vec<_> =
+        bound.map(|it| format!("the binding of {} goes with it", it.dir)).collect();
     if registry.default_account() == Some(account) {
-        notes.push("it is the default, so plain `claude` goes back to the account used last".to_owned());
+        notes.push(
+            "it is the default, so plain `claude` goes back to the account used last".to_owned(),
+        );
     }
     notes.into_iter().for_each(|note| draft.note(note));
 }
@@ -76,7 +79,9 @@ fn note_what_goes_with_it(draft: &mut Draft, account: &Account) {
 fn keep(draft: &mut Draft, account: &Account) -> Result<(), PlanError> {
     take_entries_out(draft, account, |_| true)?;
     let (name, dir) = (&account.name, account.config_dir.path(draft.state().home()));
-    draft.note(format!("{dir} stays, with its login; `switchctl add {name} --dir DIR` takes it back"));
+    draft.note(format!(
+        "{dir} stays, with its login; `switchctl add {name} --dir DIR` takes it back"
+    ));
     let accounts = draft.registry().accounts().iter();
     let sharers = accounts.filter(|it| it.sharing.as_ref().is_some_and(|it| it.from == account.id));
     let sharers = manage::names(sharers);

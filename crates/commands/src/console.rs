@@ -36,12 +36,13 @@ pub(crate) struct Console {
     captured: Option<Mutex<String>>,
     columns: Option<usize>,
     failure: OnceLock<io::Error>,
+    warnings: Mutex<String>,
 }
 
 impl Console {
     pub(crate) fn standard(env: &Env) -> Self {
         let columns = env.text(vars::COLUMNS).and_then(|columns| columns.parse().ok());
-        Self { captured: None, columns, failure: OnceLock::new() }
+        Self { captured: None, columns, failure: OnceLock::new(), warnings: Mutex::default() }
     }
 
     pub(crate) fn capturing(env: &Env) -> Self {
@@ -80,7 +81,14 @@ impl Console {
     }
 
     pub(crate) fn warn(&self, text: impl Display) {
-        self.say(format_args!("{} {text}", styled(WARNING.bold(), "warning:")));
+        let line = format!("{} {text}", styled(WARNING.bold(), "warning:"));
+        self.say(&line);
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push_str(&(line + "\n"));
+    }
+
+    /// The warnings since the last call, a line each.
+    pub(crate) fn take_warnings(&self) -> String {
+        std::mem::take(&mut self.warnings.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// Says the notes and warnings of a plan.

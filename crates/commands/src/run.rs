@@ -11,6 +11,7 @@ mod log;
 mod login;
 mod manage;
 mod managers;
+mod panel;
 mod remove;
 mod setup;
 mod status;
@@ -25,6 +26,10 @@ pub(crate) fn dispatch(context: &Context<'_>, command: Option<Command>) -> Resul
     if !mends_copies && !matches!(command, Some(Command::Completions(_))) {
         setup::mention_old_copies(context);
     }
+    carry_out(context, command)
+}
+
+fn carry_out(context: &Context<'_>, command: Option<Command>) -> Result {
     match command {
         Some(Command::Setup(options)) => setup::run(context, options),
         Some(Command::Migrate(consent)) => setup::migrate(context, consent),
@@ -59,6 +64,9 @@ pub(crate) fn dispatch(context: &Context<'_>, command: Option<Command>) -> Resul
         Some(Command::Log { follow }) => log::run(context, follow),
 
         Some(Command::Completions(options)) => completions::run(context, options),
-        _ => Err(Error::new("this command is not in this build", "see `switchctl --help`")),
+        Some(Command::Slash { .. }) => {
+            Err(Error::usage("`slash` is for cc-guard", "`/switch help` lists the commands"))
+        }
+        None => panel::run(context),
     }
 }

@@ -2,7 +2,7 @@
 
 mod keys;
 
-use switch_types::{AccountName, Hint};
+use switch_types::{AccountName, InvalidName};
 
 pub(crate) use self::keys::Key;
 use crate::{Errand, Intent, Outcome, Snapshot};
@@ -24,9 +24,16 @@ pub(crate) enum Mode {
     /// Choosing the account for this terminal.
     Move(u32),
     /// Typing a name for the account `old`, or for a new one.
-    Name { old: Option<AccountName>, typed: String },
+    Name {
+        old: Option<AccountName>,
+        typed: String,
+    },
     /// Deciding on a removal. `plan` is what it would do, once that is known.
-    Remove { name: AccountName, delete_dir: bool, plan: Option<Outcome> },
+    Remove {
+        name: AccountName,
+        delete_dir: bool,
+        plan: Option<Outcome>,
+    },
     Help,
     /// Reading the whole of the message.
     Message,
@@ -130,9 +137,13 @@ impl Model {
             _ => {
                 // A failure must be seen, even by a user who is on the way out.
                 self.errand.take_if(|_| outcome.is_err() && !intent.is_query());
-                self.message = Some(outcome);
+                self.say(outcome);
             }
         }
+    }
+
+    pub(crate) fn say(&mut self, outcome: Outcome) {
+        self.message = Some(outcome).filter(|it| it.as_ref().map_or(true, |text| !text.is_empty()));
     }
 
     /// Whether the panel is only waiting for a change to end before it leaves.
@@ -150,7 +161,8 @@ impl Model {
         match typed.parse::<AccountName>() {
             Ok(name) if self.snapshot.account(&name).is_some() => Err(format!("{name} is taken")),
             Ok(name) => Ok(name),
-            Err(error) => Err(error.hint().unwrap_or_default()),
+            Err(InvalidName::Reserved(word)) => Err(format!("{word} is a command")),
+            Err(_) => Err(format!("how about {}?", AccountName::nearest_valid(typed))),
         }
     }
 }

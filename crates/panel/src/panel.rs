@@ -7,6 +7,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use signal_hook::consts::SIGTERM;
+use switch_types::AccountName;
 
 use crate::model::{Key, Model, Row};
 use crate::screen::Screen;
@@ -51,15 +52,14 @@ impl<H: Host> Panel<H> {
         errand
     }
 
-    /// Says how `errand` went, and puts the cursor on the account that it added.
-    pub fn tell(&mut self, errand: &Errand, outcome: Outcome) {
-        self.model.see(self.host.look());
-        self.model.message = Some(outcome);
-        if let Errand::Add(name) = errand
-            && self.model.snapshot.account(name).is_some()
-        {
-            self.model.cursor = Row::Account(name.clone());
-        }
+    /// Gives the panel a message to show, such as how an errand went.
+    pub fn say(&mut self, outcome: Outcome) {
+        self.model.say(outcome);
+    }
+
+    /// Puts the cursor on an account, which may be newer than the last snapshot.
+    pub fn point_at(&mut self, name: AccountName) {
+        self.model.cursor = Row::Account(name);
     }
 
     fn drive(&mut self, screen: &mut Screen) -> io::Result<Errand> {

@@ -101,7 +101,11 @@ impl Drop for Screen {
 fn enter() -> io::Result<()> {
     terminal::enable_raw_mode()?;
     TAKEN.store(true, Ordering::SeqCst);
-    execute!(io::stdout(), terminal::EnterAlternateScreen, terminal::Clear(terminal::ClearType::All))?;
+    execute!(
+        io::stdout(),
+        terminal::EnterAlternateScreen,
+        terminal::Clear(terminal::ClearType::All)
+    )?;
     // crossterm reads no pastes on Windows.
     #[cfg(unix)]
     execute!(io::stdout(), event::EnableBracketedPaste)?;

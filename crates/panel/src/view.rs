@@ -19,6 +19,8 @@ use crate::model::Model;
 
 /// Past this, a row's two ends are too far apart to read as one.
 const WIDEST: u16 = 132;
+/// The title and the keys, each with its blank line.
+const FRAME_LINES: usize = 4;
 const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
 
 #[derive(Debug)]
@@ -72,10 +74,12 @@ impl View {
     fn draw_body(&mut self, frame: &mut Frame<'_>, model: &Model, area: Rect) {
         let (width, height) = (area.width.into(), area.height.into());
         let mut body = body::lay_out(model, width, true);
-        if body.lines.len() > height {
+        // By the whole screen, so that a message at its foot does not make the rows jump.
+        if body.lines.len() + FRAME_LINES > frame.area().height.into() {
             body = body::lay_out(model, width, false);
         }
-        self.top = follow(self.top, &body.cursor, height).min(body.lines.len().saturating_sub(height));
+        self.top =
+            follow(self.top, &body.cursor, height).min(body.lines.len().saturating_sub(height));
         scrolled(frame, body.lines, self.top, area);
     }
 }

@@ -59,6 +59,8 @@ vars! {
     SHELL;
     /// Set in a session over SSH.
     SSH_CONNECTION;
+    /// The kind of terminal.
+    TERM;
     /// The user's editor.
     VISUAL;
     /// Where fish and PowerShell keep their profiles.

@@ -45,12 +45,12 @@ pub(super) fn exec(context: &Context<'_>, options: &grammar::Exec) -> Result {
 
 /// Becomes `command`, so that signals and the exit code are its own.
 #[cfg(unix)]
-fn hand_over(command: &mut Command) -> io::Result<u8> {
+pub(super) fn hand_over(command: &mut Command) -> io::Result<u8> {
     Err(std::os::unix::process::CommandExt::exec(command))
 }
 
 #[cfg(windows)]
-fn hand_over(command: &mut Command) -> io::Result<u8> {
+pub(super) fn hand_over(command: &mut Command) -> io::Result<u8> {
     Ok(command.status()?.code().and_then(|code| code.try_into().ok()).unwrap_or(1))
 }
 

@@ -72,7 +72,7 @@ fn refresh_logins(context: &Context<'_>, accounts: &[&Account]) {
     report(context, "cannot check the login of", failures.collect());
 }
 
-fn refresh_usage(context: &Context<'_>, registry: &Registry) {
+pub(super) fn refresh_usage(context: &Context<'_>, registry: &Registry) {
     let Context { state, env, console, .. } = context;
     let ids: Vec<_> = registry.accounts().iter().map(|account| account.id.clone()).collect();
     let mut failures = Vec::new();

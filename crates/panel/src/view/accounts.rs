@@ -10,8 +10,8 @@ use crate::{Account, Limit, Login, Snapshot};
 
 const INDENT: usize = 2;
 const GAP: usize = 3;
-/// ` 100%` and ` 23h59m`, and the space after a label.
-const FIGURES: usize = 13;
+/// ` 100%` and ` ↻ 23h59m`, and the space after a label.
+const FIGURES: usize = 15;
 
 /// The sizes that line every account up with the others.
 pub(super) struct Columns {
@@ -28,13 +28,17 @@ impl Columns {
         let label = widest(accounts().flat_map(|it| &it.limits).map(|it| &*it.label)).min(12);
         let most = accounts().map(|account| account.limits.len()).max().unwrap_or_default();
         let shared = room.saturating_sub(INDENT) + GAP;
-        let per_line = (shared / (label + FIGURES + 10 + GAP)).clamp(1, most.max(2));
+        let per_line = (shared / (label + FIGURES + 8 + GAP)).clamp(1, most.max(2));
         let bar = (shared / per_line).saturating_sub(label + FIGURES + GAP).min(30);
         Self { room, name: widest(accounts().map(|it| it.name.as_str())), label, bar, per_line }
     }
 }
 
-pub(super) fn lines(snapshot: &Snapshot, account: &Account, columns: &Columns) -> Vec<Line<'static>> {
+pub(super) fn lines(
+    snapshot: &Snapshot,
+    account: &Account,
+    columns: &Columns,
+) -> Vec<Line<'static>> {
     let indented = |spans: Vec<Span<'static>>| [vec![" ".repeat(INDENT).into()], spans].concat();
     let mut lines = vec![title(snapshot, account, columns)];
     for limits in account.limits.chunks(columns.per_line) {
@@ -75,7 +79,8 @@ fn title(snapshot: &Snapshot, account: &Account, columns: &Columns) -> Line<'sta
     room -= email.width().min(room);
     let pool = account.pool.as_ref().map(|pool| format!("pool {pool}"));
     let details: String = account.plan.iter().chain(&pool).map(|it| format!(" · {it}")).collect();
-    let details = if account.email.is_some() { &details } else { details.trim_start_matches(" · ") };
+    let details =
+        if account.email.is_some() { &details } else { details.trim_start_matches(" · ") };
     left.extend([email, clip(details, room).dim()]);
     spread(left, right, columns.room)
 }
@@ -84,13 +89,13 @@ fn meter(limit: &Limit, columns: &Columns) -> Vec<Span<'static>> {
     let style = limit.used.map_or(Style::new().dim(), heat);
     let filled = limit.used.map_or(0, |used| filled(used, columns.bar));
     let figure = limit.used.map_or("?".to_owned(), |used| used.to_string());
-    let reset = limit.resets_in.map(|left| span(left, 2)).unwrap_or_default();
+    let reset = limit.resets_in.map(|left| format!("↻ {}", span(left, 2))).unwrap_or_default();
     vec![
         format!("{} ", column(&limit.label, columns.label)).dim(),
         Span::styled("━".repeat(filled), style),
         "┄".repeat(columns.bar - filled).dim(),
         Span::styled(format!(" {figure:>4}"), style),
-        format!(" {reset:>6}").dim(),
+        format!(" {reset:<8}").dim(),
     ]
 }
 

@@ -27,7 +27,7 @@ const HELP: [(&str, &str); 13] = [
     ("a  c", "Turn the usage or the context manager on or off"),
     ("q  esc", "Quit"),
     ("", ""),
-    ("", "Beside each bar: the share spent, and the time until it resets"),
+    ("42% ↻ 2h", "After each bar: the share spent, and the time until it resets"),
 ];
 
 pub(super) fn draw(frame: &mut Frame<'_>, model: &mut Model, over: Rect) {
@@ -40,10 +40,16 @@ pub(super) fn draw(frame: &mut Frame<'_>, model: &mut Model, over: Rect) {
         }
         Mode::Remove { name, delete_dir, plan } => {
             let choice = "Also sign it out and delete its dir";
-            let choice =
-                if *delete_dir { format!("[x] {choice}").red() } else { format!("[ ] {choice}").into() };
+            let choice = if *delete_dir {
+                format!("[x] {choice}").red()
+            } else {
+                format!("[ ] {choice}").into()
+            };
             let plan = plan.as_ref().map_or(vec!["…".dim().into()], |plan| said(plan, room));
-            (format!("Remove {name}?"), [vec![choice.bold().into(), Line::default()], plan].concat())
+            (
+                format!("Remove {name}?"),
+                [vec![choice.bold().into(), Line::default()], plan].concat(),
+            )
         }
         Mode::Browse | Mode::Move(_) | Mode::Name { .. } => return,
     };

@@ -87,7 +87,8 @@ fn row_keys(model: &Model) -> Keys {
             return if snapshot.account(name).is_some_and(|account| account.needs_sign_in()) {
                 [&[("enter", "sign in")], &changes[..]].concat()
             } else {
-                [&[("enter", "start")], &changes[..], &[("l", "sign in"), ("u", "refresh")]].concat()
+                [&[("enter", "start")], &changes[..], &[("l", "sign in"), ("u", "refresh")]]
+                    .concat()
             };
         }
         Row::Terminal(_) => "move to another account",
@@ -103,7 +104,8 @@ fn row_keys(model: &Model) -> Keys {
 fn key_line(mut keys: Keys, width: usize) -> Line<'static> {
     loop {
         let spans = keys.iter().flat_map(|(key, does)| [key.bold(), format!(" {does}  ").dim()]);
-        let line: Line<'static> = spans.map(|it| Span::styled(it.content.into_owned(), it.style)).collect();
+        let line: Line<'static> =
+            spans.map(|it| Span::styled(it.content.into_owned(), it.style)).collect();
         if line.width() <= width + 2 || keys.len() <= 2 {
             return line;
         }

@@ -1,0 +1,50 @@
+//! The registry and the PowerShell profile.
+
+use std::thread;
+
+use switch_testkit::home;
+
+use crate::{PROFILE, profile, set_up};
+
+#[test]
+fn accounts_are_listed_with_their_windows_paths() {
+    let home = set_up(home!(awkward));
+    let list = home.switchctl(["list", "--json"]).ok().json();
+    let [work, personal] = &list["accounts"].as_array().unwrap()[..] else { panic!("{list}") };
+    assert_eq!(work["dir"], home.join(".claude").as_str());
+    assert!(work["config_dir"].is_null());
+    assert_eq!(personal["config_dir"], home.join(".claude-personal").as_str());
+    assert_eq!(personal["email"], home.login(".claude-personal").unwrap().email);
+}
+
+#[test]
+fn concurrent_changes_lose_no_update() {
+    let home = set_up(home!());
+    thread::scope(|threads| {
+        for folder in 0..8 {
+            let (home, folder) = (&home, home.mkdir(format!("src/{folder}")));
+            threads.spawn(move || home.switchctl(["bind", "personal", folder.as_str()]).ok());
+        }
+    });
+    let registry = home.read_json(".claude-switch/accounts.json");
+    assert_eq!(registry["bindings"].as_array().unwrap().len(), 8);
+    let which = home.command("switchctl").args(["which", "--json"]).cwd("src/3").run();
+    which.ok().says("personal");
+}
+
+#[test]
+fn a_utf16_profile_keeps_its_encoding_and_gets_its_bytes_back() {
+    let home = home!(awkward);
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let before = utf16("\u{feff}Write-Host 'Zoë'\r\n");
+    let path = home.write(PROFILE, &before);
+
+    let home = set_up(home);
+    let after = fs_err::read(&path).unwrap();
+    assert!(after.starts_with(&before));
+    assert!(after.ends_with(&utf16("# <<< claude-switch <<<\r\n")));
+
+    home.switchctl(["setup", "--uninstall", "--yes", "--profile", &profile(&home)]).ok();
+    assert_eq!(fs_err::read(&path).unwrap(), before);
+    assert!(!home.exists(".claude-switch/bin/claude.cmd"));
+}

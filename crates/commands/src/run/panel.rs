@@ -1,0 +1,132 @@
+//! Bare `switchctl`. All that the panel changes, it changes by running a command line.
+
+mod look;
+
+use std::env::consts::EXE_SUFFIX;
+use std::io;
+use std::process::Command;
+
+use anstream::{AutoStream, ColorChoice};
+use clap::Parser;
+use jiff::Timestamp;
+use switch_accounts::{identity, poll};
+use switch_panel::{Errand, Host, Intent, Outcome, Panel, Snapshot};
+use switch_types::{AccountName, Env, vars};
+
+use super::{exec, list};
+use crate::console::Console;
+use crate::context::{Context, Place};
+use crate::error::{Error, Result};
+use crate::grammar::Cli;
+
+pub(super) fn run(context: &Context<'_>) -> Result {
+    if !context.console.is_interactive() || context.env.text(vars::TERM) == Some("dumb") {
+        return list::run(context, false, false);
+    }
+    let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+    let mut panel = Panel::new(Commands(context.env.clone()), look::look(context)?, colour)?;
+    panel.say(plain(&context.env, Ok(context.console.take_warnings())));
+    loop {
+        let errand = panel.show()?;
+        let (words, done) = match &errand {
+            Errand::Quit => return Ok(()),
+            Errand::Start(name) => return start(context, name),
+            Errand::SignIn(name) => (vec!["login", name.as_str()], format!("Signed `{name}` in.")),
+            Errand::Add(name) => (vec!["add", name.as_str()], format!("Added `{name}`.")),
+            Errand::SetUp => (vec!["setup"], "Set up. In a new shell, `claude` can switch.".into()),
+        };
+        // The panel is about to cover what the command printed.
+        let outcome = command(context, &words);
+        let warnings = context.console.take_warnings();
+        let told = match outcome {
+            Ok(()) => Ok(warnings + &done),
+            Err(error) => Err(warnings + error.text.as_deref().unwrap_or("Nothing has changed.")),
+        };
+        panel.say(plain(&context.env, told));
+        if let Errand::Add(name) = errand {
+            panel.point_at(name);
+        }
+    }
+}
+
+fn command(context: &Context<'_>, words: &[&str]) -> Result {
+    let cli = Cli::try_parse_from(["switchctl"].iter().chain(words));
+    let cli = cli.map_err(|error| Error::usage(error, "report this as a bug in the panel"))?;
+    super::carry_out(context, cli.command)
+}
+
+/// Becomes the launcher, as `claude-NAME` does.
+fn start(context: &Context<'_>, name: &AccountName) -> Result {
+    let launch = context.programs()?.join(format!("launch{EXE_SUFFIX}"));
+    match exec::hand_over(Command::new(&launch).args(["--account", name.as_str(), "--"])) {
+        Ok(0) => Ok(()),
+        Ok(code) => Err(Error::silent(code)),
+        Err(cause) => Err(Error::new(
+            format_args!("cannot run {launch}: {cause}"),
+            "install switchctl again; its four binaries belong in one dir",
+        )),
+    }
+}
+
+/// Without styles, and with `~` for the home, since room is short.
+fn plain(env: &Env, outcome: Outcome) -> Outcome {
+    let plain = |text: String| {
+        let text = anstream::adapter::strip_str(&text).to_string();
+        let Some(home) = env.home() else { return text };
+        let separator = std::path::MAIN_SEPARATOR;
+        text.replace(&format!(" {home}{separator}"), &format!(" ~{separator}"))
+    };
+    outcome.map(plain).map_err(plain)
+}
+
+struct Commands(Env);
+
+impl Commands {
+    fn context<'a>(&self, console: &'a Console) -> Result<Context<'a>> {
+        Context::new(self.0.clone(), console, Place::Shell)
+    }
+}
+
+impl Host for Commands {
+    fn look(&self) -> std::result::Result<Snapshot, String> {
+        let console = Console::capturing(&self.0);
+        let snapshot = self.context(&console).and_then(|context| look::look(&context));
+        snapshot.map_err(|error| error.text.unwrap_or_default())
+    }
+
+    fn carry_out(&self, intent: &Intent) -> Outcome {
+        let console = Console::capturing(&self.0);
+        let code = console.finish(self.context(&console).and_then(|it| carry_out(&it, intent)));
+        plain(&self.0, if code == 0 { Ok(console.captured()) } else { Err(console.captured()) })
+    }
+}
+
+fn carry_out(context: &Context<'_>, intent: &Intent) -> Result {
+    let Context { state, env, .. } = context;
+    let run = |words: &[&str]| command(context, words);
+    let turn = |on: bool| if on { "on" } else { "off" };
+    match intent {
+        Intent::Poll => {
+            let (registry, now) = (state.registry()?, Timestamp::now());
+            let accounts = registry.accounts().iter();
+            let unknown =
+                accounts.filter(|account| identity::cached(state, account, now).is_none());
+            poll::refresh_logins(state, env, &unknown.collect::<Vec<_>>(), now);
+            poll::poll_due(state, env, now);
+            Ok(())
+        }
+        Intent::Refresh => {
+            list::refresh_usage(context, &state.registry()?);
+            Ok(())
+        }
+        Intent::Move { pid, to } => run(&["switch", to.as_str(), "--launcher", &pid.to_string()]),
+        Intent::Default(name) => run(&["default", name.as_ref().map_or("-", AccountName::as_str)]),
+        Intent::Rename { old, new } => run(&["rename", old.as_str(), new.as_str()]),
+        Intent::Remove { name, delete_dir, dry_run } => {
+            let words = ["remove", name.as_str(), if *dry_run { "--dry-run" } else { "--yes" }];
+            run(&Vec::from_iter(words.into_iter().chain(delete_dir.then_some("--delete-dir"))))
+        }
+        Intent::Auto(on) => run(&["auto", turn(*on)]),
+        Intent::Context(on) => run(&["context", turn(*on)]),
+    }
+}
