@@ -24,12 +24,17 @@ pub enum Entry {
 impl Tree {
     /// Reads all of `dir`.
     pub fn of(dir: impl AsRef<Path>) -> Self {
+        Self::up_to(dir, u64::MAX)
+    }
+
+    /// As [`Tree::of`], but a file of more than `size` bytes holds only its length, as text.
+    pub fn up_to(dir: impl AsRef<Path>, size: u64) -> Self {
         let mut tree = Self::default();
-        tree.add(dir.as_ref(), "");
+        tree.add(dir.as_ref(), "", size);
         tree
     }
 
-    fn add(&mut self, dir: &Path, prefix: &str) {
+    fn add(&mut self, dir: &Path, prefix: &str, size: u64) {
         for entry in fs_err::read_dir(dir).must().map(Must::must) {
             let (path, name) = (entry.path(), format!("{prefix}{}", entry.file_name().display()));
             let data = fs_err::symlink_metadata(&path).must();
@@ -40,8 +45,10 @@ impl Tree {
             let entry = if data.is_symlink() {
                 Entry::Link(fs_err::read_link(&path).must())
             } else if data.is_dir() {
-                self.add(&path, &format!("{name}/"));
+                self.add(&path, &format!("{name}/"), size);
                 Entry::Dir(mode)
+            } else if data.len() > size {
+                Entry::File(mode, data.len().to_string().into())
             } else {
                 Entry::File(mode, if data.is_file() { fs_err::read(&path).must() } else { vec![] })
             };
