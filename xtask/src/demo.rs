@@ -1,6 +1,7 @@
 //! `cargo xtask demo`
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Result, ensure};
 
@@ -9,18 +10,27 @@ use crate::workspace::{Run, cargo, target_dir};
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     ensure!(args.is_empty() || args == ["--check"], "`demo` takes only --check");
-    cargo("build")
-        .args(["--locked", "--package=switchctl", "--target-dir"])
-        .arg(target_dir())
-        .run()?;
-    play(&target_dir().join("debug"), !args.is_empty())
+    play(&build()?, !args.is_empty())
+}
+
+/// Builds the binaries for debugging, and returns their dir.
+pub(crate) fn build() -> Result<PathBuf> {
+    let mut build = cargo("build");
+    build.args(["--locked", "--package=switchctl", "--target-dir"]).arg(target_dir()).run()?;
+    Ok(target_dir().join("debug"))
 }
 
 /// Runs the demo on the binaries in `bins`. With `check` it types the lines itself.
 pub(crate) fn play(bins: &Path, check: bool) -> Result<()> {
-    ensure!(cfg!(target_os = "linux"), "the demo runs on Linux only");
+    with_real_claude("demo", bins)?.args(check.then_some("--check")).run()
+}
+
+/// One of the test kit's programs that run the binaries in `bins` with the pinned Claude Code.
+pub(crate) fn with_real_claude(program: &str, bins: &Path) -> Result<Command> {
+    ensure!(cfg!(target_os = "linux"), "this runs on Linux only");
     tools::fetch_claude()?;
-    let mut demo = cargo("run");
-    demo.args(["--locked", "--package=switch-testkit", "--bin=demo", "--"]).arg(bins);
-    demo.args(check.then_some("--check")).env("SWITCHCTL_TOOLS", tools::dir()).run()
+    let mut run = cargo("run");
+    run.args(["--locked", "--package=switch-testkit", "--bin", program, "--"]).arg(bins);
+    run.env("SWITCHCTL_TOOLS", tools::dir());
+    Ok(run)
 }

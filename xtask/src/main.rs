@@ -7,6 +7,7 @@ mod demo;
 mod dist;
 mod install;
 mod packages;
+mod pictures;
 mod release;
 mod soak;
 mod test;
@@ -49,6 +50,12 @@ const TASKS: &[Task] = &[
         args: "[--check]",
         about: "Try /switch in the real Claude Code, on made-up accounts",
         run: demo::run,
+    },
+    Task {
+        name: "pictures",
+        args: "",
+        about: "Draw the README's pictures from a real switch and the panel",
+        run: pictures::run,
     },
     Task { name: "dist", args: "", about: "Build the release archive", run: dist::run },
     Task {

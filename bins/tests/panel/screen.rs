@@ -31,6 +31,13 @@ fn every_way_out_restores_the_terminal() {
     signal(screen.pid(), Signal::Term);
     assert_eq!(screen.wait_exit(), 143);
     assert_restored(&screen);
+
+    let screen = panel(&home);
+    screen.send("l");
+    screen.wait_for("Paste code here");
+    signal(screen.pid(), Signal::Term);
+    assert_eq!(screen.wait_exit(), 143);
+    assert_restored(&screen);
 }
 
 #[test]

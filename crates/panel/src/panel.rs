@@ -45,7 +45,9 @@ impl<H: Host> Panel<H> {
     pub fn show(&mut self) -> io::Result<Errand> {
         self.away.store(false, Ordering::SeqCst);
         let errand = Screen::take().and_then(|mut screen| self.drive(&mut screen));
-        self.away.store(true, Ordering::SeqCst);
+        // A sign-in makes the terminal raw too, and at SIGTERM must be let to restore it.
+        let signs_in = matches!(errand, Ok(Errand::SignIn(_) | Errand::Add(_)));
+        self.away.store(!signs_in, Ordering::SeqCst);
         if self.terminated.load(Ordering::SeqCst) {
             signal_hook::low_level::emulate_default_handler(SIGTERM)?;
         }

@@ -169,6 +169,15 @@ fn a_removal_waits_until_its_own_plan_has_been_shown() {
 }
 
 #[test]
+fn a_long_plan_opens_on_what_would_be_lost() {
+    let mut model = after("x ");
+    drawn(&mut model, 80, 24);
+    model.hear(&removal("work", true, true), Ok("unlink\n".repeat(40) + "deleted for good"));
+    let screen = drawn(&mut model, 80, 24);
+    assert!(["[x]", "deleted for good", "scroll"].iter().all(|it| screen.contains(it)), "{screen}");
+}
+
+#[test]
 fn pasted_text_is_never_a_command() {
     let mut model = after("");
     model.press(Key::Paste("dxy\n".into()));

@@ -74,7 +74,11 @@ fn plain(env: &Env, outcome: Outcome) -> Outcome {
         let text = anstream::adapter::strip_str(&text).to_string();
         let Some(home) = env.home() else { return text };
         let separator = std::path::MAIN_SEPARATOR;
-        text.replace(&format!(" {home}{separator}"), &format!(" ~{separator}"))
+        let shorten = |word: &str| match word.strip_prefix(&format!("{home}{separator}")) {
+            Some(rest) => format!("~{separator}{rest}"),
+            None => word.to_owned(),
+        };
+        text.split_inclusive([' ', '\n']).map(shorten).collect()
     };
     outcome.map(plain).map_err(plain)
 }

@@ -34,7 +34,7 @@ impl Model {
             (Mode::Browse, key) => self.browse(key),
             (Mode::Move(pid), key) => self.choose_target(pid, &key),
             (_, Key::Up | Key::Char('k')) => self.scroll = self.scroll.saturating_sub(1),
-            (_, Key::Down | Key::Char('j')) => self.scroll += 1,
+            (_, Key::Down | Key::Char('j')) => self.scroll = self.scroll.saturating_add(1),
             (Mode::Remove { .. }, key) => self.decide_removal(&key),
             (Mode::Help | Mode::Message, _) => self.mode = Mode::Browse,
         }
@@ -48,7 +48,9 @@ impl Model {
     }
 
     fn open(&mut self, mode: Mode) {
-        (self.mode, self.scroll) = (mode, 0);
+        // A plan ends with what would be lost for good.
+        self.scroll = if matches!(mode, Mode::Remove { .. }) { usize::MAX } else { 0 };
+        self.mode = mode;
     }
 
     /// Moves the cursor, if `key` is one that does.

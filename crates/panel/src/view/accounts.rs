@@ -1,5 +1,7 @@
 //! An account: who it is, and a bar for each limit.
 
+use std::ops::RangeInclusive;
+
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use switch_types::Percent;
@@ -9,7 +11,8 @@ use super::text::{self, clip, column, heat, paint, spread, widest};
 use crate::{Account, Limit, Login, Snapshot};
 
 const INDENT: usize = 2;
-const GAP: usize = 3;
+const GAP: usize = 2;
+const BARS: RangeInclusive<usize> = 10..=36;
 /// ` 100%` and ` ↻ 23h59m`, and the space after a label.
 const FIGURES: usize = 15;
 
@@ -17,20 +20,26 @@ const FIGURES: usize = 15;
 pub(super) struct Columns {
     room: usize,
     name: usize,
-    label: usize,
+    /// The width of the label, for each of the limits that go on one line.
+    labels: Vec<usize>,
     bar: usize,
-    per_line: usize,
 }
 
 impl Columns {
     pub(super) fn new(snapshot: &Snapshot, room: usize) -> Self {
         let accounts = || snapshot.accounts.iter();
-        let label = widest(accounts().flat_map(|it| &it.limits).map(|it| &*it.label)).min(12);
+        let with = |per_line: usize| {
+            let in_place = |place| {
+                accounts().flat_map(move |it| it.limits.iter().skip(place).step_by(per_line))
+            };
+            let label = |place| widest(in_place(place).map(|it| &*it.label)).min(12);
+            let labels: Vec<_> = (0..per_line).map(label).collect();
+            let taken = INDENT + labels.iter().map(|label| label + FIGURES + GAP).sum::<usize>();
+            let bar = ((room + GAP).saturating_sub(taken) / per_line).min(*BARS.end());
+            Self { room, name: widest(accounts().map(|it| it.name.as_str())), labels, bar }
+        };
         let most = accounts().map(|account| account.limits.len()).max().unwrap_or_default();
-        let shared = room.saturating_sub(INDENT) + GAP;
-        let per_line = (shared / (label + FIGURES + 8 + GAP)).clamp(1, most.max(2));
-        let bar = (shared / per_line).saturating_sub(label + FIGURES + GAP).min(30);
-        Self { room, name: widest(accounts().map(|it| it.name.as_str())), label, bar, per_line }
+        (2..=most).rev().map(with).find(|it| BARS.contains(&it.bar)).unwrap_or_else(|| with(1))
     }
 }
 
@@ -41,8 +50,12 @@ pub(super) fn lines(
 ) -> Vec<Line<'static>> {
     let indented = |spans: Vec<Span<'static>>| [vec![" ".repeat(INDENT).into()], spans].concat();
     let mut lines = vec![title(snapshot, account, columns)];
-    for limits in account.limits.chunks(columns.per_line) {
-        let meters: Vec<_> = limits.iter().map(|limit| meter(limit, columns)).collect();
+    for limits in account.limits.chunks(columns.labels.len()) {
+        let meters: Vec<_> = limits
+            .iter()
+            .zip(&columns.labels)
+            .map(|(limit, &label)| meter(limit, label, columns.bar))
+            .collect();
         lines.push(indented(meters.join(&Span::raw(" ".repeat(GAP)))).into());
     }
     if account.limits.is_empty() && !account.needs_sign_in() {
@@ -85,15 +98,15 @@ fn title(snapshot: &Snapshot, account: &Account, columns: &Columns) -> Line<'sta
     spread(left, right, columns.room)
 }
 
-fn meter(limit: &Limit, columns: &Columns) -> Vec<Span<'static>> {
+fn meter(limit: &Limit, label: usize, bar: usize) -> Vec<Span<'static>> {
     let style = limit.used.map_or(Style::new().dim(), heat);
-    let filled = limit.used.map_or(0, |used| filled(used, columns.bar));
+    let filled = limit.used.map_or(0, |used| filled(used, bar));
     let figure = limit.used.map_or("?".to_owned(), |used| used.to_string());
     let reset = limit.resets_in.map(|left| format!("↻ {}", span(left, 2))).unwrap_or_default();
     vec![
-        format!("{} ", column(&limit.label, columns.label)).dim(),
+        format!("{} ", column(&limit.label, label)).dim(),
         Span::styled("━".repeat(filled), style),
-        "┄".repeat(columns.bar - filled).dim(),
+        "┄".repeat(bar - filled).dim(),
         Span::styled(format!(" {figure:>4}"), style),
         format!(" {reset:<8}").dim(),
     ]

@@ -1,12 +1,12 @@
 //! The boxes that open over the rows.
 
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Rect};
+use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Modifier, Style, Stylize};
 use ratatui::text::Line;
-use ratatui::widgets::{Block, BorderType, Clear, Padding};
+use ratatui::widgets::{Block, BorderType, Clear, Padding, Paragraph};
 
-use super::text::wrap;
+use super::text::{height, wrap};
 use crate::Outcome;
 use crate::model::{Mode, Model};
 
@@ -33,10 +33,12 @@ const HELP: [(&str, &str); 13] = [
 pub(super) fn draw(frame: &mut Frame<'_>, model: &mut Model, over: Rect) {
     let width = over.width.min(WIDEST);
     let room = width.saturating_sub(EDGES).into();
-    let (title, lines) = match &model.mode {
-        Mode::Help => ("Keys".to_owned(), HELP.iter().map(help_line).collect()),
+    // The head stays while the lines scroll.
+    let (title, head, lines) = match &model.mode {
+        Mode::Help => ("Keys".to_owned(), vec![], HELP.iter().map(help_line).collect()),
         Mode::Message => {
-            ("Message".to_owned(), model.message.iter().flat_map(|it| said(it, room)).collect())
+            let lines = model.message.iter().flat_map(|it| said(it, room)).collect();
+            ("Message".to_owned(), vec![], lines)
         }
         Mode::Remove { name, delete_dir, plan } => {
             let choice = "Also sign it out and delete its dir";
@@ -45,26 +47,32 @@ pub(super) fn draw(frame: &mut Frame<'_>, model: &mut Model, over: Rect) {
             } else {
                 format!("[ ] {choice}").into()
             };
-            let plan = plan.as_ref().map_or(vec!["…".dim().into()], |plan| said(plan, room));
-            (
-                format!("Remove {name}?"),
-                [vec![choice.bold().into(), Line::default()], plan].concat(),
-            )
+            let plan = plan.as_ref().map(|plan| said(plan, room)).unwrap_or_default();
+            (format!("Remove {name}?"), vec![choice.bold().into(), Line::default()], plan)
         }
         Mode::Browse | Mode::Move(_) | Mode::Name { .. } => return,
     };
 
     let faded = Style::new().fg(Color::Reset).dim().remove_modifier(Modifier::BOLD);
     frame.buffer_mut().set_style(over, faded);
-    let height = u16::try_from(lines.len() + 2).unwrap_or(u16::MAX);
-    let area = over.centered(Constraint::Length(width), Constraint::Length(height));
-    let block = Block::bordered().border_type(BorderType::Rounded).padding(Padding::horizontal(1));
-    let block = block.title(format!(" {title} ").bold());
-    let inside = block.inner(area);
+    let wanted = u16::try_from(head.len() + lines.len() + 2).unwrap_or(u16::MAX);
+    let area = over.centered(Constraint::Length(width), Constraint::Length(wanted));
+    let mut block = Block::bordered()
+        .border_type(BorderType::Rounded)
+        .padding(Padding::horizontal(1))
+        .title(format!(" {title} ").bold());
+    if wanted > area.height {
+        block = block.title_bottom(Line::from(" ↑↓ scroll ").right_aligned());
+    }
+    let [top, rest] =
+        Layout::vertical([height(&head), Constraint::Fill(1)]).areas(block.inner(area));
     frame.render_widget(Clear, area);
     frame.render_widget(block, area);
-    model.scroll = model.scroll.min(lines.len().saturating_sub(inside.height.into()));
-    super::scrolled(frame, lines, model.scroll, inside);
+    frame.render_widget(Paragraph::new(head), top);
+    if !lines.is_empty() {
+        model.scroll = model.scroll.min(lines.len().saturating_sub(rest.height.into()));
+        super::scrolled(frame, lines, model.scroll, rest);
+    }
 }
 
 fn help_line(&(keys, does): &(&'static str, &'static str)) -> Line<'static> {
