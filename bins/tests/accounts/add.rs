@@ -3,7 +3,7 @@
 use serde_json::json;
 use switch_testkit::{Entry, home};
 
-use crate::{add, ctl, has_our_entries, links, refused, set_up, stored, two};
+use crate::support::{add, ctl, has_our_entries, links, refused, set_up, stored, two};
 
 pub(crate) const CONFIG: &str = "CLAUDE.md agents commands ide keybindings.json output-styles plugins rules settings.json skills";
 pub(crate) const ALL: &str = "CLAUDE.md agents commands file-history history.jsonl ide \

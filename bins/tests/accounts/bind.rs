@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use switch_testkit::{Home, tool};
 
-use crate::{add, ctl, leave, refused, start, stored, talk, two};
+use crate::support::{add, ctl, leave, refused, start, stored, talk, two};
 
 /// The account and rule that `which` gives in `dir`, once `claude` has been seen to agree.
 #[track_caller]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use switch_testkit::{Home, home, tool};
 
-use crate::{add, ctl, refused, set_up, stored, two};
+use crate::support::{add, ctl, refused, set_up, stored, two};
 
 const OVERRIDES: [&str; 7] = [
     "ANTHROPIC_API_KEY",
@@ -137,7 +137,7 @@ fn env_as_json_and_for_cmd_and_nothing_on_stdout_after_an_error() {
     add(&home, "percent", "--dir ~/100%");
     for (line, text) in [
         ("env wrok", "did you mean `work`"),
-        ("env work --shell fsih", "fish"),
+        ("env work --shell fsih", "did you mean `fish`"),
         ("env percent --shell cmd", "cmd"),
     ] {
         assert_eq!(refused(&home, line, text).stdout, "");

@@ -2,7 +2,7 @@
 
 use switch_testkit::{Login, Signal, eventually, home, is_running, key, signal};
 
-use crate::{add, ctl, opened, refused, set_up, sign_in, stored, two, with_browser};
+use crate::support::{add, ctl, opened, refused, set_up, sign_in, stored, two, with_browser};
 
 const REQUEST: &str = "https://claude.ai/logout?returnTo=%2Foauth%2Fauthorize%3Fcode%3Dtrue%26";
 

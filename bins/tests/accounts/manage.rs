@@ -3,7 +3,7 @@
 use serde_json::json;
 use switch_testkit::Login;
 
-use crate::{add, ctl, leave, refused, start, stored, talk, two};
+use crate::support::{add, ctl, leave, refused, start, stored, talk, two};
 
 #[test]
 fn a_rename_changes_the_name_and_the_command_and_nothing_else() {

@@ -3,7 +3,7 @@
 use serde_json::json;
 use switch_testkit::{Color, Home, Login, home, key};
 
-use crate::{add, ctl, leave, opened, set_up, sign_in, start, talk, with_browser};
+use crate::support::{add, ctl, leave, opened, set_up, sign_in, start, talk, with_browser};
 
 fn real() -> Option<Home> {
     Some(with_browser(set_up(home!().with_real_claude()?)))

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use switch_testkit::{Home, home};
 
-use crate::{add, ctl, has_our_entries, leave, refused, set_up, start, stored, talk, two};
+use crate::support::{add, ctl, has_our_entries, leave, refused, set_up, start, stored, talk, two};
 
 #[test]
 fn the_dir_and_login_stay_and_so_do_entries_that_others_use() {
@@ -219,7 +219,7 @@ fn grow(home: &Home, nodes: &[Node]) {
         match kind {
             Kind::File => drop(home.write(&path, "{}")),
             Kind::HardLink => {
-                fs_err::hard_link(home.join("outside/file"), home.join(&path)).unwrap()
+                fs_err::hard_link(home.join("outside/file"), home.join(&path)).expect("a link")
             }
             Kind::Dir => {
                 home.mkdir(&path);
@@ -233,7 +233,7 @@ fn grow(home: &Home, nodes: &[Node]) {
         let target = to.get(&targets);
         let up = "../".repeat(path.matches('/').count());
         let target = if relative { format!("{up}{target}") } else { home.join(target).into() };
-        fs_err::os::unix::fs::symlink(target, home.join(path)).unwrap();
+        fs_err::os::unix::fs::symlink(target, home.join(path)).expect("a link");
     }
 }
 
@@ -246,9 +246,7 @@ fn nothing_outside_the_dir_changes_whatever_its_links() {
     ctl(&home, "add doomed --dir ~/doomed --no-login").ok();
     let registry = home.read(".claude-switch/accounts.json");
     fs_err::remove_dir_all(home.join("doomed")).unwrap();
-    let outside = || home.tree().without(".claude-switch");
-    // The copies of the binaries are large, and are read with each tree.
-    fs_err::remove_dir_all(home.join(".claude-switch/libexec")).unwrap();
+    let outside = || crate::support::users_tree(&home).without(".claude-switch");
     let before = outside();
 
     let config = ProptestConfig { failure_persistence: None, ..ProptestConfig::with_cases(128) };

@@ -4,7 +4,9 @@ use serde_json::json;
 use switch_testkit::home;
 
 use crate::add::{ALL, CONFIG};
-use crate::{add, ctl, has_our_entries, leave, links, refused, set_up, start, stored, talk, two};
+use crate::support::{
+    add, ctl, has_our_entries, leave, links, refused, set_up, start, stored, talk, two,
+};
 
 #[test]
 fn every_change_of_level_ends_as_a_new_account_would_and_leaves_the_source_alone() {
@@ -62,6 +64,10 @@ fn another_source_moves_the_links_and_brings_its_servers() {
     let target = home.join(".claude-personal/projects").read_link_utf8().unwrap();
     assert_eq!(target, home.join(".claude-client/projects"));
     assert!(has_our_entries(&home, ".claude-personal") && has_our_entries(&home, ".claude"));
+
+    home.edit_state(".claude-client", |it| it["mcpServers"]["later"] = json!({"url": "u"}));
+    ctl(&home, "share personal all").ok();
+    assert_eq!(home.read_json(".claude-personal/.claude.json")["mcpServers"]["later"]["url"], "u");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde_json::json;
 use switch_testkit::{Home, Login, Screen, home, key};
 
-use crate::{ctl, links, opened, set_up, start, stored, talk, two, with_browser};
+use crate::support::{ctl, links, opened, set_up, start, stored, talk, two, with_browser};
 
 #[track_caller]
 fn slash(screen: &Screen, words: &str, answer: &str) {
@@ -99,18 +99,6 @@ fn a_cancelled_sign_in_returns_to_the_old_account_and_the_same_line_tries_again(
 }
 
 #[test]
-fn what_a_sign_in_points_out_is_still_visible_once_claude_is_back() {
-    let home = set_up(home!());
-    let screen = start(&home, "claude");
-    talk(&screen, "work", "hello");
-    slash(&screen, "add twin", "Paste code here");
-    screen.type_line("work");
-    screen.wait_for("work -> twin");
-    screen.wait_for_prompt();
-    screen.wait_for("has the same login as `work`");
-}
-
-#[test]
 fn login_signs_another_account_in_and_stays() {
     let home = two();
     home.sign_out(".claude-personal");
@@ -174,18 +162,6 @@ fn a_dead_login_is_reported_by_name_and_cannot_be_accepted() {
     });
     ctl(&home, "which").says("the login of `personal` has expired; run `switchctl login personal`");
     ctl(&home, "login personal --accept").exits(1).says("has expired");
-    crate::sign_in(&home, "login personal", "personal");
+    crate::support::sign_in(&home, "login personal", "personal");
     assert_eq!(ctl(&home, "which").ok().stderr, "");
-}
-
-#[test]
-fn a_bare_switch_does_not_choose_an_account_that_became_someone_elses() {
-    let home = two();
-    ctl(&home, "login personal --accept").ok();
-    home.sign_in(".claude-personal", "stranger");
-    ctl(&home, "list").ok();
-    let screen = start(&home, "claude-work");
-    talk(&screen, "work", "hello");
-    slash(&screen, "", "--accept");
-    talk(&screen, "work", "still here");
 }

@@ -13,10 +13,10 @@ use switch_linker::Entry;
 use switch_registry::Account;
 
 pub(crate) use commands::set_commands;
-pub use commands::sync_commands;
+pub(crate) use commands::sync_commands;
 use document::Document;
 pub(crate) use settings::is_pythons;
-pub use skill::uninstall_skill;
+pub(crate) use skill::uninstall_skill;
 
 use crate::plan::{Draft, PlanError};
 use crate::setup::record::{Record, is_creation, note_creation, undo_creation};
@@ -38,7 +38,7 @@ fn original_path(draft: &Draft, real: &Utf8Path) -> Utf8PathBuf {
 ///
 /// It does nothing before setup has run, after `setup --no-settings`, or where the settings are
 /// read-only. The launcher then supplies all three at each start.
-pub fn install(draft: &mut Draft, account: &Account) -> Result<(), PlanError> {
+pub(crate) fn install(draft: &mut Draft, account: &Account) -> Result<(), PlanError> {
     let Some(record) = Record::of(draft)?.filter(|record| !record.no_settings) else {
         return Ok(());
     };
@@ -76,7 +76,7 @@ pub fn install(draft: &mut Draft, account: &Account) -> Result<(), PlanError> {
 }
 
 /// Takes our entries out of a settings file. One that was not edited since gets its old bytes back.
-pub fn uninstall_settings(draft: &mut Draft, path: &Utf8Path) -> Result<(), PlanError> {
+pub(crate) fn uninstall_settings(draft: &mut Draft, path: &Utf8Path) -> Result<(), PlanError> {
     let real = draft.resolve(path)?;
     let kept_at = original_path(draft, &real);
     let bytes = draft.read(&real)?.unwrap_or_default();

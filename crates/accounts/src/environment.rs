@@ -147,6 +147,7 @@ pub(crate) fn without_stale_session(env: &Env, registry: &Registry, home: &Utf8P
 }
 
 /// The real Claude Code, as the environment and the config name it.
+#[doc(hidden)]
 pub fn find_claude(state: &StateDir, env: &Env) -> Result<Claude, switch_claude::Error> {
     Claude::find(env, &state.config().launcher.command, &state.bin())
 }

@@ -79,7 +79,7 @@ pub fn refresh(
 }
 
 /// Asks Claude, and takes whoever is signed in as the account's owner. It is for after a sign-in.
-pub fn accept(
+pub(crate) fn accept(
     state: &StateDir,
     env: &Env,
     account: &Account,
@@ -130,6 +130,7 @@ fn check(
 }
 
 /// Notes that a turn on `account` failed to authenticate.
+#[doc(hidden)]
 pub fn note_rejected(state: &StateDir, account: &Account, now: Timestamp) -> Result<(), Error> {
     let unasked = || Identity::new(account.owner.clone(), Timestamp::UNIX_EPOCH);
     let mut identity = state.identity(&account.id).unwrap_or_else(unasked);
@@ -139,6 +140,7 @@ pub fn note_rejected(state: &StateDir, account: &Account, now: Timestamp) -> Res
 }
 
 /// Notes that a turn on `account` succeeded, which outweighs an earlier refusal.
+#[doc(hidden)]
 pub fn note_working(state: &StateDir, account: &Account) -> Result<(), Error> {
     let Some(mut identity) = state.identity(&account.id).filter(|it| it.rejected_at.is_some())
     else {

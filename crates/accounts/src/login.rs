@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use switch_claude::transcript;
-use switch_registry::{Account, Login, Standing, StateDir};
+use switch_registry::{Account, Login, Registry, Standing, StateDir};
 use switch_terminal::{Event, Hosting, Key, Terminal};
-use switch_types::text::{printable, printable_lines};
+use switch_types::text::printable;
 use switch_types::{AccountName, Env, Hint, vars};
 
 pub use browser::serve_as_browser;
@@ -177,57 +177,79 @@ fn take_as_owner(state: &StateDir, env: &Env, before: &Account) -> Result<Signed
     let (name, now) = (&before.name, Timestamp::now());
     let login = identity::accept(state, env, before, now)?.login;
     let login = login.ok_or_else(|| Error::SignedOut { name: name.clone() })?;
-
-    let mut warnings = Vec::new();
-    if let Some(owner) = before.owner.as_ref().filter(|owner| !owner.is_same_seat(&login)) {
-        warnings.push(format!("until now `{name}` was {}", describe(owner)));
-    }
-    // Asking the others also tells the registry which pools they are in.
+    // The others' logins decide whether this one is a duplicate, and which pools they are in.
     let registry = state.registry()?;
-    let others = registry.accounts().iter().filter(|it| it.id != before.id);
-    let is_twin = |other: &Account| {
-        let theirs = identity::current(state, env, other, now).ok().and_then(|it| it.login);
-        theirs.is_some_and(|theirs| theirs.is_same_seat(&login))
-    };
-    let is_twin = &is_twin;
-    let twins: Vec<_> = std::thread::scope(|scope| {
-        let asking: Vec<_> =
-            others.map(|it| scope.spawn(move || is_twin(it).then_some(it))).collect();
-        asking.into_iter().filter_map(|thread| thread.join().ok()?).collect()
+    std::thread::scope(|scope| {
+        for other in registry.accounts().iter().filter(|it| it.id != before.id) {
+            scope.spawn(move || identity::current(state, env, other, now));
+        }
     });
-    if !twins.is_empty() {
-        warnings.push(format!(
-            "`{name}` has the same login as {}, and so the same limits; \
-             to be someone else there, run `switchctl login {name}`",
-            manage::names(twins)
-        ));
+    let mut signed_in = SignedIn::new(state, &state.registry()?, before, login);
+    if let Some(owner) = before.owner.as_ref().filter(|it| !it.is_same_seat(&signed_in.login)) {
+        signed_in.warnings.insert(0, format!("until now `{name}` was {}", describe(owner)));
     }
-    warnings.extend(history_across_pools(state, before)?);
-    Ok(SignedIn {
-        summary: format!("`{name}` is signed in as {}", describe(&login)),
-        warnings: warnings.iter().map(|it| printable_lines(it)).collect(),
-        login,
+    Ok(signed_in)
+}
+
+impl SignedIn {
+    /// What the last sign-in of `account` reported, for a program that did not run it itself.
+    /// Claude is not asked.
+    pub fn last(state: &StateDir, registry: &Registry, account: &Account) -> Option<Self> {
+        Some(Self::new(state, registry, account, state.identity(&account.id)?.login?))
+    }
+
+    fn new(state: &StateDir, registry: &Registry, account: &Account, login: Login) -> Self {
+        let account = registry.get(&account.id).unwrap_or(account);
+        let warnings = [
+            duplicate(state, registry, account, &login),
+            history_across_pools(state, registry, account),
+        ];
+        Self {
+            summary: format!("`{}` is signed in as {}", account.name, describe(&login)),
+            warnings: warnings.into_iter().flatten().collect(),
+            login,
+        }
+    }
+}
+
+fn duplicate(
+    state: &StateDir,
+    registry: &Registry,
+    account: &Account,
+    login: &Login,
+) -> Option<String> {
+    let is_twin = |other: &&Account| {
+        let theirs = state.identity(&other.id).and_then(|it| it.login);
+        other.id != account.id && theirs.is_some_and(|theirs| theirs.is_same_seat(login))
+    };
+    let (name, twins) = (&account.name, manage::names(registry.accounts().iter().filter(is_twin)));
+    (!twins.is_empty()).then(|| {
+        format!(
+            "`{name}` has the same login as {twins}, and so the same limits; \
+             to be someone else there, run `switchctl login {name}`"
+        )
     })
 }
 
-fn history_across_pools(state: &StateDir, account: &Account) -> Result<Option<String>, Error> {
-    let registry = state.registry()?;
-    let Some(account) = registry.get(&account.id) else { return Ok(None) };
-    let history = |it: &Account| transcript::history(&it.config_dir.path(state.home()));
-    let (own, pool) = (history(account), account.pool());
-    let sharers = registry.accounts().iter().filter(|it| own.is_some() && history(it) == own);
+fn history_across_pools(
+    state: &StateDir,
+    registry: &Registry,
+    account: &Account,
+) -> Option<String> {
+    let dir = |it: &Account| it.config_dir.path(state.home());
+    let (own, pool) = (transcript::history(&dir(account))?, account.pool());
+    let sharers = registry.accounts().iter();
+    let sharers = sharers.filter(|it| transcript::history(&dir(it)).as_ref() == Some(&own));
     let strangers: Vec<_> = sharers.filter(|it| it.pool() != pool).collect();
-    let linked = |it: &&Account| it.config_dir.path(state.home()).join("projects").is_symlink();
-    let Some(first) = strangers.first() else { return Ok(None) };
-    let linker = [account].into_iter().chain(strangers.iter().copied()).find(linked);
-    Ok(Some(format!(
-        "`{}` is in the pool {pool}, but shares its history with {} in another ({}), so each can \
-         open the other's conversations; to part them, run `switchctl share {} config`",
+    let first = *strangers.first()?;
+    let linker = if dir(account).join("projects").is_symlink() { account } else { first };
+    Some(format!(
+        "`{}` is in the pool {pool}, but shares its history with {} in another, so each can open \
+         the other's conversations; to part them, run `switchctl share {} config`",
         account.name,
-        manage::names(strangers.iter().copied()),
-        first.pool(),
-        linker.unwrap_or(account).name,
-    )))
+        manage::names(strangers),
+        linker.name,
+    ))
 }
 
 /// A login as people know it: `sam@example.com (team, Acme)`.

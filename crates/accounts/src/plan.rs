@@ -1,6 +1,6 @@
 //! Changes as a value that can be shown, confirmed and then applied.
 //!
-//! A command describes its work to a [`Draft`], in a function that changes nothing. [`Plan`] runs
+//! A command describes its work in a function that changes nothing. [`Plan`] runs
 //! that function once to show the work, and again under the registry's lock to do it. So what is
 //! shown and what is done come from the same code, and concurrent commands see each other's results.
 
@@ -15,16 +15,16 @@ use camino::Utf8PathBuf;
 use switch_files::Backup;
 use switch_registry::StateDir;
 
-pub use draft::Draft;
+pub(crate) use draft::Draft;
 pub use error::PlanError;
 pub use step::Change;
 
-type Planner<E> = Box<dyn Fn(&mut Draft) -> Result<(), E> + Send>;
+type Planner = Box<dyn Fn(&mut Draft) -> Result<(), PlanError> + Send>;
 
 /// What a command would change. Having one has changed nothing.
-pub struct Plan<E = PlanError> {
+pub struct Plan {
     draft: Draft,
-    planner: Planner<E>,
+    planner: Planner,
     repairing: bool,
 }
 
@@ -40,29 +40,29 @@ pub struct Applied {
     pub backup: Option<Utf8PathBuf>,
 }
 
-impl<E: From<PlanError>> Plan<E> {
+impl Plan {
     /// Plans with `planner`, which runs again under the registry's lock and so should be quick.
-    pub fn new(
+    pub(crate) fn new(
         state: &StateDir,
-        planner: impl Fn(&mut Draft) -> Result<(), E> + Send + 'static,
-    ) -> Result<Self, E> {
+        planner: impl Fn(&mut Draft) -> Result<(), PlanError> + Send + 'static,
+    ) -> Result<Self, PlanError> {
         Self::build(state, Box::new(planner), false)
     }
 
     /// As [`Plan::new`], but a registry that cannot be read starts out empty, for `planner` to fill.
-    pub fn repairing(
+    pub(crate) fn repairing(
         state: &StateDir,
-        planner: impl Fn(&mut Draft) -> Result<(), E> + Send + 'static,
-    ) -> Result<Self, E> {
+        planner: impl Fn(&mut Draft) -> Result<(), PlanError> + Send + 'static,
+    ) -> Result<Self, PlanError> {
         Self::build(state, Box::new(planner), true)
     }
 
-    fn build(state: &StateDir, planner: Planner<E>, repairing: bool) -> Result<Self, E> {
+    fn build(state: &StateDir, planner: Planner, repairing: bool) -> Result<Self, PlanError> {
         let mut draft = Draft::new(state, repairing)?;
         planner(&mut draft)?;
         if !draft.steps.is_empty() {
             // Refused only when its turn to be saved came, it would leave the job half done.
-            state.check_registry(draft.registry()).map_err(PlanError::from)?;
+            state.check_registry(draft.registry())?;
         }
         Ok(Self { draft, planner, repairing })
     }
@@ -70,17 +70,21 @@ impl<E: From<PlanError>> Plan<E> {
     /// Makes exactly the changes that were previewed, and reports each one once it is made.
     ///
     /// If the same command would now do something else, it fails with [`PlanError::Stale`].
-    pub fn apply(self, report: impl FnMut(&Change)) -> Result<Applied, E> {
+    pub fn apply(self, report: impl FnMut(&Change)) -> Result<Applied, PlanError> {
         let shown = self.fingerprint();
         self.commit(Some(shown), report)
     }
 
     /// Does whatever the command needs by now, for when nobody has confirmed a preview.
-    pub fn apply_latest(self, report: impl FnMut(&Change)) -> Result<Applied, E> {
+    pub fn apply_latest(self, report: impl FnMut(&Change)) -> Result<Applied, PlanError> {
         self.commit(None, report)
     }
 
-    fn commit(self, shown: Option<String>, mut report: impl FnMut(&Change)) -> Result<Applied, E> {
+    fn commit(
+        self,
+        shown: Option<String>,
+        mut report: impl FnMut(&Change),
+    ) -> Result<Applied, PlanError> {
         if self.is_empty() {
             return Ok(Applied {
                 notes: self.draft.notes,
@@ -93,10 +97,10 @@ impl<E: From<PlanError>> Plan<E> {
             step.commit_edit()?;
             report(&step.change(state));
         }
-        let lock = state.lock_registry().map_err(PlanError::from)?;
+        let lock = state.lock_registry()?;
         let latest = Self::build(state, self.planner, self.repairing)?;
         if shown.is_some_and(|shown| shown != latest.fingerprint()) {
-            return Err(PlanError::Stale { path: None }.into());
+            return Err(PlanError::Stale { path: None });
         }
 
         let Draft { steps, notes, mut warnings, .. } = latest.draft;
@@ -113,9 +117,7 @@ impl<E: From<PlanError>> Plan<E> {
         }
         Ok(Applied { notes, warnings, backup })
     }
-}
 
-impl<E> Plan<E> {
     /// Whether there is nothing to change.
     pub fn is_empty(&self) -> bool {
         self.draft.steps.is_empty()
@@ -153,7 +155,7 @@ impl<E> Plan<E> {
     }
 }
 
-impl<E> fmt::Debug for Plan<E> {
+impl fmt::Debug for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.changes()).finish()
     }

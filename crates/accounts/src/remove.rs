@@ -14,6 +14,7 @@ use crate::{Refusal, entries, manage};
 
 /// What becomes of a removed account's dir.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Dir {
     /// It stays, with its login, less our entries.
     Keep,

@@ -59,7 +59,7 @@ pub fn plan(
         if draft.resolve(&history).ok() != history_was {
             remove::refuse_if_in_use(draft.state(), &account)?;
         }
-        if account.sharing != before.sharing && level > ShareLevel::None {
+        if level > ShareLevel::None {
             copy_answers(draft, &account)?;
         }
         describe(draft, &account)?;

@@ -2,9 +2,9 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use switch_accounts::plan::{Applied, Change, Plan, PlanError};
+use switch_accounts::plan::{Applied, Change, Plan};
 use switch_types::text::printable;
-use switch_types::{Hint, vars};
+use switch_types::vars;
 
 use crate::console::{BAD, BOLD, DIM, GOOD, styled};
 use crate::context::{Context, Place};
@@ -23,10 +23,7 @@ pub(crate) enum Offered {
 
 impl Context<'_> {
     /// Shows `plan`, and applies it if the user agrees.
-    pub(crate) fn offer<E>(&self, plan: Plan<E>, consent: Consent) -> Result<Offered>
-    where
-        E: From<PlanError> + Hint,
-    {
+    pub(crate) fn offer(&self, plan: Plan, consent: Consent) -> Result<Offered> {
         if plan.is_empty() {
             self.console.remark(plan.notes(), plan.warnings());
             return Ok(Offered::Empty);
@@ -54,7 +51,7 @@ impl Context<'_> {
     }
 
     /// Applies a plan that needs no consent, and prints each path that it changes.
-    pub(crate) fn carry_out<E: From<PlanError> + Hint>(&self, plan: Plan<E>) -> Result {
+    pub(crate) fn carry_out(&self, plan: Plan) -> Result {
         self.conclude(&plan.apply_latest(|change| self.report(change))?);
         Ok(())
     }

@@ -14,7 +14,7 @@ use crate::setup::record::{Record, note_creation, undo_creation};
 type Command = (String, Option<AccountName>);
 
 /// Makes the `claude` and `claude-NAME` commands match the draft's registry, once setup has run.
-pub fn sync_commands(draft: &mut Draft) -> Result<(), PlanError> {
+pub(crate) fn sync_commands(draft: &mut Draft) -> Result<(), PlanError> {
     if Record::of(draft)?.is_none() {
         return Ok(());
     }

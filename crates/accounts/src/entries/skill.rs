@@ -40,7 +40,7 @@ pub(super) fn install(draft: &mut Draft, config_dir: &Utf8Path) -> Result<(), Pl
 }
 
 /// Takes our skill out of a config dir. Anyone else's stays.
-pub fn uninstall_skill(draft: &mut Draft, config_dir: &Utf8Path) -> Result<(), PlanError> {
+pub(crate) fn uninstall_skill(draft: &mut Draft, config_dir: &Utf8Path) -> Result<(), PlanError> {
     let file = config_dir.join(SKILL_PATH);
     let real = draft.resolve(&file)?;
     if text(draft, &file)?.as_deref().is_some_and(is_our_skill) {

@@ -16,7 +16,7 @@ use super::{Change, PlanError};
 ///
 /// Steps run in the order that they are added. Add last whatever tells a later run that the job is
 /// done, which is usually [`Draft::save_registry`].
-pub struct Draft {
+pub(crate) struct Draft {
     state: StateDir,
     registry: Registry,
     /// `None` while the files on disk do not hold a registry.
@@ -61,22 +61,22 @@ impl Draft {
     }
 
     /// The state dir.
-    pub fn state(&self) -> &StateDir {
+    pub(crate) fn state(&self) -> &StateDir {
         &self.state
     }
 
     /// The registry, with the changes made to it so far.
-    pub fn registry(&self) -> &Registry {
+    pub(crate) fn registry(&self) -> &Registry {
         &self.registry
     }
 
     /// The registry, to change. Changes last only if [`Draft::save_registry`] follows.
-    pub fn registry_mut(&mut self) -> &mut Registry {
+    pub(crate) fn registry_mut(&mut self) -> &mut Registry {
         &mut self.registry
     }
 
     /// Saves the registry at this point, if it has changed. `why` is a phrase such as "add work".
-    pub fn save_registry(&mut self, why: impl Into<String>) {
+    pub(crate) fn save_registry(&mut self, why: impl Into<String>) {
         self.save_registry_at(self.steps.len(), why.into());
     }
 
@@ -100,12 +100,12 @@ impl Draft {
     }
 
     /// Tells the user something.
-    pub fn note(&mut self, text: impl Into<String>) {
+    pub(crate) fn note(&mut self, text: impl Into<String>) {
         say_once(&mut self.notes, text.into());
     }
 
     /// Tells the user something to act on.
-    pub fn warn(&mut self, text: impl Into<String>) {
+    pub(crate) fn warn(&mut self, text: impl Into<String>) {
         say_once(&mut self.warnings, text.into());
     }
 
@@ -123,7 +123,7 @@ impl Draft {
     }
 
     /// Where `path` will lead.
-    pub fn resolve(&self, path: &Utf8Path) -> Result<Utf8PathBuf, PlanError> {
+    pub(crate) fn resolve(&self, path: &Utf8Path) -> Result<Utf8PathBuf, PlanError> {
         let place = self.place(path)?;
         Ok(match self.lookup(&place) {
             Some(Planned::Link(target)) => target.clone(),
@@ -133,7 +133,7 @@ impl Draft {
     }
 
     /// What will be at `path`, without following a link there.
-    pub fn entry(&self, path: &Utf8Path) -> Result<Entry, PlanError> {
+    pub(crate) fn entry(&self, path: &Utf8Path) -> Result<Entry, PlanError> {
         let place = self.place(path)?;
         Ok(match self.lookup(&place) {
             Some(Planned::Gone) => Entry::Missing,
@@ -145,7 +145,7 @@ impl Draft {
     }
 
     /// What the file at `path` will hold, or `None` if it will be missing.
-    pub fn read(&self, path: &Utf8Path) -> Result<Option<Vec<u8>>, PlanError> {
+    pub(crate) fn read(&self, path: &Utf8Path) -> Result<Option<Vec<u8>>, PlanError> {
         let real = self.resolve(path)?;
         Ok(match self.lookup(&real) {
             Some(Planned::File(bytes)) => Some(bytes.clone()),
@@ -162,12 +162,16 @@ impl Draft {
     }
 
     /// Writes one of the user's files, through any link. It is shown as a diff and backed up.
-    pub fn write(&mut self, path: &Utf8Path, bytes: impl Into<Vec<u8>>) -> Result<(), PlanError> {
+    pub(crate) fn write(
+        &mut self,
+        path: &Utf8Path,
+        bytes: impl Into<Vec<u8>>,
+    ) -> Result<(), PlanError> {
         self.set_content(path, Some(bytes.into()), Whose::Users)
     }
 
     /// Writes a file that holds nothing of the user's, with no diff or backup.
-    pub fn write_own(
+    pub(crate) fn write_own(
         &mut self,
         path: &Utf8Path,
         bytes: impl Into<Vec<u8>>,
@@ -176,12 +180,12 @@ impl Draft {
     }
 
     /// Removes the user's file that `path` leads to. It is shown as a diff and backed up.
-    pub fn remove(&mut self, path: &Utf8Path) -> Result<(), PlanError> {
+    pub(crate) fn remove(&mut self, path: &Utf8Path) -> Result<(), PlanError> {
         self.set_content(path, None, Whose::Users)
     }
 
     /// Removes a file that holds nothing of the user's.
-    pub fn remove_own(&mut self, path: &Utf8Path) -> Result<(), PlanError> {
+    pub(crate) fn remove_own(&mut self, path: &Utf8Path) -> Result<(), PlanError> {
         self.set_content(path, None, Whose::Ours)
     }
 
@@ -223,7 +227,7 @@ impl Draft {
     }
 
     /// Creates a private dir, and any missing above it.
-    pub fn create_dir(&mut self, path: &Utf8Path) -> Result<(), PlanError> {
+    pub(crate) fn create_dir(&mut self, path: &Utf8Path) -> Result<(), PlanError> {
         let real = self.resolve(path)?;
         match self.entry(&real)? {
             Entry::Dir => return Ok(()),
@@ -246,7 +250,7 @@ impl Draft {
     }
 
     /// Removes a real dir, if the steps so far leave it empty.
-    pub fn remove_dir_if_empty(&mut self, path: &Utf8Path) -> Result<(), PlanError> {
+    pub(crate) fn remove_dir_if_empty(&mut self, path: &Utf8Path) -> Result<(), PlanError> {
         let place = self.place(path)?;
         if self.entry(&place)? == Entry::Dir && self.children(&place)?.is_empty() {
             self.plan(
@@ -259,7 +263,7 @@ impl Draft {
     }
 
     /// What the dir at `path` will hold, in order.
-    pub fn children(&self, path: &Utf8Path) -> Result<Vec<Utf8PathBuf>, PlanError> {
+    pub(crate) fn children(&self, path: &Utf8Path) -> Result<Vec<Utf8PathBuf>, PlanError> {
         let dir = self.resolve(path)?;
         let mut found: Vec<_> =
             self.planned.keys().filter(|it| it.parent() == Some(&dir)).cloned().collect();
@@ -275,7 +279,7 @@ impl Draft {
     }
 
     /// Gives a file or dir a name that nothing has yet. Later reads see only a file's content.
-    pub fn rename(&mut self, from: &Utf8Path, to: &Utf8Path) -> Result<(), PlanError> {
+    pub(crate) fn rename(&mut self, from: &Utf8Path, to: &Utf8Path) -> Result<(), PlanError> {
         let (from, to) = (self.place(from)?, self.place(to)?);
         let moved = match self.entry(&from)? {
             Entry::Missing => return Ok(()),
@@ -321,7 +325,7 @@ impl Draft {
     }
 
     /// Makes `path` a link to `target`, in place of any other link. A real file or dir is refused.
-    pub fn link(&mut self, path: &Utf8Path, target: &Utf8Path) -> Result<(), PlanError> {
+    pub(crate) fn link(&mut self, path: &Utf8Path, target: &Utf8Path) -> Result<(), PlanError> {
         let (path, target) = (self.place(path)?, self.resolve(target)?);
         match self.entry(&path)? {
             Entry::Missing => self.create_parent(&path)?,
@@ -335,7 +339,7 @@ impl Draft {
     }
 
     /// Removes the link at `path`. Anything else there is left alone.
-    pub fn unlink(&mut self, path: &Utf8Path) -> Result<(), PlanError> {
+    pub(crate) fn unlink(&mut self, path: &Utf8Path) -> Result<(), PlanError> {
         let place = self.place(path)?;
         if matches!(self.entry(&place)?, Entry::Link { .. }) {
             self.plan(place.clone(), Planned::Gone, Step::Unlink(place));
@@ -344,7 +348,7 @@ impl Draft {
     }
 
     /// Deletes a tree without following any link. Nothing of it is backed up.
-    pub fn delete_tree(&mut self, path: &Utf8Path) -> Result<(), PlanError> {
+    pub(crate) fn delete_tree(&mut self, path: &Utf8Path) -> Result<(), PlanError> {
         let place = self.place(path)?;
         if self.entry(&place)? != Entry::Missing {
             self.plan(place.clone(), Planned::Gone, Step::DeleteTree(place));
@@ -353,7 +357,7 @@ impl Draft {
     }
 
     /// Changes `path` by calling `action`, for a file that must be neither shown nor backed up.
-    pub fn run(
+    pub(crate) fn run(
         &mut self,
         verb: &'static str,
         path: &Utf8Path,

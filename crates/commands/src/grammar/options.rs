@@ -127,7 +127,7 @@ pub(crate) struct Env {
     /// The account
     pub(crate) name: String,
     /// bash, zsh, fish, powershell or cmd [default: your own]
-    #[arg(long)]
+    #[arg(long, value_parser = shell)]
     pub(crate) shell: Option<Shell>,
     /// Print JSON
     #[arg(long, conflicts_with = "shell")]
@@ -149,6 +149,7 @@ pub(crate) struct Switch {
 #[derive(Debug, Args)]
 pub(crate) struct Completions {
     /// bash, zsh, fish or powershell
+    #[arg(value_parser = shell)]
     pub(crate) shell: Shell,
     /// What the scripts ask with: the word under the cursor.
     #[arg(long, hide = true, require_equals = true)]
@@ -156,6 +157,11 @@ pub(crate) struct Completions {
     /// The words before it, less the program's name.
     #[arg(last = true, hide = true, requires = "word")]
     pub(crate) before: Vec<OsString>,
+}
+
+/// clap would show the error without its hint.
+fn shell(typed: &str) -> Result<Shell, String> {
+    typed.parse().map_err(|error: switch_profile::Error| switch_types::describe(&error))
 }
 
 fn share_level() -> impl TypedValueParser<Value = ShareLevel> {
