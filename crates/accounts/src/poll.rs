@@ -4,6 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
 use jiff::{SignedDuration, Timestamp};
+use switch_claude::query::UsageReport;
+use switch_claude::state_file::StateFile;
 use switch_files::Lock;
 use switch_registry::{Account, AccountId, Standing, StateDir};
 use switch_types::Env;
@@ -19,6 +21,10 @@ const LOOK_AGAIN: SignedDuration = SignedDuration::from_mins(5);
 
 /// A poll that is due this soon is made with the others, which saves every launcher a wake-up.
 const EARLY: SignedDuration = SignedDuration::from_mins(1);
+
+/// How old an answer Claude repeats while the usage service works, and while it fails.
+const CLAUDE_REUSES: SignedDuration = SignedDuration::from_secs(65);
+const CLAUDE_FALLS_BACK: SignedDuration = SignedDuration::from_mins(61);
 
 /// One account of a [`refresh`] is done.
 #[derive(Clone, Debug)]
@@ -129,18 +135,28 @@ fn poll(state: &StateDir, env: &Env, account: &Account, seen: &Schedule) -> Resu
     if Schedule::load(state, &account.id).polled_at() > seen.polled_at() {
         return last_failure(state, &account.id).map_or(Ok(()), Err);
     }
-    let began = Timestamp::now();
-    let ask = || {
-        // First, since a login that has changed takes the old figures with it.
-        let known = identity::current(state, env, account, began).map_err(|why| why.to_string())?;
-        if known.login.is_none() {
-            return Err("it is signed out".to_owned());
-        }
-        identity::ask(state, env, account, |query| query.usage()).map_err(|why| why.to_string())
-    };
-    let outcome = ask();
-    let report = outcome.as_ref().map_err(String::clone);
-    record_poll(state, &account.id, report, began, Timestamp::now())
-        .map_err(|why| why.to_string())?;
+    let outcome = ask(state, env, account);
+    let figures = outcome.as_ref().map(|(report, as_of)| (report, *as_of)).map_err(String::clone);
+    record_poll(state, &account.id, figures, Timestamp::now()).map_err(|why| why.to_string())?;
     outcome.map(drop)
+}
+
+/// The figures, and when they were true.
+fn ask(state: &StateDir, env: &Env, account: &Account) -> Result<(UsageReport, Timestamp), String> {
+    // First, since a login that has changed takes the old figures with it.
+    let known = identity::current(state, env, account, Timestamp::now());
+    if known.map_err(|why| why.to_string())?.login.is_none() {
+        return Err("it is signed out".to_owned());
+    }
+    let began = Timestamp::now();
+    let report = identity::ask(state, env, account, |query| query.usage());
+    let report = report.map_err(|why| why.to_string())?;
+    let fetched = StateFile::of(&account.config_dir, state.home()).usage_fetched_at();
+    match fetched.map(|at| (at, began.duration_since(at))) {
+        Some((at, age)) if age <= CLAUDE_REUSES => Ok((report, at.min(began))),
+        Some((_, age)) if age <= CLAUDE_FALLS_BACK => {
+            Err("Claude Code could not reach the usage service, and gave old figures".to_owned())
+        }
+        _ => Ok((report, began)),
+    }
 }

@@ -114,8 +114,8 @@ impl Query<'_> {
                 cause: format!("{switched_off} switches the request off"),
             });
         }
-        let request =
-            r#"{"type":"control_request","request_id":"1","request":{"subtype":"get_usage"}}"#;
+        // Without `skip_behaviors` Claude reads a week of transcripts to answer.
+        let request = r#"{"type":"control_request","request_id":"1","request":{"subtype":"get_usage","skip_behaviors":true}}"#;
         let question = "-p --input-format stream-json --output-format stream-json --verbose \
             --no-session-persistence --safe-mode";
         usage_in(&self.ask(question, &format!("{request}\n"))?)
@@ -191,9 +191,9 @@ fn usage_in(stream: &str) -> Result<UsageReport, Error> {
         Value::Null => "it could not reach the usage service",
         limits => {
             let report: UsageReport = serde_json::from_str(&limits.to_string()).unwrap_or_default();
-            let empty = report.five_hour.is_none()
-                && report.seven_day.is_none()
-                && report.model_scoped.is_empty();
+            let mut all =
+                report.five_hour.iter().chain(&report.seven_day).chain(&report.model_scoped);
+            let empty = all.all(|window| window.utilization.is_none());
             return if empty { Err(changed("it names no limit that we know")) } else { Ok(report) };
         }
     };

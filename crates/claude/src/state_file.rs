@@ -58,6 +58,20 @@ impl StateFile {
         serde_json::from_str(value).map(Some).map_err(|why| self.invalid(&why))
     }
 
+    /// When Claude last had an answer from the usage service. It repeats that answer to `get_usage`
+    /// for a minute, and for an hour while the service fails, with no sign that it is old.
+    pub fn usage_fetched_at(&self) -> Option<jiff::Timestamp> {
+        #[derive(serde::Deserialize)]
+        struct File {
+            #[serde(rename = "cachedUsageUtilization")]
+            cached: Value,
+        }
+        // Streamed, because a launcher would not give the memory for the whole file back.
+        let file = io::BufReader::new(fs_err::File::open(&self.0).ok()?);
+        let File { cached } = serde_json::from_reader(file).ok()?;
+        jiff::Timestamp::from_millisecond(cached["fetchedAtMs"].as_i64()?).ok()
+    }
+
     /// Adds what `additions` has and the file lacks, object by object, under Claude's own lock.
     /// A value that is there stays, unless it is one of Claude's blanks: `false`, `null` or `[]`.
     /// Says whether the file changed.

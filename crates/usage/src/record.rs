@@ -50,12 +50,12 @@ fn add(
     usage: &mut Usage,
     kind: &LimitKind,
     source: Source,
-    (used, resets_at): (f64, Option<Timestamp>),
-    at: Timestamp,
+    (at, used, resets_at): (Timestamp, f64, Option<Timestamp>),
+    now: Timestamp,
 ) {
     let resets_at = resets_at.filter(|&reset| is_believable_reset(reset, kind, at));
     if let Some(percent) = believable(used)
-        && let Some(track) = track(usage, kind, at)
+        && let Some(track) = track(usage, kind, now)
     {
         track.add(source, Reading(at, percent), resets_at);
     }
@@ -63,7 +63,7 @@ fn add(
 
 fn add_report(usage: &mut Usage, kind: &LimitKind, limit: RateLimit, at: Timestamp) {
     let resets_at = limit.resets_at.and_then(|at| Timestamp::from_second(at as i64).ok());
-    add(usage, kind, Source::Report, (limit.used_percentage, resets_at), at);
+    add(usage, kind, Source::Report, (at, limit.used_percentage, resets_at), at);
 }
 
 fn hash(value: impl Hash) -> u32 {
@@ -112,17 +112,16 @@ pub fn record_report(
     seen.usage
 }
 
-/// Takes in the outcome of a poll: figures that were true at `as_of`, or why there are none.
+/// Takes in the outcome of a poll: figures with the time when they were true, or why there are none.
 pub fn record_poll(
     state: &StateDir,
     account: &AccountId,
-    outcome: Result<&UsageReport, String>,
-    as_of: Timestamp,
+    outcome: Result<(&UsageReport, Timestamp), String>,
     now: Timestamp,
 ) -> io::Result<()> {
     cache::update(state, account, |Cache { usage, schedule, .. }| {
         let busy = schedule.polled_at().is_some_and(|at| usage.seen_at() > Some(at));
-        if let Ok(report) = outcome {
+        if let Ok((report, as_of)) = outcome {
             let shared = SHARED.into_iter().zip([&report.five_hour, &report.seven_day]);
             let shared = shared.filter_map(|(kind, window)| Some((kind, window.as_ref()?)));
             let models = report.model_scoped.iter().filter_map(|window| {
@@ -130,7 +129,7 @@ pub fn record_poll(
             });
             for (kind, window) in shared.chain(models) {
                 if let Some(used) = window.utilization {
-                    add(usage, &kind, Source::Poll, (used, window.resets_at), as_of);
+                    add(usage, &kind, Source::Poll, (as_of, used, window.resets_at), now);
                 }
             }
             usage.drop_models_unseen_since(as_of - length(&LimitKind::SevenDay));

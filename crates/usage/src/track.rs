@@ -163,3 +163,6 @@ impl Track {
         replied.max(heard.filter(|_| is_later)) > Some(LONGEST_REPLY)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -2,6 +2,8 @@
 
 mod figures;
 mod targets;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 

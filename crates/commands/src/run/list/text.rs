@@ -19,12 +19,9 @@ pub(super) fn show(context: &Context<'_>, entries: &[Entry<'_>], now: Timestamp)
     let room = context.console.width().unwrap_or(usize::MAX);
     let fits = |lines: &[String]| lines.iter().all(|line| width(line) <= room);
 
-    let mut lines = align(&cells.iter().map(|cells| cells.concat()).collect::<Vec<_>>());
-    if !fits(&lines) {
-        let [who, usage, place] = [0, 1, 2]
-            .map(|part| align(&cells.iter().map(|cells| cells[part].clone()).collect::<Vec<_>>()));
-        lines = two_lines(&who, &usage, &place, room);
-    }
+    let lines = Some(one_line(&cells)).filter(|it| fits(it));
+    let lines = lines.or_else(|| Some(two_lines(&cells)).filter(|it| fits(it)));
+    let lines = lines.unwrap_or_else(|| cells.iter().flat_map(|it| packed(it, room)).collect());
     context.console.print(lines.join("\n"));
     let troubled =
         entries.iter().filter(|it| matches!(it.standing, Standing::Expired | Standing::Changed));
@@ -33,19 +30,35 @@ pub(super) fn show(context: &Context<'_>, entries: &[Entry<'_>], now: Timestamp)
     }
 }
 
-/// The login above the usage, with the rest beside whichever of them leaves more room for it.
-fn two_lines(who: &[String], usage: &[String], place: &[String], room: usize) -> Vec<String> {
-    let widest = |lines: &[String]| lines.iter().map(|it| width(it)).max().unwrap_or_default();
-    let usage: Vec<_> = usage.iter().map(|line| format!("    {line}")).collect();
-    let with_place = |lines: &[String]| {
-        let rows = lines.iter().zip(place).map(|(line, place)| vec![line.clone(), place.clone()]);
-        align(&rows.collect::<Vec<_>>())
-    };
-    let (above, below) = match with_place(who) {
-        above if widest(&above) <= room || widest(who) <= widest(&usage) => (above, usage),
-        _ => (who.to_vec(), with_place(&usage)),
-    };
-    above.into_iter().zip(below).flat_map(<[_; 2]>::from).collect()
+/// Who an account is, its usage, and its last use and dir.
+type Cells = [Vec<String>; 3];
+
+const INDENT: &str = "    ";
+
+fn one_line(cells: &[Cells]) -> Vec<String> {
+    align(&cells.iter().map(|cells| cells.concat()).collect::<Vec<_>>())
+}
+
+fn two_lines(cells: &[Cells]) -> Vec<String> {
+    let above: Vec<_> = cells.iter().map(|[who, _, place]| [&who[..], place].concat()).collect();
+    let below: Vec<_> = cells.iter().map(|[_, usage, _]| usage.clone()).collect();
+    let below = align(&below).into_iter().map(|line| format!("{INDENT}{line}"));
+    align(&above).into_iter().zip(below).flat_map(<[_; 2]>::from).collect()
+}
+
+/// Without columns: each cell goes on the first line that has room for it.
+fn packed([who, usage, place]: &Cells, room: usize) -> Vec<String> {
+    let mut lines = vec![who[0].clone()];
+    for (cells, starts_a_line) in [(&who[1..], false), (usage, true), (place, false)] {
+        let first = if starts_a_line { lines.len() } else { 0 };
+        for cell in cells.iter().filter(|cell| !cell.is_empty()) {
+            match lines[first..].iter_mut().find(|line| width(line) + 2 + width(cell) <= room) {
+                Some(line) => *line = format!("{line}  {cell}"),
+                None => lines.push(format!("{INDENT}{cell}")),
+            }
+        }
+    }
+    lines
 }
 
 fn who(entry: &Entry<'_>) -> Vec<String> {

@@ -1,0 +1,13 @@
+//! Usage figures: the statusline, warnings, polls, `list`, `status` and `config`.
+#![allow(clippy::unwrap_used)]
+
+mod config;
+#[cfg(unix)]
+mod earlier;
+mod list;
+mod polling;
+#[cfg(unix)]
+mod real;
+mod rig;
+mod statusline;
+mod warnings;
