@@ -1,6 +1,6 @@
 //! Finding what is wrong with an installation, and mending what is safe to mend.
 //!
-//! A check that can mend what it finds does both in one function, on a [`Draft`]. [`examine`]
+//! A check that can mend what it finds does both in one function, on a draft plan. [`examine`]
 //! throws the draft away and [`repair`] keeps it, so the two cannot disagree.
 
 mod claude;
@@ -121,7 +121,7 @@ fn mendable(draft: &mut Draft, found: &mut Vec<Finding>) {
     state::clear_leftovers(draft, found);
 }
 
-/// The plan that mends every [fixable](Finding::fixable) finding. It deletes nothing of the user's.
+/// The plan that mends every [fixable](field@Finding::fixable) finding. It deletes nothing of the user's.
 pub fn repair(state: &StateDir, programs: &Utf8Path) -> Result<Plan, PlanError> {
     let programs = programs.to_owned();
     Plan::repairing(state, move |draft| {
