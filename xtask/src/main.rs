@@ -2,6 +2,7 @@
 
 #![expect(clippy::print_stdout, clippy::print_stderr, reason = "a command-line tool")]
 
+mod bench;
 mod cross;
 mod demo;
 mod dist;
@@ -44,6 +45,12 @@ const TASKS: &[Task] = &[
         args: "[CARGO TEST ARGS]",
         about: "Run the fault tests at full length",
         run: soak::run,
+    },
+    Task {
+        name: "bench",
+        args: "[SIZE] [PART]...",
+        about: "Measure release builds beside their baselines",
+        run: bench::run,
     },
     Task {
         name: "demo",

@@ -12,16 +12,23 @@ pub(crate) fn dir() -> PathBuf {
     root().join(env::var_os("SWITCHCTL_TOOLS").unwrap_or_else(|| "target/tools".into()))
 }
 
-/// Fetches the pinned Claude Code, unless it is there. None of the package's scripts run.
+/// Fetches the pinned Claude Code, unless it is there.
 pub(crate) fn fetch_claude() -> Result<()> {
     let version = fs_err::read_to_string(root().join("crates/testkit/claude-version"))?;
     let version = version.trim();
-    let place = dir().join(format!("claude-{version}"));
-    if place.join("claude").exists() {
-        return Ok(());
+    let package = format!("@anthropic-ai/claude-code@{version}");
+    fetch_from_npm(&package, &format!("claude-{version}"), "claude").map(drop)
+}
+
+/// The native `program` of a scoped npm package, kept in `folder`. None of the package's scripts run.
+pub(crate) fn fetch_from_npm(package: &str, folder: &str, program: &str) -> Result<PathBuf> {
+    let place = dir().join(folder);
+    let path = place.join(program);
+    if path.exists() {
+        return Ok(path);
     }
-    ensure!(installed("npm"), "fetching Claude Code needs npm, which comes with Node.js");
-    eprintln!("Fetching Claude Code {version} into {}", place.display());
+    ensure!(installed("npm"), "fetching {package} needs npm, which comes with Node.js");
+    eprintln!("Fetching {package} into {}", place.display());
     fs_err::create_dir_all(&place)?;
     let scratch = tempfile::tempdir_in(&place)?;
     Command::new("npm")
@@ -34,14 +41,16 @@ pub(crate) fn fetch_claude() -> Result<()> {
             "--prefix",
         ])
         .arg(scratch.path())
-        .arg(format!("@anthropic-ai/claude-code@{version}"))
+        .arg(package)
         .run()?;
     // The binary is in a package of its own per platform. Where npm takes both, glibc's sorts first.
-    let packages = fs_err::read_dir(scratch.path().join("node_modules/@anthropic-ai"))?.flatten();
+    let scope = package.split('/').next().unwrap_or_default();
+    let packages = fs_err::read_dir(scratch.path().join("node_modules").join(scope))?.flatten();
     let binary =
-        packages.map(|package| package.path().join("claude")).filter(|path| path.is_file()).min();
-    let binary = binary.context("npm brought no Claude Code binary for this machine")?;
-    Ok(fs_err::rename(binary, place.join("claude"))?)
+        packages.map(|package| package.path().join(program)).filter(|path| path.is_file()).min();
+    let binary = binary.with_context(|| format!("npm brought no `{program}` for this machine"))?;
+    fs_err::rename(binary, &path)?;
+    Ok(path)
 }
 
 /// The standard library's source for this compiler, from conda-forge.

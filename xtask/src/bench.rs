@@ -1,0 +1,20 @@
+//! `cargo xtask bench`
+
+use anyhow::{Result, ensure};
+
+use crate::release::Release;
+use crate::tools;
+use crate::workspace::{Run, cargo};
+
+/// The fastest other statusline that we know of.
+const PEER: &str = "@cometix/ccline-linux-x64@1.1.2";
+
+pub(crate) fn run(args: &[String]) -> Result<()> {
+    let is_supported = cfg!(all(target_os = "linux", target_arch = "x86_64"));
+    ensure!(is_supported, "the benchmarks run on x86-64 Linux only");
+    let peer = tools::fetch_from_npm(PEER, "ccline-1.1.2", "ccline")?;
+    let bins = Release::new()?.build()?;
+    let mut bench = cargo("run");
+    bench.args(["--locked", "--package=switch-testkit", "--bin=bench", "--"]);
+    bench.arg(bins).arg(peer).args(args).run()
+}
