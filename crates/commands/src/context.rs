@@ -7,8 +7,7 @@ use switch_accounts::choose::{Choice, Wanted, choose};
 use switch_claude::process::enclosing_claude;
 use switch_protocol::{Record, Switch};
 use switch_registry::{Registry, StateDir};
-use switch_types::Env;
-use switch_types::text::printable;
+use switch_types::{Env, text};
 
 use crate::console::Console;
 use crate::error::{Error, Result};
@@ -49,10 +48,7 @@ impl<'a> Context<'a> {
 
     /// `path` as people read it: from `~`, and safe to print.
     pub(crate) fn short_path(&self, path: &Utf8Path) -> String {
-        let below_home =
-            path.strip_prefix(self.state.home()).map(|rest| Utf8Path::new("~").join(rest));
-        printable(below_home.as_deref().map_or(path, |it| it.components().as_path()).as_str())
-            .into_owned()
+        text::short_path(path, self.state.home())
     }
 
     /// The current folder, with its links resolved.

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
+use camino::Utf8Path;
+
 /// `text` with its control characters spelled out, so that a terminal shows and never obeys them.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let obeyed =
@@ -20,6 +22,12 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// [`printable`] for text whose line breaks are meant.
 pub fn printable_lines(text: &str) -> String {
     text.split('\n').map(printable).collect::<Vec<_>>().join("\n")
+}
+
+/// `path` as people read it: from `~` if it is in `home`, and [`printable`].
+pub fn short_path(path: &Utf8Path, home: &Utf8Path) -> String {
+    let short = path.strip_prefix(home).map(|rest| Utf8Path::new("~").join(rest));
+    printable(short.as_deref().map_or(path, |it| it.components().as_path()).as_str()).into_owned()
 }
 
 /// The choice that `typed` is most likely a slip for, if any is close.

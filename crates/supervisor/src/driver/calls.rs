@@ -84,7 +84,6 @@ impl Driver {
             self.site.registry().get(&self.account.id).filter(|it| it.name != self.account.name)
         {
             self.account = account.clone();
-            self.terminal.set_title_prefix(&self.title(None));
         }
     }
 }

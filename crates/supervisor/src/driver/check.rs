@@ -34,6 +34,8 @@ pub(super) enum Refusal {
     NoHooks(AccountName),
     #[error("the login of {0} is not the one that it was thought to be")]
     Unfit(AccountName),
+    #[error("{0} is signed in as someone else now, so it is chosen only by name")]
+    Changed(AccountName),
     #[error(transparent)]
     Claude(#[from] switch_claude::Error),
 }
@@ -55,6 +57,9 @@ impl Hint for Refusal {
             Self::OpenElsewhere(_) => "close it there first".to_owned(),
             Self::NoHooks(_) => "take `disableAllHooks` out of its settings".to_owned(),
             Self::Unfit(name) => format!("run `switchctl login {name}`"),
+            Self::Changed(name) => {
+                format!("sign it in again, or type `/switch login {name} --accept`")
+            }
             Self::Claude(error) => return error.hint(),
         })
     }
@@ -104,6 +109,9 @@ pub(super) fn check(
 
     if to == *from && sign_in.is_none() && by_hand {
         return Err(Refusal::AlreadyThere(target.name.clone()));
+    }
+    if order.switch.to.is_none() && target_standing == Some(Standing::Changed) {
+        return Err(Refusal::Changed(target.name.clone()));
     }
     if !by_hand && to != *from {
         if !source_is_known {
@@ -190,6 +198,6 @@ fn saved(order: &Order) -> Result<Option<Resume>, Refusal> {
         }
         (_, ending) => ending.map(drop),
     };
-    jobs::await_transcript(complete).ok_or(Refusal::NotSaved)?;
+    jobs::await_write(complete).ok_or(Refusal::NotSaved)?;
     Ok(ending().map(|_| order.conversation.clone()))
 }

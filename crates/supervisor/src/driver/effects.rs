@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use switch_claude::{process, transcript};
 use switch_protocol::Reply;
 use switch_types::describe;
-use switch_types::text::printable;
-use switch_usage::Verdict;
+use switch_types::text::{printable, short_path};
+use switch_usage::{Decision, Verdict};
 
 use super::{Driver, Message, check, jobs, note};
 use crate::machine::{Action, Case, Cause, Event, Order};
@@ -46,26 +46,37 @@ impl Driver {
                     Some(Event::Failed(jobs::find_limit(&site.state, &account, &transcript, began)))
                 });
             }
+            Action::FindSpent { model } => {
+                let account = self.account.id.clone();
+                self.job(move |site| {
+                    let spent =
+                        || jobs::is_spent(&site.state, &account, model.as_deref()).then_some(());
+                    Some(Event::Spent(jobs::await_write(spent).is_some()))
+                });
+            }
             Action::SaveBrief { text, conversation, transcript } => self.job(move |site| {
                 let saved = jobs::save_brief(&site.state, text, &conversation, &transcript);
                 Some(Event::Saved(saved.map_err(|cause| cause.to_string())))
             }),
             Action::AwaitColour { colour, transcript } => self.job(move |_| {
-                jobs::await_transcript(|| {
+                jobs::await_write(|| {
                     (transcript::colour(&transcript)? == colour).then_some(Event::Coloured)
                 })
             }),
             Action::SaveDraft(text) => {
                 self.untold.push(match jobs::save_draft(&self.site, &text) {
                     Ok(path) => {
-                        format!("what you had typed is saved in {}", printable(path.as_str()))
+                        format!(
+                            "what you had typed is saved in {}",
+                            short_path(&path, self.site.state.home())
+                        )
                     }
                     Err(_) => format!("you had typed: {}", printable(&text)),
                 })
             }
             Action::WriteNote(of) => self.chore(move |site| note::write(site, &of)),
             Action::Notify(text) => self.notify(&text),
-            Action::Title(text) => self.terminal.set_title_prefix(&self.title(text)),
+
             Action::Log(line) => self.log(&line),
             Action::Strand { resume, code } => {
                 self.outcome = Some(Err(self.stranded(resume.as_ref(), code)))
@@ -107,19 +118,22 @@ impl Driver {
         // The user's choice stands only until the window that it was made in has reset.
         self.chosen_over_threshold = self.chosen_over_threshold
             && jobs::is_over_threshold(&self.site, &self.config, &self.account.id);
-        let (config, account, chosen, reason) = (
-            self.config.clone(),
-            self.account.id.clone(),
-            self.chosen_over_threshold,
-            self.reason.clone(),
-        );
+        let (config, account, chosen) =
+            (self.config.clone(), self.account.id.clone(), self.chosen_over_threshold);
         self.job(move |site| {
-            let Some(decision) = jobs::judge(site, &config, &account, &case, chosen) else {
-                return Some(Event::Judged { verdict: Verdict::Stay, reason, losers: Vec::new() });
-            };
-            let losers =
-                decision.losers.iter().map(|(name, why)| format!("not {name}: {why}")).collect();
-            Some(Event::Judged { verdict: decision.verdict, reason: decision.reason, losers })
+            Some(match jobs::judge(site, &config, &account, &case, chosen) {
+                Some(Decision { verdict, reason, standing, losers, .. }) => {
+                    let losers =
+                        losers.iter().map(|(name, why)| format!("not {name}: {why}")).collect();
+                    Event::Judged { verdict, reason, standing, losers }
+                }
+                None => Event::Judged {
+                    verdict: Verdict::Stay,
+                    reason: String::new(),
+                    standing: String::new(),
+                    losers: Vec::new(),
+                },
+            })
         });
     }
 

@@ -14,8 +14,9 @@ use switch_usage::{Decision, Situation, Usage, Verdict, decide};
 use super::Site;
 use crate::machine::{Brief, Case};
 
-/// Claude writes its transcript a moment after it fires a hook, and says nothing when it has.
-pub(super) fn await_transcript<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
+/// Claude writes its transcript and runs the statusline a moment after it fires a hook, and says
+/// nothing when it has.
+pub(super) fn await_write<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
     const PATIENCE: Duration = Duration::from_secs(10);
     let started = Instant::now();
     loop {
@@ -43,7 +44,7 @@ pub(super) fn find_limit(
         (ending @ (Ending::Limit(_) | Ending::Failure), at) if is_since(at, began) => Some(ending),
         _ => None,
     };
-    let Ending::Limit(mut limit) = await_transcript(failure)? else { return None };
+    let Ending::Limit(mut limit) = await_write(failure)? else { return None };
     let now = Timestamp::now();
     // With a reset that has passed by our clock, we would try again at once, and for ever.
     limit.resets_at =
@@ -63,9 +64,7 @@ pub(super) fn judge(
     let Site { state, env, .. } = site;
     let now = Timestamp::now();
     // In mid-turn only spending money is a reason to act.
-    if case.mid_turn
-        && Usage::load(state, account).tightest(case.model.as_deref(), now) != Some(Percent::FULL)
-    {
+    if case.mid_turn && !is_spent(state, account, case.model.as_deref()) {
         return None;
     }
     for account in site.registry().accounts() {
@@ -88,6 +87,10 @@ pub(super) fn judge(
     let Verdict::Refresh(stale) = &decision.verdict else { return Some(decision) };
     poll::refresh(state, env, stale, |_| {});
     ask(true)
+}
+
+pub(super) fn is_spent(state: &StateDir, account: &AccountId, model: Option<&str>) -> bool {
+    Usage::load(state, account).tightest(model, Timestamp::now()) == Some(Percent::FULL)
 }
 
 pub(super) fn is_over_threshold(site: &Site, config: &Config, account: &AccountId) -> bool {

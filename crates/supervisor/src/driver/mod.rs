@@ -27,6 +27,7 @@ use switch_claude::session::{Session, Status};
 use switch_protocol::{Call, Record, Server};
 use switch_registry::{Account, Config, Registry, StateDir};
 use switch_terminal::{Child, Hosting, Terminal};
+use switch_types::AccountId;
 
 pub(crate) use self::site::Site;
 use crate::Error;
@@ -84,8 +85,10 @@ pub(crate) struct Driver {
     switch_call: Option<Call>,
     /// What to tell the user wherever the conversation next comes up.
     untold: Vec<String>,
-    /// The rule's reason for its last verdict.
-    reason: String,
+    /// How the account stood at the rule's last verdict.
+    standing: String,
+    /// The account whose sign-in is running, or has just ended.
+    signing_in: Option<AccountId>,
     chosen_over_threshold: bool,
     poll: Poll,
     /// Writes that must be over before we exit.
@@ -102,8 +105,12 @@ struct Run {
     claude_pid: Option<u32>,
     /// What to show once it is up. Anything printed before that is hidden by its screen.
     greeting: Vec<String>,
-    /// What to announce on arrival, after a move that the user did not watch being made.
-    news: Option<String>,
+    /// What to log on arrival.
+    news: String,
+    /// The user did not watch the move being made, so it is announced too.
+    unwatched: bool,
+    /// What is in front of its title, if it is a Claude.
+    title: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -152,7 +159,8 @@ impl Driver {
             call: None,
             switch_call: None,
             untold: Vec::new(),
-            reason: String::new(),
+            standing: String::new(),
+            signing_in: None,
             chosen_over_threshold: false,
             poll: Poll::At(FIRST_POLL),
             chores: Vec::new(),
@@ -238,8 +246,8 @@ impl Driver {
         {
             self.poll = Poll::At(self.started.elapsed() + FIRST_POLL);
         }
-        if let Event::Judged { reason, .. } = &event {
-            self.reason.clone_from(reason);
+        if let Event::Judged { standing, .. } = &event {
+            self.standing.clone_from(standing);
         }
         self.consequences.push_back(event);
         while let Some(event) = self.consequences.pop_front() {
@@ -255,6 +263,7 @@ impl Driver {
                 self.carry_out(action);
             }
         }
+        self.retitle();
         // Others can do without the record. Claude must not be disturbed for it.
         let _ = self.server.publish(&self.record());
     }

@@ -5,15 +5,16 @@ use std::process::Command;
 use jiff::Timestamp;
 use switch_accounts::choose::Rule;
 use switch_accounts::environment::{Environment, find_claude};
+use switch_accounts::login::SignedIn;
 use switch_claude::transcript;
 use switch_registry::Registry;
 use switch_terminal::Hosting;
-use switch_types::text::printable;
+use switch_types::text::{printable_lines, short_path};
 use switch_types::{AccountId, describe, vars};
 
 use super::{Driver, Opening, jobs, words};
 use crate::Error;
-use crate::machine::{Cause, Event, Resume, Start};
+use crate::machine::{Cause, ESC_FIRST, Event, Mark, Resume, Start};
 
 impl Driver {
     pub(super) fn open(&mut self, opening: Opening) -> Result<(), Error> {
@@ -33,15 +34,18 @@ impl Driver {
 
     pub(super) fn start(&mut self, start: &Start) {
         let registry = self.site.registry();
-        let left = self.account.name.clone();
+        let signed_in = self.signing_in.take().filter(|_| start.setback.is_none());
+        let last = |id| SignedIn::last(&self.site.state, &registry, registry.get(&id)?);
+        if let Some(SignedIn { summary, warnings, .. }) = signed_in.and_then(last) {
+            self.untold.extend([summary].iter().chain(&warnings).map(|it| printable_lines(it)));
+        }
         if let Err(error) = self.resume(&registry, start) {
             self.terminal.print(&describe(&error));
             return self.consequences.push_back(Event::Exited(error.exit_code()));
         }
-        let (news, lines) = words::greeting(&self.site.env, &registry, start, &self.reason);
-        self.run.greeting = lines;
-        self.site.state.log(Timestamp::now(), &format!("{left}: starting Claude again: {news}"));
-        self.run.news = (start.of.cause != Cause::Asked).then_some(news);
+        (self.run.news, self.run.greeting) =
+            words::greeting(&self.site.env, &registry, start, &self.standing);
+        self.run.unwatched = start.of.cause != Cause::Asked;
     }
 
     fn resume(&mut self, registry: &Registry, start: &Start) -> Result<(), Error> {
@@ -79,15 +83,24 @@ impl Driver {
         if self.terminal.hosting() == Hosting::Inherit {
             command.env(vars::CLAUDE_CODE_DISABLE_TERMINAL_TITLE, "1");
         }
-        self.run.child = Some(self.terminal.spawn(command, Some(&self.title(None)))?);
+        let title = self.title();
+        self.run.child = Some(self.terminal.spawn(command, Some(&title))?);
+        self.run.title = Some(title);
         Ok(())
     }
 
     /// On a PTY this goes in front of Claude's own title. Elsewhere it is the whole title.
-    pub(super) fn title(&self, message: Option<&str>) -> String {
+    ///
+    /// It has what cannot wait for Claude to run the statusline again, or is hidden by a menu.
+    fn title(&self) -> String {
         let name = &self.account.name;
-        let text =
-            message.map_or_else(|| name.to_string(), |message| format!("{name} ({message})"));
+        let text = match self.machine.auto_mark(&self.config) {
+            Some(mark @ Mark::Paused(_)) => {
+                format!("{name} ({})", words::mark(mark, Timestamp::now()))
+            }
+            _ if self.machine.menu_is_in_the_way() => format!("{name} ({ESC_FIRST})"),
+            _ => name.to_string(),
+        };
         if self.terminal.hosting() == Hosting::Pty {
             format!("{text}: ")
         } else {
@@ -95,7 +108,16 @@ impl Driver {
         }
     }
 
+    pub(super) fn retitle(&mut self) {
+        let title = self.title();
+        if let Some(shown) = self.run.title.as_mut().filter(|shown| **shown != title) {
+            self.terminal.set_title_prefix(&title);
+            *shown = title;
+        }
+    }
+
     pub(super) fn sign_in(&mut self, account: &AccountId, flags: &[String]) {
+        self.signing_in = Some(account.clone());
         let mut command = Command::new(self.site.program("switchctl"));
         command.env_clear().envs(self.site.env.iter()).arg("login");
         command
@@ -112,14 +134,15 @@ impl Driver {
 
     pub(super) fn arrived(&mut self, by_hand: bool) {
         self.run.greeting.append(&mut self.untold);
-        self.run.greeting.push(format!("note: {}", printable(self.site.file("note.md").as_str())));
+        self.run.greeting.push(format!(
+            "note: {}",
+            short_path(&self.site.file("note.md"), self.site.state.home())
+        ));
         self.chosen_over_threshold = false;
         if by_hand {
             self.mark_used(true);
         }
-        if let Some(news) = self.run.news.take() {
-            self.notify(&news);
-        }
+        if self.run.unwatched { self.notify(&self.run.news) } else { self.log(&self.run.news) }
     }
 
     fn mark_used(&mut self, by_name: bool) {
@@ -136,6 +159,7 @@ impl Driver {
     }
 
     pub(super) fn stranded(&self, resume: Option<&Resume>, code: i32) -> Error {
+        self.log("no Claude could resume the conversation");
         let selector = resume.map(|Resume { id, transcript }| {
             if transcript::is_in_history(transcript, &self.site.dir(&self.account)) {
                 format!(" --resume {id}")

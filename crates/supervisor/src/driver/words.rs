@@ -72,7 +72,7 @@ pub(super) fn greeting(
     env: &Env,
     registry: &Registry,
     start: &Start,
-    reason: &str,
+    standing: &str,
 ) -> (String, Vec<String>) {
     let of = &start.of;
     let accounts = registry.get(&of.from).zip(registry.get(&of.to));
@@ -89,7 +89,7 @@ pub(super) fn greeting(
                 )
             }
             (None, Cause::Threshold | Cause::ExtraUsage | Cause::Limit) => {
-                format!("{}: {reason}", headline(env, from, to))
+                format!("{}: {standing}", headline(env, from, to))
             }
             (None, Cause::Restart) => format!("{}: carrying on", headline(env, from, to)),
             (None, _) => headline(env, from, to),

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use switch_claude::session::Status;
 use switch_claude::transcript::{Limit, LimitKind};
 use switch_protocol::Reply;
 use switch_registry::Config;
@@ -10,7 +11,7 @@ use switch_types::AccountId;
 use switch_usage::{Urgency, Verdict};
 
 use super::conversation::Turn;
-use super::moving::Wish;
+use super::moving::{QUESTION, Wish};
 use super::{Action, Case, Cause, Machine, World};
 
 /// A move that has waited for longer than this is judged again before it is made.
@@ -19,10 +20,13 @@ const VERDICT_KEEPS: Duration = Duration::from_secs(30);
 /// Our timers stand still while the machine sleeps, so a pause looks at the clock this often.
 const GLANCE: Duration = Duration::from_secs(30);
 
+/// How long after a reset a pause ends, in case our clock is ahead of the service's.
+const SKEW: Duration = Duration::from_secs(10);
+
 /// How long an account that failed us is passed over.
 const BARRED_FOR: Duration = Duration::from_secs(30 * 60);
 
-const ESC_FIRST: &str = "limit reached: press Esc, then /switch";
+pub(crate) const ESC_FIRST: &str = "limit reached: press Esc, then /switch";
 
 #[derive(Debug, Default)]
 pub(super) struct Auto {
@@ -39,7 +43,8 @@ pub(super) struct Auto {
     pause: Option<Pause>,
     last_switch: Option<Timestamp>,
     barred: Vec<(AccountId, Duration)>,
-    title_is_set: bool,
+    /// Claude's limit menu may be open, and would swallow a `/switch`.
+    menu_in_the_way: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -74,7 +79,8 @@ impl Auto {
     }
 
     pub(super) fn lose_claude(&mut self) {
-        (self.wish, self.pause, self.judging, self.title_is_set) = (None, None, Judging::No, false);
+        (self.wish, self.pause, self.judging, self.menu_in_the_way) =
+            (None, None, Judging::No, false);
     }
 
     pub(super) fn on_moved(&mut self, cause: Cause, world: &World<'_>) {
@@ -94,6 +100,10 @@ impl Machine {
             (None, Some(pause)) => Some(Mark::Paused(pause.until)),
             (None, None) => self.auto_is_on(config).then_some(Mark::On),
         }
+    }
+
+    pub(crate) fn menu_is_in_the_way(&self) -> bool {
+        self.auto.menu_in_the_way
     }
 
     pub(super) fn set_auto(&mut self, on: bool, world: &World<'_>) -> Reply {
@@ -166,7 +176,7 @@ impl Machine {
             return self.judge(world);
         }
         self.auto.judged_at = world.now;
-        if self.auto.last_reason != reason {
+        if !reason.is_empty() && self.auto.last_reason != reason {
             self.log(format!("auto: {}", [&[reason.to_owned()], losers].concat().join("; ")));
             self.auto.last_reason = reason.to_owned();
         }
@@ -203,11 +213,15 @@ impl Machine {
         let Some(Pause { until }) = self.auto.pause.filter(|_| !self.auto.is_judging()) else {
             return;
         };
-        let left = until.map_or(GLANCE, |until| {
-            world.clock.duration_until(until).try_into().unwrap_or_default()
-        });
-        let at = (world.now + left)
-            .clamp(self.auto.judged_at + Duration::from_secs(1), self.auto.judged_at + GLANCE);
+        let left = |until| {
+            Duration::try_from(world.clock.duration_until(until + SKEW)).unwrap_or_default()
+        };
+        let at = match until.map(left) {
+            Some(left) if left < 2 * GLANCE => {
+                (world.now + left).max(self.auto.judged_at + Duration::from_secs(1))
+            }
+            _ => self.auto.judged_at + GLANCE,
+        };
         if !self.auto_is_on(world.config) || self.has_come(at, world) {
             self.judge(world);
         }
@@ -237,12 +251,30 @@ impl Machine {
                 self.judge(world);
                 // For these Claude opens a menu that swallows the line and takes a digit for a choice.
                 if limit.kind != LimitKind::FiveHour && !self.auto_is_on(world.config) {
-                    self.auto.title_is_set = true;
-                    self.act(Action::Title(Some(ESC_FIRST)));
+                    self.auto.menu_in_the_way = true;
+
                     self.act(Action::Notify(ESC_FIRST.to_owned()));
                 }
             }
         }
+    }
+
+    /// Claude probes its quota as it starts. On a spent account it then opens the limit menu, and
+    /// the prompt that it was given waits behind that, so no turn ever fails.
+    pub(super) fn on_spent(&mut self, spent: bool, world: &World<'_>) {
+        if !self.mover.untried || world.status != Status::Waiting {
+            return;
+        }
+        if !spent {
+            return self.act(Action::Notify(QUESTION.to_owned()));
+        }
+        self.log("Claude came up at a usage limit");
+        self.conversation.turn = Turn::None;
+        self.auto.at_limit = true;
+        if let Some(prompt) = self.mover.opening.take() {
+            self.owe(prompt, world);
+        }
+        self.judge(world);
     }
 
     pub(super) fn bar(&mut self, account: AccountId, world: &World<'_>) {
@@ -258,9 +290,7 @@ impl Machine {
                 self.auto.judging = Judging::Again;
             }
         }
-        if std::mem::take(&mut self.auto.title_is_set) {
-            self.act(Action::Title(None));
-        }
+        self.auto.menu_in_the_way = false;
     }
 
     /// Whether the turn should stop here because it is spending money.

@@ -91,10 +91,9 @@ impl Draft {
         self.unconfirmed.clear();
     }
 
-    /// A conversation has begun, so what was entered was a command or an answer to a dialog,
-    /// unless it is a prompt that was typed ahead.
+    /// A conversation has begun, so any command has run. A prompt may have been typed ahead.
     pub(super) fn begin_conversation(&mut self) {
-        self.unconfirmed.retain(|line| !line.text.is_empty() && !line.is_command());
+        self.unconfirmed.retain(|line| !line.is_command());
     }
 
     /// A line of ours may be stuck in the box.

@@ -77,7 +77,7 @@ impl Handoff {
 }
 
 impl Machine {
-    fn context_is_on(&self, config: &Config) -> bool {
+    pub(super) fn context_is_on(&self, config: &Config) -> bool {
         self.handoff.here.unwrap_or(config.context.enabled)
     }
 
@@ -233,7 +233,7 @@ impl Machine {
     }
 
     pub(super) fn on_turn_begun(&mut self, ours: Option<Line>, input: &Input) {
-        self.cancel_restart();
+        self.on_turn_after_move();
         self.handoff.request_was_last = ours == Some(Line::Request);
         self.handoff
             .delivery

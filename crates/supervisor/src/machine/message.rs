@@ -69,10 +69,13 @@ pub(crate) enum Event {
     Judged {
         verdict: Verdict,
         reason: String,
+        standing: String,
         losers: Vec<String>,
     },
     /// Answers [`Action::FindLimit`].
     Failed(Option<Limit>),
+    /// Answers [`Action::FindSpent`].
+    Spent(bool),
     /// Answers [`Action::SaveBrief`].
     Saved(Result<Brief, String>),
     /// Answers [`Action::AwaitColour`].
@@ -113,6 +116,10 @@ pub(crate) enum Action {
         transcript: Utf8PathBuf,
         began: Timestamp,
     },
+    /// Find out whether the account is spent, which the statusline is about to say.
+    FindSpent {
+        model: Option<String>,
+    },
     SaveBrief {
         text: String,
         conversation: String,
@@ -131,8 +138,6 @@ pub(crate) enum Action {
     },
     /// Ring the terminal and run `notify.command`.
     Notify(String),
-    /// Put this in the title, after the account's name.
-    Title(Option<&'static str>),
     Log(String),
     /// Nothing could resume the conversation: tell the user how to, and exit with this code.
     Strand {

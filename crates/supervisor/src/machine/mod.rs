@@ -24,7 +24,7 @@ use switch_terminal::Key;
 use switch_types::AccountId;
 
 use self::auto::Auto;
-pub(crate) use self::auto::Mark;
+pub(crate) use self::auto::{ESC_FIRST, Mark};
 pub(crate) use self::brief::Brief;
 use self::conversation::Conversation;
 use self::draft::Draft;
@@ -165,10 +165,11 @@ impl Machine {
             Event::Closed => self.on_closed(world),
             Event::Tick => {}
             Event::Checked { cause, outcome } => self.on_checked(cause, outcome, world),
-            Event::Judged { verdict, reason, losers } => {
+            Event::Judged { verdict, reason, losers, .. } => {
                 self.on_judged(verdict, &reason, &losers, world)
             }
             Event::Failed(limit) => self.on_failure(limit.as_ref(), world),
+            Event::Spent(spent) => self.on_spent(spent, world),
             Event::Saved(brief) => self.on_brief_saved(brief),
             Event::Coloured => self.on_coloured(),
         }

@@ -19,6 +19,11 @@ const SLOW_START: Duration = Duration::from_secs(10);
 /// A dialog that opens later than this after a start is not about the start.
 const SETTLED: Duration = Duration::from_secs(3);
 
+/// The statusline runs a moment after a turn's last hook, with the context that the turn has left.
+const STATUSLINE_FOLLOWS: Duration = Duration::from_secs(1);
+
+pub(super) const QUESTION: &str = "Claude is asking something after the switch";
+
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Phase {
     Running,
@@ -55,6 +60,10 @@ pub(super) struct Mover {
     arriving: Option<Start>,
     /// When a start that nobody may be watching began or came up, until it is past any question.
     unwatched: Option<Duration>,
+    /// No turn has begun since a move.
+    pub(super) untried: bool,
+    /// The prompt that Claude was started with, until it has submitted it.
+    pub(super) opening: Option<String>,
 }
 
 impl Machine {
@@ -147,7 +156,12 @@ impl Machine {
     }
 
     /// A turn has begun, so there is nothing left to carry on.
-    pub(super) fn cancel_restart(&mut self) {
+    pub(super) fn on_turn_after_move(&mut self) {
+        self.mover.untried = false;
+        if self.mover.opening.take().is_some() && self.draft.last_key.is_none() {
+            // What we may have taken for an interruption was a slow start.
+            self.draft.returned = false;
+        }
         self.mover.ordered.take_if(|wish| wish.cause == Cause::Restart);
     }
 
@@ -204,7 +218,13 @@ impl Machine {
         // Hand off first, so that the small context is what gets sent again.
         let handoff = self.handoff.is_under_way()
             || (wish.cause == Cause::Threshold && self.handoff_is_due(world));
-        obstacle.or(command.then_some(Obstacle::Command)).or(handoff.then_some(Obstacle::Handoff))
+        let unreported = wish.cause == Cause::Threshold
+            && self.context_is_on(world.config)
+            && world.now < self.last_activity + STATUSLINE_FOLLOWS;
+        obstacle
+            .or(unreported.then_some(Obstacle::Turn))
+            .or(command.then_some(Obstacle::Command))
+            .or(handoff.then_some(Obstacle::Handoff))
     }
 
     fn leave(&mut self, checked: Move, world: &World<'_>) {
@@ -311,6 +331,7 @@ impl Machine {
             // Claude submits it in a moment, and looks idle until then.
             self.conversation.begin_turn(world);
         }
+        (self.mover.untried, self.mover.opening) = (true, prompt);
         self.mover.unwatched = self.mover.unwatched.map(|_| world.now);
         // Only the first Claude can have kept such a variable.
         self.overrides_login = false;
@@ -336,8 +357,12 @@ impl Machine {
             !arriving && (self.auto.at_limit || self.conversation.turn == Turn::Failing);
         if (world.status == Status::Waiting && !limit_menu) || (arriving && over) {
             self.mover.unwatched = None;
-            self.act(Action::Notify("Claude is asking something after the switch".to_owned()));
-        } else if over {
+            self.act(if self.mover.untried && self.auto_is_on(world.config) {
+                Action::FindSpent { model: self.conversation.report.model.clone() }
+            } else {
+                Action::Notify(QUESTION.to_owned())
+            });
+        } else if over && self.mover.opening.is_none() {
             self.mover.unwatched = None;
         } else {
             self.wait_for(Obstacle::Starting, world);

@@ -66,6 +66,8 @@ pub struct Decision {
     pub verdict: Verdict,
     /// Why, in one line.
     pub reason: String,
+    /// The part of that which says how the conversation's own account stands.
+    pub standing: String,
     /// Each other account that was not chosen, and why not.
     pub losers: Vec<(AccountName, String)>,
 }
@@ -124,7 +126,7 @@ pub fn decide(situation: &Situation, auto: &Auto, now: Timestamp) -> Decision {
         losers.push((target.candidate.account.name.clone(), why));
     }
     losers.sort_by_key(|(name, _)| situation.others.iter().position(|it| it.account.name == *name));
-    Decision { verdict, reason, losers }
+    Decision { verdict, reason, standing: state, losers }
 }
 
 struct Case<'a> {

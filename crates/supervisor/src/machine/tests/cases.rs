@@ -11,6 +11,7 @@ use super::simulation::Step::{
 };
 use super::simulation::{BRIEF, Simulation, Step, account};
 use crate::machine::Action;
+use crate::machine::moving::QUESTION;
 
 const STAY: Step = Step::Finish { job: 0, outcome: 0 };
 const DONE: Step = STAY;
@@ -77,7 +78,19 @@ fn no_timer_ends_a_claude_that_is_slow_to_come_up() {
     it.play([LIMIT, DONE, MOVE, DONE, Proceed]);
     it.actions.clear();
     it.play([wait(3600)]);
-    assert_eq!(it.actions, [Action::Notify("Claude is asking something after the switch".into())]);
+    assert_eq!(it.actions, [Action::Notify(QUESTION.into())]);
+}
+
+#[test]
+fn a_dialog_after_a_move_is_left_alone_unless_the_account_is_spent() {
+    for spent in [false, true] {
+        let mut it = working(true, false);
+        it.play([LIMIT, DONE, MOVE, DONE, Proceed, Step::StartAsking { spent }]);
+        it.actions.clear();
+        it.play([wait(1), DONE, MOVE, DONE, wait(5)]);
+        assert_eq!(it.did(&Action::Terminate), spent);
+        assert_eq!(it.did(&Action::Notify(QUESTION.into())), !spent);
+    }
 }
 
 #[test]

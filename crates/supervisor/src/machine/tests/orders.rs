@@ -27,6 +27,8 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
     ];
     let rare = [
         Step::DieAtStart,
+        Step::StartAsking { spent: true },
+        Step::StartAsking { spent: false },
         Step::Permission,
         Step::StartSubagent,
         Step::FinishSubagent,

@@ -28,6 +28,10 @@ pub(super) enum Step {
     /// Claude comes up, ends when it was told to, or takes the lines that were entered.
     Proceed,
     DieAtStart,
+    /// Claude comes up behind a dialog: its limit menu, or a question.
+    StartAsking {
+        spent: bool,
+    },
     ToolBatch,
     Permission,
     Answer(&'static str),
@@ -125,6 +129,10 @@ impl Simulation {
             Step::Press(key) => self.press(key),
             Step::Proceed => self.proceed(),
             Step::DieAtStart if !self.claude.up => self.exit(1),
+            Step::StartAsking { spent } if !self.claude.up && !self.claude.told_to_end => {
+                self.proceed();
+                (self.claude.dialog, self.claude.at_limit) = (true, spent);
+            }
             Step::ToolBatch if in_turn => self.tool_batch(),
             Step::Permission if in_turn => self.claude.dialog = true,
             Step::Answer(text) if in_turn => self.answer(text),
@@ -315,13 +323,19 @@ impl Simulation {
                     (2, false) => Verdict::Move { to, urgency: Urgency::ExtraUsage },
                     _ => Verdict::Pause { until: None },
                 };
-                Event::Judged { verdict, reason: String::new(), losers: Vec::new() }
+                Event::Judged {
+                    verdict,
+                    reason: String::new(),
+                    standing: String::new(),
+                    losers: Vec::new(),
+                }
             }
             Action::FindLimit { .. } => Event::Failed(
                 self.claude
                     .at_limit
                     .then_some(Limit { kind: LimitKind::SevenDay, resets_at: None }),
             ),
+            Action::FindSpent { .. } => Event::Spent(self.claude.at_limit),
             Action::SaveBrief { text, .. } if works => {
                 self.brief = self.brief.map(|_| true);
                 Event::Saved(Ok(Brief {
@@ -406,6 +420,7 @@ impl Simulation {
             Action::Check(_)
             | Action::Judge(_)
             | Action::FindLimit { .. }
+            | Action::FindSpent { .. }
             | Action::SaveBrief { .. }
             | Action::AwaitColour { .. } => self.jobs.push(action.clone()),
             Action::ReplyToSwitch(Reply::Accepted(_)) => self.jobs.push(action.clone()),
