@@ -1,0 +1,204 @@
+//! The usage manager in the real Claude Code.
+
+use serde_json::json;
+use switch_testkit::{Gate, Home, Login, Reply, Screen, epoch, key};
+
+use crate::rig::{ShowOnPanic, add, configure, dir, log, real, session, start, wait_log, wait_on};
+
+fn managed(others: &[&str]) -> Option<Home> {
+    let home = real(others)?;
+    configure(&home, json!({"auto": {"enabled": true}}));
+    Some(home)
+}
+
+fn step(number: usize) -> Reply {
+    Reply::tool("Bash", json!({"command": format!("echo step-{number}-done")}))
+}
+
+/// How many steps the conversation has been through, with none missing.
+fn steps_in(request: &switch_testkit::Request) -> usize {
+    (1..).take_while(|number| request.mentions(&format!("step-{number}-done"))).count()
+}
+
+#[test]
+fn a_task_crosses_every_kind_of_limit_and_never_lands_on_the_team() {
+    let Some(home) = managed(&["b", "c", "d"]) else { return };
+    add(&home, "acme", &[]);
+    let team = Login::new("acme").org("Acme").plan("team");
+    home.sign_in(dir("acme"), team.clone());
+    home.mock().account("acme", |account| account.login = team);
+    for (days, name) in ["acme", "b", "c", "d"].into_iter().enumerate() {
+        home.mock()
+            .account(name, |it| it.usage.seven_day_reset = epoch() + 86_400 * (days as i64 + 1));
+    }
+    home.mock().script(|request, account| {
+        let done = steps_in(request);
+        match (request.account.as_str(), done) {
+            _ if !request.is_turn() => {}
+            ("work", 2) => account.reject("five_hour"),
+            ("b", 4) => account.reject("seven_day"),
+            ("c", 6) => account.reject("seven_day_opus"),
+            (_, 8) => return Some(Reply::text("all eight steps are done")),
+            _ => return Some(step(done + 1)),
+        }
+        None
+    });
+    let screen = start(&home, "claude --model opus");
+    let _shown = ShowOnPanic(&home, &screen);
+    screen.type_line("do the task");
+    screen.wait_for("all eight steps are done");
+
+    let turns = home.mock().turns();
+    let mut accounts: Vec<_> = turns.iter().map(|turn| turn.account.as_str()).collect();
+    accounts.dedup();
+    assert_eq!(accounts, ["work", "b", "c", "d"]);
+    assert!(turns.last().unwrap().mentions("do the task"));
+    assert_eq!(home.transcripts(".claude").len(), 1);
+    assert!(log(&home).contains("not acme") && !log(&home).contains("do the task"));
+}
+
+#[test]
+fn with_every_account_spent_it_pauses_and_goes_on_once_at_the_first_reset() {
+    let Some(home) = managed(&["personal"]) else { return };
+    home.mock().account("personal", |account| account.reject("seven_day"));
+    home.switchctl(["list", "--refresh"]).ok();
+    let screen = start(&home, "claude");
+    let _shown = ShowOnPanic(&home, &screen);
+    let reset = epoch() + 12;
+    home.mock().account("work", |account| {
+        account.reject("five_hour");
+        account.usage.five_hour_reset = reset;
+    });
+    screen.type_line("do the task");
+    screen
+        .wait_until("the pause", |view| view.titles().iter().any(|it| it.contains("paused until")));
+    home.mock().account("work", |account| {
+        (account.usage.reject, account.usage.five_hour) = (None, Some(0.0));
+        account.usage.five_hour_reset = reset + 18_000;
+    });
+    screen.wait_for("[work] heard: Your last turn was interrupted");
+    assert!(epoch() >= reset);
+    wait_on(&home, &screen, "work");
+    assert_eq!(home.mock().turns().iter().filter(|turn| turn.status == 200).count(), 1);
+}
+
+#[test]
+fn a_target_that_turns_out_to_be_spent_is_left_from_behind_its_menu() {
+    let Some(home) = managed(&["spent", "good"]) else { return };
+    for name in ["work", "spent"] {
+        home.mock().account(name, |account| account.reject("five_hour"));
+    }
+    for name in ["spent", "good"] {
+        home.mock().account(name, |account| account.answer_usage_with(500, json!({})));
+    }
+    let screen = start(&home, "claude");
+    let _shown = ShowOnPanic(&home, &screen);
+    screen.type_line("do the task");
+    screen.wait_for("[good] heard: Your last turn was interrupted");
+    assert!(log(&home).contains("spent -> good") && !log(&home).contains("asking something"));
+}
+
+/// Starts a turn on `work`, which is over its threshold, with this tool call in it.
+fn over_threshold(home: &Home, options: &str, line: &str) -> Screen {
+    home.mock().account("work", |account| account.usage.five_hour = Some(95.0));
+    let screen = start(home, format!("claude {options}").trim_end());
+    screen.type_line(line);
+    screen
+}
+
+fn assert_waits_for(home: &Home, screen: &Screen, obstacle: &str) {
+    wait_log(home, screen, &format!("switch: waiting for {obstacle}"), 1);
+    assert_eq!(session(home, screen)["account"], "work");
+}
+
+#[test]
+fn at_a_threshold_a_draft_holds_it_back() {
+    let Some(home) = managed(&["personal"]) else { return };
+    let screen = over_threshold(&home, "", "@hold");
+    screen.wait_for("heard: @hold");
+    screen.send("abc");
+    screen.wait_for("❯ abc");
+    home.mock().release();
+    assert_waits_for(&home, &screen, "your draft");
+    screen.wait_for("switch waiting for your draft");
+    screen.send(key::BACKSPACE.repeat(3));
+    wait_on(&home, &screen, "personal");
+    assert_eq!(home.mock().turns().len(), 1);
+}
+
+#[test]
+fn at_a_threshold_a_background_command_and_then_a_dialog_hold_it_back() {
+    let Some(home) = managed(&["personal"]) else { return };
+    home.command("mkfifo").arg("gate").run().ok();
+    let call = json!({"command": "cat gate", "run_in_background": true});
+    let screen = over_threshold(&home, "--allowed-tools Bash", &format!("@tool Bash {call}"));
+    assert_waits_for(&home, &screen, "a background command");
+    screen.wait_for("switch waiting for a background command");
+    screen.type_line("/model");
+    assert_waits_for(&home, &screen, "a dialog");
+    screen.send(key::ESC);
+    screen.wait_for_prompt();
+    home.write("project/gate", "");
+    wait_on(&home, &screen, "personal");
+}
+
+#[test]
+fn at_a_threshold_a_subagent_holds_it_back() {
+    let Some(home) = managed(&["personal"]) else { return };
+    let call = json!({"description": "Dig", "prompt": "@hold dig", "subagent_type": "general-purpose", "run_in_background": true});
+    let screen = over_threshold(&home, "", &format!("@tool Agent {call}"));
+    assert_waits_for(&home, &screen, "a subagent");
+    home.mock()
+        .wait_for_request(|request| request.prompt().is_some_and(|it| it.trim() == "@hold dig"));
+    home.mock().release();
+    wait_on(&home, &screen, "personal");
+}
+
+#[test]
+fn at_a_limit_a_draft_is_saved_once_the_keys_have_rested() {
+    let Some(home) = real(&["personal"]) else { return };
+    configure(&home, json!({"auto": {"enabled": true}}));
+    let gate = Gate::new();
+    let held = gate.clone();
+    home.mock().script(move |request, account| {
+        if request.account == "work" && request.tool_result().is_some() {
+            account.reject("five_hour");
+        }
+        (request.is_turn() && request.prompt() == Some("do the task"))
+            .then(|| step(1).held_by(&held))
+    });
+    let screen = start(&home, "claude");
+    screen.type_line("do the task");
+    home.mock().wait_for_request(|request| request.is_turn());
+    screen.send("half a thought");
+    screen.wait_for("❯ half a thought");
+    gate.open();
+    assert_waits_for(&home, &screen, "your draft");
+
+    home.switchctl(["config", "set", "auto.draft_seconds", "1"]).ok();
+    screen.wait_for("[personal] heard: Your last turn");
+    screen.wait_for("what you had typed is saved in");
+    let files = home.join(".claude-switch/requests").read_dir_utf8().unwrap().flatten();
+    let drafts = files.filter(|file| file.file_name().ends_with(".draft.md"));
+    assert_eq!(Vec::from_iter(drafts.map(|file| home.read(file.path()))), ["half a thought"]);
+}
+
+#[test]
+fn extra_usage_is_left_at_a_finished_tool_batch() {
+    let Some(home) = managed(&["personal"]) else { return };
+    home.mock().account("work", |it| (it.usage.five_hour, it.extra_usage) = (Some(100.0), true));
+    home.mock().script(|request, _| {
+        let reply = if request.account == "work" {
+            step(steps_in(request) + 1)
+        } else {
+            Reply::text("free again")
+        };
+        request.is_turn().then_some(reply)
+    });
+    let screen = start(&home, "claude");
+    let _shown = ShowOnPanic(&home, &screen);
+    screen.type_line("spend for ever");
+    screen.wait_for("free again");
+    let turns = home.mock().turns();
+    assert_eq!(steps_in(turns.last().unwrap()), turns.len() - 1);
+}

@@ -1,0 +1,11 @@
+//! The launcher from end to end: starting Claude, `/switch`, and both managers.
+#![cfg(all(test, unix))]
+
+mod auto;
+mod auto_real;
+mod context_real;
+mod rig;
+mod starting;
+mod switching;
+mod switching_real;
+mod terminals;

@@ -1,0 +1,206 @@
+//! `/switch` in the real Claude Code.
+
+use serde_json::json;
+use switch_claude::args::{Arity, OPTIONS, SUBCOMMANDS};
+use switch_testkit::{Color, eventually, home, key, tool};
+
+use crate::rig::{add, dir, real, session, start, talk, wait_idle, wait_on, wait_session};
+
+#[test]
+fn a_new_user_sets_up_adds_an_account_and_switches() {
+    let (Some(bash), Some(home)) = (tool("bash"), home!().with_real_claude()) else { return };
+    home.sign_in(".claude", "main");
+    home.trust(".claude", home.project());
+    home.write(".bashrc", "PS1='shell> '\n");
+    let screen = home.command(bash).args(["--noprofile", "-i"]).screen();
+    screen.send("switchctl setup && exec bash -c 'echo ready; exec bash -i'\r");
+    screen.wait_for("Go ahead?");
+    screen.send("y\r");
+    screen.wait_for("Set up.");
+    screen.send("switchctl add personal; echo added $?\r");
+    screen.wait_for("Paste code here");
+    screen.type_line(&switch_testkit::Login::new("personal").code());
+    screen.wait_for("added 0");
+
+    screen.send("claude\r");
+    screen.wait_for_prompt();
+    screen.type_line("@think remember quince");
+    screen.wait_for("[main] heard: @think remember quince");
+    screen.type_line("/switch");
+    screen.wait_for(".note.md");
+    screen.wait_for_prompt();
+    assert_eq!(
+        screen.view(|view| view.colour_of("main -> personal")),
+        Some(Color::Idx(6)),
+        "{screen:?}"
+    );
+    screen.type_line("which fruit");
+    screen.wait_for("[personal] heard: which fruit");
+    screen.wait_for("personal  session 10%");
+    assert!(screen.title().starts_with("personal: "), "{}", screen.title());
+
+    let turns = home.mock().turns();
+    assert_eq!(
+        Vec::from_iter(turns.iter().map(|turn| turn.account.as_str())),
+        ["main", "personal"]
+    );
+    assert!(turns[1].mentions("remember quince") && !turns[1].mentions("/switch"));
+    assert_eq!(home.transcripts(".claude").len(), 1);
+}
+
+#[test]
+fn at_a_limit_the_interrupted_turn_carries_on() {
+    let Some(home) = real(&["personal"]) else { return };
+    let screen = start(&home, "claude");
+    home.mock().account("work", |account| account.reject("seven_day"));
+    screen.type_line("the task");
+    screen.wait_for("What do you want to do?");
+    screen.wait_until("the advice", |view| {
+        view.title().contains("press Esc")
+            && view.notifications().iter().any(|it| it.contains("press Esc"))
+    });
+    screen.send(key::ESC);
+    screen.wait_for_prompt();
+    screen.type_line("/switch");
+    screen.wait_for("[personal] heard: Your last turn was interrupted");
+    assert!(home.mock().turns().last().unwrap().mentions("the task"));
+    assert!(!screen.title().contains("press Esc"));
+}
+
+#[test]
+fn a_changed_model_and_mode_stay_changed() {
+    let Some(home) = real(&["personal"]) else { return };
+    let screen = start(&home, "claude --model opus --permission-mode acceptEdits");
+    talk(&home, &screen, "work", "hello");
+    screen.type_line("/model haiku");
+    screen.wait_until("the new model, or a question about it", |view| {
+        view.shows("Set model to") || !view.at_prompt()
+    });
+    if !screen.view(|view| view.shows("Set model to")) {
+        screen.wait_for("Yes");
+        screen.send(key::ENTER);
+        screen.wait_for("Set model to");
+    }
+    screen.send(key::SHIFT_TAB);
+    screen.wait_for("plan mode on");
+    eventually("the statusline to report it", || {
+        home.read(format!(".claude-switch/requests/{}.json", screen.pid())).contains("haiku")
+    });
+    screen.type_line("/switch");
+    wait_on(&home, &screen, "personal");
+    screen.wait_for("plan mode on");
+    talk(&home, &screen, "personal", "again");
+    assert!(!home.mock().turns().last().unwrap().model().contains("opus"));
+}
+
+#[test]
+fn an_account_that_shares_nothing_resumes_by_path_and_comes_back() {
+    let Some(home) = real(&[]) else { return };
+    add(&home, "alone", &["--isolated"]);
+    home.trust(dir("alone"), home.project());
+    let screen = start(&home, "claude");
+    talk(&home, &screen, "work", "one");
+    for (account, text) in [("alone", "two"), ("work", "three")] {
+        screen.type_line(&format!("/switch {account}"));
+        wait_on(&home, &screen, account);
+        talk(&home, &screen, account, text);
+    }
+    let last = home.mock().turns().pop().unwrap();
+    assert!(last.mentions("heard: one") && last.mentions("[alone] heard: two"));
+}
+
+#[test]
+fn memory_and_saved_tool_results_need_no_permission_after_a_switch() {
+    let Some(home) = real(&["personal"]) else { return };
+    let screen = start(&home, "claude");
+    talk(&home, &screen, "work", "hello");
+    let project = home.transcripts(".claude")[0].parent().unwrap().to_owned();
+    let id = session(&home, &screen)["conversation"].as_str().unwrap().to_owned();
+    let result = home.write(project.join(id).join("tool-results/big.txt"), "saved output");
+    screen.type_line("/switch");
+    wait_on(&home, &screen, "personal");
+
+    let memory = project.join("memory/fruit.md");
+    let calls = [
+        ("Read", json!({"file_path": result})),
+        ("Write", json!({"file_path": memory, "content": "quince"})),
+    ];
+    for (done, (tool, input)) in calls.iter().enumerate() {
+        screen.type_line(&format!("@tool {tool} {input}"));
+        screen.wait_until("the tool to run", |view| view.count("[personal] tool finished") > done);
+        wait_idle(&home, &screen);
+    }
+    home.mock()
+        .wait_for_request(|it| it.tool_result().is_some_and(|text| text.contains("saved output")));
+    assert_eq!(home.read(memory), "quince");
+}
+
+#[test]
+fn it_says_what_ends_and_the_note_says_how_to_get_it_back() {
+    let Some(home) = real(&["personal"]) else { return };
+    let screen = start(&home, "claude --allowed-tools Bash");
+    screen.type_line(r#"@tool Bash {"command": "sleep 600", "run_in_background": true}"#);
+    screen.wait_for("[work] tool finished");
+    wait_idle(&home, &screen);
+    let agent = json!({"description": "Dig", "prompt": "@hold dig", "subagent_type": "general-purpose", "run_in_background": true});
+    screen.type_line(&format!("@tool Agent {agent}"));
+    screen.wait_until("the agent to start", |view| view.count("[work] tool finished") == 2);
+    screen.type_line("/switch");
+    wait_session(&home, &screen, "the switch", |it| {
+        it["account"] == "personal" && it["conversation"].is_string()
+    });
+    screen.wait_for("1 subagent paused");
+    screen.wait_for("1 background command ended");
+    let note = format!(".claude-switch/requests/{}.note.md", screen.pid());
+    eventually("the note", || home.exists(&note));
+    assert!(["sleep 600", "SendMessage to"].iter().all(|it| home.read(&note).contains(it)));
+}
+
+#[test]
+fn without_our_settings_the_launcher_supplies_the_hook_and_the_skill() {
+    let Some(home) = home!().with_real_claude() else { return };
+    home.sign_in(".claude", "work");
+    home.trust(".claude", home.project());
+    home.switchctl(["setup", "work", "--yes", "--no-settings", "--profile", "bash=~/.bashrc"]).ok();
+    add(&home, "personal", &[]);
+    let screen = start(&home, home.join(".claude-switch/bin/claude").as_str());
+    talk(&home, &screen, "work", "hello");
+    screen.type_line("/switch");
+    wait_on(&home, &screen, "personal");
+    screen.wait_for("personal  session");
+    assert!(!home.read(".claude/settings.json").contains("cc-guard"));
+}
+
+#[test]
+fn the_option_table_agrees_with_the_help() {
+    let Some(home) = home!().with_real_claude() else { return };
+    let help = home.command("claude").arg("--help").run().ok().stdout;
+    let (options, commands) =
+        help.split_once("\nOptions:\n").unwrap().1.split_once("\nCommands:\n").unwrap();
+    let heads = |text: &str| -> Vec<String> {
+        let lines = text
+            .lines()
+            .filter_map(|line| line.strip_prefix("  "))
+            .filter(|line| !line.starts_with(' '));
+        lines.map(|line| line.split("  ").next().unwrap().to_owned()).collect()
+    };
+    assert!(heads(options).len() > 50);
+    for head in heads(options) {
+        let arity = match head.split_once(['<', '[']) {
+            None => Arity::Flag,
+            Some((_, value)) if value.contains("...") => Arity::Many,
+            Some(_) if head.contains('[') => Arity::Optional,
+            Some(_) => Arity::One,
+        };
+        for name in head.split([' ', ',']).filter(|word| word.starts_with('-')) {
+            let spec = OPTIONS.iter().find(|spec| spec.names.contains(&name));
+            assert_eq!(spec.map(|spec| spec.arity), Some(arity), "{head}");
+        }
+    }
+    for head in heads(commands).iter().filter(|head| !head.is_empty()) {
+        assert!(
+            head.split(' ').next().unwrap().split('|').all(|name| SUBCOMMANDS.contains(&name)),
+            "{head}"
+        );
+    }
+}
