@@ -11,11 +11,13 @@ use crate::workspace::{Run, installed, root, target_dir};
 
 const MINGW: &str = "x86_64-w64-mingw32-gcc";
 
+/// Every build names the same packages and a test, so that each dependency gets the same features
+/// and is compiled once.
+const PACKAGES: [&str; 5] =
+    ["switch-files", "switch-profile", "switch-registry", "switch-testkit", "switchctl"];
+
 /// What runs when no arguments choose otherwise.
-const SUITES: [&[&str]; 2] = [
-    &["-p", "switch-files", "-p", "switch-profile", "-p", "switch-registry", "--tests"],
-    &["-p", "switchctl", "--test", "testkit", "--test", "windows"],
-];
+const TESTS: [&str; 3] = ["--lib", "--test=testkit", "--test=windows"];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     ensure!(
@@ -25,19 +27,14 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     let dir = target_dir().join("wine");
     let cargo = |subcommand| {
         let mut cargo = cargo_for(subcommand, WINDOWS)?;
-        cargo.arg("--target-dir").arg(&dir);
+        cargo.arg("--target-dir").arg(&dir).args(PACKAGES.map(|name| format!("--package={name}")));
         anyhow::Ok(cargo)
     };
-    cargo("build")?
-        .args(["--package=switch-testkit", "--bin=fake-claude", "--bin=on-console"])
-        .run()?;
+    cargo("build")?.args(["--bin=fake-claude", "--bin=on-console", "--test=windows"]).run()?;
     let wine = Wine::start(&dir)?;
     let runner = format!("target.{WINDOWS}.runner={:?}", wine.command_line(loader()));
-    let chosen: Vec<&str> = args.iter().map(String::as_str).collect();
-    for suite in if args.is_empty() { SUITES.to_vec() } else { vec![&chosen[..]] } {
-        cargo("test")?.args(["--no-fail-fast", "--config", &runner]).args(suite).run()?;
-    }
-    Ok(())
+    let tests = TESTS.iter().filter(|_| args.is_empty());
+    cargo("test")?.args(["--no-fail-fast", "--config", &runner]).args(tests).args(args).run()
 }
 
 /// Debian's `wine` is a script that complains at every start when the 32-bit half is missing.

@@ -3,6 +3,7 @@
 #![cfg(windows)]
 
 mod junctions;
+mod panel;
 mod setup;
 mod shims;
 mod switch;
