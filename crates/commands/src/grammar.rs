@@ -268,7 +268,8 @@ fn every_command_has_examples_that_parse() {
     let grammar = Cli::command();
     grammar.clone().debug_assert();
     for command in grammar.get_subcommands().filter(|command| !command.is_hide_set()) {
-        let examples = command.get_after_help().expect(command.get_name()).to_string();
+        let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        assert!(examples.lines().count() > 1, "`{}` has no example", command.get_name());
         for example in examples.lines().skip(1) {
             let words = shlex::split(example.split(['|', '>']).next().unwrap()).unwrap();
             assert_eq!(words[1], command.get_name());
