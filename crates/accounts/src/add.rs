@@ -128,12 +128,13 @@ pub fn plan(state: &StateDir, env: &Env, request: Request) -> Result<Plan, PlanE
         };
         share::link_missing(draft, &account)?;
         share::describe(draft, &account)?;
-        entries::install(draft, &account)?;
         entries::sync_commands(draft)?;
+        let before_entries = draft.position();
+        entries::install(draft, &account)?;
         if draft.registry().setup.is_null() {
             draft.warn(format!("`claude-{name}` and `/switch` need `switchctl setup`"));
         }
-        draft.save_registry(format!("add {name}"));
+        draft.save_registry_at(before_entries, format!("add {name}"));
         Ok(())
     })
 }

@@ -1,7 +1,7 @@
 //! What each account is given: our statusline, hook and skill, and a `claude-NAME` command.
 //!
-//! These functions add steps to a [`Draft`]. They also note what they wrote in its registry, so
-//! save that afterwards.
+//! These functions add steps to a [`Draft`]. They also note what they wrote in its registry, which
+//! has to be saved ahead of those steps: after a crash, a file that we created looks like the user's.
 
 mod commands;
 mod document;

@@ -64,8 +64,9 @@ pub fn plan(
         }
         describe(draft, &account)?;
         manage::note_pool_change(draft, &before, &account);
+        let before_entries = draft.position();
         entries::install(draft, &account)?;
-        draft.save_registry(format!("what {} shares", account.name));
+        draft.save_registry_at(before_entries, format!("what {} shares", account.name));
         Ok(())
     })
 }
