@@ -1,0 +1,67 @@
+//! The block in the user's profiles.
+
+use switch_testkit::{Entry, home};
+
+use crate::{BEGIN, assert_refused, setup, uninstall, users_files};
+
+#[test]
+fn each_profile_that_is_found_gets_one_block_and_gives_it_back() {
+    let mut home = home!(awkward);
+    home.set_env("ZDOTDIR", home.join("z"));
+    home.mkdir(".claude");
+    home.chmod(home.write("dotfiles/bashrc", b"# caf\xe9, in Latin-1"), 0o644);
+    home.symlink("dotfiles/bashrc", ".bashrc");
+    home.write("z/.zshrc", "");
+    home.write(".config/fish/config.fish", "\u{feff}set a b\n\n");
+    let powershell = ".config/powershell/Microsoft.PowerShell_profile.ps1";
+    home.write(powershell, b"\xff\xfe#\0\xe9\0\r\0\n\0");
+    let before = users_files(&home);
+
+    setup(&home, &[]).ok();
+    let mut edited = before.changes(&users_files(&home));
+    edited.retain(|change| !change.starts_with("+ .claude/"));
+    let expected = [".config/fish/config.fish", powershell, "dotfiles/bashrc", "z/.zshrc"];
+    assert_eq!(edited, expected.map(|path| format!("~ {path}")));
+    assert!(matches!(home.tree().0["dotfiles/bashrc"], Entry::File(0o644, _)));
+    uninstall(&home);
+    assert_eq!(users_files(&home), before);
+}
+
+#[test]
+fn lines_added_since_outlast_uninstall() {
+    let home = home!();
+    setup(&home, &[]).ok();
+    home.write(".bashrc", home.read(".bashrc") + "later\n");
+    uninstall(&home);
+    assert_eq!(home.read(".bashrc"), "later\n");
+}
+
+#[test]
+fn a_read_only_profile_gets_its_line_printed_and_the_rest_goes_on() {
+    let home = home!();
+    home.chmod(home.write(".bashrc", "nix\n"), 0o444);
+    home.write(".zshrc", "");
+    setup(&home, &[]).ok().says(".bashrc is read-only").says(r#"if [ -r "$HOME/.claude-switch/"#);
+    assert_eq!(home.read(".bashrc"), "nix\n");
+    assert!(home.read(".zshrc").contains(BEGIN));
+}
+
+#[test]
+fn unbalanced_markers_are_refused() {
+    let home = home!();
+    home.write(".bashrc", format!("a\n{BEGIN}\nmine\n"));
+    assert_refused(&home, &[], "marker on line 2");
+}
+
+#[test]
+fn an_alias_is_shown_with_a_command_that_keeps_it() {
+    let home = home!();
+    home.write(".bashrc", "alias claude='$HOME/.claude/local/claude --ide'\n");
+    let advice =
+        r#"switchctl config set launcher.command '["[HOME]/.claude/local/claude","--ide"]'"#;
+    home.switchctl(["setup", "--dry-run"]).ok().says("line 1 of [HOME]/.bashrc").says(advice);
+
+    home.write(".bashrc", "alias claude='MY_TOKEN=hunter2 claude'\n");
+    let output = home.switchctl(["setup", "--dry-run"]).ok().says("defines `claude`");
+    assert!(!output.to_string().contains("hunter2"), "{output}");
+}
