@@ -8,6 +8,7 @@ mod migrate;
 mod profiles;
 mod python;
 mod python_home;
+mod released;
 mod settings;
 
 use serde_json::Value;

@@ -1,0 +1,114 @@
+//! What a release wrote, from `fixtures/state`, is still read whole and can be uninstalled.
+
+use serde_json::json;
+use switch_registry::{Env, ShareLevel, StateDir};
+use switch_testkit::{Entry, Home, Tree, home};
+
+use crate::{REGISTRY, SETTINGS, SKILL, earlier_statusline, uninstall};
+
+const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/state/0.1.0");
+
+/// The fixture, moved from `/home/sam` to a scratch home.
+fn released() -> Home {
+    let home = home!();
+    let moved = |text: &str| text.replace("/home/sam", home.path().as_str());
+    for (path, entry) in Tree::of(format!("{FIXTURE}/home")).0 {
+        if let Entry::File(_, bytes) = entry {
+            home.write(moved(&path.replace("dot-", ".")), moved(str::from_utf8(&bytes).unwrap()));
+        }
+    }
+    for program in ["launch", "cc-guard", "cc-statusline", "switchctl"] {
+        let copy = home.write(format!(".claude-switch/libexec/{program}"), "that release's");
+        fs_err::File::open(copy).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    home.write(".claude/history.jsonl", "");
+    home.mkdir("src/acme");
+    for line in home.read(format!("{FIXTURE}/links")).lines() {
+        let (link, target) = line.split_once(" -> ").unwrap();
+        if !home.exists(target) {
+            home.mkdir(target);
+        }
+        home.symlink(target, link);
+    }
+    home
+}
+
+#[test]
+fn every_field_is_understood() {
+    let home = released();
+    let state = StateDir::locate(&Env::default().with("HOME", home.path())).unwrap();
+    let registry = state.registry().unwrap();
+    assert_eq!(state.last_good_registry().as_ref(), Some(&registry));
+    let [work, bot, personal, client] = registry.accounts() else { panic!("{registry:?}") };
+
+    assert_eq!((work.name.as_str(), work.id.as_str()), ("work", "s6dse7df"));
+    assert_eq!(work.config_dir.path(home.path()), home.join(".claude"));
+    assert_eq!(registry.last_used(), Some(work));
+    assert_eq!(work.last_used.unwrap().to_string(), "2026-12-25T20:02:58.600671128Z");
+    assert_eq!(bot.config_dir.path(home.path()).as_str(), format!("{}/.pi/bot/", home.path()));
+    assert!(bot.borrowed && !work.borrowed);
+    assert_eq!((personal.colour.name(), personal.theme.as_deref()), ("blue", Some("light")));
+    let sharing = personal.sharing.as_ref().unwrap();
+    assert_eq!((sharing.level, &sharing.from), (ShareLevel::All, &work.id));
+    assert_eq!(Vec::from_iter(&sharing.own), ["CLAUDE.md"]);
+    assert_eq!(client.sharing.as_ref().unwrap().level, ShareLevel::None);
+    assert_eq!(client.owner.as_ref().unwrap().email.as_deref(), Some("client@example.com"));
+    let pools = [work, bot, client].map(|it| it.pool().to_string());
+    assert_eq!(pools, ["individual", "robots", "Acme org"]);
+    assert!(registry.accounts().iter().all(|it| state.identity(&it.id).is_some()));
+
+    let which = |dir| home.command("switchctl").args(["which", "--json"]).cwd(dir).run().json();
+    assert_eq!([&which("project")["name"], &which("src/acme")["name"]], ["personal", "client"]);
+
+    let config = state.config();
+    assert!(config.problems.is_empty(), "{:?}", config.problems);
+    for (key, value) in [
+        ("auto.enabled", json!(true)),
+        ("usage.poll", json!(false)),
+        ("notify.command", json!(["true"])),
+        ("statusline.format", json!("{account} {fiveHour}")),
+    ] {
+        assert_eq!(switch_registry::config::Key::named(key).unwrap().value(&config), value);
+    }
+    home.switchctl(["log"]).ok().says("saved the brief");
+}
+
+#[test]
+fn a_rewrite_keeps_every_field() {
+    let home = released();
+    let mut expected = home.read_json(REGISTRY);
+    expected["accounts"][0]["colour"] = json!("red");
+    home.switchctl(["colour", "work", "red"]).ok();
+    assert_eq!(home.read_json(REGISTRY), expected);
+}
+
+#[test]
+fn uninstall_gives_the_user_s_files_back_before_or_after_an_upgrade() {
+    for upgrade in [false, true] {
+        let home = released();
+        let dirs = ["briefs", "backups/before-20261225T200253.210Z", "backups/python"];
+        let kept = || dirs.map(|dir| Tree::of(home.join(".claude-switch").join(dir)));
+        let (before, accounts) = (kept(), home.read_json(REGISTRY)["accounts"].clone());
+        let original =
+            home.read(format!(".claude-switch/backups/originals{}", home.join(SETTINGS)));
+        if upgrade {
+            home.switchctl(["doctor", "--fix"]).ok().says("install [HOME]/.claude-switch/libexec");
+            assert_eq!(earlier_statusline(&home, SETTINGS).unwrap(), "echo 'mine'");
+        }
+
+        uninstall(&home);
+        assert_eq!(home.read(".bashrc"), "# Sam's\nalias ll='ls -l'");
+        assert_eq!(home.read(".config/fish/config.fish"), "set -g fish_greeting\n");
+        assert_eq!(home.read(SETTINGS), original);
+        assert_eq!(home.read_json(SETTINGS)["statusLine"]["command"], "echo 'mine'");
+        for ours in [".zshrc", SKILL, ".claude-client/settings.json", ".pi/bot/skills"] {
+            assert!(!home.exists(ours), "{ours}");
+        }
+        for ours in ["bin", "libexec", "shell", "claude_switch.py"] {
+            assert!(!home.exists(format!(".claude-switch/{ours}")), "{ours}");
+        }
+        assert!(home.join(".claude-personal/skills").is_dir(), "a shared link was broken");
+        assert_eq!(kept(), before);
+        assert_eq!(home.read_json(REGISTRY)["accounts"], accounts);
+    }
+}
