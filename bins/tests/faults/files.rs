@@ -14,6 +14,7 @@ fn assert_refused(home: &Home, line: &str, path: &str, cause: &str) {
     let (said, name) = (String::from_utf8_lossy(&output.stderr), path.rsplit('/').next().unwrap());
     assert_eq!(output.status.code(), Some(1), "{said}");
     assert!(said.contains(name) && said.contains(cause) && said.contains("hint:"), "{said}");
+    assert!(path != SETTINGS || !said.contains("free space"), "{said}");
 }
 
 #[test]

@@ -367,6 +367,18 @@ fn a_claude_that_comes_before_ours_is_named() {
     doctor(&home).ok().says("on this PATH, `claude` is [HOME]/first/claude");
 }
 
+#[test]
+fn an_alias_that_wins_over_our_claude_is_named() {
+    let home = healthy();
+    let (block, alias) = (home.read(".bashrc"), "alias claude=~/.claude/local/claude\n");
+    for harmless in [format!("{alias}{block}"), format!("{block}alias claude='claude --ide'\n")] {
+        home.write(".bashrc", harmless);
+        assert_well(doctor(&home));
+    }
+    home.write(".bashrc", format!("{block}{alias}"));
+    doctor(&home).ok().says("line 4 of [HOME]/.bashrc makes `claude` an alias");
+}
+
 /// Windows PowerShell is stood in for by a script, so this checks our half alone.
 #[test]
 fn a_restricted_powershell_and_cmd_s_path_order_are_named() {

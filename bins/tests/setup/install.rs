@@ -1,7 +1,7 @@
 //! What setup registers and installs, and when it writes.
 
 use serde_json::json;
-use switch_testkit::{Entry, home};
+use switch_testkit::{Entry, eventually, home};
 
 use crate::{
     BEGIN, REGISTRY, SETTINGS, SKILL, assert_refused, column, setup, uninstall, users_files,
@@ -156,6 +156,18 @@ fn uninstall_takes_out_all_that_was_put_in_and_keeps_the_accounts() {
     let uninstalled = home.tree();
     uninstall(&home);
     home.assert_unchanged(&uninstalled);
+}
+
+#[test]
+fn uninstall_warns_of_a_claude_that_is_still_running() {
+    let home = home!();
+    home.sign_in(".claude", "main");
+    setup(&home, &[]).ok();
+    let plan = || setup(&home, &["--uninstall", "--dry-run"]).ok().to_string();
+    assert!(!plan().contains("open terminal"));
+    let screen = home.command(home.join(".claude-switch/bin/claude")).screen();
+    screen.wait_for_prompt();
+    eventually("the warning", || plan().contains("Claude in 1 open terminal,"));
 }
 
 #[test]

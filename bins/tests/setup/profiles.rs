@@ -65,3 +65,12 @@ fn an_alias_is_shown_with_a_command_that_keeps_it() {
     let output = home.switchctl(["setup", "--dry-run"]).ok().says("defines `claude`");
     assert!(!output.to_string().contains("hunter2"), "{output}");
 }
+
+#[test]
+fn a_profile_of_the_wrong_kind_is_refused() {
+    let home = home!();
+    home.write("file", "");
+    assert_refused(&home, &["--profile", "bash=~"], "--profile bash=FILE");
+    assert_refused(&home, &["--profile", "cmd=~/file"], "--profile cmd=DIR");
+    setup(&home, &["--profile", "fsih=~/file"]).exits(2).says("did you mean `fish`?");
+}

@@ -89,3 +89,14 @@ fn an_old_launcher_that_overwrites_the_registry_loses_no_later_account() {
     setup(&home, &[]).ok();
     assert_eq!(column(&home, "id"), ids);
 }
+
+#[test]
+fn old_entries_in_settings_that_are_left_alone_are_pointed_out() {
+    for (mode, args) in [(0o444, &[][..]), (0o644, &["--no-settings"])] {
+        let home = installed();
+        home.chmod(SETTINGS, mode);
+        let before = home.read(SETTINGS);
+        setup(&home, args).ok().says("settings.json still has the Python skill's entries");
+        assert_eq!(home.read(SETTINGS), before);
+    }
+}

@@ -133,6 +133,8 @@ fn unparsable_is_never_taken_for_empty() {
     for (text, cause) in [
         (&b"{\n  \"hooks\": {"[..], "line 2 column 12"),
         (b"{\"a\": 1,}", "trailing comma at line 1 column 9"),
+        (b"{\n  \"a\": 1 // why\n}", "a comment at line 2 column 10"),
+        (b"/* mine */ {}", "a comment at line 1 column 1"),
         (b"\xff\xfe{\0}\0", "not UTF-8"),
         (b"{\"hooks\": []}", "`hooks` is not an object"),
         (b"{\"statusLine\": \"x\"}", "`statusLine` is not an object"),

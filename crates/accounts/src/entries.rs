@@ -39,10 +39,12 @@ fn original_path(draft: &Draft, real: &Utf8Path) -> Utf8PathBuf {
 /// It does nothing before setup has run, after `setup --no-settings`, or where the settings are
 /// read-only. The launcher then supplies all three at each start.
 pub(crate) fn install(draft: &mut Draft, account: &Account) -> Result<(), PlanError> {
-    let Some(record) = Record::of(draft)?.filter(|record| !record.no_settings) else {
-        return Ok(());
-    };
+    let Some(record) = Record::of(draft)? else { return Ok(()) };
     let dir = account.config_dir.path(draft.state().home());
+    if record.no_settings {
+        warn_of_python_entries(draft, &dir);
+        return Ok(());
+    }
     if draft.entry(&draft.resolve(&dir)?)? != Entry::Dir {
         draft.warn(format!("{dir}, the dir of `{}`, is missing, so it is left out", account.name));
         return Ok(());
@@ -52,6 +54,7 @@ pub(crate) fn install(draft: &mut Draft, account: &Account) -> Result<(), PlanEr
         draft.note(format!(
             "{real} is read-only, so `claude` supplies the statusline, hook and skill at each start"
         ));
+        warn_of_python_entries(draft, &dir);
         return Ok(());
     }
     // A hard link, which is how Windows may share the file, is one more name for it.
@@ -73,6 +76,19 @@ pub(crate) fn install(draft: &mut Draft, account: &Account) -> Result<(), PlanEr
     draft.write(&real, document.to_bytes())?;
     Record::update(draft, |record| record.settings.insert(real))?;
     skill::install(draft, &dir)
+}
+
+/// In settings that we leave alone, the Python skill's entries stay and run only our stub.
+fn warn_of_python_entries(draft: &mut Draft, dir: &Utf8Path) {
+    let Ok(real) = draft.resolve(&dir.join("settings.json")) else { return };
+    let document = draft.read(&real).ok().flatten().and_then(|it| Document::parse(&it).ok());
+    if document.is_some_and(|it| it.has_python_entries()) {
+        let old = draft.state().backups().join("python").join("accounts.json");
+        draft.warn(format!(
+            "{real} still has the Python skill's entries, which do nothing now; take them out. \
+             Your own statusline, if you had one, is under `settings` in {old}"
+        ));
+    }
 }
 
 /// Takes our entries out of a settings file. One that was not edited since gets its old bytes back.

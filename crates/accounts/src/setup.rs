@@ -10,6 +10,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use switch_linker::Entry;
 use switch_profile::{Layout, Profile, Shell};
 use switch_registry::StateDir;
+use switch_types::text::count;
 use switch_types::{AccountName, ConfigDir, Env, vars};
 
 pub(crate) use check::missing;
@@ -105,6 +106,7 @@ fn with_blocks(record: &Record) -> impl Iterator<Item = Profile> + use<> {
 /// The plan that installs switchctl or brings it up to date. It takes over the Python skill too.
 pub fn plan(state: &StateDir, env: &Env, request: Request) -> Result<Plan, PlanError> {
     let (profiles, env) = (request.profiles(state, env), env.clone());
+    profiles.iter().try_for_each(profiles::check_kind)?;
     Plan::repairing(state, move |draft| {
         migrate::open_registry(draft)?;
         let known = draft.registry().accounts().len();
@@ -208,6 +210,7 @@ pub fn uninstall(state: &StateDir, env: &Env, request: &Request) -> Result<Plan,
         entries::set_commands(draft, &[])?;
         migrate::python::remove_stub(draft)?;
         programs::uninstall(draft)?;
+        warn_of_launchers(draft);
         for dir in [state.shell(), state.bin(), state.libexec()] {
             draft.remove_dir_if_empty(&dir)?;
         }
@@ -215,4 +218,16 @@ pub fn uninstall(state: &StateDir, env: &Env, request: &Request) -> Result<Plan,
         draft.save_registry("setup is undone; the accounts stay");
         Ok(())
     })
+}
+
+/// A launcher gave its Claude hooks that name our programs, and Claude shows each one that fails.
+fn warn_of_launchers(draft: &mut Draft) {
+    let running = switch_protocol::Record::all(draft.state()).len();
+    if running > 0 {
+        draft.warn(format!(
+            "switchctl started Claude in {}, where hooks will fail from now on; \
+             exit there, and go on with `claude --resume`",
+            count(running, "open terminal")
+        ));
+    }
 }

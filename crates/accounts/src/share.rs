@@ -184,7 +184,7 @@ fn is_only_our_skill(draft: &Draft, skill: &Utf8Path) -> bool {
             .read(skill)
             .ok()
             .flatten()
-            .is_some_and(|it| is_our_skill(&switch_profile::text(&it)))
+            .is_some_and(|it| is_our_skill(&switch_profile::internal::text(&it)))
 }
 
 /// Links each item that `account` should share and does not have, first creating a missing one in

@@ -1,6 +1,30 @@
 //! Internal to switchctl: atomic writes, locks and edits as data.
 //!
 //! Every error names its path. New files are 0600 and new dirs 0700.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Read a file of bounded size, or find where a path leads | [`read_optional`], [`resolve`] |
+//! | Replace a file so that a crash leaves it old or new | [`write()`], [`write_cache`] |
+//! | Show a change, and later make exactly that one | [`Edit`], [`diff()`], [`Backup`] |
+//! | Keep other processes out meanwhile | [`Lock`] |
+//!
+//! ```
+//! use switch_files::{Edit, Lock, diff, read_optional, write};
+//!
+//! # let scratch = tempfile::tempdir()?;
+//! # let home = camino::Utf8Path::from_path(scratch.path()).ok_or("not UTF-8")?;
+//! let (profile, old, new) = (home.join(".profile"), "export KEY=1\n", "export KEY=1\numask 077\n");
+//! write(&profile, old.as_bytes())?;
+//!
+//! let edit = Edit::content(profile.clone(), read_optional(&profile)?, Some(new.into()));
+//! assert_eq!(diff(old, new), "@@ -1 +1,2 @@\n export KEY=***\n+umask 077\n");
+//!
+//! let _lock = Lock::acquire(&home.join("lock"))?;
+//! assert!(edit.commit()?);
+//! assert!(!edit.commit()?, "the file is no longer as it was when the edit was planned");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod backup;
 mod diff;
@@ -26,6 +50,10 @@ use camino::Utf8Path;
 /// Words an error as fs-err does, for the calls that it does not wrap.
 fn failed(action: &str, path: &Utf8Path, cause: io::Error) -> io::Error {
     io::Error::new(cause.kind(), format!("failed to {action} `{path}`: {cause}"))
+}
+
+fn not_a_file() -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file")
 }
 
 /// The dir that holds `path`.

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
-use crate::{failed, if_present, parent, platform};
+use crate::{failed, if_present, not_a_file, parent, platform};
 
 /// The most that [`read_optional`] reads. A settings file with ten thousand rules is a twentieth.
 const SIZE_LIMIT: u64 = 8 << 20;
@@ -53,7 +53,7 @@ pub fn read_at_most(path: &Utf8Path, limit: u64) -> io::Result<Option<Vec<u8>>> 
         let Some(file) = if_present(platform::open_at_once(path))? else { return Ok(None) };
         let metadata = file.metadata()?;
         if !metadata.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
+            return Err(not_a_file());
         }
         if metadata.len() <= limit {
             // The spare byte lets the read that finds the end do so without growing the buffer.

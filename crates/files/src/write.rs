@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use camino::Utf8Path;
 
-use crate::{failed, if_present, parent, platform, resolve};
+use crate::{failed, if_present, not_a_file, parent, platform, resolve};
 
 /// A cache's temporary file that is this old has lost its writer.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60);
@@ -26,7 +26,7 @@ pub fn write(path: &Utf8Path, bytes: &[u8]) -> io::Result<()> {
         return replace(&target, |file| file.write_all(bytes));
     };
     if !old.is_file() {
-        return Err(failed("write", path, io::Error::other("it is not a regular file")));
+        return Err(failed("write", path, not_a_file()));
     }
     if old.permissions().readonly() {
         let cause = io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only");

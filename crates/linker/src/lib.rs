@@ -2,7 +2,12 @@
 //!
 //! [`link`] makes the best link that the system allows and says which kind that was. [`delete`]
 //! removes a tree and leaves everything that its links lead to; [`survey`] says beforehand what
-//! would go.
+//! would go. [`inspect`] and [`is_same`] look at links, and [`unlink`] removes one.
+//!
+//! | Target | Unix | Windows |
+//! |---|---|---|
+//! | A dir | Symlink | Junction |
+//! | A file | Symlink | Symlink where allowed, else a hard link, else a copy |
 //!
 //! ```
 //! # let scratch = tempfile::tempdir()?;

@@ -12,17 +12,24 @@ pub struct Alias {
     pub line: String,
     /// What it stands for, as written. A function has none.
     pub command: Option<String>,
+    /// Whether it follows our block, and so wins over our `claude`.
+    pub follows_block: bool,
 }
 
 /// The last definition of `claude` in `profile` outside our block.
 pub fn claude_alias(profile: &[u8]) -> Option<Alias> {
-    let mut in_block = false;
+    let (mut in_block, mut follows_block) = (false, false);
     let mut last = None;
-    for (number, line) in (1..).zip(crate::text(profile).lines().map(str::trim)) {
+    for (number, line) in (1..).zip(crate::encoding::text(profile).lines().map(str::trim)) {
         in_block = line == BEGIN || (in_block && line != END);
+        follows_block |= in_block;
         if !in_block && line.contains("claude") {
-            let alias =
-                definition(line).map(|command| Alias { number, line: line.to_owned(), command });
+            let alias = definition(line).map(|command| Alias {
+                number,
+                line: line.to_owned(),
+                command,
+                follows_block,
+            });
             last = alias.or(last);
         }
     }

@@ -50,12 +50,9 @@ fn cut(content: &mut Vec<u8>, block: Range<usize>) {
     content.drain(before.len()..block.end);
 }
 
-/// Whether `profile` has a block.
-pub fn has_block(profile: &[u8]) -> Result<bool, Error> {
-    Ok(!blocks(&decode(profile)?.1)?.is_empty())
-}
-
 /// `profile` with one block that holds `line`: where the first block was, or else at the end.
+///
+/// Its encoding and all its other bytes stay. A profile that the edit would break is an error.
 pub fn with_block(profile: &[u8], shell: Shell, line: &str) -> Result<Vec<u8>, Error> {
     let (encoding, mut content) = decode(profile)?;
     if matches!(encoding, Encoding::Utf16 { .. }) && shell != Shell::PowerShell {
@@ -173,7 +170,7 @@ mod tests {
         #[test]
         fn install_then_uninstall_is_the_identity((profile, shell) in any_profile()) {
             let edited = with_block(&profile, shell, "old").unwrap();
-            prop_assert!(edited.starts_with(&profile) && has_block(&edited).unwrap());
+            prop_assert!(edited.starts_with(&profile) && crate::encoding::text(&edited).contains(BEGIN));
             prop_assert_eq!(&with_block(&edited, shell, "old").unwrap(), &edited);
             let upgraded = with_block(&edited, shell, "new").unwrap();
             prop_assert_eq!(without_block(&upgraded).unwrap(), profile);

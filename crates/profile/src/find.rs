@@ -62,7 +62,7 @@ pub fn login_file_without_bashrc(home: &Utf8Path) -> Option<Utf8PathBuf> {
     let names = [".bash_profile", ".bash_login", ".profile"];
     let path = names.map(|name| home.join(name)).into_iter().find(|path| path.exists());
     let path = path.unwrap_or_else(|| home.join(names[0]));
-    let text = crate::text(&fs_err::read(&path).unwrap_or_default());
+    let text = crate::encoding::text(&fs_err::read(&path).unwrap_or_default());
     let sources = |line: &str| line.contains(".bashrc") && !line.trim_start().starts_with('#');
     (!text.lines().any(sources)).then_some(path)
 }

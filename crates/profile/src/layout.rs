@@ -14,7 +14,7 @@ pub struct Layout {
 
 /// Whether a `.cmd` file is one that [`Layout::shim`] made.
 pub fn is_shim(content: &[u8]) -> bool {
-    crate::text(content).contains("rem Written by `switchctl setup`")
+    crate::encoding::text(content).contains("rem Written by `switchctl setup`")
 }
 
 impl Layout {

@@ -4,6 +4,13 @@
 //! dotfile. Nothing here writes a file: each function returns text or bytes for the caller to show
 //! and then save.
 //!
+//! | To | Use |
+//! |---|---|
+//! | Quote a word, or set or unset a variable | [`Shell`] |
+//! | Find the user's profiles | [`find_profiles`] |
+//! | Generate the shell files, cmd's shims and the line that loads them | [`Layout`] |
+//! | Put that line in a profile, and take it out again | [`with_block`], [`without_block`] |
+//!
 //! ```
 //! use switch_profile::{Layout, Shell, with_block, without_block};
 //!
@@ -27,14 +34,21 @@ mod layout;
 mod powershell;
 mod shell;
 
-pub use alias::{Alias, claude_alias};
-pub use block::{has_block, with_block, without_block};
-pub use encoding::text;
-pub use find::{Profile, find_profiles, login_file_without_bashrc};
-pub use layout::{Layout, is_shim};
-pub use powershell::{blocking_policies, cmd_path};
+pub use block::{with_block, without_block};
+pub use find::{Profile, find_profiles};
+pub use layout::Layout;
 pub use shell::Shell;
 pub use switch_types::{AccountName, Env, Hint};
+
+/// What only switchctl's own setup and doctor need. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::alias::{Alias, claude_alias};
+    pub use crate::encoding::text;
+    pub use crate::find::login_file_without_bashrc;
+    pub use crate::layout::is_shim;
+    pub use crate::powershell::{blocking_policies, cmd_path};
+}
 
 /// Why shell code could not be written, or a profile edited.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -46,6 +60,7 @@ pub enum Error {
     /// No quoting makes this safe in that shell.
     #[error("`{text}` cannot be written safely for {shell}")]
     #[expect(missing_docs, reason = "the message says what the fields are")]
+    #[non_exhaustive]
     Unquotable { shell: Shell, text: String },
     /// A dir's name holds the character that separates the entries of PATH.
     #[error("{0} cannot go on PATH, since it contains PATH's separator")]

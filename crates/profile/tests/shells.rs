@@ -1,5 +1,6 @@
 //! The generated code, run by the real shells in a home with spaces, quotes and accents.
-#![cfg(all(test, unix))]
+#![cfg(test)]
+#![cfg(unix)]
 
 use std::path::PathBuf;
 

@@ -3,7 +3,9 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use camino::Utf8Path;
 use switch_profile::Shell;
+use switch_profile::internal::{blocking_policies, claude_alias, cmd_path};
 use switch_types::{Env, vars};
 
 use super::Finding;
@@ -15,8 +17,9 @@ pub(super) fn check(draft: &Draft, env: &Env, found: &mut Vec<Finding>) {
     let (profiles, bin) = (record.profiles(), draft.state().bin());
     let of = |shell| profiles.iter().filter(move |it| it.shell == shell).map(|it| it.path.clone());
 
+    found.extend(profiles.iter().filter_map(|profile| later_alias(draft, &profile.path)));
     if of(Shell::PowerShell).next().is_some() {
-        for (program, policy) in switch_profile::blocking_policies(env) {
+        for (program, policy) in blocking_policies(env) {
             let problem =
                 format!("{program} has the {policy} policy, so it does not load its profile");
             let mend =
@@ -27,7 +30,7 @@ pub(super) fn check(draft: &Draft, env: &Env, found: &mut Vec<Finding>) {
     if cfg!(windows) || of(Shell::Cmd).next().is_some() {
         let ours: Vec<_> = of(Shell::Cmd).chain([bin.clone()]).collect();
         let names = ["claude.com", "claude.exe", "claude.bat", "claude.cmd"];
-        let first = first_on(&switch_profile::cmd_path(env), &names);
+        let first = first_on(&cmd_path(env), &names);
         if !first.as_ref().is_some_and(|first| ours.iter().any(|dir| is_in(first, dir.as_ref()))) {
             let mend = format!("put {} first on PATH, in Windows' environment variables", ours[0]);
             found.push(Finding::warning(bypassed("in cmd", first), mend));
@@ -47,13 +50,23 @@ pub(super) fn check(draft: &Draft, env: &Env, found: &mut Vec<Finding>) {
     }
 }
 
+/// An alias that follows our block and runs another program. One that runs `claude` reaches ours.
+fn later_alias(draft: &Draft, profile: &Utf8Path) -> Option<Finding> {
+    let alias = claude_alias(&draft.read(profile).ok()??).filter(|it| it.follows_block)?;
+    alias.command.filter(|it| !it.split_whitespace().any(|word| word == "claude"))?;
+    Some(Finding::warning(
+        format!("line {} of {profile} makes `claude` an alias that cannot switch", alias.number),
+        "delete that line; the setting `launcher.command` can hold its path and flags",
+    ))
+}
+
 fn first_on(path: &OsStr, names: &[&str]) -> Option<PathBuf> {
     let in_dir = |dir: PathBuf| names.iter().map(|name| dir.join(name)).find(|it| it.is_file());
     std::env::split_paths(path).find_map(in_dir)
 }
 
-fn is_in(program: &Path, dir: &camino::Utf8Path) -> bool {
-    let parent = program.parent().and_then(camino::Utf8Path::from_path);
+fn is_in(program: &Path, dir: &Utf8Path) -> bool {
+    let parent = program.parent().and_then(Utf8Path::from_path);
     parent.is_some_and(|parent| switch_linker::is_same(parent, dir))
 }
 

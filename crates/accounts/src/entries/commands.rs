@@ -53,7 +53,8 @@ fn set_links(draft: &mut Draft, bin: &Utf8Path, wanted: &[Command]) -> Result<()
 fn set_shims(draft: &mut Draft, dir: &Utf8Path, wanted: &[Command]) -> Result<(), PlanError> {
     let is_shim = |draft: &Draft, path: &Utf8Path| {
         let content = draft.read(path).ok().flatten().unwrap_or_default();
-        switch_profile::is_shim(&content) || switch_profile::text(&content).contains(SCRIPT)
+        switch_profile::internal::is_shim(&content)
+            || switch_profile::internal::text(&content).contains(SCRIPT)
     };
     for (name, account) in wanted {
         let path = dir.join(format!("{name}.cmd"));

@@ -40,8 +40,17 @@ impl Document {
         let text = text.ok_or("it is not UTF-8 text")?;
         let (bom, text) = text.strip_prefix(BOM).map_or(("", text), |rest| (BOM, rest));
         let text = if text.trim_ascii().is_empty() { "{}\n" } else { text };
-        serde_json::from_str::<Map<_, _>>(text)
-            .map_err(|why| format!("it is not a JSON object ({why})"))?;
+        serde_json::from_str::<Map<_, _>>(text).map_err(|why| {
+            let line = text.lines().nth(why.line().saturating_sub(1)).unwrap_or_default();
+            match line.as_bytes().get(why.column().saturating_sub(1)..) {
+                Some([b'/', b'/' | b'*', ..]) => format!(
+                    "a comment at line {} column {} makes Claude ignore the whole file",
+                    why.line(),
+                    why.column()
+                ),
+                _ => format!("it is not a JSON object ({why})"),
+            }
+        })?;
         jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default())
             .map_err(|why| why.to_string())?;
         Ok(Self { bom, text: text.to_owned() })

@@ -67,6 +67,10 @@ impl Document {
         self.hooks(is_ours).iter().any(|pointer| pointer.starts_with(PROMPT_HOOKS))
     }
 
+    pub(super) fn has_python_entries(&self) -> bool {
+        is_pythons(&self.get(STATUSLINE)) || !self.hooks(is_pythons).is_empty()
+    }
+
     /// Takes out the Python skill's entries, and puts back the statusline that it had recorded.
     pub(super) fn remove_python_entries(&mut self, original: Option<&Value>) {
         self.remove_hooks(&self.hooks(is_pythons));

@@ -1,5 +1,7 @@
 //! Why a plan could not be made or applied.
 
+use std::io::ErrorKind;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_types::Hint;
 
@@ -35,6 +37,14 @@ impl Hint for PlanError {
             Self::Refused(refusal) => refusal.hint(),
             Self::Link(switch_linker::Error::Occupied(_) | switch_linker::Error::NotALink(_)) => {
                 Some("move it out of the way, then run the command again".to_owned())
+            }
+            Self::Io(error) if error.kind() == ErrorKind::FileTooLarge => {
+                Some("make it smaller or move it away, then run the command again".to_owned())
+            }
+            Self::Io(error)
+                if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::NotADirectory) =>
+            {
+                Some("move what is in the way, then run the command again".to_owned())
             }
             Self::Io(_) | Self::Link(_) => Some(
                 "check the permissions and free space there; the same command then finishes the job"

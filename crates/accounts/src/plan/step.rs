@@ -67,7 +67,7 @@ impl Step {
 
     pub(super) fn diff(&self) -> Option<String> {
         let Self::Edit(edit, Whose::Users) = self else { return None };
-        let text = |bytes: Option<_>| switch_profile::text(bytes.unwrap_or_default());
+        let text = |bytes: Option<_>| switch_profile::internal::text(bytes.unwrap_or_default());
         let hunks = switch_files::diff(&text(edit.before()), &text(edit.after()));
         let name = |bytes: Option<_>| printable(bytes.map_or("/dev/null", |_| edit.path.as_str()));
         let mut shown = format!("--- {}\n+++ {}\n", name(edit.before()), name(edit.after()));

@@ -1,7 +1,8 @@
 //! The generated shell files, and the block that loads them.
 
 use camino::Utf8Path;
-use switch_profile::{Alias, Profile, Shell};
+use switch_profile::internal::{Alias, claude_alias, login_file_without_bashrc, text};
+use switch_profile::{Profile, Shell};
 use switch_types::Hint;
 
 use super::layout;
@@ -15,6 +16,17 @@ fn shells() -> impl Iterator<Item = Shell> {
 
 fn unusable(path: &Utf8Path) -> impl FnOnce(switch_profile::Error) -> PlanError {
     move |cause| PlanError::unusable(path, &cause, cause.hint().unwrap_or_default())
+}
+
+/// Refuses a file where cmd's shims should go, and a dir where a profile should be.
+pub(super) fn check_kind(profile: &Profile) -> Result<(), PlanError> {
+    let Profile { shell, path, .. } = profile;
+    let (cause, wanted) = match shell {
+        Shell::Cmd if path.is_file() => ("it is a file, not a dir", "DIR"),
+        _ if *shell != Shell::Cmd && path.is_dir() => ("it is a dir, not a file", "FILE"),
+        _ => return Ok(()),
+    };
+    Err(PlanError::unusable(path, cause, format!("name another with `--profile {shell}={wanted}`")))
 }
 
 pub(super) fn write_shell_files(draft: &mut Draft) -> Result<(), PlanError> {
@@ -36,7 +48,7 @@ pub(super) fn add_block(draft: &mut Draft, profile: &Profile) -> Result<(), Plan
     let line = layout(draft.state()).source_line(*shell);
     let old = draft.read(path)?.unwrap_or_default();
     if !switch_files::is_writable(path) {
-        if !switch_profile::text(&old).contains(&line) {
+        if !text(&old).contains(&line) {
             draft.warn(format!("{path} is read-only; add this line at its source:\n  {line}"));
         }
         return Ok(());
@@ -45,13 +57,13 @@ pub(super) fn add_block(draft: &mut Draft, profile: &Profile) -> Result<(), Plan
     if new == old {
         return Ok(());
     }
-    if let Some(alias) = switch_profile::claude_alias(&old) {
+    if let Some(alias) = claude_alias(&old) {
         draft.warn(about_alias(path, &alias, draft.state().home()));
     }
     let home = draft.state().home();
     if cfg!(target_os = "macos")
         && *path == home.join(".bashrc")
-        && let Some(login) = switch_profile::login_file_without_bashrc(home)
+        && let Some(login) = login_file_without_bashrc(home)
     {
         draft.warn(format!("bash here starts from {login}; add this line to it:\n  . ~/.bashrc"));
     }
@@ -82,7 +94,7 @@ fn about_alias(path: &Utf8Path, alias: &Alias, home: &Utf8Path) -> String {
 pub(super) fn remove_block(draft: &mut Draft, path: &Utf8Path) -> Result<(), PlanError> {
     let real = draft.resolve(path)?;
     let old = draft.read(&real)?.unwrap_or_default();
-    if switch_profile::text(&old).contains("claude-switch") {
+    if text(&old).contains("claude-switch") {
         let new = switch_profile::without_block(&old).map_err(unusable(path))?;
         if !switch_files::is_writable(&real) {
             draft.warn(format!("{path} is read-only; take switchctl's lines out at its source"));

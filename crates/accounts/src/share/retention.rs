@@ -12,7 +12,7 @@ const CLAUDES_DEFAULT: u64 = 30;
 /// For how many days `account` keeps conversations, if its settings can be read.
 fn days(draft: &Draft, account: &Account) -> Option<u64> {
     let bytes = draft.read(&path_in(draft, account, SETTINGS)).ok()?.unwrap_or_default();
-    let text = switch_profile::text(&bytes);
+    let text = switch_profile::internal::text(&bytes);
     let text = Some(text.trim_start_matches('\u{feff}').trim()).filter(|it| !it.is_empty());
     let settings: serde_json::Value = serde_json::from_str(text.unwrap_or("{}")).ok()?;
     Some(settings[KEY].as_u64().unwrap_or(CLAUDES_DEFAULT))

@@ -1,13 +1,11 @@
 //! The options of the commands that have many.
 
 use std::ffi::OsString;
-use std::fmt::Display;
-use std::str::FromStr;
 
 use camino::Utf8PathBuf;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use switch_profile::Shell;
+use switch_profile::{Hint, Shell};
 use switch_registry::ShareLevel;
 
 #[derive(Clone, Copy, Debug, Args)]
@@ -26,10 +24,10 @@ pub(crate) struct Setup {
     #[arg(value_name = "NAME")]
     pub(crate) new: Option<String>,
     /// Register this dir too
-    #[arg(long = "account", value_name = "NAME=DIR", value_parser = key_and_path::<String>)]
+    #[arg(long = "account", value_name = "NAME=DIR", value_parser = key_and_path)]
     pub(crate) accounts: Vec<(String, Utf8PathBuf)>,
     /// Edit this profile, and none that is not named
-    #[arg(long = "profile", value_name = "SHELL=PATH", value_parser = key_and_path::<Shell>)]
+    #[arg(long = "profile", value_name = "SHELL=PATH", value_parser = shell_and_path)]
     pub(crate) profiles: Vec<(Shell, Utf8PathBuf)>,
     /// Leave Claude's settings alone; the launcher supplies our entries at each start
     #[arg(long)]
@@ -174,8 +172,15 @@ fn share_level() -> impl TypedValueParser<Value = ShareLevel> {
     })
 }
 
-fn key_and_path<K: FromStr<Err: Display>>(typed: &str) -> Result<(K, Utf8PathBuf), String> {
+fn key_and_path(typed: &str) -> Result<(String, Utf8PathBuf), String> {
     let pair = typed.split_once('=').filter(|(_, path)| !path.is_empty());
     let (key, path) = pair.ok_or("it needs an `=` with a path after it")?;
-    Ok((key.parse().map_err(|error: K::Err| error.to_string())?, path.into()))
+    Ok((key.to_owned(), path.into()))
+}
+
+fn shell_and_path(typed: &str) -> Result<(Shell, Utf8PathBuf), String> {
+    let (shell, path) = key_and_path(typed)?;
+    let with_hint =
+        |error: switch_profile::Error| format!("{error}; {}", error.hint().unwrap_or_default());
+    Ok((shell.parse().map_err(with_hint)?, path))
 }
