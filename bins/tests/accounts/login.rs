@@ -100,7 +100,7 @@ fn cancelling_ends_every_process_of_the_sign_in_but_not_the_browser() {
                 signal(screen.pid(), Signal::Term)
             }
             assert_eq!(screen.wait_exit(), 1);
-            screen.wait_for("was cancelled");
+            assert!(screen.text().contains("\nerror: the sign-in of `personal` was cancelled"));
             screen.wait_for("run `switchctl login personal`");
             assert!(!screen.is_raw());
             assert!(is_running(pid("opened")), "{how}");

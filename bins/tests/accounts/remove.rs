@@ -143,6 +143,11 @@ fn a_dir_that_something_else_needs_is_not_deleted() {
         let path = ".claude-switch/accounts.json";
         home.write(path, home.read(path).replace(&old, &new));
     };
+    add(&home, "lent", "--isolated");
+    let path = ".claude-switch/accounts.json";
+    home.write(path, home.read(path).replace(r#""lent","#, r#""lent", "borrowed": true,"#));
+    stays("lent", "the tool that it was imported from still uses it");
+
     add(&home, "outer", "--isolated");
     add(&home, "inner", "--isolated");
     move_to("inner", ".claude-outer/inner");
@@ -260,4 +265,16 @@ fn nothing_outside_the_dir_changes_whatever_its_links() {
         ctl(&home, "remove doomed --delete-dir --yes").ok();
         prop_assert_eq!(before.changes(&outside()), [""; 0]);
     });
+}
+
+#[test]
+fn a_source_can_be_deleted_once_its_followers_share_from_another() {
+    let home = set_up(home!());
+    add(&home, "source", "--isolated");
+    add(&home, "follower", "--from source");
+    refused(&home, "remove source --delete-dir --yes", "switchctl share follower LEVEL --from");
+    ctl(&home, "share follower all --from work").ok();
+    ctl(&home, "remove source --delete-dir --yes").ok();
+    let dir = home.join(".claude-follower");
+    assert!(crate::support::links(&home, dir.as_str()).iter().all(|it| dir.join(it).exists()));
 }

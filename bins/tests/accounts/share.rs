@@ -106,3 +106,19 @@ fn bad_input_names_its_mend_and_changes_nothing() {
     refused(&home, "share personal all --from personal", "cannot share from itself");
     refused(&home, "share work all", "which shares from `work`");
 }
+
+/// Windows shares a file so where symlinks are denied.
+#[test]
+fn a_hard_link_counts_as_shared_and_is_parted_without_touching_the_source() {
+    let home = two();
+    let (own, theirs) = (home.join(".claude-personal/settings.json"), ".claude/settings.json");
+    fs_err::remove_file(&own).unwrap();
+    fs_err::hard_link(home.join(theirs), &own).unwrap();
+    let before = home.read(theirs);
+    assert_eq!(ctl(&home, "share personal all").ok().stdout, "");
+
+    ctl(&home, "share personal none").ok();
+    assert!(has_our_entries(&home, ".claude-personal"));
+    home.write(&own, "{}");
+    assert_eq!(home.read(theirs), before);
+}

@@ -165,3 +165,31 @@ fn a_dead_login_is_reported_by_name_and_cannot_be_accepted() {
     crate::support::sign_in(&home, "login personal", "personal");
     assert_eq!(ctl(&home, "which").ok().stderr, "");
 }
+
+#[test]
+fn add_does_not_move_past_a_warning() {
+    let home = set_up(home!());
+    home.write(".claude-short/settings.json", r#"{"cleanupPeriodDays": 1}"#);
+    let screen = start(&home, "claude");
+    slash(&screen, "add short", "To sign in and move there, type `/switch short`");
+    screen.wait_for("`short` deletes conversations after 1 day from");
+    talk(&screen, "work", "still here");
+}
+
+#[test]
+fn what_a_claude_that_is_gone_left_in_the_environment_neither_chooses_nor_forbids() {
+    let mut home = two();
+    let screen = start(&home, "claude-personal");
+    screen.type_line("@run env >~/e; mv ~/e ~/inherited");
+    switch_testkit::eventually("the tool call has run", || home.exists("inherited"));
+    crate::support::leave(&screen);
+    ctl(&home, "default work").ok();
+    let inherited = home.read("inherited");
+    let variables = inherited.lines().filter_map(|line| line.split_once('='));
+    variables.filter(|(name, _)| name.starts_with("CLAUDE")).for_each(|(k, v)| home.set_env(k, v));
+    assert!(inherited.contains("CLAUDE_PID=") && inherited.contains("CLAUDE_CONFIG_DIR="));
+
+    ctl(&home, "which").ok().says("work, because it is the default");
+    ctl(&home, "env work --shell bash").ok().says("unset CLAUDE_PID");
+    ctl(&home, "logout personal").ok();
+}

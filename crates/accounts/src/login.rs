@@ -145,6 +145,8 @@ fn host(command: Command) -> Result<Option<i32>, Error> {
         match events.recv_timeout(if cancelled { GRACE } else { Duration::MAX }) {
             Ok(Event::Exited(exit)) => {
                 let interrupted = cancelled || exit.signal().is_some() || exit.code() == 130;
+                // Claude's prompt for the code may have left its line open.
+                terminal.print("");
                 return Ok((!interrupted).then(|| exit.code()));
             }
             Ok(Event::Key(Key::Ctrl('c')) | Event::Closed(_)) if !cancelled => {

@@ -112,7 +112,10 @@ fn objection(
         let links = switch_linker::survey(&draft.resolve(&theirs)?)?.links;
         let links = links.iter().filter_map(|link| Utf8Path::from_path(link));
         if let Some(link) = links.filter(|it| !it.starts_with(dir)).find(|it| depends_on(it, dir)) {
-            return Ok(Some(format!("`{name}` links into it, at {link}")));
+            return Ok(Some(format!(
+                "`{name}` links into it, at {link} \
+                 (`switchctl share {name} LEVEL --from ACCOUNT` moves what it shares)"
+            )));
         }
         open.extend(Session::live(&theirs).into_iter().map(|it| it.session_id));
     }

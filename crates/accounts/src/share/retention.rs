@@ -1,6 +1,7 @@
 //! Claude sweeps a whole history by the settings of whichever account is running.
 
 use switch_registry::Account;
+use switch_types::text::count;
 
 use super::items::{HISTORY, SETTINGS};
 use super::{lead_to_one, path_in};
@@ -28,9 +29,10 @@ pub(crate) fn uneven_retention(draft: &Draft, account: &Account) -> Option<Strin
     let (most, keeper) = periods.iter().rev().max_by_key(|(days, _)| *days)?;
     (least < most).then(|| {
         format!(
-            "`{}` deletes conversations after {least} days from the history that it shares with \
+            "`{}` deletes conversations after {} from the history that it shares with \
              `{}`, which keeps them for {most}; before you start it, set {KEY} to {most} in {}",
             sweeper.name,
+            count(*least as usize, "day"),
             keeper.name,
             path_in(draft, sweeper, SETTINGS),
         )

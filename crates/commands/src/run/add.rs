@@ -18,7 +18,9 @@ pub(super) fn run(context: &Context<'_>, options: Add) -> Result {
     request.level = options.share.or(options.isolated.then_some(ShareLevel::None));
     request.pool = options.pool;
     let name = request.name.clone();
-    context.carry_out(add::plan(state, env, request)?)?;
+    let plan = add::plan(state, env, request)?;
+    let has_warnings = !plan.warnings().is_empty();
+    context.carry_out(plan)?;
     switch_protocol::refresh_all(state);
 
     let account = state.registry()?.named(name.as_str())?.clone();
@@ -26,6 +28,11 @@ pub(super) fn run(context: &Context<'_>, options: Add) -> Result {
     if options.no_login || (launcher.is_none() && !login::has_the_terminal(context)) {
         let login = format!("`switchctl login {name}`");
         console.say(format_args!("Sign it in with {login}, and start it with `claude-{name}`."));
+        return Ok(());
+    }
+    // A move would take the warnings off the screen, and one of them may be about losing history.
+    if has_warnings && launcher.is_some() {
+        console.say(format_args!("To sign in and move there, type `/switch {name}`."));
         return Ok(());
     }
     if !is_signed_in(context, &account)? {

@@ -67,12 +67,11 @@ pub(super) fn sign_in(
         console.say(notice);
     }
     let about_the_browser = if options.signs_browser_out(env) {
-        " This signs your browser out of claude.ai first, so that you can choose the account \
-         (`--keep-browser` does not)."
+        "\nThis signs your browser out of claude.ai first, unless you pass `--keep-browser`."
     } else if flags.keep_browser {
         ""
     } else {
-        " If your browser is signed in as someone else, open the address in a private window."
+        "\nIf your browser is signed in as someone else, open the address in a private window."
     };
     console.say(format_args!("Signing in `{name}`.{about_the_browser}"));
     conclude(context, &login::sign_in(state, env, account, &options)?);
