@@ -193,3 +193,30 @@ fn what_a_claude_that_is_gone_left_in_the_environment_neither_chooses_nor_forbid
     ctl(&home, "env work --shell bash").ok().says("unset CLAUDE_PID");
     ctl(&home, "logout personal").ok();
 }
+
+#[test]
+fn a_second_account_on_one_login_is_pointed_out_once_claude_is_back() {
+    let home = set_up(home!());
+    let screen = start(&home, "claude");
+    talk(&screen, "work", "hello");
+    slash(&screen, "add twin", "Paste code here");
+    screen.type_line("work");
+    // The sign-in says it too, on the screen that Claude then hides.
+    screen.wait_until("the warning above Claude's prompt", |view| {
+        view.alternate_screen() && view.at_prompt() && view.shows("has the same login as `work`")
+    });
+    screen.wait_for("work -> twin");
+}
+
+#[test]
+fn a_bare_switch_does_not_move_to_a_login_that_has_changed() {
+    let home = two();
+    ctl(&home, "login personal --accept").ok();
+    home.sign_in(".claude-personal", "stranger");
+    let screen = start(&home, "claude");
+    talk(&screen, "work", "hello");
+    screen.type_line("/switch");
+    screen.wait_for("`/switch login personal --accept`");
+    talk(&screen, "work", "still here");
+    assert!(home.calls().iter().all(|call| call.option("--resume").is_none()));
+}
