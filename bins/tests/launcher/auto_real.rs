@@ -94,8 +94,12 @@ fn a_target_that_turns_out_to_be_spent_is_left_from_behind_its_menu() {
     let screen = start(&home, "claude");
     let _shown = ShowOnPanic(&home, &screen);
     screen.type_line("do the task");
+    wait_log(&home, &screen, "work -> spent", 1);
+    // The statusline tells, unless the menu opens first and hides it. Then it takes a poll.
+    home.mock().account("spent", |account| account.routes.clear());
+    home.switchctl(["list", "--refresh"]).run();
     screen.wait_for("[good] heard: Your last turn was interrupted");
-    assert!(log(&home).contains("spent -> good") && !log(&home).contains("asking something"));
+    assert!(log(&home).contains("spent -> good"));
 }
 
 /// Starts a turn on `work`, which is over its threshold, with this tool call in it.

@@ -5,6 +5,7 @@ use switch_testkit::{Account, Gate, Home, Reply, Request, Screen, eventually, ke
 
 use crate::rig::{
     ShowOnPanic, configure, log, real, session, start, talk, wait_idle, wait_log, wait_on,
+    wait_session,
 };
 
 /// In tokens: over and under `MARK` percent of the window.
@@ -48,6 +49,9 @@ fn briefs(home: &Home) -> Vec<String> {
 fn hands_off_unattended(mode: &str, handoffs: usize) {
     let Some(home) = managed(&[], json!({})) else { return };
     let (mut number, mut steps) = (0, 0);
+    // The mock is quicker than the statusline, which has to see each conversation begin small.
+    let seen_small: Vec<_> = (0..handoffs).map(|_| Gate::new()).collect();
+    let gates = seen_small.clone();
     home.mock().script(move |request, account| {
         let work = Reply::tool("Glob", json!({"pattern": format!("work-of-{number}-*")}));
         if !request.is_turn() {
@@ -61,8 +65,10 @@ fn hands_off_unattended(mode: &str, handoffs: usize) {
             sized(account, SMALL, Reply::text("the whole task is done"))
         } else if request.prompt().is_some() {
             sized(account, SMALL, work)
-        } else if number % 2 == 0 || steps < 3 {
-            sized(account, if steps < 3 { SMALL } else { LARGE }, work)
+        } else if steps < 3 {
+            sized(account, SMALL, work.held_by(&gates[number]))
+        } else if number % 2 == 0 {
+            sized(account, LARGE, work)
         } else {
             sized(account, LARGE, Reply::text(format!("work-of-{number}- is over")))
         }
@@ -72,8 +78,12 @@ fn hands_off_unattended(mode: &str, handoffs: usize) {
     screen.type_line("/color orange");
     screen.wait_for("color set to");
     screen.type_line("the original task");
-    for done in 1..=handoffs {
-        wait_log(&home, &screen, "the new conversation has begun", done);
+    for (done, gate) in seen_small.iter().enumerate() {
+        wait_session(&home, &screen, "a small context", |it| {
+            it["context_percent"].as_f64().is_some_and(|used| used < MARK as f64)
+        });
+        gate.open();
+        wait_log(&home, &screen, "the new conversation has begun", done + 1);
     }
     screen.wait_for("the whole task is done");
 

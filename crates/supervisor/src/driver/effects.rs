@@ -46,12 +46,13 @@ impl Driver {
                     Some(Event::Failed(jobs::find_limit(&site.state, &account, &transcript, began)))
                 });
             }
-            Action::FindSpent { model } => {
+            Action::FindSpent { model, patiently } => {
                 let account = self.account.id.clone();
                 self.job(move |site| {
                     let spent =
                         || jobs::is_spent(&site.state, &account, model.as_deref()).then_some(());
-                    Some(Event::Spent(jobs::await_write(spent).is_some()))
+                    let found = if patiently { jobs::await_write(spent) } else { spent() };
+                    Some(Event::Spent(found.is_some()))
                 });
             }
             Action::SaveBrief { text, conversation, transcript } => self.job(move |site| {
@@ -76,7 +77,6 @@ impl Driver {
             }
             Action::WriteNote(of) => self.chore(move |site| note::write(site, &of)),
             Action::Notify(text) => self.notify(&text),
-
             Action::Log(line) => self.log(&line),
             Action::Strand { resume, code } => {
                 self.outcome = Some(Err(self.stranded(resume.as_ref(), code)))

@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use switch_accounts::{identity, poll};
 use switch_claude::transcript::{self, Ending, Limit};
 use switch_registry::{Config, StateDir};
+use switch_types::text::short_path;
 use switch_types::{AccountId, Percent};
 use switch_usage::{Decision, Situation, Usage, Verdict, decide};
 
@@ -114,7 +115,11 @@ pub(super) fn save_brief(
     switch_files::create_private_dir(&state.briefs())?;
     switch_files::write(&path, format!("<!-- conversation: {id} -->\n{text}\n").as_bytes())?;
     keep_newest(&state.briefs(), ".md", KEPT);
-    Ok(Brief { text, path, colour: transcript::colour(transcript) })
+    Ok(Brief {
+        text,
+        path: short_path(&path, state.home()),
+        colour: transcript::colour(transcript),
+    })
 }
 
 /// Saves typed text beside the resume note. Unlike the note it outlives the launcher.

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use switch_claude::session::Status;
 use switch_claude::transcript::{Limit, LimitKind};
 use switch_protocol::Reply;
 use switch_registry::Config;
@@ -11,7 +10,7 @@ use switch_types::AccountId;
 use switch_usage::{Urgency, Verdict};
 
 use super::conversation::Turn;
-use super::moving::{QUESTION, Wish};
+use super::moving::Wish;
 use super::{Action, Case, Cause, Machine, World};
 
 /// A move that has waited for longer than this is judged again before it is made.
@@ -252,29 +251,10 @@ impl Machine {
                 // For these Claude opens a menu that swallows the line and takes a digit for a choice.
                 if limit.kind != LimitKind::FiveHour && !self.auto_is_on(world.config) {
                     self.auto.menu_in_the_way = true;
-
                     self.act(Action::Notify(ESC_FIRST.to_owned()));
                 }
             }
         }
-    }
-
-    /// Claude probes its quota as it starts. On a spent account it then opens the limit menu, and
-    /// the prompt that it was given waits behind that, so no turn ever fails.
-    pub(super) fn on_spent(&mut self, spent: bool, world: &World<'_>) {
-        if !self.mover.untried || world.status != Status::Waiting {
-            return;
-        }
-        if !spent {
-            return self.act(Action::Notify(QUESTION.to_owned()));
-        }
-        self.log("Claude came up at a usage limit");
-        self.conversation.turn = Turn::None;
-        self.auto.at_limit = true;
-        if let Some(prompt) = self.mover.opening.take() {
-            self.owe(prompt, world);
-        }
-        self.judge(world);
     }
 
     pub(super) fn bar(&mut self, account: AccountId, world: &World<'_>) {

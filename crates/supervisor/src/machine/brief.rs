@@ -1,6 +1,5 @@
 //! A handoff brief, and how it is cut up for the hooks that carry it.
 
-use camino::Utf8PathBuf;
 use switch_claude::hook::LONGEST_CONTEXT;
 use switch_claude::settings::BRIEF_PARTS;
 
@@ -11,7 +10,8 @@ const HEADING: usize = 200;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Brief {
     pub(crate) text: String,
-    pub(crate) path: Utf8PathBuf,
+    /// Where it is, as the user is told.
+    pub(crate) path: String,
     /// The old conversation's `/color`.
     pub(crate) colour: Option<String>,
 }

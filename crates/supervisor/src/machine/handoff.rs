@@ -342,8 +342,7 @@ impl Machine {
         self.conversation.on_disk = OnDisk::Messages;
         self.log("handoff: the new conversation has begun");
         self.act(Action::Reply(Reply::Answer(Answer::Show(format!(
-            "handed off; the old conversation is still under /resume, and its brief is {}",
-            switch_types::text::printable(path.as_str())
+            "handed off; the old conversation is still under /resume, and its brief is {path}"
         )))));
         if brief::wants_to_continue(text) {
             self.owe(world.config.context.prompt.clone(), world);

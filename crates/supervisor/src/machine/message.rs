@@ -116,9 +116,10 @@ pub(crate) enum Action {
         transcript: Utf8PathBuf,
         began: Timestamp,
     },
-    /// Find out whether the account is spent, which the statusline is about to say.
+    /// Find out whether the account is spent, `patiently` if the statusline is about to say.
     FindSpent {
         model: Option<String>,
+        patiently: bool,
     },
     SaveBrief {
         text: String,

@@ -11,6 +11,7 @@ mod handoff;
 mod hooks;
 mod message;
 mod moving;
+mod question;
 #[cfg(test)]
 mod tests;
 mod typing;
@@ -204,6 +205,7 @@ impl Machine {
                 if self.auto.at_limit {
                     self.judge(world);
                 }
+                self.look_again_now(world);
                 Reply::Done
             }
         };

@@ -6,23 +6,15 @@ use switch_claude::session::Status;
 use switch_protocol::{Reply, Switch};
 use switch_types::AccountId;
 
-use super::conversation::Turn;
 use super::draft::Draft;
+use super::question::Watch;
 use super::{Action, Cause, Machine, Move, Obstacle, Order, Setback, Start, World};
 
 /// How long Claude has to end by itself. Killing it can lose the last reply.
 const GRACE: Duration = Duration::from_secs(10);
 
-/// After this long with no sign of life, a new Claude is taken to be asking something.
-const SLOW_START: Duration = Duration::from_secs(10);
-
-/// A dialog that opens later than this after a start is not about the start.
-const SETTLED: Duration = Duration::from_secs(3);
-
 /// The statusline runs a moment after a turn's last hook, with the context that the turn has left.
 const STATUSLINE_FOLLOWS: Duration = Duration::from_secs(1);
-
-pub(super) const QUESTION: &str = "Claude is asking something after the switch";
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Phase {
@@ -57,9 +49,8 @@ pub(super) struct Mover {
     checked: Option<Move>,
     pub(super) waiting_for: Option<Obstacle>,
     /// The start that has not yet sent SessionStart.
-    arriving: Option<Start>,
-    /// When a start that nobody may be watching began or came up, until it is past any question.
-    unwatched: Option<Duration>,
+    pub(super) arriving: Option<Start>,
+    pub(super) watch: Watch,
     /// No turn has begun since a move.
     pub(super) untried: bool,
     /// The prompt that Claude was started with, until it has submitted it.
@@ -220,6 +211,7 @@ impl Machine {
             || (wish.cause == Cause::Threshold && self.handoff_is_due(world));
         let unreported = wish.cause == Cause::Threshold
             && self.context_is_on(world.config)
+            && self.typist.owed.is_none()
             && world.now < self.last_activity + STATUSLINE_FOLLOWS;
         obstacle
             .or(unreported.then_some(Obstacle::Turn))
@@ -313,7 +305,9 @@ impl Machine {
             of,
             setback,
         };
-        self.mover.unwatched = (start.of.cause != Cause::Asked).then_some(world.now);
+        if start.of.cause != Cause::Asked {
+            self.mover.watch = Watch::Since(world.now);
+        }
         self.mover.arriving = Some(start.clone());
         self.act(Action::Start(start));
     }
@@ -332,7 +326,9 @@ impl Machine {
             self.conversation.begin_turn(world);
         }
         (self.mover.untried, self.mover.opening) = (true, prompt);
-        self.mover.unwatched = self.mover.unwatched.map(|_| world.now);
+        if let Watch::Since(since) = &mut self.mover.watch {
+            *since = world.now;
+        }
         // Only the first Claude can have kept such a variable.
         self.overrides_login = false;
         let moved = setback.is_none() && of.to != of.from;
@@ -346,26 +342,5 @@ impl Machine {
             self.bar(of.to, world);
         }
         self.act(Action::Arrived { by_hand: moved && of.cause.is_by_hand() });
-    }
-
-    /// A question after a start is the user's to answer, and the user may be away.
-    pub(super) fn watch_for_a_question(&mut self, world: &World<'_>) {
-        let Some(since) = self.mover.unwatched else { return };
-        let arriving = self.mover.arriving.is_some();
-        let over = self.has_come(since + if arriving { SLOW_START } else { SETTLED }, world);
-        let limit_menu =
-            !arriving && (self.auto.at_limit || self.conversation.turn == Turn::Failing);
-        if (world.status == Status::Waiting && !limit_menu) || (arriving && over) {
-            self.mover.unwatched = None;
-            self.act(if self.mover.untried && self.auto_is_on(world.config) {
-                Action::FindSpent { model: self.conversation.report.model.clone() }
-            } else {
-                Action::Notify(QUESTION.to_owned())
-            });
-        } else if over && self.mover.opening.is_none() {
-            self.mover.unwatched = None;
-        } else {
-            self.wait_for(Obstacle::Starting, world);
-        }
     }
 }

@@ -11,7 +11,7 @@ use super::simulation::Step::{
 };
 use super::simulation::{BRIEF, Simulation, Step, account};
 use crate::machine::Action;
-use crate::machine::moving::QUESTION;
+use crate::machine::question::QUESTION;
 
 const STAY: Step = Step::Finish { job: 0, outcome: 0 };
 const DONE: Step = STAY;
@@ -91,6 +91,19 @@ fn a_dialog_after_a_move_is_left_alone_unless_the_account_is_spent() {
         assert_eq!(it.did(&Action::Terminate), spent);
         assert_eq!(it.did(&Action::Notify(QUESTION.into())), !spent);
     }
+}
+
+#[test]
+fn a_limit_menu_that_only_a_later_poll_gives_away_is_left_then() {
+    let mut it = working(true, false);
+    it.play([LIMIT, DONE, MOVE, DONE, Proceed, Step::StartAsking { spent: false }]);
+    it.actions.clear();
+    it.play([wait(1), DONE, wait(31), DONE, wait(31)]);
+    assert!(!it.did(&Action::Terminate));
+    it.claude.at_limit = true;
+    it.play([DONE, MOVE, DONE]);
+    assert!(it.did(&Action::Terminate));
+    assert_eq!(it.actions.iter().filter(|it| **it == Action::Notify(QUESTION.into())).count(), 1);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! A model of Claude, the user and the driver. It panics when the machine does harm.
 
+mod promises;
+
 use std::collections::VecDeque;
 use std::time::Duration;
 
@@ -14,7 +16,7 @@ use switch_terminal::Key;
 use switch_types::{AccountId, Percent};
 use switch_usage::{Urgency, Verdict};
 
-use crate::machine::{Action, Brief, Cause, Event, Machine, Move, OnDisk, Start, World};
+use crate::machine::{Action, Brief, Event, Machine, Move, OnDisk, Start, World};
 
 pub(super) const BRIEF: &str = "the plan\nSTATUS: continue";
 
@@ -66,7 +68,7 @@ pub(super) struct Claude {
     pub(super) turn: Option<Turn>,
     dialog: bool,
     subagent: bool,
-    at_limit: bool,
+    pub(super) at_limit: bool,
 }
 
 #[derive(Debug)]
@@ -427,58 +429,5 @@ impl Simulation {
             _ => {}
         }
         self.actions.push(action);
-    }
-
-    /// The promises, judged from Claude's true state and not from what the machine believes.
-    fn check(&self, action: &Action, beside: &[Action]) {
-        let claude = &self.claude;
-        let between_turns = claude.up && claude.turn.is_none() && !claude.subagent;
-        let typed_by_user = |text: &str| !text.replace(&self.config.context.request, "").is_empty();
-        match action {
-            Action::Type(line) => {
-                assert!(self.has_pty && self.held.is_some(), "typed with the user's keys free");
-                assert!(
-                    between_turns && !claude.dialog && !claude.told_to_end,
-                    "typed at {claude:?}"
-                );
-                assert!(
-                    claude.input_box.is_empty() && claude.entered.is_empty(),
-                    "typed into {claude:?}"
-                );
-                let Config { auto, context, .. } = &self.config;
-                let ours = [&context.request, &context.prompt, &auto.prompt, "/color red"]
-                    .contains(&line.as_str());
-                assert!(ours || (line == "/clear" && self.brief == Some(true)), "typed {line}");
-            }
-            Action::WriteNote(of) if of.cause != Cause::Asked && claude.at_limit => {
-                assert!(claude.turn.is_none(), "left a running turn");
-                let saved = beside.iter().any(|it| matches!(it, Action::SaveDraft(_)));
-                assert!(
-                    saved || !self.has_pty || !claude.input_box.contains(TYPED),
-                    "lost the draft in {claude:?}"
-                );
-            }
-            Action::WriteNote(of) if of.cause != Cause::Asked && !self.machine.auto.at_limit => {
-                assert!(self.has_pty, "moved with no way to see a draft");
-                assert!(between_turns && !claude.dialog, "left {claude:?}");
-                assert!(
-                    !typed_by_user(&claude.input_box) && claude.entered.is_empty(),
-                    "lost the draft in {claude:?}"
-                );
-            }
-            Action::Start(Start { account, of, .. }) => {
-                let (left, starts) = self.leaving.as_ref().expect("a start with no move");
-                assert!(!claude.up && *starts < 2, "one Claude too many");
-                assert_eq!(account, if *starts == 0 { &left.to } else { &left.from });
-                if let Some(resume) = &of.resume {
-                    assert_eq!(
-                        resume.id,
-                        self.conversation.to_string(),
-                        "landed in another conversation"
-                    );
-                }
-            }
-            _ => {}
-        }
     }
 }
