@@ -4,6 +4,8 @@
 mod config;
 #[cfg(unix)]
 mod earlier;
+#[cfg(unix)]
+mod example;
 mod list;
 mod polling;
 #[cfg(unix)]

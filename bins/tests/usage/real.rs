@@ -32,6 +32,21 @@ fn a_refresh_brings_every_limit_with_no_model_call() {
 }
 
 #[test]
+fn a_models_limit_with_a_key_of_its_own_is_listed_too() {
+    let Some(home) = two_accounts() else { return };
+    home.mock().account("work", |account| {
+        let mut report = account.usage.report();
+        report["seven_day_opus"] = json!(null);
+        report["seven_day_sonnet"] = report["seven_day"].clone();
+        report["seven_day_sonnet"]["utilization"] = 55.into();
+        account.answer_usage_with(200, report);
+    });
+    let list = home.switchctl(["list", "--refresh"]).ok().says("Sonnet 55%");
+    assert!(!list.stdout.contains("Opus"), "{}", list.stdout);
+    home.switchctl(["status", "--format", "{sonnet} {opus}"]).ok().says("55% -");
+}
+
+#[test]
 fn the_old_answer_that_claude_gives_while_the_service_fails_is_no_news() {
     let Some(home) = two_accounts() else { return };
     let refresh_after = |seconds: i64| {

@@ -29,6 +29,15 @@ fn it_warns_once_at_90_and_once_at_97_in_each_window() {
 }
 
 #[test]
+fn two_limits_that_come_near_together_are_both_warned_of() {
+    let home = home_with(&["work", "personal"]);
+    report(&home, "work", 97.0, 92.0);
+    assert_eq!(warning(&home).unwrap(), "work at 97%: run /switch personal");
+    assert_eq!(warning(&home).unwrap(), "work at 92%: run /switch personal (weekly limit)");
+    assert_eq!(warning(&home), None);
+}
+
+#[test]
 fn of_many_terminals_one_is_warned() {
     let home = home_with(&["work", "personal"]);
     report(&home, "work", 10.0, 98.0);

@@ -190,7 +190,14 @@ fn usage_in(stream: &str) -> Result<UsageReport, Error> {
         _ if body["rate_limits_available"] == false => "this login has no subscription limits",
         Value::Null => "it could not reach the usage service",
         limits => {
-            let report: UsageReport = serde_json::from_str(&limits.to_string()).unwrap_or_default();
+            let mut report: UsageReport =
+                serde_json::from_str(&limits.to_string()).unwrap_or_default();
+            // These two have keys of their own, and Claude leaves them out of `model_scoped`.
+            for (key, model) in [("seven_day_opus", "Opus"), ("seven_day_sonnet", "Sonnet")] {
+                let window = UsageWindow::deserialize(&limits[key]).ok();
+                let named = |window| UsageWindow { display_name: Some(model.into()), ..window };
+                report.model_scoped.extend(window.map(named));
+            }
             let mut all =
                 report.five_hour.iter().chain(&report.seven_day).chain(&report.model_scoped);
             let empty = all.all(|window| window.utilization.is_none());

@@ -75,6 +75,7 @@ pub struct Sharing {
 
 impl Sharing {
     /// Sharing `level` with the account `from`.
+    #[doc(hidden)]
     pub fn new(level: ShareLevel, from: AccountId) -> Self {
         Self { level, from, own: BTreeSet::new(), unknown: UnknownKeys::new() }
     }

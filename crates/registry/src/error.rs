@@ -65,7 +65,7 @@ impl Hint for Error {
                 "run `switchctl bind NAME` or `switchctl unbind` there".to_owned()
             }
             Self::Setting { problem } if problem.line.is_some() => {
-                "mend it with `switchctl config edit`".to_owned()
+                "run `switchctl config edit`".to_owned()
             }
             Self::Setting { .. } => "`switchctl config` lists every key".to_owned(),
         })

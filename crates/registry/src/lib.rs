@@ -19,6 +19,9 @@
 //! assert!(!state.config().auto.enabled);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! To add an account that shares history and has the `/switch` skill, use `switch-accounts`. What
+//! these pages do not show is for switchctl's own crates, and can change with any release.
 
 mod account;
 pub mod config;
@@ -38,6 +41,7 @@ pub use identity::{Identity, Login, Standing};
 pub use pool::Pool;
 pub use registry::{Binding, Registry};
 pub use state_dir::StateDir;
+#[doc(hidden)]
 pub use store::RegistryLock;
 pub use switch_types::{AccountId, AccountName, Colour, ConfigDir, Env, Hint, Percent};
 

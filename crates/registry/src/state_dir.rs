@@ -46,7 +46,11 @@ impl StateDir {
     pub fn config_path(&self) -> Utf8PathBuf {
         self.root.join("config.json")
     }
+}
 
+/// The rest of the folder, whose layout can change with any release.
+#[doc(hidden)]
+impl StateDir {
     /// The log of what was decided and typed.
     pub fn log_path(&self) -> Utf8PathBuf {
         self.root.join("log")

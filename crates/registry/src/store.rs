@@ -37,6 +37,7 @@ impl StateDir {
     }
 
     /// Refuses a registry that must not be saved: one in a newer format, or with an account twice.
+    #[doc(hidden)]
     pub fn check_registry(&self, registry: &Registry) -> Result<(), Error> {
         let path = self.registry_path();
         if registry.version > VERSION {
@@ -46,6 +47,7 @@ impl StateDir {
     }
 
     /// Waits for the right to write the registry.
+    #[doc(hidden)]
     pub fn lock_registry(&self) -> Result<RegistryLock<'_>, Error> {
         let lock = Lock::acquire(&self.root().join("accounts.json.lock"))?;
         Ok(RegistryLock { state: self, _lock: lock })

@@ -63,14 +63,14 @@ pub fn fake_claude() -> &'static Path {
 }
 
 fn build_fake() -> PathBuf {
+    build("switch-testkit", "--bin=fake-claude")
+}
+
+/// Builds a program of the workspace, such as `--example=NAME`, and gives its path.
+pub fn build(package: &str, target: &str) -> PathBuf {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(workspace());
-    cargo.args([
-        "build",
-        "--package=switch-testkit",
-        "--bin=fake-claude",
-        "--message-format=json-render-diagnostics",
-    ]);
+    cargo.args(["build", "--package", package, target, "--message-format=json-render-diagnostics"]);
     // These describe the test's package. Build scripts watch them, and would run again each time.
     for name in env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
         if name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_") {
@@ -85,7 +85,7 @@ fn build_fake() -> PathBuf {
     let mut messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
     messages
         .find_map(|message| message.ok()?["executable"].as_str().map(PathBuf::from))
-        .expect("cargo names the fake's binary")
+        .expect("cargo names the binary")
 }
 
 /// The system's dirs for PATH. One that holds a `claude` is replaced by a mirror under `scratch`

@@ -163,7 +163,6 @@ pub fn start_afresh(state: &StateDir, account: &AccountId) -> io::Result<()> {
 }
 
 /// The path and content of a cache that holds figures which another tool saw at `seen_at`.
-#[doc(hidden)]
 pub fn imported(
     state: &StateDir,
     account: &AccountId,
@@ -177,30 +176,26 @@ pub fn imported(
     Ok((cache::path(state, account, "json"), serde_json::to_vec(&cache)?))
 }
 
-/// Marks every warning that is due as given, and picks the most pressing.
+/// Picks the most pressing warning that is due, and marks it as given. Others wait their turn.
 fn warn(Cache { usage, warned, .. }: &mut Cache, now: Timestamp) -> Option<(LimitKind, Window)> {
     let due = usage.tracks().filter_map(|(limit, _)| {
         let window = usage.window(&limit, now)?;
         let level = WARN_AT.into_iter().find(|&level| window.percent >= Percent::whole(level))?;
         let is_this_window =
             |until| window.resets_at.map_or(until > now, |at| is_same_reset(at, until));
-        if warned
-            .iter()
-            .any(|it| it.limit == limit && it.level >= level && is_this_window(it.until))
-        {
-            return None;
-        }
-        warned.retain(|it| it.limit != limit);
-        let until = window.resets_at.unwrap_or(now + length(&limit));
-        warned.push(Warned { limit: limit.clone(), until, level });
-        Some((limit, window))
+        let covers =
+            |it: &Warned| it.limit == limit && it.level >= level && is_this_window(it.until);
+        (!warned.iter().any(covers)).then_some((limit, window, level))
     });
-    due.max_by_key(|(_, window)| window.percent)
+    let (limit, window, level) = due.max_by_key(|(_, window, _)| window.percent)?;
+    warned.retain(|it| it.limit != limit);
+    let until = window.resets_at.unwrap_or(now + length(&limit));
+    warned.push(Warned { limit: limit.clone(), until, level });
+    Some((limit, window))
 }
 
 /// The limit to warn of now, if one has newly passed 90% or 97%. Of all who ask, one is told. A
 /// model's limit has the name that Claude shows.
-#[doc(hidden)]
 pub fn claim_warning(
     state: &StateDir,
     account: &AccountId,

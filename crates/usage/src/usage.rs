@@ -83,11 +83,6 @@ impl Usage {
         windows.into_iter().flatten().map(|window| window.percent).max()
     }
 
-    /// Whether the five-hour or the weekly limit is used up.
-    pub fn is_spent(&self, now: Timestamp) -> bool {
-        self.tightest(None, now) == Some(Percent::FULL)
-    }
-
     pub(crate) fn window(&self, kind: &LimitKind, now: Timestamp) -> Option<Window> {
         self.track(kind)?.window(length(kind), now)
     }

@@ -24,8 +24,8 @@ impl StateDir {
         let _lock = Lock::acquire(&self.root().join("config.json.lock"))?;
         let stored = self.config_text()?;
         let text = stored.trim_start_matches(BOM);
-        let tree =
-            CstRootNode::parse(text, &Default::default()).map_err(|it| syntax_problem(&it))?;
+        let tree = CstRootNode::parse(text, &Default::default())
+            .map_err(|it| syntax_problem(&it, text))?;
         let root = tree
             .object_value_or_create()
             .ok_or_else(|| Problem { line: Some(1), message: NOT_AN_OBJECT.into() })?;

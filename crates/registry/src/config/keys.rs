@@ -46,12 +46,13 @@ impl Key {
 
     /// Sets it in `config`. Null stands for the default.
     pub(super) fn assign(&self, config: &mut Config, value: &Value) -> Result<(), Problem> {
-        if value.is_null() {
-            return Ok(());
-        }
-        (self.set)(config, value).ok_or_else(|| Problem {
-            line: None,
-            message: format!("`{}` must be {}, not {value}", self.name, self.expected),
+        let default = value.is_null().then(|| self.value(&Config::default()));
+        (self.set)(config, default.as_ref().unwrap_or(value)).ok_or_else(|| {
+            let unquoted = value.as_str().and_then(|text| serde_json::from_str(text).ok());
+            let fits = unquoted.and_then(|it| (self.set)(&mut Config::default(), &it));
+            let mend = fits.map_or("", |()| "; leave out the quotes");
+            let message = format!("`{}` must be {}, not {value}{mend}", self.name, self.expected);
+            Problem { line: None, message }
         })
     }
 }

@@ -30,8 +30,15 @@ impl StateDir {
     }
 }
 
-pub(super) fn syntax_problem(error: &ParseError) -> Problem {
-    let message = format!("{} (column {})", error.kind(), error.column_display());
+pub(super) fn syntax_problem(error: &ParseError, text: &str) -> Problem {
+    let rest = text.get(error.range().start..).unwrap_or_default();
+    let found: String = rest.lines().next().unwrap_or_default().chars().take(16).collect();
+    let place = if found.is_empty() { String::new() } else { format!(", at `{found}`") };
+    let message = format!(
+        "{} (column {}{place}); no setting applies until that is mended",
+        error.kind(),
+        error.column_display()
+    );
     Problem { line: Some(error.line_display()), message }
 }
 
@@ -45,7 +52,7 @@ fn parse(text: &str) -> Config {
         Ok(Some(_)) => {
             config.problems.push(Problem { line: Some(1), message: NOT_AN_OBJECT.into() })
         }
-        Err(error) => config.problems.push(syntax_problem(&error)),
+        Err(error) => config.problems.push(syntax_problem(&error, text)),
     }
     config
 }
@@ -110,5 +117,37 @@ mod tests {
     #[test]
     fn broken_syntax_is_named_with_its_line() {
         assert_eq!(parse("{\n\"auto\": }").problems[0].line, Some(2));
+        assert_eq!(
+            problems(&parse("{\n  “usage.poll”: false}")),
+            ["config.json line 2: Unexpected token (column 3, at `“usage.poll”: fa`); \
+              no setting applies until that is mended"]
+        );
+    }
+
+    #[test]
+    fn a_whole_number_may_have_a_point_and_one_in_quotes_is_told_why_not() {
+        let config = parse(
+            r#"{"auto": {"cooldown_seconds": 1200.0, "draft_seconds": 1.5, "margin": "7"},
+                "statusline.countdown_units": 1.0}"#,
+        );
+        assert_eq!(config.auto.cooldown_seconds.as_secs(), 1200);
+        assert_eq!(config.statusline.countdown_units, 1);
+        let [fraction, quoted] = &problems(&config)[..] else { panic!("{config:?}") };
+        assert!(fraction.ends_with("not 1.5"), "{fraction}");
+        assert!(quoted.ends_with(r#"not "7"; leave out the quotes"#), "{quoted}");
+    }
+
+    #[test]
+    fn of_a_key_that_is_there_twice_the_last_counts_even_if_it_is_null() {
+        let text = r#"{"auto": {"enabled": true}, "statusline": {"format": "x"},
+            "auto.enabled": null, "statusline.format": null}"#;
+        assert_eq!(parse(text), Config::default());
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn no_text_panics(text in r#"([{}\[\]:,"'/*\\\n“日-]|"auto"|"margin"|1e9|0x|null|u|\PC){0,24}"#) {
+            parse(&text);
+        }
     }
 }

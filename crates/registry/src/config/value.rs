@@ -12,6 +12,11 @@ pub(super) trait Kind: Sized {
     fn write(&self) -> Value;
 }
 
+/// A program that writes JSON may spell 300 as `300.0`.
+fn whole(value: &Value) -> Option<u64> {
+    value.as_f64().filter(|number| number.fract() == 0.0 && *number >= 0.0).map(|it| it as u64)
+}
+
 impl Kind for bool {
     const EXPECTED: &str = "true or false";
 
@@ -40,7 +45,7 @@ impl Kind for Duration {
     const EXPECTED: &str = "a whole number of seconds, up to 604800 (a week)";
 
     fn read(value: &Value) -> Option<Self> {
-        value.as_u64().filter(|&seconds| seconds <= 604_800).map(Self::from_secs)
+        whole(value).filter(|&seconds| seconds <= 604_800).map(Self::from_secs)
     }
 
     fn write(&self) -> Value {
@@ -53,7 +58,7 @@ impl Kind for usize {
     const EXPECTED: &str = "1 or 2";
 
     fn read(value: &Value) -> Option<Self> {
-        value.as_u64().filter(|units| (1..=2).contains(units)).map(|units| units as Self)
+        whole(value).filter(|units| (1..=2).contains(units)).map(|units| units as Self)
     }
 
     fn write(&self) -> Value {
@@ -77,7 +82,7 @@ impl Kind for Option<String> {
     const EXPECTED: &str = "text";
 
     fn read(value: &Value) -> Option<Self> {
-        value.is_string().then(|| String::read(value))
+        (value.is_string() || value.is_null()).then(|| String::read(value))
     }
 
     fn write(&self) -> Value {

@@ -67,6 +67,7 @@ pub struct Decision {
     /// Why, in one line.
     pub reason: String,
     /// The part of that which says how the conversation's own account stands.
+    #[doc(hidden)]
     pub standing: String,
     /// Each other account that was not chosen, and why not.
     pub losers: Vec<(AccountName, String)>,
