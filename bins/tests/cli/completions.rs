@@ -133,9 +133,19 @@ fn names_come_without_options_and_nothing_hidden_is_offered() {
     assert_eq!(offered(&home, &["list"], "--j"), ["--json"]);
     assert_eq!(offered(&home, &["bind", "work"], "--h"), ["--help"]);
     assert_eq!(offered(&home, &["exec", "work", "--"], ""), [":path"]);
+    assert!(offered(&home, &["logout", "work"], "").is_empty());
     assert!(offered(&home, &["add"], "w").is_empty());
     assert!(offered(&home, &[], "sl").is_empty());
     assert!(offered(&home, &["completions", "bash"], "--w").is_empty());
+}
+
+#[test]
+fn running_terminals_are_offered_with_their_account_and_folder() {
+    let home = home();
+    let claude = home.command("launch").args(["--account", "work", "--"]).screen();
+    claude.wait_for_prompt();
+    let answer = home.switchctl("completions zsh --word= -- switch --launcher".split(' ')).ok();
+    assert_eq!(answer.stdout, format!("{}\twork in ~/project\n", claude.pid()));
 }
 
 #[test]

@@ -41,8 +41,17 @@ fn wrong_usage_exits_2_with_a_mend_on_stderr() {
         ("rename work", "<NEW>"),
         ("colour work cyna", "did you mean `cyan`"),
         ("auto of", "off"),
+        ("context", "<on|off|now|reset>"),
+        ("exec work ls", "Examples:\n  switchctl exec work -- "),
         ("add a --isolated --share all", "cannot be used with"),
     ] {
         assert_eq!(home.switchctl(line.split(' ')).exits(2).says(mend).stdout, "");
     }
+}
+
+#[test]
+fn an_account_in_place_of_a_command_is_told_both_ways_to_use_it() {
+    let home = crate::set_up(home!());
+    home.switchctl(["Work"]).exits(2).says("`claude-work`").says("`switchctl switch work`");
+    assert!(!home.switchctl(["help", "work"]).exits(2).stderr.contains("is an account"));
 }

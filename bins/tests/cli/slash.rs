@@ -32,6 +32,16 @@ fn the_help_lists_a_command_exactly_if_it_works_there() {
 }
 
 #[test]
+fn help_and_errors_there_spell_commands_as_they_are_typed_there() {
+    let home = set_up(home!());
+    for line in ["help rename", "rename work"] {
+        let answer = answer(&home, line);
+        let spelled = ["Usage: /switch rename <OLD>", "\n  /switch rename main work"];
+        assert!(spelled.iter().all(|it| answer.contains(it)), "{answer}");
+    }
+}
+
+#[test]
 fn every_form_in_the_skills_hint_works() {
     let home = set_up(home!());
     let skill = home.read(".claude/skills/switch/SKILL.md");

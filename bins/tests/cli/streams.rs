@@ -107,9 +107,19 @@ fn control_characters_in_emails_and_paths_stay_text() {
         "unbind",
         "completions fish --word=o -- login",
         "migrate --dry-run",
+        "env odd --shell bash",
+        "env odd --shell fish",
+        "env odd --json",
+        "list --json",
+        "sessions --json",
     ] {
         check(&line.split(' ').collect::<Vec<_>>());
     }
+    // A program still gets the text itself.
+    let json = home.switchctl(["env", "odd", "--json"]).ok();
+    assert!(json.stdout.is_ascii(), "{json}");
+    assert_eq!(json.json()["set"]["CLAUDE_CONFIG_DIR"], dir.as_str());
+    home.switchctl(["env", "odd", "--shell", "bash"]).ok().says(ORDERS);
     launch.view(|view| assert!(view.bells() == 0 && view.title() != "obeyed", "{view:?}"));
     drop(launch);
     check(&["remove", "odd", "--delete-dir", "--dry-run"]);

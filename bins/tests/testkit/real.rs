@@ -172,10 +172,8 @@ fn a_pasted_code_signs_in() {
 
 #[test]
 fn claude_connects_to_nothing_but_the_mock() {
-    let Some(strace) = switch_testkit::tool("strace").filter(|_| cfg!(target_os = "linux")) else {
-        return;
-    };
     let Some(home) = signed_in() else { return };
+    let Some(strace) = switch_testkit::tool("strace") else { return };
     let trace = home.root().join("trace");
     let tracer = home.command(strace).args(["-f", "--seccomp-bpf", "-e", "trace=connect", "-o"]);
     let screen = tracer.arg(&trace).args(["claude", "hello"]).screen();

@@ -32,7 +32,7 @@ fn set_up(home: Home) -> Home {
 
 const PROFILE: &str = "Documents/profile.ps1";
 
-/// Named, since PowerShell would answer with the profile of the machine's own user.
+/// Named, since a home has no PowerShell to ask.
 fn profile(home: &Home) -> String {
     format!("powershell={}", home.join(PROFILE))
 }

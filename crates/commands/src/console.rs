@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 use switch_registry::Account;
-use switch_types::text::printable_lines;
+use switch_types::text::{printable, printable_lines};
 use switch_types::{Env, vars};
 
 use crate::error::{Error, Result};
@@ -26,6 +26,19 @@ pub(crate) fn styled(style: Style, text: impl Display) -> String {
 /// An account's name in its colour.
 pub(crate) fn name(account: &Account) -> String {
     account.colour.paint(&account.name)
+}
+
+/// The same JSON, safe to show. serde_json escapes only the control characters that JSON forbids.
+fn escape_controls(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for c in json.chars() {
+        if c != '\n' && printable(c.encode_utf8(&mut [0; 4])).len() != c.len_utf8() {
+            escaped += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped
 }
 
 /// The standard streams, or one text that Claude will show.
@@ -63,14 +76,16 @@ impl Console {
         self.write(anstream::stdout(), format!("{text}\n"));
     }
 
-    /// A result for programs, or one whose escape sequences must reach a pipe.
+    /// A result for programs. A pipe gets it exactly; a terminal would obey its control characters.
     pub(crate) fn print_raw(&self, text: impl Display) {
-        self.write(io::stdout(), format!("{text}\n"));
+        let text = format!("{text}\n");
+        let is_shown = self.captured.is_some() || io::stdout().is_terminal();
+        self.write(io::stdout(), if is_shown { printable_lines(&text) } else { text });
     }
 
     pub(crate) fn json(&self, value: &impl Serialize) {
         match serde_json::to_string_pretty(value) {
-            Ok(json) => self.print_raw(json),
+            Ok(json) => self.print_raw(escape_controls(&json)),
             Err(error) => drop(self.failure.set(error.into())),
         }
     }

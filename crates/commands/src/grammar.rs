@@ -1,17 +1,14 @@
 //! The commands and their options. The doc comments here are the help.
 
 mod options;
+mod parse;
 #[cfg(test)]
 mod reference;
 
-use clap::error::{ContextKind, ContextValue};
 use clap::{Parser, Subcommand, ValueEnum};
 pub(crate) use options::*;
+pub(crate) use parse::parse;
 use switch_types::Colour;
-use switch_types::text::printable;
-
-use crate::console::Console;
-use crate::error::{Error, Result};
 
 /// The examples at the foot of a command's help.
 macro_rules! examples {
@@ -161,14 +158,14 @@ pub(crate) enum Command {
     #[command(after_help = examples!("auto on", "auto explain"))]
     Auto {
         /// What to do
-        #[arg(ignore_case = true)]
+        #[arg(ignore_case = true, value_name = "on|off|explain")]
         action: AutoAction,
     },
     /// Hand a long conversation off to a fresh one: on, off, now or reset
     #[command(after_help = examples!("context on", "context now"))]
     Context {
         /// What to do
-        #[arg(ignore_case = true)]
+        #[arg(ignore_case = true, value_name = "on|off|now|reset")]
         action: ContextAction,
     },
     /// Show or change the settings
@@ -241,25 +238,6 @@ pub(crate) enum ConfigAction {
     /// Open config.json in your editor
     #[command(after_help = examples!("config edit"))]
     Edit,
-}
-
-/// Shows the help or the version that was asked for, or what is wrong with the command line.
-pub(crate) fn explain(console: &Console, error: &clap::Error) -> Result {
-    let mut text = error.render().ansi().to_string();
-    if !error.use_stderr() {
-        console.print(text.trim_end());
-        return Ok(());
-    }
-    // Only the styles are clap's own; what it quotes is the user's.
-    let quoted =
-        [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand];
-    for kind in quoted {
-        if let Some(ContextValue::String(typed)) = error.get(kind) {
-            text = text.replace(typed, &printable(typed));
-        }
-    }
-    console.say(text.trim_end());
-    Err(Error::silent(2))
 }
 
 #[test]

@@ -14,7 +14,6 @@ mod table;
 
 use std::ffi::OsString;
 
-use clap::Parser;
 use switch_accounts::login::serve_as_browser;
 use switch_types::Env;
 
@@ -24,20 +23,21 @@ use crate::grammar::{Cli, Command};
 
 /// Runs the command line `args` on the standard streams, and returns the exit code.
 pub fn run(args: impl IntoIterator<Item = OsString>, env: Env) -> u8 {
-    let args: Vec<_> = args.into_iter().collect();
-    if let Some(opened) = serve_as_browser(&env, args.get(1..).unwrap_or_default()) {
+    let words: Vec<_> = args.into_iter().skip(1).collect();
+    if let Some(opened) = serve_as_browser(&env, &words) {
         // Claude prints the address too, which is all that a failure could say.
         return opened.is_err().into();
     }
     let console = Console::standard(&env);
-    let outcome = match Cli::try_parse_from(args) {
-        Ok(Cli { command: Some(Command::Slash { line }) }) => {
+    let outcome = grammar::parse(&env, &console, "switchctl", &words).and_then(|cli| match cli {
+        Some(Cli { command: Some(Command::Slash { line }) }) => {
             console.json(&slash::answer(env, &line));
             Ok(())
         }
-        Ok(Cli { command }) => Context::new(env, &console, Place::Shell)
-            .and_then(|context| run::dispatch(&context, command)),
-        Err(error) => grammar::explain(&console, &error),
-    };
+        Some(Cli { command }) => {
+            run::dispatch(&Context::new(env, &console, Place::Shell)?, command)
+        }
+        None => Ok(()),
+    });
     console.finish(outcome)
 }

@@ -50,13 +50,11 @@ fn carry_out(context: &Context<'_>, command: Option<Command>) -> Result {
         Some(Command::Exec(options)) => exec::exec(context, &options),
         Some(Command::Env(options)) => exec::env(context, &options),
 
-        // list, status, config
         Some(Command::Doctor { fix }) => doctor::run(context, fix),
         Some(Command::List { json, refresh }) => list::run(context, json, refresh),
         Some(Command::Status { format, json }) => status::run(context, format, json),
         Some(Command::Config { action }) => config::run(context, action),
 
-        // doctor
         Some(Command::Switch(options)) => terminals::switch(context, &options),
         Some(Command::Sessions { json }) => terminals::sessions(context, json),
         Some(Command::Auto { action }) => managers::auto(context, action),

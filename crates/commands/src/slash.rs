@@ -1,6 +1,6 @@
 //! `/switch WORDS`, for the words that `cc-guard` does not answer itself.
 
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 use switch_protocol::SlashOutcome;
 use switch_registry::StateDir;
 use switch_types::text::nearest;
@@ -61,11 +61,8 @@ fn parse(env: &Env, console: &Console, mut words: Vec<String>) -> Result<Option<
             words.insert(0, "switch".to_owned());
         }
     }
-    let grammar = std::iter::once("/switch".to_owned()).chain(words);
-    let command = match Cli::try_parse_from(grammar) {
-        Ok(cli) => cli.command,
-        Err(error) => return grammar::explain(console, &error).map(|()| None),
-    };
+    let words: Vec<_> = words.into_iter().map(Into::into).collect();
+    let command = grammar::parse(env, console, "/switch", &words)?.and_then(|cli| cli.command);
     match command.as_ref().and_then(needs_a_shell) {
         Some(words) => Err(Error::usage(
             format_args!("`{words}` needs a shell"),

@@ -103,6 +103,17 @@ fn it_fits_each_size() {
 }
 
 #[test]
+fn a_long_name_or_email_crowds_out_nothing_that_matters() {
+    let mut crowded = snapshot();
+    let long = "the-longest-name-that-is-allowed";
+    crowded.accounts.push(account(long, Colour::Green, &[("session", 5, 60)]));
+    crowded.accounts[0].email = Some("somebody.with.a.long.address@mail.example.com".into());
+    crowded.accounts.iter_mut().for_each(|it| it.pool = Some("individual".into()));
+    crowded.terminals[1].account = Some(name(long));
+    assert_snapshot!("crowded", drawn(&mut Model::new(crowded), 80, 24));
+}
+
+#[test]
 fn each_mode_says_what_it_wants() {
     assert_snapshot!("help", drawn(&mut after("?"), 80, 24));
     assert_snapshot!("move", drawn(&mut after("jjj\n"), 80, 24));

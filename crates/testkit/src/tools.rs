@@ -88,24 +88,29 @@ pub fn build(package: &str, target: &str) -> PathBuf {
         .expect("cargo names the binary")
 }
 
-/// The system's dirs for PATH. One that holds a `claude` is replaced by a mirror under `scratch`
-/// that has everything else.
+/// What no home's PATH may have. Setup would give a PowerShell a profile, and on Windows that is the
+/// profile of the machine's own user.
+const HIDDEN: [&str; 2] = ["claude", "pwsh"];
+
+/// The system's dirs for PATH. One that holds a [`HIDDEN`] program is replaced by a mirror under
+/// `scratch` that has everything else.
 pub(crate) fn system_path(scratch: &Path) -> Vec<PathBuf> {
     if cfg!(windows) {
         let root = PathBuf::from(env::var_os("SystemRoot").expect("Windows sets SystemRoot"));
-        return vec![root.join("System32"), root.join(r"System32\WindowsPowerShell\v1.0")];
+        return vec![root.join("System32")];
     }
     let dirs = ["/usr/bin", "/bin"].into_iter().enumerate();
-    dirs.map(|(n, dir)| without_claude(Path::new(dir), &scratch.join(format!("system{n}"))))
+    dirs.map(|(n, dir)| without_hidden(Path::new(dir), &scratch.join(format!("system{n}"))))
         .collect()
 }
 
-fn without_claude(dir: &Path, mirror: &Path) -> PathBuf {
-    if fs_err::symlink_metadata(dir.join("claude")).is_err() {
+fn without_hidden(dir: &Path, mirror: &Path) -> PathBuf {
+    if HIDDEN.iter().all(|name| fs_err::symlink_metadata(dir.join(name)).is_err()) {
         return dir.into();
     }
     fs_err::create_dir(mirror).must();
-    for entry in fs_err::read_dir(dir).must().flatten().filter(|e| e.file_name() != "claude") {
+    let entries = fs_err::read_dir(dir).must().flatten();
+    for entry in entries.filter(|entry| HIDDEN.iter().all(|name| entry.file_name() != *name)) {
         symlink::symlink_file(entry.path(), mirror.join(entry.file_name())).must();
     }
     mirror.into()
@@ -116,14 +121,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_system_dir_loses_its_claude_and_nothing_else() {
+    fn a_system_dir_loses_its_claude_and_pwsh_and_nothing_else() {
         let (system, scratch) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         let mirror = scratch.path().join("mirror");
         fs_err::write(system.path().join("ls"), "").unwrap();
-        assert_eq!(without_claude(system.path(), &mirror), system.path());
+        assert_eq!(without_hidden(system.path(), &mirror), system.path());
 
         fs_err::write(system.path().join("claude"), "").unwrap();
-        let dir = without_claude(system.path(), &mirror);
-        assert!(dir.join("ls").exists() && !dir.join("claude").exists());
+        fs_err::write(system.path().join("pwsh"), "").unwrap();
+        let dir = without_hidden(system.path(), &mirror);
+        assert!(
+            dir.join("ls").exists() && !dir.join("claude").exists() && !dir.join("pwsh").exists()
+        );
     }
 }

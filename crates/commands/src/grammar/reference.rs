@@ -27,6 +27,8 @@ applies it.
 
 Results go to stdout and messages to stderr. Each has colour only on a terminal, and none when
 `NO_COLOR` is set. Every `--json` has a `version`, gives times in RFC 3339, and has null for unknown.
+On a terminal, control characters in an email or a path are spelled out, as in `\\u{1b}`. Through a
+pipe, `env` gives them exactly.
 
 `setup` makes new shells load completions at the first Tab, with the accounts and settings of that
 moment. In zsh, `compinit` must run before switchctl's block in the profile.
@@ -53,7 +55,8 @@ fn row(arg: &Arg) -> String {
     } else {
         about += &values.concat();
     }
-    format!("| `{short}{arg}` | {} |\n", about.replace('|', r"\|").replace('~', r"\~"))
+    let [arg, about] = [arg.to_string(), about].map(|cell| cell.replace('|', r"\|"));
+    format!("| `{short}{arg}` | {} |\n", about.replace('~', r"\~"))
 }
 
 fn section(page: &mut String, command: &Command, parents: &[&str]) {

@@ -9,10 +9,11 @@ use std::ffi::{OsStr, OsString};
 use clap::{Arg, Command, CommandFactory};
 use clap_complete::engine::{self, ArgValueCandidates, ArgValueCompleter, CompletionCandidate};
 use switch_profile::Shell;
+use switch_protocol::Record;
 use switch_registry::StateDir;
 use switch_registry::config::{KEYS, Key};
 use switch_types::Colour;
-use switch_types::text::printable;
+use switch_types::text::{printable, short_path};
 
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -58,8 +59,9 @@ fn answer(state: &StateDir, before: Vec<OsString>, word: OsString) -> Vec<String
     }
     // Options would bury the names, and keep a lone name from being filled in.
     let is_option = |it: &CompletionCandidate| it.get_value().as_encoded_bytes().starts_with(b"-");
-    if !wants_options && !found.iter().all(is_option) {
-        found.retain(|it| !is_option(it));
+    if !wants_options {
+        let has_words = !found.iter().all(is_option);
+        found.retain(|it| !(is_option(it) && has_words) && it.get_value() != "--help");
     }
     let line = |it: &CompletionCandidate| {
         let word = it.get_value().to_string_lossy();
@@ -76,6 +78,7 @@ type Words = Vec<(String, String)>;
 struct Known {
     accounts: Words,
     pools: Words,
+    launchers: Words,
     /// The values of the setting that was named last.
     values: Words,
 }
@@ -94,11 +97,17 @@ impl Known {
         });
         let chosen = registry.accounts().iter().filter_map(|it| it.chosen_pool.as_deref());
         let pools: BTreeSet<_> = chosen.chain(["individual"]).collect();
+        let launchers = Record::all(state).into_iter().map(|record| {
+            let account = registry.get(&record.account).map_or("?", |it| it.name.as_str());
+            let folder = record.cwd.map(|cwd| format!(" in {}", short_path(&cwd, state.home())));
+            (record.pid.to_string(), format!("{account}{}", folder.unwrap_or_default()))
+        });
         let key = last_word.and_then(|word| Key::named(word.to_str()?).ok());
         let is_switch = key.is_some_and(|key| key.value(&Default::default()).is_boolean());
         Self {
             accounts: accounts.collect(),
             pools: plain(pools),
+            launchers: launchers.collect(),
             values: if is_switch { plain([true, false]) } else { Words::new() },
         }
     }
@@ -113,6 +122,7 @@ impl Known {
         let words = match arg.get_id().as_str() {
             "name" | "from" => self.accounts.clone(),
             "pool" => self.pools.clone(),
+            "launcher" => self.launchers.clone(),
             "colour" => plain(Colour::ALL),
             "theme" => plain(THEMES),
             "shell" => plain(SHELLS.into_iter().chain((command == "env").then_some("cmd"))),

@@ -12,6 +12,8 @@ use crate::{Account, Limit, Login, Snapshot};
 
 const INDENT: usize = 2;
 const GAP: usize = 2;
+/// A longer name sticks out of its column, so that it takes no room from the other rows.
+const ALIGNED_NAME: usize = 14;
 const BARS: RangeInclusive<usize> = 10..=36;
 /// ` 100%` and ` ↻ 23h59m`, and the space after a label.
 const FIGURES: usize = 15;
@@ -36,11 +38,17 @@ impl Columns {
             let labels: Vec<_> = (0..per_line).map(label).collect();
             let taken = INDENT + labels.iter().map(|label| label + FIGURES + GAP).sum::<usize>();
             let bar = ((room + GAP).saturating_sub(taken) / per_line).min(*BARS.end());
-            Self { room, name: widest(accounts().map(|it| it.name.as_str())), labels, bar }
+            Self { room, name: name_width(snapshot), labels, bar }
         };
         let most = accounts().map(|account| account.limits.len()).max().unwrap_or_default();
         (2..=most).rev().map(with).find(|it| BARS.contains(&it.bar)).unwrap_or_else(|| with(1))
     }
+}
+
+/// The width that names are padded to.
+pub(super) fn name_width(snapshot: &Snapshot) -> usize {
+    let names = snapshot.accounts.iter().map(|it| it.name.as_str());
+    widest(names.filter(|name| name.len() <= ALIGNED_NAME))
 }
 
 pub(super) fn lines(
@@ -65,7 +73,7 @@ pub(super) fn lines(
 }
 
 fn title(snapshot: &Snapshot, account: &Account, columns: &Columns) -> Line<'static> {
-    let name = column(account.name.as_str(), columns.name + 2);
+    let name = format!("{:1$}  ", account.name.as_str(), columns.name);
     let mut left = vec![Span::styled(name, paint(account.colour).bold())];
     left.extend(match account.login {
         Login::SignedIn => None,
@@ -87,15 +95,25 @@ fn title(snapshot: &Snapshot, account: &Account, columns: &Columns) -> Line<'sta
     ];
     let right: Vec<_> = right.into_iter().flatten().collect();
 
-    let mut room = columns.room.saturating_sub(text::width(&left) + text::width(&right) + 2);
-    let email = Span::raw(clip(account.email.as_deref().unwrap_or_default(), room));
-    room -= email.width().min(room);
-    let pool = account.pool.as_ref().map(|pool| format!("pool {pool}"));
-    let details: String = account.plan.iter().chain(&pool).map(|it| format!(" · {it}")).collect();
-    let details =
-        if account.email.is_some() { &details } else { details.trim_start_matches(" · ") };
-    left.extend([email, clip(details, room).dim()]);
+    let room = columns.room.saturating_sub(text::width(&left) + text::width(&right) + 2);
+    left.extend(who(account, room));
     spread(left, right, columns.room)
+}
+
+/// Email, plan and pool. Where room is short the pool goes first, then the end of the email.
+fn who(account: &Account, room: usize) -> [Span<'static>; 2] {
+    let after =
+        |text: &str, is_first| clip(&[if is_first { "" } else { " · " }, text].concat(), room / 2);
+    let plan = account.plan.as_ref().map(|plan| after(plan, account.email.is_none()));
+    let mut details = Span::raw(plan.unwrap_or_default()).dim();
+    let email = account.email.as_deref().unwrap_or_default();
+    let email = Span::raw(clip(email, room.saturating_sub(details.width())));
+    let taken = email.width() + details.width();
+    let pool = account.pool.as_ref().map(|pool| after(&format!("pool {pool}"), taken == 0));
+    if let Some(pool) = pool.filter(|pool| taken + widest([pool.as_str()]) <= room) {
+        details.content.to_mut().push_str(&pool);
+    }
+    [email, details]
 }
 
 fn meter(limit: &Limit, label: usize, bar: usize) -> Vec<Span<'static>> {

@@ -100,9 +100,8 @@ fn terminal(snapshot: &Snapshot, terminal: &Terminal, room: usize) -> Line<'stat
     }
     let all = || snapshot.terminals.iter();
     let account = terminal.account.as_ref().and_then(|name| snapshot.account(name));
-    let names = snapshot.accounts.iter().map(|it| it.name.as_str());
     let left = Span::styled(
-        column(name(terminal), widest(names) + 2),
+        format!("{:1$}  ", clip(name(terminal), room / 4), accounts::name_width(snapshot)),
         account.map_or(Style::new(), |account| paint(account.colour)),
     );
     let state = column(&terminal.state, widest(all().map(|it| &*it.state)).clamp(6, 20) + 2);

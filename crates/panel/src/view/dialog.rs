@@ -84,5 +84,10 @@ fn said(outcome: &Outcome, room: usize) -> Vec<Line<'static>> {
         Ok(text) => (Style::new(), text),
         Err(text) => (Style::new().red(), text),
     };
-    wrap(text, room).into_iter().map(|line| Line::styled(line, style)).collect()
+    // A plan has one step a line, so what runs over is indented.
+    let parts =
+        text.lines().flat_map(|line| wrap(line, room.saturating_sub(2)).into_iter().enumerate());
+    parts
+        .map(|(n, part)| Line::styled(if n == 0 { part } else { format!("  {part}") }, style))
+        .collect()
 }

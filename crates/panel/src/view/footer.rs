@@ -87,8 +87,7 @@ fn row_keys(model: &Model) -> Keys {
             return if snapshot.account(name).is_some_and(|account| account.needs_sign_in()) {
                 [&[("enter", "sign in")], &changes[..]].concat()
             } else {
-                [&[("enter", "start")], &changes[..], &[("l", "sign in"), ("u", "refresh")]]
-                    .concat()
+                [&[("enter", "start")], &changes[..], &[("l", "login"), ("u", "refresh")]].concat()
             };
         }
         Row::Terminal(_) => "move to another account",
