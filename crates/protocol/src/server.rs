@@ -2,8 +2,8 @@
 
 use std::io::{self, Read};
 use std::sync::{Arc, mpsc};
-use std::thread;
 use std::time::Duration;
+use std::{fmt, thread};
 
 use interprocess::local_socket::traits::Listener as _;
 use interprocess::local_socket::{Listener, ListenerOptions, Stream};
@@ -42,8 +42,18 @@ impl Call {
 #[derive(Debug)]
 pub struct Server {
     state: StateDir,
+    handler: Handler,
     published: Option<Record>,
     lock: Option<Lock>,
+}
+
+#[derive(Clone)]
+struct Handler(Arc<dyn Fn(Call) + Send + Sync>);
+
+impl fmt::Debug for Handler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Handler")
+    }
 }
 
 impl Server {
@@ -52,7 +62,15 @@ impl Server {
         state: &StateDir,
         on_call: impl Fn(Call) + Send + Sync + 'static,
     ) -> io::Result<Self> {
-        let pid = std::process::id();
+        let handler = Handler(Arc::new(on_call));
+        let mut server = Self { state: state.clone(), handler, published: None, lock: None };
+        server.listen()?;
+        Ok(server)
+    }
+
+    fn listen(&mut self) -> io::Result<()> {
+        let (state, handler, pid) = (&self.state, self.handler.clone(), std::process::id());
+        (self.lock, self.published) = (None, None);
         let lock = Lock::acquire(&launcher_file(state, pid, "lock"))?;
         // An earlier process with this pid may have left them.
         for kind in ["json", "sock"] {
@@ -66,12 +84,19 @@ impl Server {
             launcher_file(state, pid, "sock"),
             std::os::unix::fs::PermissionsExt::from_mode(0o600),
         )?;
-        thread::Builder::new().spawn(move || accept(&listener, &Arc::new(on_call)))?;
-        Ok(Self { state: state.clone(), published: None, lock: Some(lock) })
+        thread::Builder::new().spawn(move || accept(&listener, &handler))?;
+        self.lock = Some(lock);
+        Ok(())
     }
 
     /// Makes `record` what others see. It is written only if it changed.
+    ///
+    /// If our socket has been deleted this listens again, unless the whole state dir is gone.
     pub fn publish(&mut self, record: &Record) -> io::Result<()> {
+        if cfg!(unix) && !launcher_file(&self.state, record.pid, "sock").exists() {
+            fs_err::metadata(self.state.root())?;
+            self.listen()?;
+        }
         if self.published.as_ref() != Some(record) {
             let path = launcher_file(&self.state, record.pid, "json");
             switch_files::write_cache(&path, &serde_json::to_vec(record)?)?;
@@ -91,9 +116,9 @@ impl Drop for Server {
     }
 }
 
-fn accept(listener: &Listener, on_call: &Arc<impl Fn(Call) + Send + Sync + 'static>) {
+fn accept(listener: &Listener, handler: &Handler) {
     loop {
-        let on_call = Arc::clone(on_call);
+        let Handler(on_call) = handler.clone();
         let served = listener
             .accept()
             .and_then(|stream| thread::Builder::new().spawn(move || serve(&stream, &*on_call)));
@@ -104,7 +129,7 @@ fn accept(listener: &Listener, on_call: &Arc<impl Fn(Call) + Send + Sync + 'stat
     }
 }
 
-fn serve(mut stream: &Stream, on_call: &impl Fn(Call)) {
+fn serve(mut stream: &Stream, on_call: &dyn Fn(Call)) {
     address::set_patience(stream, PATIENCE);
     let (reply, afterwards) = match message::receive(stream) {
         Ok(request) => {

@@ -39,8 +39,8 @@ pub fn tool(name: &str) -> Option<PathBuf> {
     found
 }
 
-/// Writes past the harness's capture, which would hide the line of a test that passes.
-pub(crate) fn skip(why: &str) {
+/// Says that the test is skipped, past the capture that would hide the line of a test that passes.
+pub fn skip(why: &str) {
     let thread = std::thread::current();
     _ = writeln!(io::stderr(), "SKIPPED {}: {why}", thread.name().unwrap_or("a test"));
 }

@@ -75,7 +75,10 @@ pub(super) fn check(
 ) -> Result<Move, Refusal> {
     let registry = site.registry();
     let to = target(&registry, from, &order)?.id.clone();
-    if site.cwd.as_ref().is_some_and(|cwd| !cwd.is_dir()) || std::env::current_dir().is_err() {
+    // The next Claude inherits our folder, wherever that has been moved to.
+    let is_in_place =
+        |now: std::path::PathBuf| site.cwd.as_ref().is_none_or(|cwd| cwd.is_dir() && *cwd == now);
+    if !std::env::current_dir().is_ok_and(is_in_place) {
         return Err(Refusal::NoFolder);
     }
     find_claude(&site.state, &site.env)?;

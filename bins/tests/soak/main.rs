@@ -1,0 +1,16 @@
+//! The launcher under long use and under faults. `cargo xtask soak` runs these at full length.
+//!
+//! `docs/reliability.md` lists every fault, with those that `launcher` and `switch-terminal` test.
+#![cfg(all(test, target_os = "linux"))]
+
+mod churn;
+mod claude;
+mod clock;
+mod footprint;
+mod killed;
+mod places;
+#[path = "../launcher/rig.rs"]
+#[allow(dead_code, reason = "the launcher's tests use the rest")]
+mod rig;
+mod socket;
+mod steps;
