@@ -33,7 +33,7 @@ jobs:
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          sudo apt-get install --yes fish shellcheck strace tmux zsh
+          sudo apt-get install --yes faketime fish shellcheck strace tmux zsh
       - name: Install shells and tools (macOS)
         if: runner.os == 'macOS'
         run: brew install fish shellcheck tmux

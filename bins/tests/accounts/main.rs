@@ -1,5 +1,7 @@
 //! The commands that add, sign in, change, choose and remove accounts.
 
+#![cfg(test)]
+
 // The others need links and `sh`, which wine does not have.
 mod portable;
 

@@ -1,5 +1,7 @@
 //! What holds for every command: help, colour, pipes, exit codes and completions.
 
+#![cfg(test)]
+
 #[cfg(unix)]
 mod completions;
 mod help;

@@ -1,6 +1,5 @@
 //! Nothing is lost or leaked: under crashes, full disks, concurrent commands and awkward files.
-#![cfg(test)]
-#![cfg(target_os = "linux")]
+#![cfg(all(test, target_os = "linux"))]
 
 mod concurrency;
 mod crashes;

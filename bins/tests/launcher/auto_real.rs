@@ -97,7 +97,7 @@ fn a_target_that_turns_out_to_be_spent_is_left_from_behind_its_menu() {
     wait_log(&home, &screen, "work -> spent", 1);
     // The statusline tells, unless the menu opens first and hides it. Then it takes a poll.
     home.mock().account("spent", |account| account.routes.clear());
-    home.switchctl(["list", "--refresh"]).run();
+    home.switchctl(["list", "--refresh"]).ok();
     screen.wait_for("[good] heard: Your last turn was interrupted");
     assert!(log(&home).contains("spent -> good"));
 }

@@ -1,6 +1,6 @@
 //! The panel on a terminal of 80 columns and 24 rows, with the commands behind it.
 
-#![cfg(unix)]
+#![cfg(all(test, unix))]
 
 mod accounts;
 mod screen;

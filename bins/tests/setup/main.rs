@@ -1,6 +1,5 @@
 //! `switchctl setup`, `setup --uninstall`, `migrate` and `doctor`, end to end.
-#![cfg(test)]
-#![cfg(unix)]
+#![cfg(all(test, unix))]
 
 mod doctor;
 mod install;

@@ -76,7 +76,7 @@ struct ShownOnPanic(Footprint);
 impl Drop for ShownOnPanic {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            eprintln!("{:?}", self.0);
+            println!("{:?}", self.0);
         }
     }
 }

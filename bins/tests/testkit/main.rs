@@ -1,5 +1,7 @@
 //! Tests of the test kit itself, since every other test trusts it.
 
+#![cfg(test)]
+
 #[cfg(unix)]
 mod fake;
 mod home;

@@ -1,5 +1,6 @@
 //! Usage figures: the statusline, warnings, polls, `list`, `status` and `config`.
-#![allow(clippy::unwrap_used)]
+
+#![cfg(test)]
 
 mod config;
 #[cfg(unix)]

@@ -1,6 +1,6 @@
 //! What differs on Windows. It runs there, and under wine through `cargo xtask wine`.
 
-#![cfg(windows)]
+#![cfg(all(test, windows))]
 
 mod junctions;
 mod panel;

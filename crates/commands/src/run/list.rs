@@ -82,6 +82,7 @@ pub(super) fn refresh_usage(context: &Context<'_>, registry: &Registry) {
         failures.extend(failure.map(|why| (account.clone(), why)));
     });
     console.progress("");
+    switch_protocol::refresh_all(state);
     report(context, "no fresh figures for", failures);
 }
 

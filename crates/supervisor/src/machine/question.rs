@@ -39,8 +39,9 @@ impl Machine {
         match self.mover.watch {
             Watch::Since(since) => self.watch_the_start(since, world),
             Watch::Again(_) if !self.is_behind_a_dialog(world) => self.mover.watch = Watch::Off,
-            Watch::Again(at) if self.has_come(at, world) => self.look_at_the_figures(true, world),
-            _ => {}
+            Watch::Again(at) if at <= world.now => self.look_at_the_figures(true, world),
+            Watch::Again(at) => self.wake_at(at),
+            Watch::Off | Watch::Looking { .. } => {}
         }
     }
 
@@ -64,7 +65,7 @@ impl Machine {
 
     fn look_at_the_figures(&mut self, has_rung: bool, world: &World<'_>) {
         self.mover.watch = Watch::Looking { has_rung };
-        if self.mover.untried && self.auto_is_on(world.config) {
+        if self.is_behind_a_dialog(world) && self.auto_is_on(world.config) {
             let model = self.conversation.report.model.clone();
             self.act(Action::FindSpent { model, patiently: !has_rung });
         } else {
