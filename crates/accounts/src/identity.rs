@@ -2,6 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use switch_claude::query::{Query, login_fingerprint};
+use switch_files::Lock;
 use switch_registry::{Account, Identity, Login, Registry, Standing, StateDir};
 use switch_types::{Env, Hint};
 
@@ -102,16 +103,13 @@ fn check(
         Login::new(status.email, status.org_id, status.org_name, status.subscription_type)
     });
 
-    let before = state.identity(&account.id);
     let mut identity = Identity::new(login, now);
     identity.expires_at = expires_at;
     identity.fingerprint = fingerprint(state, account);
-    // Claude goes on calling a revoked login good, so a refusal stands until the login is replaced.
-    let same_login = before.as_ref().filter(|before| !accept && before.fingerprint == stored);
-    identity.rejected_at = same_login.and_then(|before| before.rejected_at).map(|at| at.min(now));
 
     if let Some(login) = &identity.login {
-        let previous = before.and_then(|before| before.login).or_else(|| account.owner.clone());
+        let previous = state.identity(&account.id).and_then(|before| before.login);
+        let previous = previous.or_else(|| account.owner.clone());
         if previous.is_some_and(|previous| !previous.is_same_seat(login)) {
             let _ = switch_usage::start_afresh(state, &account.id);
         }
@@ -125,29 +123,44 @@ fn check(
             Ok::<_, Error>(())
         })?;
     }
-    state.save_identity(&account.id, &identity)?;
+    revise(state, account, |before| {
+        // Claude goes on calling a revoked login good, so a refusal stands until it is replaced.
+        let same_login = before.filter(|before| !accept && before.fingerprint == stored);
+        identity.rejected_at = same_login.and_then(|it| it.rejected_at).map(|at| at.min(now));
+        Some(identity.clone())
+    })?;
     Ok(identity)
+}
+
+/// Replaces the cached identity, if `change` gives a new one. Launchers and commands both do this.
+fn revise(
+    state: &StateDir,
+    account: &Account,
+    change: impl FnOnce(Option<Identity>) -> Option<Identity>,
+) -> Result<(), switch_registry::Error> {
+    let _lock = Lock::acquire(&state.identities().join("write.lock"))?;
+    change(state.identity(&account.id)).map_or(Ok(()), |it| state.save_identity(&account.id, &it))
 }
 
 /// Notes that a turn on `account` failed to authenticate.
 #[doc(hidden)]
 pub fn note_rejected(state: &StateDir, account: &Account, now: Timestamp) -> Result<(), Error> {
     let unasked = || Identity::new(account.owner.clone(), Timestamp::UNIX_EPOCH);
-    let mut identity = state.identity(&account.id).unwrap_or_else(unasked);
-    identity.rejected_at = Some(now);
-    identity.fingerprint = fingerprint(state, account);
-    Ok(state.save_identity(&account.id, &identity)?)
+    Ok(revise(state, account, |before| {
+        let mut identity = before.unwrap_or_else(unasked);
+        identity.rejected_at = Some(now);
+        identity.fingerprint = fingerprint(state, account);
+        Some(identity)
+    })?)
 }
 
 /// Notes that a turn on `account` succeeded, which outweighs an earlier refusal.
 #[doc(hidden)]
 pub fn note_working(state: &StateDir, account: &Account) -> Result<(), Error> {
-    let Some(mut identity) = state.identity(&account.id).filter(|it| it.rejected_at.is_some())
-    else {
-        return Ok(());
-    };
-    identity.rejected_at = None;
-    Ok(state.save_identity(&account.id, &identity)?)
+    Ok(revise(state, account, |before| {
+        let mut identity = before?;
+        identity.rejected_at.take().map(|_| identity)
+    })?)
 }
 
 /// What is wrong with an account in this `standing`, and the command that mends it.
