@@ -35,6 +35,8 @@ impl Screen {
     }
 
     pub(crate) fn draw(&mut self, view: impl FnOnce(&mut Frame<'_>)) -> io::Result<()> {
+        // Held so that another thread's panic cannot give the terminal back in the middle.
+        let _drawing = io::stdout().lock();
         if TAKEN.load(Ordering::SeqCst) {
             self.0.draw(view)?;
         }
@@ -114,6 +116,7 @@ fn enter() -> io::Result<()> {
 
 /// Where this fails, the terminal is gone.
 fn give_back() {
+    let _not_drawing = io::stdout().lock();
     if TAKEN.swap(false, Ordering::SeqCst) {
         #[cfg(unix)]
         let _ = execute!(io::stdout(), event::DisableBracketedPaste);
