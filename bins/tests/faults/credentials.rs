@@ -1,4 +1,5 @@
 //! Logins belong to Claude Code: our processes open no login and no network socket.
+//! So do transcripts, which ours only read.
 
 use std::collections::BTreeSet;
 
@@ -125,7 +126,7 @@ fn assert_no_copy(home: &Home) {
 }
 
 fn assert_ours_kept_away(logs: &[String]) {
-    let (mut seen, mut checked, mut by_claude) = (BTreeSet::new(), 0, 0);
+    let (mut seen, mut checked, mut transcripts, mut by_claude) = (BTreeSet::new(), 0, 0, 0);
     for call in logs.iter().flat_map(|log| calls(log)) {
         let names_a_login = call.text.contains(LOGIN);
         if ["switchctl", "launch", "claude-main", "cc-guard", "cc-statusline"]
@@ -133,6 +134,10 @@ fn assert_ours_kept_away(logs: &[String]) {
         {
             let is_network = call.text.starts_with("socket(") && !call.text.contains("AF_UNIX");
             assert!(!names_a_login && !is_network, "{call:?}");
+            if call.text.contains("/projects/") && call.text.contains(".jsonl") {
+                assert!(call.text.contains("O_RDONLY"), "{call:?}");
+                transcripts += 1;
+            }
             seen.insert(call.program);
             checked += 1;
         } else if names_a_login {
@@ -141,7 +146,7 @@ fn assert_ours_kept_away(logs: &[String]) {
         }
     }
     // Otherwise the trace would be blind, and prove nothing.
-    assert!(seen.len() == 5 && by_claude > 0, "{seen:?}");
+    assert!(seen.len() == 5 && transcripts > 0 && by_claude > 0, "{seen:?}");
     println!(
         "{checked} calls of ours named no login and no network; Claude named one {by_claude} times"
     );

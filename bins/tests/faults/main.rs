@@ -1,5 +1,6 @@
 //! Nothing is lost or leaked: under crashes, full disks, concurrent commands and awkward files.
-#![cfg(all(test, target_os = "linux"))]
+#![cfg(test)]
+#![cfg(target_os = "linux")]
 
 mod concurrency;
 mod crashes;

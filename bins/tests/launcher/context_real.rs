@@ -44,14 +44,24 @@ fn briefs(home: &Home) -> Vec<String> {
     files.map(|file| home.read(file.path())).collect()
 }
 
+/// Waits until the launcher has heard of a large context, after `done` handoffs.
+///
+/// Claude runs the statusline only after 300 ms of quiet, which a model always leaves and the mock
+/// does not. So a turn that goes on has to be held until then.
+fn wait_past_the_mark(home: &Home, screen: &Screen, done: usize) {
+    wait_session(home, screen, "a large context", |it| {
+        it["context_percent"].as_f64().is_some_and(|used| used >= MARK as f64)
+            || log(home).matches("typed: Write a handoff").count() > done
+    });
+}
+
 /// Each conversation starts small and grows past the mark: the even ones in a turn that never
 /// ends, the odd ones with a last answer.
 fn hands_off_unattended(mode: &str, handoffs: usize) {
     let Some(home) = managed(&[], json!({})) else { return };
     let (mut number, mut steps) = (0, 0);
-    // The mock is quicker than the statusline, which has to see each conversation begin small.
-    let seen_small: Vec<_> = (0..handoffs).map(|_| Gate::new()).collect();
-    let gates = seen_small.clone();
+    let seen: Vec<_> = (0..handoffs).map(|_| [Gate::new(), Gate::new()]).collect();
+    let gates = seen.clone();
     home.mock().script(move |request, account| {
         let work = Reply::tool("Glob", json!({"pattern": format!("work-of-{number}-*")}));
         if !request.is_turn() {
@@ -66,9 +76,9 @@ fn hands_off_unattended(mode: &str, handoffs: usize) {
         } else if request.prompt().is_some() {
             sized(account, SMALL, work)
         } else if steps < 3 {
-            sized(account, SMALL, work.held_by(&gates[number]))
+            sized(account, SMALL, work.held_by(&gates[number][0]))
         } else if number % 2 == 0 {
-            sized(account, LARGE, work)
+            sized(account, LARGE, if steps > 3 { work.held_by(&gates[number][1]) } else { work })
         } else {
             sized(account, LARGE, Reply::text(format!("work-of-{number}- is over")))
         }
@@ -78,11 +88,13 @@ fn hands_off_unattended(mode: &str, handoffs: usize) {
     screen.type_line("/color orange");
     screen.wait_for("color set to");
     screen.type_line("the original task");
-    for (done, gate) in seen_small.iter().enumerate() {
+    for (done, [small, large]) in seen.iter().enumerate() {
         wait_session(&home, &screen, "a small context", |it| {
             it["context_percent"].as_f64().is_some_and(|used| used < MARK as f64)
         });
-        gate.open();
+        small.open();
+        wait_past_the_mark(&home, &screen, done);
+        large.open();
         wait_log(&home, &screen, "the new conversation has begun", done + 1);
     }
     screen.wait_for("the whole task is done");
@@ -230,20 +242,22 @@ fn a_permission_dialog_is_never_typed_into() {
 #[test]
 fn a_turn_that_was_paused_for_a_failed_brief_goes_on() {
     let Some(home) = managed(&[], json!({})) else { return };
-    home.mock().script(|request, account| match request.prompt().filter(|_| request.is_turn()) {
+    let (seen, work) = (Gate::new(), Reply::tool("Bash", json!({"command": "echo work"})));
+    let gate = seen.clone();
+    home.mock().script(move |request, account| match request.prompt() {
+        _ if !request.is_turn() => None,
         _ if asks_for_a_brief(request) => Some(Reply::error(400)),
-        Some(prompt) if prompt.contains("Your last turn") => {
-            sized(account, SMALL, Reply::text("going on"))
-        }
-        _ if request.is_turn() => {
-            sized(account, LARGE, Reply::tool("Bash", json!({"command": "echo work"})))
-        }
-        _ => None,
+        Some("the task") => sized(account, LARGE, work.clone()),
+        Some(_) => sized(account, SMALL, Reply::text("going on")),
+        None => sized(account, LARGE, work.clone().held_by(&gate)),
     });
     let screen = start(&home, "claude --model haiku");
     let _shown = ShowOnPanic(&home, &screen);
     screen.type_line("the task");
+    wait_past_the_mark(&home, &screen, 0);
+    seen.open();
     screen.wait_for("going on");
+    assert!(home.mock().turns().last().unwrap().mentions("Your last turn"));
     assert!(log(&home).contains("failure 1 of 3") && !log(&home).contains("/clear"));
 }
 

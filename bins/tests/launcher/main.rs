@@ -1,5 +1,6 @@
 //! The launcher from end to end: starting Claude, `/switch`, and both managers.
-#![cfg(all(test, unix))]
+#![cfg(test)]
+#![cfg(unix)]
 
 mod auto;
 mod auto_real;

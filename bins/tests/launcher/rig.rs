@@ -107,7 +107,6 @@ pub(crate) fn starts(home: &Home) -> Vec<Call> {
 pub(crate) struct ShowOnPanic<'a>(pub(crate) &'a Home, pub(crate) &'a Screen);
 
 impl Drop for ShowOnPanic<'_> {
-    #[expect(clippy::print_stderr, reason = "the test has failed")]
     fn drop(&mut self) {
         if std::thread::panicking() {
             eprintln!("{:?}\n{}", self.1, log(self.0));

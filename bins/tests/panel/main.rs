@@ -1,6 +1,7 @@
 //! The panel on a terminal of 80 columns and 24 rows, with the commands behind it.
 
-#![cfg(all(test, unix))]
+#![cfg(test)]
+#![cfg(unix)]
 
 mod accounts;
 mod screen;

@@ -1,5 +1,6 @@
 //! `switchctl setup`, `setup --uninstall`, `migrate` and `doctor`, end to end.
-#![cfg(all(test, unix))]
+#![cfg(test)]
+#![cfg(unix)]
 
 mod doctor;
 mod install;

@@ -59,6 +59,7 @@ fn move_and_say(home: &Home, screen: &Screen, rng: &mut Rng, to: &str, text: &st
                 view.text().trim_end().ends_with(format!("❯ {rest}").trim_end())
             });
             screen.send(key::CTRL_U);
+            screen.wait_until("an empty box", |view| view.text().trim_end().ends_with('❯'));
         }
     }
     say(screen, to, text);

@@ -76,7 +76,7 @@ struct ShownOnPanic(Footprint);
 impl Drop for ShownOnPanic {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            println!("{:?}", self.0);
+            eprintln!("{:?}", self.0);
         }
     }
 }

@@ -1,7 +1,8 @@
 //! The launcher under long use and under faults. `cargo xtask soak` runs these at full length.
 //!
 //! `docs/reliability.md` lists every fault, with those that `launcher` and `switch-terminal` test.
-#![cfg(all(test, target_os = "linux"))]
+#![cfg(test)]
+#![cfg(target_os = "linux")]
 
 mod churn;
 mod claude;

@@ -108,7 +108,7 @@ impl Drop for ReadOnly<'_> {
 }
 
 #[test]
-fn with_the_state_dir_read_only_a_switch_works_and_a_signed_out_target_is_noticed() {
+fn with_the_state_dir_read_only_a_switch_works_and_a_signed_out_target_can_be_left() {
     let home = fake(&["personal", "out"]);
     home.sign_out(dir("out"));
     let Some(screen) = start_bound_by_modes(&home) else { return };
@@ -117,10 +117,10 @@ fn with_the_state_dir_read_only_a_switch_works_and_a_signed_out_target_is_notice
     assert_switches(&screen);
     assert!(!home.exists(format!(".claude-switch/requests/{}.note.md", screen.pid())));
 
-    screen.type_line("/switch out");
-    screen.wait_for("Paste code here");
-    screen.send(key::CTRL_C);
-    screen.wait_for("back on personal");
+    // Asking Claude about a login takes a lock file, so nothing is known of this one.
+    switch(&screen, "out");
+    switch(&screen, "personal");
+    screen.wait_for("[personal] heard: again");
 
     drop(read_only);
     say(&screen, "personal", "writable again");

@@ -19,6 +19,6 @@ fn most_room_starts_claude_on_the_roomiest_account_of_the_pool() {
 
     // `work` is `~/.claude`, which no variable selects, and the launcher must not choose again.
     let run = home.command(&example).args(["claude", "-p", "hello"]).run();
-    run.ok().says("starting on work").says("[work] heard: hello");
+    assert_eq!(run.ok().says("starting on work").json()["account"], "work");
     home.command(&example).args(["sh", "-c", "exit 7"]).run().exits(7);
 }

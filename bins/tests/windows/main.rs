@@ -1,6 +1,7 @@
 //! What differs on Windows. It runs there, and under wine through `cargo xtask wine`.
 
-#![cfg(all(test, windows))]
+#![cfg(test)]
+#![cfg(windows)]
 
 mod junctions;
 mod panel;
