@@ -49,6 +49,18 @@ fn a_new_user_sets_up_adds_an_account_and_switches() {
 }
 
 #[test]
+fn the_command_that_claude_prints_at_its_exit_resumes_the_conversation() {
+    let Some(home) = real(&[]) else { return };
+    let screen = start(&home, "claude");
+    talk(&home, &screen, "work", "remember quince");
+    screen.type_line("/exit");
+    assert_eq!(screen.wait_exit(), 0);
+    let text = screen.text();
+    let printed = text.lines().rfind(|line| line.starts_with("claude --settings")).expect(&text);
+    start(&home, printed).wait_for("[work] heard: remember quince");
+}
+
+#[test]
 fn at_a_limit_the_interrupted_turn_carries_on() {
     let Some(home) = real(&["personal"]) else { return };
     let screen = start(&home, "claude");

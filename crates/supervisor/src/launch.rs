@@ -1,21 +1,23 @@
 //! Choosing the account, and whether there is anything to supervise.
 
-use std::ffi::OsString;
+use std::convert::Infallible;
+use std::ffi::{OsStr, OsString};
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::Command;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use switch_accounts::choose::{Wanted, choose};
 use switch_accounts::environment::Environment;
 use switch_claude::Claude;
 use switch_claude::args::Args;
+use switch_protocol::launcher_file;
 use switch_registry::{Registry, StateDir};
 use switch_types::text::printable;
 use switch_types::{Env, describe};
 
 use crate::Error;
-use crate::driver::{Driver, Opening, Site};
+use crate::driver::{Driver, Opening, SETTINGS, Site};
 
 /// One run of `claude`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -84,6 +86,8 @@ impl Launch {
         if !args.is_subcommand() {
             args = Args::parse(claude.usual_args().iter().chain(&self.args).cloned());
         }
+        let Ok(mut args) =
+            args.with_values(|value| Ok::<_, Infallible>(replace_stale(&state, value)));
         if let Some(transcript) = &choice.transcript {
             args = args.resuming(transcript.as_os_str());
         }
@@ -132,6 +136,15 @@ impl Launch {
         notices.push(format!("{instead}, because {}", describe(&error)));
         Ok(registry)
     }
+}
+
+/// Empty settings in place of an earlier launcher's, which went with it. Claude names that file in
+/// the command that it prints for resuming.
+fn replace_stale(state: &StateDir, value: &OsStr) -> Option<OsString> {
+    let path = Utf8Path::new(value.to_str()?);
+    let (pid, _) = path.file_name()?.split_once('.')?;
+    let is_ours = path == launcher_file(state, pid.parse().ok()?, SETTINGS);
+    (is_ours && !path.exists()).then(|| "{}".into())
 }
 
 #[cfg(unix)]

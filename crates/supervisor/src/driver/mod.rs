@@ -29,7 +29,7 @@ use switch_registry::{Account, Config, Registry, StateDir};
 use switch_terminal::{Child, Hosting, Terminal};
 use switch_types::AccountId;
 
-pub(crate) use self::site::Site;
+pub(crate) use self::site::{SETTINGS, Site};
 use crate::Error;
 use crate::machine::{Event, Machine, World};
 

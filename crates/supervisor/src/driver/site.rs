@@ -14,6 +14,9 @@ use switch_types::{Env, vars};
 
 use crate::Error;
 
+/// The kind of a launcher's file that Claude gets as `--settings`.
+pub(crate) const SETTINGS: &str = "settings.json";
+
 #[derive(Debug)]
 pub(crate) struct Site {
     pub(super) state: StateDir,
@@ -90,7 +93,7 @@ impl Site {
             write(&plugin.join(entries::PLUGIN_MANIFEST_PATH), entries::PLUGIN_MANIFEST)?;
             command.arg("--plugin-dir").arg(plugin);
         }
-        let settings = self.file("settings.json");
+        let settings = self.file(SETTINGS);
         write(&settings, &self.settings(registry, account).to_json())?;
         Ok((command, settings))
     }
