@@ -220,7 +220,8 @@ fn esc_during_the_brief_clears_nothing() {
 fn a_permission_dialog_is_never_typed_into() {
     let Some(home) = real(&[]) else { return };
     let screen = with_briefs(&home, Reply::tool("Bash", json!({"command": "touch by-the-brief"})));
-    screen.type_line(r#"@tool Bash {"command": "touch before"}"#);
+    home.write("project/work", "touch before; until [ -e ~/go ]; do sleep 0.05; done");
+    screen.type_line(r#"@tool Bash {"command": "sh work"}"#);
     screen.wait_for("Do you want to proceed?");
     home.switchctl(["context", "now"]).ok();
     wait_log(&home, &screen, "handoff: waiting for a dialog", 1);
@@ -230,6 +231,8 @@ fn a_permission_dialog_is_never_typed_into() {
         screen.send(key::ENTER);
         home.exists("project/before")
     });
+    // A key that came after the pause would call the handoff off.
+    home.write("go", "");
 
     screen.wait_for("touch by-the-brief");
     screen.wait_for("Do you want to proceed?");

@@ -58,6 +58,14 @@ mod tests {
         assert_eq!(folder_name("/home/é 😀/a_1".into()), "-home------a-1");
     }
 
+    /// The ending is the one that Claude Code gave this folder.
+    #[test]
+    fn a_long_name_is_cut_and_ends_in_a_hash() {
+        let middle: String = (1..=18).map(|n| format!("dossier-é-{n}/")).collect();
+        let name = folder_name(format!("/tmp/h/src/{middle}x").as_str().into());
+        assert_eq!(&name[194..], "15-dos-1nbqgb");
+    }
+
     #[test]
     fn a_linked_work_tree_belongs_to_the_main_one() {
         let dir = tempfile::tempdir().unwrap();

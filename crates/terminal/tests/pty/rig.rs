@@ -87,8 +87,10 @@ impl Rig {
 
     pub(crate) fn start(&mut self, script: &str) {
         let stream = || self.slave.try_clone().unwrap();
-        let mut command = Command::new("setsid");
-        command.args(["--ctty", "bash", "-c", script]).current_dir(self.home.path());
+        // Tests that run in the background of a script inherit an ignored SIGINT.
+        let mut command = Command::new("env");
+        command.args(["--default-signal", "setsid", "--ctty", "bash", "-c", script]);
+        command.current_dir(self.home.path());
         command.env_clear().env("PATH", "/usr/bin:/bin").env("HOME", self.home.path());
         command.env("TESTS", env::current_exe().unwrap()).env("OWNER_SOCKET", self.path("socket"));
         self.shell =
