@@ -41,7 +41,7 @@ pub use edit::Edit;
 pub use lock::Lock;
 pub use mask::mask_line;
 pub use read::{read_at_most, read_optional, resolve};
-pub use write::{create_private_dir, is_writable, write, write_cache};
+pub use write::{create_private_dir, is_writable, write, write_cache, write_locked_cache};
 
 use std::io;
 

@@ -2,6 +2,21 @@
 
 pub(crate) use imp::*;
 
+/// A rename that never waits for the disk. ext4 starts writing a file out when it is renamed over
+/// another, which would take a statusline longer than all its other work.
+///
+/// For a moment `from` is the old file, which a second writer could take for an abandoned one.
+pub(crate) fn swap_in(from: &camino::Utf8Path, to: &camino::Utf8Path) -> std::io::Result<()> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        if renameat_with(CWD, from.as_str(), CWD, to.as_str(), RenameFlags::EXCHANGE).is_ok() {
+            return fs_err::remove_file(from);
+        }
+    }
+    rename(from, to)
+}
+
 #[cfg(unix)]
 mod imp {
     use std::fs::{DirBuilder, File, Metadata, OpenOptions};

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use camino::Utf8Path;
 
-use crate::{failed, if_present, not_a_file, parent, platform, resolve};
+use crate::{Lock, failed, if_present, not_a_file, parent, platform, resolve};
 
 /// A cache's temporary file that is this old has lost its writer.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60);
@@ -139,6 +139,19 @@ fn write_in_place(target: &Utf8Path, bytes: &[u8]) -> io::Result<()> {
 ///
 /// Missing dirs are created. Links and modes are not kept.
 pub fn write_cache(path: &Utf8Path, bytes: &[u8]) -> io::Result<()> {
+    write_cache_by(platform::rename, path, bytes)
+}
+
+/// A quicker [`write_cache`], for a cache whose every writer holds `lock`.
+pub fn write_locked_cache(_lock: &Lock, path: &Utf8Path, bytes: &[u8]) -> io::Result<()> {
+    write_cache_by(platform::swap_in, path, bytes)
+}
+
+fn write_cache_by(
+    put_in_place: fn(&Utf8Path, &Utf8Path) -> io::Result<()>,
+    path: &Utf8Path,
+    bytes: &[u8],
+) -> io::Result<()> {
     let (dir, name) = (parent(path), path.file_name().unwrap_or_default());
     let mut made_dir = false;
     // Names are tried in order, so the next writer meets what a killed one left.
@@ -161,7 +174,7 @@ pub fn write_cache(path: &Utf8Path, bytes: &[u8]) -> io::Result<()> {
     let written = file.write_all(bytes).map_err(|cause| failed("write", path, cause));
     drop(file);
     written
-        .and_then(|()| platform::rename(&temporary, path))
+        .and_then(|()| put_in_place(&temporary, path))
         .inspect_err(|_| drop(fs_err::remove_file(&temporary)))
 }
 
@@ -228,8 +241,11 @@ mod tests {
     #[test]
     fn concurrent_writers_all_succeed_and_never_mix() {
         let (_guard, dir) = scratch();
-        for (name, write) in [("file", write as fn(&Utf8Path, &[u8]) -> _), ("cache", write_cache)]
-        {
+        let locked: fn(&Utf8Path, &[u8]) -> _ = |path, bytes| {
+            let lock = Lock::acquire(&parent(path).with_extension("lock"))?;
+            write_locked_cache(&lock, path, bytes)
+        };
+        for (name, write) in [("locked", locked), ("file", write), ("cache", write_cache)] {
             let path = &dir.join(name).join(name);
             std::thread::scope(|threads| {
                 for byte in 1..=4u8 {

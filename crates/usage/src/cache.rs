@@ -51,12 +51,13 @@ pub(crate) fn update<T>(
     account: &AccountId,
     change: impl FnOnce(&mut Cache) -> T,
 ) -> io::Result<T> {
-    let _lock = lock(state, account)?;
+    let lock = lock(state, account)?;
     let before = read(state, account);
     let mut cache = before.clone();
     let outcome = change(&mut cache);
     if cache != before {
-        switch_files::write_cache(&path(state, account, "json"), &serde_json::to_vec(&cache)?)?;
+        let (path, json) = (path(state, account, "json"), serde_json::to_vec(&cache)?);
+        switch_files::write_locked_cache(&lock, &path, &json)?;
     }
     Ok(outcome)
 }

@@ -126,7 +126,7 @@ pub(super) fn save_brief(
 pub(super) fn save_draft(site: &Site, text: &str) -> io::Result<camino::Utf8PathBuf> {
     const KEPT: usize = 100;
     let path = site.file(&format!("{}.draft.md", Timestamp::now().as_millisecond()));
-    switch_files::write_cache(&path, text.as_bytes())?;
+    switch_files::write(&path, text.as_bytes())?;
     keep_newest(&site.state.requests(), ".draft.md", KEPT);
     Ok(path)
 }

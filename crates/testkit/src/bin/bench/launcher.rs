@@ -44,7 +44,7 @@ pub(crate) fn switch(world: &World) -> Result {
         let before = world.home.calls().iter().filter(|call| is_ours(call)).count();
         world.screen.type_line(&format!("/switch {to}"));
         world.screen.wait_until("the next Claude", |view| {
-            view.at_prompt() && view.shows(&format!("-> {to}"))
+            view.title().starts_with(&format!("{to}: ")) && view.at_prompt() && view.shows("note:")
         });
         let calls: Vec<_> = world.home.calls().into_iter().filter(is_ours).collect();
         let [old, new] = &calls[before - 1..] else { return Err("not one new Claude".into()) };
