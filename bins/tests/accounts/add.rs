@@ -232,3 +232,29 @@ fn bad_input_names_its_mend_and_changes_nothing() {
     refused(&home, "add a --dir ~/locked", "read-only");
     refused(&home, "add a --dir ~/locked/below", "read-only");
 }
+
+#[test]
+fn a_removed_account_comes_back_sharing_what_it_did() {
+    let home = crate::support::two();
+    for level in ["none", "config", "all"] {
+        ctl(&home, &format!("add {level}1 --no-login --share {level}")).ok();
+        let before = stored(&home, &format!("{level}1"))["sharing"].clone();
+        let line = format!("add {level}1 --dir ~/.claude-{level}1");
+        ctl(&home, &format!("remove {level}1")).ok().says(&line.replace('~', "[HOME]"));
+        ctl(&home, &format!("{line} --no-login")).ok();
+        assert_eq!(stored(&home, &format!("{level}1"))["sharing"], before);
+    }
+    ctl(&home, "remove work").ok().says("`switchctl setup --account work=[HOME]/.claude`");
+    ctl(&home, "add work --dir ~/.claude --no-login").ok();
+    ctl(&home, "share work none").ok().says("`switchctl share personal none` unlinks");
+}
+
+#[test]
+fn a_default_or_a_binding_that_an_export_outranks_is_warned_of() {
+    let mut home = crate::support::two();
+    assert!(!ctl(&home, "default personal").ok().stderr.contains("outranks"));
+    home.set_env("CLAUDE_CONFIG_DIR", home.join(".claude-personal"));
+    for line in ["default work", "bind work"] {
+        ctl(&home, line).ok().says("exports CLAUDE_CONFIG_DIR, which outranks that");
+    }
+}

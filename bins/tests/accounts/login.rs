@@ -135,6 +135,17 @@ fn a_login_that_shares_history_with_another_pool_is_pointed_out() {
     let screen = sign_in(&home, "add acme", Login::new("acme").org("Acme").plan("team"));
     screen.wait_for("`acme` is in the pool Acme, but shares its history with `work`");
     screen.wait_for("`switchctl share acme config`");
+    sign_in(&home, "add personal", "personal").wait_for("`switchctl share acme config`");
+}
+
+#[test]
+fn a_turn_that_fails_after_a_sign_out_leaves_the_account_signed_out() {
+    let home = two();
+    let screen = crate::support::start(&home, "claude-personal");
+    ctl(&home, "logout personal").ok();
+    screen.type_line("@auth-fail");
+    home.wait_for_call(|call| call.hooks.iter().any(|hook| hook.event == "StopFailure"));
+    assert!(!ctl(&home, "list").ok().says("signed out").stdout.contains("expired"));
 }
 
 #[test]

@@ -95,12 +95,20 @@ fn a_conversation_comes_back_on_its_account_and_another_pool_holds_its_first_pro
         leave(&screen);
     }
 
+    // Backing out of a hold changes nothing.
+    let screen = home.command("claude-work").args(["--resume", id]).screen();
+    screen.wait_for_prompt();
+    screen.type_line("never mind");
+    screen.wait_for("this conversation was last on client");
+    switch_testkit::signal(screen.pid(), switch_testkit::Signal::Term);
+    screen.wait_exit();
+
     let screen = start(&home, "claude");
     screen.type_line(&format!("/resume {id}"));
     screen.wait_for("[client] heard: resumed");
     screen.wait_for_prompt();
     screen.type_line("secret");
-    screen.wait_for("this conversation was last on client");
+    screen.wait_until("a second hold", |view| view.count("was last on client") == 2);
     assert!(home.mock().turns().iter().all(|turn| turn.account == "client"));
     // Claude puts a held prompt back in the box.
     screen.wait_for("secret");

@@ -39,6 +39,8 @@ fn help_and_errors_there_spell_commands_as_they_are_typed_there() {
         let spelled = ["Usage: /switch rename <OLD>", "\n  /switch rename main work"];
         assert!(spelled.iter().all(|it| answer.contains(it)), "{answer}");
     }
+    let answer = answer(&home, "work please");
+    assert!(answer.contains("Usage: /switch [") && !answer.contains("/switch switch"), "{answer}");
 }
 
 #[test]

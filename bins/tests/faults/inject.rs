@@ -58,7 +58,10 @@ pub(crate) fn survives_faults(home: &Home, line: &str) {
         let left = view();
         match broken.code {
             0 => assert_eq!(differences(&left, &new), [""; 0], "success was claimed; {context}"),
-            1 => assert!(broken.stderr.contains("hint:"), "no mend was named; {context}"),
+            1 => {
+                let has_mend = broken.stderr.contains("hint:") || broken.stdout.contains("mend:");
+                assert!(has_mend, "no mend was named; {context}");
+            }
             code => assert_eq!(code, 128 + 9, "{context}"),
         }
         for path in left.keys().chain(old.keys()).filter(|path| !is_temporary(path)) {

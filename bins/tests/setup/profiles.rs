@@ -61,6 +61,17 @@ fn an_alias_is_shown_with_a_command_that_keeps_it() {
         r#"switchctl config set launcher.command '["[HOME]/.claude/local/claude","--ide"]'"#;
     home.switchctl(["setup", "--dry-run"]).ok().says("line 1 of [HOME]/.bashrc").says(advice);
 
+    for (command, advice) in [
+        ("claude --settings ~/m.json", r#"["claude","--settings","[HOME]/m.json"]"#),
+        ("CLAUDE_CONFIG_DIR=~/claude claude", "move it below switchctl's block"),
+        ("nice claude", "move it below switchctl's block"),
+        (r#"claude --name "$(date)""#, "move it below switchctl's block"),
+        ("nice ~/bin/claude", "put that in a script"),
+    ] {
+        home.write(".bashrc", format!("alias claude='{command}'\n"));
+        home.switchctl(["setup", "--dry-run"]).ok().says(advice);
+    }
+
     home.write(".bashrc", "alias claude='MY_TOKEN=hunter2 claude'\n");
     let output = home.switchctl(["setup", "--dry-run"]).ok().says("defines `claude`");
     assert!(!output.to_string().contains("hunter2"), "{output}");

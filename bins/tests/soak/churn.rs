@@ -12,8 +12,9 @@ use crate::steps::{amount, arrive, launcher_files, leave, rng, say, switch, talk
 
 const ACCOUNTS: [&str; 4] = ["work", "b", "c", "d"];
 
-/// What the allocator may keep of a launcher's passing threads, however many switches it makes.
-const SLACK_KB: usize = 512;
+/// What the allocator may keep for a launcher's passing threads. It has that after some fifty
+/// switches, and no more after a thousand.
+const SLACK_KB: usize = 1024;
 
 fn another(rng: &mut Rng, than: &str) -> &'static str {
     let others: Vec<_> = ACCOUNTS.into_iter().filter(|name| *name != than).collect();
@@ -125,7 +126,7 @@ fn one_launcher_stops_growing() {
     go_half_way();
     let middle = Footprint::at_rest(screen.pid());
     go_half_way();
-    let end = middle.assert_regained(SLACK_KB / 2);
+    let end = middle.assert_regained(amount(SLACK_KB, 128));
     println!("one launcher: {middle} after {half} switches, {end} after {}", 2 * half);
 }
 

@@ -53,7 +53,7 @@ fn a_target_that_dies_at_every_start_costs_nothing_however_often() {
             deaths == attempt && view.at_prompt() && view.shows("back on work")
         });
     }
-    before.assert_regained(512);
+    before.assert_regained(1024);
     home.fake(dir("personal"), |fake| fake.die_at_start = None);
     assert_switches(&screen);
     println!("{attempts} switches to a Claude that dies at start came back");

@@ -20,6 +20,7 @@ fn wherever_a_switch_is_cut_off_nothing_lives_on_and_the_conversation_resumes() 
         screen
             .wait_until(stage, |view| String::from_utf8_lossy(&view.raw()[seen..]).contains(stage));
         signal(screen.pid(), Signal::Kill);
+        home.write(format!(".claude-switch/requests/.{}.note.md.9.tmp", screen.pid()), "half");
         assert_eq!(screen.wait_exit(), 137);
         eventually("every process of the terminal has ended", || screen.processes().is_empty());
         assert!(session(&home, &screen).is_null());

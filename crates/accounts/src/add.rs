@@ -19,7 +19,7 @@ pub struct Request {
     pub dir: Option<Utf8PathBuf>,
     /// The account to share from. By default the first.
     pub from: Option<String>,
-    /// How much to share. By default all.
+    /// How much to share. By default all, or for the dir of a removed account what that shared.
     pub level: Option<ShareLevel>,
     /// Its pool, if that is not to follow from its login.
     pub pool: Option<String>,
@@ -56,15 +56,17 @@ impl Request {
     }
 
     fn create(&self, draft: &mut Draft, env: &Env) -> Result<Account, PlanError> {
-        let source = match &self.from {
-            Some(name) => draft.registry().named(name)?,
-            None => draft.registry().accounts().first().ok_or(Refusal::NoSource)?,
-        };
-        let sharing = Sharing::new(self.level.unwrap_or(ShareLevel::All), source.id.clone());
         let pool = self.pool.as_deref().map(|it| manage::pool_key(draft.registry(), it));
         let pool = pool.transpose()?;
         let dir = self.typed_dir(draft, env)?.unwrap_or_else(|| free_dir(draft, &self.name));
         let path = dir.path(draft.state().home());
+        let (linked_level, linked_to) = share::as_linked(draft, &path).unzip();
+        let source = match &self.from {
+            Some(name) => draft.registry().named(name)?,
+            None => linked_to.or(draft.registry().accounts().first()).ok_or(Refusal::NoSource)?,
+        };
+        let level = self.level.or(linked_level).unwrap_or(ShareLevel::All);
+        let sharing = Sharing::new(level, source.id.clone());
         if draft.entry(&path).is_ok_and(|entry| entry != Entry::Missing) {
             draft.note(format!("{path} is there already, and keeps what it holds"));
         }

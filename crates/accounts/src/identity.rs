@@ -147,9 +147,13 @@ fn revise(
 pub fn note_rejected(state: &StateDir, account: &Account, now: Timestamp) -> Result<(), Error> {
     let unasked = || Identity::new(account.owner.clone(), Timestamp::UNIX_EPOCH);
     Ok(revise(state, account, |before| {
+        let stored = fingerprint(state, account);
+        // Where nobody was signed in, no login was refused.
+        if before.as_ref().is_some_and(|it| it.login.is_none() && it.fingerprint == stored) {
+            return None;
+        }
         let mut identity = before.unwrap_or_else(unasked);
-        identity.rejected_at = Some(now);
-        identity.fingerprint = fingerprint(state, account);
+        (identity.rejected_at, identity.fingerprint) = (Some(now), stored);
         Some(identity)
     })?)
 }

@@ -244,7 +244,9 @@ fn history_across_pools(
     let sharers = sharers.filter(|it| transcript::history(&dir(it)).as_ref() == Some(&own));
     let strangers: Vec<_> = sharers.filter(|it| it.pool() != pool).collect();
     let first = *strangers.first()?;
-    let linker = if dir(account).join("projects").is_symlink() { account } else { first };
+    // The history stays with the pool of the account that holds it.
+    let holds_it = |it: &&Account| !dir(it).join("projects").is_symlink();
+    let linker = if strangers.iter().any(holds_it) { account } else { first };
     Some(format!(
         "`{}` is in the pool {pool}, but shares its history with {} in another, so each can open \
          the other's conversations; to part them, run `switchctl share {} config`",

@@ -80,9 +80,15 @@ fn note_what_goes_with_it(draft: &mut Draft, account: &Account) {
 fn keep(draft: &mut Draft, account: &Account) -> Result<(), PlanError> {
     take_entries_out(draft, account, |_| true)?;
     let (name, dir) = (&account.name, account.config_dir.path(draft.state().home()));
-    draft.note(format!(
-        "{dir} stays, with its login; `switchctl add {name} --dir DIR` takes it back"
-    ));
+    let quoted = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
+    let mut back = match account.sharing {
+        Some(_) => format!("`switchctl add {name} --dir {}`", quoted(dir.as_str())),
+        None => format!("`switchctl setup --account {name}={}`", quoted(dir.as_str())),
+    };
+    if let Some(pool) = &account.chosen_pool {
+        back += &format!(" and `switchctl pool {name} {}`", quoted(pool));
+    }
+    draft.note(format!("{dir} stays, with its login; to take it back, run {back}"));
     let accounts = draft.registry().accounts().iter();
     let sharers = accounts.filter(|it| it.sharing.as_ref().is_some_and(|it| it.from == account.id));
     let sharers = manage::names(sharers);

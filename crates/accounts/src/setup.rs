@@ -10,7 +10,6 @@ use camino::{Utf8Path, Utf8PathBuf};
 use switch_linker::Entry;
 use switch_profile::{Layout, Profile, Shell};
 use switch_registry::StateDir;
-use switch_types::text::count;
 use switch_types::{AccountName, ConfigDir, Env, vars};
 
 pub(crate) use check::missing;
@@ -222,12 +221,18 @@ pub fn uninstall(state: &StateDir, env: &Env, request: &Request) -> Result<Plan,
 
 /// A launcher gave its Claude hooks that name our programs, and Claude shows each one that fails.
 fn warn_of_launchers(draft: &mut Draft) {
-    let running = switch_protocol::Record::all(draft.state()).len();
-    if running > 0 {
+    for launcher in switch_protocol::Record::all(draft.state()) {
+        let Some(account) = draft.registry().get(&launcher.account) else { continue };
+        let variable = match &account.config_dir {
+            ConfigDir::Explicit(dir) => {
+                format!("CLAUDE_CONFIG_DIR={} ", Shell::Bash.quote(dir.as_str()))
+            }
+            ConfigDir::Default => String::new(),
+        };
         draft.warn(format!(
-            "switchctl started Claude in {}, where hooks will fail from now on; \
-             exit there, and go on with `claude --resume`",
-            count(running, "open terminal")
+            "a terminal is open on `{}`, where hooks will fail from now on; \
+             exit there, and go on with `{variable}claude --resume`",
+            account.name
         ));
     }
 }

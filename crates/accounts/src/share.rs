@@ -100,6 +100,21 @@ fn source(draft: &Draft, account: &Account) -> Option<(Account, ShareLevel)> {
     Some((draft.registry().get(&sharing.from)?.clone(), sharing.level))
 }
 
+/// What the dir of a removed account shared, and with whom. `ide` is linked last, so a dir without
+/// that link is new, or was left half-made.
+pub(crate) fn as_linked<'a>(draft: &'a Draft, dir: &Utf8Path) -> Option<(ShareLevel, &'a Account)> {
+    let is_link = |path: &Utf8Path| matches!(draft.entry(path), Ok(Entry::Link { .. }));
+    let leads_to = |from: &Account, name| {
+        is_link(&dir.join(name)) && lead_to_one(draft, &dir.join(name), &path_in(draft, from, name))
+    };
+    let sources = draft.registry().accounts().iter().filter(|it| leads_to(it, "ide"));
+    let levels = sources.filter_map(|from| {
+        Some((ITEMS.iter().filter(|it| leads_to(from, it.name)).map(|it| it.level).max()?, from))
+    });
+    // Of equals `max` gives the last, and the first account is the usual source.
+    levels.rev().max_by_key(|(level, _)| *level)
+}
+
 pub(crate) fn path_in(draft: &Draft, account: &Account, name: &str) -> Utf8PathBuf {
     account.config_dir.path(draft.state().home()).join(name)
 }
@@ -253,8 +268,13 @@ pub(crate) fn describe(draft: &mut Draft, account: &Account) -> Result<(), PlanE
         ));
     }
     if !unasked.is_empty() {
+        let is_link =
+            |name| matches!(draft.entry(&path_in(draft, &from, name)), Ok(Entry::Link { .. }));
+        let links_are_theirs = from.sharing.is_some() && unasked.iter().all(|name| is_link(name));
         let unasked = unasked.join(", ");
-        draft.warn(format!("`{name}` still shares {unasked} with `{source}`; `{again}` unlinks"));
+        let mend =
+            if links_are_theirs { format!("switchctl share {source} {word}") } else { again };
+        draft.warn(format!("`{name}` still shares {unasked} with `{source}`; `{mend}` unlinks"));
     }
     if let Some(warning) = uneven_retention(draft, account) {
         draft.warn(warning);

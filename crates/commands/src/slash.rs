@@ -36,13 +36,18 @@ fn split(line: &str) -> Result<(Vec<String>, Place)> {
         Some((rest, last)) if last.eq_ignore_ascii_case("yes") => (rest.trim_end(), true),
         _ => (line, false),
     };
-    let escaped = if cfg!(windows) { line.replace('\\', r"\\") } else { line.to_owned() };
-    let words = shlex::split(&escaped).ok_or_else(|| {
+    // A list for a setting needs its own quotes, and nobody expects a shell here.
+    let list_at = line.find(" [").filter(|_| line.to_ascii_lowercase().starts_with("config set "));
+    let list_at = list_at.filter(|&at| line[..at].split_whitespace().count() == 3);
+    let (head, list) = line.split_at(list_at.unwrap_or(line.len()));
+    let escaped = if cfg!(windows) { head.replace('\\', r"\\") } else { head.to_owned() };
+    let mut words = shlex::split(&escaped).ok_or_else(|| {
         Error::usage(
             "a quote in that line is not closed",
             "put the whole word in \"double quotes\"",
         )
     })?;
+    words.extend(list_at.map(|_| list.trim_start().to_owned()));
     Ok((words, Place::Claude { line: line.to_owned(), yes }))
 }
 
@@ -124,6 +129,14 @@ fn help() -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_list_for_a_setting_is_one_word_with_or_without_quotes_around_it() {
+        for list in [r#"["say", "a b"]"#, r#"'["say", "a b"]'"#] {
+            let (words, _) = split(&format!("config set notify.command {list}")).unwrap();
+            assert_eq!(words[3..], [r#"["say", "a b"]"#]);
+        }
+    }
 
     #[test]
     fn a_last_yes_is_consent_and_a_quoted_one_is_a_word() {

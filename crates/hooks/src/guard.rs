@@ -98,11 +98,9 @@ impl Guard<'_> {
             .text(vars::CLAUDE_CONFIG_DIR)
             .map_or(ConfigDir::Default, |dir| ConfigDir::Explicit(dir.into()));
         let account = registry.at(&dir, self.state.home());
-        // In print mode nobody is there to read a warning, or to send a held prompt again.
+        // In print mode nobody is there to read a warning.
         let attended = Origin::of(self.env).is_none_or(|origin| origin.attended);
-        let held = account
-            .and_then(|account| self.note_account(&registry, account, &input))
-            .filter(|_| attended);
+        let held = account.and_then(|account| self.note_account(&registry, account, &input));
         self.tell(input, held.is_some());
         let warning = || {
             warning::due(&self.state, &registry, account.filter(|_| attended)?, Timestamp::now())
@@ -117,20 +115,33 @@ impl Guard<'_> {
         account: &Account,
         input: &Input,
     ) -> Option<String> {
-        let before = self.state.conversation_account(&input.session_id);
+        let (before, origin) =
+            (self.state.conversation_account(&input.session_id), Origin::of(self.env));
         if before.as_ref() == Some(&account.id) {
             return None;
         }
-        // A hold that could not be noted would be repeated for ever.
-        self.state.record_conversation(&input.session_id, &account.id).ok()?;
-        let before = registry.get(&before?)?;
-        (before.pool() != account.pool()).then(|| {
-            format!(
+        let note = |key: &str| self.state.record_conversation(key, &account.id).is_ok();
+        // The user may back out of a hold, so it is noted apart, and counts in this Claude only.
+        let hold = format!("{}-held-{}", input.session_id, origin.map_or(0, |it| it.claude_pid));
+        let stranger = before.and_then(|id| registry.get(&id));
+        if let Some(before) = stranger.filter(|it| it.pool() != account.pool())
+            // In print mode nobody is there to send the prompt again.
+            && origin.is_none_or(|origin| origin.attended)
+            && self.state.conversation_account(&hold).is_none()
+            // A hold that could not be noted would be repeated for ever.
+            && note(&hold)
+        {
+            return Some(format!(
                 "this conversation was last on {} (pool {}), and this prompt would send all of it to {} (pool {})\n\
                  send the prompt again to go ahead, or type `/switch {0}`",
-                before.name, before.pool(), account.name, account.pool(),
-            )
-        })
+                before.name,
+                before.pool(),
+                account.name,
+                account.pool(),
+            ));
+        }
+        note(&input.session_id);
+        None
     }
 
     /// What to show in answer to `/switch WORDS`.

@@ -50,12 +50,11 @@ fn is_live(state: &StateDir, pid: u32) -> bool {
     Lock::is_held(&launcher_file(state, pid, "lock"))
 }
 
-/// Each file in `requests/` that is a launcher's, with its pid and kind.
-fn files(state: &StateDir) -> impl Iterator<Item = (u32, String)> {
-    fs_err::read_dir(state.requests()).into_iter().flatten().flatten().filter_map(|file| {
-        let name = file.file_name();
-        let (pid, kind) = name.to_str()?.split_once('.')?;
-        Some((pid.parse().ok()?, kind.to_owned()))
+/// Each file in `requests/` that is a launcher's, half-written ones too, with its pid and kind.
+fn files(state: &StateDir) -> impl Iterator<Item = (u32, String, Utf8PathBuf)> {
+    state.requests().read_dir_utf8().into_iter().flatten().flatten().filter_map(|file| {
+        let (pid, kind) = file.file_name().trim_start_matches('.').split_once('.')?;
+        Some((pid.parse().ok()?, kind.to_owned(), file.into_path()))
     })
 }
 
@@ -63,17 +62,16 @@ fn files(state: &StateDir) -> impl Iterator<Item = (u32, String)> {
 /// among them.
 pub fn leftovers(state: &StateDir) -> Vec<Utf8PathBuf> {
     const KINDS: [&str; 7] = ["args", "json", "lock", "note.md", "plugin", "settings.json", "sock"];
-    files(state)
-        .filter(|(pid, kind)| KINDS.contains(&kind.as_str()) && !is_live(state, *pid))
-        .map(|(pid, kind)| launcher_file(state, pid, &kind))
-        .collect()
+    let is_ours = |kind: &str| KINDS.contains(&kind) || kind.ends_with(".tmp");
+    let dead = files(state).filter(|(pid, kind, _)| is_ours(kind) && !is_live(state, *pid));
+    dead.map(|(.., path)| path).collect()
 }
 
 impl Record {
     /// Every live launcher, by pid.
     pub fn all(state: &StateDir) -> Vec<Self> {
-        let pids = files(state).filter(|(_, kind)| kind == "json");
-        let mut all: Vec<_> = pids.filter_map(|(pid, _)| Self::of_pid(state, pid)).collect();
+        let pids = files(state).filter(|(_, kind, _)| kind == "json");
+        let mut all: Vec<_> = pids.filter_map(|(pid, ..)| Self::of_pid(state, pid)).collect();
         all.sort_unstable_by_key(|record| record.pid);
         all
     }

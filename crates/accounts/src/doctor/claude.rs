@@ -33,7 +33,10 @@ pub(super) fn find(state: &StateDir, env: &Env, may_ask: bool, found: &mut Vec<F
             found.push(Finding::warning(problem, mend));
         }
         Err(error) => {
-            let mend = format!("run `{} --version` to see why", claude.program().display());
+            let mut mend = format!("run `{} --version` to see why", claude.program().display());
+            if matches!(error, switch_claude::Error::Io(_)) {
+                mend += &format!("; if that works, make sure that {} can be written", state.root());
+            }
             found.push(Finding::problem(error, mend));
         }
     }

@@ -43,8 +43,10 @@ pub(super) fn check(draft: &Draft, env: &Env, found: &mut Vec<Finding>) {
     {
         let first = first_on(env.get(vars::PATH).unwrap_or_default(), &["claude"]);
         if !first.as_ref().is_some_and(|first| is_in(first, bin.as_ref())) {
-            let mend = "open a new terminal; if that is not enough, move switchctl's block to the \
-                end of your profile";
+            let mend = format!(
+                "open a new terminal; if that is not enough, PATH is changed after switchctl's \
+                 block, as by `~/.profile`: end that file with a line that puts {bin} first"
+            );
             found.push(Finding::warning(bypassed("on this PATH", first), mend));
         }
     }

@@ -75,20 +75,38 @@ fn about_alias(path: &Utf8Path, alias: &Alias, home: &Utf8Path) -> String {
     let line = switch_files::mask_line(&alias.line);
     let said =
         format!("line {} of {path} defines `claude`, which ours replaces:\n  {line}", alias.number);
-    let words = alias.command.as_deref().filter(|_| line == alias.line).and_then(shlex::split);
-    let words = words.unwrap_or_else(|| vec!["PROGRAM".to_owned(), "FLAG".to_owned()]);
-    // No shell will read these words again, so what one would have done is done here.
-    let expand =
-        |word: String| word.replace("${HOME}", home.as_str()).replace("$HOME", home.as_str());
-    let mut words: Vec<_> =
-        words.into_iter().skip_while(|it| it == "command").map(expand).collect();
-    if words.first().is_some_and(|first| first.contains('=')) {
-        words.insert(0, "env".to_owned());
+    let command = alias.command.as_deref().unwrap_or_default();
+    let mend = match plain_words(command, home).filter(|_| line == alias.line) {
+        Some(words) => format!(
+            "To keep its path and flags, run:\n  switchctl config set launcher.command {}",
+            Shell::Bash.quote(&serde_json::json!(words).to_string())
+        ),
+        None if command.split_whitespace().any(|word| word == "claude") => {
+            "To keep it, move it below switchctl's block, where it runs our `claude`.".to_owned()
+        }
+        None => {
+            "To keep what it does, put that in a script which runs the real Claude Code by its \
+            path, and name the script in the setting `launcher.command`."
+                .to_owned()
+        }
+    };
+    format!("{said}\n{mend}")
+}
+
+/// The words of `command` as a shell would pass them, if it is only Claude Code and its options.
+fn plain_words(command: &str, home: &Utf8Path) -> Option<Vec<String>> {
+    let without_home = |text: &str, home| text.replace("${HOME}", home).replace("$HOME", home);
+    if without_home(command, "").contains(['$', '`', ';', '|', '&', '<', '>']) {
+        return None;
     }
-    let list = Shell::Bash.quote(&serde_json::json!(words).to_string());
-    format!(
-        "{said}\nTo keep its path and flags, run:\n  switchctl config set launcher.command {list}"
-    )
+    let expand = |word: String| match word.strip_prefix("~/") {
+        Some(rest) => home.join(rest).into_string(),
+        None => without_home(&word, home.as_str()),
+    };
+    let words = shlex::split(command)?.into_iter().skip_while(|it| it == "command");
+    let words: Vec<_> = words.map(expand).collect();
+    let program = words.first().filter(|first| !first.contains('='))?;
+    (Utf8Path::new(program).file_stem() == Some("claude")).then_some(words)
 }
 
 pub(super) fn remove_block(draft: &mut Draft, path: &Utf8Path) -> Result<(), PlanError> {

@@ -26,8 +26,10 @@ pub(crate) fn parse(
         Ok(cli) => return Ok(Some(cli)),
         Err(error) => error,
     };
-    let respell =
-        |text: &str| text.trim_end().replace("\n  switchctl ", &format!("\n  {program} "));
+    let respell = |text: &str| {
+        let text = text.trim_end().replace("\n  switchctl ", &format!("\n  {program} "));
+        text.replace("/switch switch", "/switch")
+    };
     let mut text = error.render().ansi().to_string();
     if !error.use_stderr() {
         console.print(respell(&text));

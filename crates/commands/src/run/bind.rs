@@ -7,7 +7,7 @@ use switch_accounts::choose::{Choice, Rule};
 use switch_accounts::{identity, manage};
 use switch_registry::Registry;
 
-use super::manage::apply;
+use super::manage::{apply, apply_choice};
 use crate::console::name;
 use crate::context::Context;
 use crate::error::Result;
@@ -15,7 +15,7 @@ use crate::table;
 
 pub(super) fn bind(context: &Context<'_>, name: &str, dir: Option<Utf8PathBuf>) -> Result {
     let dir = dir.unwrap_or_default();
-    apply(context, manage::bind(&context.state, name, &dir, &context.cwd()?)?)
+    apply_choice(context, manage::bind(&context.state, name, &dir, &context.cwd()?)?)
 }
 
 pub(super) fn unbind(context: &Context<'_>, dir: Option<Utf8PathBuf>) -> Result {

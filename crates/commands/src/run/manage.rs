@@ -1,5 +1,6 @@
 //! `rename`, `share`, `theme`, `colour`, `pool` and `default`.
 
+use switch_accounts::choose::Rule;
 use switch_accounts::plan::Plan;
 use switch_accounts::{manage, share};
 use switch_types::Colour;
@@ -42,5 +43,17 @@ pub(super) fn pool(context: &Context<'_>, name: &str, pool: &str) -> Result {
 }
 
 pub(super) fn default(context: &Context<'_>, name: &str) -> Result {
-    apply(context, manage::default(&context.state, unless_dash(name))?)
+    apply_choice(context, manage::default(&context.state, unless_dash(name))?)
+}
+
+/// Applies a plan about where plain `claude` starts, and says if that is overruled.
+pub(super) fn apply_choice(context: &Context<'_>, plan: Plan) -> Result {
+    apply(context, plan)?;
+    if context.choice(&context.state.registry()?).is_ok_and(|it| it.rule == Rule::Exported) {
+        context.console.warn(
+            "this shell exports CLAUDE_CONFIG_DIR, which outranks that; \
+             unset it, and take it out of your profile",
+        );
+    }
+    Ok(())
 }
