@@ -136,7 +136,9 @@ fn explain_says_why_each_account_lost_and_what_would_stop_a_run() {
         .ok()
         .says("alone in the pool Acme");
 
-    let screen = start(&home, "claude-work");
+    home.mkdir("other");
+    let screen = start(&home, "claude-work --add-dir ../other");
     screen.type_line("/switch auto explain");
     screen.wait_for("hooks are off for apart");
+    screen.wait_for("full has not trusted the added folder ~/other");
 }

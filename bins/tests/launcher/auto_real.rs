@@ -3,7 +3,10 @@
 use serde_json::json;
 use switch_testkit::{Gate, Home, Login, Reply, Screen, epoch, key};
 
-use crate::rig::{ShowOnPanic, add, configure, dir, log, real, session, start, wait_log, wait_on};
+use crate::rig::{
+    ShowOnPanic, add, configure, dir, drafts, log, real, session, start, wait_idle, wait_log,
+    wait_on,
+};
 
 fn managed(others: &[&str]) -> Option<Home> {
     let home = real(others)?;
@@ -182,27 +185,33 @@ fn at_a_limit_a_draft_is_saved_once_the_keys_have_rested() {
     home.switchctl(["config", "set", "auto.draft_seconds", "1"]).ok();
     screen.wait_for("[personal] heard: Your last turn");
     screen.wait_for("what you had typed is saved in");
-    let files = home.join(".claude-switch/requests").read_dir_utf8().unwrap().flatten();
-    let drafts = files.filter(|file| file.file_name().ends_with(".draft.md"));
-    assert_eq!(Vec::from_iter(drafts.map(|file| home.read(file.path()))), ["half a thought"]);
+    assert_eq!(drafts(&home), ["half a thought"]);
 }
 
 #[test]
-fn extra_usage_is_left_at_a_finished_tool_batch() {
+fn extra_usage_is_left_at_a_finished_tool_batch_although_a_server_runs() {
     let Some(home) = managed(&["personal"]) else { return };
-    home.mock().account("work", |it| (it.usage.five_hour, it.extra_usage) = (Some(100.0), true));
-    home.mock().script(|request, _| {
-        let reply = if request.account == "work" {
-            step(steps_in(request) + 1)
-        } else {
-            Reply::text("free again")
-        };
-        request.is_turn().then_some(reply)
-    });
-    let screen = start(&home, "claude");
+    let screen = start(&home, "claude --allowed-tools Bash");
     let _shown = ShowOnPanic(&home, &screen);
+    screen.type_line(r#"@tool Bash {"command": "sleep 600", "run_in_background": true}"#);
+    home.mock().wait_for_request(|request| request.tool_result().is_some());
+    wait_idle(&home, &screen);
+    let before = home.mock().turns().len();
+
+    home.mock().account("work", |it| (it.usage.five_hour, it.extra_usage) = (Some(100.0), true));
+    let seen = Gate::new();
+    let gate = seen.clone();
+    home.mock().script(move |request, _| match steps_in(request) {
+        _ if !request.is_turn() => None,
+        _ if request.account != "work" => Some(Reply::text("free again")),
+        0 => Some(step(1)),
+        // The statusline runs only in a pause, which the mock would not leave.
+        done => Some(step(done + 1).held_by(&gate)),
+    });
     screen.type_line("spend for ever");
+    wait_log(&home, &screen, "auto: move to personal", 1);
+    seen.open();
     screen.wait_for("free again");
     let turns = home.mock().turns();
-    assert_eq!(steps_in(turns.last().unwrap()), turns.len() - 1);
+    assert_eq!(steps_in(turns.last().unwrap()), turns.len() - before - 1);
 }

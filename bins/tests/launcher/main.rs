@@ -5,6 +5,8 @@
 mod auto;
 mod auto_real;
 mod context_real;
+mod drafts_real;
+mod following_real;
 mod rig;
 mod starting;
 mod switching;

@@ -88,6 +88,13 @@ pub(crate) fn wait_on(home: &Home, screen: &Screen, account: &str) {
     wait_idle(home, screen);
 }
 
+/// What launchers have saved of the user's typing.
+pub(crate) fn drafts(home: &Home) -> Vec<String> {
+    let files = home.join(".claude-switch/requests").read_dir_utf8().unwrap().flatten();
+    let drafts = files.filter(|file| file.file_name().ends_with(".draft.md"));
+    drafts.map(|file| home.read(file.path())).collect()
+}
+
 pub(crate) fn log(home: &Home) -> String {
     fs_err::read_to_string(home.join(".claude-switch/log")).unwrap_or_default()
 }

@@ -1,9 +1,12 @@
 //! Seeing and moving terminals from outside.
 
-use serde_json::json;
-use switch_testkit::{Login, key};
+use std::io::Write;
+use std::os::unix::net::UnixStream;
 
-use crate::rig::{add, dir, fake, session, start, talk, wait_on};
+use serde_json::json;
+use switch_testkit::{Login, Signal, key, signal};
+
+use crate::rig::{add, dir, fake, session, start, talk, wait_log, wait_on};
 
 #[test]
 fn sessions_lists_the_live_launchers_and_no_reused_pid() {
@@ -76,4 +79,18 @@ fn the_log_can_be_followed() {
     screen.type_line("/switch");
     follower.wait_for("work -> personal");
     assert!(!home.switchctl(["log"]).ok().says("work -> personal").stdout.contains("secret"));
+}
+
+#[test]
+fn an_order_whose_sender_has_given_up_is_not_carried_out() {
+    let home = fake(&["personal"]);
+    let screen = start(&home, "claude");
+    let id = home.switchctl(["list", "--json"]).ok().json()["accounts"][1]["id"].clone();
+    let order = json!({"version": 1, "body": {"switch": {"switch": {"to": id}}}});
+    signal(screen.pid(), Signal::Stop);
+    let socket = home.join(format!(".claude-switch/requests/{}.sock", screen.pid()));
+    writeln!(UnixStream::connect(socket).unwrap(), "{order}").unwrap();
+    signal(screen.pid(), Signal::Continue);
+    wait_log(&home, &screen, "no switch: the command did not wait", 1);
+    talk(&home, &screen, "work", "still here");
 }

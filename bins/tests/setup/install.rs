@@ -166,10 +166,13 @@ fn uninstall_warns_of_a_claude_that_is_still_running() {
     home.sign_in(".claude", "main");
     setup(&home, &[]).ok();
     let plan = || setup(&home, &["--uninstall", "--dry-run"]).ok().to_string();
-    assert!(!plan().contains("open terminal"));
-    let screen = home.command(home.join(".claude-switch/bin/claude")).screen();
+    assert!(!plan().contains("a terminal is open"));
+    home.switchctl(["add", "b", "--no-login"]).ok();
+    let screen = home.command(home.join(".claude-switch/bin/claude-b")).screen();
     screen.wait_for_prompt();
-    eventually("the warning", || plan().contains("Claude in 1 open terminal,"));
+    eventually("the warning", || {
+        plan().contains("`CLAUDE_CONFIG_DIR='[HOME]/.claude-b' claude --resume`")
+    });
 }
 
 #[test]

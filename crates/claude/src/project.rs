@@ -16,6 +16,12 @@ pub fn root(dir: &Utf8Path) -> Utf8PathBuf {
     }
 }
 
+/// The project and the name, if `dir` is a work tree that Claude made, as for `--worktree`.
+pub fn made_by_claude(dir: &Utf8Path) -> Option<(&Utf8Path, &str)> {
+    let holder = dir.parent().filter(|it| it.ends_with(".claude/worktrees"))?;
+    Some((holder.ancestors().nth(2)?, dir.file_name()?))
+}
+
 fn main_work_tree(tree: &Utf8Path) -> Option<Utf8PathBuf> {
     let pointer = fs_err::read_to_string(tree.join(".git")).ok()?;
     let own = tree.join(pointer.strip_prefix("gitdir:")?.trim());

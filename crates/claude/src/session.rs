@@ -1,6 +1,6 @@
 //! `sessions/<pid>.json`: what a running Claude says that it is doing.
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 
 use crate::lenient::or_default;
@@ -31,6 +31,9 @@ pub struct Session {
     pub pid: u32,
     /// Its conversation.
     pub session_id: Option<String>,
+    /// Its folder. That follows `/cd` and worktrees, but not a `cd` in its shell.
+    #[serde(deserialize_with = "or_default")]
+    pub cwd: Option<Utf8PathBuf>,
     /// What it is doing.
     #[serde(deserialize_with = "or_default")]
     pub status: Status,

@@ -79,8 +79,16 @@ pub enum Ending {
 /// The last message of the conversation, and its time. `None` means that there is nothing to
 /// resume: Claude refuses a transcript with no messages.
 pub fn ending(path: &Utf8Path) -> io::Result<Option<(Ending, Option<Timestamp>)>> {
-    let wanted = [r#""type":"user""#, r#""type":"assistant""#];
-    last_line(path, &wanted, u64::MAX, |line| {
+    last_of(path, &[r#""type":"user""#, r#""type":"assistant""#])
+}
+
+/// The model's last word, and its time. What was queued during a turn may stand after it.
+pub fn last_answer(path: &Utf8Path) -> io::Result<Option<(Ending, Option<Timestamp>)>> {
+    last_of(path, &[r#""type":"assistant""#])
+}
+
+fn last_of(path: &Utf8Path, kinds: &[&str]) -> io::Result<Option<(Ending, Option<Timestamp>)>> {
+    last_line(path, kinds, u64::MAX, |line| {
         let ending = match line.kind.as_str() {
             _ if line.is_sidechain => return None,
             "user" => Ending::Unanswered,

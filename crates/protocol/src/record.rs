@@ -18,8 +18,11 @@ pub struct Record {
     pub account: AccountId,
     /// That account's dir.
     pub dir: Utf8PathBuf,
-    /// The folder that Claude was started in.
+    /// The folder that Claude works in.
     pub cwd: Option<Utf8PathBuf>,
+    /// The further folders that each Claude is started with.
+    #[serde(default)]
+    pub added_dirs: Vec<Utf8PathBuf>,
     /// Its Claude, once that has been heard from.
     pub claude_pid: Option<u32>,
     /// The conversation.

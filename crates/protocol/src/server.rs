@@ -193,6 +193,7 @@ mod tests {
             account: AccountId::random(),
             dir: "dir".into(),
             cwd: None,
+            added_dirs: Vec::new(),
             claude_pid: None,
             conversation: None,
             doing: None,

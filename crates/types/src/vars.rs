@@ -55,6 +55,8 @@ vars! {
     NO_COLOR;
     /// Where programs are looked for.
     PATH;
+    /// The folder, as a shell spells it.
+    PWD;
     /// The user's shell.
     SHELL;
     /// Set in a session over SSH.

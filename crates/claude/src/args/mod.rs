@@ -2,10 +2,12 @@
 
 mod table;
 
+use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
+use std::path::Path;
 
-use table::Fate;
 pub use table::{Arity, OPTIONS, SUBCOMMANDS, Spec};
+use table::{Fate, TAKE_PATHS};
 
 /// One option with its values, or one other word.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -104,6 +106,11 @@ impl Args {
         values.first().map(OsString::as_os_str)
     }
 
+    /// Every value of an option, by its main name.
+    pub fn values(&self, name: &str) -> impl Iterator<Item = &OsString> {
+        self.known().filter(move |(spec, _)| spec.names[0] == name).flat_map(|(_, values)| values)
+    }
+
     /// Whether this is a subcommand such as `mcp`, which must never be given options of ours.
     pub fn is_subcommand(&self) -> bool {
         let first_word = self.items.iter().find_map(|(item, _)| match item {
@@ -167,6 +174,18 @@ impl Args {
             }
         }
         Ok(self)
+    }
+
+    /// These arguments for use in another folder than `dir`, to which their paths are relative.
+    #[must_use]
+    pub fn away_from(self, dir: &Path) -> Self {
+        let paths: Vec<_> = TAKE_PATHS.iter().flat_map(|name| self.values(name)).cloned().collect();
+        let Ok(args) = self.with_values(|value| {
+            // `--mcp-config` takes JSON too.
+            let path = paths.iter().any(|it| it == value).then(|| dir.join(value));
+            Ok::<_, Infallible>(path.filter(|path| path.exists()).map(OsString::from))
+        });
+        args
     }
 
     /// The words as the user gave them, with `settings` in the place of their own `--settings`.

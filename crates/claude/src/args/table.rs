@@ -40,6 +40,16 @@ macro_rules! options {
     };
 }
 
+/// The options that carry over and name a file or folder.
+pub(super) const TAKE_PATHS: [&str; 6] = [
+    "--add-dir",
+    "--append-system-prompt-file",
+    "--debug-file",
+    "--mcp-config",
+    "--plugin-dir",
+    "--system-prompt-file",
+];
+
 /// Every option. A few are ones that `--help` only mentions.
 pub static OPTIONS: &[Spec] = options! {
     Keep Flag: "--allow-dangerously-skip-permissions", "--ax-screen-reader", "--brief", "--chrome",

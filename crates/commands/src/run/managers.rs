@@ -182,5 +182,14 @@ fn hindrances(
             format!("hooks are off for {name}: take `disableAllHooks` out of its settings")
         }),
     ];
-    found.into_iter().flatten().collect()
+    let added = context.launcher().map(|it| it.added_dirs).unwrap_or_default();
+    let added = added.iter().filter_map(|dir| switch_files::resolve(dir).ok());
+    let outside = added.filter(|dir| !cwd.as_ref().is_some_and(|cwd| dir.starts_with(cwd)));
+    // Claude keeps the answer to `--add-dir` for one start, so the source's counts for nothing.
+    let asked_about =
+        outside.filter(|dir| trust::would_ask(home, dir, member, member)).map(|dir| {
+            let dir = context.short_path(&dir);
+            format!("{name} has not trusted the added folder {dir}: run `claude-{name}` there once")
+        });
+    found.into_iter().flatten().chain(asked_about).collect()
 }

@@ -53,7 +53,9 @@ impl Hint for Refusal {
             Self::NoFolder => {
                 "leave Claude, and run `claude-NAME --resume` in another folder".to_owned()
             }
-            Self::NotSaved => "is CLAUDE_CODE_CHILD_SESSION set, or the disk full?".to_owned(),
+            Self::NotSaved => "a fork is saved with its first prompt; otherwise, is \
+                CLAUDE_CODE_CHILD_SESSION set, or the disk full?"
+                .to_owned(),
             Self::OpenElsewhere(_) => "close it there first".to_owned(),
             Self::NoHooks(_) => "take `disableAllHooks` out of its settings".to_owned(),
             Self::Unfit(name) => format!("run `switchctl login {name}`"),
@@ -75,10 +77,11 @@ pub(super) fn check(
 ) -> Result<Move, Refusal> {
     let registry = site.registry();
     let to = target(&registry, from, &order)?.id.clone();
-    // The next Claude inherits our folder, wherever that has been moved to.
-    let is_in_place =
-        |now: std::path::PathBuf| site.cwd.as_ref().is_none_or(|cwd| cwd.is_dir() && *cwd == now);
-    if !std::env::current_dir().is_ok_and(is_in_place) {
+    let session = registry.get(from).and_then(|it| Session::of(&site.dir(it), claude_pid));
+    let Session { cwd: folder, bridge_session_id, .. } = session.unwrap_or_default();
+    let moved = site.following(folder.as_deref());
+    let site = moved.as_ref().unwrap_or(site);
+    if !site.is_in_place() {
         return Err(Refusal::NoFolder);
     }
     find_claude(&site.state, &site.env)?;
@@ -128,9 +131,7 @@ pub(super) fn check(
         return Err(Refusal::NoHooks(target.name.clone()));
     }
 
-    let remote =
-        Session::of(&site.dir(source), claude_pid).is_some_and(|it| it.bridge_session_id.is_some());
-    let mut notes = words::what_ends(&order.tasks, remote, &site.args);
+    let mut notes = words::what_ends(&order.tasks, bridge_session_id.is_some(), &site.args);
     if sign_in.is_none() {
         notes.extend(words::other_pool(source, target));
     }
@@ -155,6 +156,7 @@ pub(super) fn check(
         cause: order.cause,
         sign_in,
         resume,
+        folder: folder.or_else(|| site.cwd.clone()),
         tasks: order.tasks,
         headline,
         notes,

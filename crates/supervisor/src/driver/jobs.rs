@@ -41,7 +41,7 @@ pub(super) fn find_limit(
     path: &Utf8Path,
     began: Timestamp,
 ) -> Option<Limit> {
-    let failure = || match transcript::ending(path).ok()?? {
+    let failure = || match transcript::last_answer(path).ok()?? {
         (ending @ (Ending::Limit(_) | Ending::Failure), at) if is_since(at, began) => Some(ending),
         _ => None,
     };

@@ -18,6 +18,7 @@ use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use camino::Utf8PathBuf;
 use jiff::Timestamp;
 use switch_accounts::choose::Rule;
 use switch_accounts::environment::Environment;
@@ -103,6 +104,8 @@ struct Run {
     child: Option<Child>,
     /// The only Claude whose hooks we listen to. A wrapper script may stand between it and the child.
     claude_pid: Option<u32>,
+    /// Where that Claude is working.
+    folder: Option<Utf8PathBuf>,
     /// What to show once it is up. Anything printed before that is hidden by its screen.
     greeting: Vec<String>,
     /// What to log on arrival.
@@ -268,9 +271,10 @@ impl Driver {
         let _ = self.server.publish(&self.record());
     }
 
-    fn look_at_claude(&self) -> (Status, u64) {
+    fn look_at_claude(&mut self) -> (Status, u64) {
         let pid = self.run.claude_pid.or(self.run.child.as_ref().map(Child::pid));
         let session = pid.and_then(|pid| Session::of(&self.site.dir(&self.account), pid));
+        self.run.folder = session.as_ref().and_then(|it| it.cwd.clone());
         // With its conversation sent to the background, Claude shows a list of agents and no prompt.
         let status =
             session.map(|it| if it.parked_job_id.is_some() { Status::Waiting } else { it.status });
@@ -284,7 +288,8 @@ impl Driver {
             pid: std::process::id(),
             account: self.account.id.clone(),
             dir: self.site.dir(&self.account),
-            cwd: self.site.cwd.clone(),
+            cwd: self.run.folder.clone().or_else(|| self.site.cwd.clone()),
+            added_dirs: self.site.added_dirs(),
             claude_pid: self.run.claude_pid,
             conversation: self.machine.conversation().map(|it| it.id.clone()),
             doing: self.machine.doing().map(str::to_owned),

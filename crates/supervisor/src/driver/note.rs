@@ -12,6 +12,7 @@ pub(super) fn write(site: &Site, of: &Move) -> std::io::Result<()> {
     let git = |args: &str| {
         let mut git = Command::new("git");
         git.env_clear().envs(site.env.iter()).args(args.split(' ')).stdin(Stdio::null());
+        git.current_dir(of.folder.as_ref()?);
         let output = git.output().ok().filter(|output| output.status.success())?;
         Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
             .filter(|line| !line.is_empty())
@@ -19,7 +20,7 @@ pub(super) fn write(site: &Site, of: &Move) -> std::io::Result<()> {
     let facts = [
         ("Session", of.resume.as_ref().map(|resume| resume.id.clone())),
         ("Transcript", of.resume.as_ref().map(|resume| resume.transcript.to_string())),
-        ("Folder", site.cwd.as_ref().map(ToString::to_string)),
+        ("Folder", of.folder.as_ref().map(ToString::to_string)),
         ("Branch", git("branch --show-current")),
         ("Last commit", git("log -1 --no-show-signature --format=%h%x20%s")),
     ];

@@ -1,6 +1,6 @@
-//! What stays the same for as long as a launcher runs, and the Claude command made from it.
+//! Where and how a launcher starts Claude, whatever the account.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::process::Command;
 
@@ -17,12 +17,15 @@ use crate::Error;
 /// The kind of a launcher's file that Claude gets as `--settings`.
 pub(crate) const SETTINGS: &str = "settings.json";
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Site {
     pub(super) state: StateDir,
     /// The launcher's own environment, from which every account's is built.
     pub(super) env: Env,
+    /// Where Claude is started.
     pub(super) cwd: Option<Utf8PathBuf>,
+    /// `cwd` is no longer the launcher's own folder, which Claude otherwise inherits.
+    has_moved: bool,
     pub(super) args: Args,
     passed_settings: Settings,
     /// Where our other binaries are.
@@ -51,8 +54,53 @@ impl Site {
             state,
             env,
             cwd,
+            has_moved: false,
             args,
         })
+    }
+
+    /// The site for a conversation that works in `folder`, if `/cd` has taken it away from this one.
+    pub(super) fn following(&self, folder: Option<&Utf8Path>) -> Option<Self> {
+        let (folder, cwd) = (folder?, self.cwd.as_deref());
+        // A resume goes into Claude's own work tree by itself, from anywhere in the project.
+        let start = match project::made_by_claude(folder) {
+            Some((root, _)) if cwd.is_some_and(|cwd| cwd.starts_with(root)) => return None,
+            Some((root, _)) => root,
+            None if cwd == Some(folder) => return None,
+            None => folder,
+        };
+        let args = cwd.iter().fold(self.args.clone(), |args, cwd| args.away_from(cwd.as_ref()));
+        Some(Self { cwd: Some(start.to_owned()), has_moved: true, args, ..self.clone() })
+    }
+
+    /// Whether the next Claude would be in `cwd`. An inherited folder may have been moved away.
+    pub(super) fn is_in_place(&self) -> bool {
+        let inherits =
+            || std::env::current_dir().is_ok_and(|now| self.cwd.iter().all(|cwd| *cwd == now));
+        self.cwd.iter().all(|cwd| cwd.is_dir()) && (self.has_moved || inherits())
+    }
+
+    /// What a resume would have restored, for a conversation in `folder` that has no message yet.
+    pub(super) fn for_fresh_start(&self, folder: Option<&Utf8Path>) -> Vec<OsString> {
+        let entered = folder.filter(|&folder| self.cwd.as_deref() != Some(folder));
+        let tree = entered.and_then(project::made_by_claude);
+        let tree = tree.map(|(_, name)| format!("--worktree={name}").into());
+        let name =
+            self.args.value("--name").map(|name| ["--name=".as_ref(), name].join(OsStr::new("")));
+        tree.into_iter().chain(name).collect()
+    }
+
+    /// Whether Claude is told to plan with one model and work with another.
+    pub(super) fn alternates_models(&self, account: &Account) -> bool {
+        let (loaded, option) = (self.loaded_settings(account), self.args.value("--model"));
+        let set = || self.passed_settings.get("model").or(loaded.get("model"))?.as_str();
+        option.and_then(OsStr::to_str).or_else(set).is_some_and(|it| it.starts_with("opusplan"))
+    }
+
+    /// The folders of `--add-dir`.
+    pub(super) fn added_dirs(&self) -> Vec<Utf8PathBuf> {
+        let dirs = self.args.values("--add-dir").filter_map(|dir| dir.to_str());
+        dirs.map(|dir| self.cwd.clone().unwrap_or_default().join(dir)).collect()
     }
 
     pub(super) fn program(&self, name: &str) -> Utf8PathBuf {
@@ -87,6 +135,9 @@ impl Site {
     ) -> io::Result<(Command, Utf8PathBuf)> {
         let mut command =
             claude.command(&env.with(vars::CLAUDE_SWITCH_LAUNCHER, std::process::id().to_string()));
+        if let Some(cwd) = self.cwd.as_ref().filter(|_| self.has_moved) {
+            command.current_dir(cwd).env(vars::PWD, cwd);
+        }
         if !(self.args.loads("user") && self.dir(account).join(entries::SKILL_PATH).exists()) {
             let plugin = self.file("plugin");
             write(&plugin.join(entries::SKILL_PATH), entries::SKILL)?;
@@ -133,7 +184,7 @@ fn write(path: &Utf8Path, text: &str) -> io::Result<()> {
 }
 
 /// What `<(...)` gives can be read only once, and every Claude after a switch needs it too.
-fn keep_pipe(state: &StateDir, value: &std::ffi::OsStr) -> io::Result<Option<OsString>> {
+fn keep_pipe(state: &StateDir, value: &OsStr) -> io::Result<Option<OsString>> {
     let descriptor = |dir| value.to_str()?.strip_prefix(dir)?.parse::<u32>().ok();
     let Some(number) = ["/dev/fd/", "/proc/self/fd/"].into_iter().find_map(descriptor) else {
         return Ok(None);

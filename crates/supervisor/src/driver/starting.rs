@@ -39,6 +39,9 @@ impl Driver {
         if let Some(SignedIn { summary, warnings, .. }) = signed_in.and_then(last) {
             self.untold.extend([summary].iter().chain(&warnings).map(|it| printable_lines(it)));
         }
+        if let Some(site) = self.site.following(start.of.folder.as_deref()) {
+            self.site = site.into();
+        }
         if let Err(error) = self.resume(&registry, start) {
             self.terminal.print(&describe(&error));
             return self.consequences.push_back(Event::Exited(error.exit_code()));
@@ -69,8 +72,16 @@ impl Driver {
             command.args(["--resume", if by_id { id } else { transcript.as_str() }]);
             // Before Claude is up, or its first prompt could be held as another pool's.
             let _ = site.state.record_conversation(id, &account.id);
+        } else {
+            command.args(site.for_fresh_start(start.of.folder.as_deref()));
         }
-        command.args(site.args.for_resume(&start.changes, settings.as_os_str()));
+        let mut changes = start.changes.clone();
+        // Those two come and go with the permission mode, and neither is the user's choice.
+        changes.model.take_if(|model| {
+            ["opus", "sonnet"].iter().any(|it| model.contains(it))
+                && site.alternates_models(&account)
+        });
+        command.args(site.args.for_resume(&changes, settings.as_os_str()));
         if let Some(prompt) = &start.prompt {
             command.args(["--", prompt]);
         }

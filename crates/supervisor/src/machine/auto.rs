@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use switch_claude::session::Status;
 use switch_claude::transcript::{Limit, LimitKind};
 use switch_protocol::Reply;
 use switch_registry::Config;
@@ -11,7 +12,7 @@ use switch_usage::{Urgency, Verdict};
 
 use super::conversation::Turn;
 use super::moving::Wish;
-use super::{Action, Case, Cause, Machine, World};
+use super::{Action, Case, Cause, Machine, Obstacle, World};
 
 /// A move that has waited for longer than this is judged again before it is made.
 const VERDICT_KEEPS: Duration = Duration::from_secs(30);
@@ -26,6 +27,9 @@ const SKEW: Duration = Duration::from_secs(10);
 const BARRED_FOR: Duration = Duration::from_secs(30 * 60);
 
 pub(crate) const ESC_FIRST: &str = "limit reached: press Esc, then /switch";
+
+/// Claude takes a queued prompt within this time of a failure.
+const QUEUE_FOLLOWS: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Default)]
 pub(super) struct Auto {
@@ -44,6 +48,8 @@ pub(super) struct Auto {
     barred: Vec<(AccountId, Duration)>,
     /// Claude's limit menu may be open, and would swallow a `/switch`.
     menu_in_the_way: bool,
+    /// The limit that the model last answered with, and when, until it answers with something else.
+    pub(super) refusal: Option<(Limit, Duration)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -77,7 +83,13 @@ impl Auto {
         self.judging != Judging::No
     }
 
+    /// A turn has begun. Long after a limit it was not queued, and its dialogs are the user's.
+    pub(super) fn on_turn(&mut self, world: &World<'_>) {
+        self.refusal.take_if(|(_, at)| world.now > *at + QUEUE_FOLLOWS);
+    }
+
     pub(super) fn lose_claude(&mut self) {
+        self.refusal = None;
         (self.wish, self.pause, self.judging, self.menu_in_the_way) =
             (None, None, Judging::No, false);
     }
@@ -137,7 +149,11 @@ impl Machine {
 
     pub(super) fn explain(&mut self, world: &World<'_>) {
         let wish = Wish { to: self.account.clone(), cause: Cause::Threshold };
-        let waiting_for = self.move_obstacle(&wish, world).map(|obstacle| obstacle.words());
+        // Claude is busy with the very hook that asks.
+        let in_turn = self.conversation.in_turn();
+        let waiting_for = self.move_obstacle(&wish, world);
+        let waiting_for =
+            waiting_for.filter(|&it| in_turn || it != Obstacle::Turn).map(|it| it.words());
         let case = Case { mid_turn: false, ..self.case(world) };
         self.act(Action::Explain { case, waiting_for });
     }
@@ -226,7 +242,22 @@ impl Machine {
         }
     }
 
+    /// A prompt that was queued when a limit came begins a turn, which the limit menu then holds up.
+    /// No hook tells of that.
+    pub(super) fn watch_the_turn_after_a_limit(&mut self, world: &World<'_>) {
+        let Some((limit, _)) = self.auto.refusal.clone() else { return };
+        match self.conversation.turn {
+            Turn::Running { .. } if world.status == Status::Waiting => {
+                self.conversation.turn = Turn::Failing;
+                self.on_failure(Some(&limit), world);
+            }
+            Turn::Running { .. } => self.wait_for(Obstacle::Turn, world),
+            Turn::None | Turn::Failing => {}
+        }
+    }
+
     pub(super) fn on_failure(&mut self, limit: Option<&Limit>, world: &World<'_>) {
+        self.auto.refusal = limit.map(|limit| (limit.clone(), world.now));
         if self.conversation.turn != Turn::Failing {
             return;
         }
@@ -276,8 +307,7 @@ impl Machine {
     /// Whether the turn should stop here because it is spending money.
     pub(super) fn pause_for_extra_usage(&mut self, world: &World<'_>) -> bool {
         let wished = self.auto.wish.as_ref().is_some_and(|wish| wish.cause == Cause::ExtraUsage);
-        let can_move = wished && self.conversation.tasks.is_empty();
-        let pause = self.auto_is_on(world.config) && (can_move || self.auto.is_paused());
+        let pause = self.auto_is_on(world.config) && (wished || self.auto.is_paused());
         if pause {
             self.log("auto: pausing the turn, which is spending extra usage");
         }

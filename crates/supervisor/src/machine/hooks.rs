@@ -62,6 +62,7 @@ impl Machine {
             return self.on_prompt_blocked(ours);
         }
         self.conversation.begin_turn(world);
+        self.auto.on_turn(world);
         self.leave_limit();
         self.on_turn_begun(ours, input);
     }
@@ -73,7 +74,7 @@ impl Machine {
             self.draft.returned = false;
             self.conversation.turn = Turn::Running { heard: world.now };
         }
-        self.auto.on_trial = false;
+        (self.auto.on_trial, self.auto.refusal) = (false, None);
     }
 
     fn on_tool_batch(&mut self, world: &World<'_>) {

@@ -209,6 +209,8 @@ pub(crate) struct Move {
     pub(crate) sign_in: Option<SignIn>,
     /// An empty conversation has none, and starts afresh.
     pub(crate) resume: Option<Resume>,
+    /// Where Claude is working.
+    pub(crate) folder: Option<Utf8PathBuf>,
     pub(crate) tasks: Vec<Task>,
     /// `work -> personal`, in their colours.
     pub(crate) headline: String,

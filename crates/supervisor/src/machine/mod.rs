@@ -184,7 +184,11 @@ impl Machine {
     }
 
     fn on_key(&mut self, key: Key, world: &World<'_>) {
-        if key == Key::BackTab {
+        // No hook tells of `/plan`. An empty conversation has no transcript to keep the mode in.
+        let is_command = key == Key::Enter
+            && self.draft.holds_a_command()
+            && self.conversation.on_disk != OnDisk::Nothing;
+        if key == Key::BackTab || is_command {
             self.conversation.changes.mode = Mode::Changed;
         }
         if matches!(key, Key::Escape | Key::Ctrl('c')) {
@@ -216,11 +220,12 @@ impl Machine {
         if self.phase != Phase::Running {
             return self.kill_when_due(world);
         }
-        self.draft.settle(world);
+        self.draft.settle(self.conversation.in_turn() || self.auto.at_limit, world);
         if self.conversation.observe(world) {
             self.draft.returned = true;
             self.on_interruption();
         }
+        self.watch_the_turn_after_a_limit(world);
         self.watch_for_a_question(world);
         self.wake_when_paused(world);
         let _took_a_step = self.await_confirmation(world)

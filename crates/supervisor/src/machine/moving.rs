@@ -136,6 +136,9 @@ impl Machine {
             Phase::Accepted(_) => self.log("no switch: the hook did not wait for the answer"),
             other => self.phase = other,
         }
+        if !heard && self.mover.ordered.take_if(|wish| wish.cause == Cause::OrderDue).is_some() {
+            self.log("no switch: the command did not wait for the answer");
+        }
     }
 
     /// Resumes on the same account, so that the prompt that is owed can be given as an argument.
@@ -167,7 +170,9 @@ impl Machine {
         if let Some(obstacle) = waiting_for {
             self.wait_for(obstacle, world);
             if self.mover.waiting_for != waiting_for && obstacle != Obstacle::Turn {
-                self.log(format!("switch: waiting for {}", obstacle.words()));
+                let news = format!("switch: waiting for {}", obstacle.words());
+                // At a limit Claude's menu may hide the statusline.
+                self.act(if self.auto.at_limit { Action::Notify(news) } else { Action::Log(news) });
             }
         }
         self.mover.waiting_for = waiting_for;
@@ -205,7 +210,12 @@ impl Machine {
         let obstacle = self
             .obstacle(world)
             .filter(|&it| it != Obstacle::Draft || !self.only_our_line_is_in_the_box());
-        let command = world.status == Status::Shell || !self.conversation.tasks.is_empty();
+        // A server never ends, and meanwhile every turn would cost money.
+        let tasks = &self.conversation.tasks;
+        let command = match wish.cause {
+            Cause::ExtraUsage => tasks.iter().any(|task| task.is_subagent()),
+            _ => world.status == Status::Shell || !tasks.is_empty(),
+        };
         // Hand off first, so that the small context is what gets sent again.
         let handoff = self.handoff.is_under_way()
             || (wish.cause == Cause::Threshold && self.handoff_is_due(world));

@@ -118,14 +118,19 @@ impl Machine {
         }
     }
 
-    /// Which of our lines `prompt` is, if any. Claude wraps a long one, so it need only be in there.
+    /// Which of our lines `prompt` is, if any. Claude wraps a long one in tags.
     pub(super) fn confirm_typed(&mut self, prompt: &str) -> Option<Line> {
         let is_prompt = |line| matches!(line, Line::Request | Line::CarryOn);
         let typed = self
             .typist
             .unconfirmed
             .take_if(|typed| is_prompt(typed.line) && prompt.contains(&typed.text));
-        typed.map(|typed| typed.line)
+        // With something of the user's in front, the reply is to them.
+        let stands_alone = |typed: &Typed| {
+            let prompt = prompt.trim_start();
+            prompt.starts_with(&typed.text) || prompt.starts_with('<')
+        };
+        typed.filter(stands_alone).map(|typed| typed.line)
     }
 
     /// Says whether a line is still waiting to be confirmed.

@@ -307,8 +307,17 @@ impl Simulation {
                 let (from, to) = (self.account.clone(), order.switch.to.expect("a target"));
                 let (cause, tasks, headline, notes) =
                     (order.cause, order.tasks, String::new(), Vec::new());
-                let checked =
-                    Move { from, to, cause, sign_in: None, resume, tasks, headline, notes };
+                let checked = Move {
+                    from,
+                    to,
+                    cause,
+                    sign_in: None,
+                    resume,
+                    folder: None,
+                    tasks,
+                    headline,
+                    notes,
+                };
                 Event::Checked {
                     cause,
                     outcome: if works { Ok(checked) } else { Err("no".into()) },
