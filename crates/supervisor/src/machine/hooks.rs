@@ -4,6 +4,7 @@ use switch_claude::hook::{Answer, Input, Kind};
 use switch_protocol::Reply;
 
 use super::conversation::Turn;
+use super::moving::Phase;
 use super::{Action, Machine, OnDisk, World};
 
 /// The model reads this later, so it must not sound like an order to stop.
@@ -53,7 +54,8 @@ impl Machine {
 
     fn on_prompt(&mut self, input: &Input, blocked: bool, world: &World<'_>) {
         let ours = self.confirm_typed(input.prompt.as_deref().unwrap_or_default());
-        if ours.is_none() && !input.is_task_notification() {
+        // A Claude that is being ended may never write the prompt down.
+        if ours.is_none() && !input.is_task_notification() && self.phase == Phase::Running {
             self.draft.confirm();
         }
         if blocked {

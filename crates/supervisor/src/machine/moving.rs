@@ -231,16 +231,23 @@ impl Machine {
 
     fn leave(&mut self, checked: Move, world: &World<'_>) {
         self.act(Action::Terminate);
-        let typed = self.draft.typed();
-        if !typed.trim().is_empty() {
-            self.act(Action::SaveDraft(typed));
-        }
         self.act(Action::WriteNote(checked.clone()));
         self.phase = Phase::Ending { then: checked, kill_at: Some(world.now + GRACE) };
         self.wake_at(world.now + GRACE);
     }
 
+    /// Saves what a move takes from the box. That waits for the terminal's last word on Claude,
+    /// because a key that Claude was sent can reach us after the hook's hang-up.
+    fn save_draft(&mut self) {
+        let typed = self.draft.typed();
+        let moving = matches!(self.phase, Phase::Accepted(_) | Phase::Ending { .. });
+        if moving && !typed.trim().is_empty() {
+            self.act(Action::SaveDraft(typed));
+        }
+    }
+
     pub(super) fn on_closed(&mut self, world: &World<'_>) {
+        self.save_draft();
         if !matches!(self.phase, Phase::Closing { .. }) {
             self.act(Action::Terminate);
             self.phase = Phase::Closing { kill_at: Some(world.now + GRACE) };
@@ -260,6 +267,10 @@ impl Machine {
     }
 
     pub(super) fn on_exit(&mut self, code: i32, world: &World<'_>) {
+        self.save_draft();
+        if let Phase::Accepted(of) = &self.phase {
+            self.act(Action::WriteNote(of.clone()));
+        }
         let arriving = self.mover.arriving.take();
         self.lose_claude();
         match (std::mem::replace(&mut self.phase, Phase::Running), arriving) {

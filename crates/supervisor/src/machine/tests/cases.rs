@@ -10,8 +10,8 @@ use super::simulation::Step::{
     Answer, Fail, FinishSubagent, Press, Proceed, StartSubagent, Statusline, ToolBatch,
 };
 use super::simulation::{BRIEF, Simulation, Step, account};
-use crate::machine::Action;
 use crate::machine::question::QUESTION;
+use crate::machine::{Action, Event};
 
 const STAY: Step = Step::Finish { job: 0, outcome: 0 };
 const DONE: Step = STAY;
@@ -111,8 +111,43 @@ fn at_a_limit_a_draft_holds_the_move_for_ten_minutes_and_is_saved() {
     let mut it = working(true, false);
     it.play([Press(Key::Char('x')), LIMIT, DONE, MOVE, wait(599), MOVE, DONE]);
     assert!(!it.did(&Action::Terminate));
-    it.play([wait(1), MOVE, DONE]);
+    it.play([wait(1), MOVE, DONE, Proceed]);
     assert!(it.did(&Action::Terminate) && it.did(&Action::SaveDraft("x".into())));
+}
+
+#[test]
+fn keys_that_the_hooks_hang_up_overtook_are_saved_however_claude_ends() {
+    for closed in [false, true] {
+        let mut it = working(false, false);
+        it.play([Answer("hi"), Step::Ask { inside: true }, Press(Key::Char('x')), DONE, DONE]);
+        assert!(it.did(&Action::Terminate));
+        it.feed(Event::Key(Key::Char('y')));
+        if closed {
+            it.feed(Event::Closed);
+        }
+        it.play([Proceed]);
+        it.actions.retain(|action| matches!(action, Action::SaveDraft(_)));
+        assert_eq!(it.actions, [Action::SaveDraft("xy".into())]);
+    }
+}
+
+#[test]
+fn a_line_that_claude_submits_as_it_is_ended_is_saved() {
+    let mut it = working(false, false);
+    it.play([Answer("hi"), Step::Ask { inside: true }, Press(Key::Char('x')), Press(Key::Enter)]);
+    it.play([DONE, DONE]);
+    it.begin_turn("x".to_owned());
+    it.play([Proceed]);
+    assert!(it.did(&Action::SaveDraft("x".into())));
+}
+
+#[test]
+fn draft_and_note_are_saved_when_claude_dies_before_the_hook_hangs_up() {
+    let mut it = working(false, false);
+    it.play([Answer("hi"), Step::Ask { inside: true }, Press(Key::Char('x')), DONE]);
+    it.exit(1);
+    assert!(!it.did(&Action::Terminate) && it.did(&Action::SaveDraft("x".into())));
+    assert!(it.actions.iter().any(|action| matches!(action, Action::WriteNote(_))));
 }
 
 #[test]

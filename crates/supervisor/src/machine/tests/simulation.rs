@@ -243,7 +243,7 @@ impl Simulation {
         }
     }
 
-    fn begin_turn(&mut self, prompt: String) {
+    pub(super) fn begin_turn(&mut self, prompt: String) {
         (self.turns, self.brief, self.claude.at_limit) = (self.turns + 1, None, false);
         // Claude still says that it is idle while this hook runs.
         self.hook(Kind::UserPromptSubmit, |it| it.prompt = Some(prompt.clone()));
@@ -294,9 +294,11 @@ impl Simulation {
         self.feed(Event::Hook { input: Box::new(input), blocked: false });
     }
 
-    fn exit(&mut self, code: i32) {
-        (self.claude, self.jobs, self.brief) = Default::default();
+    pub(super) fn exit(&mut self, code: i32) {
+        let (ended, before) = (std::mem::take(&mut self.claude), self.actions.len());
+        (self.jobs, self.brief) = Default::default();
         self.feed(Event::Exited(code));
+        self.check_exit(&ended, &self.actions[before..]);
     }
 
     fn finish(&mut self, job: Action, outcome: usize) {
@@ -378,7 +380,7 @@ impl Simulation {
         self.now = end;
     }
 
-    fn feed(&mut self, event: Event) {
+    pub(super) fn feed(&mut self, event: Event) {
         self.events.push_back(event);
         let mut released = Vec::new();
         while let Some(event) = self.events.pop_front().filter(|_| !self.over) {
@@ -396,10 +398,9 @@ impl Simulation {
                 status,
                 transcript_size: self.turns,
             };
-            let actions = self.machine.step(event, &world);
-            for action in &actions {
-                self.check(action, &actions);
-                self.carry_out(action.clone(), &mut released);
+            for action in self.machine.step(event, &world) {
+                self.check(&action);
+                self.carry_out(action, &mut released);
             }
         }
         released.into_iter().for_each(|key| self.press(key));

@@ -2,11 +2,17 @@
 
 use switch_registry::Config;
 
-use super::{Simulation, TYPED};
+use super::{Claude, Simulation, TYPED};
 use crate::machine::{Action, Cause, Start};
 
 impl Simulation {
-    pub(super) fn check(&self, action: &Action, beside: &[Action]) {
+    pub(super) fn check_exit(&self, ended: &Claude, answer: &[Action]) {
+        let had_draft = self.has_pty && ended.told_to_end && ended.input_box.contains(TYPED);
+        let saved = answer.iter().any(|it| matches!(it, Action::SaveDraft(_)));
+        assert!(saved || !had_draft, "lost the draft in {ended:?}");
+    }
+
+    pub(super) fn check(&self, action: &Action) {
         let claude = &self.claude;
         let between_turns = claude.up && claude.turn.is_none() && !claude.subagent;
         let typed_by_user = |text: &str| !text.replace(&self.config.context.request, "").is_empty();
@@ -28,11 +34,6 @@ impl Simulation {
             }
             Action::WriteNote(of) if of.cause != Cause::Asked && claude.at_limit => {
                 assert!(claude.turn.is_none(), "left a running turn");
-                let saved = beside.iter().any(|it| matches!(it, Action::SaveDraft(_)));
-                assert!(
-                    saved || !self.has_pty || !claude.input_box.contains(TYPED),
-                    "lost the draft in {claude:?}"
-                );
             }
             Action::WriteNote(of) if of.cause != Cause::Asked && !self.machine.auto.at_limit => {
                 assert!(self.has_pty, "moved with no way to see a draft");
