@@ -31,6 +31,13 @@ pub(super) enum Phase {
     },
 }
 
+impl Phase {
+    /// Whether Claude still runs, but is about to be replaced.
+    pub(super) fn is_leaving(&self) -> bool {
+        matches!(self, Self::Accepted(_) | Self::Ending { .. })
+    }
+}
+
 /// A move that is waiting for its moment.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Wish {
@@ -239,9 +246,11 @@ impl Machine {
     /// Saves what a move takes from the box. That waits for the terminal's last word on Claude,
     /// because a key that Claude was sent can reach us after the hook's hang-up.
     fn save_draft(&mut self) {
+        if !self.phase.is_leaving() {
+            return;
+        }
         let typed = self.draft.typed();
-        let moving = matches!(self.phase, Phase::Accepted(_) | Phase::Ending { .. });
-        if moving && !typed.trim().is_empty() {
+        if !typed.trim().is_empty() {
             self.act(Action::SaveDraft(typed));
         }
     }

@@ -5,7 +5,6 @@ use std::time::Duration;
 use switch_claude::session::Status;
 use switch_registry::Config;
 
-use super::moving::Phase;
 use super::{Action, Machine, Obstacle, World};
 
 /// How long Claude has to confirm a line.
@@ -79,8 +78,7 @@ impl Machine {
     }
 
     pub(super) fn release_unless_needed(&mut self) {
-        let needed = self.typist.is_typing()
-            || matches!(self.phase, Phase::Accepted(_) | Phase::Ending { .. });
+        let needed = self.typist.is_typing() || self.phase.is_leaving();
         if !needed && std::mem::take(&mut self.typist.holds_keys) {
             self.act(Action::Release);
         }
