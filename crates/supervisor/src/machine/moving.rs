@@ -52,6 +52,8 @@ pub(super) struct Mover {
     asked: bool,
     /// What the user ordered from outside, or a restart. It goes before the usage manager's wish.
     ordered: Option<Wish>,
+    /// The sender of that order may have given up before the answer came.
+    unheard: bool,
     checking: bool,
     checked: Option<Move>,
     pub(super) waiting_for: Option<Obstacle>,
@@ -132,7 +134,7 @@ impl Machine {
         let wish = Wish { to: checked.to, cause: Cause::OrderDue };
         let waiting =
             self.move_obstacle(&wish, world).map(|it| format!(", waiting for {}", it.words()));
-        self.mover.ordered = Some(wish);
+        (self.mover.ordered, self.mover.unheard) = (Some(wish), true);
         Reply::Accepted(headline + &waiting.unwrap_or_default())
     }
 
@@ -143,6 +145,7 @@ impl Machine {
             Phase::Accepted(_) => self.log("no switch: the hook did not wait for the answer"),
             other => self.phase = other,
         }
+        self.mover.unheard = false;
         if !heard && self.mover.ordered.take_if(|wish| wish.cause == Cause::OrderDue).is_some() {
             self.log("no switch: the command did not wait for the answer");
         }
@@ -186,6 +189,7 @@ impl Machine {
         let checked = self.mover.checked.take();
         let Some(wish) = wish.filter(|_| waiting_for.is_none()) else { return self.mover.asked };
         if self.mover.asked
+            || self.mover.unheard
             || self.mover.checking
             || (self.mover.ordered.is_none() && !self.verdict_is_fresh(world))
         {

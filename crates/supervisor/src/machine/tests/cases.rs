@@ -73,6 +73,18 @@ fn a_claude_that_will_not_end_is_killed_only_after_ten_seconds() {
 }
 
 #[test]
+fn an_order_waits_until_its_sender_is_known_to_have_heard() {
+    for heard in [false, true] {
+        let mut it = working(false, false);
+        it.play([Answer("hi"), wait(1), Step::Ask { inside: false }, DONE]);
+        let checks = it.actions.iter().filter(|action| matches!(action, Action::Check(_)));
+        assert_eq!(checks.count(), 1, "the move was begun before the hang-up");
+        it.play([Step::Finish { job: 0, outcome: if heard { 0 } else { 7 } }, DONE]);
+        assert_eq!(it.did(&Action::Terminate), heard);
+    }
+}
+
+#[test]
 fn no_timer_ends_a_claude_that_is_slow_to_come_up() {
     let mut it = working(true, false);
     it.play([LIMIT, DONE, MOVE, DONE, Proceed]);
