@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
-use crate::rig::{Rig, await_end};
+use rustix::termios::Action;
+
+use crate::rig::{Rig, await_end, eventually, status};
 
 #[test]
 fn all_output_is_shown_before_what_follows_the_exit() {
@@ -21,10 +23,14 @@ fn all_output_is_shown_before_what_follows_the_exit() {
 #[test]
 fn a_slow_terminal_still_gets_the_last_output() {
     let mut rig = Rig::new();
-    let pid = rig.run_raw("sleep 20 & seq 4000; printf last");
+    // More than one read takes from a pseudo-terminal (4 kB), and less than it always holds (8 kB).
+    let pid = rig.run_raw("sleep 20 & head -c1 >/dev/null; seq 1500; printf last");
+    rig.flow(Action::OOff);
+    rig.press("k");
     await_end(pid);
-    rig.until("4000\nlast");
-    rig.expect(&["Exited(0)"]);
+    rig.flow(Action::OOn);
+    rig.until("1500\nlast");
+    rig.expect(&["Key(Char('k'))", "Exited(0)"]);
 }
 
 #[test]
@@ -32,8 +38,7 @@ fn a_grandchild_that_floods_the_terminal_does_not_put_off_the_exit() {
     let mut rig = Rig::new();
     rig.run_raw("yes & head -c1; exit 3");
     rig.until("y\ny\n");
-    let mut screen = rig.keyboard();
-    std::thread::spawn(move || std::io::copy(&mut screen, &mut std::io::sink()));
+    rig.discard_output();
     rig.press("q");
     assert_eq!(rig.exit_code(), 3);
 }
@@ -43,15 +48,16 @@ fn a_flood_that_nobody_reads_blocks_neither_keys_nor_the_owner() {
     let mut rig = Rig::new();
     let pid = rig.run_raw("exec yes");
     rig.until("y\ny\n");
-    crate::rig::eventually("it blocks", || {
-        crate::rig::status(pid, "State").unwrap().starts_with('S')
-    });
+    rig.flow(Action::OOff);
+    eventually("it blocks", || status(pid, "State").unwrap().starts_with('S'));
     rig.press("k");
     rig.expect(&["Key(Char('k'))"]);
     rig.ask("notify hello");
     rig.ask("terminate");
     await_end(pid);
+    rig.flow(Action::OOn);
     rig.until("\x1b]9;hello\x07");
+    rig.discard_output();
     rig.expect(&["Exited(143)"]);
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
@@ -13,7 +13,7 @@ use std::{env, thread};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process};
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
-use rustix::termios::{self, Winsize};
+use rustix::termios::{self, Action, Winsize};
 use tempfile::TempDir;
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -211,6 +211,17 @@ impl Rig {
             let count = master.read(&mut buffer).unwrap();
             self.unread.extend(&buffer[..count]);
         }
+    }
+
+    /// Reads the terminal from now on. An exit is not reported while the child's output waits.
+    pub(crate) fn discard_output(&self) {
+        let mut screen = self.keyboard();
+        thread::spawn(move || io::copy(&mut screen, &mut io::sink()));
+    }
+
+    /// Stops or restarts the terminal's output. How much it takes unread depends on timing.
+    pub(crate) fn flow(&self, action: Action) {
+        termios::tcflow(&self.slave, action).unwrap();
     }
 
     pub(crate) fn resize(&self, ws_row: u16, ws_col: u16) {
