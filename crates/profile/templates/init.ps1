@@ -22,9 +22,11 @@ function global:claude {
     # A function gets `-a:b` as two words, `a,b` as a list and no first `--`. A program should get
     # them as they were typed, so the line is read again.
     $line = $MyInvocation.Line.Substring([Math]::Max(0, $MyInvocation.OffsetInLine - 1))
+    if ($MyInvocation.PSObject.Properties['Statement']) { $line = $MyInvocation.Statement } # every line, since 7.4
     $call = [Management.Automation.Language.Parser]::ParseInput($line, [ref]$null, [ref]$null).Find(
         { $args[0] -is [Management.Automation.Language.CommandAst] }, $false)
-    $typed = @(if ($call) { $call.CommandElements | Select-Object -Skip 1 | ForEach-Object { $_.Extent.Text } })
+    $parts = @(if ($call) { $call.CommandElements | Select-Object -Skip 1 })
+    $typed = @($parts | ForEach-Object { $_.Extent.Text })
     $words = [Collections.ArrayList]@()
     for ($i = 0; $i -lt $args.Count; $i++) {
         $word = $args[$i]
@@ -42,8 +44,20 @@ function global:claude {
         $words.Insert([Math]::Max(0, [Math]::Min($at, $words.Count)), '--')
     }
 
-    $words = $ours + $words
-    if ($MyInvocation.ExpectingInput) { $input | & $program @words } else { & $program @words }
+    # A program's `~` and `*` are expanded unless the call quotes them, which a splat cannot. So the
+    # call is written out, with each word named by its index: no text of the user's becomes code.
+    $code = @(for ($i = 0; $i -lt $words.Count; $i++) { '$words[{0}]' -f $i })
+    $shift = 0
+    for ($i = 0; $i -lt $parts.Count; $i++) {
+        if ($typed[$i] -match '^@\w') { $shift = $words.Count - $typed.Count }
+        $at = $i + $shift
+        $quoted = $parts[$i].PSObject.Properties['StringConstantType'] -and $parts[$i].StringConstantType -ne 'BareWord'
+        if ($quoted -and $at -ge 0 -and $at -lt $words.Count -and $words[$at] -is [string]) {
+            $code[$at] = '"$($words[{0}])"' -f $at
+        }
+    }
+    $feed = if ($MyInvocation.ExpectingInput) { '$input |' } else { '' }
+    $input | & ([scriptblock]::Create("$feed & `$program @ours $($code -join ' ')"))
 }
 
 # The first Tab loads the real completions, and is then answered by them.

@@ -131,6 +131,32 @@ fn unquoted_words_arrive_as_they_would_without_the_wrapper() {
 }
 
 #[test]
+fn quotes_decide_what_is_expanded_as_they_would_without_the_wrapper() {
+    for session in sessions() {
+        let home = session.home.path().as_str();
+        let mut cases = vec![
+            ("'~' '~/x' '*.rs' \"*.rs\"", vec!["~", "~/x", "*.rs", "*.rs"]),
+            ("*.rs '*.rs' ~", vec!["a.rs", "*.rs", home]),
+            ("'two\nlines' -- '~' ~", vec!["two\nlines", "--", "~", home]),
+        ];
+        let mut script = "touch a.rs".to_owned();
+        if session.shell == Shell::PowerShell {
+            script += "; $glob = '*.rs'; $two = 1, 2";
+            cases.extend([
+                ("\"$glob\" $glob ‘~’ @'\n~\n'@", vec!["*.rs", "a.rs", "~", "~"]),
+                ("'~' @two '~' ~", vec!["~", "1", "2", "~", home]),
+                ("$two -a:b `\n -- '~'", vec!["1", "2", "-a:b", "--", "~"]),
+            ]);
+        }
+        let script = cases.iter().fold(script, |script, (line, _)| script + "\nclaude " + line);
+        let calls = session.calls(&script);
+        let arrived: Vec<_> = calls.iter().map(|call| &call[2..]).collect();
+        let expected: Vec<_> = cases.iter().map(|(_, words)| &words[..]).collect();
+        assert_eq!(arrived, expected, "{}", session.shell);
+    }
+}
+
+#[test]
 fn piped_input_and_the_exit_code_pass_through() {
     for session in sessions() {
         session.home.script(".claude-switch/libexec/launch", "cat; exit 7");
