@@ -156,6 +156,11 @@ impl Machine {
         if self.auto.at_limit || self.auto.is_paused() || self.auto.is_judging() {
             return false;
         }
+        if !self.has_pty {
+            self.typist.owed = None;
+            self.log("not carrying the turn on: with no PTY a restart could lose a draft");
+            return false;
+        }
         let prompt = prompt.clone();
         // Somebody who has touched the keyboard since may mean to take over.
         let touched = self.draft.last_key.is_some_and(|last| last > *since);

@@ -314,3 +314,12 @@ fn a_limit_in_a_handoff_switches_and_then_finishes_it() {
     ]);
     assert_eq!(it.typed(), ["Write", "Write", "/clear", "Carry"]);
 }
+
+#[test]
+fn with_no_pty_a_task_that_went_on_by_itself_after_a_limit_is_left_alone() {
+    let mut it = Simulation::new(false, Config::default());
+    it.play([Proceed, Press(Key::Char('a')), Press(Key::Enter), Proceed, StartSubagent]);
+    it.play([LIMIT, DONE, FinishSubagent, Answer("hi"), wait(60)]);
+    assert!(!it.did(&Action::Terminate));
+    assert_eq!(it.machine.deadline(), None);
+}
