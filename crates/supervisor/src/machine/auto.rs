@@ -50,6 +50,8 @@ pub(super) struct Auto {
     menu_in_the_way: bool,
     /// The limit that the model last answered with, and when, until it answers with something else.
     pub(super) refusal: Option<(Limit, Duration)>,
+    /// A turn behind the limit menu counts as failed, but goes on with no hook if the menu closes.
+    pub(super) turn_is_held: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -89,7 +91,7 @@ impl Auto {
     }
 
     pub(super) fn lose_claude(&mut self) {
-        self.refusal = None;
+        (self.refusal, self.turn_is_held) = (None, false);
         (self.wish, self.pause, self.judging, self.menu_in_the_way) =
             (None, None, Judging::No, false);
     }
@@ -248,7 +250,7 @@ impl Machine {
         let Some((limit, _)) = self.auto.refusal.clone() else { return };
         match self.conversation.turn {
             Turn::Running { .. } if world.status == Status::Waiting => {
-                self.conversation.turn = Turn::Failing;
+                (self.conversation.turn, self.auto.turn_is_held) = (Turn::Failing, true);
                 self.on_failure(Some(&limit), world);
             }
             Turn::Running { .. } => self.wait_for(Obstacle::Turn, world),
@@ -301,7 +303,7 @@ impl Machine {
                 self.auto.judging = Judging::Again;
             }
         }
-        self.auto.menu_in_the_way = false;
+        (self.auto.menu_in_the_way, self.auto.turn_is_held) = (false, false);
     }
 
     /// Whether the turn should stop here because it is spending money.

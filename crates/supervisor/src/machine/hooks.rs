@@ -76,6 +76,10 @@ impl Machine {
             self.draft.returned = false;
             self.conversation.turn = Turn::Running { heard: world.now };
         }
+        if self.auto.turn_is_held {
+            self.typist.owed = None;
+            self.leave_limit();
+        }
         (self.auto.on_trial, self.auto.refusal) = (false, None);
     }
 

@@ -195,7 +195,8 @@ impl Machine {
             self.on_interruption();
         }
         self.stand_back(world);
-        self.draft.key(key, self.conversation.in_turn(), world);
+        let goes_on = self.auto.turn_is_held && world.status == Status::Busy;
+        self.draft.key(key, self.conversation.in_turn() || goes_on, world);
     }
 
     fn on_control(&mut self, control: Control, world: &World<'_>) {

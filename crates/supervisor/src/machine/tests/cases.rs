@@ -323,3 +323,29 @@ fn with_no_pty_a_task_that_went_on_by_itself_after_a_limit_is_left_alone() {
     assert!(!it.did(&Action::Terminate));
     assert_eq!(it.machine.deadline(), None);
 }
+
+/// A turn that began right after a limit, was held up by a dialog, and goes on now that it is closed.
+fn going_on_after_the_menu() -> Simulation {
+    let mut it = working(false, false);
+    it.play([LIMIT, DONE, Press(Key::Char('b')), Press(Key::Enter), Proceed, Step::Permission]);
+    it.play([wait(1)]);
+    assert_eq!(it.machine.doing(), Some("at its limit"));
+    it.play([Press(Key::Enter)]);
+    it
+}
+
+#[test]
+fn an_answer_to_the_turn_behind_the_limit_menu_ends_the_limit() {
+    let mut it = going_on_after_the_menu();
+    it.play([Answer("hi"), wait(600)]);
+    assert_eq!((it.machine.doing(), it.machine.menu_is_in_the_way()), (None, false));
+    assert!(it.typed().is_empty());
+}
+
+#[test]
+fn interrupting_the_turn_behind_the_limit_menu_leaves_a_draft() {
+    let mut it = going_on_after_the_menu();
+    it.play([Press(Key::Char('c')), Press(Key::Enter), Press(Key::Escape), Proceed, Answer("hi")]);
+    it.play([Step::Control(Control::HandOff), wait(600)]);
+    assert_eq!(it.mark(), "handoff waiting for your draft");
+}
