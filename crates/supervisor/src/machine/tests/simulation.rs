@@ -202,7 +202,8 @@ impl Simulation {
             }
             _ if claude.dialog => {}
             Key::Escape | Key::Ctrl('c') if claude.turn.is_some() => {
-                let unanswered = claude.turn.take().filter(|turn| !turn.has_output);
+                let has_room = claude.input_box.is_empty();
+                let unanswered = claude.turn.take().filter(|turn| !turn.has_output && has_room);
                 // It is in Claude's history too, unlike a draft.
                 claude.input_box.extend(unanswered.map(|turn| turn.prompt.replace(TYPED, "¶")));
             }
