@@ -28,7 +28,7 @@ fn any_settings() -> impl Strategy<Value = String> {
     let member = prop_oneof![
         statusline.prop_map(|it| format!("\"statusLine\":·{it}")),
         hooks.prop_map(|it| format!("\"hooks\"·:{it}")),
-        any::<String>().prop_map(|it| format!("{}:·[1.50,·1e3]", json!(it))),
+        any::<String>().prop_map(|it| format!("{}:·[1.50,·1e3]", json!(it.replace('·', "")))),
     ];
     let gaps = prop::collection::vec("(| |\n  |\r\n\t|\n\n|\r)", 1..4);
     let object = ("\u{feff}?", prop::collection::vec(member, 0..4), gaps).prop_map(
