@@ -68,7 +68,9 @@ fn closing_the_terminal_ends_a_child_that_ignores_it() {
         rig.run(STUBBORN);
         rig.until("set");
         rig.close_terminal();
-        rig.expect(&["Closed(1)"]);
+        // The system sends SIGCONT with SIGHUP, and either may be handled first.
+        let mut events = std::iter::repeat_with(|| rig.event());
+        assert_eq!(events.find(|event| event != "Continued").unwrap(), "Closed(1)");
         assert_eq!(rig.exit_code(), 137);
         assert!(rig.path("hung-up").exists());
     }
