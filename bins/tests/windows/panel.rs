@@ -5,10 +5,7 @@ use switch_testkit::{View, eventually, home, is_wine};
 use crate::set_up;
 
 /// Wine's console prints escape sequences as text, so there each frame scribbles over the last.
-fn has_drawn(view: &View, word: &str) -> bool {
-    if !is_wine() {
-        return view.shows(word);
-    }
+fn was_written(view: &View, word: &str) -> bool {
     let written = anstream::adapter::strip_bytes(view.raw()).into_vec();
     String::from_utf8_lossy(&written).replace(['\r', '\n'], "").contains(word)
 }
@@ -16,12 +13,19 @@ fn has_drawn(view: &View, word: &str) -> bool {
 #[test]
 fn it_draws_takes_each_key_once_and_quits() {
     let home = set_up(home!());
+    let is_default =
+        || home.switchctl(["list", "--json"]).ok().json()["accounts"][1]["default"] == true;
     let screen = home.command("switchctl").screen();
-    screen.wait_until("the accounts", |view| has_drawn(view, "personal"));
-    screen.send("jd");
-    eventually("the second account is the default", || {
-        home.switchctl(["list", "--json"]).ok().json()["accounts"][1]["default"] == true
-    });
+    if is_wine() {
+        screen.wait_until("the accounts", |view| was_written(view, "personal"));
+        screen.send("jd");
+        eventually("the second account is the default", is_default);
+    } else {
+        screen.wait_for(&home.login(".claude-personal").unwrap().email);
+        screen.send("jd");
+        screen.wait_for("★ default");
+    }
     screen.send("q");
     assert_eq!(screen.wait_exit(), 0);
+    assert!(is_default());
 }
