@@ -35,7 +35,7 @@ fn the_version_is_the_packages() {
 #[test]
 fn wrong_usage_exits_2_with_a_mend_on_stderr() {
     let home = home!();
-    for (line, mend) in [
+    for (line, hint) in [
         ("lsit", "'list'"),
         ("list --jsno", "'--json'"),
         ("rename work", "<NEW>"),
@@ -45,7 +45,7 @@ fn wrong_usage_exits_2_with_a_mend_on_stderr() {
         ("exec work ls", "Examples:\n  switchctl exec work -- "),
         ("add a --isolated --share all", "cannot be used with"),
     ] {
-        assert_eq!(home.switchctl(line.split(' ')).exits(2).says(mend).stdout, "");
+        assert_eq!(home.switchctl(line.split(' ')).exits(2).says(hint).stdout, "");
     }
 }
 

@@ -4,7 +4,8 @@
 use std::collections::BTreeSet;
 
 use serde_json::json;
-use switch_testkit::{Cmd, Entry, Home, Tree, fake::edit_json, tool};
+use switch_testkit::fake::edit_json;
+use switch_testkit::{Cmd, Entry, Home, Tree, tool};
 
 use crate::trace::calls;
 use crate::{REGISTRY, lived_in, run};

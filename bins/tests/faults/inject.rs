@@ -59,8 +59,8 @@ pub(crate) fn survives_faults(home: &Home, line: &str) {
         match broken.code {
             0 => assert_eq!(differences(&left, &new), [""; 0], "success was claimed; {context}"),
             1 => {
-                let has_mend = broken.stderr.contains("hint:") || broken.stdout.contains("mend:");
-                assert!(has_mend, "no mend was named; {context}");
+                let has_hint = broken.stderr.contains("hint:") || broken.stdout.contains("hint:");
+                assert!(has_hint, "no hint was named; {context}");
             }
             code => assert_eq!(code, 128 + 9, "{context}"),
         }

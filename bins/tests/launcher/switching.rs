@@ -73,7 +73,7 @@ fn with_no_name_it_goes_back_else_to_the_latest_else_asks() {
 }
 
 #[test]
-fn a_slip_is_named_and_never_reaches_the_model() {
+fn a_typo_is_named_and_never_reaches_the_model() {
     let home = fake(&["personal"]);
     let screen = talking(&home, "claude");
     for (words, answer) in [

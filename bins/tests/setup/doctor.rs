@@ -1,4 +1,4 @@
-//! `switchctl doctor`: each finding, and that its mend works.
+//! `switchctl doctor`: each finding, and that its hint works.
 
 use serde_json::json;
 use switch_testkit::{Home, Login, Output, Tree, home};
@@ -61,9 +61,9 @@ fn before_setup_and_without_claude_both_are_named() {
     exit code: 1
     --- stdout
     problem: there is no `claude` on PATH
-       mend: install Claude Code, or set CLAUDE_SWITCH_CLAUDE to its path
+       hint: install Claude Code, or set CLAUDE_SWITCH_CLAUDE to its path
     problem: setup has not run
-       mend: run `switchctl setup`
+       hint: run `switchctl setup`
     2 problems, 0 warnings.
     ");
     home.assert_unchanged(&before);
@@ -72,9 +72,9 @@ fn before_setup_and_without_claude_both_are_named() {
 #[test]
 fn a_claude_outside_the_tested_range_is_a_warning() {
     let home = healthy();
-    for (version, mend) in [("2.1.9", "claude update"), ("2.2.0", "upgrade switchctl")] {
+    for (version, hint) in [("2.1.9", "claude update"), ("2.2.0", "upgrade switchctl")] {
         home.fake(".claude", |fake| fake.version = Some(version.into()));
-        doctor(&home).ok().says(&format!("Claude Code is {version}")).says(mend);
+        doctor(&home).ok().says(&format!("Claude Code is {version}")).says(hint);
     }
 }
 
@@ -335,13 +335,13 @@ fn without_a_good_copy_the_accounts_can_be_imported_again() {
 #[test]
 fn a_registry_in_another_format_is_never_replaced() {
     let home = healthy();
-    for (text, mend) in [
+    for (text, hint) in [
         (r#"{"version": 2}"#, "upgrade switchctl"),
         (r#"{"version": 2, "accounts": []}"#, "upgrade switchctl"),
         (r#"{"accounts": []}"#, "switchctl setup"),
     ] {
         home.write(REGISTRY, text);
-        fix(&home).exits(1).says(mend);
+        fix(&home).exits(1).says(hint);
         assert_eq!(home.read(REGISTRY), text);
     }
 }

@@ -33,7 +33,7 @@ fn users_files(home: &Home) -> Tree {
     home.tree().without(".claude-switch")
 }
 
-/// Asserts that setup fails, says `cause` and a mend, and changes nothing.
+/// Asserts that setup fails, says `cause` and a hint, and changes nothing.
 #[track_caller]
 fn assert_refused(home: &Home, args: &[&str], cause: &str) {
     let before = home.tree();

@@ -1,10 +1,11 @@
-//! Finding what is wrong with an installation, and mending what is safe to mend.
+//! Finding what is wrong with an installation, and fixing what is safe to fix.
 //!
-//! A check that can mend what it finds does both in one function, on a draft plan. [`examine`]
-//! throws the draft away and [`repair`] keeps it, so the two cannot disagree.
+//! A check that can fix what it finds does both in one function, on a plan. [`examine`]
+//! throws the plan away and [`repair`] keeps it, so the two cannot disagree.
 
 mod claude;
 mod history;
+mod installation;
 mod links;
 mod logins;
 mod settings;
@@ -16,12 +17,10 @@ use std::fmt;
 
 use camino::Utf8Path;
 use jiff::Timestamp;
+use switch_plan::{Plan, PlanBuilder, PlanError};
 use switch_registry::StateDir;
 use switch_types::text::printable;
 use switch_types::{Env, Hint};
-
-use crate::plan::{Draft, Plan, PlanError};
-use crate::setup;
 
 /// Something that is wrong, and what to do about it. Its texts are safe to print.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -31,9 +30,9 @@ pub struct Finding {
     pub severity: Severity,
     /// What is wrong.
     pub problem: String,
-    /// What mends it, as a phrase.
-    pub mend: String,
-    /// Whether [`repair`] mends it.
+    /// What fixes it, as a phrase.
+    pub hint: String,
+    /// Whether [`repair`] fixes it.
     pub fixable: bool,
 }
 
@@ -48,24 +47,24 @@ pub enum Severity {
 }
 
 impl Finding {
-    pub(crate) fn problem(problem: impl fmt::Display, mend: impl fmt::Display) -> Self {
+    pub(crate) fn problem(problem: impl fmt::Display, hint: impl fmt::Display) -> Self {
         let shown = |text: &dyn fmt::Display| printable(&text.to_string()).into_owned();
-        let (problem, mend) = (shown(&problem), shown(&mend));
-        Self { severity: Severity::Problem, problem, mend, fixable: false }
+        let (problem, hint) = (shown(&problem), shown(&hint));
+        Self { severity: Severity::Problem, problem, hint, fixable: false }
     }
 
-    pub(crate) fn warning(problem: impl fmt::Display, mend: impl fmt::Display) -> Self {
-        Self::problem(problem, mend).minor()
+    pub(crate) fn warning(problem: impl fmt::Display, hint: impl fmt::Display) -> Self {
+        Self::problem(problem, hint).minor()
     }
 
-    /// A problem that [`repair`] mends. `how` goes on from "`switchctl doctor --fix`".
+    /// A problem that [`repair`] fixes. `how` goes on from "`switchctl doctor --fix`".
     pub(crate) fn fixable(problem: impl fmt::Display, how: impl fmt::Display) -> Self {
         Self { fixable: true, ..Self::problem(problem, format!("`switchctl doctor --fix` {how}")) }
     }
 
     pub(crate) fn of_error(error: &dyn Hint) -> Self {
-        let mend = error.hint().unwrap_or_else(|| "check the permissions there".to_owned());
-        Self::problem(error, mend)
+        let hint = error.hint().unwrap_or_else(|| "check the permissions there".to_owned());
+        Self::problem(error, hint)
     }
 
     fn minor(self) -> Self {
@@ -75,7 +74,7 @@ impl Finding {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}; {}", self.problem, self.mend)
+        write!(f, "{}; {}", self.problem, self.hint)
     }
 }
 
@@ -89,22 +88,22 @@ pub fn examine(
     now: Timestamp,
 ) -> Vec<Finding> {
     let mut found = Vec::new();
-    let mut draft = match Draft::new(state, true) {
-        Ok(draft) => draft,
+    let mut builder = match PlanBuilder::new(state, true) {
+        Ok(builder) => builder,
         Err(error) => return vec![Finding::of_error(&error)],
     };
-    if !state::open_registry(&mut draft, &mut found) {
+    if !state::open_registry(&mut builder, &mut found) {
         return found;
     }
     // Answers from Claude are kept in the state dir, so it is asked only once that works.
     let may_ask = found.is_empty();
-    let registry = draft.registry().clone();
+    let registry = builder.registry().clone();
     let claude = claude::find(state, env, may_ask, &mut found);
-    mendable(&mut draft, &mut found);
-    found.extend(setup::missing(state, &registry, programs));
-    shells::check(&draft, env, &mut found);
+    fixable(&mut builder, &mut found);
+    found.extend(installation::missing(state, &registry, programs));
+    shells::check(&builder, env, &mut found);
     settings::check(state, env, &registry, cwd, &mut found);
-    history::check(&draft, &mut found);
+    history::check(&builder, &mut found);
     state::check_references(state, &registry, &mut found);
     if claude && may_ask {
         logins::check(state, env, &registry, now, &mut found);
@@ -116,26 +115,21 @@ pub fn examine(
     found
 }
 
-fn mendable(draft: &mut Draft, found: &mut Vec<Finding>) {
-    links::check(draft, found);
-    state::clear_leftovers(draft, found);
+fn fixable(builder: &mut PlanBuilder, found: &mut Vec<Finding>) {
+    links::check(builder, found);
+    state::clear_leftovers(builder, found);
 }
 
-/// The plan that mends every [fixable](field@Finding::fixable) finding. It deletes nothing of the user's.
+/// The plan that fixes every [fixable](field@Finding::fixable) finding. It deletes nothing of the user's.
 pub fn repair(state: &StateDir, programs: &Utf8Path) -> Result<Plan, PlanError> {
     let programs = programs.to_owned();
-    Plan::repairing(state, move |draft| {
+    Plan::repairing(state, move |builder| {
         let found = &mut Vec::new();
-        if state::open_registry(draft, found) {
+        if state::open_registry(builder, found) {
             // Links come first, or our entries would go into a new file where a link belongs.
-            mendable(draft, found);
-            setup::repair(draft, &programs)?;
+            fixable(builder, found);
+            crate::installation::repair(builder, &programs)?;
         }
         Ok(())
     })
-}
-
-/// Names for a sentence: "`a`, `b`".
-fn quoted(names: impl IntoIterator<Item = impl fmt::Display>) -> String {
-    names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
 }

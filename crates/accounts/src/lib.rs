@@ -13,7 +13,7 @@
 //! | Install, import or repair | [`setup`], [`migrate`], [`doctor`] |
 //!
 //! Whatever changes the user's files comes as a [`Plan`](plan::Plan), which can be shown before it
-//! is applied. Each error knows its mend, through [`Hint`].
+//! is applied. Each error knows its hint, through [`Hint`].
 //!
 //! This adds an account, binds a folder to it, and prepares a program to run on whichever account
 //! `claude` would start on in that folder:
@@ -51,22 +51,23 @@
 //! ```
 
 pub mod add;
-pub mod choose;
 pub mod doctor;
-mod entries;
-pub mod environment;
-pub mod identity;
-pub mod login;
+mod import;
+mod in_use;
+mod installation;
 pub mod manage;
 pub mod migrate;
-pub mod plan;
-pub mod poll;
-mod refusal;
+mod register;
 pub mod remove;
 pub mod setup;
 pub mod share;
-#[doc(hidden)]
-pub mod trust;
 
-pub use refusal::Refusal;
+/// Changes as a value that can be shown, confirmed and then applied.
+pub mod plan {
+    pub use switch_plan::{Applied, Change, Plan, PlanError};
+}
+
+pub use switch_logins::{identity, login, poll};
+pub use switch_plan::Refusal;
 pub use switch_registry::{Env, Hint, StateDir};
+pub use switch_select::{choose, environment};

@@ -1,39 +1,15 @@
 //! Importing accounts from other tools. Dirs are registered where they are: nothing is copied,
 //! moved or linked, so every login stays.
 
-pub(crate) mod python;
-mod sharing;
+use camino::Utf8Path;
+use switch_install::manifest::InstallManifest;
+use switch_install::{commands, entries};
+use switch_plan::{Plan, PlanError};
+use switch_registry::StateDir;
+use switch_types::Env;
 
-use camino::{Utf8Path, Utf8PathBuf};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use switch_registry::{Error, StateDir};
-use switch_types::{AccountId, AccountName, ConfigDir, Env};
-
-use crate::plan::{Draft, Plan, PlanError};
-use crate::setup::record::Record;
-use crate::{entries, setup};
-
-/// Where pi-claude-bridge keeps its accounts, under the home.
-const BRIDGE: &str = ".pi/agent/claude-bridge/accounts.json";
-
-/// A dir that holds one of these has been used by Claude. They are looked for, never opened.
-const SIGNS_OF_USE: [&str; 3] = [".credentials.json", ".claude.json", "projects"];
-
-#[derive(Deserialize)]
-struct Bridge {
-    version: u64,
-    default: Option<String>,
-    accounts: Vec<BridgeAccount>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct BridgeAccount {
-    id: String,
-    name: String,
-    config_dir: Option<Utf8PathBuf>,
-}
+use crate::import::{describe, hand_made, import, import_bridge, open_registry, sharing};
+use crate::installation;
 
 /// The plan that imports from the Python `/switch` skill, pi-claude-bridge and hand-made dirs.
 ///
@@ -41,172 +17,30 @@ struct BridgeAccount {
 /// `programs`, as setup does.
 pub fn plan(state: &StateDir, env: &Env, programs: &Utf8Path) -> Result<Plan, PlanError> {
     let (env, programs) = (env.clone(), programs.to_owned());
-    Plan::repairing(state, move |draft| {
-        open_registry(draft)?;
-        let known = draft.registry().accounts().len();
-        import_bridge(draft)?;
-        for (name, dir) in hand_made(draft, &env)? {
-            import(draft, &name, dir, &[])?;
+    Plan::repairing(state, move |builder| {
+        open_registry(builder)?;
+        let known = builder.registry().accounts().len();
+        import_bridge(builder)?;
+        for (name, dir) in hand_made(builder, &env)? {
+            import(builder, &name, dir, &[])?;
         }
-        sharing::record(draft, known);
-        let why = describe(draft, known);
-        match Record::of(draft)? {
-            Some(record) if record.python.is_some() => {
-                return setup::install(draft, &programs, why);
+        sharing::record(builder, known);
+        let why = describe(builder, known);
+        match InstallManifest::of(builder)? {
+            Some(manifest) if manifest.python.is_some() => {
+                return installation::install(builder, &programs, why);
             }
-            None if !draft.registry().accounts().is_empty() => {
-                draft.note("run `switchctl setup` to start using these accounts");
+            None if !builder.registry().accounts().is_empty() => {
+                builder.note("run `switchctl setup` to start using these accounts");
             }
             _ => {}
         }
-        let before_users_files = draft.position();
-        entries::sync_commands(draft)?;
-        for account in draft.registry().accounts().to_vec() {
-            entries::install(draft, &account)?;
+        let before_users_files = builder.position();
+        commands::sync_commands(builder)?;
+        for account in builder.registry().accounts().to_vec() {
+            entries::install(builder, &account)?;
         }
-        draft.save_registry_at(before_users_files, why);
+        builder.save_registry_at(before_users_files, why);
         Ok(())
     })
-}
-
-/// Makes a repairing draft start from whatever is in the state dir, unless that is damage.
-pub(crate) fn open_registry(draft: &mut Draft) -> Result<(), PlanError> {
-    let root = draft.state().root();
-    if root.is_file() {
-        let now = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%SZ");
-        return draft.clear_state_dir(format!("{root}.stale-{now}").into());
-    }
-    match draft.state().registry() {
-        Err(Error::Legacy { .. }) => python::take_over(draft).map(|()| sharing::record(draft, 0)),
-        found => Ok(found.map(drop)?),
-    }
-}
-
-/// Says why the registry is saved, when the accounts after the first `known` are new.
-pub(crate) fn describe(draft: &Draft, known: usize) -> String {
-    let converted = matches!(draft.state().registry(), Err(Error::Legacy { .. }));
-    let new = draft.registry().accounts().iter().skip(if converted { 0 } else { known });
-    let new: Vec<_> = new
-        .map(|it| format!("{} at {}", it.name, it.config_dir.path(draft.state().home())))
-        .collect();
-    if new.is_empty() {
-        "record what is installed".to_owned()
-    } else {
-        format!("register {}", new.join(", "))
-    }
-}
-
-/// Tells someone who has just set up that there is more to import.
-pub(crate) fn mention_others(draft: &mut Draft, env: &Env) {
-    let home = draft.state().home();
-    let dirs = hand_made(draft, env).unwrap_or_default().into_iter().map(|(_, dir)| dir.path(home));
-    let others = dirs.chain(Some(home.join(BRIDGE)).filter(|path| path.exists()));
-    let others = others.map(Utf8PathBuf::into_string).collect::<Vec<_>>().join(", ");
-    if !others.is_empty() {
-        draft.note(format!("`switchctl migrate` can import {others}"));
-    }
-}
-
-fn read_json<T: DeserializeOwned>(draft: &Draft, path: &Utf8Path) -> Result<Option<T>, PlanError> {
-    let parse = |bytes: Vec<u8>| {
-        serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes))
-    };
-    let mend = "mend the file or move it away, then run the command again";
-    draft.read(path)?.map(parse).transpose().map_err(|cause| PlanError::unusable(path, cause, mend))
-}
-
-/// Registers `dir`, unless it is an account already, under the free name that is nearest to
-/// `wanted`. A changed name is none of those `spoken_for`.
-fn import(
-    draft: &mut Draft,
-    wanted: &str,
-    dir: ConfigDir,
-    spoken_for: &[&str],
-) -> Result<AccountId, PlanError> {
-    let registry = draft.registry();
-    if let Some(known) = registry.at(&dir, draft.state().home()) {
-        return Ok(known.id.clone());
-    }
-    let is_free = |name: &str| {
-        registry.named(name).is_err() && (name == wanted || !spoken_for.contains(&name))
-    };
-    let nearest = wanted.parse().unwrap_or_else(|_| AccountName::nearest_valid(wanted));
-    let mut name = nearest.clone();
-    for number in 2.. {
-        if is_free(name.as_str()) {
-            break;
-        }
-        name = AccountName::nearest_valid(&format!("{nearest:.28}-{number}"));
-    }
-    if !name.as_str().eq_ignore_ascii_case(wanted) {
-        let why = if wanted.parse::<AccountName>().is_ok() {
-            "is taken"
-        } else {
-            "cannot name an account here"
-        };
-        draft.note(format!(
-            "`{wanted}` {why}, so it becomes `{name}`; `switchctl rename` can change that"
-        ));
-    }
-    Ok(draft.registry_mut().add(name, dir)?.id.clone())
-}
-
-fn import_bridge(draft: &mut Draft) -> Result<(), PlanError> {
-    let home = draft.state().home().to_owned();
-    let path = home.join(BRIDGE);
-    let Some(bridge) = read_json::<Bridge>(draft, &path)? else { return Ok(()) };
-    if bridge.version != 1 {
-        draft.warn(format!("{path} has format {}, which switchctl does not know", bridge.version));
-        return Ok(());
-    }
-    let had_none = draft.registry().accounts().is_empty();
-    let names: Vec<_> = bridge.accounts.iter().map(|account| account.name.as_str()).collect();
-    for account in &bridge.accounts {
-        let dir = account.config_dir.clone().map_or(ConfigDir::Default, ConfigDir::Explicit);
-        if !dir.path(&home).is_absolute() || !dir.path(&home).is_dir() {
-            draft.warn(format!(
-                "`{}` is left out, since {} is not a dir",
-                account.name,
-                dir.path(&home)
-            ));
-            continue;
-        }
-        let stock = account.name == "default" && dir == ConfigDir::Default;
-        if stock && draft.registry().at(&dir, &home).is_none() {
-            draft.note("`default` cannot name an account here, so it becomes `main`");
-        }
-        let id = import(draft, if stock { "main" } else { &account.name }, dir, &names)?;
-        draft.registry_mut().get_mut(&id).into_iter().for_each(|it| it.borrowed = true);
-        if had_none && bridge.default.as_ref() == Some(&account.id) {
-            draft.registry_mut().set_default(Some(id));
-        }
-    }
-    Ok(())
-}
-
-/// `~/.claude` and each `~/.claude-NAME` that Claude has used and that is not yet an account.
-fn hand_made(draft: &Draft, env: &Env) -> Result<Vec<(String, ConfigDir)>, PlanError> {
-    let home = draft.state().home();
-    let in_use = setup::dir_in_use(draft, env)?;
-    let mut found = Vec::new();
-    for entry in draft.children(home)? {
-        let file_name = entry.file_name().unwrap_or_default();
-        let path = home.join(file_name);
-        let used = || SIGNS_OF_USE.iter().any(|sign| path.join(sign).exists());
-        let (name, dir) = match file_name.strip_prefix(".claude-") {
-            // With the variable unset, Claude keeps its `.claude.json` beside the dir.
-            None if file_name == ".claude" && path.is_dir() => ("main", ConfigDir::Default),
-            Some(name) if !name.ends_with(".lock") && !name.contains(".stale-") && used() => {
-                (name, ConfigDir::Explicit(path.clone()))
-            }
-            _ => continue,
-        };
-        let dir = if in_use.path(home) == path { in_use.clone() } else { dir };
-        if !switch_linker::is_same(&path, draft.state().root())
-            && draft.registry().at(&dir, home).is_none()
-        {
-            found.push((name.to_owned(), dir));
-        }
-    }
-    Ok(found)
 }

@@ -3,14 +3,14 @@
 mod delete;
 
 use switch_claude::entries::SKILL_PATH;
-use switch_claude::session::Session;
-use switch_protocol::Record;
+use switch_install::{commands, entries};
+use switch_plan::{Plan, PlanBuilder, PlanError};
 use switch_registry::{Account, StateDir};
 use switch_types::Env;
+use switch_types::text::quoted;
 
-use crate::plan::{Draft, Plan, PlanError};
-use crate::share::{lead_to_one, path_in};
-use crate::{Refusal, entries, manage};
+use crate::Refusal;
+use crate::in_use::refuse_if_in_use;
 
 /// What becomes of a removed account's dir.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,47 +25,33 @@ pub enum Dir {
 /// The plan that removes the account `name`. With [`Dir::Delete`], show it before applying it.
 pub fn plan(state: &StateDir, env: &Env, name: &str, dir: Dir) -> Result<Plan, PlanError> {
     let (env, name) = (env.clone(), name.to_owned());
-    Plan::new(state, move |draft| {
-        let unfinished = manage::half_saved(draft, &name);
-        if let Some(account) = unfinished.filter(|it| draft.registry().get(&it.id).is_none()) {
-            draft.save_registry(format!("remove {}", account.name));
+    Plan::new(state, move |builder| {
+        let unfinished = builder.half_saved(&name);
+        if let Some(account) = unfinished.filter(|it| builder.registry().get(&it.id).is_none()) {
+            builder.save_registry(format!("remove {}", account.name));
             return Ok(());
         }
-        let account = draft.registry().named(&name)?.clone();
-        if draft.registry().accounts().len() == 1 {
+        let account = builder.registry().named(&name)?.clone();
+        if builder.registry().accounts().len() == 1 {
             return Err(Refusal::LastAccount { name: account.name }.into());
         }
-        refuse_if_in_use(draft.state(), &account)?;
-        note_what_goes_with_it(draft, &account);
-        draft.registry_mut().remove(&account.id);
+        refuse_if_in_use(builder.state(), &account)?;
+        note_what_goes_with_it(builder, &account);
+        builder.registry_mut().remove(&account.id);
 
         match dir {
-            Dir::Keep => keep(draft, &account)?,
-            Dir::Delete => delete::plan(draft, &env, &account)?,
+            Dir::Keep => keep(builder, &account)?,
+            Dir::Delete => delete::plan(builder, &env, &account)?,
         }
-        entries::sync_commands(draft)?;
-        forget(draft, &account);
-        draft.save_registry(format!("remove {}", account.name));
+        commands::sync_commands(builder)?;
+        forget(builder, &account);
+        builder.save_registry(format!("remove {}", account.name));
         Ok(())
     })
 }
 
-/// Fails if a Claude is running on `account`, with a launcher or without.
-pub(crate) fn refuse_if_in_use(state: &StateDir, account: &Account) -> Result<(), Refusal> {
-    let launcher = Record::all(state).into_iter().find(|it| it.account == account.id);
-    let place = launcher.map(|it| match it.cwd {
-        Some(cwd) => format!("in {cwd} (launcher {})", it.pid),
-        None => format!("by the launcher {}", it.pid),
-    });
-    let place = place.or_else(|| {
-        let live = Session::live(&account.config_dir.path(state.home()));
-        live.first().map(|it| format!("by the Claude with pid {}", it.pid))
-    });
-    place.map_or(Ok(()), |place| Err(Refusal::InUse { name: account.name.clone(), place }))
-}
-
-fn note_what_goes_with_it(draft: &mut Draft, account: &Account) {
-    let registry = draft.registry();
+fn note_what_goes_with_it(builder: &mut PlanBuilder, account: &Account) {
+    let registry = builder.registry();
     let bound = registry.bindings().iter().filter(|it| it.account == account.id);
     let mut notes: Vec<_> =
         bound.map(|it| format!("the binding of {} goes with it", it.dir)).collect();
@@ -74,56 +60,56 @@ fn note_what_goes_with_it(draft: &mut Draft, account: &Account) {
             "it is the default, so plain `claude` goes back to the account used last".to_owned(),
         );
     }
-    notes.into_iter().for_each(|note| draft.note(note));
+    notes.into_iter().for_each(|note| builder.note(note));
 }
 
-fn keep(draft: &mut Draft, account: &Account) -> Result<(), PlanError> {
-    take_entries_out(draft, account, |_| true)?;
-    let (name, dir) = (&account.name, account.config_dir.path(draft.state().home()));
-    let quoted = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
+fn keep(builder: &mut PlanBuilder, account: &Account) -> Result<(), PlanError> {
+    take_entries_out(builder, account, |_| true)?;
+    let (name, dir) = (&account.name, account.config_dir.path(builder.state().home()));
+    let word = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
     let mut back = match account.sharing {
-        Some(_) => format!("`switchctl add {name} --dir {}`", quoted(dir.as_str())),
-        None => format!("`switchctl setup --account {name}={}`", quoted(dir.as_str())),
+        Some(_) => format!("`switchctl add {name} --dir {}`", word(dir.as_str())),
+        None => format!("`switchctl setup --account {name}={}`", word(dir.as_str())),
     };
     if let Some(pool) = &account.chosen_pool {
-        back += &format!(" and `switchctl pool {name} {}`", quoted(pool));
+        back += &format!(" and `switchctl pool {name} {}`", word(pool));
     }
-    draft.note(format!("{dir} stays, with its login; to take it back, run {back}"));
-    let accounts = draft.registry().accounts().iter();
+    builder.note(format!("{dir} stays, with its login; to take it back, run {back}"));
+    let accounts = builder.registry().accounts().iter();
     let sharers = accounts.filter(|it| it.sharing.as_ref().is_some_and(|it| it.from == account.id));
-    let sharers = manage::names(sharers);
+    let sharers = quoted(sharers.map(|it| &it.name));
     if !sharers.is_empty() {
-        draft.warn(format!("do not delete {dir}: it holds the shared files of {sharers}"));
+        builder.warn(format!("do not delete {dir}: it holds the shared files of {sharers}"));
     }
     Ok(())
 }
 
 /// Takes out the entries that no other account uses, from the real files that `stay`.
 fn take_entries_out(
-    draft: &mut Draft,
+    builder: &mut PlanBuilder,
     account: &Account,
     stay: impl Fn(&camino::Utf8Path) -> bool,
 ) -> Result<(), PlanError> {
-    let is_its_alone = |draft: &Draft, name: &str| {
-        let own = path_in(draft, account, name);
-        let mut others = draft.registry().accounts().iter();
-        draft.resolve(&own).is_ok_and(|real| stay(&real) && real.is_file())
-            && !others.any(|it| lead_to_one(draft, &own, &path_in(draft, it, name)))
+    let is_its_alone = |builder: &PlanBuilder, name: &str| {
+        let own = builder.path_in(account, name);
+        let mut others = builder.registry().accounts().iter();
+        builder.resolve(&own).is_ok_and(|real| stay(&real) && real.is_file())
+            && !others.any(|it| builder.lead_to_one(&own, &builder.path_in(it, name)))
     };
-    if is_its_alone(draft, "settings.json") {
-        entries::uninstall_settings(draft, &path_in(draft, account, "settings.json"))?;
+    if is_its_alone(builder, "settings.json") {
+        entries::uninstall_settings(builder, &builder.path_in(account, "settings.json"))?;
     }
-    if is_its_alone(draft, SKILL_PATH) {
-        entries::uninstall_skill(draft, &account.config_dir.path(draft.state().home()))?;
+    if is_its_alone(builder, SKILL_PATH) {
+        entries::uninstall_skill(builder, &account.config_dir.path(builder.state().home()))?;
     }
     Ok(())
 }
 
 /// Deletes the account's caches. It is one step, since signing out adds to them.
-fn forget(draft: &mut Draft, account: &Account) {
-    let (state, id) = (draft.state().clone(), account.id.clone());
+fn forget(builder: &mut PlanBuilder, account: &Account) {
+    let (state, id) = (builder.state().clone(), account.id.clone());
     let cache = state.identities().join(format!("{id}.json"));
-    draft.run("forget", &cache.clone(), "(and the usage figures)", move || {
+    builder.run("forget", &cache.clone(), "(and the usage figures)", move || {
         for file in [cache.with_extension("lock"), cache] {
             switch_files::if_present(fs_err::remove_file(file))?;
         }

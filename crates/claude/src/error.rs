@@ -33,7 +33,7 @@ impl Hint for Error {
             Self::NotOnPath => format!("install Claude Code, or set {variable} to its path"),
             Self::NotAProgram { setting, .. } => format!("correct {setting}, or clear it"),
             Self::Loop => format!("set {variable} to the path of the real Claude Code"),
-            Self::Invalid { path, .. } => format!("mend {path}, then try again"),
+            Self::Invalid { path, .. } => format!("fix {path}, then try again"),
             Self::Timeout { .. } | Self::Unreadable { .. } | Self::NoUsage { .. } => {
                 "run `switchctl doctor`".to_owned()
             }

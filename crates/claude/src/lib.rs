@@ -16,6 +16,7 @@ pub mod session;
 pub mod settings;
 pub mod state_file;
 pub mod statusline;
+pub mod theme;
 pub mod transcript;
 mod version;
 

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_accounts::choose::{Choice, Wanted, choose};
 use switch_claude::process::enclosing_claude;
-use switch_protocol::{Record, Switch};
+use switch_protocol::{LauncherRecord, Switch};
 use switch_registry::{Registry, StateDir};
 use switch_types::{Env, text};
 
@@ -74,9 +74,10 @@ impl<'a> Context<'a> {
     }
 
     /// The launcher of the Claude that this was typed in.
-    pub(crate) fn launcher(&self) -> Option<Record> {
+    pub(crate) fn launcher(&self) -> Option<LauncherRecord> {
         let claude = enclosing_claude(&self.env)?;
-        Record::of_launcher(&self.state, &self.env).filter(|it| it.claude_pid == Some(claude))
+        LauncherRecord::of_launcher(&self.state, &self.env)
+            .filter(|it| it.claude_pid == Some(claude))
     }
 
     /// Stops a model from doing by accident what only the user should: to `deed`.

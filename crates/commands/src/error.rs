@@ -16,13 +16,13 @@ pub(crate) struct Error {
 
 impl Error {
     /// The command failed or was refused.
-    pub(crate) fn new(cause: impl Display, mend: impl Display) -> Self {
-        Self { code: 1, text: Some(printable_lines(&format!("{cause}\nhint: {mend}"))) }
+    pub(crate) fn new(cause: impl Display, hint: impl Display) -> Self {
+        Self { code: 1, text: Some(printable_lines(&format!("{cause}\nhint: {hint}"))) }
     }
 
     /// The command line was wrong in a way that the grammar cannot see.
-    pub(crate) fn usage(cause: impl Display, mend: impl Display) -> Self {
-        Self { code: 2, ..Self::new(cause, mend) }
+    pub(crate) fn usage(cause: impl Display, hint: impl Display) -> Self {
+        Self { code: 2, ..Self::new(cause, hint) }
     }
 
     /// Everything has been said already.

@@ -181,10 +181,10 @@ pub(crate) enum Command {
         #[arg(long)]
         follow: bool,
     },
-    /// Find problems and say how to mend them
+    /// Find problems and say how to fix them
     #[command(after_help = examples!("doctor --fix"))]
     Doctor {
-        /// Apply the mends that are safe
+        /// Apply the fixes that are safe
         #[arg(long)]
         fix: bool,
     },

@@ -22,8 +22,8 @@ use crate::error::{Error, Result};
 use crate::grammar::Command;
 
 pub(crate) fn dispatch(context: &Context<'_>, command: Option<Command>) -> Result {
-    let mends_copies = matches!(command, Some(Command::Setup(_) | Command::Doctor { .. }));
-    if !mends_copies && !matches!(command, Some(Command::Completions(_))) {
+    let replaces_copies = matches!(command, Some(Command::Setup(_) | Command::Doctor { .. }));
+    if !replaces_copies && !matches!(command, Some(Command::Completions(_))) {
         setup::mention_old_copies(context);
     }
     carry_out(context, command)

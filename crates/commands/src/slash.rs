@@ -77,7 +77,7 @@ fn parse(env: &Env, console: &Console, mut words: Vec<String>) -> Result<Option<
     }
 }
 
-/// A first word that is no command is an account, or a slip for either.
+/// A first word that is no command is an account, or a typo for either.
 fn check_name(env: &Env, word: &str) -> Result {
     if word.is_empty() || word.starts_with('-') {
         return Ok(());

@@ -35,17 +35,16 @@ mod platform;
 mod read;
 mod write;
 
+use std::io;
+
 pub use backup::{Backup, mirror};
+use camino::Utf8Path;
 pub use diff::diff;
 pub use edit::Edit;
 pub use lock::Lock;
 pub use mask::mask_line;
 pub use read::{read_at_most, read_optional, resolve};
 pub use write::{create_private_dir, is_writable, write, write_cache, write_locked_cache};
-
-use std::io;
-
-use camino::Utf8Path;
 
 /// Words an error as fs-err does, for the calls that it does not wrap.
 fn failed(action: &str, path: &Utf8Path, cause: io::Error) -> io::Error {

@@ -83,12 +83,7 @@ impl Guard<'_> {
     }
 
     fn prompt(&mut self, input: Input) -> Option<Answer> {
-        let registry = self
-            .state
-            .registry()
-            .ok()
-            .or_else(|| self.state.last_good_registry())
-            .unwrap_or_default();
+        let registry = self.state.readable_registry();
         if let Some(words) = input.switch_line().map(str::to_owned) {
             self.tell(input, true);
             return Some(Answer::Block(self.slash(&registry, &words)));

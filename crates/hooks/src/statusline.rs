@@ -11,13 +11,13 @@ use std::io::{Read, Write};
 use jiff::Timestamp;
 use switch_claude::entries::earlier_in_args;
 use switch_claude::statusline::Input;
-use switch_protocol::{Record, Report};
+use switch_protocol::{LauncherRecord, Report};
 use switch_registry::StateDir;
 use switch_types::{ConfigDir, Env, vars};
 use switch_usage::{Usage, record_report};
 
 use self::earlier::Earlier;
-pub use self::format::slips;
+pub use self::format::misspelled_placeholders;
 pub use self::line::{Line, heat};
 pub use self::status::{Status, age};
 
@@ -57,7 +57,7 @@ pub fn run(env: &Env, args: &[String], input: impl Read, mut output: impl Write)
 fn our_lines(env: &Env, json: &[u8]) -> Vec<Line> {
     let Ok(state) = StateDir::locate(env) else { return Vec::new() };
     let input: Input = serde_json::from_slice(json).unwrap_or_default();
-    let registry = state.registry().ok().or_else(|| state.last_good_registry()).unwrap_or_default();
+    let registry = state.readable_registry();
     let dir = env.text(vars::CLAUDE_CONFIG_DIR);
     let dir = dir.map_or(ConfigDir::Default, |dir| ConfigDir::Explicit(dir.into()));
     let (account, now) = (registry.at(&dir, state.home()), Timestamp::now());
@@ -85,8 +85,8 @@ fn runs_on_another_login(env: &Env) -> bool {
 }
 
 /// The record of the launcher that supervises this conversation, once it has heard `report`.
-fn tell_launcher(state: &StateDir, env: &Env, report: &Report) -> Option<Record> {
-    let mut record = Record::of_launcher(state, env)?;
+fn tell_launcher(state: &StateDir, env: &Env, report: &Report) -> Option<LauncherRecord> {
+    let mut record = LauncherRecord::of_launcher(state, env)?;
     if record.report != *report && !report.session_id.is_empty() {
         record = switch_protocol::report(state, record.pid, report.clone()).unwrap_or(record);
     }

@@ -31,7 +31,6 @@ mod delete;
 mod link;
 
 use camino::{Utf8Path, Utf8PathBuf};
-
 pub use delete::{Survey, delete, survey};
 pub use link::{Entry, Linked, inspect, is_same, link, unlink};
 

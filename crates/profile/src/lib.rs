@@ -78,7 +78,7 @@ pub enum Error {
 
 impl Hint for Error {
     fn hint(&self) -> Option<String> {
-        let mend = match self {
+        let hint = match self {
             Self::UnknownShell(typed) => match switch_types::text::nearest(typed, shell::names()) {
                 Some(name) => return Some(format!("did you mean `{name}`?")),
                 None => "choose from bash, zsh, fish, powershell, pwsh, cmd",
@@ -89,6 +89,6 @@ impl Hint for Error {
             Self::Encoding(_) => "save it as UTF-8",
             Self::Signed => "name another profile with `--profile SHELL=PATH`",
         };
-        Some(mend.to_owned())
+        Some(hint.to_owned())
     }
 }

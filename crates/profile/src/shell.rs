@@ -128,7 +128,7 @@ mod tests {
     use crate::Hint;
 
     #[test]
-    fn a_shell_is_known_by_name_or_path_and_a_slip_gets_a_hint() {
+    fn a_shell_is_known_by_name_or_path_and_a_typo_gets_a_hint() {
         assert_eq!("/usr/bin/zsh".parse(), Ok(Shell::Zsh));
         assert_eq!(r"C:\PowerShell\7\PWSH.EXE".parse(), Ok(Shell::PowerShell));
         assert_eq!("fsih".parse::<Shell>().unwrap_err().hint().unwrap(), "did you mean `fish`?");

@@ -8,7 +8,7 @@ use interprocess::local_socket::traits::Stream as _;
 use switch_registry::StateDir;
 use switch_types::Hint;
 
-use crate::{Control, Record, Reply, Report, Request, address, message};
+use crate::{Control, LauncherRecord, Reply, Report, Request, address, message};
 
 /// A launcher did not answer.
 #[derive(Debug, thiserror::Error)]
@@ -51,7 +51,7 @@ pub fn ask(state: &StateDir, pid: u32, request: &Request) -> Result<Connection, 
 }
 
 /// Gives the statusline's news to the launcher `pid`, and gets its record with that taken in.
-pub fn report(state: &StateDir, pid: u32, report: Report) -> Option<Record> {
+pub fn report(state: &StateDir, pid: u32, report: Report) -> Option<LauncherRecord> {
     match ask(state, pid, &Request::Report(report)).ok()?.reply {
         Reply::Record(record) => Some(*record),
         _ => None,
@@ -61,7 +61,7 @@ pub fn report(state: &StateDir, pid: u32, report: Report) -> Option<Record> {
 /// Tells every launcher that the config or the accounts changed. One that misses it finds out at
 /// its next event.
 pub fn refresh_all(state: &StateDir) {
-    for launcher in Record::all(state) {
+    for launcher in LauncherRecord::all(state) {
         let _ =
             ask(state, launcher.pid, &Request::Control { origin: None, control: Control::Refresh });
     }

@@ -1,6 +1,6 @@
 //! How hooks and commands talk to a launcher.
 //!
-//! Each launcher keeps a [`Record`] in `requests/` and listens on a local socket beside it. A
+//! Each launcher keeps a [`LauncherRecord`] in `requests/` and listens on a local socket beside it. A
 //! connection carries one line of JSON each way. Setup replaces the binaries under running
 //! launchers, so both ends ignore fields that they do not know, and a request that a launcher does
 //! not know is refused with that reason.
@@ -15,5 +15,5 @@ mod server;
 
 pub use client::{Connection, Error, ask, refresh_all, report};
 pub use message::{Control, Origin, Reply, Report, Request, SignIn, SlashOutcome, Switch};
-pub use record::{Record, launcher_file, launcher_pid, leftovers};
+pub use record::{LauncherRecord, launcher_file, launcher_pid, leftovers};
 pub use server::{Call, Server};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use switch_claude::{hook, statusline};
 use switch_types::{AccountId, Env, Percent, vars};
 
-use crate::Record;
+use crate::LauncherRecord;
 
 /// Goes up only if a message changes its meaning. New fields and new requests do not need that.
 const VERSION: u32 = 1;
@@ -152,10 +152,10 @@ pub enum Reply {
     Answer(hook::Answer),
     /// It will be done, with what the user should know.
     Accepted(String),
-    /// It will not, with the reason and the mend.
+    /// It will not, with the reason and the hint.
     Refused(String),
     /// How the launcher stands now.
-    Record(Box<Record>),
+    Record(Box<LauncherRecord>),
 }
 
 /// What `switchctl slash` prints for `cc-guard`.

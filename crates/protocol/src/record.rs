@@ -11,7 +11,7 @@ use crate::Report;
 
 /// What a launcher says of itself.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Record {
+pub struct LauncherRecord {
     /// The launcher's pid.
     pub pid: u32,
     /// The account that it is on.
@@ -70,7 +70,7 @@ pub fn leftovers(state: &StateDir) -> Vec<Utf8PathBuf> {
     dead.map(|(.., path)| path).collect()
 }
 
-impl Record {
+impl LauncherRecord {
     /// Every live launcher, by pid.
     pub fn all(state: &StateDir) -> Vec<Self> {
         let pids = files(state).filter(|(_, kind, _)| kind == "json");

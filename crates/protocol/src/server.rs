@@ -10,7 +10,7 @@ use interprocess::local_socket::{Listener, ListenerOptions, Stream};
 use switch_files::Lock;
 use switch_registry::StateDir;
 
-use crate::{Record, Reply, Request, address, launcher_file, leftovers, message};
+use crate::{LauncherRecord, Reply, Request, address, launcher_file, leftovers, message};
 
 /// How long a client may take to ask, and to hang up.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -43,7 +43,7 @@ impl Call {
 pub struct Server {
     state: StateDir,
     handler: Handler,
-    published: Option<Record>,
+    published: Option<LauncherRecord>,
     lock: Option<Lock>,
 }
 
@@ -92,7 +92,7 @@ impl Server {
     /// Makes `record` what others see. It is written only if it changed.
     ///
     /// If our socket has been deleted this listens again, unless the whole state dir is gone.
-    pub fn publish(&mut self, record: &Record) -> io::Result<()> {
+    pub fn publish(&mut self, record: &LauncherRecord) -> io::Result<()> {
         if cfg!(unix) && !launcher_file(&self.state, record.pid, "sock").exists() {
             fs_err::metadata(self.state.root())?;
             self.listen()?;
@@ -188,7 +188,7 @@ mod tests {
         drop(connection);
         assert!(hang_ups.recv().unwrap());
 
-        let record = Record {
+        let record = LauncherRecord {
             pid,
             account: AccountId::random(),
             dir: "dir".into(),
@@ -204,7 +204,7 @@ mod tests {
         server.publish(&record).unwrap();
         // Pid 1 is running, but it is no launcher.
         fs_err::copy(launcher_file(&state, pid, "json"), launcher_file(&state, 1, "json")).unwrap();
-        assert_eq!(Record::all(&state), [record]);
+        assert_eq!(LauncherRecord::all(&state), [record]);
         assert_eq!(leftovers(&state), [launcher_file(&state, 1, "json")]);
         drop(server);
         assert_eq!(fs_err::read_dir(state.requests()).unwrap().count(), 0);

@@ -36,6 +36,12 @@ impl StateDir {
         read(&self.last_good_path()).ok()?
     }
 
+    /// The registry, or its last good copy if it cannot be read, or else an empty one. It is for
+    /// work that has to go on through damage, such as drawing a statusline.
+    pub fn readable_registry(&self) -> Registry {
+        self.registry().ok().or_else(|| self.last_good_registry()).unwrap_or_default()
+    }
+
     /// Refuses a registry that must not be saved: one in a newer format, or with an account twice.
     #[doc(hidden)]
     pub fn check_registry(&self, registry: &Registry) -> Result<(), Error> {

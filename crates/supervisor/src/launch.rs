@@ -7,17 +7,18 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use switch_accounts::choose::{Wanted, choose};
-use switch_accounts::environment::Environment;
 use switch_claude::Claude;
 use switch_claude::args::Args;
 use switch_protocol::launcher_file;
 use switch_registry::{Registry, StateDir};
+use switch_select::choose::{Wanted, choose};
+use switch_select::environment::Environment;
 use switch_types::text::printable;
 use switch_types::{Env, describe};
 
 use crate::Error;
-use crate::driver::{Driver, Opening, SETTINGS, Site};
+use crate::context::{LaunchContext, SETTINGS};
+use crate::driver::{Driver, Opening};
 
 /// One run of `claude`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -100,10 +101,10 @@ impl Launch {
 
         match Driver::listen(&state) {
             Ok(listening) => {
-                let site = Site::new(state, env.clone(), cwd, args)?;
+                let context = LaunchContext::new(state, env.clone(), cwd, args)?;
                 let opening =
                     Opening { account, rule: choice.rule, registry, claude, environment, notices };
-                Driver::run(listening, site, config, opening)
+                Driver::run(listening, context, config, opening)
             }
             Err(cause) => {
                 notice(&format!(

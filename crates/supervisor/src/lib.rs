@@ -17,11 +17,13 @@
 //! It needs `cc-guard`, `cc-statusline` and `switchctl`, either where `switchctl setup` put them or
 //! beside the running program. It takes over the terminal and its signals, so run one at a time.
 
+mod context;
 mod driver;
 mod error;
 mod invocation;
 mod launch;
 mod machine;
+mod target;
 
 pub use error::Error;
 pub use launch::Launch;

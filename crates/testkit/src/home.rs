@@ -8,10 +8,10 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use crate::fake::{LOG_VAR, read_json};
 use camino::{Utf8Path, Utf8PathBuf};
 use tempfile::TempDir;
 
+use crate::fake::{LOG_VAR, read_json};
 use crate::output::Filters;
 use crate::process::Brand;
 use crate::{Cmd, Must, Output, fake_claude, tools};

@@ -24,7 +24,7 @@ fn tools_dir() -> PathBuf {
 /// When it is missing this says that the test is skipped, or panics if `CI=true`.
 #[track_caller]
 pub fn tool(name: &str) -> Option<PathBuf> {
-    let (found, mend) = if name == "claude" {
+    let (found, hint) = if name == "claude" {
         let pinned = tools_dir().join(format!("claude-{CLAUDE_VERSION}/claude"));
         (Some(pinned).filter(|path| path.is_file()), "`cargo xtask test` fetches it")
     } else {
@@ -33,8 +33,8 @@ pub fn tool(name: &str) -> Option<PathBuf> {
         (fetched.or_else(|_| which::which(name)).ok(), "install it to run this test")
     };
     if found.is_none() {
-        assert!(env::var_os("CI").is_none_or(|ci| ci != "true"), "{name} is missing: {mend}");
-        skip(&format!("{name} is missing; {mend}"));
+        assert!(env::var_os("CI").is_none_or(|ci| ci != "true"), "{name} is missing: {hint}");
+        skip(&format!("{name} is missing; {hint}"));
     }
     found
 }

@@ -1,4 +1,4 @@
-//! Errors that know their mend.
+//! Errors that know their hint.
 
 use std::error::Error;
 
@@ -6,11 +6,11 @@ use crate::text::printable_lines;
 
 /// An error that may know what the user can do about it.
 pub trait Hint: Error {
-    /// The mend, as a phrase such as ``run `switchctl login work` ``.
+    /// The hint, as a phrase such as ``run `switchctl login work` ``.
     fn hint(&self) -> Option<String>;
 }
 
-/// An error as people read it: the message, each cause, then the mend on a line of its own.
+/// An error as people read it: the message, each cause, then the hint on a line of its own.
 pub fn describe(error: &dyn Hint) -> String {
     let mut text = error.to_string();
     for cause in std::iter::successors(error.source(), |&cause| cause.source()) {

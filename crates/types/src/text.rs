@@ -1,6 +1,7 @@
 //! Small things that every message needs.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::time::Duration;
 
 use camino::Utf8Path;
@@ -30,18 +31,18 @@ pub fn short_path(path: &Utf8Path, home: &Utf8Path) -> String {
     printable(short.as_deref().map_or(path, |it| it.components().as_path()).as_str()).into_owned()
 }
 
-/// The choice that `typed` is most likely a slip for, if any is close.
+/// The choice that `typed` is most likely a typo for, if any is close.
 pub fn nearest<'a>(typed: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();
-    let slips = |choice: &str| match strsim::osa_distance(&typed, &choice.to_lowercase()) {
+    let edits = |choice: &str| match strsim::osa_distance(&typed, &choice.to_lowercase()) {
         many if typed.len() > 1 && choice.starts_with(&typed) => many.min(1),
-        slips => slips,
+        edits => edits,
     };
     choices
         .into_iter()
-        .map(|choice| (slips(choice), choice))
-        .filter(|&(slips, choice)| slips <= choice.len().div_ceil(3))
-        .min_by_key(|&(slips, _)| slips)
+        .map(|choice| (edits(choice), choice))
+        .filter(|&(edits, choice)| edits <= choice.len().div_ceil(3))
+        .min_by_key(|&(edits, _)| edits)
         .map(|(_, choice)| choice)
 }
 
@@ -65,6 +66,11 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// Names for a sentence: "`a`, `b`".
+pub fn quoted(names: impl IntoIterator<Item = impl Display>) -> String {
+    names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -75,7 +81,7 @@ mod tests {
     }
 
     #[test]
-    fn a_slip_finds_its_word_and_nonsense_finds_none() {
+    fn a_typo_finds_its_word_and_nonsense_finds_none() {
         let words = ["list", "personal", "work"];
         assert_eq!(nearest("lsit", words), Some("list"));
         assert_eq!(nearest("PERS", words), Some("personal"));

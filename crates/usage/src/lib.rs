@@ -68,7 +68,6 @@ pub use schedule::Schedule;
 pub use situation::Situation;
 pub use usage::Usage;
 pub use window::Window;
-
 // Writing the cache takes Claude's own shapes, which change as Claude does.
 #[doc(hidden)]
 pub use {

@@ -3,10 +3,10 @@
 use switch_claude::Version;
 use switch_claude::query::Query;
 use switch_registry::StateDir;
+use switch_select::find_claude;
 use switch_types::Env;
 
 use super::Finding;
-use crate::environment::find_claude;
 
 /// Checks the program and, if it `may_ask`, its version. Says whether it is there and answers.
 pub(super) fn find(state: &StateDir, env: &Env, may_ask: bool, found: &mut Vec<Finding>) -> bool {
@@ -26,18 +26,18 @@ pub(super) fn find(state: &StateDir, env: &Env, may_ask: bool, found: &mut Vec<F
         Ok(version) if version.is_tested() => {}
         Ok(version) => {
             let (first, beyond) = (Version::TESTED.start, Version::TESTED.end);
-            let mend = if *version < first { "run `claude update`" } else { "upgrade switchctl" };
+            let hint = if *version < first { "run `claude update`" } else { "upgrade switchctl" };
             let problem = format!(
                 "Claude Code is {version}, and switchctl was tested from {first} to below {beyond}"
             );
-            found.push(Finding::warning(problem, mend));
+            found.push(Finding::warning(problem, hint));
         }
         Err(error) => {
-            let mut mend = format!("run `{} --version` to see why", claude.program().display());
+            let mut hint = format!("run `{} --version` to see why", claude.program().display());
             if matches!(error, switch_claude::Error::Io(_)) {
-                mend += &format!("; if that works, make sure that {} can be written", state.root());
+                hint += &format!("; if that works, make sure that {} can be written", state.root());
             }
-            found.push(Finding::problem(error, mend));
+            found.push(Finding::problem(error, hint));
         }
     }
     answer.is_ok()

@@ -2,28 +2,29 @@
 
 use serde_json::{Map, Value};
 use switch_claude::state_file::StateFile;
+use switch_plan::PlanBuilder;
 use switch_registry::{Account, StateDir};
+use switch_types::text::quoted;
 
-use super::{Finding, quoted};
-use crate::plan::Draft;
-use crate::share::{lead_to_one, path_in, uneven_retention};
+use super::Finding;
+use crate::share::uneven_retention;
 
-pub(super) fn check(draft: &Draft, found: &mut Vec<Finding>) {
+pub(super) fn check(builder: &PlanBuilder, found: &mut Vec<Finding>) {
     // The links decide, not the registry: people make and break them by hand.
-    let history = |account: &Account| path_in(draft, account, "projects");
-    let mut rest: Vec<_> = draft.registry().accounts().iter().collect();
+    let history = |account: &Account| builder.path_in(account, "projects");
+    let mut rest: Vec<_> = builder.registry().accounts().iter().collect();
     while let Some(first) = rest.pop() {
-        let shares = |it: &mut &Account| lead_to_one(draft, &history(it), &history(first));
+        let shares = |it: &mut &Account| builder.lead_to_one(&history(it), &history(first));
         let mut group: Vec<_> = rest.extract_if(.., shares).chain([first]).collect();
         group.sort_by_key(|account| history(account).is_symlink());
         if let [owner, others @ ..] = &group[..]
             && !others.is_empty()
         {
-            found.extend(uneven_retention(draft, owner).map(|said| {
-                let (problem, mend) = said.split_once("; ").unwrap_or((&said, ""));
-                Finding::problem(problem, mend)
+            found.extend(uneven_retention(builder, owner).map(|said| {
+                let (problem, hint) = said.split_once("; ").unwrap_or((&said, ""));
+                Finding::problem(problem, hint)
             }));
-            servers(draft.state(), owner, others, found);
+            servers(builder.state(), owner, others, found);
         }
     }
 }
@@ -52,7 +53,7 @@ fn servers(state: &StateDir, owner: &Account, others: &[&Account], found: &mut V
         };
         let differing =
             own.iter().filter(|(key, it)| theirs.get(*key).is_some_and(|theirs| theirs != *it));
-        for (servers, problem, mend) in [
+        for (servers, problem, hint) in [
             (
                 only(&theirs, &own),
                 format!("`{name}` lacks MCP servers that `{from}` has"),
@@ -72,7 +73,7 @@ fn servers(state: &StateDir, owner: &Account, others: &[&Account], found: &mut V
             ),
         ] {
             if !servers.is_empty() {
-                found.push(Finding::warning(format!("{problem}: {servers}"), mend));
+                found.push(Finding::warning(format!("{problem}: {servers}"), hint));
             }
         }
     }

@@ -3,10 +3,10 @@
 use jiff::{SignedDuration, Timestamp};
 use switch_registry::{Account, Registry, Standing, StateDir};
 use switch_types::Env;
-use switch_types::text::span;
+use switch_types::text::{quoted, span};
 use switch_usage::Schedule;
 
-use super::{Finding, quoted};
+use super::Finding;
 use crate::{identity, poll};
 
 /// Long enough to cover a weekend away.
@@ -31,8 +31,8 @@ fn login_trouble(state: &StateDir, account: &Account, now: Timestamp) -> Option<
                 format!("{} ({})", email.unwrap_or("somebody"), org.unwrap_or("no organisation"))
             };
             let (is, was) = (who(identity.login.as_ref()), who(account.owner.as_ref()));
-            let mend = format!("{sign_in}, or keep it with `switchctl login {name} --accept`");
-            Some(Finding::problem(format!("`{name}` is now signed in as {is}, not {was}"), mend))
+            let hint = format!("{sign_in}, or keep it with `switchctl login {name} --accept`");
+            Some(Finding::problem(format!("`{name}` is now signed in as {is}, not {was}"), hint))
         }
         _ => {
             let left = identity.expires_at?.duration_since(now);
@@ -66,8 +66,8 @@ pub(super) fn check(
 fn one(state: &StateDir, env: &Env, account: &Account, now: Timestamp) -> Vec<Finding> {
     let name = &account.name;
     if let Err(error) = identity::refresh(state, env, account, now) {
-        let mend = format!("run `claude-{name} auth status` to see why");
-        return vec![Finding::problem(format!("the login of `{name}` is unknown: {error}"), mend)];
+        let hint = format!("run `claude-{name} auth status` to see why");
+        return vec![Finding::problem(format!("the login of `{name}` is unknown: {error}"), hint)];
     }
     login_trouble(state, account, now)
         .into_iter()
@@ -88,8 +88,8 @@ fn polling(state: &StateDir, env: &Env, account: &Account, now: Timestamp) -> Op
     let problem = format!(
         "the usage of `{name}` comes only from its own turns, since polling fails: {cause}"
     );
-    let mend = "try again with `switchctl list --refresh`, or stop with `switchctl config set usage.poll false`";
-    Some(Finding::warning(problem, mend))
+    let hint = "try again with `switchctl list --refresh`, or stop with `switchctl config set usage.poll false`";
+    Some(Finding::warning(problem, hint))
 }
 
 fn duplicates(state: &StateDir, accounts: &[&Account], found: &mut Vec<Finding>) {

@@ -4,27 +4,27 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use camino::Utf8Path;
+use switch_install::manifest::InstallManifest;
+use switch_plan::PlanBuilder;
 use switch_profile::Shell;
 use switch_profile::internal::{blocking_policies, claude_alias, cmd_path};
 use switch_types::{Env, vars};
 
 use super::Finding;
-use crate::plan::Draft;
-use crate::setup::record::Record;
 
-pub(super) fn check(draft: &Draft, env: &Env, found: &mut Vec<Finding>) {
-    let Ok(Some(record)) = Record::of(draft) else { return };
-    let (profiles, bin) = (record.profiles(), draft.state().bin());
+pub(super) fn check(builder: &PlanBuilder, env: &Env, found: &mut Vec<Finding>) {
+    let Ok(Some(manifest)) = InstallManifest::of(builder) else { return };
+    let (profiles, bin) = (manifest.profiles(), builder.state().bin());
     let of = |shell| profiles.iter().filter(move |it| it.shell == shell).map(|it| it.path.clone());
 
-    found.extend(profiles.iter().filter_map(|profile| later_alias(draft, &profile.path)));
+    found.extend(profiles.iter().filter_map(|profile| later_alias(builder, &profile.path)));
     if of(Shell::PowerShell).next().is_some() {
         for (program, policy) in blocking_policies(env) {
             let problem =
                 format!("{program} has the {policy} policy, so it does not load its profile");
-            let mend =
+            let hint =
                 format!("in {program}, run `Set-ExecutionPolicy -Scope CurrentUser RemoteSigned`");
-            found.push(Finding::problem(problem, mend));
+            found.push(Finding::problem(problem, hint));
         }
     }
     if cfg!(windows) || of(Shell::Cmd).next().is_some() {
@@ -32,8 +32,8 @@ pub(super) fn check(draft: &Draft, env: &Env, found: &mut Vec<Finding>) {
         let names = ["claude.com", "claude.exe", "claude.bat", "claude.cmd"];
         let first = first_on(&cmd_path(env), &names);
         if !first.as_ref().is_some_and(|first| ours.iter().any(|dir| is_in(first, dir.as_ref()))) {
-            let mend = format!("put {} first on PATH, in Windows' environment variables", ours[0]);
-            found.push(Finding::warning(bypassed("in cmd", first), mend));
+            let hint = format!("put {} first on PATH, in Windows' environment variables", ours[0]);
+            found.push(Finding::warning(bypassed("in cmd", first), hint));
         }
     }
     // Under a launcher the question has been answered, whatever PATH says.
@@ -43,18 +43,18 @@ pub(super) fn check(draft: &Draft, env: &Env, found: &mut Vec<Finding>) {
     {
         let first = first_on(env.get(vars::PATH).unwrap_or_default(), &["claude"]);
         if !first.as_ref().is_some_and(|first| is_in(first, bin.as_ref())) {
-            let mend = format!(
+            let hint = format!(
                 "open a new terminal; if that is not enough, PATH is changed after switchctl's \
                  block, as by `~/.profile`: end that file with a line that puts {bin} first"
             );
-            found.push(Finding::warning(bypassed("on this PATH", first), mend));
+            found.push(Finding::warning(bypassed("on this PATH", first), hint));
         }
     }
 }
 
 /// An alias that follows our block and runs another program. One that runs `claude` reaches ours.
-fn later_alias(draft: &Draft, profile: &Utf8Path) -> Option<Finding> {
-    let alias = claude_alias(&draft.read(profile).ok()??).filter(|it| it.follows_block)?;
+fn later_alias(builder: &PlanBuilder, profile: &Utf8Path) -> Option<Finding> {
+    let alias = claude_alias(&builder.read(profile).ok()??).filter(|it| it.follows_block)?;
     alias.command.filter(|it| !it.split_whitespace().any(|word| word == "claude"))?;
     Some(Finding::warning(
         format!("line {} of {profile} makes `claude` an alias that cannot switch", alias.number),

@@ -2,15 +2,15 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_linker::Entry;
+use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::{Error, Registry, StateDir};
 use switch_types::text::count;
 
 use super::Finding;
-use crate::plan::{Draft, PlanError};
 
-/// Gives the draft a registry, restoring one that is damaged. Says whether it has one.
-pub(super) fn open_registry(draft: &mut Draft, found: &mut Vec<Finding>) -> bool {
-    let root = draft.state().root();
+/// Gives the plan a registry, restoring one that is damaged. Says whether it has one.
+pub(super) fn open_registry(builder: &mut PlanBuilder, found: &mut Vec<Finding>) -> bool {
+    let root = builder.state().root();
     if root.is_file() {
         let problem = format!("{root} is a file, where switchctl keeps a dir");
         found.push(Finding::problem(problem, "run `switchctl setup`, which moves it aside"));
@@ -21,63 +21,65 @@ pub(super) fn open_registry(draft: &mut Draft, found: &mut Vec<Finding>) -> bool
         found.push(Finding::problem(problem, "give yourself write permission on it"));
         return false;
     }
-    let outcome = match draft.state().registry().and_then(|it| draft.state().check_registry(&it)) {
-        Ok(()) => return true,
-        Err(damage @ Error::Damaged { .. }) => restore(draft, &damage),
-        Err(error) => Err(error.into()),
-    };
+    let outcome =
+        match builder.state().registry().and_then(|it| builder.state().check_registry(&it)) {
+            Ok(()) => return true,
+            Err(damage @ Error::Damaged { .. }) => restore(builder, &damage),
+            Err(error) => Err(error.into()),
+        };
     found.push(outcome.as_ref().map_or_else(|error| Finding::of_error(error), Clone::clone));
     outcome.is_ok()
 }
 
-fn restore(draft: &mut Draft, damage: &Error) -> Result<Finding, PlanError> {
-    let path = draft.state().registry_path();
+fn restore(builder: &mut PlanBuilder, damage: &Error) -> Result<Finding, PlanError> {
+    let path = builder.state().registry_path();
     // A copy, not a move: without the file a crash here would look like a fresh install.
-    if let Some(bytes) = draft.read(&path)? {
-        let holds_them = |it: &Utf8Path| draft.read(it).is_ok_and(|it| it.as_ref() == Some(&bytes));
-        let kept = free_name(draft, &path, "damaged", holds_them)?;
-        draft.write_own(&kept, bytes)?;
+    if let Some(bytes) = builder.read(&path)? {
+        let holds_them =
+            |it: &Utf8Path| builder.read(it).is_ok_and(|it| it.as_ref() == Some(&bytes));
+        let kept = free_name(builder, &path, "damaged", holds_them)?;
+        builder.write_own(&kept, bytes)?;
     }
-    let last_good = draft.state().last_good_registry();
+    let last_good = builder.state().last_good_registry();
     let how = match &last_good {
         Some(it) => {
             format!("restores the last good copy, with {}", count(it.accounts().len(), "account"))
         }
         None => {
-            draft.note(
+            builder.note(
                 "run `switchctl migrate` and `switchctl setup` to register your accounts again",
             );
             "starts an empty one, since there is no good copy".to_owned()
         }
     };
-    *draft.registry_mut() = last_good.unwrap_or_default();
-    draft.save_registry("in place of the damaged one");
+    *builder.registry_mut() = last_good.unwrap_or_default();
+    builder.save_registry("in place of the damaged one");
     Ok(Finding::fixable(damage, format!("{how}, and keeps what is there")))
 }
 
 /// The first of `PATH.SUFFIX`, `PATH.SUFFIX-2` and so on that is missing or `will_do`.
 pub(super) fn free_name(
-    draft: &Draft,
+    builder: &PlanBuilder,
     path: &Utf8Path,
     suffix: &str,
     will_do: impl Fn(&Utf8Path) -> bool,
 ) -> Result<Utf8PathBuf, PlanError> {
     let (mut name, mut number) = (Utf8PathBuf::from(format!("{path}.{suffix}")), 1);
-    while draft.entry(&name)? != Entry::Missing && !will_do(&name) {
+    while builder.entry(&name)? != Entry::Missing && !will_do(&name) {
         number += 1;
         name = format!("{path}.{suffix}-{number}").into();
     }
     Ok(name)
 }
 
-pub(super) fn clear_leftovers(draft: &mut Draft, found: &mut Vec<Finding>) {
-    let mut leftovers = switch_protocol::leftovers(draft.state());
+pub(super) fn clear_leftovers(builder: &mut PlanBuilder, found: &mut Vec<Finding>) {
+    let mut leftovers = switch_protocol::leftovers(builder.state());
     if leftovers.is_empty() {
         return;
     }
     leftovers.sort();
-    let (files, dir) = (count(leftovers.len(), "file"), draft.state().requests());
-    found.push(match leftovers.iter().try_for_each(|path| draft.delete_tree(path)) {
+    let (files, dir) = (count(leftovers.len(), "file"), builder.state().requests());
+    found.push(match leftovers.iter().try_for_each(|path| builder.delete_tree(path)) {
         Ok(()) => {
             Finding::fixable(format!("launchers that died left {files} in {dir}"), "clears that up")
                 .minor()
@@ -91,14 +93,14 @@ pub(super) fn check_references(state: &StateDir, registry: &Registry, found: &mu
     for account in registry.accounts() {
         let (name, dir) = (&account.name, account.config_dir.path(state.home()));
         if !dir.is_dir() {
-            let mend = format!("put it back, or run `switchctl remove {name}`");
-            found.push(Finding::problem(format!("{dir}, the dir of `{name}`, is missing"), mend));
+            let hint = format!("put it back, or run `switchctl remove {name}`");
+            found.push(Finding::problem(format!("{dir}, the dir of `{name}`, is missing"), hint));
         }
     }
     for binding in registry.bindings().iter().filter(|it| registry.get(&it.account).is_none()) {
         found.push(Finding::of_error(&Error::LostBinding { dir: binding.dir.clone() }));
     }
     for problem in state.config().problems {
-        found.push(Finding::problem(problem, "mend it with `switchctl config edit`"));
+        found.push(Finding::problem(problem, "fix it with `switchctl config edit`"));
     }
 }

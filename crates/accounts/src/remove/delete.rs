@@ -4,37 +4,42 @@ use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::session::Session;
+use switch_install::manifest::InstallManifest;
 use switch_linker::Entry;
+use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::Account;
+use switch_select::find_claude;
 use switch_types::text::count;
 use switch_types::{ConfigDir, Env};
 
-use crate::environment::find_claude;
-use crate::plan::{Draft, PlanError};
-use crate::setup::record::Record;
-use crate::share::path_in;
 use crate::{Refusal, identity};
 
-/// Adds the steps that sign `account` out and delete its dir. It has left the draft's registry.
-pub(super) fn plan(draft: &mut Draft, env: &Env, account: &Account) -> Result<(), PlanError> {
-    let spelled = account.config_dir.path(draft.state().home());
+/// Adds the steps that sign `account` out and delete its dir. It has left the plan's registry.
+pub(super) fn plan(
+    builder: &mut PlanBuilder,
+    env: &Env,
+    account: &Account,
+) -> Result<(), PlanError> {
+    let spelled = account.config_dir.path(builder.state().home());
     let dir = place(&spelled).unwrap_or(spelled);
     let conversations = conversations(&dir);
-    if let Some(reason) = objection(draft, account, &dir, &conversations)? {
+    if let Some(reason) = objection(builder, account, &dir, &conversations)? {
         return Err(Refusal::Precious { name: account.name.clone(), dir, reason }.into());
     }
-    super::take_entries_out(draft, account, |real| !real.starts_with(&dir))?;
-    Record::update(draft, |record| record.settings.retain(|it| !it.starts_with(&dir)))?;
-    sign_out(draft, env, account, &dir);
+    super::take_entries_out(builder, account, |real| !real.starts_with(&dir))?;
+    InstallManifest::update(builder, |manifest| {
+        manifest.settings.retain(|it| !it.starts_with(&dir))
+    })?;
+    sign_out(builder, env, account, &dir);
 
     let survey = switch_linker::survey(&dir)?;
-    match draft.entry(&dir)? {
-        Entry::Missing => draft.note(format!("{dir} is gone already")),
-        Entry::Link { .. } => draft.note(format!("{dir} is a link, so what it leads to stays")),
+    match builder.entry(&dir)? {
+        Entry::Missing => builder.note(format!("{dir} is gone already")),
+        Entry::Link { .. } => builder.note(format!("{dir} is a link, so what it leads to stays")),
         _ => {
-            let real = draft.children(&dir).unwrap_or_default();
+            let real = builder.children(&dir).unwrap_or_default();
             let real = real.iter().filter(|it| !it.is_symlink()).filter_map(|it| it.file_name());
-            draft.note(format!(
+            builder.note(format!(
                 "deleted for good: {} ({} KB) in {}",
                 count(survey.files as usize, "file"),
                 survey.bytes.div_ceil(1000),
@@ -45,50 +50,50 @@ pub(super) fn plan(draft: &mut Draft, env: &Env, account: &Account) -> Result<()
         }
     }
     let is_elsewhere = |path: &Utf8Path| {
-        let mut others = draft.registry().accounts().iter();
+        let mut others = builder.registry().accounts().iter();
         let Ok(rest) = path.strip_prefix(&dir) else { return false };
         // A shorter copy lacks the end of the conversation.
         let size = |path: &Utf8Path| fs_err::metadata(path).map(|it| it.len()).ok();
-        others.any(|it| size(&path_in(draft, it, rest.as_str())) >= size(path))
+        others.any(|it| size(&builder.path_in(it, rest.as_str())) >= size(path))
     };
     let only_here = conversations.iter().filter(|it| !is_elsewhere(it)).count();
     if only_here == 0 {
-        draft.note("no conversation is lost");
+        builder.note("no conversation is lost");
     } else {
         let lost = count(only_here, "conversation");
-        draft.warn(format!("this deletes {lost} of which there is no other copy"));
+        builder.warn(format!("this deletes {lost} of which there is no other copy"));
         // As a step the count is part of what the user agrees to.
-        draft.run("lose", &dir.join("projects"), format!("({lost})"), || Ok(()));
+        builder.run("lose", &dir.join("projects"), format!("({lost})"), || Ok(()));
     }
     // The deletion itself takes care of a link whose name is not UTF-8.
     for link in survey.links.iter().filter_map(|link| Utf8Path::from_path(link)) {
-        draft.unlink(link)?;
+        builder.unlink(link)?;
     }
-    draft.delete_tree(&dir)
+    builder.delete_tree(&dir)
 }
 
-fn sign_out(draft: &mut Draft, env: &Env, account: &Account, dir: &Utf8Path) {
+fn sign_out(builder: &mut PlanBuilder, env: &Env, account: &Account, dir: &Utf8Path) {
     if !dir.is_dir() {
         return;
     }
-    if let Err(error) = find_claude(draft.state(), env) {
-        draft.warn(format!("`{}` cannot be signed out first: {error}", account.name));
+    if let Err(error) = find_claude(builder.state(), env) {
+        builder.warn(format!("`{}` cannot be signed out first: {error}", account.name));
         return;
     }
-    let (state, env, account) = (draft.state().clone(), env.clone(), account.clone());
-    draft.run("logout", dir, "", move || {
+    let (state, env, account) = (builder.state().clone(), env.clone(), account.clone());
+    builder.run("logout", dir, "", move || {
         identity::ask(&state, &env, &account, |claude| claude.logout()).map_err(io::Error::other)
     });
 }
 
 /// Why `dir` must stay, if it must.
 fn objection(
-    draft: &Draft,
+    builder: &PlanBuilder,
     account: &Account,
     dir: &Utf8Path,
     conversations: &[Utf8PathBuf],
 ) -> Result<Option<String>, PlanError> {
-    let (state, home) = (draft.state(), draft.state().home());
+    let (state, home) = (builder.state(), builder.state().home());
     let is_or_holds = |path: &Utf8Path| depends_on(path, dir) || switch_linker::is_same(path, dir);
     let fixed = [
         (home.to_owned(), "your home is in it"),
@@ -103,13 +108,13 @@ fn objection(
     }
 
     let mut open: Vec<_> =
-        switch_protocol::Record::all(state).into_iter().map(|it| it.conversation).collect();
-    for other in draft.registry().accounts() {
+        switch_protocol::LauncherRecord::all(state).into_iter().map(|it| it.conversation).collect();
+    for other in builder.registry().accounts() {
         let (name, theirs) = (&other.name, other.config_dir.path(home));
         if depends_on(&theirs, dir) {
             return Ok(Some(format!("it holds the account `{name}`")));
         }
-        let links = switch_linker::survey(&draft.resolve(&theirs)?)?.links;
+        let links = switch_linker::survey(&builder.resolve(&theirs)?)?.links;
         let links = links.iter().filter_map(|link| Utf8Path::from_path(link));
         if let Some(link) = links.filter(|it| !it.starts_with(dir)).find(|it| depends_on(it, dir)) {
             return Ok(Some(format!(

@@ -2,21 +2,23 @@
 
 use serde_json::{Map, Value, json};
 use switch_claude::state_file::{PROJECT_ANSWERS, StateFile};
+use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::{Account, ShareLevel};
 use switch_types::text::count;
 
 use super::source;
-use crate::plan::{Draft, PlanError};
 
 /// Skips Claude's onboarding on `account`, and repeats there what the user has told the account
 /// that it shares from.
-pub(crate) fn copy_answers(draft: &mut Draft, account: &Account) -> Result<(), PlanError> {
-    let home = draft.state().home().to_owned();
+pub(crate) fn copy_answers(builder: &mut PlanBuilder, account: &Account) -> Result<(), PlanError> {
+    let home = builder.state().home().to_owned();
     let mut additions = json!({"hasCompletedOnboarding": true});
-    if let Some((from, level)) = source(draft, account) {
+    if let Some((from, level)) = source(builder, account) {
         match answers(&StateFile::of(&from.config_dir, &home), level) {
             Ok(answers) => answers.into_iter().for_each(|(key, value)| additions[key] = value),
-            Err(error) => draft.warn(format!("no MCP server or trusted folder is copied: {error}")),
+            Err(error) => {
+                builder.warn(format!("no MCP server or trusted folder is copied: {error}"))
+            }
         }
     }
 
@@ -27,12 +29,12 @@ pub(crate) fn copy_answers(draft: &mut Draft, account: &Account) -> Result<(), P
             switch_claude::Error::Invalid { cause, .. } => cause,
             error => error.to_string(),
         };
-        PlanError::unusable(&path, cause, "mend the file, then run the command again")
+        PlanError::unusable(&path, cause, "fix the file, then run the command again")
     })?;
     if lacks {
         let verb = if path.exists() { "edit" } else { "create" };
         let detail = format!("({})", summary(&additions));
-        draft.run(verb, &path, detail, move || {
+        builder.run(verb, &path, detail, move || {
             file.add(&additions).map(drop).map_err(std::io::Error::other)
         });
     }

@@ -1,18 +1,17 @@
 //! Claude sweeps a whole history by the settings of whichever account is running.
 
+use switch_plan::PlanBuilder;
 use switch_registry::Account;
 use switch_types::text::count;
 
 use super::items::{HISTORY, SETTINGS};
-use super::{lead_to_one, path_in};
-use crate::plan::Draft;
 
 const KEY: &str = "cleanupPeriodDays";
 const CLAUDES_DEFAULT: u64 = 30;
 
 /// For how many days `account` keeps conversations, if its settings can be read.
-fn days(draft: &Draft, account: &Account) -> Option<u64> {
-    let bytes = draft.read(&path_in(draft, account, SETTINGS)).ok()?.unwrap_or_default();
+fn days(builder: &PlanBuilder, account: &Account) -> Option<u64> {
+    let bytes = builder.read(&builder.path_in(account, SETTINGS)).ok()?.unwrap_or_default();
     let text = switch_profile::internal::text(&bytes);
     let text = Some(text.trim_start_matches('\u{feff}').trim()).filter(|it| !it.is_empty());
     let settings: serde_json::Value = serde_json::from_str(text.unwrap_or("{}")).ok()?;
@@ -20,11 +19,12 @@ fn days(draft: &Draft, account: &Account) -> Option<u64> {
 }
 
 /// A warning, if the accounts with the same history as `account` keep it for different times.
-pub(crate) fn uneven_retention(draft: &Draft, account: &Account) -> Option<String> {
-    let history = path_in(draft, account, HISTORY);
-    let accounts = draft.registry().accounts().iter();
-    let sharers = accounts.filter(|it| lead_to_one(draft, &path_in(draft, it, HISTORY), &history));
-    let periods: Vec<_> = sharers.filter_map(|it| Some((days(draft, it)?, it))).collect();
+pub(crate) fn uneven_retention(builder: &PlanBuilder, account: &Account) -> Option<String> {
+    let history = builder.path_in(account, HISTORY);
+    let accounts = builder.registry().accounts().iter();
+    let sharers =
+        accounts.filter(|it| builder.lead_to_one(&builder.path_in(it, HISTORY), &history));
+    let periods: Vec<_> = sharers.filter_map(|it| Some((days(builder, it)?, it))).collect();
     let (least, sweeper) = periods.iter().min_by_key(|(days, _)| *days)?;
     let (most, keeper) = periods.iter().rev().max_by_key(|(days, _)| *days)?;
     (least < most).then(|| {
@@ -34,7 +34,7 @@ pub(crate) fn uneven_retention(draft: &Draft, account: &Account) -> Option<Strin
             sweeper.name,
             count(*least as usize, "day"),
             keeper.name,
-            path_in(draft, sweeper, SETTINGS),
+            builder.path_in(sweeper, SETTINGS),
         )
     })
 }

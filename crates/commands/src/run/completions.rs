@@ -9,7 +9,7 @@ use std::ffi::{OsStr, OsString};
 use clap::{Arg, Command, CommandFactory};
 use clap_complete::engine::{self, ArgValueCandidates, ArgValueCompleter, CompletionCandidate};
 use switch_profile::Shell;
-use switch_protocol::Record;
+use switch_protocol::LauncherRecord;
 use switch_registry::StateDir;
 use switch_registry::config::{KEYS, Key};
 use switch_types::Colour;
@@ -33,8 +33,8 @@ pub(super) fn run(context: &Context<'_>, options: Completions) -> Result {
         Shell::Fish => include_str!("completions/switchctl.fish"),
         Shell::PowerShell => include_str!("completions/switchctl.ps1"),
         other => {
-            let mend = format_args!("choose from {}", SHELLS.join(", "));
-            return Err(Error::usage(format_args!("{other} has no completions"), mend));
+            let hint = format_args!("choose from {}", SHELLS.join(", "));
+            return Err(Error::usage(format_args!("{other} has no completions"), hint));
         }
     };
     match options.word {
@@ -97,7 +97,7 @@ impl Known {
         });
         let chosen = registry.accounts().iter().filter_map(|it| it.chosen_pool.as_deref());
         let pools: BTreeSet<_> = chosen.chain(["individual"]).collect();
-        let launchers = Record::all(state).into_iter().map(|record| {
+        let launchers = LauncherRecord::all(state).into_iter().map(|record| {
             let account = registry.get(&record.account).map_or("?", |it| it.name.as_str());
             let folder = record.cwd.map(|cwd| format!(" in {}", short_path(&cwd, state.home())));
             (record.pid.to_string(), format!("{account}{}", folder.unwrap_or_default()))

@@ -8,7 +8,7 @@ use switch_registry::config::{KEYS, Key};
 use switch_types::text::{printable, printable_lines};
 use switch_types::vars;
 
-use super::status::warn_of_slips;
+use super::status::warn_of_misspellings;
 use crate::console::{BOLD, DIM, styled};
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -43,7 +43,7 @@ pub(super) fn run(context: &Context<'_>, action: Option<ConfigAction>) -> Result
         Some(ConfigAction::Edit) => {}
     }
     config.problems.iter().for_each(|problem| console.warn(problem));
-    warn_of_slips(context, config.statusline.format.as_deref().unwrap_or_default());
+    warn_of_misspellings(context, config.statusline.format.as_deref().unwrap_or_default());
     Ok(())
 }
 

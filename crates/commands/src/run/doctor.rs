@@ -14,7 +14,7 @@ pub(super) fn run(context: &Context<'_>, fix: bool) -> Result {
     let (programs, cwd) = (context.programs()?, context.cwd().ok());
     if fix {
         let plan = doctor::repair(state, &programs)?;
-        // What it cannot mend is a finding below, and would be said twice.
+        // What it cannot fix is a finding below, and would be said twice.
         if !plan.is_empty() {
             context.offer(plan, Consent { yes: true, dry_run: false })?;
         }
@@ -28,7 +28,7 @@ pub(super) fn run(context: &Context<'_>, fix: bool) -> Result {
             Severity::Problem => styled(BAD.bold(), "problem:"),
             _ => styled(WARNING.bold(), "warning:"),
         };
-        console.print(format_args!("{label} {}\n   mend: {}", finding.problem, finding.mend));
+        console.print(format_args!("{label} {}\n   hint: {}", finding.problem, finding.hint));
     }
     let problems = found.iter().filter(|it| it.severity == Severity::Problem).count();
     console.print(summary(context, &found, problems));
@@ -43,6 +43,6 @@ fn summary(context: &Context<'_>, found: &[Finding], problems: usize) -> String 
         format!("{}, {}.", count(problems, "problem"), count(found.len() - problems, "warning"));
     match found.iter().filter(|finding| finding.fixable).count() {
         0 => counts,
-        fixable => format!("{counts} {} mends {fixable}.", context.spell("doctor --fix")),
+        fixable => format!("{counts} {} fixes {fixable}.", context.spell("doctor --fix")),
     }
 }

@@ -3,7 +3,7 @@
 use switch_accounts::environment::Environment;
 use switch_accounts::login::{self, Options, SignedIn};
 use switch_claude::process::enclosing_claude;
-use switch_protocol::{Record, SignIn, Switch};
+use switch_protocol::{LauncherRecord, SignIn, Switch};
 use switch_registry::Account;
 use switch_types::text::count;
 
@@ -96,7 +96,7 @@ pub(super) fn logout(context: &Context<'_>, name: &str) -> Result {
     login::sign_out(state, env, &account)?;
     let name = &account.name;
     console.print(format_args!("`{name}` is signed out"));
-    let terminals = Record::all(state).iter().filter(|it| it.account == account.id).count();
+    let terminals = LauncherRecord::all(state).iter().filter(|it| it.account == account.id).count();
     if terminals > 0 {
         console.warn(format_args!(
             "it is open in {}; sign in with {}, or `/switch` away",

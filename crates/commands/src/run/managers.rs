@@ -1,9 +1,10 @@
 //! `auto` and `context`: from a shell they steer every terminal, after `/switch` only that one.
 
 use jiff::{SignedDuration, Timestamp};
-use switch_accounts::{identity, poll, trust};
+use switch_accounts::{identity, poll};
 use switch_claude::settings::Settings;
-use switch_protocol::{Control, Record, Request};
+use switch_logins::trust;
+use switch_protocol::{Control, LauncherRecord, Request};
 use switch_registry::{Account, Standing};
 use switch_types::text::{count, printable, span};
 use switch_usage::{Situation, Verdict, decide};
@@ -43,7 +44,7 @@ pub(super) fn context(context: &Context<'_>, action: ContextAction) -> Result {
         ContextAction::Reset => match own_launcher(context)? {
             Some(own) => order(context, &own, Control::Reset),
             None => {
-                let all = Record::all(&context.state);
+                let all = LauncherRecord::all(&context.state);
                 all.iter().try_for_each(|it| tell(context, it, Control::Reset).map(drop))?;
                 context.console.print(format_args!(
                     "handoffs will be tried again in {}",
@@ -56,7 +57,7 @@ pub(super) fn context(context: &Context<'_>, action: ContextAction) -> Result {
 }
 
 /// The launcher above us. A `/switch` line means that one and no other.
-fn own_launcher(context: &Context<'_>) -> Result<Option<Record>> {
+fn own_launcher(context: &Context<'_>) -> Result<Option<LauncherRecord>> {
     match context.launcher() {
         None if context.is_in_claude() => Err(Error::new(
             "the managers run in switchctl's launcher, which did not start this Claude",
@@ -66,11 +67,11 @@ fn own_launcher(context: &Context<'_>) -> Result<Option<Record>> {
     }
 }
 
-fn tell(context: &Context<'_>, launcher: &Record, control: Control) -> Result<String> {
+fn tell(context: &Context<'_>, launcher: &LauncherRecord, control: Control) -> Result<String> {
     ask(context, launcher.pid, |origin| Request::Control { origin, control })
 }
 
-fn order(context: &Context<'_>, launcher: &Record, control: Control) -> Result {
+fn order(context: &Context<'_>, launcher: &LauncherRecord, control: Control) -> Result {
     context.console.print(tell(context, launcher, control)?);
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use serde::Serialize;
-use switch_hooks::statusline::{Line, Status, slips};
+use switch_hooks::statusline::{Line, Status, misspelled_placeholders};
 use switch_types::{AccountName, Colour, Percent};
 use switch_usage::Usage;
 
@@ -30,19 +30,19 @@ pub(super) fn run(context: &Context<'_>, format: Option<String>, json: bool) -> 
     let choice = context.choice(&registry)?;
     let Some(account) = &choice.account else {
         let dir = context.short_path(&choice.dir.path(state.home()));
-        let mend = if registry.accounts().is_empty() {
+        let hint = if registry.accounts().is_empty() {
             "setup".into()
         } else {
             format!("add NAME --dir {dir}")
         };
         return Err(Error::new(
             format_args!("{dir} is not one of the accounts"),
-            format_args!("run {}", context.spell(mend)),
+            format_args!("run {}", context.spell(hint)),
         ));
     };
     let mut settings = state.config().statusline;
     if let Some(format) = format {
-        warn_of_slips(context, &format);
+        warn_of_misspellings(context, &format);
         settings.format = Some(format);
     }
 
@@ -78,8 +78,8 @@ pub(super) fn run(context: &Context<'_>, format: Option<String>, json: bool) -> 
     Ok(())
 }
 
-pub(super) fn warn_of_slips(context: &Context<'_>, format: &str) {
-    for (typed, meant) in slips(format) {
+pub(super) fn warn_of_misspellings(context: &Context<'_>, format: &str) {
+    for (typed, meant) in misspelled_placeholders(format) {
         context
             .console
             .warn(format_args!("`{{{typed}}}` is no placeholder; did you mean `{{{meant}}}`?"));

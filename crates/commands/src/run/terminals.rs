@@ -5,7 +5,7 @@ use std::fmt::Display;
 use jiff::Timestamp;
 use serde_json::json;
 use switch_accounts::identity;
-use switch_protocol::{Origin, Record, Reply, Request};
+use switch_protocol::{LauncherRecord, Origin, Reply, Request};
 use switch_registry::{Account, Registry, Standing};
 use switch_types::describe;
 use switch_types::text::{count, printable};
@@ -16,9 +16,9 @@ use crate::error::{Error, Result};
 use crate::{grammar, table};
 
 pub(super) fn sessions(context: &Context<'_>, as_json: bool) -> Result {
-    let (registry, launchers) = (context.state.registry()?, Record::all(&context.state));
+    let (registry, launchers) = (context.state.registry()?, LauncherRecord::all(&context.state));
     if as_json {
-        let session = |it: &Record| {
+        let session = |it: &LauncherRecord| {
             json!({
                 "pid": it.pid,
                 "account": registry.get(&it.account).map(|account| &account.name),
@@ -39,7 +39,7 @@ pub(super) fn sessions(context: &Context<'_>, as_json: bool) -> Result {
         return Ok(());
     }
     let unknown = || "-".to_owned();
-    let row = |it: &Record| {
+    let row = |it: &LauncherRecord| {
         vec![
             it.pid.to_string(),
             registry.get(&it.account).map_or_else(unknown, name),
@@ -76,7 +76,7 @@ pub(super) fn switch(context: &Context<'_>, options: &grammar::Switch) -> Result
             .pid,
         ),
         Some(pid) => Some(
-            Record::of_pid(&context.state, pid)
+            LauncherRecord::of_pid(&context.state, pid)
                 .ok_or_else(|| {
                     Error::new(
                         format_args!("no launcher has the pid {pid}"),
@@ -90,9 +90,9 @@ pub(super) fn switch(context: &Context<'_>, options: &grammar::Switch) -> Result
         .map(|text| text.iter().for_each(|text| context.console.print(text)))
 }
 
-/// The one live launcher. If there are more, `mend` says how to choose.
-pub(super) fn only_launcher(context: &Context<'_>, mend: impl Display) -> Result<Record> {
-    match <[_; 1]>::try_from(Record::all(&context.state)) {
+/// The one live launcher. If there are more, `hint` says how to choose.
+pub(super) fn only_launcher(context: &Context<'_>, hint: impl Display) -> Result<LauncherRecord> {
+    match <[_; 1]>::try_from(LauncherRecord::all(&context.state)) {
         Ok([only]) => Ok(only),
         Err(none) if none.is_empty() => Err(Error::new(
             "no terminal is running Claude under the launcher",
@@ -104,7 +104,7 @@ pub(super) fn only_launcher(context: &Context<'_>, mend: impl Display) -> Result
                 many.len(),
                 context.spell("sessions")
             ),
-            mend,
+            hint,
         )),
     }
 }
@@ -143,7 +143,7 @@ fn move_one(
 
 fn move_all(context: &Context<'_>, registry: &Registry, target: &Account) -> Result {
     let Context { state, env, console, .. } = context;
-    let (now, launchers) = (Timestamp::now(), Record::all(state));
+    let (now, launchers) = (Timestamp::now(), LauncherRecord::all(state));
     let login = identity::current(state, env, target, now)?;
     if target.standing(Some(&login), now) != Standing::SignedIn {
         return Err(Error::new(

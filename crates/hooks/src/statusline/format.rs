@@ -51,23 +51,23 @@ fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
     })
 }
 
-/// The placeholder that `name` is a slip for. Any other unknown name may be a model's.
+/// The placeholder that `name` is a typo for. Any other unknown name may be a model's.
 fn meant(name: &str) -> Option<&'static str> {
     // Models' names are short enough to be near almost any word, so the first letter must agree.
     let initial = name.chars().next()?.to_ascii_lowercase();
     let alike = || NAMES.into_iter().filter(|known| known.starts_with(initial));
-    // `fableReset` is no slip for `fiveHourReset`, however much of it they share.
+    // `fableReset` is no typo for `fiveHourReset`, however much of it they share.
     let is_close = !NAMES.contains(&name) && nearest(split_limit(name).0, alike()).is_some();
     nearest(name, alike()).filter(|_| is_close)
 }
 
 /// Each placeholder in `template` that looks misspelt, with the one that was probably meant.
-pub fn slips(template: &str) -> Vec<(&str, &'static str)> {
-    let slip = |piece| match piece {
+pub fn misspelled_placeholders(template: &str) -> Vec<(&str, &'static str)> {
+    let typo = |piece| match piece {
         Piece::Placeholder(name) => Some((name, meant(name)?)),
         Piece::Text(_) => None,
     };
-    pieces(template).filter_map(slip).collect()
+    pieces(template).filter_map(typo).collect()
 }
 
 /// `weeklyResetAt` as `weekly` and `ResetAt`.
@@ -126,12 +126,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_slip_is_told_from_a_model() {
+    fn a_typo_is_told_from_a_model() {
         let template =
             "{acount} {fivehour} {weeklyRest} {fable} {opusReset} {haikuResetAt} {sonnet}";
         let expected =
             [("acount", "account"), ("fivehour", "fiveHour"), ("weeklyRest", "weeklyReset")];
-        assert_eq!(slips(template), expected);
+        assert_eq!(misspelled_placeholders(template), expected);
         assert!(NAMES.iter().all(|name| meant(name).is_none()));
     }
 
@@ -151,7 +151,7 @@ mod tests {
                 Piece::Placeholder(name) => format!("{{{name}}}"),
             };
             assert_eq!(pieces(&template).map(spell).collect::<String>(), template);
-            slips(&template);
+            misspelled_placeholders(&template);
         }
     }
 }

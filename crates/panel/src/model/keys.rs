@@ -3,7 +3,7 @@
 use super::{Mode, Model, Row};
 use crate::{Errand, Intent};
 
-/// Room for the longest name, and for a slip to be seen and mended.
+/// Room for the longest name, and for a typo to be seen and fixed.
 const LONGEST_TYPED: usize = 40;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

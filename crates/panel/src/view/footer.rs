@@ -38,7 +38,7 @@ pub(super) fn lines(model: &Model, width: usize) -> Vec<Line<'static>> {
                 None => (Style::new(), ""),
             };
             let mut message = wrap(text, width);
-            // A command ends with its conclusion, and an error with its mend.
+            // A command ends with its conclusion, and an error with its hint.
             let unseen = message.drain(..message.len().saturating_sub(MESSAGE_LINES)).count();
             if unseen > 0 && model.message.is_some() {
                 keys.insert(0, ("m", "whole message"));

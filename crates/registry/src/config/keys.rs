@@ -50,8 +50,8 @@ impl Key {
         (self.set)(config, default.as_ref().unwrap_or(value)).ok_or_else(|| {
             let unquoted = value.as_str().and_then(|text| serde_json::from_str(text).ok());
             let fits = unquoted.and_then(|it| (self.set)(&mut Config::default(), &it));
-            let mend = fits.map_or("", |()| "; leave out the quotes");
-            let message = format!("`{}` must be {}, not {value}{mend}", self.name, self.expected);
+            let hint = fits.map_or("", |()| "; leave out the quotes");
+            let message = format!("`{}` must be {}, not {value}{hint}", self.name, self.expected);
             Problem { line: None, message }
         })
     }

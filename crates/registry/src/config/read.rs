@@ -35,7 +35,7 @@ pub(super) fn syntax_problem(error: &ParseError, text: &str) -> Problem {
     let found: String = rest.lines().next().unwrap_or_default().chars().take(16).collect();
     let place = if found.is_empty() { String::new() } else { format!(", at `{found}`") };
     let message = format!(
-        "{} (column {}{place}); no setting applies until that is mended",
+        "{} (column {}{place}); no setting applies until that is fixed",
         error.kind(),
         error.column_display()
     );
@@ -120,7 +120,7 @@ mod tests {
         assert_eq!(
             problems(&parse("{\n  “usage.poll”: false}")),
             ["config.json line 2: Unexpected token (column 3, at `“usage.poll”: fa`); \
-              no setting applies until that is mended"]
+              no setting applies until that is fixed"]
         );
     }
 

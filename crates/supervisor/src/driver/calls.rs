@@ -1,9 +1,9 @@
 //! Requests on the socket: who may make them, and which event each becomes.
 
 use jiff::Timestamp;
-use switch_accounts::identity;
 use switch_claude::hook::{Answer, Input, Kind};
 use switch_claude::process;
+use switch_logins::identity;
 use switch_protocol::{Call, Control, Origin, Reply, Request};
 
 use super::Driver;
@@ -73,15 +73,15 @@ impl Driver {
         }
         // The cache is only a cache: without it, Claude is asked.
         if input.failed_to_authenticate() {
-            let _ = identity::note_rejected(&self.site.state, &self.account, Timestamp::now());
+            let _ = identity::note_rejected(&self.context.state, &self.account, Timestamp::now());
         } else if input.kind == Kind::Stop {
-            let _ = identity::note_working(&self.site.state, &self.account);
+            let _ = identity::note_working(&self.context.state, &self.account);
         }
     }
 
     fn follow_rename(&mut self) {
         if let Some(account) =
-            self.site.registry().get(&self.account.id).filter(|it| it.name != self.account.name)
+            self.context.registry().get(&self.account.id).filter(|it| it.name != self.account.name)
         {
             self.account = account.clone();
         }

@@ -1,16 +1,16 @@
 //! Everything that is made sure of before a Claude is ended.
 
-use jiff::Timestamp;
-use switch_accounts::environment::find_claude;
-use switch_accounts::{identity, trust};
 use switch_claude::session::Session;
 use switch_claude::transcript::{self, Ending};
-use switch_protocol::{Record, SignIn};
+use switch_logins::trust;
+use switch_protocol::{LauncherRecord, SignIn};
 use switch_registry::{Account, Registry, Standing};
+use switch_select::find_claude;
 use switch_types::{AccountId, AccountName, Hint};
 
-use super::{Site, jobs, words};
+use super::{LaunchContext, jobs, words};
 use crate::machine::{Move, OnDisk, Order, Resume};
+use crate::target;
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Refusal {
@@ -30,12 +30,12 @@ pub(super) enum Refusal {
     NotSaved,
     #[error("this conversation is also open under the launcher with pid {0}")]
     OpenElsewhere(u32),
-    #[error("hooks are off for {0}, so a resume there could not be confirmed")]
-    NoHooks(AccountName),
     #[error("the login of {0} is not the one that it was thought to be")]
     Unfit(AccountName),
     #[error("{0} is signed in as someone else now, so it is chosen only by name")]
     Changed(AccountName),
+    #[error(transparent)]
+    Target(#[from] target::Objection),
     #[error(transparent)]
     Claude(#[from] switch_claude::Error),
 }
@@ -57,11 +57,11 @@ impl Hint for Refusal {
                 CLAUDE_CODE_CHILD_SESSION set, or the disk full?"
                 .to_owned(),
             Self::OpenElsewhere(_) => "close it there first".to_owned(),
-            Self::NoHooks(_) => "take `disableAllHooks` out of its settings".to_owned(),
             Self::Unfit(name) => format!("run `switchctl login {name}`"),
             Self::Changed(name) => {
                 format!("sign it in again, or type `/switch login {name} --accept`")
             }
+            Self::Target(objection) => return objection.hint(),
             Self::Claude(error) => return error.hint(),
         })
     }
@@ -70,44 +70,38 @@ impl Hint for Refusal {
 /// Checks a move away from the account `from`, whose Claude is `claude_pid`. This may ask Claude
 /// about a login, so it runs on a thread of its own.
 pub(super) fn check(
-    site: &Site,
+    context: &LaunchContext,
     from: &AccountId,
     claude_pid: u32,
     order: Order,
 ) -> Result<Move, Refusal> {
-    let registry = site.registry();
+    let registry = context.registry();
     let to = target(&registry, from, &order)?.id.clone();
-    let session = registry.get(from).and_then(|it| Session::of(&site.dir(it), claude_pid));
+    let session = registry.get(from).and_then(|it| Session::of(&context.dir(it), claude_pid));
     let Session { cwd: folder, bridge_session_id, .. } = session.unwrap_or_default();
-    let moved = site.following(folder.as_deref());
-    let site = moved.as_ref().unwrap_or(site);
-    if !site.is_in_place() {
+    let moved = context.following(folder.as_deref());
+    let context = moved.as_ref().unwrap_or(context);
+    if !context.is_in_place() {
         return Err(Refusal::NoFolder);
     }
-    find_claude(&site.state, &site.env)?;
+    find_claude(&context.state, &context.env)?;
     let resume = saved(&order)?;
-    let holds_it = |other: &Record| {
+    let holds_it = |other: &LauncherRecord| {
         other.pid != std::process::id()
             && other.conversation.as_ref() == Some(&order.conversation.id)
     };
-    if let Some(other) = Record::all(&site.state).into_iter().find(holds_it) {
+    if let Some(other) = LauncherRecord::all(&context.state).into_iter().find(holds_it) {
         return Err(Refusal::OpenElsewhere(other.pid));
     }
 
-    let standing =
-        |id| {
-            let (account, now) = (registry.get(id)?, Timestamp::now());
-            Some(account.standing(
-                identity::current(&site.state, &site.env, account, now).ok().as_ref(),
-                now,
-            ))
-        };
     let by_hand = order.cause.is_by_hand();
+    let standing = if by_hand { target::standing } else { target::standing_unattended };
+    let standing = |id| Some(standing(context, registry.get(id)?));
     let target_standing = standing(&to);
     let source_is_known =
         by_hand || !matches!(standing(from), None | Some(Standing::Changed | Standing::Unknown));
     // Asking Claude may have put an account in its organisation's pool.
-    let registry = site.registry();
+    let registry = context.registry();
     let (source, target) =
         registry.get(from).zip(registry.get(&to)).ok_or(Refusal::Unregistered)?;
     let signed_out = matches!(target_standing, Some(Standing::SignedOut | Standing::Expired));
@@ -127,11 +121,9 @@ pub(super) fn check(
             return Err(Refusal::Unfit(target.name.clone()));
         }
     }
-    if site.loaded_settings(target).disables_hooks() {
-        return Err(Refusal::NoHooks(target.name.clone()));
-    }
+    target::check_settings(context, target)?;
 
-    let mut notes = words::what_ends(&order.tasks, bridge_session_id.is_some(), &site.args);
+    let mut notes = words::what_ends(&order.tasks, bridge_session_id.is_some(), &context.args);
     if sign_in.is_none() {
         notes.extend(words::other_pool(source, target));
     }
@@ -141,22 +133,22 @@ pub(super) fn check(
             target.name
         ));
     }
-    if let (true, Some(cwd)) = (to != *from, &site.cwd)
-        && let Err(cause) = trust::repeat_answers(site.state.home(), cwd, source, target)
+    if let (true, Some(cwd)) = (to != *from, &context.cwd)
+        && let Err(cause) = trust::repeat_answers(context.state.home(), cwd, source, target)
     {
         notes.push(format!(
             "Claude may ask about this folder again: {}",
             switch_types::text::printable(&cause.to_string())
         ));
     }
-    let headline = words::headline(&site.env, source, target);
+    let headline = words::headline(&context.env, source, target);
     Ok(Move {
         from: from.clone(),
         to,
         cause: order.cause,
         sign_in,
         resume,
-        folder: folder.or_else(|| site.cwd.clone()),
+        folder: folder.or_else(|| context.cwd.clone()),
         tasks: order.tasks,
         headline,
         notes,

@@ -42,21 +42,26 @@ impl Driver {
             Action::Explain { case, waiting_for } => self.explain(case, waiting_for),
             Action::FindLimit { transcript, began } => {
                 let account = self.account.id.clone();
-                self.job(move |site| {
-                    Some(Event::Failed(jobs::find_limit(&site.state, &account, &transcript, began)))
+                self.job(move |context| {
+                    Some(Event::Failed(jobs::find_limit(
+                        &context.state,
+                        &account,
+                        &transcript,
+                        began,
+                    )))
                 });
             }
             Action::FindSpent { model, patiently } => {
                 let account = self.account.id.clone();
-                self.job(move |site| {
+                self.job(move |context| {
                     let spent =
-                        || jobs::is_spent(&site.state, &account, model.as_deref()).then_some(());
+                        || jobs::is_spent(&context.state, &account, model.as_deref()).then_some(());
                     let found = if patiently { jobs::await_write(spent) } else { spent() };
                     Some(Event::Spent(found.is_some()))
                 });
             }
-            Action::SaveBrief { text, conversation, transcript } => self.job(move |site| {
-                let saved = jobs::save_brief(&site.state, text, &conversation, &transcript);
+            Action::SaveBrief { text, conversation, transcript } => self.job(move |context| {
+                let saved = jobs::save_brief(&context.state, text, &conversation, &transcript);
                 Some(Event::Saved(saved.map_err(|cause| cause.to_string())))
             }),
             Action::AwaitColour { colour, transcript } => self.job(move |_| {
@@ -65,17 +70,17 @@ impl Driver {
                 })
             }),
             Action::SaveDraft(text) => {
-                self.untold.push(match jobs::save_draft(&self.site, &text) {
+                self.untold.push(match jobs::save_draft(&self.context, &text) {
                     Ok(path) => {
                         format!(
                             "what you had typed is saved in {}",
-                            short_path(&path, self.site.state.home())
+                            short_path(&path, self.context.state.home())
                         )
                     }
                     Err(_) => format!("you had typed: {}", printable(&text)),
                 })
             }
-            Action::WriteNote(of) => self.chore(move |site| note::write(site, &of)),
+            Action::WriteNote(of) => self.chore(move |context| note::write(context, &of)),
             Action::Notify(text) => self.notify(&text),
             Action::Log(line) => self.log(&line),
             Action::Strand { resume, code } => {
@@ -86,7 +91,7 @@ impl Driver {
     }
 
     pub(super) fn log(&self, line: &str) {
-        self.site.state.log(Timestamp::now(), &format!("{}: {line}", self.account.name));
+        self.context.state.log(Timestamp::now(), &format!("{}: {line}", self.account.name));
     }
 
     fn reply_to_switch(&mut self, reply: Reply) {
@@ -107,9 +112,9 @@ impl Driver {
             self.switch_call = self.call.take();
         }
         let (from, claude_pid) = (self.account.id.clone(), self.run.claude_pid.unwrap_or_default());
-        self.job(move |site| {
-            let outcome =
-                check::check(site, &from, claude_pid, order).map_err(|refusal| describe(&refusal));
+        self.job(move |context| {
+            let outcome = check::check(context, &from, claude_pid, order)
+                .map_err(|refusal| describe(&refusal));
             Some(Event::Checked { cause, outcome })
         });
     }
@@ -117,11 +122,11 @@ impl Driver {
     fn judge(&mut self, case: Case) {
         // The user's choice stands only until the window that it was made in has reset.
         self.chosen_over_threshold = self.chosen_over_threshold
-            && jobs::is_over_threshold(&self.site, &self.config, &self.account.id);
+            && jobs::is_over_threshold(&self.context, &self.config, &self.account.id);
         let (config, account, chosen) =
             (self.config.clone(), self.account.id.clone(), self.chosen_over_threshold);
-        self.job(move |site| {
-            Some(match jobs::judge(site, &config, &account, &case, chosen) {
+        self.job(move |context| {
+            Some(match jobs::judge(context, &config, &account, &case, chosen) {
                 Some(Decision { verdict, reason, standing, losers, .. }) => {
                     let losers =
                         losers.iter().map(|(name, why)| format!("not {name}: {why}")).collect();
@@ -141,16 +146,18 @@ impl Driver {
         let Some(call) = self.call.take() else { return };
         let (config, account, chosen) =
             (self.config.clone(), self.account.id.clone(), self.chosen_over_threshold);
-        self.job(move |site| {
-            call.reply(match (jobs::judge(site, &config, &account, &case, chosen), waiting_for) {
-                (None, _) => {
-                    Reply::Refused("this terminal's account is no longer registered".to_owned())
-                }
-                (Some(decision), None) => Reply::Accepted(decision.to_string()),
-                (Some(decision), Some(it)) => {
-                    Reply::Accepted(format!("{decision}\na switch would wait for {it}"))
-                }
-            });
+        self.job(move |context| {
+            call.reply(
+                match (jobs::judge(context, &config, &account, &case, chosen), waiting_for) {
+                    (None, _) => {
+                        Reply::Refused("this terminal's account is no longer registered".to_owned())
+                    }
+                    (Some(decision), None) => Reply::Accepted(decision.to_string()),
+                    (Some(decision), Some(it)) => {
+                        Reply::Accepted(format!("{decision}\na switch would wait for {it}"))
+                    }
+                },
+            );
             None
         });
     }
@@ -161,11 +168,12 @@ impl Driver {
         self.terminal.notify(&text);
         let Some((program, args)) = self.config.notify.command.split_first() else { return };
         let mut command = Command::new(program);
-        command.args(args).arg(text).env_clear().envs(self.site.env.iter());
+        command.args(args).arg(text).env_clear().envs(self.context.env.iter());
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        self.job(move |site| {
+        self.job(move |context| {
             if let Err(cause) = command.status() {
-                site.state
+                context
+                    .state
                     .log(Timestamp::now(), &format!("notify.command could not be run: {cause}"));
             }
             None

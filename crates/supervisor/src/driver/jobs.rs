@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 
 use camino::Utf8Path;
 use jiff::{SignedDuration, Timestamp};
-use switch_accounts::{identity, poll};
 use switch_claude::transcript::{self, Ending, Limit};
+use switch_logins::{identity, poll};
 use switch_registry::{Config, StateDir};
 use switch_types::text::short_path;
 use switch_types::{AccountId, Percent};
 use switch_usage::{Decision, Situation, Usage, Verdict, decide};
 
-use super::Site;
+use super::LaunchContext;
 use crate::machine::{Brief, Case};
 
 /// Claude writes its transcript and runs the statusline a moment after it fires a hook, and says
@@ -56,26 +56,26 @@ pub(super) fn find_limit(
 
 /// Asks the rule, after bringing up to date what it would otherwise have to distrust.
 pub(super) fn judge(
-    site: &Site,
+    context: &LaunchContext,
     config: &Config,
     account: &AccountId,
     case: &Case,
     chosen_over_threshold: bool,
 ) -> Option<Decision> {
-    let Site { state, env, .. } = site;
+    let LaunchContext { state, env, .. } = context;
     let now = Timestamp::now();
     // In mid-turn only spending money is a reason to act.
     if case.mid_turn && !is_spent(state, account, case.model.as_deref()) {
         return None;
     }
-    for account in site.registry().accounts() {
+    for account in context.registry().accounts() {
         if case.at_limit || state.identity(&account.id).is_none() {
             let _ = identity::current(state, env, account, now);
         }
     }
     let ask = |refreshed| {
         let now = Timestamp::now();
-        let mut situation = Situation::load(state, &site.registry(), account, now)?;
+        let mut situation = Situation::load(state, &context.registry(), account, now)?;
         situation.model.clone_from(&case.model);
         situation.barred.clone_from(&case.barred);
         situation.at_limit = case.at_limit;
@@ -94,9 +94,13 @@ pub(super) fn is_spent(state: &StateDir, account: &AccountId, model: Option<&str
     Usage::load(state, account).tightest(model, Timestamp::now()) == Some(Percent::FULL)
 }
 
-pub(super) fn is_over_threshold(site: &Site, config: &Config, account: &AccountId) -> bool {
+pub(super) fn is_over_threshold(
+    context: &LaunchContext,
+    config: &Config,
+    account: &AccountId,
+) -> bool {
     let now = Timestamp::now();
-    let situation = Situation::load(&site.state, &site.registry(), account, now);
+    let situation = Situation::load(&context.state, &context.registry(), account, now);
     situation.is_some_and(|situation| situation.is_over_threshold(&config.auto, now))
 }
 
@@ -123,11 +127,11 @@ pub(super) fn save_brief(
 }
 
 /// Saves typed text beside the resume note. Unlike the note it outlives the launcher.
-pub(super) fn save_draft(site: &Site, text: &str) -> io::Result<camino::Utf8PathBuf> {
+pub(super) fn save_draft(context: &LaunchContext, text: &str) -> io::Result<camino::Utf8PathBuf> {
     const KEPT: usize = 100;
-    let path = site.file(&format!("{}.draft.md", Timestamp::now().as_millisecond()));
+    let path = context.file(&format!("{}.draft.md", Timestamp::now().as_millisecond()));
     switch_files::write(&path, text.as_bytes())?;
-    keep_newest(&site.state.requests(), ".draft.md", KEPT);
+    keep_newest(&context.state.requests(), ".draft.md", KEPT);
     Ok(path)
 }
 

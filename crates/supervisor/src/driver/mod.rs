@@ -8,7 +8,6 @@ mod check;
 mod effects;
 mod jobs;
 mod note;
-mod site;
 mod starting;
 mod words;
 
@@ -20,18 +19,18 @@ use std::time::{Duration, Instant};
 
 use camino::Utf8PathBuf;
 use jiff::Timestamp;
-use switch_accounts::choose::Rule;
-use switch_accounts::environment::Environment;
-use switch_accounts::poll;
 use switch_claude::Claude;
 use switch_claude::session::{Session, Status};
-use switch_protocol::{Call, Record, Server};
+use switch_logins::poll;
+use switch_protocol::{Call, LauncherRecord, Server};
 use switch_registry::{Account, Config, Registry, StateDir};
+use switch_select::choose::Rule;
+use switch_select::environment::Environment;
 use switch_terminal::{Child, Hosting, Terminal};
 use switch_types::AccountId;
 
-pub(crate) use self::site::{SETTINGS, Site};
 use crate::Error;
+use crate::context::LaunchContext;
 use crate::machine::{Event, Machine, World};
 
 /// Claude's start has the machine to itself before anything is polled.
@@ -67,7 +66,7 @@ pub(crate) struct Opening {
 }
 
 pub(crate) struct Driver {
-    site: Arc<Site>,
+    context: Arc<LaunchContext>,
     machine: Machine,
     terminal: Terminal,
     server: Server,
@@ -133,7 +132,7 @@ impl Driver {
 
     pub(crate) fn run(
         listening: Listening,
-        site: Site,
+        context: LaunchContext,
         config: Config,
         opening: Opening,
     ) -> Result<i32, Error> {
@@ -144,7 +143,7 @@ impl Driver {
             Terminal::open(hosting, move |event| drop(events.send(Message::Terminal(event))))?;
         let has_pty = terminal.hosting() == Hosting::Pty;
         let mut driver = Self {
-            site: Arc::new(site),
+            context: Arc::new(context),
             machine: Machine::new(
                 opening.account.id.clone(),
                 has_pty,
@@ -241,7 +240,7 @@ impl Driver {
             event,
             Event::Key(_) | Event::KeyHeld | Event::Exited(_) | Event::HungUp { .. }
         ) {
-            self.config = self.site.state.config();
+            self.config = self.context.state.config();
         }
         if self.poll == Poll::Off
             && self.config.usage.poll
@@ -273,7 +272,7 @@ impl Driver {
 
     fn look_at_claude(&mut self) -> (Status, u64) {
         let pid = self.run.claude_pid.or(self.run.child.as_ref().map(Child::pid));
-        let session = pid.and_then(|pid| Session::of(&self.site.dir(&self.account), pid));
+        let session = pid.and_then(|pid| Session::of(&self.context.dir(&self.account), pid));
         self.run.folder = session.as_ref().and_then(|it| it.cwd.clone());
         // With its conversation sent to the background, Claude shows a list of agents and no prompt.
         let status =
@@ -282,14 +281,14 @@ impl Driver {
         (status.unwrap_or_default(), size.map_or(0, |file| file.len()))
     }
 
-    fn record(&self) -> Record {
+    fn record(&self) -> LauncherRecord {
         let auto = self.machine.auto_mark(&self.config);
-        Record {
+        LauncherRecord {
             pid: std::process::id(),
             account: self.account.id.clone(),
-            dir: self.site.dir(&self.account),
-            cwd: self.run.folder.clone().or_else(|| self.site.cwd.clone()),
-            added_dirs: self.site.added_dirs(),
+            dir: self.context.dir(&self.account),
+            cwd: self.run.folder.clone().or_else(|| self.context.cwd.clone()),
+            added_dirs: self.context.added_dirs(),
             claude_pid: self.run.claude_pid,
             conversation: self.machine.conversation().map(|it| it.id.clone()),
             doing: self.machine.doing().map(str::to_owned),
@@ -301,19 +300,20 @@ impl Driver {
 
     fn poll_usage(&mut self) {
         self.poll = Poll::Running;
-        let (site, sender) = (Arc::clone(&self.site), self.sender.clone());
+        let (context, sender) = (Arc::clone(&self.context), self.sender.clone());
         std::thread::spawn(move || {
-            jobs::prune_conversations(&site.state);
-            let next = poll::poll_due(&site.state, &site.env, Timestamp::now());
+            jobs::prune_conversations(&context.state);
+            let next = poll::poll_due(&context.state, &context.env, Timestamp::now());
             drop(sender.send(Message::Polled(next)));
         });
     }
 
     /// Runs `work` on a thread, and gives the machine the event that it ends in.
-    fn job(&self, work: impl FnOnce(&Site) -> Option<Event> + Send + 'static) {
-        let (site, sender, run) = (Arc::clone(&self.site), self.sender.clone(), self.run.number);
+    fn job(&self, work: impl FnOnce(&LaunchContext) -> Option<Event> + Send + 'static) {
+        let (context, sender, run) =
+            (Arc::clone(&self.context), self.sender.clone(), self.run.number);
         std::thread::spawn(move || {
-            if let Some(event) = work(&site) {
+            if let Some(event) = work(&context) {
                 drop(sender.send(Message::Job { run, event }));
             }
         });
@@ -322,13 +322,13 @@ impl Driver {
     /// Runs a write on a thread, out of the way of a start. A failure is logged.
     fn chore<E: std::fmt::Display>(
         &mut self,
-        work: impl FnOnce(&Site) -> Result<(), E> + Send + 'static,
+        work: impl FnOnce(&LaunchContext) -> Result<(), E> + Send + 'static,
     ) {
-        let site = Arc::clone(&self.site);
+        let context = Arc::clone(&self.context);
         self.chores.retain(|chore| !chore.is_finished());
         self.chores.push(std::thread::spawn(move || {
-            if let Err(error) = work(&site) {
-                site.state.log(Timestamp::now(), &error.to_string());
+            if let Err(error) = work(&context) {
+                context.state.log(Timestamp::now(), &error.to_string());
             }
         }));
     }

@@ -5,13 +5,13 @@ use std::process::{Command, Stdio};
 use switch_claude::hook::Task;
 use switch_types::text::printable;
 
-use super::Site;
+use super::LaunchContext;
 use crate::machine::Move;
 
-pub(super) fn write(site: &Site, of: &Move) -> std::io::Result<()> {
+pub(super) fn write(context: &LaunchContext, of: &Move) -> std::io::Result<()> {
     let git = |args: &str| {
         let mut git = Command::new("git");
-        git.env_clear().envs(site.env.iter()).args(args.split(' ')).stdin(Stdio::null());
+        git.env_clear().envs(context.env.iter()).args(args.split(' ')).stdin(Stdio::null());
         git.current_dir(of.folder.as_ref()?);
         let output = git.output().ok().filter(|output| output.status.success())?;
         Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
@@ -33,7 +33,7 @@ pub(super) fn write(site: &Site, of: &Move) -> std::io::Result<()> {
         lines.extend(of.tasks.iter().map(task_line));
     }
     let text: String = lines.iter().map(|line| printable(line).into_owned() + "\n").collect();
-    switch_files::write_cache(&site.file("note.md"), text.as_bytes())
+    switch_files::write_cache(&context.file("note.md"), text.as_bytes())
 }
 
 fn task_line(task: &Task) -> String {

@@ -114,13 +114,13 @@ impl Machine {
     }
 
     fn refusal(&self, world: &World<'_>) -> Option<Reply> {
-        let mend = if self.has_pty {
+        let hint = if self.has_pty {
             "run `switchctl config set context.allow_untested true` to try anyway"
         } else {
             "a PTY needs Linux or macOS, and `launcher.pty` on"
         };
         let reason = self.cannot_type(world.config)?;
-        Some(Reply::Refused(format!("this launcher cannot hand off: {reason}\nhint: {mend}")))
+        Some(Reply::Refused(format!("this launcher cannot hand off: {reason}\nhint: {hint}")))
     }
 
     pub(super) fn ask_for_handoff(&mut self, world: &World<'_>) -> Reply {

@@ -4,10 +4,10 @@ use std::env::consts::EXE_SUFFIX;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::fake::{Config, edit_json};
 use camino::Utf8PathBuf;
 use serde_json::{Value, json};
 
+use crate::fake::{Config, edit_json};
 use crate::wait::Watched;
 use crate::{Call, Fake, Home, Login, Mock, Must, eventually, tool, tools};
 

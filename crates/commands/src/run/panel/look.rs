@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use switch_panel::{Limit, Login, Snapshot, Terminal};
-use switch_protocol::Record;
+use switch_protocol::LauncherRecord;
 use switch_registry::{Account, Standing};
 use switch_usage::{Usage, Window};
 
@@ -35,7 +35,7 @@ pub(super) fn look(context: &Context<'_>) -> Result<Snapshot> {
             age: seen.map(|at| now.duration_since(at).try_into().unwrap_or_default()),
         }
     };
-    let terminal = |record: Record| Terminal {
+    let terminal = |record: LauncherRecord| Terminal {
         pid: record.pid,
         account: registry.get(&record.account).map(|account| account.name.clone()),
         folder: record.cwd.as_ref().map(|cwd| context.short_path(cwd)).unwrap_or_default(),
@@ -45,7 +45,7 @@ pub(super) fn look(context: &Context<'_>) -> Result<Snapshot> {
     };
     Ok(Snapshot {
         accounts: registry.accounts().iter().map(account).collect(),
-        terminals: Record::all(state).into_iter().map(terminal).collect(),
+        terminals: LauncherRecord::all(state).into_iter().map(terminal).collect(),
         auto: config.auto.enabled,
         auto_mark: config.auto.five_hour_threshold,
         context: config.context.enabled,

@@ -1,0 +1,90 @@
+//! The `claude` and `claude-NAME` commands: links on Unix, and `.cmd` shims for Windows.
+
+use camino::Utf8Path;
+use switch_linker::Entry;
+use switch_plan::{PlanBuilder, PlanError};
+use switch_profile::Shell;
+use switch_types::AccountName;
+
+use crate::manifest::{InstallManifest, note_creation, undo_creation};
+use crate::profiles::layout;
+use crate::python::SCRIPT;
+
+/// A command's name, and the account that it names.
+type Command = (String, Option<AccountName>);
+
+/// Makes the `claude` and `claude-NAME` commands match the plan's registry, once setup has run.
+pub fn sync_commands(builder: &mut PlanBuilder) -> Result<(), PlanError> {
+    if InstallManifest::of(builder)?.is_none() {
+        return Ok(());
+    }
+    let names = builder.registry().accounts().iter().map(|account| &account.name);
+    let named = names.map(|name| (format!("claude-{name}"), Some(name.clone())));
+    let wanted: Vec<_> = [("claude".to_owned(), None)].into_iter().chain(named).collect();
+    set_commands(builder, &wanted)
+}
+
+/// Adds the `wanted` commands, and removes all others of ours.
+pub fn set_commands(builder: &mut PlanBuilder, wanted: &[Command]) -> Result<(), PlanError> {
+    let bin = builder.state().bin();
+    if cfg!(windows) {
+        set_shims(builder, &bin, wanted)
+    } else {
+        set_links(builder, &bin, wanted)
+    }?;
+    for profile in InstallManifest::of(builder)?.unwrap_or_default().profiles() {
+        if profile.shell == Shell::Cmd {
+            set_shims(builder, &profile.path, wanted)?;
+        }
+    }
+    Ok(())
+}
+
+fn set_links(
+    builder: &mut PlanBuilder,
+    bin: &Utf8Path,
+    wanted: &[Command],
+) -> Result<(), PlanError> {
+    let launch = builder.resolve(&builder.state().binary("launch"))?;
+    for (name, _) in wanted {
+        builder.link(&bin.join(name), &launch)?;
+    }
+    for path in builder.children(bin)? {
+        let is_wanted = wanted.iter().any(|(name, _)| path.file_name() == Some(name));
+        if !is_wanted && builder.resolve(&path).is_ok_and(|target| target == launch) {
+            builder.unlink(&path)?;
+        }
+    }
+    Ok(())
+}
+
+fn set_shims(
+    builder: &mut PlanBuilder,
+    dir: &Utf8Path,
+    wanted: &[Command],
+) -> Result<(), PlanError> {
+    let is_shim = |builder: &PlanBuilder, path: &Utf8Path| {
+        let content = builder.read(path).ok().flatten().unwrap_or_default();
+        switch_profile::internal::is_shim(&content)
+            || switch_profile::internal::text(&content).contains(SCRIPT)
+    };
+    for (name, account) in wanted {
+        let path = dir.join(format!("{name}.cmd"));
+        if builder.entry(&path)? != Entry::Missing && !is_shim(builder, &path) {
+            let hint = "name another dir with `switchctl setup --profile cmd=DIR`";
+            return Err(PlanError::unusable(&path, "it is another program's command", hint));
+        }
+        note_creation(builder, &path)?;
+        builder.write_own(&path, layout(builder.state()).shim(dir, account.as_ref()))?;
+    }
+    for path in builder.children(dir)? {
+        let stem = path.file_name().and_then(|name| name.strip_suffix(".cmd"));
+        let stale = stem.is_some_and(|it| {
+            it.starts_with("claude") && wanted.iter().all(|(name, _)| name != it)
+        });
+        if stale && is_shim(builder, &path) {
+            builder.remove_own(&path)?;
+        }
+    }
+    if wanted.is_empty() { undo_creation(builder, &builder.resolve(dir)?) } else { Ok(()) }
+}

@@ -1,0 +1,182 @@
+//! Who is signed in to an account. Claude is asked only when what we know may be out of date.
+
+use jiff::{SignedDuration, Timestamp};
+use switch_claude::query::{Query, login_fingerprint};
+use switch_files::Lock;
+use switch_registry::{Account, Identity, Login, Registry, Standing, StateDir};
+use switch_select::environment::Environment;
+use switch_select::find_claude;
+use switch_types::{Env, Hint};
+
+const GOOD_FOR: SignedDuration = SignedDuration::from_hours(24);
+
+/// Why Claude could not be asked, or its answer could not be kept.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Claude is missing or did not answer.
+    #[error(transparent)]
+    Claude(#[from] switch_claude::Error),
+    /// The state dir could not be read or written.
+    #[error(transparent)]
+    State(#[from] switch_registry::Error),
+}
+
+impl Hint for Error {
+    fn hint(&self) -> Option<String> {
+        match self {
+            Self::Claude(error) => error.hint(),
+            Self::State(error) => error.hint(),
+        }
+    }
+}
+
+/// Asks Claude something about `account`, in its environment and one question at a time.
+pub fn ask<T>(
+    state: &StateDir,
+    env: &Env,
+    account: &Account,
+    question: impl FnOnce(Query<'_>) -> Result<T, switch_claude::Error>,
+) -> Result<T, switch_claude::Error> {
+    let claude = find_claude(state, env)?;
+    let env = Environment::of(state, env, &Registry::default(), account).env;
+    let lock = state.identities().join(format!("{}.lock", account.id));
+    question(Query { claude: &claude, env: &env, lock: &lock })
+}
+
+fn fingerprint(state: &StateDir, account: &Account) -> Option<String> {
+    login_fingerprint(&account.config_dir.path(state.home()))
+}
+
+/// What Claude last said, unless the stored login has changed, a turn has failed to authenticate
+/// or a day has passed since.
+pub fn cached(state: &StateDir, account: &Account, now: Timestamp) -> Option<Identity> {
+    state.identity(&account.id).filter(|identity| {
+        now.duration_since(identity.checked_at).abs() < GOOD_FOR
+            && identity.rejected_at.is_none_or(|rejected| rejected <= identity.checked_at)
+            && identity.fingerprint == fingerprint(state, account)
+    })
+}
+
+/// What is [`cached`], or else what Claude says now.
+pub fn current(
+    state: &StateDir,
+    env: &Env,
+    account: &Account,
+    now: Timestamp,
+) -> Result<Identity, Error> {
+    cached(state, account, now).map_or_else(|| refresh(state, env, account, now), Ok)
+}
+
+/// Asks Claude. An account's first login becomes its owner; another one later is only noted, and
+/// leaves the account [`Changed`](switch_registry::Standing::Changed).
+pub fn refresh(
+    state: &StateDir,
+    env: &Env,
+    account: &Account,
+    now: Timestamp,
+) -> Result<Identity, Error> {
+    check(state, env, account, now, false)
+}
+
+/// Asks Claude, and takes whoever is signed in as the account's owner. It is for after a sign-in.
+pub(crate) fn accept(
+    state: &StateDir,
+    env: &Env,
+    account: &Account,
+    now: Timestamp,
+) -> Result<Identity, Error> {
+    check(state, env, account, now, true)
+}
+
+fn check(
+    state: &StateDir,
+    env: &Env,
+    account: &Account,
+    now: Timestamp,
+    accept: bool,
+) -> Result<Identity, Error> {
+    let stored = fingerprint(state, account);
+    let status = ask(state, env, account, |query| query.auth_status())?;
+    let expires_at = status.expires_at();
+    let login = status.logged_in.then(|| {
+        Login::new(status.email, status.org_id, status.org_name, status.subscription_type)
+    });
+
+    let mut identity = Identity::new(login, now);
+    identity.expires_at = expires_at;
+    identity.fingerprint = fingerprint(state, account);
+
+    if let Some(login) = &identity.login {
+        let previous = state.identity(&account.id).and_then(|before| before.login);
+        let previous = previous.or_else(|| account.owner.clone());
+        if previous.is_some_and(|previous| !previous.is_same_seat(login)) {
+            let _ = switch_usage::start_afresh(state, &account.id);
+        }
+        state.update(|registry| {
+            let owner = registry.get_mut(&account.id).map(|account| &mut account.owner);
+            if let Some(owner) =
+                owner.filter(|it| accept || it.as_ref().is_none_or(|it| it.is_same_seat(login)))
+            {
+                *owner = Some(login.clone());
+            }
+            Ok::<_, Error>(())
+        })?;
+    }
+    revise(state, account, |before| {
+        // Claude goes on calling a revoked login good, so a refusal stands until it is replaced.
+        let same_login = before.filter(|before| !accept && before.fingerprint == stored);
+        identity.rejected_at = same_login.and_then(|it| it.rejected_at).map(|at| at.min(now));
+        Some(identity.clone())
+    })?;
+    Ok(identity)
+}
+
+/// Replaces the cached identity, if `change` gives a new one. Launchers and commands both do this.
+fn revise(
+    state: &StateDir,
+    account: &Account,
+    change: impl FnOnce(Option<Identity>) -> Option<Identity>,
+) -> Result<(), switch_registry::Error> {
+    let _lock = Lock::acquire(&state.identities().join("write.lock"))?;
+    change(state.identity(&account.id)).map_or(Ok(()), |it| state.save_identity(&account.id, &it))
+}
+
+/// Notes that a turn on `account` failed to authenticate.
+pub fn note_rejected(state: &StateDir, account: &Account, now: Timestamp) -> Result<(), Error> {
+    let unasked = || Identity::new(account.owner.clone(), Timestamp::UNIX_EPOCH);
+    Ok(revise(state, account, |before| {
+        let stored = fingerprint(state, account);
+        // Where nobody was signed in, no login was refused.
+        if before.as_ref().is_some_and(|it| it.login.is_none() && it.fingerprint == stored) {
+            return None;
+        }
+        let mut identity = before.unwrap_or_else(unasked);
+        (identity.rejected_at, identity.fingerprint) = (Some(now), stored);
+        Some(identity)
+    })?)
+}
+
+/// Notes that a turn on `account` succeeded, which outweighs an earlier refusal.
+pub fn note_working(state: &StateDir, account: &Account) -> Result<(), Error> {
+    Ok(revise(state, account, |before| {
+        let mut identity = before?;
+        identity.rejected_at.take().map(|_| identity)
+    })?)
+}
+
+/// What is wrong with an account in this `standing`, and the command that fixes it.
+pub fn trouble(account: &Account, standing: Standing) -> Option<String> {
+    let name = &account.name;
+    Some(match standing {
+        Standing::SignedOut => format!("`{name}` is signed out; run `switchctl login {name}`"),
+        Standing::Expired => {
+            format!("the login of `{name}` has expired; run `switchctl login {name}`")
+        }
+        Standing::Changed => format!(
+            "`{name}` is signed in as someone else now; run `switchctl login {name}`, \
+             or keep the new login with `switchctl login {name} --accept`"
+        ),
+        _ => return None,
+    })
+}

@@ -1,0 +1,152 @@
+//! A finished plan: showing it, and applying it.
+
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use camino::Utf8PathBuf;
+use switch_files::Backup;
+use switch_registry::StateDir;
+
+use crate::{Change, PlanBuilder, PlanError};
+
+type Planner = Box<dyn Fn(&mut PlanBuilder) -> Result<(), PlanError> + Send>;
+
+/// What a command would change. Having one has changed nothing.
+pub struct Plan {
+    builder: PlanBuilder,
+    planner: Planner,
+    repairing: bool,
+}
+
+/// What is left to say after a plan has been applied.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Applied {
+    /// What the user may want to know.
+    pub notes: Vec<String>,
+    /// What the user should act on.
+    pub warnings: Vec<String>,
+    /// The dir with copies of the user's files as they were, if any was changed.
+    pub backup: Option<Utf8PathBuf>,
+}
+
+impl Plan {
+    /// Plans with `planner`, which runs again under the registry's lock and so should be quick.
+    pub fn new(
+        state: &StateDir,
+        planner: impl Fn(&mut PlanBuilder) -> Result<(), PlanError> + Send + 'static,
+    ) -> Result<Self, PlanError> {
+        Self::build(state, Box::new(planner), false)
+    }
+
+    /// As [`Plan::new`], but a registry that cannot be read starts out empty, for `planner` to fill.
+    pub fn repairing(
+        state: &StateDir,
+        planner: impl Fn(&mut PlanBuilder) -> Result<(), PlanError> + Send + 'static,
+    ) -> Result<Self, PlanError> {
+        Self::build(state, Box::new(planner), true)
+    }
+
+    fn build(state: &StateDir, planner: Planner, repairing: bool) -> Result<Self, PlanError> {
+        let mut builder = PlanBuilder::new(state, repairing)?;
+        planner(&mut builder)?;
+        if !builder.steps.is_empty() {
+            // Refused only when its turn to be saved came, it would leave the job half done.
+            state.check_registry(builder.registry())?;
+        }
+        Ok(Self { builder, planner, repairing })
+    }
+
+    /// Makes exactly the changes that were previewed, and reports each one once it is made.
+    ///
+    /// If the same command would now do something else, it fails with [`PlanError::Stale`].
+    pub fn apply(self, report: impl FnMut(&Change)) -> Result<Applied, PlanError> {
+        let shown = self.fingerprint();
+        self.commit(Some(shown), report)
+    }
+
+    /// Does whatever the command needs by now, for when nobody has confirmed a preview.
+    pub fn apply_latest(self, report: impl FnMut(&Change)) -> Result<Applied, PlanError> {
+        self.commit(None, report)
+    }
+
+    fn commit(
+        self,
+        shown: Option<String>,
+        mut report: impl FnMut(&Change),
+    ) -> Result<Applied, PlanError> {
+        if self.is_empty() {
+            return Ok(Applied {
+                notes: self.builder.notes,
+                warnings: self.builder.warnings,
+                backup: None,
+            });
+        }
+        let state = self.builder.state();
+        if let Some(step) = &self.builder.obstacle {
+            step.commit_edit()?;
+            report(&step.change(state));
+        }
+        let lock = state.lock_registry()?;
+        let latest = Self::build(state, self.planner, self.repairing)?;
+        if shown.is_some_and(|shown| shown != latest.fingerprint()) {
+            return Err(PlanError::Stale { path: None });
+        }
+
+        let PlanBuilder { steps, notes, mut warnings, .. } = latest.builder;
+        let stamp = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.3fZ").to_string();
+        let backup = Backup::new(&state.backups(), &stamp);
+        for step in &steps {
+            step.back_up(&backup)?;
+        }
+        let backup = backup.finish();
+        for step in steps {
+            let change = step.change(state);
+            warnings.extend(step.commit(&lock)?);
+            report(&change);
+        }
+        Ok(Applied { notes, warnings, backup })
+    }
+
+    /// Whether there is nothing to change.
+    pub fn is_empty(&self) -> bool {
+        self.builder.steps.is_empty()
+    }
+
+    /// Every change, in the order that it would be made.
+    pub fn changes(&self) -> impl Iterator<Item = Change> {
+        self.builder.changes()
+    }
+
+    /// A unified diff of the user's files, then a line for each change. It is safe to print.
+    pub fn preview(&self) -> String {
+        let diffs = self.builder.steps.iter().filter_map(|step| step.diff());
+        let diffs = diffs.map(|diff| diff + "\n");
+        diffs.chain(self.changes().map(|change| format!("{change}\n"))).collect()
+    }
+
+    /// What the user may want to know.
+    pub fn notes(&self) -> &[String] {
+        &self.builder.notes
+    }
+
+    /// What the user should know before agreeing.
+    pub fn warnings(&self) -> &[String] {
+        &self.builder.warnings
+    }
+
+    /// A short text that is the same for two plans only if they make the same changes.
+    pub fn fingerprint(&self) -> String {
+        let mut hasher = DefaultHasher::new();
+        for step in &self.builder.steps {
+            (step.change(self.builder.state()), step.edit()).hash(&mut hasher);
+        }
+        format!("{:016x}", hasher.finish())
+    }
+}
+
+impl fmt::Debug for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.changes()).finish()
+    }
+}

@@ -1,0 +1,69 @@
+//! Why a command about accounts was turned down.
+
+use camino::Utf8PathBuf;
+use switch_claude::theme::THEMES;
+use switch_types::{AccountName, Hint};
+
+/// A request that cannot be met as it stands. Nothing has been changed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message says what its fields are")]
+pub enum Refusal {
+    #[error("there is no account to share with yet")]
+    NoSource,
+    #[error("`{name}` cannot share from itself")]
+    SharesFromItself { name: AccountName },
+    #[error("`{name}` cannot share from `{from}`, which shares from `{name}`")]
+    SharesInACircle { name: AccountName, from: AccountName },
+    #[error("`{name}` is in use {place}")]
+    InUse { name: AccountName, place: String },
+    #[error("`{name}` is the only account")]
+    LastAccount { name: AccountName },
+    #[error("{dir} is not deleted, because {reason}")]
+    Precious { name: AccountName, dir: Utf8PathBuf, reason: String },
+    #[error("`{typed}` cannot name a pool")]
+    PoolName { typed: String },
+    #[error("`{typed}` is not a theme")]
+    Theme { typed: String, nearest: Option<&'static str> },
+    #[error("{dir} is not a folder")]
+    NotAFolder { dir: Utf8PathBuf },
+    #[error("{dir} is not bound")]
+    NotBound { dir: Utf8PathBuf, above: Option<Utf8PathBuf> },
+}
+
+impl Hint for Refusal {
+    fn hint(&self) -> Option<String> {
+        Some(match self {
+            Self::NoSource => {
+                "run `switchctl setup` for the first account, and `switchctl add NAME` for the next"
+                    .to_owned()
+            }
+            Self::SharesFromItself { .. } => "name another account with `--from`".to_owned(),
+            Self::SharesInACircle { from, .. } => {
+                format!("to change what the two share, run `switchctl share {from} LEVEL`")
+            }
+            Self::InUse { .. } => "`/switch` to another account there, or exit Claude".to_owned(),
+            Self::LastAccount { .. } => {
+                "add another first, or take switchctl out with `switchctl setup --uninstall`"
+                    .to_owned()
+            }
+            Self::Precious { name, .. } => {
+                format!("`switchctl remove {name}` removes the account and keeps its dir")
+            }
+            Self::PoolName { .. } => {
+                "use up to 32 letters, digits, `-` and `_`, or an organisation's name".to_owned()
+            }
+            Self::Theme { typed, nearest: Some(theme) } => {
+                format!("did you mean `{theme}`? A custom theme of that name is `custom:{typed}`")
+            }
+            Self::Theme { .. } => {
+                format!("choose from {}, or name a custom one", THEMES.join(", "))
+            }
+            Self::NotAFolder { .. } => "name a folder that exists".to_owned(),
+            Self::NotBound { above: Some(above), .. } => {
+                format!("it follows {above}; run `switchctl unbind` there")
+            }
+            Self::NotBound { .. } => "`switchctl which` lists the bound folders".to_owned(),
+        })
+    }
+}

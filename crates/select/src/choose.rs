@@ -1,0 +1,303 @@
+//! Which account a start of Claude lands on, and why.
+
+use std::ffi::OsString;
+use std::fmt;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use switch_claude::args::Args;
+use switch_claude::{process, project, transcript};
+use switch_registry::{Account, Binding, Error, Registry, StateDir};
+use switch_types::text::printable;
+use switch_types::{AccountName, ConfigDir, Env, vars};
+
+use crate::inherited;
+
+/// What is known when an account is to be chosen.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Wanted<'a> {
+    /// The name that the user gave.
+    pub name: Option<&'a str>,
+    /// The folder that Claude starts in, with its links resolved.
+    pub cwd: Option<&'a Utf8Path>,
+    /// Claude's arguments, which may resume a conversation.
+    pub args: &'a [OsString],
+}
+
+impl<'a> Wanted<'a> {
+    /// A start in `cwd` with these arguments, on the account `name` if one is given.
+    pub fn new(name: Option<&'a str>, cwd: Option<&'a Utf8Path>, args: &'a [OsString]) -> Self {
+        Self { name, cwd, args }
+    }
+}
+
+/// Why an account was chosen. The first rule that applies wins.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rule {
+    /// The user named it.
+    Named,
+    /// This runs inside a Claude that is on it.
+    Enclosing,
+    /// The user exported its `CLAUDE_CONFIG_DIR`.
+    Exported,
+    /// The conversation being resumed last used it.
+    Conversation,
+    /// This folder is bound to it.
+    Bound(Utf8PathBuf),
+    /// It is the default.
+    Default,
+    /// The user chose it last.
+    LastUsed,
+    /// There are no accounts, so Claude starts on `~/.claude`.
+    NoAccounts,
+}
+
+impl Rule {
+    /// The rule's name in JSON.
+    pub fn key(&self) -> &'static str {
+        match self {
+            Self::Named => "named",
+            Self::Enclosing => "enclosing",
+            Self::Exported => "exported",
+            Self::Conversation => "conversation",
+            Self::Bound(_) => "bound",
+            Self::Default => "default",
+            Self::LastUsed => "last_used",
+            Self::NoAccounts => "no_accounts",
+        }
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Named => "you named it",
+            Self::Enclosing => "this runs inside a Claude on it",
+            Self::Exported => "it is selected in the environment (CLAUDE_CONFIG_DIR)",
+            Self::Conversation => "the conversation last used it",
+            Self::Bound(dir) => return write!(f, "{} is bound to it", printable(dir.as_str())),
+            Self::Default => "it is the default",
+            Self::LastUsed => "it was used last",
+            Self::NoAccounts => "no account is registered",
+        })
+    }
+}
+
+/// Where Claude is to start.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Choice {
+    /// The account, unless the dir is not registered.
+    pub account: Option<Account>,
+    /// The dir, spelled as the user's environment has it if that is what chose it.
+    pub dir: ConfigDir,
+    /// Why.
+    pub rule: Rule,
+    /// The bound folder and its account, when an earlier rule chose another.
+    pub overruled: Option<(Utf8PathBuf, AccountName)>,
+    /// The conversation to resume, when it is in a history that the account does not share.
+    pub transcript: Option<Utf8PathBuf>,
+}
+
+/// Chooses the account for a start of Claude. It fails only if the account that was named or bound
+/// is not there, which must never become another.
+pub fn choose(
+    state: &StateDir,
+    env: &Env,
+    registry: &Registry,
+    wanted: Wanted<'_>,
+) -> Result<Choice, Error> {
+    let home = state.home();
+    let bound = wanted.cwd.and_then(|cwd| bound_account(registry, cwd)).transpose()?;
+    let resumed = wanted.cwd.and_then(|cwd| resumed(state, registry, cwd, wanted.args));
+    let on = |account: &Account, rule| (Some(account.clone()), account.config_dir.clone(), rule);
+
+    let (account, dir, rule) = if let Some(name) = wanted.name {
+        on(registry.named(name)?, Rule::Named)
+    } else if let Some((dir, rule)) = selected_in(env, registry, home) {
+        (registry.at(&dir, home).cloned(), dir, rule)
+    } else if let Some(account) = resumed.as_ref().and_then(|resumed| resumed.account) {
+        on(account, Rule::Conversation)
+    } else if let Some((dir, account)) = &bound {
+        on(account, Rule::Bound(dir.clone()))
+    } else if let Some(account) = registry.default_account() {
+        on(account, Rule::Default)
+    } else if let Some(account) = registry.last_used() {
+        on(account, Rule::LastUsed)
+    } else {
+        (None, ConfigDir::Default, Rule::NoAccounts)
+    };
+
+    let overruled = bound.filter(|(_, bound)| account.as_ref().is_none_or(|it| it.id != bound.id));
+    let transcript = resumed.filter(|_| rule == Rule::Conversation).and_then(|it| it.transcript);
+    Ok(Choice {
+        overruled: overruled.map(|(dir, account)| (dir, account.name.clone())),
+        transcript: transcript.filter(|path| !transcript::is_in_history(path, &dir.path(home))),
+        account,
+        dir,
+        rule,
+    })
+}
+
+/// The dir that the environment selects, by the second or third rule.
+fn selected_in(env: &Env, registry: &Registry, home: &Utf8Path) -> Option<(ConfigDir, Rule)> {
+    if process::enclosing_claude(env).is_some() {
+        return Some((inherited::config_dir(env), Rule::Enclosing));
+    }
+    let env = inherited::without_stale_session(env, registry, home);
+    // `switchctl env` selects `~/.claude` by unsetting the dir, and leaves only the name.
+    let selected = env.get(vars::CLAUDE_CONFIG_DIR).or(env.get(vars::CLAUDE_SWITCH_ACCOUNT));
+    selected.map(|_| (inherited::config_dir(&env), Rule::Exported))
+}
+
+/// The binding that covers `cwd`. A linked work tree follows its main one, unless it has a binding
+/// of its own.
+pub fn binding<'a>(registry: &'a Registry, cwd: &Utf8Path) -> Option<&'a Binding> {
+    if registry.bindings().is_empty() {
+        return None;
+    }
+    let here = registry.binding_for(cwd);
+    let through_main = project::work_tree(cwd)
+        .filter(|tree| here.is_none_or(|binding| !binding.dir.starts_with(tree)))
+        .and_then(|tree| {
+            registry.binding_for(&project::root(tree).join(cwd.strip_prefix(tree).ok()?))
+        });
+    through_main.or(here)
+}
+
+fn bound_account<'a>(
+    registry: &'a Registry,
+    cwd: &Utf8Path,
+) -> Option<Result<(Utf8PathBuf, &'a Account), Error>> {
+    let binding = binding(registry, cwd)?;
+    let lost = || Error::LostBinding { dir: binding.dir.clone() };
+    Some(
+        registry
+            .get(&binding.account)
+            .map(|account| (binding.dir.clone(), account))
+            .ok_or_else(lost),
+    )
+}
+
+struct Resumed<'a> {
+    account: Option<&'a Account>,
+    transcript: Option<Utf8PathBuf>,
+}
+
+fn resumed<'a>(
+    state: &StateDir,
+    registry: &'a Registry,
+    cwd: &Utf8Path,
+    args: &[OsString],
+) -> Option<Resumed<'a>> {
+    let args = Args::parse(args.iter().cloned());
+    let histories = || {
+        let dirs = registry.accounts().iter().map(|account| account.config_dir.path(state.home()));
+        let mut real: Vec<_> = dirs.filter_map(|dir| transcript::history(&dir)).collect();
+        real.sort_unstable();
+        real.dedup();
+        real.into_iter().map(|history| history.join(project::folder_name(cwd)))
+    };
+    let (id, transcript) = if let Some(selector) = args.value("--resume") {
+        let id = Utf8Path::new(selector.to_str()?).file_stem()?;
+        let mut paths = histories().map(|folder| folder.join(format!("{id}.jsonl")));
+        (id.to_owned(), paths.find(|path| selector == id && path.exists()))
+    } else if args.has("--continue") {
+        let (_, path) = histories().filter_map(|folder| transcript::latest(&folder)).max()?;
+        (path.file_stem()?.to_owned(), Some(path))
+    } else {
+        return None;
+    };
+    let account = state.conversation_account(&id).and_then(|id| registry.get(&id));
+    Some(Resumed { account, transcript })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct World {
+        _dir: tempfile::TempDir,
+        home: Utf8PathBuf,
+        state: StateDir,
+        registry: Registry,
+    }
+
+    /// `main` on `~/.claude`, then `a` and `b`; `~/src` is bound to `a`, and `b` is the default.
+    fn world() -> World {
+        let dir = tempfile::tempdir().unwrap();
+        let home = switch_files::resolve(Utf8Path::from_path(dir.path()).unwrap()).unwrap();
+        let state = StateDir::locate(&Env::default().with(vars::HOME, &home)).unwrap();
+        let mut registry = Registry::default();
+        registry.add("main".parse().unwrap(), ConfigDir::Default).unwrap();
+        let [a, b] = ["a", "b"].map(|name| {
+            registry
+                .add(name.parse().unwrap(), ConfigDir::Explicit(home.join(name)))
+                .unwrap()
+                .id
+                .clone()
+        });
+        registry.bind(home.join("src"), a);
+        registry.set_default(Some(b));
+        World { _dir: dir, home, state, registry }
+    }
+
+    impl World {
+        fn choose(&self, env: &[(&str, &str)], cwd: &str, args: &[&str]) -> Choice {
+            let args: Vec<OsString> = args.iter().map(OsString::from).collect();
+            let (env, cwd) = (env.iter().copied().collect(), self.home.join(cwd));
+            choose(&self.state, &env, &self.registry, Wanted::new(None, Some(&cwd), &args)).unwrap()
+        }
+    }
+
+    fn outcome(choice: &Choice) -> (&str, &str) {
+        (choice.account.as_ref().map_or("-", |account| account.name.as_str()), choice.rule.key())
+    }
+
+    #[test]
+    fn the_rules_apply_in_order() {
+        let world = world();
+        assert_eq!(outcome(&world.choose(&[], "", &[])), ("b", "default"));
+        assert_eq!(outcome(&world.choose(&[], "src/deep", &[])), ("a", "bound"));
+        let exported = world.choose(&[(vars::CLAUDE_CONFIG_DIR, "/elsewhere/")], "src", &[]);
+        assert_eq!(outcome(&exported), ("-", "exported"));
+        assert_eq!(exported.dir.spelling(), Some("/elsewhere/"));
+        assert_eq!(exported.overruled.unwrap().1.as_str(), "a");
+        assert_eq!(
+            outcome(&world.choose(&[(vars::CLAUDE_SWITCH_ACCOUNT, "main")], "src", &[])),
+            ("main", "exported")
+        );
+    }
+
+    #[test]
+    fn what_a_long_gone_claude_left_in_the_environment_does_not_count() {
+        let world = world();
+        let [a, b] = ["a", "b"].map(|name| world.home.join(name));
+        let stale = |dir| {
+            let env = [
+                (vars::CLAUDE_PID, "0"),
+                (vars::CLAUDE_SWITCH_ACCOUNT, "b"),
+                (vars::CLAUDE_CONFIG_DIR, dir),
+            ];
+            world.choose(&env, "src", &[])
+        };
+        assert_eq!(outcome(&stale(b.as_str())), ("a", "bound"));
+        assert_eq!(outcome(&stale(a.as_str())), ("a", "exported"));
+    }
+
+    #[test]
+    fn a_conversation_comes_back_on_its_account_even_from_another_history() {
+        let world = world();
+        let folder =
+            world.home.join("b/projects").join(project::folder_name(&world.home.join("src")));
+        fs_err::create_dir_all(&folder).unwrap();
+        fs_err::write(folder.join("c1.jsonl"), r#"{"type":"user"}"#).unwrap();
+        world.state.record_conversation("c1", &world.registry.accounts()[0].id).unwrap();
+        for args in [&["--resume", "c1"][..], &["-c"]] {
+            let choice = world.choose(&[], "src", args);
+            assert_eq!(outcome(&choice), ("main", "conversation"));
+            assert_eq!(choice.transcript, Some(folder.join("c1.jsonl")));
+        }
+    }
+}
