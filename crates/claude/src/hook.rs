@@ -10,6 +10,9 @@ use crate::lenient::or_default;
 /// model gets only a preview.
 pub const LONGEST_CONTEXT: usize = 10_000;
 
+/// How the prompt begins that tells the model of a background task's end.
+pub(crate) const TASK_NOTIFICATION: &str = "<task-notification>";
+
 /// The events that the launcher listens to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "these are Claude's own names")]
@@ -22,6 +25,7 @@ pub enum Kind {
     SubagentStart,
     SubagentStop,
     PreCompact,
+    PostModelSwitch,
     #[default]
     #[serde(other)]
     Other,
@@ -32,17 +36,22 @@ pub enum Kind {
 #[serde(default)]
 pub struct Input {
     /// What happened.
-    #[serde(rename = "hook_event_name")]
+    #[serde(rename = "hook_event_name", deserialize_with = "or_default")]
     pub kind: Kind,
     /// The conversation.
+    #[serde(deserialize_with = "or_default")]
     pub session_id: String,
     /// Its transcript. SessionStart has it wrong after a resume by path.
+    #[serde(deserialize_with = "or_default")]
     pub transcript_path: Utf8PathBuf,
     /// Where Claude's shell is, which is not always where Claude started.
+    #[serde(deserialize_with = "or_default")]
     pub cwd: Utf8PathBuf,
     /// The turn.
+    #[serde(deserialize_with = "or_default")]
     pub prompt_id: Option<String>,
     /// UserPromptSubmit: the line, which nobody may have typed.
+    #[serde(deserialize_with = "or_default")]
     pub prompt: Option<String>,
     /// SessionStart: `startup`, `resume`, `clear`, `compact` or `fork`.
     #[serde(deserialize_with = "or_default")]
@@ -51,12 +60,16 @@ pub struct Input {
     #[serde(deserialize_with = "or_default")]
     pub error: Option<String>,
     /// Stop: the last text block of the reply.
+    #[serde(deserialize_with = "or_default")]
     pub last_assistant_message: Option<String>,
     /// Set when the event is a subagent's.
+    #[serde(deserialize_with = "or_default")]
     pub agent_id: Option<String>,
     /// The kind of that subagent.
+    #[serde(deserialize_with = "or_default")]
     pub agent_type: Option<String>,
     /// The permission mode.
+    #[serde(deserialize_with = "or_default")]
     pub permission_mode: Option<String>,
     /// The effort.
     #[serde(deserialize_with = "or_default")]
@@ -64,6 +77,12 @@ pub struct Input {
     /// Stop and SubagentStop: the background work, finished or not.
     #[serde(deserialize_with = "or_default")]
     pub background_tasks: Option<Vec<Task>>,
+    /// Stop: the prompts that are scheduled.
+    #[serde(deserialize_with = "or_default")]
+    pub session_crons: Option<Vec<Cron>>,
+    /// PostModelSwitch: the model as the user named it.
+    #[serde(deserialize_with = "or_default")]
+    pub requested_model: Option<String>,
 }
 
 /// How hard the model thinks.
@@ -73,26 +92,50 @@ pub struct Effort {
     pub level: String,
 }
 
+/// A scheduled prompt.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cron {
+    /// It is the next round of a self-paced `/loop`, which is the one kind that a resume drops.
+    #[serde(rename = "loop", deserialize_with = "or_default")]
+    pub is_loop: bool,
+}
+
 /// A subagent or a background command.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Task {
     /// Claude's id for it.
+    #[serde(deserialize_with = "or_default")]
     pub id: String,
     /// `subagent` or `shell`.
-    #[serde(rename = "type")]
+    #[serde(rename = "type", deserialize_with = "or_default")]
     pub kind: String,
     /// `running` until it ends.
+    #[serde(deserialize_with = "or_default")]
     pub status: String,
     /// What Claude called it.
+    #[serde(deserialize_with = "or_default")]
     pub description: String,
     /// The kind of subagent.
+    #[serde(deserialize_with = "or_default")]
     pub agent_type: Option<String>,
     /// The command.
+    #[serde(deserialize_with = "or_default")]
     pub command: Option<String>,
 }
 
 impl Task {
+    /// A subagent that has just started.
+    pub fn subagent(id: &str, agent_type: Option<String>) -> Self {
+        Self { id: id.to_owned(), kind: "subagent".to_owned(), agent_type, ..Self::default() }
+    }
+
+    /// Whether it is still at work.
+    pub fn is_running(&self) -> bool {
+        self.status == "running"
+    }
+
     /// Whether it is a subagent.
     pub fn is_subagent(&self) -> bool {
         self.kind == "subagent"
@@ -116,9 +159,29 @@ impl Input {
         ours.then(|| words.trim_start())
     }
 
+    /// SessionStart: whether the conversation is new, and so has no message.
+    pub fn is_new_conversation(&self) -> bool {
+        self.source.as_deref() == Some("startup") || self.is_clear()
+    }
+
+    /// SessionStart: whether `/clear` began the conversation.
+    pub fn is_clear(&self) -> bool {
+        self.source.as_deref() == Some("clear")
+    }
+
+    /// SessionStart: whether the conversation has been resumed.
+    pub fn is_resume(&self) -> bool {
+        self.source.as_deref() == Some("resume")
+    }
+
+    /// Whether Claude is compacting the conversation, or has just done so.
+    pub fn is_compaction(&self) -> bool {
+        self.kind == Kind::PreCompact || self.source.as_deref() == Some("compact")
+    }
+
     /// Whether a finished background task, and not the user, started this turn.
     pub fn is_task_notification(&self) -> bool {
-        self.prompt.as_deref().is_some_and(|prompt| prompt.starts_with("<task-notification>"))
+        self.prompt.as_deref().is_some_and(|prompt| prompt.starts_with(TASK_NOTIFICATION))
     }
 
     /// Whether the turn failed because the login was refused.
@@ -144,13 +207,35 @@ pub enum Answer {
     Pause(String),
     /// SessionStart: give this to the model.
     Context(String),
+    /// SessionStart, after a switch.
+    Arrival(Arrival),
 }
+
+/// What a conversation is given as it comes up after a switch.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Arrival {
+    /// For the user.
+    pub show: String,
+    /// For the model.
+    pub context: Option<String>,
+    /// Shell code for the hook to add to [`ENV_FILE`], which Claude runs before each command.
+    pub shell_code: Option<String>,
+}
+
+/// The variable that names the file in which a SessionStart hook prepares Claude's shell.
+pub const ENV_FILE: &str = "CLAUDE_ENV_FILE";
 
 impl Answer {
     /// What the hook prints.
     pub fn to_json(&self) -> Value {
         match self {
             Self::Show(text) => json!({"systemMessage": text}),
+            Self::Arrival(Arrival { show, context, .. }) => {
+                let mut json = context.clone().map_or(json!({}), |it| Self::Context(it).to_json());
+                json["systemMessage"] = show.as_str().into();
+                json
+            }
             Self::Block(reason) => json!({
                 "decision": "block",
                 "reason": reason,
@@ -187,8 +272,13 @@ mod tests {
 
     #[test]
     fn a_field_of_another_shape_costs_only_itself() {
-        let json = r#"{"hook_event_name": "Stop", "effort": 3, "background_tasks": {}, "session_id": "s"}"#;
-        let input: Input = serde_json::from_str(json).unwrap();
-        assert_eq!(input, Input { kind: Kind::Stop, session_id: "s".into(), ..Input::default() });
+        let whole = Input { kind: Kind::UserPromptSubmit, prompt: Some("/switch a".into()), ..Input::default() };
+        let json = serde_json::to_value(&whole).unwrap();
+        let others = json.as_object().unwrap().keys();
+        for key in others.filter(|key| !["prompt", "hook_event_name"].contains(&key.as_str())) {
+            let mut changed = json.clone();
+            changed[key] = json!({"a": [1]});
+            assert_eq!(serde_json::from_str::<Input>(&changed.to_string()).unwrap(), whole, "{key}");
+        }
     }
 }

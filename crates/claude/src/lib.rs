@@ -3,15 +3,19 @@
 //! This crate is internal. A type here is stable only where the API of another crate exposes it.
 
 pub mod args;
+pub mod brief;
 pub mod entries;
 mod error;
 pub mod hook;
 mod lenient;
+pub mod module;
 mod platform;
 pub mod process;
 mod program;
 pub mod project;
 pub mod query;
+pub mod queue;
+pub mod screen;
 pub mod session;
 pub mod settings;
 pub mod state_file;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::process::Command;
 
 use switch_types::{Env, vars};
-use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
 /// Reads one process, which costs a thousandth of reading them all.
 fn look_up(system: &mut System, pid: u32) -> Option<&Process> {
@@ -33,6 +33,17 @@ pub fn is_within(pid: u32, ancestor: u32) -> bool {
 pub fn enclosing_claude(env: &Env) -> Option<u32> {
     let pid = env.text(vars::CLAUDE_PID)?.parse().ok()?;
     ancestors(std::process::id()).any(|parent| parent == pid).then_some(pid)
+}
+
+/// The pid of the process that started this one.
+pub fn parent() -> Option<u32> {
+    ancestors(std::process::id()).next()
+}
+
+/// Whether the process `pid` has been stopped, as by Ctrl+Z.
+pub fn is_stopped(pid: u32) -> bool {
+    let Ok(mut system) = System::new() else { return false };
+    look_up(&mut system, pid).is_some_and(|process| process.status() == ProcessStatus::Stop)
 }
 
 /// When the process `pid` started, in seconds since 1970, if it is running.

@@ -18,6 +18,7 @@ struct Line {
     kind: String,
     is_sidechain: bool,
     agent_color: Option<String>,
+    slug: Option<String>,
     api_error: Option<String>,
     is_api_error_message: bool,
     #[serde(deserialize_with = "or_default")]
@@ -51,6 +52,13 @@ impl std::fmt::Display for LimitKind {
             Self::SevenDay => "weekly",
             Self::Model(model) => model,
         })
+    }
+}
+
+impl LimitKind {
+    /// Whether Claude opens a menu at this limit, in which any digit is a choice.
+    pub fn opens_a_menu(&self) -> bool {
+        *self != Self::FiveHour
     }
 }
 
@@ -107,6 +115,7 @@ fn limit(quota: Option<Quota>) -> Limit {
     let claim = quota.as_ref().and_then(|quota| quota.rate_limit_type.as_deref());
     let kind = match claim.and_then(|claim| claim.strip_prefix("seven_day")) {
         Some("") => LimitKind::SevenDay,
+        Some("_overage_included") => LimitKind::Model("fable".to_owned()),
         Some(model) => LimitKind::Model(model.trim_start_matches('_').to_owned()),
         None => LimitKind::FiveHour,
     };
@@ -121,6 +130,15 @@ pub fn colour(path: &Utf8Path) -> Option<String> {
     let found = last_line(path, &[r#""type":"agent-color""#], REACH, |line| line.agent_color);
     let word = |name: &String| name != "default" && name.bytes().all(|b| b.is_ascii_alphabetic());
     found.ok()?.filter(word)
+}
+
+/// Where a config dir keeps the conversation's plan, if it has been given a name for one.
+pub fn plan_path(path: &Utf8Path) -> Option<Utf8PathBuf> {
+    // Once it has a name, every message repeats it.
+    const REACH: u64 = 1 << 20;
+    let slug = last_line(path, &[r#""slug":"#], REACH, |line| line.slug).ok()??;
+    let is_plain = slug.chars().all(|c| c.is_alphanumeric() || c == '-');
+    is_plain.then(|| Utf8Path::new("plans").join(format!("{slug}.md")))
 }
 
 /// The first thing that `pick` finds, going back from the end through the lines that hold one of

@@ -4,7 +4,9 @@ use std::io::{Read, Write};
 use std::process::{Command, Stdio};
 
 use jiff::Timestamp;
-use switch_claude::hook::{Answer, Input, Kind};
+use switch_claude::hook::{Answer, Arrival, ENV_FILE, Input, Kind};
+use switch_claude::module::{RELAY, SLASH};
+use switch_claude::process;
 use switch_claude::settings::BRIEF_PART;
 use switch_protocol::{Connection, Origin, Reply, Request, SlashOutcome, Switch, launcher_pid};
 use switch_registry::{Account, Registry, StateDir};
@@ -15,15 +17,46 @@ use crate::warning;
 /// More input than this is not read. A batch of tool results can be large; a prompt cannot.
 const LONGEST_INPUT: u64 = 64 << 20;
 
-/// The launcher needs a prompt only to know its own lines again.
-const LONGEST_PROMPT: usize = 64 << 10;
+/// More of a prompt than this does not fit in a request to the launcher.
+const LONGEST_PROMPT: usize = 512 << 10;
 
 const NO_LAUNCHER: &str = "this Claude was not started by switchctl's launcher, so it cannot be moved\n\
     hint: leave it, open a new shell, and run `claude --continue`; if that is not enough, `switchctl doctor` says why";
 
+/// Does what Claude or the mod has started `cc-guard` for.
+pub fn run(
+    env: &Env,
+    args: &[String],
+    input: impl Read + Send + 'static,
+    mut output: impl Write + Send + 'static,
+) {
+    match args {
+        [flag] if flag == RELAY => drop(relay(env, input, output)),
+        [flag, words] if flag == SLASH => {
+            let text = match StateDir::locate(env) {
+                Ok(state) => Guard { env, state, connection: None }.slash(words),
+                Err(error) => describe(&error),
+            };
+            let _ = output.write_all(text.as_bytes()).and_then(|()| output.flush());
+        }
+        _ => answer_hook(env, args, input, output),
+    }
+}
+
+/// The mod starts its programs without the variables that say which Claude they belong to.
+fn relay(
+    env: &Env,
+    input: impl Read + Send + 'static,
+    output: impl Write + Send + 'static,
+) -> Option<()> {
+    let origin = Origin { claude_pid: process::parent()?, attended: true };
+    let state = StateDir::locate(env).ok()?;
+    switch_protocol::relay(&state, launcher_pid(env)?, origin, input, output).ok()
+}
+
 /// Answers one hook. Nothing here fails: a hook that cannot do its job says nothing, except to
 /// `/switch`, which must never reach the model.
-pub fn run(env: &Env, args: &[String], input: impl Read, mut output: impl Write) {
+fn answer_hook(env: &Env, args: &[String], input: impl Read, mut output: impl Write) {
     let mut json = Vec::with_capacity(4096);
     let _ = input.take(LONGEST_INPUT).read_to_end(&mut json);
     let Ok(input) = serde_json::from_slice::<Input>(&json) else { return };
@@ -43,11 +76,20 @@ pub fn run(env: &Env, args: &[String], input: impl Read, mut output: impl Write)
         }
         _ => guard.tell(input, false),
     };
+    if let Some(Answer::Arrival(Arrival { shell_code: Some(code), .. })) = &answer {
+        // Without it Claude's shell is in the project's folder, as after any resume.
+        let _ = prepare_shell(env, code);
+    }
     if let Some(answer) = answer {
         say(&mut output, &answer);
     }
     // The launcher ends Claude when this closes, which should be no sooner than we exit.
     std::mem::forget(guard.connection);
+}
+
+fn prepare_shell(env: &Env, code: &str) -> Option<()> {
+    let mut options = std::fs::OpenOptions::new();
+    writeln!(options.create(true).append(true).open(env.get(ENV_FILE)?).ok()?, "{code}").ok()
 }
 
 fn say(output: &mut impl Write, answer: &Answer) {
@@ -83,11 +125,12 @@ impl Guard<'_> {
     }
 
     fn prompt(&mut self, input: Input) -> Option<Answer> {
-        let registry = self.state.readable_registry();
         if let Some(words) = input.switch_line().map(str::to_owned) {
             self.tell(input, true);
-            return Some(Answer::Block(self.slash(&registry, &words)));
+            let text = self.slash(&words);
+            return Some(Answer::Block(if text.is_empty() { "done".to_owned() } else { text }));
         }
+        let registry = self.state.readable_registry();
         let dir = self
             .env
             .text(vars::CLAUDE_CONFIG_DIR)
@@ -96,11 +139,11 @@ impl Guard<'_> {
         // In print mode nobody is there to read a warning.
         let attended = Origin::of(self.env).is_none_or(|origin| origin.attended);
         let held = account.and_then(|account| self.note_account(&registry, account, &input));
-        self.tell(input, held.is_some());
+        let launchers = self.tell(input, held.is_some());
         let warning = || {
             warning::due(&self.state, &registry, account.filter(|_| attended)?, Timestamp::now())
         };
-        held.map(Answer::Block).or_else(|| warning().map(Answer::Show))
+        held.map(Answer::Block).or(launchers).or_else(|| warning().map(Answer::Show))
     }
 
     /// Notes which account the conversation is on. If it was another pool's, says so, once.
@@ -140,8 +183,8 @@ impl Guard<'_> {
     }
 
     /// What to show in answer to `/switch WORDS`.
-    fn slash(&mut self, registry: &Registry, words: &str) -> String {
-        let outcome = match plain_switch(registry, words) {
+    fn slash(&mut self, words: &str) -> String {
+        let outcome = match plain_switch(&self.state.readable_registry(), words) {
             Some(switch) => SlashOutcome { text: String::new(), switch: Some(switch) },
             None => self.run_switchctl(words).unwrap_or_else(|cause| SlashOutcome {
                 text: format!(
@@ -157,8 +200,7 @@ impl Guard<'_> {
             }
         });
         let lines = [outcome.text.trim_end(), moved.as_deref().unwrap_or_default()];
-        let text = lines.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n");
-        if text.is_empty() { "done".to_owned() } else { text }
+        lines.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
     }
 
     fn run_switchctl(&self, words: &str) -> std::io::Result<SlashOutcome> {
@@ -182,12 +224,13 @@ fn answer_in(reply: Result<Reply, String>) -> Option<Answer> {
 fn plain_switch(registry: &Registry, words: &str) -> Option<Switch> {
     let words = words.to_ascii_lowercase();
     let words: Vec<_> = words.split_whitespace().collect();
-    let to = match words.strip_suffix(&["yes"]).unwrap_or(&words) {
+    let without_yes = words.strip_suffix(&["yes"]);
+    let to = match without_yes.unwrap_or(&words) {
         [] => None,
         [name] | ["to", name] => Some(registry.named(name).ok()?.id.clone()),
         _ => return None,
     };
-    Some(Switch { to, sign_in: None })
+    Some(Switch { to, sign_in: None, confirmed: without_yes.is_some() })
 }
 
 #[cfg(test)]
@@ -213,7 +256,7 @@ mod tests {
         fn every_switch_line_is_blocked_even_with_nothing_to_answer_it(words in ".*") {
             let input = serde_json::json!({"hook_event_name": "UserPromptSubmit", "prompt": format!("/switch {words}")});
             let mut output = Vec::new();
-            run(&Env::default(), &[], input.to_string().as_bytes(), &mut output);
+            answer_hook(&Env::default(), &[], input.to_string().as_bytes(), &mut output);
             assert_eq!(serde_json::from_slice::<serde_json::Value>(&output).unwrap()["decision"], "block");
         }
     }

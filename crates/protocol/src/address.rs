@@ -52,10 +52,10 @@ pub(crate) fn with_name<T>(
 /// Limits how long a peer that has gone quiet can hold us. Windows pipes have no such limit.
 pub(crate) fn set_patience(
     stream: &interprocess::local_socket::Stream,
-    patience: std::time::Duration,
+    patience: Option<std::time::Duration>,
 ) {
     use interprocess::local_socket::traits::Stream;
 
-    let _ = stream.set_recv_timeout(Some(patience));
-    let _ = stream.set_send_timeout(Some(patience));
+    let _ = stream.set_recv_timeout(patience);
+    let _ = stream.set_send_timeout(patience);
 }

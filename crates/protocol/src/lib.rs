@@ -1,7 +1,7 @@
 //! How hooks and commands talk to a launcher.
 //!
 //! Each launcher keeps a [`LauncherRecord`] in `requests/` and listens on a local socket beside it. A
-//! connection carries one line of JSON each way. Setup replaces the binaries under running
+//! connection carries one line of JSON each way, except for the mod's [`Link`]. Setup replaces the binaries under running
 //! launchers, so both ends ignore fields that they do not know, and a request that a launcher does
 //! not know is refused with that reason.
 //!
@@ -9,11 +9,17 @@
 
 mod address;
 mod client;
+pub mod events;
+mod link;
 mod message;
 mod record;
+mod report;
 mod server;
 
-pub use client::{Connection, Error, ask, refresh_all, report};
-pub use message::{Control, Origin, Reply, Report, Request, SignIn, SlashOutcome, Switch};
-pub use record::{LauncherRecord, launcher_file, launcher_pid, leftovers};
+pub use client::{Connection, Error, ask, refresh_all, relay, report};
+pub use link::Link;
+pub use message::{Origin, Reply, Request, SlashOutcome};
+pub use report::Report;
+pub use switch_machine::{Order, SignIn, Switch};
+pub use record::{LauncherRecord, Route, launcher_file, launcher_pid, leftovers};
 pub use server::{Call, Server};

@@ -2,12 +2,29 @@
 
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
+use switch_claude::process;
 use switch_claude::session::{Session, Status};
 use switch_files::Lock;
 use switch_registry::StateDir;
 use switch_types::{AccountId, Env, vars};
 
-use crate::Report;
+use crate::report::Report;
+
+/// How a launcher sees its Claude.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Route {
+    /// Through the mod.
+    Mod,
+    /// Through hooks and keys, because `launcher.mod` is off.
+    ModTurnedOff,
+    /// Through hooks and keys, because Claude did not load the mod.
+    ModNotLoaded,
+    /// It is too early to say.
+    #[default]
+    #[serde(other)]
+    Starting,
+}
 
 /// What a launcher says of itself.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,12 +44,12 @@ pub struct LauncherRecord {
     pub claude_pid: Option<u32>,
     /// The conversation.
     pub conversation: Option<String>,
-    /// What the launcher is busy with, if it is not just watching Claude.
-    pub doing: Option<String>,
-    /// The usage manager's mark, such as `auto`. There is none while it has nothing to say.
-    pub auto: Option<String>,
-    /// The context manager's mark, likewise.
-    pub handoff: Option<String>,
+    /// How the conversation stands.
+    #[serde(default)]
+    pub status: switch_machine::Status,
+    /// How the launcher sees this Claude.
+    #[serde(default)]
+    pub route: Route,
     /// The statusline's last news.
     #[serde(default)]
     pub report: Report,
@@ -64,7 +81,7 @@ fn files(state: &StateDir) -> impl Iterator<Item = (u32, String, Utf8PathBuf)> {
 /// The files of launchers that died without clearing up. Saved drafts are the user's, and are not
 /// among them.
 pub fn leftovers(state: &StateDir) -> Vec<Utf8PathBuf> {
-    const KINDS: [&str; 7] = ["args", "json", "lock", "note.md", "plugin", "settings.json", "sock"];
+    const KINDS: [&str; 8] = ["args", "cd", "json", "lock", "note.md", "plugin", "settings.json", "sock"];
     let is_ours = |kind: &str| KINDS.contains(&kind) || kind.ends_with(".tmp");
     let dead = files(state).filter(|(pid, kind, _)| is_ours(kind) && !is_live(state, *pid));
     dead.map(|(.., path)| path).collect()
@@ -92,17 +109,26 @@ impl LauncherRecord {
 
     /// Both managers' marks, for the statusline. It is empty while both are off.
     pub fn marks(&self) -> String {
-        [&self.auto, &self.handoff].into_iter().flatten().cloned().collect::<Vec<_>>().join(" · ")
+        switch_words::marks(&self.status, jiff::Timestamp::now()).join(" · ")
+    }
+
+    /// Whether it has been stopped, as by Ctrl+Z, and so answers nothing.
+    pub fn is_suspended(&self) -> bool {
+        process::is_stopped(self.pid)
     }
 
     /// What the terminal is doing right now, in a word or two.
-    pub fn state(&self) -> &str {
+    pub fn state(&self) -> &'static str {
         let status = || Some(Session::of(&self.dir, self.claude_pid?)?.status);
-        self.doing.as_deref().unwrap_or_else(|| match status().unwrap_or_default() {
-            Status::Idle | Status::Shell => "idle",
-            Status::Busy => "busy",
-            Status::Waiting => "asking",
-            Status::Unknown => "starting",
-        })
+        match self.status.doing {
+            _ if self.is_suspended() => "suspended",
+            Some(doing) => switch_words::doing(doing),
+            None => match status().unwrap_or_default() {
+                Status::Idle | Status::Shell => "idle",
+                Status::Busy => "busy",
+                Status::Waiting => "asking",
+                Status::Unknown => "starting",
+            },
+        }
     }
 }

@@ -1,16 +1,17 @@
 //! The launcher's end.
 
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{fmt, thread};
 
 use interprocess::local_socket::traits::Listener as _;
 use interprocess::local_socket::{Listener, ListenerOptions, Stream};
+use switch_claude::module::{FromMod, ToMod};
 use switch_files::Lock;
 use switch_registry::StateDir;
 
-use crate::{LauncherRecord, Reply, Request, address, launcher_file, leftovers, message};
+use crate::{LauncherRecord, Link, Reply, Request, address, launcher_file, leftovers, link, message};
 
 /// How long a client may take to ask, and to hang up.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -20,21 +21,34 @@ const PATIENCE: Duration = Duration::from_secs(5);
 pub struct Call {
     /// What is asked.
     pub request: Request,
-    reply: mpsc::SyncSender<(Reply, Option<Afterwards>)>,
+    reply: mpsc::SyncSender<(Reply, Afterwards)>,
 }
 
-type Afterwards = Box<dyn FnOnce(bool) + Send>;
+/// What becomes of a connection once it has been answered.
+enum Afterwards {
+    Nothing,
+    ReportHangUp(Box<dyn FnOnce(bool) + Send>),
+    StayOpen(mpsc::Receiver<ToMod>, Box<dyn Fn(Option<FromMod>) + Send>),
+}
 
 impl Call {
     /// Answers. This does not wait for the client.
     pub fn reply(self, reply: Reply) {
-        let _ = self.reply.send((reply, None));
+        let _ = self.reply.send((reply, Afterwards::Nothing));
     }
 
     /// Answers, and runs `afterwards` on another thread once the client has hung up. It is told
     /// whether the client was still there to be answered.
     pub fn reply_then(self, reply: Reply, afterwards: impl FnOnce(bool) + Send + 'static) {
-        let _ = self.reply.send((reply, Some(Box::new(afterwards))));
+        let _ = self.reply.send((reply, Afterwards::ReportHangUp(Box::new(afterwards))));
+    }
+
+    /// Accepts a [`Request::Link`]. `on_message` gets each message on another thread, and `None`
+    /// when the mod has gone.
+    pub fn into_link(self, on_message: impl Fn(Option<FromMod>) + Send + 'static) -> Link {
+        let (link, outgoing) = Link::new();
+        let _ = self.reply.send((Reply::Done, Afterwards::StayOpen(outgoing, Box::new(on_message))));
+        link
     }
 }
 
@@ -121,7 +135,7 @@ fn accept(listener: &Listener, handler: &Handler) {
         let Handler(on_call) = handler.clone();
         let served = listener
             .accept()
-            .and_then(|stream| thread::Builder::new().spawn(move || serve(&stream, &*on_call)));
+            .and_then(|stream| thread::Builder::new().spawn(move || serve(&Arc::new(stream), &*on_call)));
         if served.is_err() {
             // Out of descriptors or threads. Stalled clients time out and free theirs.
             thread::sleep(Duration::from_millis(100));
@@ -129,25 +143,30 @@ fn accept(listener: &Listener, handler: &Handler) {
     }
 }
 
-fn serve(mut stream: &Stream, on_call: &dyn Fn(Call)) {
-    address::set_patience(stream, PATIENCE);
-    let (reply, afterwards) = match message::receive(stream) {
+fn serve(stream: &Arc<Stream>, on_call: &dyn Fn(Call)) {
+    address::set_patience(stream, Some(PATIENCE));
+    let mut lines = BufReader::new(&**stream);
+    let (reply, afterwards) = match message::receive(&mut lines) {
         Ok(request) => {
             let (reply, replied) = mpsc::sync_channel(1);
             on_call(Call { request, reply });
-            replied.recv().unwrap_or((Reply::Done, None))
+            replied.recv().unwrap_or((Reply::Done, Afterwards::Nothing))
         }
         Err(_) => {
             let reason = "this terminal's launcher is of another switchctl release and does not \
                 know that request\nhint: leave Claude and start it again";
-            (Reply::Refused(reason.to_owned()), None)
+            (Reply::Refused(reason.to_owned()), Afterwards::Nothing)
         }
     };
-    let delivered = message::send(stream, &reply).is_ok();
+    let delivered = message::send(&**stream, &reply).is_ok();
+    if let Afterwards::StayOpen(outgoing, on_message) = afterwards {
+        address::set_patience(stream, None);
+        return link::run(stream, lines, outgoing, on_message);
+    }
     // Any outcome will do: the client has hung up, has said too much, or has had long enough.
-    let _ = stream.read(&mut [0]);
-    if let Some(afterwards) = afterwards {
-        afterwards(delivered);
+    let _ = lines.read(&mut [0]);
+    if let Afterwards::ReportHangUp(report) = afterwards {
+        report(delivered);
     }
 }
 
@@ -159,7 +178,7 @@ mod tests {
     use switch_types::{AccountId, Env, vars};
 
     use super::*;
-    use crate::{Control, Report, ask};
+    use crate::{Order, Report, Route, ask};
 
     /// One test, because on Windows a process has one pipe name.
     #[test]
@@ -179,9 +198,9 @@ mod tests {
         let connect = || address::with_name(&state, pid, Stream::connect).unwrap();
         let (_stalled, mut garbage) = (connect(), connect());
         garbage.write_all(b"\xff{\n").unwrap();
-        assert!(matches!(message::receive(&garbage), Ok(Reply::Refused(_))));
+        assert!(matches!(message::receive(BufReader::new(&garbage)), Ok(Reply::Refused(_))));
 
-        let request = Request::Control { origin: None, control: Control::Explain };
+        let request = Request::Control { origin: None, control: Order::Explain };
         let connection = ask(&state, pid, &request).unwrap();
         assert_eq!(connection.reply, Reply::Accepted("yes".into()));
         assert!(hang_ups.try_recv().is_err());
@@ -196,9 +215,8 @@ mod tests {
             added_dirs: Vec::new(),
             claude_pid: None,
             conversation: None,
-            doing: None,
-            auto: None,
-            handoff: None,
+            status: Default::default(),
+            route: Route::Starting,
             report: Report::default(),
         };
         server.publish(&record).unwrap();

@@ -22,7 +22,6 @@ mod driver;
 mod error;
 mod invocation;
 mod launch;
-mod machine;
 mod target;
 
 pub use error::Error;

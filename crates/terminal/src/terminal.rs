@@ -5,7 +5,7 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::Command;
 
-use crate::{Error, Event, platform};
+use crate::{Error, Event, Key, platform};
 
 /// Where children run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,6 +77,17 @@ impl Terminal {
     /// that has received as many knows all that the user typed, and can safely [`Child::write`].
     pub fn hold_keys(&self) -> u64 {
         self.0.hold_keys()
+    }
+
+    /// The keys that are being held, oldest first.
+    pub fn held_keys(&self) -> Vec<Key> {
+        self.0.held_keys()
+    }
+
+    /// Shows nothing of the running child's output from `text` on, such as a parting message. That
+    /// text is found only within one write. Does nothing with [`Hosting::Inherit`].
+    pub fn hide_output_from(&self, text: &str) {
+        self.0.hide_output_from(text);
     }
 
     /// Forwards the held keys in order, after anything already written, and ends the hold.

@@ -29,6 +29,8 @@ pub struct Args {
 pub struct Changes {
     /// The model, if it is no longer the one that Claude started with.
     pub model: Option<String>,
+    /// The model as the user last named it, which may stand for several, as `opusplan` does.
+    pub named_model: Option<String>,
     /// The effort, likewise.
     pub effort: Option<String>,
     /// The permission mode.
@@ -217,7 +219,7 @@ impl Args {
         };
         let mode_as_started = changes.mode == Mode::AsStarted;
         let latest = [
-            ("--model", changes.model.as_deref()),
+            ("--model", changes.named_model.as_deref().or(changes.model.as_deref())),
             ("--effort", changes.effort.as_deref()),
             ("--permission-mode", mode),
         ];

@@ -40,7 +40,7 @@ pub(super) fn run(context: &Context<'_>, options: Add) -> Result {
         let flags = Login { name: options.new, email, keep_browser, sso: false, accept: false };
         login::sign_in(context, &account, flags, login::Then::Move)?;
     } else if launcher.is_some() {
-        let _ = context.switch.set(Switch { to: Some(account.id), sign_in: None });
+        let _ = context.switch.set(Switch { to: Some(account.id), sign_in: None, confirmed: false });
     } else {
         login::accept(context, &account)?;
     }

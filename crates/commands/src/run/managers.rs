@@ -4,7 +4,8 @@ use jiff::{SignedDuration, Timestamp};
 use switch_accounts::{identity, poll};
 use switch_claude::settings::Settings;
 use switch_logins::trust;
-use switch_protocol::{Control, LauncherRecord, Request};
+use switch_machine::AutoStatus;
+use switch_protocol::{Order, LauncherRecord, Request};
 use switch_registry::{Account, Standing};
 use switch_types::text::{count, printable, span};
 use switch_usage::{Situation, Verdict, decide};
@@ -21,16 +22,16 @@ pub(super) fn auto(context: &Context<'_>, action: AutoAction) -> Result {
         AutoAction::Off => false,
         AutoAction::Explain => return explain(context),
     };
-    set(context, Control::Auto(on), "auto.enabled", "usage", on)
+    set(context, Order::Auto(on), "auto.enabled", "usage", on)
 }
 
 pub(super) fn context(context: &Context<'_>, action: ContextAction) -> Result {
     match action {
         ContextAction::On => {
-            set(context, Control::Context(true), "context.enabled", "context", true)
+            set(context, Order::Context(true), "context.enabled", "context", true)
         }
         ContextAction::Off => {
-            set(context, Control::Context(false), "context.enabled", "context", false)
+            set(context, Order::Context(false), "context.enabled", "context", false)
         }
         ContextAction::Now => {
             let launcher = match own_launcher(context)? {
@@ -39,13 +40,13 @@ pub(super) fn context(context: &Context<'_>, action: ContextAction) -> Result {
                     only_launcher(context, "type `/switch context now` in the one that you mean")?
                 }
             };
-            order(context, &launcher, Control::HandOff)
+            order(context, &launcher, Order::HandOff)
         }
         ContextAction::Reset => match own_launcher(context)? {
-            Some(own) => order(context, &own, Control::Reset),
+            Some(own) => order(context, &own, Order::Reset),
             None => {
                 let all = LauncherRecord::all(&context.state);
-                all.iter().try_for_each(|it| tell(context, it, Control::Reset).map(drop))?;
+                all.iter().try_for_each(|it| tell(context, it, Order::Reset).map(drop))?;
                 context.console.print(format_args!(
                     "handoffs will be tried again in {}",
                     count(all.len(), "terminal")
@@ -67,16 +68,16 @@ fn own_launcher(context: &Context<'_>) -> Result<Option<LauncherRecord>> {
     }
 }
 
-fn tell(context: &Context<'_>, launcher: &LauncherRecord, control: Control) -> Result<String> {
+fn tell(context: &Context<'_>, launcher: &LauncherRecord, control: Order) -> Result<String> {
     ask(context, launcher.pid, |origin| Request::Control { origin, control })
 }
 
-fn order(context: &Context<'_>, launcher: &LauncherRecord, control: Control) -> Result {
+fn order(context: &Context<'_>, launcher: &LauncherRecord, control: Order) -> Result {
     context.console.print(tell(context, launcher, control)?);
     Ok(())
 }
 
-fn set(context: &Context<'_>, control: Control, key: &str, manager: &str, on: bool) -> Result {
+fn set(context: &Context<'_>, control: Order, key: &str, manager: &str, on: bool) -> Result {
     if let Some(own) = own_launcher(context)?.filter(|_| context.is_in_claude()) {
         return order(context, &own, control);
     }
@@ -104,7 +105,7 @@ fn explain(context: &Context<'_>) -> Result {
             "`switchctl which` says why",
         )
     })?;
-    let on = launcher.as_ref().map_or(config.auto.enabled, |it| it.auto.is_some());
+    let on = launcher.as_ref().map_or(config.auto.enabled, |it| it.status.auto != AutoStatus::Off);
     let switch_on = format!("off; {} turns it on", context.spell("auto on"));
     console.print(format_args!("The usage manager is {}.", if on { "on" } else { &switch_on }));
 
@@ -114,7 +115,7 @@ fn explain(context: &Context<'_>) -> Result {
         Some(decide(&situation, &config.auto, Timestamp::now()))
     };
     let verdict = match &launcher {
-        Some(own) => tell(context, own, Control::Explain)?,
+        Some(own) => tell(context, own, Order::Explain)?,
         None => {
             if let Some(Verdict::Refresh(stale)) = judge(false).map(|it| it.verdict) {
                 poll::refresh(state, env, &stale, |_| {});
@@ -138,8 +139,8 @@ fn explain(context: &Context<'_>) -> Result {
             ),
         );
     }
-    if !config.launcher.pty || cfg!(windows) {
-        hindrances.push("without a PTY it moves only at a hard limit".to_owned());
+    if !config.launcher.r#mod && (!config.launcher.pty || cfg!(windows)) {
+        hindrances.push("with no mod and no PTY it moves only at a hard limit".to_owned());
     }
     if hindrances.is_empty() {
         console.print("Nothing is known that would stop an unattended run in this folder.");

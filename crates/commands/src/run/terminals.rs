@@ -131,7 +131,7 @@ fn move_one(
     pid: Option<u32>,
     to: Option<&Account>,
 ) -> Result<Option<String>> {
-    let switch = switch_protocol::Switch { to: to.map(|it| it.id.clone()), sign_in: None };
+    let switch = switch_protocol::Switch { to: to.map(|it| it.id.clone()), sign_in: None, confirmed: false };
     match pid.filter(|&pid| context.launcher().is_none_or(|own| own.pid != pid)) {
         Some(pid) => ask(context, pid, |origin| Request::Switch { origin, switch }).map(Some),
         None => {

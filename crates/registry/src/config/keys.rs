@@ -57,11 +57,17 @@ impl Key {
     }
 }
 
+/// A key's name in the file, which is its field's unless that is a Rust keyword.
+macro_rules! spelling {
+    ($key:ident) => { stringify!($key) };
+    ($key:ident $name:literal) => { $name };
+}
+
 macro_rules! settings {
     ($(
         #[doc = $purpose:literal]
         $section:ident: $Section:ident {
-            $($(#[doc = $about:literal])+ $key:ident: $kind:ty = $default:expr,)+
+            $($(#[doc = $about:literal])+ $key:ident $(as $name:literal)?: $kind:ty = $default:expr,)+
         }
     )+) => {
         /// The settings. Whatever the file leaves out or gets wrong has its default.
@@ -90,7 +96,7 @@ macro_rules! settings {
 
         /// Every setting.
         pub static KEYS: &[Key] = &[$($(Key {
-            name: concat!(stringify!($section), ".", stringify!($key)),
+            name: concat!(stringify!($section), ".", spelling!($key $($name)?)),
             about: concat!($($about),+),
             expected: <$kind>::EXPECTED,
             get: |config| config.$section.$key.write(),
@@ -102,9 +108,14 @@ macro_rules! settings {
 settings! {
     /// How Claude Code is started.
     launcher: Launcher {
-        /// Run Claude on a pseudo-terminal. Without one the launcher cannot see drafts or type, so
-        /// it cannot hand off and moves only at a hard limit. It applies from the next start.
+        /// Run Claude on a pseudo-terminal. Without one, long pastes in a draft cannot cross a
+        /// switch. It applies from the next start.
         pty: bool = true,
+        /// Let the mod tell the launcher what Claude holds. Without it a draft does not cross a
+        /// switch, and any key may be a draft. It applies from the next start or switch.
+        r#mod as "mod": bool = true,
+        /// The key that opens the picker inside Claude, as Claude's key bindings spell it.
+        picker_key: String = "ctrl+x s".into(),
         /// The program to run as Claude Code and the options to give it, as an alias would.
         /// Empty: the `claude` on PATH.
         command: Vec<String> = Vec::new(),
@@ -137,11 +148,13 @@ settings! {
         cooldown_seconds: Duration = Duration::from_secs(300),
         /// Before a hard limit, stay if the limit resets within this time.
         near_reset_seconds: Duration = Duration::from_secs(600),
-        /// At a hard limit, a draft holds the switch back for this long after the last key.
+        /// A draft that cannot cross holds an ordered switch, or one at a limit, back for this long
+        /// after the last key.
         draft_seconds: Duration = Duration::from_secs(600),
         /// Stay on an account that is spending paid extra usage.
         allow_extra_usage: bool = false,
-        /// The prompt that carries an interrupted turn on after a switch.
+        /// The prompt that carries on a turn that was ended. After a limit it is sent only if you
+        /// have changed it.
         prompt: String = "Your last turn was interrupted. Carry on from where you stopped.".into(),
     }
     /// The context manager, which hands a long conversation off to a new one.
@@ -152,7 +165,7 @@ settings! {
         mark: Percent = Percent::whole(80),
         /// Between turns, wait until the prompt has been idle for this long.
         idle_seconds: Duration = Duration::from_secs(60),
-        /// The request for a brief. It is typed as one line, and should ask for the `STATUS:` line.
+        /// The request for a brief. It is sent as one line, and should ask for the `STATUS:` line.
         request: String = "Write a handoff brief for a new conversation that will have none of \
             this one's history: goal, state, decisions, files, next steps. Reply with the brief \
             alone and use no tools. End with one of these lines: STATUS: continue (work remains), \

@@ -1,89 +1,160 @@
-//! Requests on the socket: who may make them, and which event each becomes.
+//! Requests on the socket: who may make them, and how each is answered.
 
-use jiff::Timestamp;
-use switch_claude::hook::{Answer, Input, Kind};
+use switch_claude::hook::{Input, Kind};
 use switch_claude::process;
-use switch_logins::identity;
-use switch_protocol::{Call, Control, Origin, Reply, Request};
+use switch_machine::{Answer, Cause, Observation, Order, RequestId, RuleInput};
+use switch_protocol::{Call, Origin, Reply, Request};
+use switch_types::vars;
 
-use super::Driver;
-use crate::machine::Event;
+use super::{Driver, Message, jobs};
 
-impl Driver {
-    pub(super) fn answer(&mut self, call: Call) {
-        let (origin, event) = match call.request.clone() {
-            Request::Hook { origin, input, blocked } => {
-                (Some(origin), Event::Hook { input, blocked })
-            }
-            Request::BriefPart { origin, part } => (Some(origin), Event::BriefPart(part)),
-            Request::Report(report) => (None, Event::Report(report)),
-            Request::Switch { origin, switch } => {
-                (origin, Event::Switch { switch, inside: origin.is_some() })
-            }
-            Request::Control { origin, control } => (origin, Event::Control(control)),
+impl Driver<'_> {
+    pub(super) fn on_call(&mut self, call: Call) {
+        let (origin, input) = match &call.request {
+            Request::Hook { origin, input, .. } => (Some(*origin), Some(&**input)),
+            Request::BriefPart { origin, .. } | Request::Link { origin } => (Some(*origin), None),
+            Request::Switch { origin, .. } | Request::Control { origin, .. } => (*origin, None),
+            Request::Report(_) => (None, None),
         };
-        if let Some(reason) = origin.and_then(|origin| self.why_not_ours(origin)) {
+        if let Some(reason) = origin.and_then(|origin| self.why_not_ours(origin, input)) {
             return call.reply(Reply::Refused(reason.to_owned()));
         }
-        match &event {
-            Event::Hook { input, .. } => self.note_login(input),
-            Event::Control(Control::Refresh) => self.follow_rename(),
-            _ => {}
-        }
-        self.call = Some(call);
-        self.feed(event);
-
-        // The machine had nothing to say to it.
-        let Some(call) = self.call.take() else { return };
-        match &call.request {
-            Request::Report(_) => call.reply(Reply::Record(Box::new(self.record()))),
-            Request::Hook { input, .. }
-                if input.kind == Kind::SessionStart && !self.run.greeting.is_empty() =>
-            {
-                call.reply(Reply::Answer(Answer::Show(
-                    std::mem::take(&mut self.run.greeting).join("\n"),
-                )));
+        match call.request.clone() {
+            Request::Hook { input, blocked, .. } => self.on_hook(&input, blocked, call),
+            Request::BriefPart { part, .. } => call.reply(self.brief_part(part)),
+            Request::Link { origin } => self.link_mod(origin.claude_pid, call),
+            Request::Report(report) => {
+                let context = report.context;
+                if let Some(replied) = self.claude.conversation.take_report(report) {
+                    self.observe(Observation::ContextChanged(context));
+                    self.observations.extend(replied.then_some(Observation::UsageChanged));
+                }
+                self.claude.reports.push(call);
             }
-            _ => call.reply(Reply::Done),
+            Request::Switch { origin, switch } => {
+                let id = self.park(call);
+                self.observe(Observation::Requested { id, switch, inside: origin.is_some() });
+            }
+            Request::Control { control: order, .. } => {
+                if order == Order::Refresh {
+                    self.follow_rename();
+                }
+                let id = self.park(call);
+                self.observe(Observation::Ordered { id, order });
+            }
+        }
+    }
+
+    pub(super) fn next_request(&mut self) -> RequestId {
+        self.last_request += 1;
+        RequestId(self.last_request)
+    }
+
+    /// Keeps `call` until the machine answers the id that is returned.
+    pub(super) fn park(&mut self, call: Call) -> RequestId {
+        let id = self.next_request();
+        self.calls.insert(id, call);
+        id
+    }
+
+    pub(super) fn answer_waiting_calls(&mut self) {
+        for call in std::mem::take(&mut self.claude.reports) {
+            call.reply(Reply::Record(Box::new(self.record())));
         }
     }
 
     /// Every process below our Claude has our pid in its environment, other Claudes included.
-    fn why_not_ours(&mut self, origin: Origin) -> Option<&'static str> {
+    fn why_not_ours(&mut self, origin: Origin, hook: Option<&Input>) -> Option<&'static str> {
         if !origin.attended {
             return Some(
                 "this conversation runs in the background, or in print mode, where the launcher \
                  cannot move it\nhint: stop it, and run `claude-NAME --resume` in a terminal",
             );
         }
-        let below_us =
-            |child: &switch_terminal::Child| process::is_within(origin.claude_pid, child.pid());
-        if self.run.claude_pid.is_none() && self.run.child.as_ref().is_some_and(below_us) {
-            self.run.claude_pid = Some(origin.claude_pid);
+        // On Windows a Claude that relaunches itself, as for `/tui`, has a new pid. Its mod says
+        // hello once the old one has gone, and it resumes the same conversation.
+        let current = self.claude.conversation.current();
+        let has_relaunched = match hook {
+            Some(input) if input.kind == Kind::SessionStart && input.is_resume() => {
+                current.is_some_and(|it| it.id == input.session_id)
+            }
+            _ => false,
+        };
+        let is_below_us = |child: &switch_terminal::Child| process::is_within(origin.claude_pid, child.pid());
+        if self.claude.pid != Some(origin.claude_pid)
+            && (self.claude.pid.is_none() || has_relaunched)
+            && self.claude.child.as_ref().is_some_and(is_below_us)
+        {
+            self.claude.pid = Some(origin.claude_pid);
         }
-        (self.run.claude_pid != Some(origin.claude_pid)).then_some(
+        (self.claude.pid != Some(origin.claude_pid)).then_some(
             "this Claude is not the one that the launcher started, but runs inside or after it\n\
              hint: leave it, and run `claude-NAME --resume`",
         )
     }
 
-    fn note_login(&self, input: &Input) {
-        if self.machine.overrides_login() {
-            return;
-        }
-        // The cache is only a cache: without it, Claude is asked.
-        if input.failed_to_authenticate() {
-            let _ = identity::note_rejected(&self.context.state, &self.account, Timestamp::now());
-        } else if input.kind == Kind::Stop {
-            let _ = identity::note_working(&self.context.state, &self.account);
+    fn follow_rename(&mut self) {
+        if let Some(account) = self.context.registry().get(&self.account.id) {
+            self.account.name = account.name.clone();
         }
     }
 
-    fn follow_rename(&mut self) {
-        if let Some(account) =
-            self.context.registry().get(&self.account.id).filter(|it| it.name != self.account.name)
-        {
-            self.account = account.clone();
-        }
+    pub(super) fn answer(&mut self, id: RequestId, answer: Answer) {
+        let Some(call) = self.calls.remove(&id) else { return };
+        let on_or_off = |on| if on { "on" } else { "off" };
+        let text = match answer {
+            Answer::Done => return call.reply(Reply::Done),
+            Answer::Refused(why) => return call.reply(Reply::Refused(switch_words::refusal(&why))),
+            Answer::Explain { input, waiting_for } => {
+                return self.explain(call, input, waiting_for.map(switch_words::waiting_for));
+            }
+            Answer::Switching { planned, waiting_for } => {
+                let headline = switch_words::headline(&planned, self.wants_colour());
+                let text = match (planned.cause, waiting_for) {
+                    // The next Claude says it all in a moment.
+                    (Cause::SlashCommand, None) if self.claude.module.is_linked() => String::new(),
+                    (Cause::SlashCommand, None) => headline,
+                    (Cause::SlashCommand, Some(_)) => format!("{headline}, before the next request"),
+                    (_, Some(it)) => format!("{headline}, {}", switch_words::waiting_for(it)),
+                    (_, None) => headline,
+                };
+                let (sender, run) = (self.sender.clone(), self.claude.number);
+                return call.reply_then(Reply::Accepted(text), move |heard| {
+                    let result = Box::new(Observation::HungUp { id, heard });
+                    drop(sender.send(Message::Job { run, result }));
+                });
+            }
+            Answer::Auto { on, only_at_limit } => {
+                let limited = "; with no mod and no PTY it moves only at a hard limit";
+                let limited = if on && only_at_limit { limited } else { "" };
+                format!("the usage manager is {} in this terminal{limited}", on_or_off(on))
+            }
+            Answer::Context { on } => {
+                format!("the context manager is {} in this terminal", on_or_off(on))
+            }
+            Answer::HandingOff => "handing off as soon as the prompt is idle and empty".to_owned(),
+            Answer::HandoffReset => "this conversation can be handed off again".to_owned(),
+        };
+        call.reply(Reply::Accepted(text));
+    }
+
+    pub(super) fn wants_colour(&self) -> bool {
+        self.context.env.get(vars::NO_COLOR).is_none()
+    }
+
+    fn explain(&self, call: Call, input: RuleInput, waiting: Option<&'static str>) {
+        let question = self.question(input);
+        self.job(move |context| {
+            call.reply(match (jobs::evaluate(context, &question), waiting) {
+                (None, _) => {
+                    Reply::Refused("this terminal's account is no longer registered".to_owned())
+                }
+                (Some(decision), None) => Reply::Accepted(decision.to_string()),
+                (Some(decision), Some(waiting)) => {
+                    Reply::Accepted(format!("{decision}\na switch would be {waiting}"))
+                }
+            });
+            None
+        });
     }
 }

@@ -1,19 +1,19 @@
 //! The work that the machine asks for which takes time, and so runs on threads of its own.
 
-use std::io;
 use std::time::{Duration, Instant};
 
 use camino::Utf8Path;
 use jiff::{SignedDuration, Timestamp};
-use switch_claude::transcript::{self, Ending, Limit};
+use switch_claude::transcript::{self, Ending, Limit, LimitKind};
 use switch_logins::{identity, poll};
-use switch_registry::{Config, StateDir};
-use switch_types::text::short_path;
+use switch_machine::{Observation, RuleInput};
+use switch_registry::StateDir;
+use switch_registry::config::Auto;
 use switch_types::{AccountId, Percent};
-use switch_usage::{Decision, Situation, Usage, Verdict, decide};
+use switch_usage::{Decision, Schedule, Situation, Usage, Verdict, decide};
 
-use super::LaunchContext;
-use crate::machine::{Brief, Case};
+use super::module::Failure;
+use crate::context::LaunchContext;
 
 /// Claude writes its transcript and runs the statusline a moment after it fires a hook, and says
 /// nothing when it has.
@@ -34,55 +34,81 @@ pub(super) fn is_since(at: Option<Timestamp>, began: Timestamp) -> bool {
     at.is_none_or(|at| at.as_millisecond() >= began.as_millisecond() || Timestamp::now() < began)
 }
 
+pub(super) fn await_colour(transcript: &Utf8Path, colour: &str) -> Option<Observation> {
+    await_write(|| (transcript::colour(transcript)? == colour).then_some(Observation::LineTaken))
+}
+
 /// The limit that ended the turn, if one did. It goes into the account's figures.
-pub(super) fn find_limit(
+pub(super) fn limit_in_transcript(
     state: &StateDir,
     account: &AccountId,
     path: &Utf8Path,
-    began: Timestamp,
-) -> Option<Limit> {
+    since: Timestamp,
+) -> Option<LimitKind> {
     let failure = || match transcript::last_answer(path).ok()?? {
-        (ending @ (Ending::Limit(_) | Ending::Failure), at) if is_since(at, began) => Some(ending),
+        (ending @ (Ending::Limit(_) | Ending::Failure), at) if is_since(at, since) => Some(ending),
         _ => None,
     };
-    let Ending::Limit(mut limit) = await_write(failure)? else { return None };
+    let Ending::Limit(limit) = await_write(failure)? else { return None };
+    Some(record(state, account, limit))
+}
+
+/// The limit at which a request failed that Claude has not shown, if it did fail at one. The
+/// failure says nothing of its cause, so only the figures can.
+pub(super) fn limit_in_figures(
+    context: &LaunchContext,
+    account: &AccountId,
+    model: Option<&str>,
+    failure: Failure,
+) -> Option<LimitKind> {
+    let LaunchContext { state, env, .. } = context;
+    let limit = failure.limits.spent().or_else(|| {
+        // A model's own limit is known only to the usage service.
+        let now = Timestamp::now();
+        let may_ask = !failure.is_doubtful || Schedule::load(state, account).allows_poll(now);
+        if may_ask && state.config().usage.poll && !is_spent(state, account, model) {
+            poll::refresh(state, env, std::slice::from_ref(account), |_| {});
+        }
+        Usage::load(state, account).spent_limit(model, Timestamp::now())
+    })?;
+    Some(record(state, account, limit))
+}
+
+fn record(state: &StateDir, account: &AccountId, mut limit: Limit) -> LimitKind {
     let now = Timestamp::now();
     // With a reset that has passed by our clock, we would try again at once, and for ever.
     limit.resets_at =
         limit.resets_at.map(|at| if at > now { at } else { now + SignedDuration::from_mins(1) });
     let _ = switch_usage::record_limit(state, account, &limit, now);
-    Some(limit)
+    limit.kind
+}
+
+/// All that the rule needs to know of one conversation.
+pub(super) struct Question {
+    pub(super) input: RuleInput,
+    pub(super) account: AccountId,
+    pub(super) model: Option<String>,
+    pub(super) auto: Auto,
 }
 
 /// Asks the rule, after bringing up to date what it would otherwise have to distrust.
-pub(super) fn judge(
-    context: &LaunchContext,
-    config: &Config,
-    account: &AccountId,
-    case: &Case,
-    chosen_over_threshold: bool,
-) -> Option<Decision> {
-    let LaunchContext { state, env, .. } = context;
-    let now = Timestamp::now();
-    // In mid-turn only spending money is a reason to act.
-    if case.mid_turn && !is_spent(state, account, case.model.as_deref()) {
-        return None;
-    }
+pub(super) fn evaluate(context: &LaunchContext, question: &Question) -> Option<Decision> {
+    let (LaunchContext { state, env, .. }, input) = (context, &question.input);
     for account in context.registry().accounts() {
-        if case.at_limit || state.identity(&account.id).is_none() {
-            let _ = identity::current(state, env, account, now);
+        if input.at_limit || state.identity(&account.id).is_none() {
+            let _ = identity::current(state, env, account, Timestamp::now());
         }
     }
     let ask = |refreshed| {
         let now = Timestamp::now();
-        let mut situation = Situation::load(state, &context.registry(), account, now)?;
-        situation.model.clone_from(&case.model);
-        situation.barred.clone_from(&case.barred);
-        situation.at_limit = case.at_limit;
-        situation.last_switch = case.last_switch;
-        situation.chosen_over_threshold = chosen_over_threshold;
+        let mut situation = Situation::load(state, &context.registry(), &question.account, now)?;
+        situation.model.clone_from(&question.model);
+        situation.barred.clone_from(&input.barred);
+        situation.at_limit = input.at_limit;
+        situation.last_switch = input.last_switch;
+        situation.chosen_over_threshold = input.chosen_over_threshold;
         situation.refreshed = refreshed;
-        Some(decide(&situation, &config.auto, now))
+        Some(decide(&situation, &question.auto, now))
     };
     let decision = ask(false)?;
     let Verdict::Refresh(stale) = &decision.verdict else { return Some(decision) };
@@ -94,45 +120,10 @@ pub(super) fn is_spent(state: &StateDir, account: &AccountId, model: Option<&str
     Usage::load(state, account).tightest(model, Timestamp::now()) == Some(Percent::FULL)
 }
 
-pub(super) fn is_over_threshold(
-    context: &LaunchContext,
-    config: &Config,
-    account: &AccountId,
-) -> bool {
+pub(super) fn is_over_threshold(context: &LaunchContext, auto: &Auto, account: &AccountId) -> bool {
     let now = Timestamp::now();
     let situation = Situation::load(&context.state, &context.registry(), account, now);
-    situation.is_some_and(|situation| situation.is_over_threshold(&config.auto, now))
-}
-
-/// Saves a brief for good. The conversation that it stands for is cleared next.
-pub(super) fn save_brief(
-    state: &StateDir,
-    text: String,
-    conversation: &str,
-    transcript: &Utf8Path,
-) -> io::Result<Brief> {
-    const KEPT: usize = 500;
-    let id: String =
-        conversation.chars().filter(|&c| c.is_ascii_alphanumeric() || c == '-').collect();
-    let path =
-        state.briefs().join(format!("{}-{id}.md", Timestamp::now().strftime("%Y%m%dT%H%M%SZ")));
-    switch_files::create_private_dir(&state.briefs())?;
-    switch_files::write(&path, format!("<!-- conversation: {id} -->\n{text}\n").as_bytes())?;
-    keep_newest(&state.briefs(), ".md", KEPT);
-    Ok(Brief {
-        text,
-        path: short_path(&path, state.home()),
-        colour: transcript::colour(transcript),
-    })
-}
-
-/// Saves typed text beside the resume note. Unlike the note it outlives the launcher.
-pub(super) fn save_draft(context: &LaunchContext, text: &str) -> io::Result<camino::Utf8PathBuf> {
-    const KEPT: usize = 100;
-    let path = context.file(&format!("{}.draft.md", Timestamp::now().as_millisecond()));
-    switch_files::write(&path, text.as_bytes())?;
-    keep_newest(&context.state.requests(), ".draft.md", KEPT);
-    Ok(path)
+    situation.is_some_and(|situation| situation.is_over_threshold(auto, now))
 }
 
 /// Bounds the cache of which account each conversation used, at most once a day.
@@ -146,7 +137,7 @@ pub(super) fn prune_conversations(state: &StateDir) {
     }
 }
 
-fn keep_newest(dir: &Utf8Path, suffix: &str, kept: usize) {
+pub(super) fn keep_newest(dir: &Utf8Path, suffix: &str, kept: usize) {
     let files = dir.read_dir_utf8().into_iter().flatten().flatten();
     let mut files: Vec<_> = files.filter(|file| file.file_name().ends_with(suffix)).collect();
     if files.len() > kept {

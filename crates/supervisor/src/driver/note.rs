@@ -5,22 +5,32 @@ use std::process::{Command, Stdio};
 use switch_claude::hook::Task;
 use switch_types::text::printable;
 
-use super::LaunchContext;
-use crate::machine::Move;
+use switch_machine::Move;
 
-pub(super) fn write(context: &LaunchContext, of: &Move) -> std::io::Result<()> {
+use crate::context::LaunchContext;
+
+/// What the model is told of the `tasks` that a switch ends. The mod resumes subagents itself.
+pub(super) fn ended_tasks(tasks: &[Task], has_mod: bool) -> Option<String> {
+    let ended = tasks.iter().filter(|task| !(has_mod && task.is_subagent()));
+    let lines: Vec<_> = ended.map(task_line).collect();
+    (!lines.is_empty()).then(|| {
+        format!("The conversation has moved to another account, which stopped:\n{}", lines.join("\n"))
+    })
+}
+
+pub(super) fn write(context: &LaunchContext, planned: &Move, tasks: &[Task]) -> std::io::Result<()> {
     let git = |args: &str| {
         let mut git = Command::new("git");
         git.env_clear().envs(context.env.iter()).args(args.split(' ')).stdin(Stdio::null());
-        git.current_dir(of.folder.as_ref()?);
+        git.current_dir(planned.folder.as_ref()?);
         let output = git.output().ok().filter(|output| output.status.success())?;
         Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
             .filter(|line| !line.is_empty())
     };
     let facts = [
-        ("Session", of.resume.as_ref().map(|resume| resume.id.clone())),
-        ("Transcript", of.resume.as_ref().map(|resume| resume.transcript.to_string())),
-        ("Folder", of.folder.as_ref().map(ToString::to_string)),
+        ("Session", planned.resume.as_ref().map(|resume| resume.id.clone())),
+        ("Transcript", planned.resume.as_ref().map(|resume| resume.transcript.to_string())),
+        ("Folder", planned.folder.as_ref().map(ToString::to_string)),
         ("Branch", git("branch --show-current")),
         ("Last commit", git("log -1 --no-show-signature --format=%h%x20%s")),
     ];
@@ -28,9 +38,9 @@ pub(super) fn write(context: &LaunchContext, of: &Move) -> std::io::Result<()> {
     lines.extend(
         facts.iter().filter_map(|(name, fact)| Some(format!("- {name}: {}", fact.as_ref()?))),
     );
-    if !of.tasks.is_empty() {
+    if !tasks.is_empty() {
         lines.extend(["", "## Running at the switch", ""].map(str::to_owned));
-        lines.extend(of.tasks.iter().map(task_line));
+        lines.extend(tasks.iter().map(task_line));
     }
     let text: String = lines.iter().map(|line| printable(line).into_owned() + "\n").collect();
     switch_files::write_cache(&context.file("note.md"), text.as_bytes())
@@ -41,7 +51,7 @@ fn task_line(task: &Task) -> String {
     let label = [task.agent_type.as_deref().unwrap_or_default(), description].join(" ");
     match &task.command {
         _ if task.can_resume() => format!(
-            "- Subagent {id} ({}): to resume it, ask Claude to send it a message (SendMessage to {id}).",
+            "- Subagent {id} ({}): a message resumes it (SendMessage to {id}).",
             label.trim()
         ),
         Some(command) => format!("- Command ({description}), to be run again: {command}"),

@@ -1,23 +1,30 @@
-//! Starting the children of a launcher: each Claude, and a sign-in between two.
+//! Starting the children of a launcher, and what each Claude is told as it comes up.
 
 use std::process::Command;
 
+use camino::Utf8Path;
 use jiff::Timestamp;
-use switch_claude::transcript;
+use switch_claude::hook::{Answer, Arrival};
+use switch_claude::{module, screen, transcript};
 use switch_logins::login::SignedIn;
+use switch_machine::{Caveat, GoOn, Move, Observation, Resume, Start, target};
+use switch_protocol::Reply;
 use switch_registry::Registry;
-use switch_select::choose::Rule;
+use switch_select::choose::{self, Rule};
 use switch_select::environment::Environment;
 use switch_select::find_claude;
-use switch_terminal::Hosting;
+use switch_terminal::Exit;
 use switch_types::text::{printable_lines, short_path};
-use switch_types::{AccountId, describe, vars};
+use switch_types::{describe, vars};
 
-use super::{Driver, Opening, jobs, words};
+use super::claude::RunningClaude;
+use super::{Driver, Opening, jobs};
 use crate::Error;
-use crate::machine::{Cause, ESC_FIRST, Event, Mark, Resume, Start};
 
-impl Driver {
+/// How a program ends at Ctrl+C: by SIGINT as a shell reports it, and on Windows.
+const INTERRUPTED: [i32; 2] = [130, 0xC000_013A_u32.cast_signed()];
+
+impl Driver<'_> {
     pub(super) fn open(&mut self, opening: Opening) -> Result<(), Error> {
         let Opening { account, rule, registry, claude, environment, notices } = opening;
         let (mut command, settings) = self
@@ -26,162 +33,191 @@ impl Driver {
             .map_err(switch_claude::Error::from)?;
         command.args(self.context.args.for_first_start(settings.as_os_str()));
         self.spawn_claude(command)?;
-        self.run.greeting = notices;
-        if !matches!(rule, Rule::Bound(_) | Rule::Enclosing | Rule::Conversation) {
-            self.mark_used(rule == Rule::Named);
+        self.carried.pending_notices = notices;
+        if matches!(rule, Rule::Named | Rule::Default | Rule::LastUsed) {
+            self.note_choice(rule == Rule::Named);
         }
         Ok(())
     }
 
-    pub(super) fn start(&mut self, start: &Start) {
-        let registry = self.context.registry();
-        let signed_in = self.signing_in.take().filter(|_| start.setback.is_none());
-        let last = |id| SignedIn::last(&self.context.state, &registry, registry.get(&id)?);
-        if let Some(SignedIn { summary, warnings, .. }) = signed_in.and_then(last) {
-            self.untold.extend([summary].iter().chain(&warnings).map(|it| printable_lines(it)));
+    pub(super) fn on_exit(&mut self, exit: Exit) {
+        if let Some(planned) = self.claude.leaving.clone() {
+            self.pack(&planned);
+        } else if self.claude.start.is_some() {
+            self.save_typed();
         }
-        if let Some(context) = self.context.following(start.of.folder.as_deref()) {
+        self.calls.clear();
+        self.claude = RunningClaude {
+            number: self.claude.number + 1,
+            conversation: self.claude.conversation.successor(),
+            ..RunningClaude::default()
+        };
+        let code = exit.code();
+        self.observe(Observation::Exited { code, interrupted: INTERRUPTED.contains(&code) });
+    }
+
+    pub(super) fn start(&mut self, start: Box<Start>) {
+        if let Some(context) = self.context.following(start.planned.folder.as_deref()) {
             self.context = context.into();
         }
-        if let Err(error) = self.resume(&registry, start) {
-            self.terminal.print(&describe(&error));
-            return self.consequences.push_back(Event::Exited(error.exit_code()));
+        match self.resume(&self.context.registry(), &start) {
+            Ok(()) => self.claude.start = Some(start),
+            Err(error) => self.report_failed_start(&error),
         }
-        (self.run.news, self.run.greeting) =
-            words::greeting(&self.context.env, &registry, start, &self.standing);
-        self.run.unwatched = start.of.cause != Cause::Asked;
+    }
+
+    fn report_failed_start(&mut self, error: &Error) {
+        self.terminal.print(&describe(error));
+        self.observe(Observation::Exited { code: error.exit_code(), interrupted: false });
     }
 
     fn resume(&mut self, registry: &Registry, start: &Start) -> Result<(), Error> {
+        let account = registry.get(&start.account().id).unwrap_or(start.account()).clone();
+        self.copy_plan(&start.planned, &account);
         let context = &self.context;
-        let gone = || switch_registry::Error::UnknownAccount {
-            typed: start.account.to_string(),
-            known: Vec::new(),
-        };
-        let account = registry
-            .get(&start.account)
-            .or(Some(&self.account).filter(|it| it.id == start.account));
-        let account = account.ok_or_else(gone)?.clone();
         let claude = find_claude(&context.state, &context.env)?;
         let environment = Environment::of(&context.state, &context.env, registry, &account);
-        let notice = environment.notice().filter(|_| self.machine.overrides_login());
+        let notice = environment.notice().filter(|_| self.machine.login_is_overridden());
         let (mut command, settings) = context
             .command(&claude, environment.env, registry, &account)
             .map_err(switch_claude::Error::from)?;
-        if let Some(Resume { id, transcript }) = &start.of.resume {
+        if let Some(Resume { id, transcript }) = &start.planned.resume {
             let by_id = transcript::is_in_history(transcript, &context.dir(&account));
             command.args(["--resume", if by_id { id } else { transcript.as_str() }]);
             // Before Claude is up, or its first prompt could be held as another pool's.
             let _ = context.state.record_conversation(id, &account.id);
         } else {
-            command.args(context.for_fresh_start(start.of.folder.as_deref()));
+            command.args(context.for_fresh_start(start.planned.folder.as_deref()));
         }
-        let mut changes = start.changes.clone();
-        // Those two come and go with the permission mode, and neither is the user's choice.
-        changes.model.take_if(|model| {
-            ["opus", "sonnet"].iter().any(|it| model.contains(it))
-                && context.alternates_models(&account)
-        });
-        command.args(context.args.for_resume(&changes, settings.as_os_str()));
-        if let Some(prompt) = &start.prompt {
-            command.args(["--", prompt]);
+        let mut changes = self.claude.conversation.changes().clone();
+        changes.model.take_if(|model| context.alternates_with(model, &account));
+        let first_prompt = self.carried.first_prompt.as_deref();
+        command.args(context.args.for_resume(&changes, first_prompt, settings.as_os_str()));
+        match &start.go_on {
+            Some(GoOn::Prompt(prompt)) => drop(command.args(["--", prompt])),
+            Some(GoOn::ResumeTurn) => drop(command.env(screen::RESUME_TURN_VARIABLE, "1")),
+            None => {}
         }
         self.account = account;
-        self.untold.extend(notice);
+        self.carried.pending_notices.extend(notice);
         self.spawn_claude(command)
     }
 
     fn spawn_claude(&mut self, mut command: Command) -> Result<(), Error> {
-        if self.terminal.hosting() == Hosting::Inherit {
+        if !self.has_pty() {
             command.env(vars::CLAUDE_CODE_DISABLE_TERMINAL_TITLE, "1");
         }
+        command.env_remove(module::GUARD_VARIABLE);
+        if self.config.launcher.r#mod {
+            command.env(module::GUARD_VARIABLE, self.context.program("cc-guard"));
+            self.claude.module.expect();
+        }
         let title = self.title();
-        self.run.child = Some(self.terminal.spawn(command, Some(&title))?);
-        self.run.title = Some(title);
+        self.claude.child = Some(self.terminal.spawn(command, Some(&title))?);
+        self.claude.title = Some(title);
         Ok(())
     }
 
-    /// On a PTY this goes in front of Claude's own title. Elsewhere it is the whole title.
-    ///
-    /// It has what cannot wait for Claude to run the statusline again, or is hidden by a menu.
-    fn title(&self) -> String {
-        let name = &self.account.name;
-        let text = match self.machine.auto_mark(&self.config) {
-            Some(mark @ Mark::Paused(_)) => {
-                format!("{name} ({})", words::mark(mark, Timestamp::now()))
-            }
-            _ if self.machine.menu_is_in_the_way() => format!("{name} ({ESC_FIRST})"),
-            _ => name.to_string(),
-        };
-        if self.terminal.hosting() == Hosting::Pty {
-            format!("{text}: ")
-        } else {
-            format!("claude: {text}")
-        }
-    }
-
-    pub(super) fn retitle(&mut self) {
-        let title = self.title();
-        if let Some(shown) = self.run.title.as_mut().filter(|shown| **shown != title) {
-            self.terminal.set_title_prefix(&title);
-            *shown = title;
-        }
-    }
-
-    pub(super) fn sign_in(&mut self, account: &AccountId, flags: &[String]) {
-        self.signing_in = Some(account.clone());
+    pub(super) fn sign_in(&mut self, planned: &Move) {
         let mut command = Command::new(self.context.program("switchctl"));
-        command.env_clear().envs(self.context.env.iter()).arg("login");
-        command
-            .args(self.context.registry().get(account).map(|account| account.name.as_str()))
-            .args(flags);
+        command.env_clear().envs(self.context.env.iter()).args(["login", planned.to.name.as_str()]);
+        command.args(planned.sign_in.iter().flat_map(|sign_in| &sign_in.flags));
+        self.carried.signed_in = Some(planned.to.id.clone());
         match self.terminal.spawn(command, None) {
-            Ok(child) => self.run.child = Some(child),
-            Err(error) => {
-                self.terminal.print(&describe(&Error::from(error)));
-                self.consequences.push_back(Event::Exited(1));
-            }
+            Ok(child) => self.claude.child = Some(child),
+            Err(error) => self.report_failed_start(&error.into()),
         }
     }
 
-    pub(super) fn arrived(&mut self, by_hand: bool) {
-        self.run.greeting.append(&mut self.untold);
-        self.run.greeting.push(format!(
-            "note: {}",
-            short_path(&self.context.file("note.md"), self.context.state.home())
-        ));
-        self.chosen_over_threshold = false;
-        if by_hand {
-            self.mark_used(true);
+    /// The answer to the first hook of a Claude. Anything printed before is hidden by its screen.
+    pub(super) fn greeting(&mut self) -> Reply {
+        let Some(start) = self.claude.start.take() else {
+            let text = std::mem::take(&mut self.carried.pending_notices).join("\n");
+            return if text.is_empty() { Reply::Done } else { Reply::Answer(Answer::Show(text)) };
+        };
+        let mut lines = vec![switch_words::arrival(&start, self.wants_colour())];
+        let mut planned = start.planned;
+        let signed_in = self.carried.signed_in.take().filter(|_| start.rollback.is_none());
+        if let Some(id) = signed_in {
+            lines.extend(self.about_sign_in(&id, &mut planned));
         }
-        if self.run.unwatched { self.notify(&self.run.news) } else { self.log(&self.run.news) }
+        if start.rollback.is_some() {
+            planned.caveats.retain(|it| !matches!(it, Caveat::OtherPool | Caveat::LoginChanged));
+        }
+        lines.extend(switch_words::caveats(&planned));
+        if !self.config.launcher.r#mod {
+            lines.extend(self.save_carried());
+        }
+        lines.append(&mut self.carried.pending_notices);
+        let context = std::mem::take(&mut self.carried.for_the_model).join("\n\n");
+        if !context.is_empty() && lines.len() > 1 {
+            let note = self.context.file("note.md");
+            lines.push(format!("note: {}", short_path(&note, self.context.state.home())));
+        }
+        let shell_folder = self.carried.shell_folder.clone();
+        Reply::Answer(Answer::Arrival(Arrival {
+            show: lines.join("\n"),
+            context: Some(context).filter(|text| !text.is_empty()),
+            shell_code: shell_folder.and_then(|folder| self.enter_once(&folder)),
+        }))
     }
 
-    fn mark_used(&mut self, by_name: bool) {
-        let id = self.account.id.clone();
-        self.chosen_over_threshold =
-            by_name && jobs::is_over_threshold(&self.context, &self.config, &id);
-        let now = Timestamp::now();
-        self.chore(move |context| {
+    /// What came of the sign-in of `account`, which also decides the pool that it is in.
+    fn about_sign_in(&self, account: &switch_types::AccountId, planned: &mut Move) -> Vec<String> {
+        let registry = self.context.registry();
+        let Some(account) = registry.get(account) else { return Vec::new() };
+        if planned.to.id == account.id && account.pool() != planned.from.pool() {
+            planned.to = account.clone();
+            planned.caveats.push(Caveat::OtherPool);
+        }
+        let signed_in = SignedIn::last(&self.context.state, &registry, account);
+        let lines = signed_in.into_iter().flat_map(|it| [it.summary].into_iter().chain(it.warnings));
+        lines.map(|line| printable_lines(&line)).collect()
+    }
+
+    /// Shell code that changes to `folder` before Claude's next command, and before no other.
+    fn enter_once(&self, folder: &Utf8Path) -> Option<String> {
+        let mark = self.context.file("cd");
+        switch_files::write_cache(&mark, b"").ok()?;
+        let [mark, folder] = [&*mark, folder].map(|path| shlex::try_quote(path.as_str()).ok());
+        Some(format!("if command rm {} 2>/dev/null; then cd {}; fi", mark?, folder?))
+    }
+
+    /// The user has chosen the account that Claude is on, `by_name` or by leaving the choice to us.
+    pub(super) fn note_choice(&mut self, by_name: bool) {
+        let (id, now) = (self.account.id.clone(), Timestamp::now());
+        if by_name && jobs::is_over_threshold(&self.context, &self.config.auto, &id) {
+            self.observe(Observation::ChosenOverThreshold);
+        }
+        self.background_write(move |context| {
             context.state.update(|registry| {
-                registry.get_mut(&id).into_iter().for_each(|account| account.last_used = Some(now));
+                let is_bound = context.cwd.as_ref().is_some_and(|it| choose::binding(registry, it).is_some());
+                let account = registry.get_mut(&id);
+                if let Some(account) = account.filter(|it| target::becomes_last_used(it, is_bound)) {
+                    account.last_used = Some(now);
+                }
                 Ok::<_, switch_registry::Error>(())
             })
         });
     }
 
-    pub(super) fn stranded(&self, resume: Option<&Resume>, code: i32) -> Error {
-        self.log("no Claude could resume the conversation");
-        let selector = resume.map(|Resume { id, transcript }| {
-            if transcript::is_in_history(transcript, &self.context.dir(&self.account)) {
-                format!(" --resume {id}")
-            } else {
-                format!(" --resume '{}'", transcript.as_str().replace('\'', r"'\''"))
-            }
-        });
-        Error::Stranded {
-            command: format!("claude-{}{}", self.account.name, selector.unwrap_or_default()),
-            code,
+    /// Tells the user of what was to cross to a Claude that never came up.
+    pub(super) fn print_what_is_left(&mut self) {
+        let saved = self.save_carried();
+        if self.claude.number > 1 {
+            let lines = self.carried.pending_notices.iter().chain(&saved);
+            lines.for_each(|line| self.terminal.print(line));
         }
+    }
+
+    pub(super) fn strand(&mut self, resume: Option<&Resume>, code: i32) {
+        self.print_what_is_left();
+        let selector = resume.map(|Resume { id, transcript }| {
+            let by_id = transcript::is_in_history(transcript, &self.context.dir(&self.account));
+            let word = shlex::try_quote(if by_id { id } else { transcript.as_str() });
+            format!(" --resume {}", word.unwrap_or_default())
+        });
+        let command = format!("claude-{}{}", self.account.name, selector.unwrap_or_default());
+        self.outcome = Some(Err(Error::Stranded { command, code }));
     }
 }

@@ -71,6 +71,10 @@ impl Gate {
         self.routes.forward_waiting();
     }
 
+    pub(crate) fn held(&self) -> &[Key] {
+        &self.routes.waiting_keys
+    }
+
     /// A child has started.
     pub(crate) fn attach(&mut self) {
         self.routes.attached = true;

@@ -31,6 +31,8 @@ pub(super) enum Order {
     Print(String),
     Interject(String),
     Prefix(String),
+    /// Show nothing of this child's output from this text on.
+    HideFrom(String),
     /// Show what the child has written so far, then drop the sender.
     CatchUp(Sender<()>),
     /// Show the rest of the child's output, tidy up after it, then call back.
@@ -65,11 +67,34 @@ impl Display {
     }
 }
 
+/// How much of a child's output is shown.
+#[derive(Default)]
+enum Shown {
+    #[default]
+    All,
+    Until(String),
+    Nothing,
+}
+
+impl Shown {
+    fn part_of<'a>(&mut self, output: &'a [u8]) -> &'a [u8] {
+        let end = match self {
+            Self::All => None,
+            Self::Until(text) => memchr::memmem::find(output, text.as_bytes()),
+            Self::Nothing => Some(0),
+        };
+        let Some(end) = end else { return output };
+        *self = Self::Nothing;
+        &output[..end]
+    }
+}
+
 #[derive(Default)]
 struct Relay {
     job: Option<Arc<Job>>,
     /// The child's terminal may still have output.
     open: bool,
+    shown: Shown,
     scanner: Scanner,
     input: Vec<u8>,
     out: Vec<u8>,
@@ -96,7 +121,8 @@ impl Relay {
     fn obey(&mut self, order: Order) -> bool {
         let go_on = !matches!(order, Order::Quit);
         match order {
-            Order::Follow(job) => (self.job, self.open) = (Some(job), true),
+            Order::Follow(job) => (self.job, self.open, self.shown) = (Some(job), true, Shown::All),
+            Order::HideFrom(text) => self.shown = Shown::Until(text),
             Order::Print(text) => self.scanner.print(&text, &mut self.out),
             Order::Interject(text) => self.scanner.interject(&text, &mut self.out),
             Order::Prefix(text) => self.scanner.set_prefix(&text, &mut self.out),
@@ -144,7 +170,7 @@ impl Relay {
         let Some(pty) = self.job.as_ref().and_then(|job| job.pty.as_ref()) else { return 0 };
         match rustix::io::retry_on_intr(|| rustix::io::read(pty, &mut self.input[..])) {
             Ok(count @ 1..) => {
-                self.scanner.feed(&self.input[..count], &mut self.out);
+                self.scanner.feed(self.shown.part_of(&self.input[..count]), &mut self.out);
                 self.flush();
                 return count;
             }

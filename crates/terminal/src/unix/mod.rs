@@ -34,7 +34,7 @@ use self::wait::Bell;
 use crate::inherited::Inherited;
 use crate::input::Gate;
 use crate::tree::Spare;
-use crate::{Error, Event, Exit, Hosting, lock, sequences};
+use crate::{Error, Event, Exit, Hosting, Key, lock, sequences};
 
 /// Only the pages that are touched cost memory; the rest is room for the owner's callback.
 const STACK: usize = 256 * 1024;
@@ -187,6 +187,16 @@ impl Host {
 
     pub(crate) fn hold_keys(&self) -> u64 {
         self.shared.update(|state| state.gate.hold())
+    }
+
+    pub(crate) fn held_keys(&self) -> Vec<Key> {
+        lock(&self.shared.state).gate.held().to_vec()
+    }
+
+    pub(crate) fn hide_output_from(&self, text: &str) {
+        if let Screen::Relayed(display) = &self.shared.screen {
+            display.send(Order::HideFrom(text.to_owned()));
+        }
     }
 
     pub(crate) fn release_keys(&self) {

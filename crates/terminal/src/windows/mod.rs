@@ -113,6 +113,12 @@ impl Host {
         0
     }
 
+    pub(crate) fn held_keys(&self) -> Vec<crate::Key> {
+        Vec::new()
+    }
+
+    pub(crate) fn hide_output_from(&self, _: &str) {}
+
     pub(crate) fn release_keys(&self) {}
 }
 

@@ -1,0 +1,93 @@
+//! The text in Claude's input box, in which a paste or an image stands as a chip.
+
+use serde::{Deserialize, Serialize};
+
+/// What the input box holds.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Draft {
+    /// The text, with its chips as they are shown.
+    pub text: String,
+    /// Where the cursor is, in UTF-16 units.
+    pub cursor: usize,
+}
+
+/// The label that stands for something pasted, such as `[Pasted text #1 +29 lines]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Chip<'a> {
+    /// The label.
+    pub label: &'a str,
+    /// Claude's number for it.
+    pub number: u32,
+    /// What it stands for.
+    pub kind: ChipKind,
+}
+
+/// What a chip stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChipKind {
+    /// Pasted text with this many line breaks.
+    Text(usize),
+    /// The middle of a very long text.
+    Truncated,
+    /// An image.
+    Image,
+}
+
+impl<'a> Chip<'a> {
+    /// The chip that `text` begins with.
+    fn at(text: &'a str) -> Option<Self> {
+        let label = &text[..=text.find(']')?];
+        let (name, rest) = label[1..label.len() - 1].split_once(" #")?;
+        let (number, rest) = rest.split_once(" +").unwrap_or((rest, "0"));
+        let kind = match name {
+            "Pasted text" => ChipKind::Text(rest.split(' ').next()?.parse().ok()?),
+            "...Truncated text" => ChipKind::Truncated,
+            "Image" => ChipKind::Image,
+            _ => return None,
+        };
+        Some(Self { label, number: number.parse().ok()?, kind })
+    }
+}
+
+impl Draft {
+    /// Its chips, in order.
+    pub fn chips(&self) -> impl Iterator<Item = Chip<'_>> {
+        self.text.match_indices('[').filter_map(|(at, _)| Chip::at(&self.text[at..]))
+    }
+
+    /// This draft with each chip that `replace` has another text for replaced. The cursor keeps its
+    /// place in the text around them.
+    #[must_use]
+    pub fn replacing(&self, mut replace: impl FnMut(Chip<'_>) -> Option<String>) -> Self {
+        let units = |text: &str| text.encode_utf16().count();
+        let (mut new, mut done) = (Self { text: String::new(), cursor: self.cursor }, 0);
+        for (at, _) in self.text.match_indices('[') {
+            let chip = Chip::at(&self.text[at..]);
+            let Some((chip, text)) = chip.and_then(|chip| Some((chip, replace(chip)?))) else {
+                continue;
+            };
+            new.text.extend([&self.text[done..at], &text]);
+            done = at + chip.label.len();
+            if units(&self.text[..done]) <= self.cursor {
+                new.cursor = new.cursor + units(&text) - units(chip.label);
+            }
+        }
+        new.text.push_str(&self.text[done..]);
+        new
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chips_are_found_and_replaced_around_the_cursor() {
+        let text = "a[0] [Image #12]😀[Pasted text #3 +29 lines] [Pasted text #4] [Image #]";
+        let draft = Draft { text: text.into(), cursor: 18 };
+        let kinds: Vec<_> = draft.chips().map(|chip| (chip.number, chip.kind)).collect();
+        assert_eq!(kinds, [(12, ChipKind::Image), (3, ChipKind::Text(29)), (4, ChipKind::Text(0))]);
+        let new = draft.replacing(|chip| (chip.number != 4).then(|| format!("<{}>", chip.number)));
+        assert_eq!((new.text.as_str(), new.cursor), ("a[0] <12>😀<3> [Pasted text #4] [Image #]", 11));
+    }
+}

@@ -1,0 +1,91 @@
+//! The prompts that were queued behind a turn. They die with Claude, but the transcript has a line
+//! for each change to the queue.
+
+use std::collections::VecDeque;
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
+
+use camino::Utf8Path;
+use serde::Deserialize;
+
+use crate::hook::TASK_NOTIFICATION;
+use crate::lenient::or_default;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Line {
+    #[serde(rename = "type")]
+    kind: String,
+    operation: String,
+    #[serde(deserialize_with = "or_default")]
+    content: String,
+}
+
+#[derive(Default)]
+struct Queue {
+    waiting: VecDeque<String>,
+    /// Taken from the queue, but not yet part of the conversation.
+    taken: Vec<String>,
+}
+
+impl Queue {
+    fn follow(&mut self, Line { kind, operation, content }: Line) {
+        let is_users = |text: &String| !text.starts_with(TASK_NOTIFICATION);
+        // The user's prompts go before the reports of background tasks.
+        let next = self.waiting.iter().position(is_users).unwrap_or_default();
+        let named = self.waiting.iter().position(|text| *text == content);
+        match (kind.as_str(), operation.as_str()) {
+            ("queue-operation", "enqueue") => self.waiting.push_back(content),
+            ("queue-operation", "dequeue") => self.taken.extend(self.waiting.remove(next)),
+            // It has joined the running turn, or gone back to the input box.
+            ("queue-operation", _) => drop(self.waiting.remove(named.unwrap_or(next))),
+            ("user" | "system", _) => self.taken.clear(),
+            _ => {}
+        }
+    }
+}
+
+/// What the user queued after the first `offset` bytes of a transcript and Claude never sent, in order.
+pub fn unsent(transcript: &Utf8Path, offset: u64) -> io::Result<Vec<String>> {
+    let Some(mut file) = switch_files::if_present(fs_err::File::open(transcript))? else {
+        return Ok(Vec::new());
+    };
+    file.seek(SeekFrom::Start(offset))?;
+    let mut queue = Queue::default();
+    let finder = memchr::memmem::Finder::new(r#""type":"queue-operation""#);
+    for line in BufReader::new(file).split(b'\n') {
+        let line = line?;
+        if !queue.taken.is_empty() || finder.find(&line).is_some() {
+            queue.follow(serde_json::from_slice(&line).unwrap_or_default());
+        }
+    }
+    let all = queue.taken.into_iter().chain(queue.waiting);
+    Ok(all.filter(|text| !text.is_empty() && !text.starts_with(TASK_NOTIFICATION)).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each step is a kind of line, or an operation with its content.
+    fn unsent_after(steps: &[&str]) -> Vec<String> {
+        let line = |step: &&str| match step.split_once(' ') {
+            Some((operation, content)) => format!(
+                r#"{{"type":"queue-operation","operation":"{operation}","content":"{content}"}}"#
+            ),
+            None => format!(r#"{{"type":"{step}"}}"#),
+        };
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs_err::write(file.path(), steps.iter().map(line).collect::<Vec<_>>().join("\n")).unwrap();
+        unsent(Utf8Path::from_path(file.path()).unwrap(), 0).unwrap()
+    }
+
+    #[test]
+    fn a_prompt_is_unsent_until_it_is_in_the_conversation_or_taken_back() {
+        assert_eq!(unsent_after(&["enqueue a", "enqueue b", "dequeue "]), ["a", "b"]);
+        assert_eq!(unsent_after(&["enqueue a", "enqueue b", "dequeue ", "user"]), ["b"]);
+        assert_eq!(unsent_after(&["enqueue a", "enqueue b", "remove b"]), ["a"]);
+        assert_eq!(unsent_after(&["enqueue a", "popAll a"]), [""; 0]);
+        let report = "enqueue <task-notification>";
+        assert_eq!(unsent_after(&[report, "enqueue a", "dequeue ", "user"]), [""; 0]);
+    }
+}

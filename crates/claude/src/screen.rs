@@ -1,0 +1,30 @@
+//! What Claude prints, and what it takes from the keyboard and from its environment.
+
+/// How the lines begin in which Claude, as it exits, says how to resume the conversation.
+pub const RESUME_ADVICE: &str = "\x1b[2mResume this session with";
+
+/// With this variable set, a resumed Claude continues a turn that was cut short, with no new prompt.
+pub const RESUME_TURN_VARIABLE: &str = "CLAUDE_CODE_RESUME_INTERRUPTED_TURN";
+
+/// The command that begins a new conversation.
+pub const CLEAR: &str = "/clear";
+
+/// The command that sets a conversation's colour.
+pub const COLOR: &str = "/color";
+
+/// The command that opens the menu of Claude's own choices at a limit.
+pub const LIMIT_MENU: &str = "/rate-limit-options";
+
+/// The letter that, with Ctrl, puts a draft aside. Claude puts it back after the next prompt.
+pub const STASH_KEY: char = 's';
+
+/// `text` as a terminal pastes it.
+pub fn paste(text: &str) -> String {
+    format!("\x1b[200~{}\x1b[201~", text.replace('\x1b', ""))
+}
+
+/// Whether `prompt` is the pasted `line` alone. Claude wraps a long one in tags.
+pub fn is_pasted_line(prompt: &str, line: &str) -> bool {
+    let prompt = prompt.trim_start();
+    prompt.starts_with(line) || (prompt.starts_with('<') && prompt.contains(line))
+}

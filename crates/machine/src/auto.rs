@@ -1,0 +1,188 @@
+//! The usage manager's memory: when the rule was asked, and what it said.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use switch_registry::Config;
+use switch_types::AccountId;
+use switch_usage::Decision;
+
+use crate::command::{Command, RuleInput};
+use crate::notice::Notice;
+use crate::step::Step;
+use crate::values::JobId;
+
+/// A move that has waited for longer than this is evaluated again before it is made.
+const VERDICT_KEEPS: Duration = Duration::from_secs(30);
+
+/// Our timers stand still while the computer sleeps, so a pause looks at the clock this often.
+const GLANCE: Duration = Duration::from_secs(30);
+
+/// How long after a reset a pause ends, in case our clock is ahead of the service's.
+const SKEW: Duration = Duration::from_secs(10);
+
+/// How long an account that failed us is passed over.
+const BARRED_FOR: Duration = Duration::from_secs(30 * 60);
+
+/// What the usage manager remembers from one Claude to the next.
+#[derive(Debug, Default)]
+pub(crate) struct UsageManager {
+    /// `/switch auto on|off`, which outranks the config.
+    here: Option<bool>,
+    last_switch: Option<Timestamp>,
+    barred: Vec<(AccountId, Duration)>,
+    arrival: Arrival,
+    last_decision: Option<Decision>,
+}
+
+/// How the conversation came to be on its account.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Arrival {
+    #[default]
+    Ordinary,
+    /// The rule chose the account, and no request has succeeded on it yet.
+    OnTrial,
+    /// The user chose it while it was over a threshold.
+    ChosenOverThreshold,
+}
+
+impl UsageManager {
+    pub(crate) fn is_on(&self, config: &Config) -> bool {
+        self.here.unwrap_or(config.auto.enabled)
+    }
+
+    pub(crate) fn turn(&mut self, on: bool) {
+        self.here = Some(on);
+    }
+
+    pub(crate) fn is_on_trial(&self) -> bool {
+        self.arrival == Arrival::OnTrial
+    }
+
+    pub(crate) fn on_moved(&mut self, by_hand: bool, clock: Timestamp) {
+        self.last_switch = Some(clock);
+        self.arrival = if by_hand { Arrival::Ordinary } else { Arrival::OnTrial };
+    }
+
+    pub(crate) fn on_chosen_over_threshold(&mut self) {
+        self.arrival = Arrival::ChosenOverThreshold;
+    }
+
+    pub(crate) fn on_model_answered(&mut self) {
+        if self.is_on_trial() {
+            self.arrival = Arrival::Ordinary;
+        }
+    }
+
+    pub(crate) fn bar(&mut self, account: AccountId, now: Duration) {
+        self.barred.retain(|&(_, since)| now < since + BARRED_FOR);
+        self.barred.push((account, now));
+    }
+
+    pub(crate) fn rule_input(&self, at_limit: bool, now: Duration) -> RuleInput {
+        let barred = self.barred.iter().filter(|&&(_, since)| now < since + BARRED_FOR);
+        RuleInput {
+            at_limit,
+            last_switch: self.last_switch,
+            barred: barred.map(|(account, _)| account.clone()).collect(),
+            chosen_over_threshold: self.arrival == Arrival::ChosenOverThreshold,
+        }
+    }
+
+    /// Takes in a decision, and makes it known if its reason is new.
+    pub(crate) fn note(&mut self, decision: &Decision, over_threshold: bool, step: &mut Step<'_>) {
+        // The user's choice stands only until the window that it was made in has reset.
+        if self.arrival == Arrival::ChosenOverThreshold && !over_threshold {
+            self.arrival = Arrival::Ordinary;
+        }
+        if self.last_decision.as_ref().is_none_or(|last| last.reason != decision.reason) {
+            let (reason, passed_over) = (decision.reason.clone(), decision.losers.clone());
+            step.notice(Notice::Decided { reason, passed_over });
+        }
+        self.last_decision = Some(decision.clone());
+    }
+
+    /// How the account stood at the last decision, in the rule's words.
+    pub(crate) fn standing(&self) -> Option<String> {
+        self.last_decision.as_ref().map(|decision| decision.standing.clone())
+    }
+}
+
+/// The question to the rule about one Claude, and the pause that came of it.
+#[derive(Debug, Default)]
+pub(crate) struct Evaluation {
+    asking: Asking,
+    answered_at: Duration,
+    pause: Option<Pause>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Asking {
+    #[default]
+    No,
+    Yes(JobId),
+    /// Something has happened since this job was asked for, so its answer is of no use.
+    Again(JobId),
+}
+
+/// No account has room.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Pause {
+    pub(crate) until: Option<Timestamp>,
+}
+
+impl Evaluation {
+    pub(crate) fn is_asking(&self) -> bool {
+        self.asking != Asking::No
+    }
+
+    pub(crate) fn pause(&self) -> Option<Pause> {
+        self.pause
+    }
+
+    /// Sets or ends the pause. Returns true if one has just begun.
+    pub(crate) fn set_pause(&mut self, pause: Option<Pause>) -> bool {
+        std::mem::replace(&mut self.pause, pause).is_none() && pause.is_some()
+    }
+
+    pub(crate) fn ask(&mut self, input: RuleInput, step: &mut Step<'_>) {
+        self.asking = match self.asking {
+            Asking::No => Asking::Yes(step.job(|job| Command::Evaluate { job, input })),
+            Asking::Yes(job) | Asking::Again(job) => Asking::Again(job),
+        };
+    }
+
+    /// What the rule has said, or is about to say, no longer holds.
+    pub(crate) fn outdate(&mut self) {
+        self.pause = None;
+        if let Asking::Yes(job) = self.asking {
+            self.asking = Asking::Again(job);
+        }
+    }
+
+    /// Notes that `job` has ended. Returns true if its answer can be used.
+    pub(crate) fn accept(&mut self, job: JobId, now: Duration) -> bool {
+        let usable = self.asking == Asking::Yes(job);
+        if usable || self.asking == Asking::Again(job) {
+            (self.asking, self.answered_at) = (Asking::No, now);
+        }
+        usable
+    }
+
+    pub(crate) fn is_stale(&self, now: Duration) -> bool {
+        now >= self.answered_at + VERDICT_KEEPS
+    }
+
+    /// Whether it is time for a pause to ask the rule again.
+    pub(crate) fn pause_is_due(&self, step: &mut Step<'_>) -> bool {
+        let Some(Pause { until }) = self.pause.filter(|_| !self.is_asking()) else { return false };
+        let left = |until| Duration::try_from(step.clock.duration_until(until + SKEW));
+        let at = match until.map(|until| left(until).unwrap_or_default()) {
+            Some(left) if left < 2 * GLANCE => {
+                (step.now + left).max(self.answered_at + Duration::from_secs(1))
+            }
+            _ => self.answered_at + GLANCE,
+        };
+        step.has_come(at)
+    }
+}

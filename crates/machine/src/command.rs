@@ -1,0 +1,130 @@
+//! What the machine tells a host to do.
+
+use jiff::Timestamp;
+use switch_registry::Account;
+use switch_types::AccountId;
+
+use crate::values::{
+    Cause, JobId, Line, Move, Obstacle, Refusal, RequestId, Resume, RollbackReason, Switch,
+};
+
+/// What a host, or a job of its, is to do.
+#[derive(Clone, Debug, PartialEq)]
+#[expect(missing_docs, reason = "each variant says what its fields are")]
+pub enum Command {
+    /// Answer the request or order `id`. After [`Answer::Switching`], report the hang-up.
+    Answer { id: RequestId, answer: Answer },
+    /// Let Claude go on from the checkpoint `id`. After a failure, that shows the failure.
+    Proceed(RequestId),
+    /// Send the request that failed at the checkpoint `id` again.
+    Retry(RequestId),
+    /// End the turn at the checkpoint `id`, or keep it from beginning.
+    EndTurn(RequestId),
+    /// Keep the user's input from Claude, and from later ones, until it is released.
+    HoldInput,
+    /// Pass the held input on.
+    ReleaseInput,
+    /// Submit a line as the user would.
+    Submit(Line),
+    /// Ask Claude for everything that is to cross the move.
+    Collect(JobId),
+    /// End Claude, for this move or for good.
+    Stop(Option<Box<Move>>),
+    /// End Claude by force.
+    Kill,
+    /// Run the sign-in of this move's target.
+    SignIn(Box<Move>),
+    /// Start Claude.
+    Start(Box<Start>),
+    /// The user has chosen the account that the conversation is now on.
+    NoteChoice,
+    /// Find out whether a move can be made, and prepare the target for it.
+    Preflight { job: JobId, request: PreflightRequest },
+    /// Ask the usage manager's rule.
+    Evaluate { job: JobId, input: RuleInput },
+    /// Find out whether the last failure was a usage limit. It is `shown` once the turn has ended.
+    FindLimit { job: JobId, shown: bool },
+    /// Save this reply as a handoff brief.
+    SaveBrief { job: JobId, text: String },
+    /// No Claude has the conversation: tell the user how to resume it, and exit with this code.
+    Strand { resume: Option<Resume>, code: i32 },
+    /// Exit with this code.
+    Exit(i32),
+}
+
+/// The answer to a request or an order.
+#[derive(Clone, Debug, PartialEq)]
+#[expect(missing_docs, reason = "each variant says what its fields are")]
+pub enum Answer {
+    /// It has been noted.
+    Done,
+    /// This move will be made, once the obstacle has gone.
+    Switching { planned: Box<Move>, waiting_for: Option<Obstacle> },
+    /// The usage manager is now on or off here. It may be able to move `only_at_limit`.
+    Auto { on: bool, only_at_limit: bool },
+    /// The context manager is now on or off here.
+    Context { on: bool },
+    /// A handoff begins as soon as it is safe.
+    HandingOff,
+    /// Failed handoffs are forgotten.
+    HandoffReset,
+    /// The host is to say what the rule makes of `input`, and what a move would wait for.
+    Explain { input: RuleInput, waiting_for: Option<Obstacle> },
+    /// It will not be done.
+    Refused(Refusal),
+}
+
+/// A move that is yet to be checked.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PreflightRequest {
+    /// The account that the conversation is on.
+    pub from: AccountId,
+    /// The account that it was on before.
+    pub came_from: Option<AccountId>,
+    /// What is asked.
+    pub switch: Switch,
+    /// Why.
+    pub cause: Cause,
+}
+
+/// What the usage manager's rule needs to know of this conversation.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RuleInput {
+    /// Its last request failed, and it cannot go on on this account as things stood.
+    pub at_limit: bool,
+    /// When it last moved.
+    pub last_switch: Option<Timestamp>,
+    /// The accounts that have failed it for another reason than a limit.
+    pub barred: Vec<AccountId>,
+    /// The user chose this account while it was over a threshold.
+    pub chosen_over_threshold: bool,
+}
+
+/// A start of Claude after the first.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Start {
+    /// The move that it belongs to.
+    pub planned: Move,
+    /// Why it is on the account that the move left, if it is.
+    pub rollback: Option<RollbackReason>,
+    /// How the work goes on, if a turn was cut short.
+    pub go_on: Option<GoOn>,
+    /// How the account that was left stood, in the rule's words.
+    pub standing: Option<String>,
+}
+
+impl Start {
+    /// The account to start on.
+    pub fn account(&self) -> &Account {
+        if self.rollback.is_some() { &self.planned.from } else { &self.planned.to }
+    }
+}
+
+/// How a new Claude carries the work on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum GoOn {
+    /// It continues the interrupted turn, with no new prompt.
+    ResumeTurn,
+    /// It is given this prompt.
+    Prompt(String),
+}

@@ -1,0 +1,43 @@
+//! Every decision about a conversation: when it moves, where to, and when it is handed off.
+//!
+//! ```text
+//! Claude <-> host <-> Observation -> Machine -> Command -> host, jobs
+//!                                            -> Notice  -> log, title, statusline, `watch`
+//! ```
+//!
+//! The machine does no I/O and reads no clock. It knows no key, hook, terminal or socket: a host
+//! turns those into [`Observation`]s, and says what it is able to do in [`Abilities`].
+//!
+//! This crate is internal. A type here is stable only where the API of another crate exposes it.
+
+mod auto;
+mod checkpoints;
+mod command;
+mod handoff;
+mod input;
+mod limit;
+mod machine;
+mod notice;
+mod observation;
+mod requests;
+mod running;
+mod status;
+mod step;
+pub mod target;
+mod turn;
+mod values;
+mod watch;
+
+pub use command::{Answer, Command, GoOn, PreflightRequest, RuleInput, Start};
+pub use machine::Machine;
+pub use notice::{Notice, StopReason};
+pub use observation::{
+    Abilities, Activity, Checkpoint, InputAccess, InputBox, Observation, Order, Snapshot, Source,
+    Tasks,
+};
+pub use status::{AutoStatus, Doing, HandoffStatus, Status};
+pub use step::Output;
+pub use values::{
+    Brief, CallOff, Cause, Caveat, HandoffFailure, Inability, JobId, Line, MOST_HANDOFF_FAILURES,
+    Move, NoHandoff, Obstacle, Refusal, RequestId, Resume, RollbackReason, SignIn, Switch,
+};

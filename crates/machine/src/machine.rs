@@ -1,0 +1,167 @@
+//! The machine itself: which part hears of each observation, and which acts first.
+//!
+//! An observation first updates what is known. Then the machine takes the one next step that is due
+//! and safe: a move, else a step of a handoff, else carrying a turn on.
+
+mod lifecycle;
+mod managers;
+mod moving;
+#[cfg(test)]
+mod tests;
+mod turns;
+
+use std::time::Duration;
+
+use switch_types::AccountId;
+
+use self::lifecycle::Phase;
+use crate::auto::UsageManager;
+use crate::handoff::ContextManager;
+use crate::input::Hold;
+use crate::observation::{Observation, Snapshot};
+use crate::running::RunningClaude;
+use crate::status::{AutoStatus, Doing, Status};
+use crate::step::{Counters, Output, Step};
+use crate::turn::PendingPrompt;
+
+/// Decides what becomes of one conversation, through any number of Claudes.
+#[derive(Debug)]
+pub struct Machine {
+    account: AccountId,
+    came_from: Option<AccountId>,
+    /// Something overrides the account's login, so its limits are not this Claude's.
+    login_overridden: bool,
+    phase: Phase,
+    claude: RunningClaude,
+    auto: UsageManager,
+    handoff: ContextManager,
+    /// With the time since which it is pending.
+    pending_prompt: Option<(PendingPrompt, Duration)>,
+    hold: Hold,
+    counters: Counters,
+}
+
+impl Machine {
+    /// The machine of a host that has just started Claude on `account`.
+    pub fn new(account: AccountId, login_overridden: bool) -> Self {
+        Self {
+            account,
+            came_from: None,
+            login_overridden,
+            phase: Phase::Running,
+            claude: RunningClaude::default(),
+            auto: UsageManager::default(),
+            handoff: ContextManager::default(),
+            pending_prompt: None,
+            hold: Hold::default(),
+            counters: Counters::default(),
+        }
+    }
+
+    /// Takes in `observation`, and says what is to be done about it.
+    pub fn observe(&mut self, observation: Observation, snapshot: &Snapshot<'_>) -> Output {
+        let is_tick = matches!(observation, Observation::Tick | Observation::InputHeld);
+        let mut step = Step::new(snapshot, self.counters, is_tick);
+        self.take_in(observation, &mut step);
+        self.advance(&mut step);
+        let output;
+        (output, self.counters) = step.finish();
+        output
+    }
+
+    /// Whether something overrides the login of the Claude that is running.
+    pub fn login_is_overridden(&self) -> bool {
+        self.login_overridden
+    }
+
+    /// How the conversation stands.
+    pub fn status(&self, snapshot: &Snapshot<'_>) -> Status {
+        let pause = self.claude.evaluation.pause();
+        Status {
+            doing: match self.phase {
+                Phase::Leaving { .. } => Some(Doing::Switching),
+                Phase::SigningIn(_) => Some(Doing::SigningIn),
+                Phase::Closing { .. } => Some(Doing::Closing),
+                Phase::Arriving(..) => None,
+                Phase::Running if pause.is_some() => Some(Doing::Paused),
+                Phase::Running if self.claude.limit.is_reached() => Some(Doing::AtLimit),
+                Phase::Running => self.handoff.is_under_way().then_some(Doing::HandingOff),
+            },
+            switch_waiting_for: self.claude.requests.first().and_then(|it| it.waiting_for),
+            auto: match pause {
+                Some(pause) => AutoStatus::Paused(pause.until),
+                None if self.auto_is_on(snapshot.config) => AutoStatus::On,
+                None => AutoStatus::Off,
+            },
+            handoff: self.handoff.status(snapshot),
+        }
+    }
+
+    fn take_in(&mut self, observation: Observation, step: &mut Step<'_>) {
+        use Observation as Seen;
+        match observation {
+            Seen::Ready { has_messages } => self.on_ready(has_messages, step),
+            Seen::ConversationChanged { has_messages, briefed } => {
+                self.on_other_conversation(has_messages, briefed, step);
+            }
+            Seen::ChosenOverThreshold => self.auto.on_chosen_over_threshold(),
+            Seen::Reached { id, checkpoint } => self.on_checkpoint(id, checkpoint, step),
+            Seen::Left { id } => self.claude.checkpoints.remove(id),
+            Seen::PromptBlocked { source } => self.on_prompt_blocked(source, step),
+            Seen::TurnEnded { turn, reply } => self.on_turn_ended(turn, reply, step),
+            Seen::TurnFailed { may_be_limit } => self.on_turn_failed(may_be_limit, step),
+            Seen::TurnInterrupted => self.on_turn_interrupted(step),
+            Seen::Compacted => self.on_compacted(step),
+            Seen::TasksChanged(tasks) => self.claude.tasks = tasks,
+            Seen::UsageChanged => self.on_usage_changed(step),
+            Seen::ContextChanged(context) => self.on_context(context, step),
+            Seen::UserActed { at } => self.on_user_acted(at, step),
+            Seen::InputChanged(content) => self.claude.input.set_content(content),
+            Seen::InputHeld => self.hold.confirm(),
+            Seen::LineTaken => drop(self.claude.input.confirm()),
+            Seen::Requested { id, switch, inside } => self.on_requested(id, switch, inside, step),
+            Seen::HungUp { id, heard } => self.on_hung_up(id, heard, step),
+            Seen::Ordered { id, order } => self.on_order(id, order, step),
+            Seen::Exited { code, interrupted } => self.on_exit(code, interrupted, step),
+            Seen::Closed => self.on_closed(step),
+            Seen::Tick => {}
+            Seen::Checked { job, outcome } => self.on_checked(job, outcome, step),
+            Seen::Evaluated { job, decision, over_threshold } => {
+                self.on_evaluated(job, decision, over_threshold, step);
+            }
+            Seen::LimitFound { job, limit } => self.on_limit_found(job, limit, step),
+            Seen::Collected { job } => self.on_collected(job),
+            Seen::BriefSaved { job, outcome } => self.handoff.on_saved(job, outcome, step),
+        }
+    }
+
+    fn advance(&mut self, step: &mut Step<'_>) {
+        self.watch_the_start(step);
+        self.kill_when_due(step);
+        if self.phase == Phase::Running {
+            self.catch_up(step);
+            self.watch_the_pause(step);
+            self.answer_checkpoints(step);
+            let _is_busy = self.await_confirmation(step)
+                || self.advance_move(step)
+                || self.advance_handoff(step)
+                || self.carry_on(step);
+        }
+        if !self.needs_the_keys() {
+            self.hold.release(step);
+        }
+    }
+
+    fn needs_the_keys(&self) -> bool {
+        match &self.phase {
+            Phase::Running => self.claude.input.awaits_confirmation() || self.is_about_to_leave(),
+            Phase::Leaving { .. } => true,
+            // A Claude that has yet to come up may exit, and take whatever it was sent with it.
+            Phase::Arriving(start, _) => {
+                !self.claude.watch.is_asking()
+                    && (start.rollback.is_some() || !start.planned.expects_question)
+            }
+            Phase::SigningIn(_) | Phase::Closing { .. } => false,
+        }
+    }
+}

@@ -1,0 +1,337 @@
+//! When the two managers act, and the lines that are submitted for them.
+
+use std::time::Duration;
+
+use switch_registry::Config;
+use switch_types::Percent;
+use switch_usage::{Decision, Urgency, Verdict};
+
+use super::Machine;
+use crate::auto::Pause;
+use crate::command::{Answer, Command};
+use crate::notice::Notice;
+use crate::observation::{InputAccess, Order};
+use crate::running::Conversation;
+use crate::step::Step;
+use crate::turn::PendingPrompt;
+use crate::values::{
+    CallOff, Cause, HandoffFailure, Inability, JobId, Line, Obstacle, Refusal, RequestId,
+};
+
+impl Machine {
+    pub(super) fn auto_is_on(&self, config: &Config) -> bool {
+        self.auto.is_on(config) && !self.login_overridden
+    }
+
+    /// Whether the next request would be paid for, although the user has not allowed that.
+    pub(super) fn would_pay(&self, step: &Step<'_>) -> bool {
+        step.spent && self.auto_is_on(step.config) && !step.config.auto.allow_extra_usage
+    }
+
+    pub(super) fn on_order(&mut self, id: RequestId, order: Order, step: &mut Step<'_>) {
+        let answer = self.obey(order, step).unwrap_or_else(Answer::Refused);
+        step.command(Command::Answer { id, answer });
+    }
+
+    fn obey(&mut self, order: Order, step: &mut Step<'_>) -> Result<Answer, Refusal> {
+        let unable = step.abilities.cannot_submit.filter(|&it| it != Inability::VersionUnknown);
+        let is_stuck = self.claude.limit.is_reached() || self.claude.evaluation.pause().is_some();
+        if let (Order::Context(true) | Order::HandOff, Some(inability)) = (order, unable) {
+            return Err(Refusal::CannotHandOff(inability));
+        }
+        let answer = match order {
+            Order::Auto(true) if self.login_overridden => return Err(Refusal::LoginOverridden),
+            Order::Auto(on) => {
+                self.auto.turn(on);
+                Answer::Auto { on, only_at_limit: step.abilities.input == InputAccess::None }
+            }
+            Order::Context(on) => {
+                self.handoff.turn(on, step);
+                Answer::Context { on }
+            }
+            Order::HandOff if !self.claude.conversation.is_some_and(|it| it.has_messages) => {
+                return Err(Refusal::EmptyConversation);
+            }
+            Order::HandOff => {
+                self.handoff.want();
+                Answer::HandingOff
+            }
+            Order::Reset => {
+                self.handoff.reset();
+                Answer::HandoffReset
+            }
+            Order::Explain => {
+                // Claude is busy with the very command that asks.
+                let in_turn = self.claude.turn.is_running();
+                let obstacle = self.move_obstacle(Cause::Threshold, step);
+                Answer::Explain {
+                    input: self.auto.rule_input(self.claude.limit.is_reached(), step.now),
+                    waiting_for: obstacle.filter(|&it| in_turn || it != Obstacle::Turn),
+                }
+            }
+            Order::Refresh => Answer::Done,
+        };
+        if is_stuck && matches!(order, Order::Auto(_) | Order::Refresh) {
+            self.evaluate(step);
+        }
+        Ok(answer)
+    }
+
+    pub(super) fn on_usage_changed(&mut self, step: &mut Step<'_>) {
+        // In mid-turn only spending money is a reason to act.
+        if !self.claude.turn.is_running() || step.spent {
+            self.evaluate(step);
+        }
+    }
+
+    /// Asks the rule what to do, if the usage manager is on.
+    pub(super) fn evaluate(&mut self, step: &mut Step<'_>) {
+        if self.auto_is_on(step.config) {
+            let input = self.auto.rule_input(self.claude.limit.is_reached(), step.now);
+            self.claude.evaluation.ask(input, step);
+        }
+    }
+
+    /// Asks the rule about a request that would be paid for, unless it has said what to do.
+    pub(super) fn ensure_verdict(&mut self, step: &mut Step<'_>) {
+        let evaluation = &self.claude.evaluation;
+        let is_urgent = |cause| matches!(cause, Cause::ExtraUsage | Cause::Limit);
+        if !evaluation.is_asking() && evaluation.pause().is_none() && !self.claude.requests.has(is_urgent)
+        {
+            self.evaluate(step);
+        }
+    }
+
+    /// Forgets what the rule has said, which no longer holds.
+    pub(super) fn drop_verdict(&mut self) {
+        self.claude.evaluation.outdate();
+        self.claude.requests.withdraw(|cause| !cause.is_by_hand());
+    }
+
+    pub(super) fn on_evaluated(
+        &mut self,
+        job: JobId,
+        decision: Option<Decision>,
+        over_threshold: bool,
+        step: &mut Step<'_>,
+    ) {
+        if !self.claude.evaluation.accept(job, step.now) {
+            return self.evaluate(step);
+        }
+        let Some(decision) = decision else { return self.drop_verdict() };
+        self.auto.note(&decision, over_threshold, step);
+        let pause = match decision.verdict {
+            Verdict::Pause { until } => Some(Pause { until }),
+            _ => None,
+        };
+        if let (true, Some(Pause { until })) = (self.claude.evaluation.set_pause(pause), pause) {
+            step.notice(Notice::Paused { until, reason: decision.reason });
+        }
+        let is_blind = step.abilities.input == InputAccess::None;
+        let (to, cause) = match decision.verdict {
+            Verdict::Move { to, urgency: Urgency::Limit } => (to, Cause::Limit),
+            Verdict::Move { to, urgency: Urgency::ExtraUsage } => (to, Cause::ExtraUsage),
+            Verdict::Move { to, .. } if !is_blind => (to, Cause::Threshold),
+            Verdict::Continue if self.claude.limit.is_reached() => return self.go_on_here(step),
+            _ => {
+                self.claude.requests.withdraw(|cause| !cause.is_by_hand());
+                return;
+            }
+        };
+        self.claude.requests.want(to, cause);
+    }
+
+    /// The account that was at its limit has room again.
+    fn go_on_here(&mut self, step: &mut Step<'_>) {
+        if step.abilities.input != InputAccess::Read {
+            // Claude may be showing its limit menu or have its own retry armed. A new Claude has
+            // neither, so the task goes on exactly once.
+            return self.claude.requests.want(self.account.clone(), Cause::Restart);
+        }
+        self.claude.limit.clear();
+        self.drop_verdict();
+        for id in self.claude.checkpoints.failures() {
+            self.claude.checkpoints.remove(id);
+            self.pending_prompt.take_if(|(prompt, _)| *prompt == PendingPrompt::Limit);
+            step.command(Command::Retry(id));
+        }
+        // A limit that could not be recorded would otherwise be tried in a tight loop.
+        self.auto.on_moved(true, step.clock);
+    }
+
+    pub(super) fn watch_the_pause(&mut self, step: &mut Step<'_>) {
+        if !self.auto_is_on(step.config) {
+            self.claude.evaluation.outdate();
+            self.claude.requests.withdraw(|cause| !cause.is_by_hand() && cause != Cause::Restart);
+        } else if self.claude.evaluation.pause_is_due(step) {
+            self.evaluate(step);
+        }
+    }
+
+    pub(super) fn on_context(&mut self, context: Option<Percent>, step: &mut Step<'_>) {
+        self.claude.set_context(context);
+        if let Some(context) = context {
+            self.handoff.on_context(context, step);
+        }
+    }
+
+    pub(super) fn on_compacted(&mut self, step: &mut Step<'_>) {
+        self.claude.set_context(None);
+        self.handoff.call_off(CallOff::Compacted, step);
+    }
+
+    pub(super) fn on_user_acted(&mut self, at: Duration, step: &mut Step<'_>) {
+        self.claude.input.note_key(at);
+        self.claude.last_activity = self.claude.last_activity.max(at);
+        // A turn that we stopped must not wait on a handoff that waits on the user.
+        let stopped_for_it = self.handoff.is_wanted()
+            && self.pending_prompt.is_some()
+            && !self.claude.limit.is_reached();
+        if self.handoff.is_under_way() || stopped_for_it {
+            self.handoff.stand_back(step);
+        }
+    }
+
+    pub(super) fn on_other_conversation(
+        &mut self,
+        has_messages: bool,
+        briefed: bool,
+        step: &mut Step<'_>,
+    ) {
+        let brief = match self.claude.input.confirm() {
+            Some(Line::Clear(brief)) if briefed => Some(brief),
+            _ => None,
+        };
+        self.claude.conversation = Some(Conversation { has_messages, context: None });
+        self.claude.turn.end();
+        self.claude.requests.check_again();
+        if self.claude.limit.is_reached() {
+            self.drop_verdict();
+        }
+        self.claude.limit.clear();
+        self.handoff.on_other_conversation(brief.as_ref());
+        let continues = brief.as_ref().is_some_and(|brief| brief.continues);
+        self.pending_prompt = continues.then_some((PendingPrompt::Handoff, step.now));
+        if briefed {
+            step.notice(Notice::HandedOff);
+        }
+    }
+
+    pub(super) fn should_stop_for_handoff(&self, step: &Step<'_>) -> bool {
+        let claude = &self.claude;
+        step.abilities.cannot_submit.is_none()
+            && claude.input.is_empty()
+            && claude.tasks.subagents == 0
+            && !self.would_pay(step)
+            && !self.handoff.is_under_way()
+            && !self.handoff.has_just_stood_back(step)
+            && self.handoff.is_due(claude.context(), step)
+    }
+
+    /// Whether a turn that we began now could not, or should not, be answered.
+    fn must_not_prompt(&self, step: &Step<'_>) -> bool {
+        self.claude.limit.is_reached() || self.claude.evaluation.pause().is_some() || self.would_pay(step)
+    }
+
+    /// Takes the next step of a handoff that is due. Returns true if one is wanted or in progress,
+    /// so that nothing else may start.
+    pub(super) fn advance_handoff(&mut self, step: &mut Step<'_>) -> bool {
+        let (beginning, wanted) = (!self.handoff.is_under_way(), self.handoff.is_wanted());
+        // After a handoff that failed or stood back, the turn that it stopped comes first.
+        let turn_first = !wanted && self.pending_prompt.is_some();
+        let is_due = self.handoff.is_due(self.claude.context(), step);
+        if beginning && (!is_due || turn_first || self.must_not_prompt(step)) {
+            self.handoff.wait_for(None, step);
+            return false;
+        }
+        let obstacle = self.claude.obstacle(step.activity);
+        self.handoff.wait_for(obstacle.filter(|&it| beginning && it != Obstacle::Turn), step);
+        if beginning && !wanted {
+            // The answer must not be swept away while it is being read.
+            let read_by = self.claude.last_activity + step.config.context.idle_seconds;
+            if self.claude.turn.is_running() || !step.has_come(read_by) {
+                return false;
+            }
+        }
+        match (self.handoff.next_line(step.config), step.abilities.cannot_submit) {
+            (None, _) => step.look_again(),
+            (Some(_), Some(Inability::VersionUnknown)) => {}
+            (Some(_), Some(_)) => self.handoff.call_off(CallOff::CannotSubmit, step),
+            (Some(line), None) => {
+                if self.submit(line, step) {
+                    self.handoff.on_submitted();
+                }
+            }
+        }
+        self.handoff.is_wanted() || self.handoff.is_under_way()
+    }
+
+    /// Sends the pending prompt, once nothing else is going to. Returns true if it has.
+    pub(super) fn carry_on(&mut self, step: &mut Step<'_>) -> bool {
+        let Some((prompt, since)) = self.pending_prompt else { return false };
+        if self.claude.turn.is_running() || self.claude.evaluation.is_asking() {
+            return false;
+        }
+        if self.must_not_prompt(step) {
+            if !self.claude.limit.is_reached() {
+                self.ensure_verdict(step);
+            }
+            return false;
+        }
+        // Somebody who has touched the keyboard since may mean to take over.
+        let input = &self.claude.input;
+        if input.was_touched_since(since) && !input.has_rested(step.config.context.idle_seconds, step) {
+            return false;
+        }
+        let is_in_the_way = !input.is_empty() && step.abilities.input != InputAccess::Read;
+        match step.abilities.cannot_submit {
+            Some(Inability::VersionUnknown) => false,
+            None if !is_in_the_way => self.submit(Line::CarryOn(prompt.text(step.config)), step),
+            // A restart could lose a draft that this host cannot see.
+            _ if step.abilities.input == InputAccess::None => {
+                self.pending_prompt = None;
+                false
+            }
+            _ => {
+                if !self.claude.requests.has(|cause| !cause.is_by_hand()) {
+                    self.claude.requests.want(self.account.clone(), Cause::Restart);
+                    step.wake_at(step.now);
+                }
+                false
+            }
+        }
+    }
+
+    /// Submits `line` if Claude is known to be idle and the line cannot mix with the user's text.
+    /// Returns true if it did. Nothing else ever submits.
+    fn submit(&mut self, line: Line, step: &mut Step<'_>) -> bool {
+        // A host that reads the box goes round it. A handoff waits for a draft all the same.
+        let ignores_draft =
+            step.abilities.input == InputAccess::Read && matches!(line, Line::CarryOn(_));
+        match self.claude.obstacle(step.activity) {
+            Some(Obstacle::Draft) if !ignores_draft => return false,
+            Some(Obstacle::Draft) | None => {}
+            Some(_) => {
+                step.look_again();
+                return false;
+            }
+        }
+        let may = self.claude.input.has_settled(step) && self.hold.claim(step);
+        if may {
+            self.claude.input.submit(line, step);
+        }
+        may
+    }
+
+    /// Returns true while a submitted line is waiting to be confirmed.
+    pub(super) fn await_confirmation(&mut self, step: &mut Step<'_>) -> bool {
+        if let Some(line) = self.claude.input.give_up_when_due(step) {
+            step.notice(Notice::LineUnconfirmed);
+            match line {
+                Line::CarryOn(_) => self.pending_prompt = None,
+                _ => self.handoff.fail(HandoffFailure::Unconfirmed, step),
+            }
+        }
+        self.claude.input.awaits_confirmation()
+    }
+}

@@ -1,0 +1,69 @@
+//! All that is known of one Claude. It is dropped when that Claude exits.
+
+use std::time::Duration;
+
+use switch_types::Percent;
+
+use crate::auto::Evaluation;
+use crate::checkpoints::Checkpoints;
+use crate::input::Input;
+use crate::limit::LimitState;
+use crate::observation::{Activity, Tasks};
+use crate::requests::Requests;
+use crate::step::Step;
+use crate::turn::Turn;
+use crate::values::Obstacle;
+use crate::watch::StartWatch;
+
+#[derive(Debug, Default)]
+pub(crate) struct RunningClaude {
+    /// Known from the moment that this Claude is up.
+    pub(crate) conversation: Option<Conversation>,
+    pub(crate) turn: Turn,
+    pub(crate) checkpoints: Checkpoints,
+    pub(crate) limit: LimitState,
+    pub(crate) tasks: Tasks,
+    pub(crate) input: Input,
+    pub(crate) requests: Requests,
+    pub(crate) evaluation: Evaluation,
+    pub(crate) watch: StartWatch,
+    /// When the user or the model last did something.
+    pub(crate) last_activity: Duration,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Conversation {
+    pub(crate) has_messages: bool,
+    pub(crate) context: Option<Percent>,
+}
+
+impl RunningClaude {
+    pub(crate) fn context(&self) -> Option<Percent> {
+        self.conversation?.context
+    }
+
+    pub(crate) fn set_context(&mut self, context: Option<Percent>) {
+        if let Some(conversation) = &mut self.conversation {
+            conversation.context = context;
+        }
+    }
+
+    /// Whether a turn is running that we could not end without cutting something short.
+    pub(crate) fn is_mid_step(&self, step: &mut Step<'_>) -> bool {
+        self.limit.is_suspected() || (self.turn.is_running() && !self.checkpoints.hold_the_turn(step))
+    }
+
+    /// What keeps Claude from being known to be idle at an empty prompt, if anything does.
+    pub(crate) fn obstacle(&self, activity: Activity) -> Option<Obstacle> {
+        match activity {
+            _ if self.conversation.is_none() => Some(Obstacle::Starting),
+            Activity::Asking => Some(Obstacle::Dialog),
+            _ if self.turn.is_running() || self.limit.is_suspected() => Some(Obstacle::Turn),
+            _ if !self.input.is_empty() => Some(Obstacle::Draft),
+            _ if self.tasks.subagents > 0 => Some(Obstacle::Subagent),
+            Activity::Busy => Some(Obstacle::Turn),
+            Activity::Starting => Some(Obstacle::Starting),
+            Activity::Idle | Activity::RunningCommand => None,
+        }
+    }
+}

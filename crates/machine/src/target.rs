@@ -1,0 +1,127 @@
+//! Where a conversation goes, and whether it may go there.
+
+use switch_registry::{Account, Registry, ShareLevel, Standing};
+
+use crate::command::PreflightRequest;
+use crate::values::{Cause, Caveat, Refusal, SignIn};
+
+/// The account that `request` names. With no name it is the one that the conversation came from,
+/// else the latest used in its pool, else the only other one.
+pub fn choose<'a>(
+    registry: &'a Registry,
+    request: &PreflightRequest,
+) -> Result<&'a Account, Refusal> {
+    if let Some(to) = &request.switch.to {
+        return registry.get(to).ok_or(Refusal::Unregistered);
+    }
+    let pool = registry.get(&request.from).map(Account::pool);
+    let others: Vec<_> = registry.accounts().iter().filter(|it| it.id != request.from).collect();
+    let in_pool: Vec<_> = others.iter().copied().filter(|it| Some(it.pool()) == pool).collect();
+    let only = |accounts: &[&'a Account]| accounts.first().copied().filter(|_| accounts.len() == 1);
+    let came_from = others.iter().copied().find(|it| Some(&it.id) == request.came_from.as_ref());
+    let used = in_pool.iter().copied().filter(|it| it.last_used.is_some());
+    let latest = used.max_by_key(|it| it.last_used);
+    let chosen = came_from.or(latest).or(only(&in_pool)).or(only(&others));
+    chosen.ok_or_else(|| match others.as_slice() {
+        [] => Refusal::Alone,
+        _ => Refusal::Ambiguous(others.iter().map(|account| account.name.clone()).collect()),
+    })
+}
+
+/// An account, with what Claude says of its login now.
+#[derive(Clone, Copy, Debug)]
+pub struct Party<'a> {
+    /// The account.
+    pub account: &'a Account,
+    /// Its login.
+    pub standing: Standing,
+}
+
+/// The pool rule: fails unless a conversation may go from `from` to `to` without the user having
+/// asked for that very move.
+pub fn check_same_pool(from: Party<'_>, to: Party<'_>) -> Result<(), Refusal> {
+    // Without a login that the user accepted, an account's pool is a guess.
+    if matches!(from.standing, Standing::Changed | Standing::Unknown) {
+        return Err(Refusal::Unfit(from.account.name.clone()));
+    }
+    if to.standing != Standing::SignedIn || to.account.pool() != from.account.pool() {
+        return Err(Refusal::Unfit(to.account.name.clone()));
+    }
+    Ok(())
+}
+
+/// What a host has found out about a move.
+#[derive(Clone, Copy, Debug)]
+pub struct Facts<'a> {
+    /// The account that it leaves.
+    pub from: Party<'a>,
+    /// The account that it goes to.
+    pub to: Party<'a>,
+    /// The account that the conversation's folder is bound to.
+    pub bound: Option<&'a Account>,
+    /// The target's figures say that it has no room.
+    pub target_is_spent: bool,
+}
+
+/// The conditions of a move that may be made.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Approval {
+    /// The sign-in that has to come first.
+    pub sign_in: Option<SignIn>,
+    /// What the user should know.
+    pub caveats: Vec<Caveat>,
+}
+
+/// Decides whether the move that `request` asks for may be made.
+pub fn approve(request: &PreflightRequest, facts: Facts<'_>) -> Result<Approval, Refusal> {
+    let Facts { from, to, bound, target_is_spent } = facts;
+    let (switch, name) = (&request.switch, to.account.name.clone());
+    let stays = to.account.id == from.account.id;
+    if !request.cause.is_by_hand() {
+        if !stays {
+            check_same_pool(from, to)?;
+        }
+        return Ok(Approval::default());
+    }
+
+    let signed_out = matches!(to.standing, Standing::SignedOut | Standing::Expired);
+    let sign_in = switch.sign_in.clone().or(signed_out.then(SignIn::default));
+    if stays && sign_in.is_none() {
+        return Err(Refusal::AlreadyThere(name));
+    }
+    let changed = to.standing == Standing::Changed;
+    if changed && switch.to.is_none() {
+        return Err(Refusal::LoginChanged(name));
+    }
+    if !stays && !switch.confirmed && !sign_in.as_ref().is_some_and(|sign_in| sign_in.stay) {
+        // A login that is new or has changed could be anybody's.
+        let is_known = sign_in.is_none() && to.standing == Standing::SignedIn;
+        let is_outside = |bound: &&Account| {
+            bound.id != to.account.id && (!is_known || bound.pool() != to.account.pool())
+        };
+        if let Some(bound) = bound.filter(is_outside) {
+            let receiver = receiver(to.account).filter(|_| is_known).map(str::to_owned);
+            return Err(Refusal::LeavesBoundPool { bound: bound.name.clone(), to: name, receiver });
+        }
+        if target_is_spent && request.cause == Cause::SlashCommand {
+            return Err(Refusal::Spent(name));
+        }
+    }
+    let other_pool = sign_in.is_none() && to.account.pool() != from.account.pool();
+    let caveats = [other_pool.then_some(Caveat::OtherPool), changed.then_some(Caveat::LoginChanged)];
+    Ok(Approval { sign_in, caveats: caveats.into_iter().flatten().collect() })
+}
+
+/// The organisation, or else the person, that receives a conversation on `account`.
+pub fn receiver(account: &Account) -> Option<&str> {
+    let login = account.owner.as_ref()?;
+    let organisation = login.org_name.as_deref().filter(|_| login.is_organisational());
+    organisation.or(login.email.as_deref())
+}
+
+/// Whether choosing `account` makes it the one that a plain `claude` starts on from then on. A
+/// choice in a bound folder is about that folder, and an isolated account is only ever named.
+pub fn becomes_last_used(account: &Account, in_bound_folder: bool) -> bool {
+    let is_isolated = account.sharing.as_ref().is_some_and(|it| it.level == ShareLevel::None);
+    !in_bound_folder && !is_isolated
+}

@@ -1,0 +1,86 @@
+//! Whether the model is at work, and what is to set it going again.
+
+use std::time::Duration;
+
+use switch_registry::Config;
+
+use crate::command::GoOn;
+use crate::observation::Activity;
+use crate::step::Step;
+
+/// Claude still says that it is idle for a moment after it has taken a prompt.
+const SLOW_TO_SAY_BUSY: Duration = Duration::from_secs(2);
+
+/// The conversation's own turn, as against its subagents'.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Turn(State);
+
+#[derive(Clone, Copy, Debug, Default)]
+enum State {
+    #[default]
+    None,
+    /// The user has sent a prompt, and its first request has not gone yet.
+    Attended { heard: Duration },
+    /// `heard` is when there was last a sign of it.
+    Running { heard: Duration },
+}
+
+impl Turn {
+    pub(crate) fn is_running(self) -> bool {
+        !matches!(self.0, State::None)
+    }
+
+    /// Whether the next request is one that the user has just asked for.
+    pub(crate) fn is_attended(self) -> bool {
+        matches!(self.0, State::Attended { .. })
+    }
+
+    pub(crate) fn begin_attended(&mut self, now: Duration) {
+        self.0 = State::Attended { heard: now };
+    }
+
+    pub(crate) fn go_on(&mut self, now: Duration) {
+        self.0 = State::Running { heard: now };
+    }
+
+    pub(crate) fn end(&mut self) {
+        self.0 = State::None;
+    }
+
+    /// Whether Claude is back at its prompt although the turn's end was never reported.
+    pub(crate) fn has_vanished(self, step: &Step<'_>) -> bool {
+        let (State::Attended { heard } | State::Running { heard }) = self.0 else { return false };
+        matches!(step.activity, Activity::Idle | Activity::RunningCommand)
+            && step.now >= heard + SLOW_TO_SAY_BUSY
+    }
+}
+
+/// Work that was cut short, and is to go on without the user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum PendingPrompt {
+    /// A request failed at a limit.
+    Limit,
+    /// We ended the turn between two steps.
+    Stop,
+    /// A new conversation has a brief that leaves work to do.
+    Handoff,
+}
+
+impl PendingPrompt {
+    /// The prompt for a Claude that is running.
+    pub(crate) fn text(self, config: &Config) -> String {
+        match self {
+            Self::Limit | Self::Stop => config.auto.prompt.clone(),
+            Self::Handoff => config.context.prompt.clone(),
+        }
+    }
+
+    /// How a new Claude goes on. It needs no prompt for a failed turn, unless the user has set one.
+    pub(crate) fn after_move(self, config: &Config) -> GoOn {
+        if self == Self::Limit && config.auto.prompt == Config::default().auto.prompt {
+            GoOn::ResumeTurn
+        } else {
+            GoOn::Prompt(self.text(config))
+        }
+    }
+}

@@ -1,0 +1,275 @@
+//! The values that observations, commands and notices are made of.
+
+use camino::Utf8PathBuf;
+use serde::{Deserialize, Serialize};
+use switch_registry::Account;
+use switch_types::{AccountId, AccountName};
+
+/// After this many failed handoffs a conversation is left alone.
+pub const MOST_HANDOFF_FAILURES: u8 = 3;
+
+/// Something that waits for the machine's answer. The host numbers these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RequestId(pub u64);
+
+/// Work that the machine has asked for. The result comes back with the same id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct JobId(pub(crate) u64);
+
+/// A move that somebody asks for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Switch {
+    /// The account. Without one the machine chooses.
+    pub to: Option<AccountId>,
+    /// Sign that account in first.
+    pub sign_in: Option<SignIn>,
+    /// The user has said `yes`, so a move that needs a second thought goes ahead.
+    #[serde(default)]
+    pub confirmed: bool,
+}
+
+/// A sign-in between two Claudes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SignIn {
+    /// The options for `switchctl login NAME`.
+    pub flags: Vec<String>,
+    /// Afterwards, resume on the account that the conversation is on.
+    pub stay: bool,
+}
+
+/// Why a conversation moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    /// The user asked inside Claude.
+    SlashCommand,
+    /// The user asked from outside.
+    Cli,
+    /// The account has passed a threshold.
+    Threshold,
+    /// The account is spending paid extra usage.
+    ExtraUsage,
+    /// A request failed at a limit.
+    Limit,
+    /// To the same account, because a new Claude can carry a turn on where this one cannot be told to.
+    Restart,
+}
+
+impl Cause {
+    /// Whether the user asked for the move.
+    pub fn is_by_hand(self) -> bool {
+        matches!(self, Self::SlashCommand | Self::Cli)
+    }
+}
+
+/// A conversation, as a new Claude finds it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Resume {
+    /// Its id.
+    pub id: String,
+    /// Its transcript.
+    pub transcript: Utf8PathBuf,
+}
+
+/// A move that has passed its checks.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Move {
+    /// The account that it leaves.
+    pub from: Account,
+    /// The account that it goes to.
+    pub to: Account,
+    /// Why.
+    pub cause: Cause,
+    /// The sign-in that comes first, if one does.
+    pub sign_in: Option<SignIn>,
+    /// An empty conversation has none, and starts afresh.
+    pub resume: Option<Resume>,
+    /// Where Claude is working.
+    pub folder: Option<Utf8PathBuf>,
+    /// The next Claude is expected to open with a question, so the user's keys must reach it.
+    pub expects_question: bool,
+    /// What the user should know of it.
+    pub caveats: Vec<Caveat>,
+}
+
+/// Something that the user should know of a move.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Caveat {
+    /// This many subagents stop until the model is asked to resume them.
+    SubagentsPause(usize),
+    /// This many subagents stop, and cannot be resumed.
+    SubagentsEnd(usize),
+    /// This many background commands stop.
+    CommandsEnd(usize),
+    /// A self-paced loop stops.
+    LoopEnds,
+    /// Remote Control stops.
+    RemoteControlEnds,
+    /// The target is in another pool.
+    OtherPool,
+    /// The target is signed in as somebody else than before.
+    LoginChanged,
+    /// The user's answers about the folder could not be repeated on the target, for this reason.
+    AnswersNotCopied(String),
+}
+
+/// Why a conversation went back to the account that it left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RollbackReason {
+    /// The sign-in to the target did not finish.
+    SignInCancelled,
+    /// The target's Claude exited with this code before the conversation was up.
+    CouldNotResume(i32),
+}
+
+/// What a move or a handoff is waiting for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Obstacle {
+    /// Claude is not up yet.
+    Starting,
+    /// A turn is running.
+    Turn,
+    /// A dialog is open.
+    Dialog,
+    /// The input box holds text, or may.
+    Draft,
+    /// A subagent is running.
+    Subagent,
+    /// A background command is running.
+    Command,
+    /// A handoff comes first.
+    Handoff,
+}
+
+/// Why a request was turned down.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Refusal {
+    /// Another switch is under way.
+    Busy,
+    /// Claude is not up yet.
+    NotUp,
+    /// The host cannot see the input box, so a move from outside could lose a draft.
+    CannotSeeInput,
+    /// Something overrides the login, so the account's limits are not this Claude's.
+    LoginOverridden,
+    /// The host cannot submit the lines of a handoff.
+    CannotHandOff(Inability),
+    /// There is nothing to hand off.
+    EmptyConversation,
+    /// The account is no longer registered.
+    Unregistered,
+    /// There is no other account.
+    Alone,
+    /// Any of these could be meant.
+    Ambiguous(Vec<AccountName>),
+    /// The conversation is on this account already.
+    AlreadyThere(AccountName),
+    /// This account's login is not the one that the choice rested on.
+    Unfit(AccountName),
+    /// This account is signed in as someone else now, and was not named.
+    LoginChanged(AccountName),
+    /// The move would take a bound folder's conversation to another pool, and needs a `yes`.
+    LeavesBoundPool {
+        /// The account that the folder is bound to.
+        bound: AccountName,
+        /// The target.
+        to: AccountName,
+        /// The organisation or person that would receive the conversation, if that is known.
+        receiver: Option<String>,
+    },
+    /// The target has no room, so the move needs a `yes`.
+    Spent(AccountName),
+    /// The host found something wrong, and describes it itself.
+    Host(String),
+}
+
+/// Why a host cannot submit lines to Claude.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Inability {
+    /// It has no way to.
+    NoChannel,
+    /// This version of Claude Code is not one that it was tested with.
+    UntestedVersion,
+    /// Claude has not yet said which version it is.
+    VersionUnknown,
+}
+
+/// The only lines that are ever submitted for the user.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Line {
+    /// The request for a brief.
+    BriefRequest(String),
+    /// Begins a new conversation, which is to be given this brief.
+    Clear(Brief),
+    /// Gives the conversation this colour.
+    Colour(String),
+    /// Tells the model to carry on.
+    CarryOn(String),
+}
+
+/// A handoff brief that is safe on disk.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Brief {
+    /// What the model wrote.
+    pub text: String,
+    /// Where it is saved.
+    pub path: Utf8PathBuf,
+    /// Whether it leaves work to do.
+    pub continues: bool,
+    /// The old conversation's colour.
+    pub colour: Option<String>,
+}
+
+/// Why a handoff was given up, through no fault of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CallOff {
+    /// The context manager was turned off.
+    TurnedOff,
+    /// The host cannot submit its lines.
+    CannotSubmit,
+    /// Another prompt came.
+    OtherPrompt,
+    /// Claude compacted the conversation.
+    Compacted,
+    /// The user is at the keyboard.
+    UserActed,
+}
+
+/// Why a handoff failed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HandoffFailure {
+    /// The request for a brief was blocked.
+    Blocked,
+    /// Claude did not confirm a line.
+    Unconfirmed,
+    /// The reply belonged to another turn.
+    WrongTurn,
+    /// The brief's turn failed.
+    TurnFailed,
+    /// The brief's turn was interrupted.
+    Interrupted,
+    /// The brief says nothing.
+    Empty,
+    /// The brief is too long to be delivered whole.
+    TooLong,
+    /// The brief could not be saved, for this reason.
+    NotSaved(String),
+}
+
+/// Why a conversation is not handed off by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NoHandoff {
+    /// The host cannot.
+    Unable(Inability),
+    /// It has failed [`MOST_HANDOFF_FAILURES`] times.
+    FailedTooOften,
+    /// It came from a handoff and started above the mark, so another would be no smaller.
+    StartsAboveMark,
+}

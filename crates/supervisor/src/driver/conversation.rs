@@ -1,0 +1,197 @@
+//! What Claude's hooks and statusline have said of the conversation.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use jiff::Timestamp;
+use switch_claude::args::{Changes, Mode};
+use switch_claude::hook::{Input, Kind, Task};
+use switch_machine::{Resume, Tasks};
+use switch_protocol::Report;
+
+/// What the transcript must hold before Claude may be ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum OnDisk {
+    /// Nothing: as far as we know, nothing has been said.
+    #[default]
+    Nothing,
+    /// Any message.
+    Messages,
+    /// A message from this time or later.
+    MessageSince(Timestamp),
+    /// A reply of the model's from this time or later.
+    ReplySince(Timestamp),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Conversation {
+    /// Known from the moment that Claude has sent SessionStart.
+    current: Option<Resume>,
+    on_disk: OnDisk,
+    /// How long the transcript was when this Claude opened it.
+    size_at_opening: u64,
+    opened_at: Timestamp,
+    /// When the model was last asked, as far as a hook has said.
+    asked_at: Option<Timestamp>,
+    /// When the turn's prompt was accepted, until it is known to have joined the conversation.
+    prompted_at: Option<Timestamp>,
+    tasks: Vec<Task>,
+    /// The next round of a self-paced loop is scheduled.
+    is_looping: bool,
+    shell_folder: Option<Utf8PathBuf>,
+    report: Report,
+    changes: Changes,
+}
+
+impl Conversation {
+    /// That of the next Claude, which starts with what the user changed in this one.
+    pub(super) fn successor(&self) -> Self {
+        Self { changes: self.changes.clone(), ..Self::default() }
+    }
+
+    pub(super) fn current(&self) -> Option<&Resume> {
+        self.current.as_ref()
+    }
+
+    pub(super) fn on_disk(&self) -> OnDisk {
+        self.on_disk
+    }
+
+    pub(super) fn size_at_opening(&self) -> u64 {
+        self.size_at_opening
+    }
+
+    /// The time from which a failure in the transcript can be that of the last turn.
+    pub(super) fn failed_since(&self) -> Timestamp {
+        match self.on_disk {
+            OnDisk::MessageSince(at) | OnDisk::ReplySince(at) => at,
+            OnDisk::Nothing | OnDisk::Messages => self.opened_at,
+        }
+    }
+
+    /// The subagents and background commands that are running.
+    pub(super) fn tasks(&self) -> &[Task] {
+        &self.tasks
+    }
+
+    pub(super) fn count_tasks(&self) -> Tasks {
+        let subagents = self.tasks.iter().filter(|task| task.is_subagent()).count();
+        Tasks { subagents, commands: self.tasks.len() - subagents }
+    }
+
+    /// Claude says that nothing is running, which no hook does after the user has stopped a task.
+    pub(super) fn forget_tasks(&mut self) {
+        self.tasks.clear();
+    }
+
+    pub(super) fn is_looping(&self) -> bool {
+        self.is_looping
+    }
+
+    /// Where Claude's shell is.
+    pub(super) fn shell_folder(&self) -> Option<&Utf8Path> {
+        self.shell_folder.as_deref()
+    }
+
+    pub(super) fn report(&self) -> &Report {
+        &self.report
+    }
+
+    pub(super) fn model(&self) -> Option<&str> {
+        self.report.model.as_deref()
+    }
+
+    pub(super) fn changes(&self) -> &Changes {
+        &self.changes
+    }
+
+    pub(super) fn set_mode(&mut self, mode: Mode) {
+        self.changes.mode = mode;
+    }
+
+    /// Claude has opened a conversation, whose transcript is at `known` if we named that.
+    pub(super) fn open(&mut self, input: &Input, known: Option<&Resume>, briefed: bool) {
+        // After a resume by path, SessionStart names a transcript that does not exist.
+        let named = Resume { id: input.session_id.clone(), transcript: input.transcript_path.clone() };
+        let current = known.filter(|it| it.id == named.id).cloned().unwrap_or(named);
+        let is_empty = input.is_new_conversation() && !briefed;
+        self.on_disk = if is_empty { OnDisk::Nothing } else { OnDisk::Messages };
+        self.size_at_opening = current.transcript.metadata().map_or(0, |file| file.len());
+        self.opened_at = Timestamp::now();
+        (self.current, self.report.context, self.asked_at) = (Some(current), None, None);
+    }
+
+    /// Takes in what any hook may tell.
+    pub(super) fn hear(&mut self, input: &Input) {
+        if let Some(tasks) = &input.background_tasks {
+            self.tasks = tasks.iter().filter(|task| task.is_running()).cloned().collect();
+        }
+        if let Some(id) = &input.agent_id {
+            match input.kind {
+                Kind::SubagentStart if self.tasks.iter().all(|task| task.id != *id) => {
+                    self.tasks.push(Task::subagent(id, input.agent_type.clone()));
+                }
+                Kind::SubagentStop => self.tasks.retain(|task| task.id != *id),
+                _ => {}
+            }
+            return;
+        }
+        if let Some(current) = self.current.as_mut().filter(|it| it.id == input.session_id)
+            && input.kind != Kind::SessionStart
+            && !input.transcript_path.as_str().is_empty()
+        {
+            current.transcript.clone_from(&input.transcript_path);
+        }
+        if let Some(mode) = &input.permission_mode {
+            self.changes.mode = Mode::Reported(mode.clone());
+        }
+        if let Some(crons) = &input.session_crons {
+            self.is_looping = crons.iter().any(|cron| cron.is_loop);
+        }
+        if input.kind == Kind::PostModelSwitch {
+            self.changes.named_model = input.requested_model.clone();
+        }
+        if matches!(input.kind, Kind::PostToolBatch | Kind::Stop) {
+            (self.shell_folder, self.prompted_at) = (Some(input.cwd.clone()), None);
+            self.on_disk = self.asked_at.map_or(OnDisk::Messages, OnDisk::ReplySince);
+            self.asked_at = (input.kind == Kind::PostToolBatch).then(Timestamp::now);
+        }
+    }
+
+    /// A prompt has been accepted. One of the user's own hooks may still block it.
+    pub(super) fn note_prompt(&mut self) {
+        if self.asked_at.is_none() {
+            self.asked_at = Some(Timestamp::now());
+            self.prompted_at = self.asked_at;
+        }
+        if self.on_disk == OnDisk::Nothing {
+            self.on_disk = OnDisk::Messages;
+        }
+    }
+
+    /// The turn has got as far as a request, so its prompt has joined the conversation.
+    pub(super) fn note_request(&mut self) {
+        if let Some(at) = self.prompted_at.take() {
+            self.on_disk = OnDisk::MessageSince(at);
+        }
+    }
+
+    /// The turn is over without a reply.
+    pub(super) fn note_end(&mut self) {
+        (self.asked_at, self.prompted_at) = (None, None);
+    }
+
+    /// Takes in the statusline's news. Returns whether a reply has come since its last, unless the
+    /// news is of another conversation.
+    pub(super) fn take_report(&mut self, report: Report) -> Option<bool> {
+        self.current.as_ref().filter(|current| current.id == report.session_id)?;
+        let changed = |old: &Option<String>, new: &Option<String>| {
+            new.clone().filter(|_| old.is_some() && old != new)
+        };
+        let changes = &mut self.changes;
+        changes.model = changed(&self.report.model, &report.model).or(changes.model.take());
+        changes.effort = changed(&self.report.effort, &report.effort).or(changes.effort.take());
+        let was_asked = self.asked_at.is_some() || matches!(self.on_disk, OnDisk::ReplySince(_));
+        let replied = report.api_time != self.report.api_time && was_asked;
+        self.report = report;
+        Some(replied)
+    }
+}

@@ -1,0 +1,216 @@
+//! The mod inside Claude: what it has told us, and what each of its messages means.
+
+mod contents;
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use switch_claude::module::{FromMod, KeyMatcher, Session, ToMod, Wakeup, Window};
+use switch_claude::screen;
+use switch_claude::statusline::RateLimits;
+use switch_machine::{AutoStatus, Checkpoint, InputBox, JobId, Observation, RequestId};
+use switch_protocol::{Call, Link, Route};
+use switch_terminal::Key;
+
+pub(super) use self::contents::BoxContents;
+use super::{Driver, Message, picker};
+
+/// The mod says hello about when Claude's first hook runs. After this long it is not coming.
+const HELLO_FOLLOWS: Duration = Duration::from_secs(3);
+
+#[derive(Default)]
+pub(super) struct Module {
+    state: State,
+    /// The checkpoints at which the mod waits, each with the mod's own number for it.
+    waiting: Vec<(RequestId, u64)>,
+    collecting: Option<JobId>,
+    awaits_command: bool,
+    pub(super) contents: BoxContents,
+    /// The last answer to [`ToMod::Collect`].
+    pub(super) session: Option<Session>,
+    pub(super) wakeup: Option<Wakeup>,
+    /// The last failed request, with the figures that came with it.
+    pub(super) failure: Failure,
+    /// The conversation has changed in a way that its transcript does not show.
+    pub(super) is_unsaved: bool,
+    /// When the host gives up waiting for something of the mod's.
+    pub(super) deadline: Option<Duration>,
+}
+
+#[derive(Default)]
+enum State {
+    #[default]
+    TurnedOff,
+    /// Claude has been told of us, and has been up since this time if it is.
+    Expected(Option<Duration>),
+    Linked { link: Link, holds_requests: bool },
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Failure {
+    pub(super) limits: RateLimits,
+    /// Claude is waiting to retry, or else the reply is only slow.
+    pub(super) is_doubtful: bool,
+}
+
+impl Module {
+    pub(super) fn expect(&mut self) {
+        self.state = State::Expected(None);
+    }
+
+    pub(super) fn note_claude_is_up(&mut self, now: Duration) {
+        if let State::Expected(since) = &mut self.state {
+            *since = Some(now);
+        }
+    }
+
+    pub(super) fn route(&self, now: Duration) -> Route {
+        match self.state {
+            State::TurnedOff => Route::ModTurnedOff,
+            State::Expected(Some(since)) if now >= since + HELLO_FOLLOWS => Route::ModNotLoaded,
+            State::Expected(_) => Route::Starting,
+            State::Linked { .. } => Route::Mod,
+        }
+    }
+
+    pub(super) fn wake_at(&self, now: Duration) -> Option<Duration> {
+        let hello = match self.state {
+            State::Expected(Some(since)) => Some(since + HELLO_FOLLOWS),
+            _ => None,
+        };
+        hello.into_iter().chain(self.deadline).filter(|&at| at > now).min()
+    }
+
+    pub(super) fn is_linked(&self) -> bool {
+        matches!(self.state, State::Linked { .. })
+    }
+
+    pub(super) fn holds_requests(&self) -> bool {
+        matches!(self.state, State::Linked { holds_requests: true, .. })
+    }
+
+    pub(super) fn send(&self, message: ToMod) {
+        if let State::Linked { link, .. } = &self.state {
+            link.send(message);
+        }
+    }
+
+    /// What the input box holds, if the mod is there to say.
+    pub(super) fn input(&self) -> Option<InputBox> {
+        self.is_linked().then(|| self.contents.kind())
+    }
+
+    pub(super) fn note_pastes(&mut self, keys: &[Key]) {
+        self.contents.note_pastes(keys);
+    }
+
+    /// The next command that the mod reports is one whose end the machine waits for.
+    pub(super) fn await_command(&mut self) {
+        self.awaits_command = true;
+    }
+
+    pub(super) fn collect(&mut self, job: JobId) {
+        self.collecting = Some(job);
+        self.send(ToMod::Collect);
+    }
+
+    /// Lets the request that waits as `checkpoint` go on, if one does.
+    pub(super) fn release(&mut self, checkpoint: RequestId, retry: bool) {
+        if let Some(at) = self.waiting.iter().position(|&(id, _)| id == checkpoint) {
+            let (_, id) = self.waiting.remove(at);
+            self.send(ToMod::Answer { id, retry });
+        }
+    }
+}
+
+impl Driver<'_> {
+    pub(super) fn link_mod(&mut self, pid: u32, call: Call) {
+        let (sender, run) = (self.sender.clone(), self.claude.number);
+        let link = call.into_link(move |message| drop(sender.send(Message::Mod { run, message })));
+        let holds_requests = self.status.auto != AutoStatus::Off;
+        let picker_key = KeyMatcher::new(&self.config.launcher.picker_key);
+        link.send(ToMod::Welcome { pid, picker_key, holds_requests });
+        self.claude.module.state = State::Linked { link, holds_requests };
+        self.observe(Observation::Tick);
+    }
+
+    pub(super) fn on_mod(&mut self, message: Option<FromMod>) {
+        let module = &mut self.claude.module;
+        let Some(message) = message else {
+            // It is being loaded again, or has failed, or Claude is exiting.
+            module.state = State::Expected(Some(self.started.elapsed()));
+            let left = module.waiting.drain(..).map(|(id, _)| Observation::Left { id });
+            return self.observations.extend(left);
+        };
+        match message {
+            FromMod::Input(draft) => {
+                let is_ours = self.is_unpacking();
+                self.claude.module.contents.set(draft);
+                // With a PTY the keys themselves say when the user acts.
+                if !self.has_pty() && !is_ours {
+                    self.observe(Observation::UserActed { at: self.now() });
+                }
+            }
+            FromMod::Stash => module.contents.toggle_stash(),
+            FromMod::Interrupted => {
+                self.claude.conversation.note_end();
+                self.observe(Observation::TurnInterrupted);
+            }
+            FromMod::Rewound => module.is_unsaved = true,
+            FromMod::Wakeup { wakeup } => module.wakeup = wakeup,
+            FromMod::Request { id, subagent, limits } => {
+                self.note_figures(&limits);
+                self.wait_at(id, Checkpoint::BeforeRequest { subagent }, subagent);
+            }
+            FromMod::Failed { id, subagent, limits, retrying } => {
+                module.failure = Failure { limits: limits.as_slice().into(), is_doubtful: retrying };
+                self.wait_at(id, Checkpoint::AfterFailure { subagent }, subagent);
+            }
+            FromMod::Left { id } => {
+                let left = module.waiting.extract_if(.., |&mut (_, number)| number == id);
+                self.observations.extend(left.map(|(id, _)| Observation::Left { id }));
+            }
+            FromMod::Accounts { id } => {
+                let model = self.claude.conversation.model();
+                let rows = picker::rows(&self.context.state, &self.account.id, model, Timestamp::now());
+                self.claude.module.send(ToMod::Rows { id, rows });
+            }
+            FromMod::LimitMenu => module.send(ToMod::Show {
+                text: format!(
+                    "/switch goes on with another account; {} has Claude's own choices",
+                    screen::LIMIT_MENU
+                ),
+            }),
+            FromMod::Ran => {
+                if std::mem::take(&mut module.awaits_command) {
+                    self.observe(Observation::LineTaken);
+                }
+            }
+            FromMod::Collected(session) => {
+                module.contents.set(session.draft.clone());
+                module.session = Some(session);
+                let collected = module.collecting.take().map(|job| Observation::Collected { job });
+                self.report_input();
+                self.observations.extend(collected);
+            }
+        }
+    }
+
+    fn wait_at(&mut self, number: u64, checkpoint: Checkpoint, subagent: bool) {
+        if !subagent {
+            self.claude.conversation.note_request();
+        }
+        let id = self.next_request();
+        self.claude.module.waiting.push((id, number));
+        self.observe(Observation::Reached { id, checkpoint });
+    }
+
+    /// The statusline runs only in a pause, so in a busy turn the mod is the first to have figures.
+    fn note_figures(&self, limits: &[Window]) {
+        let conversation = self.claude.conversation.current().map(|it| it.id.as_str());
+        if let (Some(conversation), false) = (conversation, self.machine.login_is_overridden()) {
+            let (state, now) = (&self.context.state, Timestamp::now());
+            switch_usage::record_figures(state, &self.account.id, conversation, limits.into(), now);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Making things known: the log, the bell, the title and `watch`.
+
+use std::process::{Command, Stdio};
+
+use jiff::Timestamp;
+use switch_claude::module::ToMod;
+use switch_machine::{AutoStatus, Notice};
+use switch_protocol::events;
+
+use super::Driver;
+
+impl Driver<'_> {
+    pub(super) fn make_known(&mut self, notice: &Notice) {
+        (self.on_notice)(notice);
+        // Nobody may be watching, and a full disk must not stop the work.
+        let _ = events::append(&self.context.state, notice);
+        let line = switch_words::notice(notice, self.context.state.home());
+        if switch_words::is_alert(notice) { self.alert(&line) } else { self.log(&line) }
+        // A held request shows only Claude's spinner, and no statusline is drawn meanwhile.
+        if let Notice::Paused { .. }
+        | Notice::SwitchWaiting { stuck: true, .. }
+        | Notice::SwitchRefused { unattended: true, .. } = notice
+        {
+            self.claude.module.send(ToMod::Show { text: line });
+        }
+    }
+
+    pub(super) fn log(&self, line: &str) {
+        self.context.state.log(Timestamp::now(), &format!("{}: {line}", self.account.name));
+    }
+
+    /// Logs `text`, rings the terminal and runs `notify.command`.
+    pub(super) fn alert(&self, text: &str) {
+        self.log(text);
+        let text = format!("switchctl: {text}");
+        self.terminal.notify(&text);
+        let Some((program, args)) = self.config.notify.command.split_first() else { return };
+        let mut command = Command::new(program);
+        command.args(args).arg(text).env_clear().envs(self.context.env.iter());
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        self.job(move |context| {
+            if let Err(cause) = command.status() {
+                let line = format!("notify.command could not be run: {cause}");
+                context.state.log(Timestamp::now(), &line);
+            }
+            None
+        });
+    }
+
+    /// On a PTY this goes in front of Claude's own title. Elsewhere it is the whole title.
+    ///
+    /// It has what cannot wait for Claude to run the statusline again.
+    pub(super) fn title(&self) -> String {
+        let name = &self.account.name;
+        let text = match self.status.auto {
+            AutoStatus::Paused(until) => {
+                format!("{name} ({})", switch_words::pause(until, Timestamp::now()))
+            }
+            AutoStatus::On | AutoStatus::Off => name.to_string(),
+        };
+        if self.has_pty() { format!("{text}: ") } else { format!("claude: {text}") }
+    }
+
+    pub(super) fn retitle(&mut self) {
+        let title = self.title();
+        if let Some(shown) = self.claude.title.as_mut().filter(|shown| **shown != title) {
+            self.terminal.set_title_prefix(&title);
+            *shown = title;
+        }
+    }
+}

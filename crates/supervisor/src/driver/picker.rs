@@ -1,0 +1,43 @@
+//! The lines of the picker that the mod draws inside Claude.
+
+use jiff::Timestamp;
+use switch_claude::module::Row;
+use switch_registry::{Account, Standing, StateDir};
+use switch_types::AccountId;
+use switch_types::text::span;
+use switch_usage::{Usage, Window, most_room_beside};
+
+/// Short enough for two bars and a name at 80 columns.
+const BAR: usize = 6;
+
+/// A line for each account. The picker opens on the one with the most room in the pool.
+pub(super) fn rows(state: &StateDir, current: &AccountId, model: Option<&str>, now: Timestamp) -> Vec<Row> {
+    let registry = state.readable_registry();
+    let best = registry.get(current).and_then(|it| most_room_beside(state, &registry, it, model, now));
+    let first_choice = best.map_or(current, |room| &room.account.id);
+    let width = registry.accounts().iter().map(|it| it.name.as_str().len()).max().unwrap_or_default();
+    let row = |account: &Account| {
+        let usage = Usage::load(state, &account.id);
+        let figures = match account.standing(state.identity(&account.id).as_ref(), now) {
+            Standing::SignedOut | Standing::Expired => "signed out".to_owned(),
+            _ => format!("5h {}  7d {}", limit(usage.five_hour(now), now), limit(usage.seven_day(now), now)),
+        };
+        let (name, mark) = (account.name.to_string(), if account.id == *current { '*' } else { ' ' });
+        let description = format!("{figures}  {}", account.pool());
+        Row {
+            label: format!("{mark} {name:width$}  {description}"),
+            is_first_choice: account.id == *first_choice,
+            name,
+            description,
+        }
+    };
+    registry.accounts().iter().map(row).collect()
+}
+
+/// Such as `███░░░  42% 2h13m `.
+fn limit(window: Option<Window>, now: Timestamp) -> String {
+    let filled = window.map_or(0, |it| (it.percent.get() / 100.0 * BAR as f64).round() as usize);
+    let used = window.map_or("-".to_owned(), |window| window.percent.to_string());
+    let left = window.and_then(|it| it.left(now)).map(|left| span(left, 2)).unwrap_or_default();
+    format!("{:░<BAR$} {used:>4} {left:6}", "█".repeat(filled))
+}

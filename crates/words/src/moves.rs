@@ -1,0 +1,79 @@
+//! What the user is told about a move.
+
+use switch_machine::{Cause, Caveat, Move, RollbackReason, Start, target};
+use switch_registry::Account;
+use switch_types::text::{count, printable};
+
+/// `work -> personal`, each in its colour if that is wanted.
+pub fn headline(planned: &Move, in_colour: bool) -> String {
+    let paint = |account: &Account| match in_colour {
+        true => account.colour.paint(&account.name),
+        false => account.name.to_string(),
+    };
+    between(&paint(&planned.from), &paint(&planned.to))
+}
+
+pub(crate) fn between(from: &str, to: &str) -> String {
+    if from == to { format!("still on {to}") } else { format!("{from} -> {to}") }
+}
+
+pub(crate) fn with_reason(headline: String, cause: Cause, standing: Option<&str>) -> String {
+    match (cause, standing) {
+        (Cause::Restart, _) => format!("{headline}: carrying on"),
+        (_, Some(standing)) => format!("{headline}: {standing}"),
+        _ => headline,
+    }
+}
+
+pub(crate) fn rolled_back(from: &str, to: &str, reason: RollbackReason) -> String {
+    match reason {
+        RollbackReason::SignInCancelled => {
+            format!("back on {from}: the sign-in to {to} did not finish")
+        }
+        RollbackReason::CouldNotResume(code) => {
+            format!("back on {from}: Claude could not resume on {to} (exit code {code})")
+        }
+    }
+}
+
+/// The line that the user sees first when the Claude of `start` is up.
+pub fn arrival(start: &Start, in_colour: bool) -> String {
+    let planned = &start.planned;
+    match start.rollback {
+        Some(reason) => rolled_back(planned.from.name.as_str(), planned.to.name.as_str(), reason),
+        None => with_reason(headline(planned, in_colour), planned.cause, start.standing.as_deref()),
+    }
+}
+
+/// A line for each thing that the user should know of a move.
+pub fn caveats(planned: &Move) -> Vec<String> {
+    let Move { from, to, .. } = planned;
+    let line = |caveat: &Caveat| match caveat {
+        Caveat::SubagentsPause(number) => {
+            format!("{} paused; to go on, ask Claude to resume each", count(*number, "subagent"))
+        }
+        Caveat::SubagentsEnd(number) => {
+            format!("{} ended; ask Claude to start again", count(*number, "Explore or Plan agent"))
+        }
+        Caveat::CommandsEnd(number) => {
+            format!("{} ended; ask Claude to run each again", count(*number, "background command"))
+        }
+        Caveat::LoopEnds => "the self-paced loop ended; /loop starts it again".to_owned(),
+        Caveat::RemoteControlEnds => {
+            "Remote Control ended; /remote-control starts it on this account".to_owned()
+        }
+        Caveat::OtherPool => format!(
+            "this leaves the pool {} for {}: {} receives the whole conversation",
+            from.pool(),
+            to.pool(),
+            printable(target::receiver(to).unwrap_or("the organisation that it is signed in to"))
+        ),
+        Caveat::LoginChanged => {
+            format!("{} is signed in as somebody else than before; see `/switch list`", to.name)
+        }
+        Caveat::AnswersNotCopied(cause) => {
+            format!("Claude may ask about this folder again: {}", printable(cause))
+        }
+    };
+    planned.caveats.iter().map(line).collect()
+}
