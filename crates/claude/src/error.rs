@@ -3,6 +3,8 @@
 use camino::Utf8PathBuf;
 use switch_types::{Hint, vars};
 
+use crate::cause::Cause;
+
 /// Why Claude Code could not be found or asked, or one of its files could not be used.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -22,6 +24,10 @@ pub enum Error {
     NoUsage { cause: String },
     #[error("{path} is not valid: {cause}")]
     Invalid { path: Utf8PathBuf, cause: String },
+    #[error("{cause}, which outranks the account's login")]
+    Overridden { cause: Cause },
+    #[error("{cause}, which would get the account's login in place of {token}")]
+    OtherServer { cause: Cause, token: &'static str },
     #[error(transparent)]
     Io(#[from] std::io::Error),
 }
@@ -37,6 +43,16 @@ impl Hint for Error {
             Self::Timeout { .. } | Self::Unreadable { .. } | Self::NoUsage { .. } => {
                 "run `switchctl doctor`".to_owned()
             }
+            Self::Overridden { cause } if cause.is_policy => cause.hint(),
+            Self::Overridden { cause } => format!(
+                "{}; to use it, run plain `claude` outside a bound folder, or with {} set",
+                cause.hint(),
+                vars::CLAUDE_CONFIG_DIR
+            ),
+            Self::OtherServer { cause, token } => format!(
+                "{}; if that address is a proxy for your login, unset {token}",
+                cause.hint()
+            ),
             Self::Io(_) => return None,
         })
     }

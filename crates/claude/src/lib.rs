@@ -3,23 +3,29 @@
 //! This crate is internal. A type here is stable only where the API of another crate exposes it.
 
 pub mod args;
+mod cause;
 pub mod entries;
 mod error;
+pub mod fingerprint;
 pub mod hook;
 mod lenient;
+pub mod overrides;
 mod platform;
+pub mod policy;
 pub mod process;
 mod program;
 pub mod project;
 pub mod query;
 pub mod session;
 pub mod settings;
+pub mod sources;
 pub mod state_file;
 pub mod statusline;
 pub mod theme;
 pub mod transcript;
 mod version;
 
+pub use cause::Cause;
 pub use error::Error;
 pub use program::Claude;
 pub use version::Version;

@@ -1,35 +1,30 @@
-//! The two things here that each operating system does in its own way.
+//! What each operating system does in its own way.
 #![allow(unsafe_code)]
 
 use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use switch_types::{Env, vars};
 
-/// Puts `command` out of reach of the terminal's signals, and has it hold `lock` while it runs.
+/// Puts `command` out of reach of the terminal's signals.
 #[cfg(unix)]
-pub(crate) fn detach(command: &mut Command, lock: &std::fs::File) -> std::io::Result<()> {
+pub(crate) fn detach(command: &mut Command) {
     use std::os::unix::process::CommandExt;
 
-    let lock = lock.try_clone()?;
-    // SAFETY: between fork and exec the closure makes two system calls and allocates nothing.
+    // SAFETY: between fork and exec the closure makes one system call and allocates nothing.
     unsafe {
-        command.pre_exec(move || {
-            rustix::process::setsid()?;
-            Ok(rustix::io::fcntl_setfd(&lock, rustix::io::FdFlags::empty())?)
-        });
+        command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?));
     }
-    Ok(())
 }
 
-/// Puts `command` out of reach of the console's Ctrl+C. Windows cannot hand a lock to a child.
+/// Puts `command` out of reach of the console's Ctrl+C.
 #[cfg(windows)]
-pub(crate) fn detach(command: &mut Command, _lock: &std::fs::File) -> std::io::Result<()> {
+pub(crate) fn detach(command: &mut Command) {
     use std::os::windows::process::CommandExt;
 
     use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW};
 
     command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
-    Ok(())
 }
 
 /// `path` with 8.3 names for as much of it as exists, since those need no quoting.
@@ -53,4 +48,62 @@ pub(crate) fn short_path(path: &Utf8Path) -> Utf8PathBuf {
 #[cfg(not(windows))]
 pub(crate) fn short_path(path: &Utf8Path) -> Utf8PathBuf {
     path.to_owned()
+}
+
+/// Claude's temporary folder, to which it writes settings that are passed as JSON.
+pub(crate) fn temporary_dir(env: &Env) -> Utf8PathBuf {
+    #[cfg(unix)]
+    let (usual, name) = (
+        env.text("TMPDIR").filter(|_| !cfg!(target_os = "macos")),
+        format!("claude-{}", rustix::process::getuid().as_raw()),
+    );
+    #[cfg(windows)]
+    let (usual, name) = (env.text("TEMP"), "claude");
+    Utf8Path::new(env.text(vars::CLAUDE_CODE_TMPDIR).or(usual).unwrap_or("/tmp")).join(name)
+}
+
+/// The policies that device management has installed, weakest first, as names with their JSON.
+#[cfg(target_os = "macos")]
+pub(crate) fn device_policies() -> Vec<(String, String)> {
+    let root = Utf8Path::new("/Library/Managed Preferences");
+    if !root.is_dir() {
+        return Vec::new();
+    }
+    let user = std::env::home_dir().and_then(|home| Some(root.join(home.file_name()?.to_str()?)));
+    let read = |dir: Utf8PathBuf| {
+        let path = dir.join("com.anthropic.claudecode.plist");
+        let json = serde_json::to_string(&plist::Value::from_file(&path).ok()?).ok()?;
+        Some((path.into(), json))
+    };
+    [root.to_owned()].into_iter().chain(user).filter_map(read).collect()
+}
+
+/// The policy that device management has installed, as a name with its JSON.
+#[cfg(windows)]
+pub(crate) fn device_policies() -> Vec<(String, String)> {
+    registry_policy("HKLM", windows_registry::LOCAL_MACHINE).into_iter().collect()
+}
+
+/// Here policy comes only in files.
+#[cfg(not(any(windows, target_os = "macos")))]
+pub(crate) fn device_policies() -> Vec<(String, String)> {
+    Vec::new()
+}
+
+/// The policy in the user's own registry, which counts only where there is no other.
+#[cfg(windows)]
+pub(crate) fn user_policy() -> Option<(String, String)> {
+    registry_policy("HKCU", windows_registry::CURRENT_USER)
+}
+
+/// Only Windows has a policy that the user can write.
+#[cfg(not(windows))]
+pub(crate) fn user_policy() -> Option<(String, String)> {
+    None
+}
+
+#[cfg(windows)]
+fn registry_policy(name: &str, hive: &windows_registry::Key) -> Option<(String, String)> {
+    const KEY: &str = r"SOFTWARE\Policies\ClaudeCode";
+    Some((format!(r"{name}\{KEY}"), hive.open(KEY).ok()?.get_string("Settings").ok()?))
 }

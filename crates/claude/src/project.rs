@@ -1,5 +1,7 @@
 //! How Claude names the project that a folder belongs to.
 
+use std::path::Path;
+
 use camino::{Utf8Path, Utf8PathBuf};
 
 /// The top of the git work tree that `dir` is in. `dir` has its links resolved.
@@ -20,6 +22,23 @@ pub fn root(dir: &Utf8Path) -> Utf8PathBuf {
 pub fn made_by_claude(dir: &Utf8Path) -> Option<(&Utf8Path, &str)> {
     let holder = dir.parent().filter(|it| it.ends_with(".claude/worktrees"))?;
     Some((holder.ancestors().nth(2)?, dir.file_name()?))
+}
+
+/// `dir` as text, with a replacement character for each byte that is not UTF-8. If that would hide
+/// that it is in a linked work tree, it is the same place in the main one.
+pub fn as_text(dir: &Path) -> Utf8PathBuf {
+    let lossy = |path: &Path| Utf8PathBuf::from(path.to_string_lossy().as_ref());
+    let in_main_tree = || {
+        dir.to_str().is_none().then_some(())?;
+        let tree = dir.ancestors().find(|above| above.join(".git").exists())?;
+        tree.to_str().is_none().then_some(())?;
+        let pointer = fs_err::read(tree.join(".git")).ok()?;
+        let own =
+            lossy(tree).join(String::from_utf8_lossy(&pointer).strip_prefix("gitdir:")?.trim());
+        let holder = own.parent().filter(|it| it.ends_with(".git/worktrees"))?;
+        Some(holder.ancestors().nth(2)?.join(lossy(dir.strip_prefix(tree).ok()?)))
+    };
+    in_main_tree().unwrap_or_else(|| lossy(dir))
 }
 
 fn main_work_tree(tree: &Utf8Path) -> Option<Utf8PathBuf> {

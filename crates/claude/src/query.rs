@@ -1,9 +1,11 @@
 //! Asking the `claude` binary, which alone may touch a login, about it.
 
+mod turn;
+
 use std::io::{Read, Seek, Write};
 use std::process::Stdio;
 use std::sync::mpsc;
-use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::time::Duration;
 
 use camino::Utf8Path;
 use jiff::Timestamp;
@@ -11,11 +13,25 @@ use serde::Deserialize;
 use serde_json::Value;
 use switch_types::{Env, vars};
 
+use self::turn::Turn;
 use crate::lenient::or_default;
-use crate::{Claude, Error, Version, platform};
+use crate::sources::Sources;
+use crate::{Claude, Error, Version, overrides, platform};
 
 /// A query may be refreshing a token, and ending it then would lose the login.
 const PATIENCE: Duration = Duration::from_secs(60);
+
+/// The arguments with which Claude takes control requests, and calls no model unasked.
+const CONTROL: &str = "-p --input-format stream-json --output-format stream-json --verbose \
+    --no-session-persistence --safe-mode";
+
+/// Whether a query loads the user's settings, which may hold another credential or address.
+#[derive(Clone, Copy)]
+enum UserSettings<'a> {
+    Loaded,
+    /// Only their other variables apply, such as those of a network proxy.
+    Skipped(&'a Sources),
+}
 
 /// What `claude auth status` says.
 #[derive(Clone, Debug, Deserialize)]
@@ -87,14 +103,27 @@ impl Query<'_> {
     /// Claude Code's version.
     pub fn version(self) -> Result<Version, Error> {
         let question = "--version";
-        let answer = self.ask(question, "")?;
+        let answer = self.ask(question, "", UserSettings::Loaded)?;
         Version::parse(&answer).ok_or(Error::Unreadable { question, cause: "no version".into() })
     }
 
-    /// Who is signed in. This is not read-only: Claude refreshes a token that has run out.
+    /// Whose login is stored. This is not read-only: Claude refreshes a token that has run out.
     pub fn auth_status(self) -> Result<AuthStatus, Error> {
+        // On another credential Claude says that it is signed in, and names nobody.
+        let is_nameless = |status: &AuthStatus| status.logged_in && status.email.is_none();
+        let status = self.status_with(UserSettings::Loaded)?;
+        if !is_nameless(&status) {
+            return Ok(status);
+        }
+        let sources = Sources::of_env(self.env, None);
+        let Some(cause) = sources.overrides(self.env).pop() else { return Ok(status) };
+        let status = self.status_with(UserSettings::Skipped(&sources))?;
+        if is_nameless(&status) { Err(Error::Overridden { cause }) } else { Ok(status) }
+    }
+
+    fn status_with(self, settings: UserSettings<'_>) -> Result<AuthStatus, Error> {
         let question = "auth status --json";
-        let answer = self.ask(question, "")?;
+        let answer = self.ask(question, "", settings)?;
         // A wrapper script may print something of its own first.
         let json = &answer[answer.find('{').unwrap_or_default()..];
         serde_json::from_str(json)
@@ -103,7 +132,7 @@ impl Query<'_> {
 
     /// Signs the account out.
     pub fn logout(self) -> Result<(), Error> {
-        self.ask("auth logout", "").map(drop)
+        self.ask("auth logout", "", UserSettings::Loaded).map(drop)
     }
 
     /// The account's usage. It makes no model call.
@@ -115,40 +144,62 @@ impl Query<'_> {
             });
         }
         // Without `skip_behaviors` Claude reads a week of transcripts to answer.
-        let request = r#"{"type":"control_request","request_id":"1","request":{"subtype":"get_usage","skip_behaviors":true}}"#;
-        let question = "-p --input-format stream-json --output-format stream-json --verbose \
-            --no-session-persistence --safe-mode";
-        usage_in(&self.ask(question, &format!("{request}\n"))?)
+        usage_in(&self.control(r#"{"subtype":"get_usage","skip_behaviors":true}"#)?)
+    }
+
+    /// Has Claude fetch the policy of the account's organisation, as it does whenever it starts.
+    pub fn fetch_policy(self) -> Result<(), Error> {
+        self.control(r#"{"subtype":"initialize"}"#).map(drop)
+    }
+
+    fn control(self, request: &str) -> Result<String, Error> {
+        let sources = Sources::of_env(self.env, None);
+        let causes = sources.overrides(self.env);
+        if let Some(cause) = causes.iter().find(|it| it.is_policy) {
+            return Err(Error::Overridden { cause: cause.clone() });
+        }
+        let is_plain = causes.is_empty() && sources.address().is_none();
+        let settings =
+            if is_plain { UserSettings::Loaded } else { UserSettings::Skipped(&sources) };
+        let input = format!(r#"{{"type":"control_request","request_id":"1","request":{request}}}"#);
+        self.ask(CONTROL, &(input + "\n"), settings)
     }
 
     /// Its input and output are files, so that it can finish even if we do not.
-    fn ask(self, question: &'static str, input: &str) -> Result<String, Error> {
+    fn ask(
+        self,
+        question: &'static str,
+        input: &str,
+        settings: UserSettings<'_>,
+    ) -> Result<String, Error> {
         let folder = self.lock.parent().unwrap_or(self.lock);
         switch_files::create_private_dir(folder)?;
-        let turn = wait_for_turn(self.lock)?.ok_or(Error::Timeout { question })?;
         let (mut stdin, mut stdout) =
             (tempfile::tempfile_in(folder)?, tempfile::tempfile_in(folder)?);
         stdin.write_all(input.as_bytes())?;
         stdin.rewind()?;
 
-        let mut env = self.env.clone();
-        for name in vars::CLAUDE_SESSION.iter().chain(&[vars::CLAUDE_SWITCH_LAUNCHER]) {
-            env.remove(name);
-        }
+        let (mut env, option) = match settings {
+            UserSettings::Loaded => (self.env.clone(), None),
+            UserSettings::Skipped(it) => (it.applied_to(self.env), Some("--setting-sources=")),
+        };
+        // No query needs a model, so none has a reason to bring the login to another address.
+        let session = vars::CLAUDE_SESSION.iter().copied().chain([vars::CLAUDE_SWITCH_LAUNCHER]);
+        session.chain(overrides::names()).for_each(|name| env.remove(name));
         let mut command = self.claude.command(&env);
-        command.args(question.split(' ')).current_dir(folder);
+        command.args(option).args(question.split(' ')).current_dir(folder);
         command.stdin(stdin).stdout(stdout.try_clone()?).stderr(Stdio::null());
-        platform::detach(&mut command, &turn)?;
-        let mut child = command.spawn()?;
+        platform::detach(&mut command);
+        let (_turn, mut child) = Turn::spawn(self.lock, &mut command, PATIENCE)?;
 
         let (pid, (done, finished)) = (child.id(), mpsc::channel());
         std::thread::spawn(move || done.send(child.wait()));
+        // If we were suspended, the time is up before the other thread has seen Claude's end.
         let outcome = finished.recv_timeout(PATIENCE);
+        let outcome = outcome.or_else(|_| finished.recv_timeout(Duration::from_secs(1)));
         if outcome.is_err() {
             crate::process::kill(pid);
         }
-        // A process that Claude left behind may share the lock. Closing our handle is not enough.
-        let _ = turn.unlock();
         outcome.map_err(|_| Error::Timeout { question })??;
 
         let mut answer = Vec::new();
@@ -156,23 +207,6 @@ impl Query<'_> {
         stdout.take(16 << 20).read_to_end(&mut answer)?;
         Ok(String::from_utf8_lossy(&answer).into_owned())
     }
-}
-
-/// The lock, unless a query that outlived its caller hangs on to it.
-fn wait_for_turn(path: &Utf8Path) -> std::io::Result<Option<std::fs::File>> {
-    let mut options = fs_err::OpenOptions::new();
-    #[cfg(unix)]
-    fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let file = options.create(true).write(true).open(path)?.into_file();
-    let started = Instant::now();
-    while started.elapsed() < PATIENCE {
-        match file.try_lock() {
-            Ok(()) => return Ok(Some(file)),
-            Err(std::fs::TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
-            Err(std::fs::TryLockError::Error(why)) => return Err(why),
-        }
-    }
-    Ok(None)
 }
 
 fn usage_in(stream: &str) -> Result<UsageReport, Error> {
@@ -205,12 +239,4 @@ fn usage_in(stream: &str) -> Result<UsageReport, Error> {
         }
     };
     Err(Error::NoUsage { cause: cause.to_owned() })
-}
-
-/// A mark that changes whenever the login stored in `dir` does, taken without opening it. There is
-/// none where the login is in the Keychain.
-pub fn login_fingerprint(dir: &Utf8Path) -> Option<String> {
-    let file = fs_err::metadata(dir.join(".credentials.json")).ok()?;
-    let modified = file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
-    Some(format!("{}-{}", modified.as_nanos(), file.len()))
 }

@@ -1,12 +1,22 @@
 //! Reading Claude's settings, and writing the ones that the launcher adds.
 
+mod anchor;
+
+use std::ffi::OsStr;
+use std::path::Path;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::{Value, json};
+use switch_types::Env;
 
+use crate::args::Args;
 use crate::entries::{self, direct_hook};
 use crate::hook::Kind;
 use crate::lenient::without_bom;
-use crate::{Error, project};
+use crate::{Error, overrides, platform, project};
+
+/// The option that passes settings to Claude.
+pub const OPTION: &str = "--settings";
 
 /// The argument that makes `cc-guard` fetch one part of a handoff brief.
 pub const BRIEF_PART: &str = "--brief-part";
@@ -24,16 +34,25 @@ impl Settings {
         Self::parse(&switch_files::read_optional(path)?.unwrap_or_default(), path)
     }
 
-    /// What the user gave to `--settings`: JSON, or the path of a file that must exist.
-    pub fn from_argument(argument: &str) -> Result<Self, Error> {
-        if argument.trim_start().starts_with('{') {
-            Self::parse(argument.as_bytes(), "--settings".into())
+    /// What the user gave to `--settings`: JSON, or the path of a file that must exist. Paths that
+    /// are relative to that file are made absolute, so they keep their meaning in any other.
+    pub fn from_argument(argument: &OsStr, env: &Env) -> Result<Self, Error> {
+        let text = argument.to_string_lossy();
+        let (mut settings, dir) = if text.trim_start().starts_with('{') {
+            (Self::parse(text.as_bytes(), OPTION.into())?, platform::temporary_dir(env))
         } else {
-            Self::parse(&fs_err::read(argument)?, argument.into())
-        }
+            let settings = Self::parse(&fs_err::read(argument)?, text.as_ref().into())?;
+            // Claude goes by where a link leads. A pipe leads nowhere.
+            let path = std::path::absolute(Path::new(argument))?;
+            let path = Utf8PathBuf::from(path.to_string_lossy().as_ref());
+            let real = switch_files::resolve(&path).unwrap_or(path);
+            (settings, real.parent().unwrap_or(&real).to_owned())
+        };
+        anchor::anchor(&mut settings.0, &dir);
+        Ok(settings)
     }
 
-    fn parse(bytes: &[u8], path: &Utf8Path) -> Result<Self, Error> {
+    pub(crate) fn parse(bytes: &[u8], path: &Utf8Path) -> Result<Self, Error> {
         let json = without_bom(bytes);
         if json.trim_ascii().is_empty() {
             return Ok(Self::default());
@@ -44,34 +63,12 @@ impl Settings {
         }
     }
 
-    /// The project's files that Claude reads when started in `cwd`, weakest first.
-    pub fn project_paths(cwd: &Utf8Path) -> [Utf8PathBuf; 2] {
-        ["settings.json", "settings.local.json"].map(|name| cwd.join(".claude").join(name))
-    }
-
     /// What Claude loads by itself on the config dir `dir` in `cwd`, from the sources that it
     /// `loads`. It skips a broken file too.
     pub fn loaded(dir: &Utf8Path, cwd: Option<&Utf8Path>, loads: impl Fn(&str) -> bool) -> Self {
-        let project = cwd.map(Self::project_paths).into_iter().flatten();
-        let paths = [dir.join("settings.json")].into_iter().chain(project);
         let mut loaded = Self::default();
-        for (source, path) in ["user", "project", "local"].into_iter().zip(paths) {
-            if loads(source) {
-                loaded.overlay(Self::read(&path).unwrap_or_default());
-            }
-        }
+        Source::all(dir, cwd, loads).into_iter().for_each(|it| loaded.overlay(it.settings));
         loaded
-    }
-
-    /// The file in which a machine's administrator sets what no user can override.
-    pub fn policy_path() -> &'static Utf8Path {
-        Utf8Path::new(if cfg!(windows) {
-            r"C:\Program Files\ClaudeCode\managed-settings.json"
-        } else if cfg!(target_os = "macos") {
-            "/Library/Application Support/ClaudeCode/managed-settings.json"
-        } else {
-            "/etc/claude-code/managed-settings.json"
-        })
     }
 
     /// A top-level setting. Null is no setting.
@@ -89,6 +86,17 @@ impl Settings {
         self.0["disableAllHooks"] == true
     }
 
+    /// Whether Claude, with these and `args`, plans with one model and works with another.
+    pub fn alternates_models(&self, args: &Args) -> bool {
+        let model = args.value("--model").and_then(OsStr::to_str);
+        model.or_else(|| self.get("model")?.as_str()).is_some_and(|it| it.starts_with("opusplan"))
+    }
+
+    /// Cancels the address that a weaker source sends model requests to.
+    pub fn clear_address(&mut self) {
+        merge(&mut self.0, json!({"env": {overrides::ADDRESS: ""}}));
+    }
+
     /// Whether our hook is among these.
     pub fn has_our_guard(&self) -> bool {
         let groups = self.0["hooks"]["UserPromptSubmit"].as_array().into_iter().flatten();
@@ -98,7 +106,39 @@ impl Settings {
 
     /// These as a file.
     pub fn to_json(&self) -> String {
-        self.0.to_string()
+        if self.0.is_null() { "{}".to_owned() } else { self.0.to_string() }
+    }
+}
+
+/// Settings with the name of the place that they come from.
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub(crate) name: String,
+    pub(crate) settings: Settings,
+}
+
+impl Source {
+    /// The file at `path`, unless it is missing, blank or broken.
+    pub(crate) fn read(path: Utf8PathBuf) -> Option<Self> {
+        let settings = Settings::read(&path).ok().filter(|it| !it.0.is_null())?;
+        Some(Self { name: path.into(), settings })
+    }
+
+    /// The user's and the project's files that Claude `loads`, weakest first.
+    pub(crate) fn all(
+        dir: &Utf8Path,
+        cwd: Option<&Utf8Path>,
+        loads: impl Fn(&str) -> bool,
+    ) -> Vec<Self> {
+        const LOCAL: &str = ".claude/settings.local.json";
+        let mut paths = vec![("user", dir.join("settings.json"))];
+        if let Some(cwd) = cwd {
+            paths.push(("project", cwd.join(".claude").join("settings.json")));
+            paths.extend([cwd, &project::root(cwd)].map(|dir| ("local", dir.join(LOCAL))));
+            paths.dedup();
+        }
+        paths.retain(|(source, _)| loads(source));
+        paths.into_iter().filter_map(|(_, path)| Self::read(path)).collect()
     }
 }
 
@@ -200,14 +240,8 @@ impl Additions<'_> {
     }
 }
 
-/// Rules are gitignore patterns over POSIX paths, where `C:\a` is `/c/a`.
 fn tool_results_rule(projects: &Utf8Path) -> String {
-    let path = match projects.as_str().split_once(':').filter(|_| cfg!(windows)) {
-        Some((drive, rest)) => format!("/{}{}", drive.to_lowercase(), rest.replace('\\', "/")),
-        None => projects.to_string(),
-    };
-    let escaped = |c| "\\*?[]".contains(c).then_some('\\').into_iter().chain([c]);
-    format!("Read(/{}/*/*/tool-results/**)", path.chars().flat_map(escaped).collect::<String>())
+    format!("Read({}/*/*/tool-results/**)", anchor::pattern(projects))
 }
 
 #[cfg(all(test, unix))]

@@ -69,7 +69,7 @@ impl<'a> Context<'a> {
 
     /// Where a plain `claude` would start from here, which inside Claude is where that one is.
     pub(crate) fn choice(&self, registry: &Registry) -> Result<Choice> {
-        let cwd = self.cwd().ok();
+        let cwd = std::env::current_dir().ok().map(|cwd| switch_claude::project::as_text(&cwd));
         Ok(choose(&self.state, &self.env, registry, Wanted::new(None, cwd.as_deref(), &[]))?)
     }
 

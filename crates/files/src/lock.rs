@@ -2,10 +2,16 @@
 
 use std::fs::{File, TryLockError};
 use std::io;
+use std::time::{Duration, Instant, SystemTime};
 
 use camino::Utf8Path;
 
 use crate::{create_private_dir, failed, if_present, parent, platform};
+
+const PATIENCE: Duration = Duration::from_secs(15);
+const LONGEST_LOOK: Duration = Duration::from_secs(2);
+const SHORTEST_NAP: Duration = Duration::from_micros(200);
+const LONGEST_NAP: Duration = Duration::from_millis(10);
 
 /// An exclusive lock on a sidecar file, released on drop.
 ///
@@ -15,32 +21,62 @@ use crate::{create_private_dir, failed, if_present, parent, platform};
 pub struct Lock(File);
 
 impl Lock {
-    /// Waits for the lock.
+    /// Waits for the lock, for as long as a holder that is not suspended could need it.
     pub fn acquire(path: &Utf8Path) -> io::Result<Self> {
+        Self::acquire_within(path, PATIENCE)
+    }
+
+    /// Waits for the lock, and fails with [`io::ErrorKind::TimedOut`] after `patience`.
+    pub fn acquire_within(path: &Utf8Path, patience: Duration) -> io::Result<Self> {
+        let started = Instant::now();
         loop {
             let file = open(path)?;
-            match file.lock() {
+            match file.try_lock() {
                 Ok(()) if is_deleted(&file) => {}
                 Ok(()) => return Ok(Self(file)),
-                Err(signal) if signal.kind() == io::ErrorKind::Interrupted => {}
-                Err(cause) => return Err(failed("lock", path, cause)),
+                Err(TryLockError::WouldBlock) if started.elapsed() < patience => {
+                    std::thread::sleep((started.elapsed() / 16).clamp(SHORTEST_NAP, LONGEST_NAP));
+                }
+                Err(TryLockError::WouldBlock) => {
+                    let cause =
+                        "another switchctl holds it; if that one is suspended, resume or end it";
+                    let cause = io::Error::new(io::ErrorKind::TimedOut, cause);
+                    return Err(failed("lock", path, cause));
+                }
+                Err(TryLockError::Error(cause)) => return Err(failed("lock", path, cause)),
             }
         }
     }
 
     /// Takes the lock, unless someone holds it.
     pub fn try_acquire(path: &Utf8Path) -> io::Result<Option<Self>> {
+        let started = Instant::now();
         loop {
             let file = open(path)?;
             match file.try_lock() {
                 Ok(()) if is_deleted(&file) => {}
                 Ok(()) => return Ok(Some(Self(file))),
-                Err(TryLockError::WouldBlock) if Self::is_held(path) => return Ok(None),
+                Err(TryLockError::WouldBlock)
+                    if Self::is_held(path) || started.elapsed() > LONGEST_LOOK =>
+                {
+                    return Ok(None);
+                }
                 // Only an `is_held` was in the way.
                 Err(TryLockError::WouldBlock) => std::thread::yield_now(),
                 Err(TryLockError::Error(cause)) => return Err(failed("lock", path, cause)),
             }
         }
+    }
+
+    /// Shows others that the holder is still at work.
+    pub fn show_progress(&self) {
+        // If this fails, they take the holder for stuck, which they are ready for.
+        let _ = self.0.set_modified(SystemTime::now());
+    }
+
+    /// When a holder last called [`Lock::show_progress`], or else when the file was created.
+    pub fn last_progress(path: &Utf8Path) -> Option<SystemTime> {
+        fs_err::metadata(path).and_then(|file| file.modified()).ok()
     }
 
     /// Whether someone holds the lock now. This creates nothing.
@@ -85,6 +121,9 @@ mod tests {
         let lock = Lock::acquire(&path).unwrap();
         assert!(Lock::is_held(&path));
         assert!(Lock::try_acquire(&path).unwrap().is_none());
+        let refused = Lock::acquire_within(&path, Duration::ZERO).unwrap_err();
+        assert_eq!(refused.kind(), io::ErrorKind::TimedOut);
+        assert!(refused.to_string().contains("suspended"), "{refused}");
         drop(lock);
         assert!(Lock::try_acquire(&path).unwrap().is_some());
     }

@@ -10,11 +10,13 @@ use std::io::{Read, Write};
 
 use jiff::Timestamp;
 use switch_claude::entries::earlier_in_args;
+use switch_claude::sources::override_in_use;
 use switch_claude::statusline::Input;
 use switch_protocol::{LauncherRecord, Report};
 use switch_registry::StateDir;
+use switch_types::text::printable;
 use switch_types::{ConfigDir, Env, vars};
-use switch_usage::{Usage, record_report};
+use switch_usage::record_report;
 
 use self::earlier::Earlier;
 pub use self::format::misspelled_placeholders;
@@ -62,26 +64,43 @@ fn our_lines(env: &Env, json: &[u8]) -> Vec<Line> {
     let dir = dir.map_or(ConfigDir::Default, |dir| ConfigDir::Explicit(dir.into()));
     let (account, now) = (registry.at(&dir, state.home()), Timestamp::now());
 
+    let other_login = account.and_then(|_| override_in_use(env));
+
     // The figures are saved first, because the launcher judges by them when it hears of a reply.
-    let usage = account.map(|account| match runs_on_another_login(env) {
-        true => Usage::default(),
-        false => record_report(&state, &account.id, &input, now),
-    });
+    let account = account.filter(|_| other_login.is_none());
+    let usage = account.map(|account| record_report(&state, &account.id, &input, now));
     let report = Report::from(&input);
     let launcher = tell_launcher(&state, env, &report);
-    let Some((account, usage)) = account.zip(usage) else { return Vec::new() };
+    if account.is_none() && other_login.is_none() {
+        return Vec::new();
+    }
 
     let marks = launcher.map(|record| record.marks()).unwrap_or_default();
-    let (model, context) = (report.model.as_deref(), report.context);
-    let status =
-        Status { state: &state, registry: &registry, account, usage, model, context, marks, now };
-    status.lines(&state.config().statusline)
+    let reading = state.remember_config();
+    let mut lines = match account.zip(usage) {
+        Some((account, usage)) => {
+            let (model, context) = (report.model.as_deref(), report.context);
+            let (state, registry) = (&state, &registry);
+            Status { state, registry, account, usage, model, context, marks, now }
+                .lines(&reading.config.statusline)
+        }
+        None => vec![without_account(&other_login.unwrap_or_default(), &marks)],
+    };
+    if reading.is_broken {
+        // In front, where a narrow terminal does not cut it off.
+        lines.iter_mut().for_each(|line| line.prepend(line::ALARM, "config.json is broken  "));
+    }
+    lines
 }
 
-/// Whether the figures are those of a token in the environment. An API key brings none of its own.
-fn runs_on_another_login(env: &Env) -> bool {
-    let mut logins = vars::LOGIN_OVERRIDES.iter().filter(|name| !name.contains("API_KEY"));
-    logins.any(|name| env.get(name).is_some())
+/// The line of a Claude that runs on `credential` in place of its account's login.
+fn without_account(credential: &str, marks: &str) -> Line {
+    let mut line = Line::default();
+    line.push(line::PLAIN, format!("no account: on {}", printable(credential)));
+    if !marks.is_empty() {
+        line.push(line::DIM, format!("{GAP}{}", printable(marks)));
+    }
+    line
 }
 
 /// The record of the launcher that supervises this conversation, once it has heard `report`.

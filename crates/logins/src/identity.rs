@@ -1,7 +1,8 @@
 //! Who is signed in to an account. Claude is asked only when what we know may be out of date.
 
 use jiff::{SignedDuration, Timestamp};
-use switch_claude::query::{Query, login_fingerprint};
+use switch_claude::fingerprint::Fingerprint;
+use switch_claude::query::Query;
 use switch_files::Lock;
 use switch_registry::{Account, Identity, Login, Registry, Standing, StateDir};
 use switch_select::environment::Environment;
@@ -9,6 +10,9 @@ use switch_select::find_claude;
 use switch_types::{Env, Hint};
 
 const GOOD_FOR: SignedDuration = SignedDuration::from_hours(24);
+
+/// A holder needs the lock for microseconds, unless it was suspended with its terminal.
+const LOCK_PATIENCE: std::time::Duration = std::time::Duration::from_secs(3);
 
 /// Why Claude could not be asked, or its answer could not be kept.
 #[derive(Debug, thiserror::Error)]
@@ -44,8 +48,12 @@ pub fn ask<T>(
     question(Query { claude: &claude, env: &env, lock: &lock })
 }
 
-fn fingerprint(state: &StateDir, account: &Account) -> Option<String> {
-    login_fingerprint(&account.config_dir.path(state.home()))
+fn fingerprint(state: &StateDir, account: &Account) -> Fingerprint {
+    Fingerprint::of(&account.config_dir, state.home())
+}
+
+fn is_about(identity: &Identity, login: Fingerprint) -> bool {
+    identity.fingerprint == Some(login.to_string())
 }
 
 /// What Claude last said, unless the stored login has changed, a turn has failed to authenticate
@@ -54,7 +62,7 @@ pub fn cached(state: &StateDir, account: &Account, now: Timestamp) -> Option<Ide
     state.identity(&account.id).filter(|identity| {
         now.duration_since(identity.checked_at).abs() < GOOD_FOR
             && identity.rejected_at.is_none_or(|rejected| rejected <= identity.checked_at)
-            && identity.fingerprint == fingerprint(state, account)
+            && is_about(identity, fingerprint(state, account))
     })
 }
 
@@ -66,6 +74,18 @@ pub fn current(
     now: Timestamp,
 ) -> Result<Identity, Error> {
     cached(state, account, now).map_or_else(|| refresh(state, env, account, now), Ok)
+}
+
+/// As [`current`], for a move that nobody watches: where the login is not in a file whose changes
+/// we can see, as with the Keychain, Claude is asked every time.
+pub fn certain(
+    state: &StateDir,
+    env: &Env,
+    account: &Account,
+    now: Timestamp,
+) -> Result<Identity, Error> {
+    let ask = if fingerprint(state, account).covers_the_login() { current } else { refresh };
+    ask(state, env, account, now)
 }
 
 /// Asks Claude. An account's first login becomes its owner; another one later is only noted, and
@@ -105,7 +125,9 @@ fn check(
 
     let mut identity = Identity::new(login, now);
     identity.expires_at = expires_at;
-    identity.fingerprint = fingerprint(state, account);
+    // Asking may have refreshed the token. After a sign-in meanwhile, the answer is already old.
+    let after = Some(fingerprint(state, account)).filter(|it| it.is_same_sign_in(stored));
+    identity.fingerprint = Some(after.unwrap_or(stored).to_string());
 
     if let Some(login) = &identity.login {
         let previous = state.identity(&account.id).and_then(|before| before.login);
@@ -125,7 +147,7 @@ fn check(
     }
     revise(state, account, |before| {
         // Claude goes on calling a revoked login good, so a refusal stands until it is replaced.
-        let same_login = before.filter(|before| !accept && before.fingerprint == stored);
+        let same_login = before.filter(|before| !accept && is_about(before, stored));
         identity.rejected_at = same_login.and_then(|it| it.rejected_at).map(|at| at.min(now));
         Some(identity.clone())
     })?;
@@ -138,7 +160,7 @@ fn revise(
     account: &Account,
     change: impl FnOnce(Option<Identity>) -> Option<Identity>,
 ) -> Result<(), switch_registry::Error> {
-    let _lock = Lock::acquire(&state.identities().join("write.lock"))?;
+    let _lock = Lock::acquire_within(&state.identities().join("write.lock"), LOCK_PATIENCE)?;
     change(state.identity(&account.id)).map_or(Ok(()), |it| state.save_identity(&account.id, &it))
 }
 
@@ -148,11 +170,15 @@ pub fn note_rejected(state: &StateDir, account: &Account, now: Timestamp) -> Res
     Ok(revise(state, account, |before| {
         let stored = fingerprint(state, account);
         // Where nobody was signed in, no login was refused.
-        if before.as_ref().is_some_and(|it| it.login.is_none() && it.fingerprint == stored) {
+        if before.as_ref().is_some_and(|it| it.login.is_none() && is_about(it, stored)) {
             return None;
         }
         let mut identity = before.unwrap_or_else(unasked);
-        (identity.rejected_at, identity.fingerprint) = (Some(now), stored);
+        if !is_about(&identity, stored) {
+            // What Claude said was about an earlier login, and must not pass for this one's.
+            identity.checked_at = Timestamp::UNIX_EPOCH;
+        }
+        (identity.rejected_at, identity.fingerprint) = (Some(now), Some(stored.to_string()));
         Some(identity)
     })?)
 }

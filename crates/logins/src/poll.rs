@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use switch_claude::query::UsageReport;
@@ -22,6 +23,9 @@ const LOOK_AGAIN: SignedDuration = SignedDuration::from_mins(5);
 /// A poll that is due this soon is made with the others, which saves every launcher a wake-up.
 const EARLY: SignedDuration = SignedDuration::from_mins(1);
 
+/// How long another process's poll of the same account is waited for. It may be suspended.
+const PATIENCE: Duration = Duration::from_secs(3);
+
 /// How old an answer Claude repeats while the usage service works, and while it fails.
 const CLAUDE_REUSES: SignedDuration = SignedDuration::from_secs(65);
 const CLAUDE_FALLS_BACK: SignedDuration = SignedDuration::from_mins(61);
@@ -41,7 +45,7 @@ pub struct Progress<'a> {
 }
 
 /// Polls `accounts` now and side by side, whatever the schedule says. A poll that another process
-/// has under way is waited for, not repeated.
+/// has under way is waited for, and repeated only if it takes more than a few seconds.
 pub fn refresh(
     state: &StateDir,
     env: &Env,
@@ -103,15 +107,21 @@ pub fn poll_due(state: &StateDir, env: &Env, now: Timestamp) -> Option<Timestamp
     if !state.config().usage.poll {
         return None;
     }
-    let turn = Lock::try_acquire(&state.usage().join("round.lock"));
-    let (Ok(Some(_turn)), Ok(registry)) = (turn, state.registry()) else {
+    let lock = state.usage().join("round.lock");
+    let (Ok(turn), Ok(registry)) = (Lock::try_acquire(&lock), state.registry()) else {
         return Some(now + LOOK_AGAIN);
     };
+    // A process that was suspended in the middle of its round must not stop everybody's polling.
+    let is_lively = |at| Timestamp::try_from(at).is_ok_and(|at| now < at + LOOK_AGAIN);
+    if turn.is_none() && Lock::last_progress(&lock).is_some_and(is_lively) {
+        return Some(now + LOOK_AGAIN);
+    }
     let is_worth_asking = |account: &&Account| {
         let known = identity::cached(state, account, now);
         !matches!(account.standing(known.as_ref(), now), Standing::SignedOut | Standing::Expired)
     };
     let next = registry.accounts().iter().filter(is_worth_asking).map(|account| {
+        turn.iter().for_each(Lock::show_progress);
         let seen = Schedule::load(state, &account.id);
         if seen.due_at(now) > now + EARLY {
             return seen.due_at(now);
@@ -131,7 +141,11 @@ pub fn last_failure(state: &StateDir, account: &AccountId) -> Option<String> {
 /// Polls `account`, unless somebody has since its schedule was `seen`.
 fn poll(state: &StateDir, env: &Env, account: &Account, seen: &Schedule) -> Result<(), String> {
     let lock = state.usage().join(format!("{}.poll", account.id));
-    let _turn = Lock::acquire(&lock).map_err(|why| why.to_string())?;
+    // The lock only saves a second request, so we go on without it if its holder is stuck.
+    let _turn = match Lock::acquire_within(&lock, PATIENCE) {
+        Err(why) if why.kind() != std::io::ErrorKind::TimedOut => return Err(why.to_string()),
+        turn => turn.ok(),
+    };
     if Schedule::load(state, &account.id).polled_at() > seen.polled_at() {
         return last_failure(state, &account.id).map_or(Ok(()), Err);
     }

@@ -38,6 +38,9 @@ impl Hint for Error {
                 format!("set {variable} to your home folder")
             }
             Self::NoHome { variable } => format!("give {variable} a full path, or unset it"),
+            Self::Io(error) if error.kind() == std::io::ErrorKind::TimedOut => {
+                "look for it with `jobs` in your other terminals, then try again".to_owned()
+            }
             Self::Io(_) => "check the permissions and free space there, then try again".to_owned(),
             Self::Damaged { .. } => {
                 "run `switchctl doctor --fix` to restore the last good copy".to_owned()

@@ -91,6 +91,11 @@ impl StateDir {
         self.root.join("requests")
     }
 
+    /// The files that launchers have handed to Claude, which outlive them.
+    pub fn handed(&self) -> Utf8PathBuf {
+        self.root.join("handed")
+    }
+
     /// Handoff briefs.
     pub fn briefs(&self) -> Utf8PathBuf {
         self.root.join("briefs")

@@ -18,7 +18,7 @@ use crate::inherited;
 pub struct Wanted<'a> {
     /// The name that the user gave.
     pub name: Option<&'a str>,
-    /// The folder that Claude starts in, with its links resolved.
+    /// The folder that Claude starts in.
     pub cwd: Option<&'a Utf8Path>,
     /// Claude's arguments, which may resume a conversation.
     pub args: &'a [OsString],
@@ -98,6 +98,9 @@ pub struct Choice {
     pub overruled: Option<(Utf8PathBuf, AccountName)>,
     /// The conversation to resume, when it is in a history that the account does not share.
     pub transcript: Option<Utf8PathBuf>,
+    /// Whether the user asked for this account, by its name or by a binding. Then Claude runs on
+    /// its login or not at all.
+    pub is_explicit: bool,
 }
 
 /// Chooses the account for a start of Claude. It fails only if the account that was named or bound
@@ -129,6 +132,16 @@ pub fn choose(
         (None, ConfigDir::Default, Rule::NoAccounts)
     };
 
+    let is_explicit = account.as_ref().is_some_and(|account| match rule {
+        Rule::Named | Rule::Bound(_) => true,
+        Rule::Conversation => bound.as_ref().is_some_and(|(_, bound)| bound.id == account.id),
+        // `switchctl exec` and `env` leave the name that they were given.
+        Rule::Exported => {
+            env.text(vars::CLAUDE_SWITCH_ACCOUNT) == Some(account.name.as_str())
+                && env.get(vars::CLAUDE_SWITCH_OVERRIDE).is_none()
+        }
+        _ => false,
+    });
     let overruled = bound.filter(|(_, bound)| account.as_ref().is_none_or(|it| it.id != bound.id));
     let transcript = resumed.filter(|_| rule == Rule::Conversation).and_then(|it| it.transcript);
     Ok(Choice {
@@ -137,6 +150,7 @@ pub fn choose(
         account,
         dir,
         rule,
+        is_explicit,
     })
 }
 
@@ -157,6 +171,9 @@ pub fn binding<'a>(registry: &'a Registry, cwd: &Utf8Path) -> Option<&'a Binding
     if registry.bindings().is_empty() {
         return None;
     }
+    // Windows gives the current folder as it was typed, through a junction or in another case.
+    let real = switch_files::resolve(cwd);
+    let cwd = real.as_deref().unwrap_or(cwd);
     let here = registry.binding_for(cwd);
     let through_main = project::work_tree(cwd)
         .filter(|tree| here.is_none_or(|binding| !binding.dir.starts_with(tree)))
@@ -268,6 +285,16 @@ mod tests {
             outcome(&world.choose(&[(vars::CLAUDE_SWITCH_ACCOUNT, "main")], "src", &[])),
             ("main", "exported")
         );
+    }
+
+    #[test]
+    fn a_binding_is_found_under_another_spelling_of_its_folder() {
+        let world = world();
+        fs_err::create_dir_all(world.home.join("src/deep")).unwrap();
+        #[cfg(unix)]
+        fs_err::os::unix::fs::symlink("src", world.home.join("link")).unwrap();
+        let spelling = if cfg!(windows) { "SRC/Deep" } else { "link/deep" };
+        assert_eq!(outcome(&world.choose(&[], spelling, &[])), ("a", "bound"));
     }
 
     #[test]

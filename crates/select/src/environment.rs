@@ -1,6 +1,9 @@
 //! The environment that puts a program on an account.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use switch_claude::args::Args;
+use switch_claude::sources::Sources;
+use switch_claude::{Error, overrides};
 use switch_registry::{Account, Registry, ShareLevel, StateDir};
 use switch_types::{ConfigDir, Env, vars};
 
@@ -13,24 +16,28 @@ use crate::inherited::without_stale_session;
 pub struct Environment {
     /// All of them.
     pub env: Env,
-    /// Those that were taken out because they outrank the account's login.
+    /// Those that were taken out: what outranks the account's login, and what belongs with that.
     pub removed: Vec<&'static str>,
+    /// Their values.
+    withheld: Env,
+    /// Whether the account's own login is the only one that will do.
+    is_strict: bool,
 }
 
 impl Environment {
-    /// `original`, changed so that Claude runs on `account` and on its stored login.
+    /// `original`, changed so that Claude runs on `account` and on its stored login. Settings can
+    /// still outrank that, which [`Environment::checked`] finds out.
     pub fn of(state: &StateDir, original: &Env, registry: &Registry, account: &Account) -> Self {
-        let mut env = without_stale_session(original, registry, state.home());
-        let removed: Vec<_> = overrides(&env).collect();
-        removed.iter().for_each(|name| env.remove(name));
-        select(&mut env, state.home(), registry, account, &account.config_dir);
-        Self { env, removed }
+        let mut this = Self::inherited(state, original, registry, true);
+        this.withhold(state, registry, account);
+        select(&mut this.env, state.home(), registry, account, &account.config_dir);
+        this
     }
 
     /// The environment for a start of Claude.
     ///
-    /// A plain `claude` that lands on `~/.claude`, or on a dir that is no account, is what it would
-    /// be without us, and keeps the variables that outrank a login.
+    /// A plain `claude` keeps a gateway or a cloud provider wherever it lands. It keeps any other
+    /// credential if it lands where it would without us: on `~/.claude`, or on an inherited dir.
     pub fn of_choice(
         state: &StateDir,
         original: &Env,
@@ -38,43 +45,102 @@ impl Environment {
         choice: &Choice,
     ) -> Self {
         let home = state.home();
-        let mut env = without_stale_session(original, registry, home);
-        let Some(account) = &choice.account else { return Self { env, removed: Vec::new() } };
-        let plain =
-            choice.rule != Rule::Named && choice.dir.path(home) == ConfigDir::Default.path(home);
-        let removed: Vec<_> = overrides(&env).filter(|_| !plain).collect();
-        removed.iter().for_each(|name| env.remove(name));
-        select(&mut env, home, registry, account, &choice.dir);
-        Self { env, removed }
+        let mut this = Self::inherited(state, original, registry, choice.is_explicit);
+        let Some(account) = &choice.account else { return this };
+        let is_as_without_us = matches!(choice.rule, Rule::Exported | Rule::Enclosing)
+            || choice.dir.path(home) == ConfigDir::Default.path(home);
+        let has_gateway = this.overrides_login() && overrides::names_a_server(&this.env);
+        if choice.is_explicit || !(is_as_without_us || has_gateway) {
+            this.withhold(state, registry, account);
+        }
+        select(&mut this.env, home, registry, account, &choice.dir);
+        this
     }
 
-    /// Whether a variable is left that outranks the account's login.
+    fn inherited(state: &StateDir, original: &Env, registry: &Registry, is_strict: bool) -> Self {
+        let mut env = without_stale_session(original, registry, state.home());
+        env.remove(vars::CLAUDE_SWITCH_OVERRIDE);
+        Self { env, removed: Vec::new(), withheld: Env::default(), is_strict }
+    }
+
+    /// Takes out each credential with its address. An address with no credential stays, as a proxy
+    /// that the user chose for their login, unless its credential is in another account's settings.
+    fn withhold(&mut self, state: &StateDir, registry: &Registry, account: &Account) {
+        let env = &self.env;
+        let holds_the_credential = |account: &Account| {
+            let dir = account.config_dir.path(state.home());
+            let sources = Sources::read(&dir, None, &Args::default());
+            sources.address().is_none() && !sources.overrides(env).is_empty()
+        };
+        let is_anothers = || {
+            overrides::names_a_server(env)
+                && !holds_the_credential(account)
+                && registry.accounts().iter().any(holds_the_credential)
+        };
+        if self.overrides_login() || is_anothers() {
+            self.removed = overrides::with_companions(env);
+            self.withheld = self.removed.iter().filter_map(|it| Some((it, env.get(it)?))).collect();
+            self.removed.iter().for_each(|name| self.env.remove(name));
+        }
+    }
+
+    /// This environment, for a Claude that will load `sources`.
+    ///
+    /// For an account that was named or bound, it fails if they outrank its login, or would send it
+    /// to the address of a token that was taken out. A plain `claude` gets that token back instead.
+    pub fn checked(mut self, sources: &Sources) -> Result<Self, Error> {
+        let cause = sources.overrides(&self.env).into_iter().next();
+        let parted = overrides::in_env(&self.withheld).first().copied().zip(sources.address());
+        match (&cause, parted) {
+            (Some(cause), _) if self.is_strict => {
+                return Err(Error::Overridden { cause: cause.clone() });
+            }
+            (_, Some((token, cause))) if self.is_strict => {
+                return Err(Error::OtherServer { cause, token });
+            }
+            (Some(_), _) | (_, Some(_)) => {
+                for name in std::mem::take(&mut self.removed) {
+                    self.env.set(name, self.withheld.get(name).unwrap_or_default());
+                }
+            }
+            (None, None) => {}
+        }
+        let by_variable = overrides::in_env(&self.env).first().map(|&name| name.to_owned());
+        if let Some(name) = cause.map(|cause| cause.key).or(by_variable) {
+            self.env.set(vars::CLAUDE_SWITCH_OVERRIDE, name);
+        }
+        Ok(self)
+    }
+
+    /// Whether something outranks the account's login: a variable that is left, or a setting that
+    /// [`Environment::checked`] found.
     pub fn overrides_login(&self) -> bool {
-        overrides(&self.env).next().is_some()
+        self.env.get(vars::CLAUDE_SWITCH_OVERRIDE).is_some()
+            || !overrides::in_env(&self.env).is_empty()
     }
 
     /// The variables to set or unset in `original` for it to become this environment. Those that
-    /// choose a login are always among them, so that the list can be kept and used elsewhere.
+    /// choose a login or its server are unset even if `original` lacks them, so that the list can
+    /// be kept and used elsewhere.
     pub fn changes_from(&self, original: &Env) -> Vec<(&'static str, Option<&str>)> {
         let always = [vars::CLAUDE_CONFIG_DIR, vars::CLAUDE_SWITCH_ACCOUNT];
         let cache = vars::CLAUDE_CODE_PLUGIN_CACHE_DIR;
         let cache = Some(&cache).filter(|it| self.env.get(it).or(original.get(it)).is_some());
-        let stale = vars::CLAUDE_SESSION.iter().chain(&[vars::CLAUDE_SWITCH_LAUNCHER]);
+        let ours = [vars::CLAUDE_SWITCH_LAUNCHER, vars::CLAUDE_SWITCH_OVERRIDE];
+        let stale = vars::CLAUDE_SESSION.iter().chain(&ours);
         let stale = stale.filter(|name| self.env.get(name) != original.get(name));
-        let names = always.iter().chain(cache).chain(stale).chain(vars::LOGIN_OVERRIDES);
-        names.map(|&name| (name, self.env.text(name))).collect()
+        let logins = overrides::names().filter(|name| self.env.get(name).is_none());
+        let others = self.removed.iter().filter(|&&it| overrides::names().all(|name| name != it));
+        let names = always.iter().chain(cache).chain(stale).copied().chain(logins);
+        names.chain(others.copied()).map(|name| (name, self.env.text(name))).collect()
     }
 
     /// The line that tells the user what was taken out, if anything was.
     pub fn notice(&self) -> Option<String> {
         let names = self.removed.join(", ");
         (!names.is_empty())
-            .then(|| format!("ignoring {names}, which would override the account's login"))
+            .then(|| format!("ignoring {names}, so that the account uses its own login and server"))
     }
-}
-
-fn overrides(env: &Env) -> impl Iterator<Item = &'static str> {
-    vars::LOGIN_OVERRIDES.iter().copied().filter(|name| env.get(name).is_some())
 }
 
 fn select(env: &mut Env, home: &Utf8Path, registry: &Registry, account: &Account, dir: &ConfigDir) {

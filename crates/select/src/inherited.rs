@@ -27,10 +27,9 @@ pub fn without_stale_session(env: &Env, registry: &Registry, home: &Utf8Path) ->
     if dir_is_ours {
         env.remove(vars::CLAUDE_CONFIG_DIR);
     }
-    for name in vars::CLAUDE_SESSION
-        .iter()
-        .chain(&[vars::CLAUDE_SWITCH_ACCOUNT, vars::CLAUDE_SWITCH_LAUNCHER])
-    {
+    let ours =
+        [vars::CLAUDE_SWITCH_ACCOUNT, vars::CLAUDE_SWITCH_LAUNCHER, vars::CLAUDE_SWITCH_OVERRIDE];
+    for name in vars::CLAUDE_SESSION.iter().chain(&ours) {
         env.remove(name);
     }
     env

@@ -1,5 +1,8 @@
 //! Where and how a launcher starts Claude, whatever the account.
 
+pub(crate) mod arguments;
+mod handed;
+
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::process::Command;
@@ -7,15 +10,14 @@ use std::process::Command;
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::args::Args;
 use switch_claude::settings::{Additions, Settings};
-use switch_claude::{Claude, entries, project, transcript};
+use switch_claude::sources::Sources;
+use switch_claude::{Claude, entries, overrides, project, transcript};
 use switch_protocol::launcher_file;
 use switch_registry::{Account, Registry, StateDir};
+use switch_select::environment::Environment;
 use switch_types::{Env, vars};
 
-use crate::Error;
-
-/// The kind of a launcher's file that Claude gets as `--settings`.
-pub(crate) const SETTINGS: &str = "settings.json";
+use self::arguments::{MERGED, PASSED};
 
 #[derive(Clone, Debug)]
 pub(crate) struct LaunchContext {
@@ -28,6 +30,8 @@ pub(crate) struct LaunchContext {
     has_moved: bool,
     pub(crate) args: Args,
     passed_settings: Settings,
+    /// Something outranked the login of the first Claude.
+    began_overridden: bool,
     /// Where our other binaries are.
     programs: Utf8PathBuf,
 }
@@ -38,25 +42,23 @@ impl LaunchContext {
         env: Env,
         cwd: Option<Utf8PathBuf>,
         args: Args,
-    ) -> Result<Self, Error> {
-        let args = args
-            .with_values(|value| keep_pipe(&state, value))
-            .map_err(switch_claude::Error::from)?;
-        let passed =
-            args.value("--settings").map(|value| Settings::from_argument(&value.to_string_lossy()));
+        passed_settings: Settings,
+        first: &Environment,
+    ) -> Self {
         let beside_us = || {
             Some(Utf8PathBuf::try_from(std::env::current_exe().ok()?).ok()?.parent()?.to_owned())
         };
         let programs = if state.binary("cc-guard").exists() { None } else { beside_us() };
-        Ok(Self {
-            passed_settings: passed.transpose()?.unwrap_or_default(),
+        Self {
+            passed_settings,
             programs: programs.unwrap_or_else(|| state.libexec()),
             state,
             env,
             cwd,
             has_moved: false,
+            began_overridden: first.overrides_login(),
             args,
-        })
+        }
     }
 
     /// The context for a conversation that works in `folder`, if `/cd` has taken it away from this one.
@@ -92,9 +94,9 @@ impl LaunchContext {
 
     /// Whether Claude is told to plan with one model and work with another.
     pub(crate) fn alternates_models(&self, account: &Account) -> bool {
-        let (loaded, option) = (self.loaded_settings(account), self.args.value("--model"));
-        let set = || self.passed_settings.get("model").or(loaded.get("model"))?.as_str();
-        option.and_then(OsStr::to_str).or_else(set).is_some_and(|it| it.starts_with("opusplan"))
+        let mut settings = self.loaded_settings(account);
+        settings.overlay(self.passed_settings.clone());
+        settings.alternates_models(&self.args)
     }
 
     /// The folders of `--add-dir`.
@@ -120,8 +122,20 @@ impl LaunchContext {
         self.state.readable_registry()
     }
 
+    /// The folder whose project settings Claude loads. One that is not UTF-8 has no other name.
+    fn project_dir(&self) -> &Utf8Path {
+        self.cwd.as_deref().unwrap_or(".".into())
+    }
+
     pub(crate) fn loaded_settings(&self, account: &Account) -> Settings {
-        Settings::loaded(&self.dir(account), self.cwd.as_deref(), |source| self.args.loads(source))
+        let loads = |source: &str| self.args.loads(source);
+        Settings::loaded(&self.dir(account), Some(self.project_dir()), loads)
+    }
+
+    /// Every source of settings that a Claude on `account` would have.
+    pub(crate) fn sources(&self, account: &Account) -> Sources {
+        Sources::read(&self.dir(account), Some(self.project_dir()), &self.args)
+            .passing(self.passed_settings.clone())
     }
 
     /// Claude on `account`, with what only a launcher adds. The caller adds the user's options,
@@ -133,20 +147,50 @@ impl LaunchContext {
         registry: &Registry,
         account: &Account,
     ) -> io::Result<(Command, Utf8PathBuf)> {
+        let (plugin, settings) = self.write_files(&env, registry, account)?;
+        // No move goes where settings outrank the login, but a failed one may come back there.
+        let overriding = self.began_overridden.then(|| self.sources(account).overrides(&env));
+        let overriding = overriding.and_then(|causes| causes.into_iter().next());
         let mut command =
             claude.command(&env.with(vars::CLAUDE_SWITCH_LAUNCHER, std::process::id().to_string()));
         if let Some(cwd) = self.cwd.as_ref().filter(|_| self.has_moved) {
             command.current_dir(cwd).env(vars::PWD, cwd);
         }
-        if !(self.args.loads("user") && self.dir(account).join(entries::SKILL_PATH).exists()) {
-            let plugin = self.file("plugin");
-            write(&plugin.join(entries::SKILL_PATH), entries::SKILL)?;
-            write(&plugin.join(entries::PLUGIN_MANIFEST_PATH), entries::PLUGIN_MANIFEST)?;
+        command.envs(overriding.map(|cause| (vars::CLAUDE_SWITCH_OVERRIDE, cause.key)));
+        if let Some(plugin) = plugin {
             command.arg("--plugin-dir").arg(plugin);
         }
-        let settings = self.file(SETTINGS);
-        write(&settings, &self.settings(registry, account).to_json())?;
         Ok((command, settings))
+    }
+
+    /// Makes sure of the files that a Claude on `account` and in `env` is handed: the plugin with
+    /// our skill, if the account lacks that, and the settings.
+    pub(crate) fn write_files(
+        &self,
+        env: &Env,
+        registry: &Registry,
+        account: &Account,
+    ) -> io::Result<(Option<Utf8PathBuf>, Utf8PathBuf)> {
+        let has_skill =
+            self.args.loads("user") && self.dir(account).join(entries::SKILL_PATH).exists();
+        let plugin = [
+            (entries::SKILL_PATH, entries::SKILL.as_bytes()),
+            (entries::PLUGIN_MANIFEST_PATH, entries::PLUGIN_MANIFEST.as_bytes()),
+        ];
+        let plugin = (!has_skill).then(|| handed::keep(&self.state, &plugin)).transpose()?;
+
+        let mut settings = self.settings(registry, account);
+        // A failed move comes back without the token that it left with, and so without its address.
+        let has_token = |env| !overrides::in_env(env).is_empty();
+        if self.began_overridden && has_token(&self.env) && !has_token(env) {
+            let sources = self.sources(account);
+            if sources.address().is_some() && sources.overrides(env).is_empty() {
+                settings.clear_address();
+            }
+        }
+        let (merged, passed) = (settings.to_json(), self.passed_settings.to_json());
+        let files = [(MERGED, merged.as_bytes()), (PASSED, passed.as_bytes())];
+        Ok((plugin, handed::keep(&self.state, &files)?.join(MERGED)))
     }
 
     fn settings(&self, registry: &Registry, account: &Account) -> Settings {
@@ -175,21 +219,4 @@ impl LaunchContext {
         };
         additions.settings(&self.loaded_settings(account), self.passed_settings.clone())
     }
-}
-
-/// If the state dir has become read-only, the file of the start before will do.
-fn write(path: &Utf8Path, text: &str) -> io::Result<()> {
-    switch_files::write_cache(path, text.as_bytes())
-        .or_else(|why| if path.exists() { Ok(()) } else { Err(why) })
-}
-
-/// What `<(...)` gives can be read only once, and every Claude after a switch needs it too.
-fn keep_pipe(state: &StateDir, value: &OsStr) -> io::Result<Option<OsString>> {
-    let descriptor = |dir| value.to_str()?.strip_prefix(dir)?.parse::<u32>().ok();
-    let Some(number) = ["/dev/fd/", "/proc/self/fd/"].into_iter().find_map(descriptor) else {
-        return Ok(None);
-    };
-    let copy = launcher_file(state, std::process::id(), "args").join(number.to_string());
-    switch_files::write_cache(&copy, &fs_err::read(value)?)?;
-    Ok(Some(copy.into()))
 }

@@ -27,6 +27,13 @@ pub enum Error {
         /// What the system said.
         source: std::io::Error,
     },
+    /// Settings came through a pipe, and could not be read without taking them from Claude.
+    #[error("cannot check the settings from `<(...)`, because nothing can be saved in {dir}")]
+    #[non_exhaustive]
+    UncheckedSettings {
+        /// Where the copy would go.
+        dir: camino::Utf8PathBuf,
+    },
     /// After a switch, neither account could resume the conversation.
     #[error("the conversation could not be resumed, but it is saved")]
     #[non_exhaustive]
@@ -59,6 +66,9 @@ impl Hint for Error {
             Self::Registry(error) => error.hint(),
             Self::Claude(error) => error.hint(),
             Self::Terminal(_) | Self::Exec { .. } => Some("run `switchctl doctor`".to_owned()),
+            Self::UncheckedSettings { .. } => {
+                Some("free some space there, or pass the settings as a file".to_owned())
+            }
             Self::Stranded { command, .. } => Some(format!("in this folder, run `{command}`")),
         }
     }

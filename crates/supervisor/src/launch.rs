@@ -1,23 +1,23 @@
 //! Choosing the account, and whether there is anything to supervise.
 
-use std::convert::Infallible;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::Command;
 
-use camino::{Utf8Path, Utf8PathBuf};
-use switch_claude::Claude;
+use camino::Utf8PathBuf;
 use switch_claude::args::Args;
-use switch_protocol::launcher_file;
+use switch_claude::settings::Settings;
+use switch_claude::sources::Sources;
+use switch_claude::{Claude, overrides, project};
 use switch_registry::{Registry, StateDir};
-use switch_select::choose::{Wanted, choose};
+use switch_select::choose::{Choice, Wanted, choose};
 use switch_select::environment::Environment;
 use switch_types::text::printable;
 use switch_types::{Env, describe};
 
 use crate::Error;
-use crate::context::{LaunchContext, SETTINGS};
+use crate::context::{LaunchContext, arguments};
 use crate::driver::{Driver, Opening};
 
 /// One run of `claude`.
@@ -59,49 +59,55 @@ impl Launch {
                 return hand_over(claude.command(env), &self.args);
             }
         };
-        let config = state.config();
+        let config = state.remember_config().config;
+        let mut notices = Vec::from_iter(config.problems.first().map(ToString::to_string));
         let claude = self.claude(env, &config.launcher.command, state.bin())?;
-        let mut notices = Vec::new();
         let registry = self.registry(&state, &mut notices)?;
-        let cwd = std::env::current_dir().ok().and_then(|cwd| Utf8PathBuf::try_from(cwd).ok());
-        let choice = choose(
-            &state,
-            env,
-            &registry,
-            Wanted::new(self.account.as_deref(), cwd.as_deref(), &self.args),
-        )?;
-        let environment = Environment::of_choice(&state, env, &registry, &choice);
-        notices.extend(environment.notice());
-        if let Some((dir, bound)) = &choice.overruled {
-            let chosen =
-                choice.account.as_ref().map_or("another dir", |account| account.name.as_str());
-            notices.push(format!(
-                "{} is bound to {bound}, but this starts on {chosen}: {}",
-                printable(dir.as_str()),
-                choice.rule
-            ));
-        }
-        notices.iter().for_each(|line| notice(line));
+        let cwd = std::env::current_dir().ok();
+        let folder = cwd.as_deref().map(project::as_text);
+        let cwd = cwd.and_then(|cwd| Utf8PathBuf::try_from(cwd).ok());
+        let wanted = Wanted::new(self.account.as_deref(), folder.as_deref(), &self.args);
+        let choice = choose(&state, env, &registry, wanted)?;
 
-        let mut args = Args::parse(self.args.iter().cloned());
-        if !args.is_subcommand() {
-            args = Args::parse(claude.usual_args().iter().chain(&self.args).cloned());
-        }
-        let Ok(mut args) =
-            args.with_values(|value| Ok::<_, Infallible>(replace_stale(&state, value)));
-        if let Some(transcript) = &choice.transcript {
-            args = args.resuming(transcript.as_os_str());
-        }
+        let mut args = self.arguments(&claude, &choice);
         let attended = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
         let supervised = attended && args.is_conversation() && self.editors_claude.is_none();
-        let (command, words) = (claude.command(&environment.env), args.words());
-        let Some(account) = choice.account.filter(|_| supervised) else {
-            return hand_over(command, &words);
+        let account = choice.account.clone().filter(|_| supervised);
+        if account.is_some() || arguments::has_piped_settings(&args) {
+            args = arguments::keep_pipes(&state, args).map_err(switch_claude::Error::from)?;
+        }
+        let passed = match arguments::passed_settings(&state, env, &args) {
+            Ok(Some(passed)) => passed,
+            Ok(None) if choice.is_explicit => {
+                return Err(Error::UncheckedSettings { dir: state.handed() });
+            }
+            Err(error) if account.is_some() || choice.is_explicit => return Err(error.into()),
+            // Nothing of ours depends on them, so Claude is their judge.
+            Ok(None) | Err(_) => Settings::default(),
         };
 
-        match Driver::listen(&state) {
+        let (dir, project) = (choice.dir.path(state.home()), cwd.as_deref().unwrap_or(".".into()));
+        let sources = Sources::read(&dir, Some(project), &args).passing(passed.clone());
+        let mut environment = Environment::of_choice(&state, env, &registry, &choice);
+        if overrides::matter_to(&args) {
+            environment = environment.checked(&sources)?;
+        }
+        notices.extend(environment.notice());
+        notices.extend(overruled_notice(&choice));
+        notices.iter().for_each(|line| notice(line));
+
+        let (command, words) = (claude.command(&environment.env), args.words());
+        let Some(account) = account else { return hand_over(command, &words) };
+        let context = LaunchContext::new(state, env.clone(), cwd, args, passed, &environment);
+        let ready = match sources.hooks_off() {
+            Some(cause) => Err(std::io::Error::other(cause.to_string())),
+            None if words.iter().any(|word| arguments::is_pipe(word)) => {
+                Err(std::io::Error::other("what `<(...)` gives could not be saved"))
+            }
+            None => context.write_files(&environment.env, &registry, &account),
+        };
+        match ready.and_then(|_| Driver::listen(&context.state)) {
             Ok(listening) => {
-                let context = LaunchContext::new(state, env.clone(), cwd, args)?;
                 let opening =
                     Opening { account, rule: choice.rule, registry, claude, environment, notices };
                 Driver::run(listening, context, config, opening)
@@ -113,6 +119,18 @@ impl Launch {
                 ));
                 hand_over(command, &words)
             }
+        }
+    }
+
+    /// The user's arguments with their usual ones, resuming the transcript that was chosen.
+    fn arguments(&self, claude: &Claude, choice: &Choice) -> Args {
+        let mut args = Args::parse(self.args.iter().cloned());
+        if !args.is_subcommand() {
+            args = Args::parse(claude.usual_args().iter().chain(&self.args).cloned());
+        }
+        match &choice.transcript {
+            Some(transcript) => args.resuming(transcript.as_os_str()),
+            None => args,
         }
     }
 
@@ -139,13 +157,11 @@ impl Launch {
     }
 }
 
-/// Empty settings in place of an earlier launcher's, which went with it. Claude names that file in
-/// the command that it prints for resuming.
-fn replace_stale(state: &StateDir, value: &OsStr) -> Option<OsString> {
-    let path = Utf8Path::new(value.to_str()?);
-    let (pid, _) = path.file_name()?.split_once('.')?;
-    let is_ours = path == launcher_file(state, pid.parse().ok()?, SETTINGS);
-    (is_ours && !path.exists()).then(|| "{}".into())
+fn overruled_notice(choice: &Choice) -> Option<String> {
+    let (dir, bound) = choice.overruled.as_ref()?;
+    let chosen = choice.account.as_ref().map_or("another dir", |account| account.name.as_str());
+    let dir = printable(dir.as_str());
+    Some(format!("{dir} is bound to {bound}, but this starts on {chosen}: {}", choice.rule))
 }
 
 #[cfg(unix)]

@@ -1,8 +1,12 @@
 //! Whether an account could take a conversation, going by its login and its settings.
 
 use jiff::Timestamp;
+use switch_claude::Cause;
+use switch_claude::policy::Policy;
 use switch_logins::identity;
-use switch_registry::{Account, Standing};
+use switch_protocol::LauncherRecord;
+use switch_registry::{Account, Login, Standing};
+use switch_select::environment::Environment;
 use switch_types::{AccountName, Hint};
 
 use crate::context::LaunchContext;
@@ -10,24 +14,43 @@ use crate::context::LaunchContext;
 /// Why a conversation cannot move to an account.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Objection {
-    #[error("hooks are off for {0}, so a resume there could not be confirmed")]
-    NoHooks(AccountName),
+    #[error("hooks are off for {0}, so a resume there could not be confirmed: {1}")]
+    NoHooks(AccountName, Cause),
+    #[error("{0} would not use its own login: {1}")]
+    Overridden(AccountName, switch_claude::Error),
+    #[error("the settings for a Claude on {0} cannot be saved: {1}")]
+    Unwritable(AccountName, std::io::Error),
 }
 
 impl Hint for Objection {
     fn hint(&self) -> Option<String> {
-        Some(match self {
-            Self::NoHooks(_) => "take `disableAllHooks` out of its settings".to_owned(),
-        })
+        match self {
+            Self::NoHooks(_, cause)
+            | Self::Overridden(_, switch_claude::Error::Overridden { cause }) => Some(cause.hint()),
+            Self::Overridden(_, error) => error.hint(),
+            Self::Unwritable(_, error) => error.hint(),
+        }
     }
 }
 
-/// Fails if a Claude on `account` could not be supervised.
+/// Fails if a Claude on `account` could not be supervised, or would not run on its login. This may
+/// ask Claude.
 pub(crate) fn check_settings(context: &LaunchContext, account: &Account) -> Result<(), Objection> {
-    if context.loaded_settings(account).disables_hooks() {
-        return Err(Objection::NoHooks(account.name.clone()));
+    let LaunchContext { state, env, .. } = context;
+    let name = || account.name.clone();
+    let is_managed = account.owner.as_ref().is_some_and(Login::is_organisational);
+    if is_managed && !Policy::is_fetched(&context.dir(account)) {
+        // If this fails, the Claude that takes the conversation is unlikely to get a policy either.
+        let _ = identity::ask(state, env, account, |claude| claude.fetch_policy());
     }
-    Ok(())
+    let (sources, registry) = (context.sources(account), context.registry());
+    if let Some(cause) = sources.hooks_off() {
+        return Err(Objection::NoHooks(name(), cause));
+    }
+    let environment = Environment::of(state, env, &registry, account).checked(&sources);
+    let environment = environment.map_err(|error| Objection::Overridden(name(), error))?;
+    let written = context.write_files(&environment.env, &registry, account);
+    written.map(drop).map_err(|error| Objection::Unwritable(name(), error))
 }
 
 /// How the login of `account` stands, for a move that the user asked for. This may ask Claude.
@@ -39,5 +62,14 @@ pub(crate) fn standing(context: &LaunchContext, account: &Account) -> Standing {
 
 /// How the login of `account` stands, for a move that nobody watches. This may ask Claude.
 pub(crate) fn standing_unattended(context: &LaunchContext, account: &Account) -> Standing {
-    standing(context, account)
+    let LaunchContext { state, env, .. } = context;
+    let is_ours = |it: &LauncherRecord| it.pid == std::process::id() && it.account == account.id;
+    // Claude applies settings as they change, so this terminal may have left its login since it
+    // started. For a target, `check_settings` names the cause.
+    let is_overridden = !context.sources(account).overrides(env).is_empty();
+    if is_overridden && LauncherRecord::all(state).iter().any(is_ours) {
+        return Standing::Unknown;
+    }
+    let now = Timestamp::now();
+    account.standing(identity::certain(state, env, account, now).ok().as_ref(), now)
 }

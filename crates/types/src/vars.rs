@@ -13,6 +13,8 @@ vars! {
     CLAUDE_SWITCH_ACCOUNT;
     /// The pid of the launcher that supervises this Claude.
     CLAUDE_SWITCH_LAUNCHER;
+    /// What outranks the account's login in this Claude, if anything does.
+    CLAUDE_SWITCH_OVERRIDE;
     /// The real `claude`, when PATH should not be searched.
     CLAUDE_SWITCH_CLAUDE;
     /// How many of our launchers stand above this process, to stop shims that call each other.
@@ -42,6 +44,8 @@ vars! {
     CLAUDE_CODE_DISABLE_TERMINAL_TITLE;
     /// Among other things, turns Claude's usage query off.
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC;
+    /// Where Claude keeps its temporary files.
+    CLAUDE_CODE_TMPDIR;
     /// The Git Bash that Claude runs commands with on Windows.
     CLAUDE_CODE_GIT_BASH_PATH;
 
@@ -73,21 +77,6 @@ vars! {
 
 /// The user's home. We never change it.
 pub const HOME: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
-
-/// Variables that outrank the login stored in a config dir.
-pub const LOGIN_OVERRIDES: &[&str] = &[
-    "ANTHROPIC_API_KEY",
-    "ANTHROPIC_AUTH_TOKEN",
-    "ANTHROPIC_PROFILE",
-    "CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR",
-    "CLAUDE_CODE_OAUTH_TOKEN",
-    "CLAUDE_CODE_OAUTH_TOKEN_FILE_DESCRIPTOR",
-    "CLAUDE_SECURESTORAGE_CONFIG_DIR",
-];
-
-/// Variables that send Claude's requests to a cloud provider, whoever is signed in.
-pub const PROVIDER_OVERRIDES: &[&str] =
-    &["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_FOUNDRY", "CLAUDE_CODE_USE_VERTEX"];
 
 /// What a Claude tells its hooks and tool calls about itself. A tmux server or an editor that was
 /// started from one keeps these long after they stop being true.

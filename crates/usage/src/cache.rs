@@ -1,7 +1,7 @@
 //! The file that holds all we know of one account's usage.
 
 use std::io;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use jiff::Timestamp;
@@ -51,7 +51,7 @@ pub(crate) fn update<T>(
     account: &AccountId,
     change: impl FnOnce(&mut Cache) -> T,
 ) -> io::Result<T> {
-    let lock = lock(state, account)?;
+    let lock = Lock::acquire_within(&path(state, account, "lock"), PATIENCE)?;
     let before = read(state, account);
     let mut cache = before.clone();
     let outcome = change(&mut cache);
@@ -60,17 +60,6 @@ pub(crate) fn update<T>(
         switch_files::write_locked_cache(&lock, &path, &json)?;
     }
     Ok(outcome)
-}
-
-fn lock(state: &StateDir, account: &AccountId) -> io::Result<Lock> {
-    let (path, started) = (path(state, account, "lock"), Instant::now());
-    while started.elapsed() < PATIENCE {
-        if let Some(lock) = Lock::try_acquire(&path)? {
-            return Ok(lock);
-        }
-        std::thread::sleep(Duration::from_millis(1));
-    }
-    Err(io::Error::new(io::ErrorKind::TimedOut, format!("another process holds `{path}`")))
 }
 
 /// Deletes everything that is kept about the usage of an account.

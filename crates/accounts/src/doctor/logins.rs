@@ -66,6 +66,10 @@ pub(super) fn check(
 fn one(state: &StateDir, env: &Env, account: &Account, now: Timestamp) -> Vec<Finding> {
     let name = &account.name;
     if let Err(error) = identity::refresh(state, env, account, now) {
+        // The check of the settings has named that cause.
+        if matches!(error, identity::Error::Claude(switch_claude::Error::Overridden { .. })) {
+            return Vec::new();
+        }
         let hint = format!("run `claude-{name} auth status` to see why");
         return vec![Finding::problem(format!("the login of `{name}` is unknown: {error}"), hint)];
     }

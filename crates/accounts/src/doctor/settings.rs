@@ -1,47 +1,13 @@
 //! Settings and variables that switch our hooks off, or outrank an account's login.
 
-use camino::{Utf8Path, Utf8PathBuf};
-use serde_json::Value;
-use switch_claude::settings::Settings;
-use switch_registry::{Account, Registry, StateDir};
-use switch_types::{Env, vars};
+use camino::Utf8Path;
+use switch_claude::args::Args;
+use switch_claude::sources::Sources;
+use switch_claude::{Cause, overrides};
+use switch_registry::{Registry, StateDir};
+use switch_types::Env;
 
 use super::Finding;
-
-const WITHOUT_HOOKS: &str = "so `/switch` and automatic moves cannot work";
-
-/// The files that Claude reads for `account` in `cwd`, weakest first, less those it cannot read.
-fn layers(
-    state: &StateDir,
-    account: &Account,
-    cwd: Option<&Utf8Path>,
-) -> Vec<(Utf8PathBuf, Settings)> {
-    let own = account.config_dir.path(state.home()).join("settings.json");
-    let paths = [own].into_iter().chain(cwd.into_iter().flat_map(Settings::project_paths));
-    // Named by their real paths, a file that accounts share is one finding.
-    let read =
-        |path: Utf8PathBuf| Some((switch_files::resolve(&path).ok()?, Settings::read(&path).ok()?));
-    paths.filter_map(read).collect()
-}
-
-/// Why no hook runs in a Claude that is started on `account` in `cwd`, if none does.
-fn hooks_off(state: &StateDir, account: &Account, cwd: Option<&Utf8Path>) -> Option<Finding> {
-    let policy = Settings::read(Settings::policy_path()).unwrap_or_default();
-    by_policy(&policy).or_else(|| by_user(&layers(state, account, cwd)))
-}
-
-fn by_policy(policy: &Settings) -> Option<Finding> {
-    let keys = ["disableAllHooks", "allowManagedHooksOnly"];
-    let key = keys.into_iter().find(|key| policy.get(key) == Some(&Value::Bool(true)))?;
-    let problem = format!("{} sets `{key}`, {WITHOUT_HOOKS}", Settings::policy_path());
-    Some(Finding::problem(problem, "ask whoever manages this machine to allow your hooks"))
-}
-
-fn by_user(layers: &[(Utf8PathBuf, Settings)]) -> Option<Finding> {
-    let (path, strongest) = layers.iter().rfind(|(_, it)| it.get("disableAllHooks").is_some())?;
-    let problem = format!("{path} sets `disableAllHooks`, {WITHOUT_HOOKS}");
-    strongest.disables_hooks().then(|| Finding::problem(problem, "take that key out"))
-}
 
 pub(super) fn check(
     state: &StateDir,
@@ -51,62 +17,36 @@ pub(super) fn check(
     found: &mut Vec<Finding>,
 ) {
     for account in registry.accounts() {
-        found.extend(hooks_off(state, account, cwd));
-        for (path, settings) in layers(state, account, cwd) {
-            found.extend(overrides_in(&settings).map(|key| {
-                let problem = format!("{path} sets `{key}`, which outranks the account's login");
-                Finding::warning(problem, "take it out, unless that is what you want")
-            }));
-        }
+        let sources = Sources::read(&account.config_dir.path(state.home()), cwd, &Args::default());
+        found.extend(sources.hooks_off().map(by_real_path).map(|cause| {
+            let problem = format!("{cause}, so `/switch` and automatic moves cannot work");
+            Finding::problem(problem, cause.hint())
+        }));
+        found.extend(sources.overrides(env).into_iter().map(by_real_path).map(|cause| {
+            let problem = format!(
+                "{cause}, which outranks the account's login, so a start by name or binding and a \
+                 move there are refused"
+            );
+            Finding::warning(problem, format!("{}, unless that is what you want", cause.hint()))
+        }));
     }
-    for name in vars::LOGIN_OVERRIDES.iter().filter(|name| env.get(name).is_some()) {
+    for name in overrides::in_env(env) {
         let problem = format!(
-            "{name} is set: a plain `claude` on ~/.claude uses it in place of the login, and is \
-             never moved automatically"
+            "{name} is set: a plain `claude` may use it in place of the login, and is then never \
+             moved automatically"
         );
         found.push(Finding::warning(
             problem,
             "unset it, or start with `claude-NAME`, which ignores it",
         ));
     }
-    for name in vars::PROVIDER_OVERRIDES.iter().filter(|name| env.text(name).is_some_and(is_on)) {
-        let problem = format!("{name} is set, so every account's requests go to that provider");
-        found.push(Finding::warning(problem, "unset it to use your logins"));
-    }
 }
 
-fn is_on(value: &str) -> bool {
-    ["1", "true", "yes", "on"].iter().any(|on| value.trim().eq_ignore_ascii_case(on))
-}
-
-/// The keys that outrank a login. Their values are secrets, and stay here.
-fn overrides_in(settings: &Settings) -> impl Iterator<Item = String> {
-    let value = |name: &str| match settings.get("env")?.get(name)? {
-        Value::Null => None,
-        Value::String(text) => Some(text.clone()).filter(|text| !text.is_empty()),
-        other => Some(other.to_string()),
-    };
-    let logins = vars::LOGIN_OVERRIDES.iter().filter(move |name| value(name).is_some());
-    let providers = vars::PROVIDER_OVERRIDES
-        .iter()
-        .filter(move |name| value(name).is_some_and(|it| is_on(&it)));
-    let helper =
-        settings.get("apiKeyHelper").filter(|it| *it != "").map(|_| "apiKeyHelper".to_owned());
-    helper.into_iter().chain(logins.chain(providers).map(|name| format!("env.{name}")))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_policy_that_allows_only_its_own_hooks_is_named() {
-        let finding = |json| by_policy(&Settings::from_argument(json).unwrap());
-        let problem = finding(r#"{"allowManagedHooksOnly": true}"#).unwrap().problem;
-        assert!(
-            problem.contains("managed-settings.json sets `allowManagedHooksOnly`"),
-            "{problem}"
-        );
-        assert_eq!(finding(r#"{"disableAllHooks": false}"#), None);
+/// Named by its real path, a file that accounts share is one finding.
+fn by_real_path(cause: Cause) -> Cause {
+    let path = Some(Utf8Path::new(&cause.source)).filter(|path| path.is_absolute());
+    match path.and_then(|path| switch_files::resolve(path).ok()) {
+        Some(real) => Cause { source: real.into(), ..cause },
+        None => cause,
     }
 }

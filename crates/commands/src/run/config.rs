@@ -28,7 +28,7 @@ pub(super) fn run(context: &Context<'_>, action: Option<ConfigAction>) -> Result
         Some(ConfigAction::Edit) => edit(context)?,
         _ => {}
     }
-    let config = state.config();
+    let config = state.remember_config().config;
     let value_of = |key| Ok::<_, switch_registry::Error>(Key::named(key)?.value(&config));
     match &action {
         None => console.print(table(&config)),
@@ -68,6 +68,7 @@ fn table(config: &Config) -> String {
 fn edit(context: &Context<'_>) -> Result {
     let Context { state, env, console, .. } = context;
     let path = state.config_path();
+    state.remember_config();
     if !path.exists() {
         switch_files::write(&path, EMPTY.as_bytes())?;
         console.say(format_args!("created {}", context.short_path(&path)));

@@ -2,10 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::path::Path;
 use std::process::Command;
 
+use camino::Utf8Path;
 use serde_json::json;
 use switch_accounts::environment::Environment;
+use switch_claude::args::Args;
+use switch_claude::overrides;
+use switch_claude::settings::{self, Settings};
+use switch_claude::sources::Sources;
 use switch_profile::Shell;
 use switch_registry::Account;
 use switch_types::{Env, vars};
@@ -15,17 +21,37 @@ use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::grammar;
 
-fn environment(context: &Context<'_>, name: &str) -> Result<(Account, Environment)> {
-    let registry = context.state.registry()?;
+/// The account `name` and its environment, unless a Claude that is started in `cwd` with `args`
+/// would run on another login.
+fn environment(
+    context: &Context<'_>,
+    name: &str,
+    cwd: Option<&Utf8Path>,
+    args: &Args,
+) -> Result<(Account, Environment)> {
+    let Context { state, env, console, .. } = context;
+    let registry = state.registry()?;
     let account = registry.named(name)?;
-    let environment = Environment::of(&context.state, &context.env, &registry, account);
-    environment.notice().into_iter().for_each(|notice| context.console.say(notice));
+    let mut environment = Environment::of(state, env, &registry, account);
+    if overrides::matter_to(args) {
+        // A pipe can be read only once, and that is for Claude to do.
+        let is_pipe = |it: &Path| it.metadata().is_ok_and(|it| !it.is_file());
+        let passed = args.value(settings::OPTION).filter(|it| !is_pipe(it.as_ref()));
+        let passed = passed.map(|it| Settings::from_argument(it, env)).transpose()?;
+        let sources = Sources::read(&account.config_dir.path(state.home()), cwd, args);
+        environment = environment.checked(&sources.passing(passed.unwrap_or_default()))?;
+    }
+    environment.notice().into_iter().for_each(|notice| console.say(notice));
     Ok((account.clone(), environment))
 }
 
 pub(super) fn exec(context: &Context<'_>, options: &grammar::Exec) -> Result {
-    let (_, Environment { env, .. }) = environment(context, &options.name)?;
     let [program, args @ ..] = &options.command[..] else { return Ok(()) };
+    let is_claude = Path::new(program).file_stem().is_some_and(|name| name == "claude");
+    let claudes_args = Args::parse(args.iter().filter(|_| is_claude).cloned());
+    let cwd = context.cwd().unwrap_or_else(|_| ".".into());
+    let (_, Environment { env, .. }) =
+        environment(context, &options.name, Some(&cwd), &claudes_args)?;
     // Windows finds a `.cmd` only by its full name.
     #[cfg(windows)]
     let program = &which::which(program).map_or_else(|_| program.clone(), Into::into);
@@ -55,7 +81,7 @@ pub(super) fn hand_over(command: &mut Command) -> io::Result<u8> {
 }
 
 pub(super) fn env(context: &Context<'_>, options: &grammar::Env) -> Result {
-    let (account, environment) = environment(context, &options.name)?;
+    let (account, environment) = environment(context, &options.name, None, &Args::default())?;
     let changes = environment.changes_from(&context.env);
     if options.json {
         let set = changes.iter().filter_map(|(name, value)| Some((name, (*value)?)));

@@ -2,6 +2,8 @@
 
 use jiff::Timestamp;
 use serde::Serialize;
+use switch_accounts::choose::{Choice, Rule};
+use switch_claude::sources::override_in_use;
 use switch_hooks::statusline::{Line, Status, misspelled_placeholders};
 use switch_types::{AccountName, Colour, Percent};
 use switch_usage::Usage;
@@ -40,6 +42,12 @@ pub(super) fn run(context: &Context<'_>, format: Option<String>, json: bool) -> 
             format_args!("run {}", context.spell(hint)),
         ));
     };
+    if let Some(credential) = credential_in_use(context, &choice) {
+        return Err(Error::new(
+            format_args!("Claude runs on {credential} here, not on an account's login"),
+            format_args!("run {}", context.spell("doctor")),
+        ));
+    }
     let mut settings = state.config().statusline;
     if let Some(format) = format {
         warn_of_misspellings(context, &format);
@@ -76,6 +84,11 @@ pub(super) fn run(context: &Context<'_>, format: Option<String>, json: bool) -> 
         text: Line::fitting(lines, None).paint(false),
     });
     Ok(())
+}
+
+/// What outranks the login of the Claude that this runs inside, as part of its statusline.
+fn credential_in_use(context: &Context<'_>, choice: &Choice) -> Option<String> {
+    (choice.rule == Rule::Enclosing).then(|| override_in_use(&context.env))?
 }
 
 pub(super) fn warn_of_misspellings(context: &Context<'_>, format: &str) {

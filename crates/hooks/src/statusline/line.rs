@@ -12,6 +12,7 @@ const VERY_NEAR: Percent = Percent::whole(90);
 
 pub(super) const PLAIN: Style = Style::new();
 pub(super) const DIM: Style = Style::new().dimmed();
+pub(super) const ALARM: Style = AnsiColor::Red.on_default();
 
 /// The style of a figure: yellow near its limit, and then red.
 pub fn heat(used: Percent) -> Style {
@@ -38,6 +39,10 @@ pub struct Line(Vec<(Style, String)>);
 impl Line {
     pub(super) fn push(&mut self, style: Style, text: impl Into<String>) {
         self.0.push((style, text.into()));
+    }
+
+    pub(super) fn prepend(&mut self, style: Style, text: &str) {
+        self.0.insert(0, (style, text.to_owned()));
     }
 
     /// The first of `forms` that takes no more than `room` columns, or else the last, cut short.

@@ -35,7 +35,9 @@ impl StateDir {
         }
         set(&root, key.name(), &value);
         let bom = &stored[..stored.len() - text.len()];
-        Ok(switch_files::write(&self.config_path(), format!("{bom}{tree}").as_bytes())?)
+        switch_files::write(&self.config_path(), format!("{bom}{tree}").as_bytes())?;
+        self.remember_config();
+        Ok(())
     }
 }
 

@@ -2,12 +2,14 @@
 
 mod edit;
 mod keys;
+mod last_good;
 mod read;
 mod value;
 
 use std::fmt;
 
 pub use keys::{Auto, Config, Context, KEYS, Key, Launcher, Notify, Statusline, Usage};
+pub use read::Reading;
 use switch_types::text::printable;
 
 /// The format that this release writes. A file with no `version` is in this format.

@@ -1,23 +1,58 @@
 //! Reading `config.json`, keeping whatever in it is right.
 
+use std::cell::LazyCell;
 use std::io;
 
 use jsonc_parser::ast::{Object, Value};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::errors::ParseError;
 
-use super::{Config, Key, Problem};
+use super::{Config, KEYS, Key, Problem, last_good};
 use crate::StateDir;
 
 pub(super) const BOM: char = '\u{feff}';
 pub(super) const NOT_AN_OBJECT: &str = "the settings must stand between `{` and `}`";
 
+/// So many problems are named. Naming one means looking for the key that was meant, which is slow.
+const MOST_NAMED: usize = 20;
+
+/// The settings in force, and whether they are the file's.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Reading {
+    /// The settings.
+    pub config: Config,
+    /// The file could not be read at all, so these are the last good settings.
+    pub is_broken: bool,
+}
+
 impl StateDir {
-    /// The settings. This cannot fail: what was wrong is in [`Config::problems`].
+    /// The settings. This cannot fail: what was wrong is in [`Config::problems`], and the last good
+    /// settings stand in for it.
     pub fn config(&self) -> Config {
-        match self.config_text() {
-            Ok(text) => parse(text.trim_start_matches(BOM)),
-            Err(problem) => Config { problems: vec![problem], ..Config::default() },
+        self.read_config().config
+    }
+
+    /// Reads the settings as [`StateDir::config`] does, and records them as the last good ones.
+    pub fn remember_config(&self) -> Reading {
+        let reading = self.read_config();
+        if !reading.is_broken {
+            last_good::save(self, &reading.config);
+        }
+        reading
+    }
+
+    fn read_config(&self) -> Reading {
+        let last_good = || last_good::load(self);
+        match self.config_text().and_then(|text| parse(text.trim_start_matches(BOM), last_good)) {
+            Ok(config) => Reading { config, is_broken: false },
+            Err(mut problem) => {
+                problem.message += "; the last good settings apply until that is fixed";
+                Reading {
+                    config: Config { problems: vec![problem], ..last_good() },
+                    is_broken: true,
+                }
+            }
         }
     }
 
@@ -34,47 +69,57 @@ pub(super) fn syntax_problem(error: &ParseError, text: &str) -> Problem {
     let rest = text.get(error.range().start..).unwrap_or_default();
     let found: String = rest.lines().next().unwrap_or_default().chars().take(16).collect();
     let place = if found.is_empty() { String::new() } else { format!(", at `{found}`") };
-    let message = format!(
-        "{} (column {}{place}); no setting applies until that is fixed",
-        error.kind(),
-        error.column_display()
-    );
+    let message = format!("{} (column {}{place})", error.kind(), error.column_display());
     Problem { line: Some(error.line_display()), message }
 }
 
-fn parse(text: &str) -> Config {
-    let mut config = Config::default();
-    match jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default())
-        .map(|it| it.value)
-    {
-        Ok(None) => {}
-        Ok(Some(Value::Object(root))) => read_object(root, "", text, &mut config),
-        Ok(Some(_)) => {
-            config.problems.push(Problem { line: Some(1), message: NOT_AN_OBJECT.into() })
-        }
-        Err(error) => config.problems.push(syntax_problem(&error, text)),
+/// Fails if `text` is no JSON object. A key with a wrong value gets its `last_good` one.
+fn parse(text: &str, last_good: impl FnOnce() -> Config) -> Result<Config, Problem> {
+    let tree = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default());
+    let mut entries = Vec::new();
+    match tree.map_err(|error| syntax_problem(&error, text))?.value {
+        None => {}
+        Some(Value::Object(root)) => flatten(root, "", &mut entries),
+        Some(_) => return Err(Problem { line: Some(1), message: NOT_AN_OBJECT.into() }),
     }
-    config
+    let (mut config, mut unnamed) = (Config::default(), 0);
+    let last_good = LazyCell::new(last_good);
+    for (name, start, value) in entries {
+        let key = KEYS.iter().find(|key| key.name() == name);
+        let refusal = match key.map(|key| (key, key.assign(&mut config, &value.into()))) {
+            Some((_, Ok(()))) => continue,
+            Some((key, Err(refusal))) => {
+                key.assign(&mut config, &key.value(&last_good))?;
+                Some(refusal)
+            }
+            None => None,
+        };
+        if config.problems.len() == MOST_NAMED {
+            unnamed += 1;
+        } else if let Some(problem) = refusal.or_else(|| Key::named(&name).err()) {
+            let line = text[..start].matches('\n').count() + 1;
+            config.problems.push(Problem { line: Some(line), ..problem });
+        }
+    }
+    if unnamed > 0 {
+        let message = format!("config.json has {unnamed} more like these");
+        config.problems.push(Problem { line: None, message });
+    }
+    Ok(config)
 }
 
-/// Sections nest, or are joined to their keys with dots, as the commands show them.
-fn read_object(object: Object<'_>, prefix: &str, text: &str, config: &mut Config) {
+/// Lists each key with its place in the text and its value. Sections nest, or are joined to their
+/// keys with dots, as the commands show them.
+fn flatten<'a>(object: Object<'a>, prefix: &str, entries: &mut Vec<(String, usize, Value<'a>)>) {
     for property in object.properties {
         let name = format!("{prefix}{}", property.name.as_str());
         let start = property.start();
         match property.value {
             Value::Object(section) if !name.contains('.') => {
-                read_object(section, &format!("{name}."), text, config);
+                flatten(section, &format!("{name}."), entries);
             }
             _ if name == "version" => {}
-            value => {
-                if let Err(problem) =
-                    Key::named(&name).and_then(|it| it.assign(config, &value.into()))
-                {
-                    let line = text[..start].matches('\n').count() + 1;
-                    config.problems.push(Problem { line: Some(line), ..problem });
-                }
-            }
+            value => entries.push((name, start, value)),
         }
     }
 }
@@ -84,6 +129,19 @@ mod tests {
     use super::*;
     use crate::Percent;
     use crate::state_dir::scratch;
+
+    fn parse(text: &str) -> Config {
+        super::parse(text, Config::default)
+            .unwrap_or_else(|problem| Config { problems: vec![problem], ..Config::default() })
+    }
+
+    #[test]
+    fn a_flood_of_unknown_keys_is_counted_and_the_rest_applies() {
+        let unknown: String = (0..20_000).map(|n| format!("\"key{n}\": 1,\n")).collect();
+        let config = parse(&format!("{{{unknown}\"auto.enabled\": true}}"));
+        assert!(config.auto.enabled);
+        assert_eq!(problems(&config)[MOST_NAMED..], ["config.json has 19980 more like these"]);
+    }
 
     fn problems(config: &Config) -> Vec<String> {
         config.problems.iter().map(Problem::to_string).collect()
@@ -119,8 +177,7 @@ mod tests {
         assert_eq!(parse("{\n\"auto\": }").problems[0].line, Some(2));
         assert_eq!(
             problems(&parse("{\n  “usage.poll”: false}")),
-            ["config.json line 2: Unexpected token (column 3, at `“usage.poll”: fa`); \
-              no setting applies until that is fixed"]
+            ["config.json line 2: Unexpected token (column 3, at `“usage.poll”: fa`)"]
         );
     }
 

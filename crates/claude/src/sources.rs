@@ -1,0 +1,178 @@
+//! All the settings of one start of Claude, kept apart so that a finding can name its file.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde_json::Value;
+use switch_types::{ConfigDir, Env, vars};
+
+use crate::args::Args;
+use crate::cause::Cause;
+use crate::policy::Policy;
+use crate::settings::{Settings, Source};
+use crate::{overrides, project};
+
+const KEY_HELPER: &str = "apiKeyHelper";
+const NO_HOOKS: &str = "disableAllHooks";
+
+/// The user's, the project's and the passed settings, and the policy above them.
+#[derive(Debug)]
+pub struct Sources {
+    /// Weakest first.
+    own: Vec<Source>,
+    policy: Policy,
+}
+
+impl Sources {
+    /// What Claude loads by itself on the config dir `dir`, in `cwd` and with `args`.
+    pub fn read(dir: &Utf8Path, cwd: Option<&Utf8Path>, args: &Args) -> Self {
+        Self { own: Source::all(dir, cwd, |source| args.loads(source)), policy: Policy::read(dir) }
+    }
+
+    /// What a Claude with no arguments loads in `env` and `cwd`.
+    pub fn of_env(env: &Env, cwd: Option<&Utf8Path>) -> Self {
+        let dir = env.text(vars::CLAUDE_CONFIG_DIR).map(Utf8PathBuf::from);
+        let dir = dir.map_or(ConfigDir::Default, ConfigDir::Explicit);
+        Self::read(&dir.path(env.home().unwrap_or("".into())), cwd, &Args::default())
+    }
+
+    /// These, with the settings that were given to `--settings`.
+    #[must_use]
+    pub fn passing(mut self, settings: Settings) -> Self {
+        self.own.push(Source { name: "--settings".to_owned(), settings });
+        self
+    }
+
+    /// The policy.
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// Each source, weakest first, with whether it is policy.
+    fn all(&self) -> impl DoubleEndedIterator<Item = (&Source, bool)> {
+        let policy = self.policy.sources().iter().map(|source| (source, true));
+        self.own.iter().map(|source| (source, false)).chain(policy)
+    }
+
+    /// The strongest source that has a value to `find`, if that value `matters`.
+    fn strongest(
+        &self,
+        key: &str,
+        find: impl Fn(&Settings) -> Option<&Value>,
+        matters: impl Fn(&Value) -> bool,
+    ) -> Option<Cause> {
+        let (source, is_policy) = self.all().rfind(|(it, _)| find(&it.settings).is_some())?;
+        let cause = || Cause { key: key.to_owned(), source: source.name.clone(), is_policy };
+        find(&source.settings).is_some_and(matters).then(cause)
+    }
+
+    fn in_policy(&self, key: &str, matters: impl Fn(&Value) -> bool) -> Option<Cause> {
+        let mut sources = self.policy.sources().iter();
+        let source = sources.rfind(|it| it.settings.get(key).is_some_and(&matters))?;
+        Some(Cause { key: key.to_owned(), source: source.name.clone(), is_policy: true })
+    }
+
+    fn variable(&self, name: &str) -> Option<Cause> {
+        self.strongest(&format!("env.{name}"), |it| it.get("env")?.get(name), |it| it != "")
+    }
+
+    /// `env` as Claude has it once it has applied the `env` of each source.
+    pub(crate) fn applied_to(&self, env: &Env) -> Env {
+        let mut env = env.clone();
+        let blocks = self.all().filter_map(|(source, _)| source.settings.get("env")?.as_object());
+        for (name, value) in blocks.flatten() {
+            match value {
+                Value::Null => {}
+                Value::String(text) => env.set(name, text),
+                other => env.set(name, other.to_string()),
+            }
+        }
+        env
+    }
+
+    /// Why none of our hooks would run, if none would.
+    pub fn hooks_off(&self) -> Option<Cause> {
+        let names_hooks = |list: &Vec<Value>| list.iter().any(|it| it == "hooks");
+        let locks = |it: &Value| it == true || it.as_array().is_some_and(names_hooks);
+        [NO_HOOKS, "allowManagedHooksOnly", "strictPluginOnlyCustomization"]
+            .into_iter()
+            .find_map(|key| self.in_policy(key, locks))
+            .or_else(|| self.strongest(NO_HOOKS, |it| it.get(NO_HOOKS), |it| it == true))
+    }
+
+    /// What in these sources outranks the stored login of a Claude that is started in `env`. What
+    /// `env` does by itself is for [`overrides::in_env`] to say.
+    pub fn overrides(&self, env: &Env) -> Vec<Cause> {
+        let applied = self.applied_to(env);
+        let mut found = Vec::new();
+        found.extend(self.strongest(KEY_HELPER, |it| it.get(KEY_HELPER), |it| it != ""));
+        let of_variable = |name| self.variable(name).or_else(|| self.completing_a_pair(name));
+        found.extend(overrides::in_env(&applied).into_iter().filter_map(of_variable));
+        found.extend(self.in_policy("forceLoginMethod", |it| it == "gateway"));
+        found.extend(self.in_policy("forceLoginGatewayUrl", |it| it != ""));
+        found.extend(overrides::federation_profile(&applied).map(|file| Cause {
+            key: "oidc_federation".to_owned(),
+            source: file.into(),
+            is_policy: false,
+        }));
+        found
+    }
+
+    /// Federation takes two variables, and a source may hold only the second.
+    fn completing_a_pair(&self, name: &str) -> Option<Cause> {
+        self.variable(overrides::FEDERATION_ORG).filter(|_| name == overrides::FEDERATION_RULE)
+    }
+
+    /// The setting that sends model requests to another address, if there is one.
+    pub fn address(&self) -> Option<Cause> {
+        self.variable(overrides::ADDRESS)
+    }
+}
+
+/// What is used in place of the stored login by the Claude that set up `env`, or by one that would
+/// be started in it and in the current folder.
+///
+/// Claude hides some tokens from the programs that it runs, so a launcher leaves word of them.
+pub fn override_in_use(env: &Env) -> Option<String> {
+    let by_variable = || overrides::in_env(env).first().copied();
+    if let Some(name) = env.text(vars::CLAUDE_SWITCH_OVERRIDE).or_else(by_variable) {
+        return Some(name.to_owned());
+    }
+    // A launcher has read the settings, and knew which of them its Claude loads.
+    if env.get(vars::CLAUDE_SWITCH_LAUNCHER).is_some() {
+        return None;
+    }
+    let cwd = std::env::current_dir().ok().map(|cwd| project::as_text(&cwd));
+    Sources::of_env(env, cwd.as_deref()).overrides(env).into_iter().next().map(|it| it.key)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sources(layers: &[&str]) -> Sources {
+        let source = |(at, json): (usize, &&str)| Source {
+            name: at.to_string(),
+            settings: Settings::parse(json.as_bytes(), "".into()).unwrap(),
+        };
+        Sources { own: layers.iter().enumerate().map(source).collect(), policy: Policy::default() }
+    }
+
+    fn found(layers: &[&str], env: &Env) -> Vec<String> {
+        sources(layers).overrides(env).iter().map(Cause::to_string).collect()
+    }
+
+    #[test]
+    fn a_stronger_source_can_blank_an_override() {
+        let set = r#"{"apiKeyHelper": "key", "env": {"CLAUDE_CODE_USE_VERTEX": 1}}"#;
+        let blank = r#"{"env": {"CLAUDE_CODE_USE_VERTEX": ""}}"#;
+        assert_eq!(found(&[set, blank], &Env::default()), ["0 sets `apiKeyHelper`"]);
+        assert_eq!(found(&[blank, set], &Env::default()).len(), 2);
+    }
+
+    #[test]
+    fn federation_may_be_split_between_the_environment_and_a_file() {
+        let org = r#"{"env": {"ANTHROPIC_ORGANIZATION_ID": "o"}}"#;
+        assert_eq!(found(&[org], &Env::default()), [""; 0]);
+        let env = Env::default().with(overrides::FEDERATION_RULE, "r");
+        assert_eq!(found(&[org], &env), ["0 sets `env.ANTHROPIC_ORGANIZATION_ID`"]);
+    }
+}

@@ -1,0 +1,65 @@
+//! The user's arguments that name content: settings, and pipes that can be read only once.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+
+use camino::Utf8Path;
+use switch_claude::args::Args;
+use switch_claude::settings::{self, Settings};
+use switch_registry::StateDir;
+use switch_types::Env;
+
+use super::handed;
+
+/// In a folder that we hand to Claude: the file that it gets as `--settings`.
+pub(super) const MERGED: &str = "settings.json";
+
+/// Beside that: the part of it that the user passed.
+pub(super) const PASSED: &str = "passed.json";
+
+/// The settings that the user passed, with their paths made absolute. There are none to be had
+/// while they are in a pipe that could not be copied.
+pub(crate) fn passed_settings(
+    state: &StateDir,
+    env: &Env,
+    args: &Args,
+) -> Result<Option<Settings>, switch_claude::Error> {
+    let Some(value) = args.value(settings::OPTION) else { return Ok(Some(Settings::default())) };
+    if is_pipe(value) {
+        return Ok(None);
+    }
+    // Claude names our file in the command that it prints for resuming. What we added to it was
+    // for one account, which need not be this one.
+    let path = value.to_str().map(Utf8Path::new).filter(|it| it.file_name() == Some(MERGED));
+    let original = path.and_then(|it| handed::folder_of(state, it)).map(|ours| ours.join(PASSED));
+    Settings::from_argument(original.as_ref().map_or(value, |it| it.as_os_str()), env).map(Some)
+}
+
+pub(crate) fn has_piped_settings(args: &Args) -> bool {
+    args.value(settings::OPTION).is_some_and(is_pipe)
+}
+
+/// Whether `value` is what a shell makes of `<(...)`.
+pub(crate) fn is_pipe(value: &OsStr) -> bool {
+    let descriptor = |dir| value.to_str()?.strip_prefix(dir)?.parse::<u32>().ok();
+    ["/dev/fd/", "/proc/self/fd/"].into_iter().find_map(descriptor).is_some()
+}
+
+/// `args` with a copy in place of each pipe, which we and every Claude after a switch need too.
+/// Where nothing can be written the pipes are left unread, for one Claude to have.
+pub(crate) fn keep_pipes(state: &StateDir, args: Args) -> io::Result<Args> {
+    args.with_values(|value| {
+        if !is_pipe(value) || !has_room(state) {
+            return Ok(None);
+        }
+        let folder = handed::keep(state, &[("argument", &fs_err::read(value)?)])?;
+        Ok(Some(OsString::from(folder.join("argument"))))
+    })
+}
+
+fn has_room(state: &StateDir) -> bool {
+    let probe = state.handed().join(format!(".{}", std::process::id()));
+    let written = switch_files::write_cache(&probe, &[0; 64 << 10]);
+    let _ = fs_err::remove_file(probe);
+    written.is_ok()
+}
