@@ -22,7 +22,6 @@ fn assert_nothing_crossed(home: &Home) {
     for request in home.mock().requests().iter().filter(|it| is_login(it)) {
         assert_eq!(request.host, ANTHROPIC, "{request:?}");
         assert!(!request.headers.contains_key("x-gateway"), "{request:?}");
-        assert_ne!(request.model(), "gateway-model");
     }
 }
 
@@ -56,6 +55,7 @@ fn a_named_or_bound_account_drops_both_and_says_so() {
         let output = run.run().ok().says(&format!("[{who}] heard"));
         output.says("ignoring ANTHROPIC_AUTH_TOKEN, ANTHROPIC_BASE_URL, ANTHROPIC_CUSTOM_HEADERS");
     }
+    assert!(home.mock().turns().iter().all(|turn| turn.model() != "gateway-model"));
     assert_nothing_crossed(&home);
 }
 

@@ -45,6 +45,14 @@ fn settings_plugin_and_piped_arguments_stay_and_are_private() {
 }
 
 #[test]
+fn settings_on_standard_input_still_reach_claude() {
+    let home = fake();
+    let run = command(&home, "claude-personal -p --settings /dev/stdin").stdin(r#"{"a": 1}"#);
+    let seen = run.run().ok().json();
+    assert_eq!(home.read(seen["args"][2].as_str().unwrap()), r#"{"a": 1}"#);
+}
+
+#[test]
 fn equal_starts_share_a_folder_and_old_or_surplus_ones_go() {
     let home = fake();
     let run = |line| leave(&start(&home, command(&home, line)));

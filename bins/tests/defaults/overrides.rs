@@ -112,6 +112,7 @@ fn a_terminal_that_is_overridden_after_its_start_is_not_moved_automatically() {
     let home = fake();
     set_personal(&home, "theme", json!("dark"));
     home.switchctl(["config", "set", "auto.enabled", "true"]).ok();
+    home.switchctl(["list"]).ok();
     let screen = start(&home, command(&home, "claude-work"));
     talk(&home, &screen, "work", "hello");
     set_shared(&home, "apiKeyHelper", json!("echo key"));

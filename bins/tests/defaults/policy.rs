@@ -17,6 +17,11 @@ fn with_server_policy() -> Option<Home> {
     home.mock().account("personal", |account| {
         account.routes.insert("/api/claude_code/settings".into(), (200, policy));
     });
+    // That makes the seat known, and may have fetched the policy in passing.
+    home.switchctl(["list"]).ok();
+    for file in ["remote-settings.json", "remote-settings.json.synced-at"] {
+        let _ = fs_err::remove_file(home.join(PERSONAL).join(file));
+    }
     Some(home)
 }
 
@@ -35,7 +40,6 @@ fn a_server_side_policy_refuses_the_move_and_doctor_names_it() {
 #[test]
 fn a_start_there_leaves_no_launcher_waiting() {
     let Some(home) = with_server_policy() else { return };
-    home.switchctl(["list", "--refresh"]).ok();
     let screen = command(&home, "claude-personal").screen_sized(250, 50);
     screen.wait_for_prompt();
     screen.type_line("hello");

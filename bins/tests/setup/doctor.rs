@@ -232,7 +232,7 @@ fn overrides_of_the_login_are_named_without_their_values() {
     home.set_env("ANTHROPIC_API_KEY", "hunter2");
     home.set_env("CLAUDE_CODE_USE_VERTEX", "1");
     home.set_env("CLAUDE_CODE_USE_BEDROCK", "0");
-    edit_json(&home, SETTINGS, |it| it["apiKeyHelper"] = json!("echo hunter2"));
+    home.write("project/.claude/settings.local.json", r#"{"apiKeyHelper": "echo hunter2"}"#);
     let env = json!({"env": {"ANTHROPIC_AUTH_TOKEN": "hunter2", "CLAUDE_CODE_USE_FOUNDRY": 1, "OTHER": "x"}});
     home.write("project/.claude/settings.json", env.to_string());
     insta::assert_snapshot!(doctor(&home));

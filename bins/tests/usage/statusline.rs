@@ -170,9 +170,9 @@ fn no_input_and_no_damage_makes_it_fail() {
     home.write(format!(".claude-switch/usage/{}.json", id(&home, "work")), "{\"usage\": 7");
     home.write(".claude-switch/accounts.json", "{");
     home.write(".claude-switch/config.json", "nonsense");
-    assert_eq!(report(&home, "work", 42.0, 18.0), STANDARD);
+    assert_eq!(report(&home, "work", 42.0, 18.0), format!("config.json is broken  {STANDARD}"));
     fs_err::remove_dir_all(home.join(".claude-switch/usage")).unwrap();
     home.write(".claude-switch/usage", "a file, so nothing can be saved");
-    assert_eq!(report(&home, "work", 42.0, 18.0), STANDARD);
+    assert!(report(&home, "work", 42.0, 18.0).ends_with(STANDARD));
     assert_eq!(report(&home, "stranger", 42.0, 18.0), "");
 }

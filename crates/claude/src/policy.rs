@@ -21,7 +21,7 @@ const MACHINE_DIR: &str = if cfg!(windows) {
 ///
 /// Claude passes over the weaker sources when a stronger one applies, but whether the server's
 /// applies depends on how that Claude connects. So here a key counts from whichever source sets it.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Policy {
     /// Weakest first.
     sources: Vec<Source>,

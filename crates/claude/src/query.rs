@@ -25,14 +25,6 @@ const PATIENCE: Duration = Duration::from_secs(60);
 const CONTROL: &str = "-p --input-format stream-json --output-format stream-json --verbose \
     --no-session-persistence --safe-mode";
 
-/// Whether a query loads the user's settings, which may hold another credential or address.
-#[derive(Clone, Copy)]
-enum UserSettings<'a> {
-    Loaded,
-    /// Only their other variables apply, such as those of a network proxy.
-    Skipped(&'a Sources),
-}
-
 /// What `claude auth status` says.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -103,27 +95,14 @@ impl Query<'_> {
     /// Claude Code's version.
     pub fn version(self) -> Result<Version, Error> {
         let question = "--version";
-        let answer = self.ask(question, "", UserSettings::Loaded)?;
+        let answer = self.ask(question, "", None)?;
         Version::parse(&answer).ok_or(Error::Unreadable { question, cause: "no version".into() })
     }
 
     /// Whose login is stored. This is not read-only: Claude refreshes a token that has run out.
     pub fn auth_status(self) -> Result<AuthStatus, Error> {
-        // On another credential Claude says that it is signed in, and names nobody.
-        let is_nameless = |status: &AuthStatus| status.logged_in && status.email.is_none();
-        let status = self.status_with(UserSettings::Loaded)?;
-        if !is_nameless(&status) {
-            return Ok(status);
-        }
-        let sources = Sources::of_env(self.env, None);
-        let Some(cause) = sources.overrides(self.env).pop() else { return Ok(status) };
-        let status = self.status_with(UserSettings::Skipped(&sources))?;
-        if is_nameless(&status) { Err(Error::Overridden { cause }) } else { Ok(status) }
-    }
-
-    fn status_with(self, settings: UserSettings<'_>) -> Result<AuthStatus, Error> {
         let question = "auth status --json";
-        let answer = self.ask(question, "", settings)?;
+        let answer = self.ask(question, "", self.settings_to_skip()?.as_ref())?;
         // A wrapper script may print something of its own first.
         let json = &answer[answer.find('{').unwrap_or_default()..];
         serde_json::from_str(json)
@@ -132,7 +111,9 @@ impl Query<'_> {
 
     /// Signs the account out.
     pub fn logout(self) -> Result<(), Error> {
-        self.ask("auth logout", "", UserSettings::Loaded).map(drop)
+        // The stored login can be removed whatever outranks it.
+        let skipped = self.settings_to_skip().unwrap_or_default();
+        self.ask("auth logout", "", skipped.as_ref()).map(drop)
     }
 
     /// The account's usage. It makes no model call.
@@ -153,24 +134,29 @@ impl Query<'_> {
     }
 
     fn control(self, request: &str) -> Result<String, Error> {
-        let sources = Sources::of_env(self.env, None);
-        let causes = sources.overrides(self.env);
-        if let Some(cause) = causes.iter().find(|it| it.is_policy) {
-            return Err(Error::Overridden { cause: cause.clone() });
-        }
-        let is_plain = causes.is_empty() && sources.address().is_none();
-        let settings =
-            if is_plain { UserSettings::Loaded } else { UserSettings::Skipped(&sources) };
         let input = format!(r#"{{"type":"control_request","request_id":"1","request":{request}}}"#);
-        self.ask(CONTROL, &(input + "\n"), settings)
+        self.ask(CONTROL, &(input + "\n"), self.settings_to_skip()?.as_ref())
     }
 
-    /// Its input and output are files, so that it can finish even if we do not.
+    /// The user's settings, if they hold another credential or address and so must not be loaded.
+    /// It fails if the login would be outranked even without them.
+    fn settings_to_skip(self) -> Result<Option<Sources>, Error> {
+        let sources = Sources::of_env(self.env, None);
+        if let Some(cause) = sources.without_own().overrides(self.env).pop() {
+            return Err(Error::Overridden { cause });
+        }
+        let is_in_the_way = !sources.overrides(self.env).is_empty()
+            || sources.address().is_some_and(|cause| !cause.is_policy);
+        Ok(is_in_the_way.then_some(sources))
+    }
+
+    /// Its input and output are files, so that it can finish even if we do not. Of `skipped`
+    /// settings only the other variables apply, such as those of a network proxy.
     fn ask(
         self,
         question: &'static str,
         input: &str,
-        settings: UserSettings<'_>,
+        skipped: Option<&Sources>,
     ) -> Result<String, Error> {
         let folder = self.lock.parent().unwrap_or(self.lock);
         switch_files::create_private_dir(folder)?;
@@ -179,15 +165,13 @@ impl Query<'_> {
         stdin.write_all(input.as_bytes())?;
         stdin.rewind()?;
 
-        let (mut env, option) = match settings {
-            UserSettings::Loaded => (self.env.clone(), None),
-            UserSettings::Skipped(it) => (it.applied_to(self.env), Some("--setting-sources=")),
-        };
+        let mut env = skipped.map_or_else(|| self.env.clone(), |it| it.applied_to(self.env));
         // No query needs a model, so none has a reason to bring the login to another address.
         let session = vars::CLAUDE_SESSION.iter().copied().chain([vars::CLAUDE_SWITCH_LAUNCHER]);
         session.chain(overrides::names()).for_each(|name| env.remove(name));
         let mut command = self.claude.command(&env);
-        command.args(option).args(question.split(' ')).current_dir(folder);
+        command.args(skipped.map(|_| "--setting-sources="));
+        command.args(question.split(' ')).current_dir(folder);
         command.stdin(stdin).stdout(stdout.try_clone()?).stderr(Stdio::null());
         platform::detach(&mut command);
         let (_turn, mut child) = Turn::spawn(self.lock, &mut command, PATIENCE)?;

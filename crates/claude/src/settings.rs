@@ -111,7 +111,7 @@ impl Settings {
 }
 
 /// Settings with the name of the place that they come from.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Source {
     pub(crate) name: String,
     pub(crate) settings: Settings,

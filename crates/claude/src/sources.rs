@@ -41,6 +41,11 @@ impl Sources {
         self
     }
 
+    /// These, less what `--setting-sources` can switch off.
+    pub(crate) fn without_own(&self) -> Self {
+        Self { own: Vec::new(), policy: self.policy.clone() }
+    }
+
     /// The policy.
     pub fn policy(&self) -> &Policy {
         &self.policy

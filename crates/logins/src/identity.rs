@@ -2,6 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use switch_claude::fingerprint::Fingerprint;
+use switch_claude::policy::Policy;
 use switch_claude::query::Query;
 use switch_files::Lock;
 use switch_registry::{Account, Identity, Login, Registry, Standing, StateDir};
@@ -46,6 +47,25 @@ pub fn ask<T>(
     let env = Environment::of(state, env, &Registry::default(), account).env;
     let lock = state.identities().join(format!("{}.lock", account.id));
     question(Query { claude: &claude, env: &env, lock: &lock })
+}
+
+/// Whether `account` belongs to an organisation whose policy Claude has never fetched.
+pub fn may_have_unknown_policy(state: &StateDir, account: &Account) -> bool {
+    account.owner.as_ref().is_some_and(Login::is_organisational)
+        && !Policy::is_fetched(&account.config_dir.path(state.home()))
+}
+
+/// Has Claude fetch that policy before the account's first conversation. It is tried only once, so
+/// that no later start waits for a server.
+pub fn fetch_first_policy(state: &StateDir, env: &Env, account: &Account) {
+    let tried = state.identities().join(format!("{}.policy", account.id));
+    if may_have_unknown_policy(state, account)
+        && !tried.exists()
+        && switch_files::write_cache(&tried, b"").is_ok()
+    {
+        // A failure must not stop the start, in which Claude tries for itself.
+        let _ = ask(state, env, account, |claude| claude.fetch_policy());
+    }
 }
 
 fn fingerprint(state: &StateDir, account: &Account) -> Fingerprint {

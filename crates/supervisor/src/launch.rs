@@ -10,6 +10,7 @@ use switch_claude::args::Args;
 use switch_claude::settings::Settings;
 use switch_claude::sources::Sources;
 use switch_claude::{Claude, overrides, project};
+use switch_logins::identity;
 use switch_registry::{Registry, StateDir};
 use switch_select::choose::{Choice, Wanted, choose};
 use switch_select::environment::Environment;
@@ -86,6 +87,7 @@ impl Launch {
             Ok(None) | Err(_) => Settings::default(),
         };
 
+        account.iter().for_each(|account| identity::fetch_first_policy(&state, env, account));
         let (dir, project) = (choice.dir.path(state.home()), cwd.as_deref().unwrap_or(".".into()));
         let sources = Sources::read(&dir, Some(project), &args).passing(passed.clone());
         let mut environment = Environment::of_choice(&state, env, &registry, &choice);

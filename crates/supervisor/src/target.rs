@@ -2,10 +2,9 @@
 
 use jiff::Timestamp;
 use switch_claude::Cause;
-use switch_claude::policy::Policy;
 use switch_logins::identity;
 use switch_protocol::LauncherRecord;
-use switch_registry::{Account, Login, Standing};
+use switch_registry::{Account, Standing};
 use switch_select::environment::Environment;
 use switch_types::{AccountName, Hint};
 
@@ -38,8 +37,7 @@ impl Hint for Objection {
 pub(crate) fn check_settings(context: &LaunchContext, account: &Account) -> Result<(), Objection> {
     let LaunchContext { state, env, .. } = context;
     let name = || account.name.clone();
-    let is_managed = account.owner.as_ref().is_some_and(Login::is_organisational);
-    if is_managed && !Policy::is_fetched(&context.dir(account)) {
+    if identity::may_have_unknown_policy(state, account) {
         // If this fails, the Claude that takes the conversation is unlikely to get a policy either.
         let _ = identity::ask(state, env, account, |claude| claude.fetch_policy());
     }

@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io;
+use std::path::Path;
 
 use camino::Utf8Path;
 use switch_claude::args::Args;
@@ -25,7 +26,7 @@ pub(crate) fn passed_settings(
     args: &Args,
 ) -> Result<Option<Settings>, switch_claude::Error> {
     let Some(value) = args.value(settings::OPTION) else { return Ok(Some(Settings::default())) };
-    if is_pipe(value) {
+    if has_piped_settings(args) {
         return Ok(None);
     }
     // Claude names our file in the command that it prints for resuming. What we added to it was
@@ -35,8 +36,10 @@ pub(crate) fn passed_settings(
     Settings::from_argument(original.as_ref().map_or(value, |it| it.as_os_str()), env).map(Some)
 }
 
+/// Whether the settings can be read only once, as from `<(...)`, standard input or a named pipe.
 pub(crate) fn has_piped_settings(args: &Args) -> bool {
-    args.value(settings::OPTION).is_some_and(is_pipe)
+    let is_stream = |it| Path::new(it).metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
+    args.value(settings::OPTION).is_some_and(|value| is_pipe(value) || is_stream(value))
 }
 
 /// Whether `value` is what a shell makes of `<(...)`.
@@ -48,8 +51,10 @@ pub(crate) fn is_pipe(value: &OsStr) -> bool {
 /// `args` with a copy in place of each pipe, which we and every Claude after a switch need too.
 /// Where nothing can be written the pipes are left unread, for one Claude to have.
 pub(crate) fn keep_pipes(state: &StateDir, args: Args) -> io::Result<Args> {
+    let settings = args.value(settings::OPTION).filter(|_| has_piped_settings(&args));
+    let settings = settings.map(OsStr::to_owned);
     args.with_values(|value| {
-        if !is_pipe(value) || !has_room(state) {
+        if !(is_pipe(value) || settings.as_deref() == Some(value)) || !has_room(state) {
             return Ok(None);
         }
         let folder = handed::keep(state, &[("argument", &fs_err::read(value)?)])?;
