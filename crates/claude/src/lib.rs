@@ -4,12 +4,16 @@
 
 pub mod args;
 pub mod brief;
+mod cause;
 pub mod entries;
 mod error;
+pub mod fingerprint;
 pub mod hook;
 mod lenient;
 pub mod module;
+pub mod overrides;
 mod platform;
+pub mod policy;
 pub mod process;
 mod program;
 pub mod project;
@@ -18,12 +22,14 @@ pub mod queue;
 pub mod screen;
 pub mod session;
 pub mod settings;
+pub mod sources;
 pub mod state_file;
 pub mod statusline;
 pub mod theme;
 pub mod transcript;
 mod version;
 
+pub use cause::Cause;
 pub use error::Error;
 pub use program::Claude;
 pub use version::Version;

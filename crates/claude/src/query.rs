@@ -1,9 +1,11 @@
 //! Asking the `claude` binary, which alone may touch a login, about it.
 
+mod turn;
+
 use std::io::{Read, Seek, Write};
 use std::process::Stdio;
 use std::sync::mpsc;
-use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::time::Duration;
 
 use camino::Utf8Path;
 use jiff::Timestamp;
@@ -11,11 +13,17 @@ use serde::Deserialize;
 use serde_json::Value;
 use switch_types::{Env, vars};
 
+use self::turn::Turn;
 use crate::lenient::or_default;
-use crate::{Claude, Error, Version, platform};
+use crate::sources::Sources;
+use crate::{Claude, Error, Version, overrides, platform};
 
 /// A query may be refreshing a token, and ending it then would lose the login.
 const PATIENCE: Duration = Duration::from_secs(60);
+
+/// The arguments with which Claude takes control requests, and calls no model unasked.
+const CONTROL: &str = "-p --input-format stream-json --output-format stream-json --verbose \
+    --no-session-persistence --safe-mode";
 
 /// What `claude auth status` says.
 #[derive(Clone, Debug, Deserialize)]
@@ -87,14 +95,14 @@ impl Query<'_> {
     /// Claude Code's version.
     pub fn version(self) -> Result<Version, Error> {
         let question = "--version";
-        let answer = self.ask(question, "")?;
+        let answer = self.ask(question, "", None)?;
         Version::parse(&answer).ok_or(Error::Unreadable { question, cause: "no version".into() })
     }
 
-    /// Who is signed in. This is not read-only: Claude refreshes a token that has run out.
+    /// Whose login is stored. This is not read-only: Claude refreshes a token that has run out.
     pub fn auth_status(self) -> Result<AuthStatus, Error> {
         let question = "auth status --json";
-        let answer = self.ask(question, "")?;
+        let answer = self.ask(question, "", self.settings_to_skip()?.as_ref())?;
         // A wrapper script may print something of its own first.
         let json = &answer[answer.find('{').unwrap_or_default()..];
         serde_json::from_str(json)
@@ -103,7 +111,9 @@ impl Query<'_> {
 
     /// Signs the account out.
     pub fn logout(self) -> Result<(), Error> {
-        self.ask("auth logout", "").map(drop)
+        // The stored login can be removed whatever outranks it.
+        let skipped = self.settings_to_skip().unwrap_or_default();
+        self.ask("auth logout", "", skipped.as_ref()).map(drop)
     }
 
     /// The account's usage. It makes no model call.
@@ -115,40 +125,65 @@ impl Query<'_> {
             });
         }
         // Without `skip_behaviors` Claude reads a week of transcripts to answer.
-        let request = r#"{"type":"control_request","request_id":"1","request":{"subtype":"get_usage","skip_behaviors":true}}"#;
-        let question = "-p --input-format stream-json --output-format stream-json --verbose \
-            --no-session-persistence --safe-mode";
-        usage_in(&self.ask(question, &format!("{request}\n"))?)
+        usage_in(&self.control(r#"{"subtype":"get_usage","skip_behaviors":true}"#)?)
     }
 
-    /// Its input and output are files, so that it can finish even if we do not.
-    fn ask(self, question: &'static str, input: &str) -> Result<String, Error> {
+    /// Has Claude fetch the policy of the account's organisation, as it does whenever it starts.
+    pub fn fetch_policy(self) -> Result<(), Error> {
+        self.control(r#"{"subtype":"initialize"}"#).map(drop)
+    }
+
+    fn control(self, request: &str) -> Result<String, Error> {
+        let input = format!(r#"{{"type":"control_request","request_id":"1","request":{request}}}"#);
+        self.ask(CONTROL, &(input + "\n"), self.settings_to_skip()?.as_ref())
+    }
+
+    /// The user's settings, if they hold another credential or address and so must not be loaded.
+    /// It fails if the login would be outranked even without them.
+    fn settings_to_skip(self) -> Result<Option<Sources>, Error> {
+        let sources = Sources::of_env(self.env, None);
+        if let Some(cause) = sources.without_own().overrides(self.env).pop() {
+            return Err(Error::Overridden { cause });
+        }
+        let is_in_the_way = !sources.overrides(self.env).is_empty()
+            || sources.address().is_some_and(|cause| !cause.is_policy);
+        Ok(is_in_the_way.then_some(sources))
+    }
+
+    /// Its input and output are files, so that it can finish even if we do not. Of `skipped`
+    /// settings only the other variables apply, such as those of a network proxy.
+    fn ask(
+        self,
+        question: &'static str,
+        input: &str,
+        skipped: Option<&Sources>,
+    ) -> Result<String, Error> {
         let folder = self.lock.parent().unwrap_or(self.lock);
         switch_files::create_private_dir(folder)?;
-        let turn = wait_for_turn(self.lock)?.ok_or(Error::Timeout { question })?;
         let (mut stdin, mut stdout) =
             (tempfile::tempfile_in(folder)?, tempfile::tempfile_in(folder)?);
         stdin.write_all(input.as_bytes())?;
         stdin.rewind()?;
 
-        let mut env = self.env.clone();
-        for name in vars::CLAUDE_SESSION.iter().chain(&[vars::CLAUDE_SWITCH_LAUNCHER]) {
-            env.remove(name);
-        }
+        let mut env = skipped.map_or_else(|| self.env.clone(), |it| it.applied_to(self.env));
+        // No query needs a model, so none has a reason to bring the login to another address.
+        let session = vars::CLAUDE_SESSION.iter().copied().chain([vars::CLAUDE_SWITCH_LAUNCHER]);
+        session.chain(overrides::names()).for_each(|name| env.remove(name));
         let mut command = self.claude.command(&env);
+        command.args(skipped.map(|_| "--setting-sources="));
         command.args(question.split(' ')).current_dir(folder);
         command.stdin(stdin).stdout(stdout.try_clone()?).stderr(Stdio::null());
-        platform::detach(&mut command, &turn)?;
-        let mut child = command.spawn()?;
+        platform::detach(&mut command);
+        let (_turn, mut child) = Turn::spawn(self.lock, &mut command, PATIENCE)?;
 
         let (pid, (done, finished)) = (child.id(), mpsc::channel());
         std::thread::spawn(move || done.send(child.wait()));
+        // If we were suspended, the time is up before the other thread has seen Claude's end.
         let outcome = finished.recv_timeout(PATIENCE);
+        let outcome = outcome.or_else(|_| finished.recv_timeout(Duration::from_secs(1)));
         if outcome.is_err() {
             crate::process::kill(pid);
         }
-        // A process that Claude left behind may share the lock. Closing our handle is not enough.
-        let _ = turn.unlock();
         outcome.map_err(|_| Error::Timeout { question })??;
 
         let mut answer = Vec::new();
@@ -156,23 +191,6 @@ impl Query<'_> {
         stdout.take(16 << 20).read_to_end(&mut answer)?;
         Ok(String::from_utf8_lossy(&answer).into_owned())
     }
-}
-
-/// The lock, unless a query that outlived its caller hangs on to it.
-fn wait_for_turn(path: &Utf8Path) -> std::io::Result<Option<std::fs::File>> {
-    let mut options = fs_err::OpenOptions::new();
-    #[cfg(unix)]
-    fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let file = options.create(true).write(true).open(path)?.into_file();
-    let started = Instant::now();
-    while started.elapsed() < PATIENCE {
-        match file.try_lock() {
-            Ok(()) => return Ok(Some(file)),
-            Err(std::fs::TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
-            Err(std::fs::TryLockError::Error(why)) => return Err(why),
-        }
-    }
-    Ok(None)
 }
 
 fn usage_in(stream: &str) -> Result<UsageReport, Error> {
@@ -205,12 +223,4 @@ fn usage_in(stream: &str) -> Result<UsageReport, Error> {
         }
     };
     Err(Error::NoUsage { cause: cause.to_owned() })
-}
-
-/// A mark that changes whenever the login stored in `dir` does, taken without opening it. There is
-/// none where the login is in the Keychain.
-pub fn login_fingerprint(dir: &Utf8Path) -> Option<String> {
-    let file = fs_err::metadata(dir.join(".credentials.json")).ok()?;
-    let modified = file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
-    Some(format!("{}-{}", modified.as_nanos(), file.len()))
 }
