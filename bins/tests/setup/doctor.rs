@@ -368,15 +368,13 @@ fn a_claude_that_comes_before_ours_is_named() {
 }
 
 #[test]
-fn an_alias_that_wins_over_our_claude_is_named() {
+fn an_alias_that_does_not_reach_our_claude_is_named() {
     let home = healthy();
-    let (block, alias) = (home.read(".bashrc"), "alias claude=~/.claude/local/claude\n");
-    for harmless in [format!("{alias}{block}"), format!("{block}alias claude='claude --ide'\n")] {
-        home.write(".bashrc", harmless);
-        assert_well(doctor(&home));
-    }
-    home.write(".bashrc", format!("{block}{alias}"));
-    doctor(&home).ok().says("line 4 of [HOME]/.bashrc makes `claude` an alias");
+    home.write(".bashrc", home.read(".bashrc") + ". ~/.bash_aliases\n");
+    home.write(".bash_aliases", "alias claude='claude --ide'\n");
+    assert_well(doctor(&home));
+    home.write(".bash_aliases", "alias claude=~/.claude/local/claude\n");
+    doctor(&home).ok().says("in bash, `claude` is your own alias, which cannot switch");
 }
 
 /// Windows PowerShell is stood in for by a script, so this checks our half alone.

@@ -11,8 +11,6 @@ use crate::{
 fn the_plan_is_a_diff_and_a_list_of_paths() {
     let home = home!();
     home.write(".bashrc", "umask 022\nexport GH=ghp_secret\n");
-    // Without this, macOS gets a warning too.
-    home.write(".bash_profile", ". ~/.bashrc\n");
     home.write(SETTINGS, "{\n  \"env\": {\"A\": \"secret\"}\n}\n");
     let before = home.tree();
     insta::assert_snapshot!(home.switchctl(["setup", "--dry-run", "--profile", "bash=~/.bashrc"]));

@@ -4,12 +4,15 @@
 
 mod doctor;
 mod install;
+mod login_shells;
 mod migrate;
+mod own_commands;
 mod profiles;
 mod python;
 mod python_home;
 mod released;
 mod settings;
+mod shell;
 
 use serde_json::Value;
 use switch_testkit::{Home, Output, Tree};

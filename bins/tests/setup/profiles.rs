@@ -19,7 +19,7 @@ fn each_profile_that_is_found_gets_one_block_and_gives_it_back() {
 
     setup(&home, &[]).ok();
     let mut edited = before.changes(&users_files(&home));
-    edited.retain(|change| !change.starts_with("+ .claude/"));
+    edited.retain(|change| !change.starts_with("+ "));
     let expected = [".config/fish/config.fish", powershell, "dotfiles/bashrc", "z/.zshrc"];
     assert_eq!(edited, expected.map(|path| format!("~ {path}")));
     assert!(matches!(home.tree().0["dotfiles/bashrc"], Entry::File(0o644, _)));
@@ -51,30 +51,6 @@ fn unbalanced_markers_are_refused() {
     let home = home!();
     home.write(".bashrc", format!("a\n{BEGIN}\nmine\n"));
     assert_refused(&home, &[], "marker on line 2");
-}
-
-#[test]
-fn an_alias_is_shown_with_a_command_that_keeps_it() {
-    let home = home!();
-    home.write(".bashrc", "alias claude='$HOME/.claude/local/claude --ide'\n");
-    let advice =
-        r#"switchctl config set launcher.command '["[HOME]/.claude/local/claude","--ide"]'"#;
-    home.switchctl(["setup", "--dry-run"]).ok().says("line 1 of [HOME]/.bashrc").says(advice);
-
-    for (command, advice) in [
-        ("claude --settings ~/m.json", r#"["claude","--settings","[HOME]/m.json"]"#),
-        ("CLAUDE_CONFIG_DIR=~/claude claude", "move it below switchctl's block"),
-        ("nice claude", "move it below switchctl's block"),
-        (r#"claude --name "$(date)""#, "move it below switchctl's block"),
-        ("nice ~/bin/claude", "put that in a script"),
-    ] {
-        home.write(".bashrc", format!("alias claude='{command}'\n"));
-        home.switchctl(["setup", "--dry-run"]).ok().says(advice);
-    }
-
-    home.write(".bashrc", "alias claude='MY_TOKEN=hunter2 claude'\n");
-    let output = home.switchctl(["setup", "--dry-run"]).ok().says("defines `claude`");
-    assert!(!output.to_string().contains("hunter2"), "{output}");
 }
 
 #[test]

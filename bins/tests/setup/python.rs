@@ -55,16 +55,34 @@ fn the_older_form_of_the_recorded_statusline_is_kept_too() {
 }
 
 #[test]
-fn shells_that_are_still_open_reach_the_launcher() {
+fn the_old_script_goes_to_the_backups_and_a_new_shell_is_asked_for() {
+    for linked in [false, true] {
+        let home = installed();
+        let script = home.read(SCRIPT);
+        if linked {
+            fs_err::rename(home.join(SCRIPT), home.join("clone/script.py")).unwrap();
+            home.symlink("clone/script.py", SCRIPT);
+        }
+        setup(&home, &[]).ok().says("open a new shell");
+        assert!(!home.exists(SCRIPT));
+        assert_eq!(home.read(".claude-switch/backups/python/claude_switch.py"), script);
+        assert_eq!(home.exists("clone/script.py"), linked);
+    }
+}
+
+#[test]
+fn a_hook_that_cannot_be_taken_out_blocks_no_prompt() {
     let Some(python) = tool("python3") else { return };
     let home = installed();
+    home.chmod(SETTINGS, 0o444);
     setup(&home, &[]).ok();
-    home.script(".claude-switch/libexec/launch", r#"printf '%s,' "$@""#);
-    let run =
-        |args: &[&str]| home.command(&python).arg(home.join(SCRIPT)).args(args).run().ok().stdout;
-    assert_eq!(run(&["run", "auto", "-p", "a b"]), "--account,my-auto,--,-p,a b,");
-    assert_eq!(run(&["run", "-"]), "--,");
-    assert_eq!(run(&["--claude-switch", "hook"]), "");
+    let hook = home.command(python).arg(home.join(SCRIPT)).args(["--claude-switch", "hook"]);
+    assert_eq!(hook.run().ok().stdout, "");
+
+    home.chmod(SETTINGS, 0o644);
+    setup(&home, &[]).ok();
+    assert!(!home.exists(SCRIPT));
+    assert!(home.read(".claude-switch/backups/python/claude_switch.py").contains("old script"));
 }
 
 #[test]

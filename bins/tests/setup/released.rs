@@ -4,6 +4,7 @@ use serde_json::json;
 use switch_registry::{Env, ShareLevel, StateDir};
 use switch_testkit::{Entry, Home, Tree, home};
 
+use crate::shell::{first_claude, reset_path};
 use crate::{REGISTRY, SETTINGS, SKILL, earlier_statusline, uninstall};
 
 const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/state/0.1.0");
@@ -101,14 +102,45 @@ fn uninstall_gives_the_user_s_files_back_before_or_after_an_upgrade() {
         assert_eq!(home.read(".config/fish/config.fish"), "set -g fish_greeting\n");
         assert_eq!(home.read(SETTINGS), original);
         assert_eq!(home.read_json(SETTINGS)["statusLine"]["command"], "echo 'mine'");
-        for ours in [".zshrc", SKILL, ".claude-client/settings.json", ".pi/bot/skills"] {
+        for ours in [
+            ".zshrc",
+            ".zlogin",
+            ".profile",
+            ".config/fish/conf.d",
+            SKILL,
+            ".claude-client/settings.json",
+            ".pi/bot/skills",
+        ] {
             assert!(!home.exists(ours), "{ours}");
         }
-        for ours in ["bin", "libexec", "shell", "claude_switch.py"] {
+        for ours in ["bin", "front", "libexec", "shell", "claude_switch.py"] {
             assert!(!home.exists(format!(".claude-switch/{ours}")), "{ours}");
         }
         assert!(home.join(".claude-personal/skills").is_dir(), "a shared link was broken");
         assert_eq!(kept(), before);
         assert_eq!(home.read_json(REGISTRY)["accounts"], accounts);
+    }
+}
+
+#[test]
+fn an_upgrade_reaches_login_shells_and_zdotdir_and_removes_the_python_stand_in() {
+    for upgrade in [["doctor", "--fix"], ["setup", "--yes"]] {
+        let home = released();
+        home.symlink(home.claude_path(), ".local/bin/claude");
+        let login = format!("{}PATH=\"$HOME/.local/bin:$PATH\"\n", reset_path(&home));
+        home.write(".profile", &login);
+        home.write(".zshenv", "ZDOTDIR=~/zsh\n");
+        home.write("zsh/.zprofile", &login);
+        home.write("zsh/.zshrc", "");
+        let found = home.switchctl(["doctor"]).exits(1).says("the block in [HOME]/.profile");
+        found.says("claude_switch.py is left over");
+
+        home.switchctl(upgrade).ok();
+        for (shell, flags) in [("bash", "-lc"), ("dash", "-lc"), ("zsh", "-lc"), ("zsh", "-ic")] {
+            let Some(first) = first_claude(&home, shell, flags) else { continue };
+            assert_eq!(first, home.join(".claude-switch/bin/claude"), "{shell} {flags}");
+        }
+        assert!(!home.exists(".claude-switch/claude_switch.py"));
+        assert!(!home.exists(".claude-switch/backups/python/claude_switch.py"));
     }
 }

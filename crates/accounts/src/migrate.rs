@@ -3,7 +3,8 @@
 
 use camino::Utf8Path;
 use switch_install::manifest::InstallManifest;
-use switch_install::{commands, entries};
+use switch_install::survey::Survey;
+use switch_install::{commands, entries, profiles};
 use switch_plan::{Plan, PlanError};
 use switch_registry::StateDir;
 use switch_types::Env;
@@ -17,6 +18,8 @@ use crate::installation;
 /// `programs`, as setup does.
 pub fn plan(state: &StateDir, env: &Env, programs: &Utf8Path) -> Result<Plan, PlanError> {
     let (env, programs) = (env.clone(), programs.to_owned());
+    let survey = Survey::take(&switch_profile::find_profiles(&env), &env);
+    let wrapper = survey.wrapper(state).map(|it| it.path);
     Plan::repairing(state, move |builder| {
         open_registry(builder)?;
         let known = builder.registry().accounts().len();
@@ -26,6 +29,10 @@ pub fn plan(state: &StateDir, env: &Env, programs: &Utf8Path) -> Result<Plan, Pl
         }
         sharing::record(builder, known);
         let why = describe(builder, known);
+        InstallManifest::update(builder, |manifest| {
+            manifest.wrapper = wrapper.clone().or(manifest.wrapper.take());
+        })?;
+        survey.describe(builder);
         match InstallManifest::of(builder)? {
             Some(manifest) if manifest.python.is_some() => {
                 return installation::install(builder, &programs, why);
@@ -33,7 +40,8 @@ pub fn plan(state: &StateDir, env: &Env, programs: &Utf8Path) -> Result<Plan, Pl
             None if !builder.registry().accounts().is_empty() => {
                 builder.note("run `switchctl setup` to start using these accounts");
             }
-            _ => {}
+            Some(_) => profiles::write_shell_files(builder)?,
+            None => {}
         }
         let before_users_files = builder.position();
         commands::sync_commands(builder)?;

@@ -3,6 +3,7 @@
 use camino::Utf8PathBuf;
 use switch_install::manifest::InstallManifest;
 pub use switch_install::programs::is_outdated;
+use switch_install::survey::Survey;
 use switch_install::{commands, entries, profiles, programs};
 use switch_plan::{Plan, PlanBuilder, PlanError};
 use switch_profile::{Profile, Shell};
@@ -40,7 +41,7 @@ impl Request {
         }
     }
 
-    /// Finding profiles may start PowerShell, so it is done once and before any lock is taken.
+    /// Finding profiles starts shells, so it is done once and before any lock is taken.
     fn profiles(&self, state: &StateDir, env: &Env) -> Vec<Profile> {
         if self.profiles.is_empty() {
             return switch_profile::find_profiles(env);
@@ -73,6 +74,7 @@ impl Request {
 pub fn plan(state: &StateDir, env: &Env, request: Request) -> Result<Plan, PlanError> {
     let (profiles, env) = (request.profiles(state, env), env.clone());
     profiles.iter().try_for_each(profiles::check_kind)?;
+    let survey = Survey::take(&profiles, &env);
     Plan::repairing(state, move |builder| {
         import::open_registry(builder)?;
         let known = builder.registry().accounts().len();
@@ -86,8 +88,10 @@ pub fn plan(state: &StateDir, env: &Env, request: Request) -> Result<Plan, PlanE
         }
         profiles.iter().for_each(|profile| manifest.add_profile(profile));
         manifest.no_settings = request.no_settings;
+        manifest.wrapper = survey.wrapper(builder.state()).map(|it| it.path).or(manifest.wrapper);
         manifest.store(builder)?;
         installation::install(builder, &request.programs, import::describe(builder, known))?;
+        survey.describe(builder);
 
         if manifest.profiles().is_empty() && !cfg!(windows) {
             builder.warn("no shell profile was found; name yours with `--profile SHELL=PATH`");
@@ -126,12 +130,14 @@ pub fn uninstall(state: &StateDir, env: &Env, request: &Request) -> Result<Plan,
         }
         settings.iter().try_for_each(|path| entries::uninstall_settings(builder, path))?;
         dirs.iter().try_for_each(|dir| entries::uninstall_skill(builder, dir))?;
-        for profile in manifest.with_blocks().chain(found.iter().cloned()) {
-            profiles::remove_block(builder, &profile.path)?;
+        let login_files = switch_profile::login_files(state.home(), &found);
+        let files = manifest.with_blocks().chain(found.iter().cloned()).chain(login_files);
+        for path in files.map(|it| it.path).chain(manifest.login_files.iter().cloned()) {
+            profiles::remove_block(builder, &path)?;
         }
         profiles::remove_shell_files(builder)?;
         commands::set_commands(builder, &[])?;
-        import::python::remove_stub(builder)?;
+        import::python::remove_script(builder)?;
         programs::uninstall(builder)?;
         warn_of_launchers(builder);
         for dir in [state.shell(), state.bin(), state.libexec()] {

@@ -9,6 +9,7 @@ use switch_types::AccountName;
 use crate::manifest::{InstallManifest, note_creation, undo_creation};
 use crate::profiles::layout;
 use crate::python::SCRIPT;
+use crate::wrapper::Wrapper;
 
 /// A command's name, and the account that it names.
 type Command = (String, Option<AccountName>);
@@ -46,8 +47,20 @@ fn set_links(
     wanted: &[Command],
 ) -> Result<(), PlanError> {
     let launch = builder.resolve(&builder.state().binary("launch"))?;
-    for (name, _) in wanted {
-        builder.link(&bin.join(name), &launch)?;
+    // The launcher skips whatever file `bin/claude` leads to when it looks for Claude Code. That keeps
+    // a script which chooses an account from overruling `claude-NAME`.
+    let wrapper = Wrapper::recorded(builder)?.filter(|it| it.chooses_account).map(|it| it.path);
+    for (name, account) in wanted {
+        let target = wrapper.as_ref().filter(|_| account.is_none()).unwrap_or(&launch);
+        builder.link(&bin.join(name), target)?;
+    }
+    let front = layout(builder.state()).front();
+    if wanted.is_empty() {
+        builder.unlink(&bin.join("claude"))?;
+        builder.unlink(&front.join("claude"))?;
+        builder.remove_dir_if_empty(&front)?;
+    } else {
+        builder.link(&front.join("claude"), &launch)?;
     }
     for path in builder.children(bin)? {
         let is_wanted = wanted.iter().any(|(name, _)| path.file_name() == Some(name));
@@ -65,8 +78,7 @@ fn set_shims(
 ) -> Result<(), PlanError> {
     let is_shim = |builder: &PlanBuilder, path: &Utf8Path| {
         let content = builder.read(path).ok().flatten().unwrap_or_default();
-        switch_profile::internal::is_shim(&content)
-            || switch_profile::internal::text(&content).contains(SCRIPT)
+        switch_profile::is_shim(&content) || switch_profile::text(&content).contains(SCRIPT)
     };
     for (name, account) in wanted {
         let path = dir.join(format!("{name}.cmd"));

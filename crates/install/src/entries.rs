@@ -74,11 +74,16 @@ pub fn install(builder: &mut PlanBuilder, account: &Account) -> Result<(), PlanE
     skill::install(builder, &dir)
 }
 
-/// In settings that we leave alone, the Python skill's entries stay and run only our stub.
+/// Whether the settings in the config dir `dir` will have a hook or statusline of the Python skill's.
+pub fn has_python_entries(builder: &PlanBuilder, dir: &Utf8Path) -> bool {
+    let bytes = builder.read(&dir.join("settings.json")).ok().flatten();
+    bytes.and_then(|it| Document::parse(&it).ok()).is_some_and(|it| it.has_python_entries())
+}
+
+/// In settings that we leave alone, the Python skill's entries stay.
 fn warn_of_python_entries(builder: &mut PlanBuilder, dir: &Utf8Path) {
     let Ok(real) = builder.resolve(&dir.join("settings.json")) else { return };
-    let document = builder.read(&real).ok().flatten().and_then(|it| Document::parse(&it).ok());
-    if document.is_some_and(|it| it.has_python_entries()) {
+    if has_python_entries(builder, dir) {
         let old = builder.state().backups().join("python").join("accounts.json");
         builder.warn(format!(
             "{real} still has the Python skill's entries, which do nothing now; take them out. \

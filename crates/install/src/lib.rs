@@ -8,3 +8,5 @@ pub mod manifest;
 pub mod profiles;
 pub mod programs;
 pub mod python;
+pub mod survey;
+pub mod wrapper;

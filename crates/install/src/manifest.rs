@@ -16,14 +16,20 @@ use crate::python::Inheritance;
 #[serde(default)]
 pub struct InstallManifest {
     profiles: Vec<StoredProfile>,
+    /// The login files that were given our block.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub login_files: BTreeSet<Utf8PathBuf>,
+    /// The user's own `claude` script, which stays ahead of ours on PATH.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wrapper: Option<Utf8PathBuf>,
     /// The real paths of the settings files that have our entries.
     pub settings: BTreeSet<Utf8PathBuf>,
     /// The user's files and dirs that did not exist before us.
     created: BTreeSet<Utf8PathBuf>,
     /// The user asked us to leave settings alone, which holds for accounts added later too.
     pub no_settings: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     /// What was taken over from the Python skill, if anything was.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub python: Option<Inheritance>,
     #[serde(flatten)]
     unknown: Map<String, Value>,

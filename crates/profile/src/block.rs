@@ -5,33 +5,14 @@ use std::ops::Range;
 use crate::encoding::{Encoding, decode};
 use crate::{Error, Shell};
 
-pub(crate) const BEGIN: &str = "# >>> claude-switch >>>";
-pub(crate) const END: &str = "# <<< claude-switch <<<";
+const BEGIN: &str = "# >>> claude-switch >>>";
+const END: &str = "# <<< claude-switch <<<";
 
 /// Kept in the block, so that removing it needs no other record to restore the file exactly.
 const ENDED_A_LINE: &str = "# (The last line above had no line end.)";
 
 fn has_line(content: &[u8], wanted: &str) -> bool {
     content.split(|&byte| byte == b'\n').any(|line| line.trim_ascii() == wanted.as_bytes())
-}
-
-/// Where each block is, from the start of its first line to the end of its last.
-fn blocks(content: &[u8]) -> Result<Vec<Range<usize>>, Error> {
-    let mut found = Vec::new();
-    let mut open = None;
-    let mut offset = 0;
-    for (number, line) in (1..).zip(content.split_inclusive(|&byte| byte == b'\n')) {
-        if line.trim_ascii() == BEGIN.as_bytes() {
-            if let Some((unclosed, _)) = open.replace((number, offset)) {
-                return Err(Error::Unbalanced(unclosed));
-            }
-        } else if line.trim_ascii() == END.as_bytes() {
-            let (_, start) = open.take().ok_or(Error::Unbalanced(number))?;
-            found.push(start..offset + line.len());
-        }
-        offset += line.len();
-    }
-    open.map_or(Ok(found), |(unclosed, _)| Err(Error::Unbalanced(unclosed)))
 }
 
 fn line_end(content: &[u8]) -> &'static str {
@@ -50,43 +31,117 @@ fn cut(content: &mut Vec<u8>, block: Range<usize>) {
     content.drain(before.len()..block.end);
 }
 
-/// `profile` with one block that holds `line`: where the first block was, or else at the end.
+/// The two comment lines around one program's block. The default is switchctl's.
 ///
-/// Its encoding and all its other bytes stay. A profile that the edit would break is an error.
-pub fn with_block(profile: &[u8], shell: Shell, line: &str) -> Result<Vec<u8>, Error> {
-    let (encoding, mut content) = decode(profile)?;
-    if matches!(encoding, Encoding::Utf16 { .. }) && shell != Shell::PowerShell {
-        return Err(Error::Encoding("UTF-16, which only PowerShell reads"));
-    }
-    let signed = has_line(&content, "# SIG # Begin signature block");
-    let mut found = blocks(&content)?.into_iter();
-    let first = found.next();
-    found.rev().for_each(|extra| cut(&mut content, extra));
-
-    // The other shells take a carriage return for part of the last word.
-    let model = first.clone().map_or(&content[..], |block| &content[block]);
-    let eol = if shell == Shell::PowerShell { line_end(model) } else { "\n" };
-    let (place, ended_a_line) = match first {
-        Some(block) => (block.clone(), has_line(&content[block], ENDED_A_LINE)),
-        None => {
-            let unended = content.last().is_some_and(|&byte| byte != b'\n');
-            let gaps = usize::from(unended) + usize::from(!content.is_empty());
-            content.extend(eol.repeat(gaps).bytes());
-            (content.len()..content.len(), unended)
-        }
-    };
-    let lines = [Some(BEGIN), ended_a_line.then_some(ENDED_A_LINE), Some(line), Some(END)];
-    content.splice(place, lines.into_iter().flatten().flat_map(|it| it.bytes().chain(eol.bytes())));
-
-    let edited = encoding.encode(&content);
-    if signed && edited != profile { Err(Error::Signed) } else { Ok(edited) }
+/// ```
+/// use switch_profile::{Markers, Shell};
+///
+/// let markers = Markers::new("# >>> my-tool >>>", "# <<< my-tool <<<")?;
+/// let edited = markers.with_block(b"", Shell::Bash, ". ~/.my-tool")?;
+/// assert_eq!(edited, b"# >>> my-tool >>>\n. ~/.my-tool\n# <<< my-tool <<<\n");
+/// assert_eq!(markers.without_block(&edited)?, b"");
+/// # Ok::<(), switch_profile::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Markers {
+    begin: String,
+    end: String,
 }
 
-/// `profile` with no block. This undoes [`with_block`] byte for byte.
+impl Default for Markers {
+    fn default() -> Self {
+        Self { begin: BEGIN.to_owned(), end: END.to_owned() }
+    }
+}
+
+impl Markers {
+    /// A block from the line `begin` to the line `end`, which must be two different comments.
+    pub fn new(begin: &str, end: &str) -> Result<Self, Error> {
+        let (begin, end) = (begin.trim_ascii(), end.trim_ascii());
+        for line in [begin, end] {
+            let is_comment = line.starts_with('#') && !line.contains(char::is_control);
+            if !is_comment || line == ENDED_A_LINE || begin == end {
+                return Err(Error::Marker(line.to_owned()));
+            }
+        }
+        Ok(Self { begin: begin.to_owned(), end: end.to_owned() })
+    }
+
+    /// `profile` with one block that holds `line`: where the first block was, or else at the end.
+    ///
+    /// Its encoding and all its other bytes stay. A profile that the edit would break is an error.
+    pub fn with_block(&self, profile: &[u8], shell: Shell, line: &str) -> Result<Vec<u8>, Error> {
+        let (encoding, mut content) = decode(profile)?;
+        if matches!(encoding, Encoding::Utf16 { .. }) && shell != Shell::PowerShell {
+            return Err(Error::Encoding("UTF-16, which only PowerShell reads"));
+        }
+        let signed = has_line(&content, "# SIG # Begin signature block");
+        let mut found = self.blocks(&content)?.into_iter();
+        let first = found.next();
+        found.rev().for_each(|extra| cut(&mut content, extra));
+
+        // The other shells take a carriage return for part of the last word.
+        let model = first.clone().map_or(&content[..], |block| &content[block]);
+        let eol = if shell == Shell::PowerShell { line_end(model) } else { "\n" };
+        let (place, ended_a_line) = match first {
+            Some(block) => (block.clone(), has_line(&content[block], ENDED_A_LINE)),
+            None => {
+                let unended = content.last().is_some_and(|&byte| byte != b'\n');
+                let gaps = usize::from(unended) + usize::from(!content.is_empty());
+                content.extend(eol.repeat(gaps).bytes());
+                (content.len()..content.len(), unended)
+            }
+        };
+        let lines = [
+            Some(self.begin.as_str()),
+            ended_a_line.then_some(ENDED_A_LINE),
+            Some(line),
+            Some(self.end.as_str()),
+        ];
+        content.splice(
+            place,
+            lines.into_iter().flatten().flat_map(|it| it.bytes().chain(eol.bytes())),
+        );
+
+        let edited = encoding.encode(&content);
+        if signed && edited != profile { Err(Error::Signed) } else { Ok(edited) }
+    }
+
+    /// `profile` with no block. This undoes [`Markers::with_block`] byte for byte.
+    pub fn without_block(&self, profile: &[u8]) -> Result<Vec<u8>, Error> {
+        let (encoding, mut content) = decode(profile)?;
+        self.blocks(&content)?.into_iter().rev().for_each(|block| cut(&mut content, block));
+        Ok(encoding.encode(&content))
+    }
+
+    /// Where each block is, from the start of its first line to the end of its last.
+    fn blocks(&self, content: &[u8]) -> Result<Vec<Range<usize>>, Error> {
+        let mut found = Vec::new();
+        let mut open = None;
+        let mut offset = 0;
+        for (number, line) in (1..).zip(content.split_inclusive(|&byte| byte == b'\n')) {
+            if line.trim_ascii() == self.begin.as_bytes() {
+                if let Some((unclosed, _)) = open.replace((number, offset)) {
+                    return Err(Error::Unbalanced(unclosed));
+                }
+            } else if line.trim_ascii() == self.end.as_bytes() {
+                let (_, start) = open.take().ok_or(Error::Unbalanced(number))?;
+                found.push(start..offset + line.len());
+            }
+            offset += line.len();
+        }
+        open.map_or(Ok(found), |(unclosed, _)| Err(Error::Unbalanced(unclosed)))
+    }
+}
+
+/// [`Markers::with_block`] with switchctl's markers.
+pub fn with_block(profile: &[u8], shell: Shell, line: &str) -> Result<Vec<u8>, Error> {
+    Markers::default().with_block(profile, shell, line)
+}
+
+/// [`Markers::without_block`] with switchctl's markers.
 pub fn without_block(profile: &[u8]) -> Result<Vec<u8>, Error> {
-    let (encoding, mut content) = decode(profile)?;
-    blocks(&content)?.into_iter().rev().for_each(|block| cut(&mut content, block));
-    Ok(encoding.encode(&content))
+    Markers::default().without_block(profile)
 }
 
 #[cfg(test)]
@@ -115,6 +170,22 @@ mod tests {
         let old = format!("a\n{BEGIN}\nold\n{END}\nb\n  {BEGIN}\nold\n{END} \r\nc\n");
         assert_eq!(insert(&old), format!("a\n{BEGIN}\nnew\n{END}\nb\nc\n"));
         assert_eq!(remove(&format!("a\n{BEGIN}\n{END}\n")), "a\n");
+    }
+
+    #[test]
+    fn blocks_with_different_markers_leave_each_other_alone() {
+        let theirs = Markers::new("# a {", "# } a").unwrap();
+        let ours = insert("mine\n");
+        let both = theirs.with_block(ours.as_bytes(), Shell::Bash, "theirs").unwrap();
+        assert_eq!(without_block(&both).unwrap(), b"mine\n\n# a {\ntheirs\n# } a\n");
+        assert_eq!(theirs.without_block(&both).unwrap(), ours.as_bytes());
+    }
+
+    #[test]
+    fn markers_that_would_run_or_could_not_be_told_apart_are_refused() {
+        for (begin, end) in [("begin", "# b"), ("# a", "# b\nrm x"), ("# a", "# a "), ("", "#")] {
+            assert!(matches!(Markers::new(begin, end), Err(Error::Marker(_))), "{begin} {end}");
+        }
     }
 
     #[test]

@@ -52,7 +52,8 @@ impl Encoding {
     }
 }
 
-/// A profile's bytes as text to show, whatever its encoding.
+/// A file's bytes as text to show or search: UTF-16 is converted, a byte order mark is dropped, and
+/// what is not valid becomes U+FFFD.
 pub fn text(bytes: &[u8]) -> String {
     let decoded = decode(bytes).ok();
     String::from_utf8_lossy(decoded.as_ref().map_or(bytes, |(_, content)| content)).into_owned()

@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_types::{Env, vars};
 
-use crate::{Shell, powershell};
+use crate::{Shell, ask, powershell};
 
 /// A file that a shell reads at start-up. It need not exist yet.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,7 +24,7 @@ impl Profile {
 
 /// The profiles that exist, that of the login shell, and that of each PowerShell on PATH.
 ///
-/// For bash it is always `.bashrc`: a new `.bash_profile` would hide the user's `.profile`.
+/// For bash it is always `.bashrc`. This starts zsh, and on Windows PowerShell, to ask them.
 pub fn find_profiles(env: &Env) -> Vec<Profile> {
     let Some(home) = env.home() else { return Vec::new() };
     let dir = |name| env.text(name).map(Utf8PathBuf::from).filter(|dir| dir.is_absolute());
@@ -32,21 +32,19 @@ pub fn find_profiles(env: &Env) -> Vec<Profile> {
     let login = env.text(vars::SHELL).and_then(|shell| shell.parse::<Shell>().ok());
     let on_path = |name| which::which_in(name, env.get(vars::PATH), home).ok();
 
-    let mut found = vec![
-        Profile::new(Shell::Bash, home.join(".bashrc")),
-        Profile::new(Shell::Zsh, dir(vars::ZDOTDIR).as_deref().unwrap_or(home).join(".zshrc")),
-        Profile::new(Shell::Fish, config.join("fish").join("config.fish")),
-    ];
+    let mut found = vec![Profile::new(Shell::Bash, home.join(".bashrc"))];
+    found.extend(zsh_profiles(env));
+    found.push(Profile::new(Shell::Fish, config.join("fish").join("config.fish")));
     found.retain(|profile| profile.path.is_file() || login == Some(profile.shell));
 
     if cfg!(windows) {
         // Only PowerShell knows where OneDrive or a policy has moved Documents.
         let answers =
-            powershell::PROGRAMS.iter().filter_map(|it| powershell::ask(it, "$PROFILE", env));
+            powershell::PROGRAMS.iter().filter_map(|it| powershell::evaluate(it, "$PROFILE", env));
         let paths = answers.map(Utf8PathBuf::from).filter(|path| path.is_absolute());
         found.extend(paths.map(|path| Profile::new(Shell::PowerShell, path)));
     } else {
-        // Here the place is fixed, and merely starting pwsh writes to the home, as no dry run may.
+        // Here the place is fixed, so pwsh need not be started.
         let path = config.join("powershell/Microsoft.PowerShell_profile.ps1");
         if path.is_file() || login == Some(Shell::PowerShell) || on_path("pwsh").is_some() {
             found.push(Profile::new(Shell::PowerShell, path));
@@ -55,16 +53,72 @@ pub fn find_profiles(env: &Env) -> Vec<Profile> {
     found
 }
 
-/// The file that a login bash reads, if it does not go on to `.bashrc`.
+/// The `.zshrc` that zsh reads, whether or not it exists.
 ///
-/// Terminals on macOS start login shells, so there a block in `.bashrc` alone never runs.
-pub fn login_file_without_bashrc(home: &Utf8Path) -> Option<Utf8PathBuf> {
-    let names = [".bash_profile", ".bash_login", ".profile"];
-    let path = names.map(|name| home.join(name)).into_iter().find(|path| path.exists());
-    let path = path.unwrap_or_else(|| home.join(names[0]));
-    let text = crate::encoding::text(&fs_err::read(&path).unwrap_or_default());
-    let sources = |line: &str| line.contains(".bashrc") && !line.trim_start().starts_with('#');
-    (!text.lines().any(sources)).then_some(path)
+/// `ZDOTDIR` is often set without being exported, so zsh is asked for it. There are two answers when
+/// only login shells set it.
+pub fn zsh_profiles(env: &Env) -> Vec<Profile> {
+    let Some(home) = env.home() else { return Vec::new() };
+    let exported = env.text(vars::ZDOTDIR).map(Utf8Path::new).filter(|dir| dir.is_absolute());
+    let profile = |dir: &Utf8Path| Profile::new(Shell::Zsh, dir.join(".zshrc"));
+    let assumed = profile(exported.unwrap_or(home));
+    let asked = [ask::Mode::Script, ask::Mode::LoginScript].map(|mode| {
+        let answer = ask::ask(assumed.shell, &assumed.path, mode, env, ask::DEADLINE).ok();
+        answer.and_then(|it| it.zdotdir).map_or(assumed.clone(), |dir| profile(&home.join(dir)))
+    });
+    let mut found = Vec::from(asked);
+    found.dedup();
+    found
+}
+
+/// What a login bash looks for. It reads only the first that exists.
+const BASH_LOGIN_FILES: [&str; 3] = [".bash_profile", ".bash_login", ".profile"];
+
+/// The further files that have to set PATH for login shells, for a user with these `profiles`.
+///
+/// Login files often change PATH after the profile has run, and a login shell that is not interactive
+/// skips the profile or leaves it early. Creating one that is missing hides no other file. A profile
+/// under a name of the user's own choosing has none.
+pub fn login_files(home: &Utf8Path, profiles: &[Profile]) -> Vec<Profile> {
+    let mut found = Vec::new();
+    let mut add = |shell, path| found.push(Profile::new(shell, path));
+    let for_sh = home.join(".profile");
+    for Profile { shell, path } in profiles {
+        match shell {
+            Shell::Bash if *path == home.join(".bashrc") => {
+                let candidates = BASH_LOGIN_FILES.map(|name| home.join(name));
+                if let Some(read) = candidates.into_iter().find(|path| path.exists()) {
+                    add(Shell::Bash, read);
+                }
+                // Git Bash writes a `.bash_profile` that loads `.bashrc`, but only if it finds no login file.
+                if !cfg!(windows) {
+                    add(Shell::Bash, for_sh.clone());
+                }
+            }
+            Shell::Zsh if path.ends_with(".zshrc") => {
+                add(Shell::Zsh, path.with_file_name(".zlogin"))
+            }
+            Shell::Fish if path.ends_with("fish/config.fish") => {
+                // fish reads `conf.d` in the order of the names, and `config.fish` after it.
+                add(Shell::Fish, path.with_file_name("conf.d").join("zz-switchctl.fish"));
+            }
+            _ => continue,
+        }
+        // Desktop sessions read it, whatever the user's shell is.
+        if for_sh.exists() {
+            add(Shell::Bash, for_sh.clone());
+        }
+    }
+    found.sort_by(|one, other| one.path.cmp(&other.path));
+    found.dedup();
+    found
+}
+
+/// The file that a login bash would stop reading if `new` were created.
+pub fn hidden_by(home: &Utf8Path, new: &Utf8Path) -> Option<Utf8PathBuf> {
+    let files = BASH_LOGIN_FILES.map(|name| home.join(name));
+    let read_now = files.iter().position(|path| path.exists())?;
+    files[..read_now].iter().any(|path| path == new).then(|| files[read_now].clone())
 }
 
 #[cfg(all(test, unix))]
@@ -86,9 +140,5 @@ mod tests {
             .with(vars::XDG_CONFIG_HOME, home.join("x"));
         let found: Vec<_> = find_profiles(&env).into_iter().map(|profile| profile.path).collect();
         assert_eq!(found, [".bashrc", "z/.zshrc", "x/fish/config.fish"].map(|it| home.join(it)));
-
-        assert_eq!(login_file_without_bashrc(home), Some(home.join(".profile")));
-        fs_err::write(home.join(".bash_profile"), ". ~/.bashrc\n").unwrap();
-        assert_eq!(login_file_without_bashrc(home), None);
     }
 }

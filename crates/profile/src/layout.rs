@@ -10,6 +10,7 @@ use crate::{Error, Shell};
 pub struct Layout {
     home: Utf8PathBuf,
     root: Utf8PathBuf,
+    wrapper: Option<Utf8PathBuf>,
 }
 
 /// Whether a `.cmd` file is one that [`Layout::shim`] made.
@@ -20,7 +21,42 @@ pub fn is_shim(content: &[u8]) -> bool {
 impl Layout {
     /// The installation at `root`, for the user whose home is `home`.
     pub fn new(home: Utf8PathBuf, root: Utf8PathBuf) -> Self {
-        Self { home, root }
+        Self { home, root, wrapper: None }
+    }
+
+    /// Leaves plain `claude` to the user's own script at `path`, for as long as that exists.
+    #[must_use]
+    pub fn behind_wrapper(self, path: Utf8PathBuf) -> Self {
+        Self { wrapper: Some(path), ..self }
+    }
+
+    /// The dir for a second link to `claude`, and nothing else. Where the user has `claude-*`
+    /// programs on PATH, it goes first in place of `bin/`, which then hides none of them.
+    pub fn front(&self) -> Utf8PathBuf {
+        self.root.join("front")
+    }
+
+    /// Where [`Layout::login_script`] belongs.
+    pub fn login_path(&self, shell: Shell) -> Utf8PathBuf {
+        self.root.join("shell").join(if shell == Shell::Fish { "login.fish" } else { "login.sh" })
+    }
+
+    /// The file that only sets PATH, for [login files](crate::login_files) to load. There is one for
+    /// fish, and one for every POSIX shell.
+    pub fn login_script(&self, shell: Shell) -> Result<String, Error> {
+        match shell {
+            Shell::Fish => self.script(shell, include_str!("../templates/login.fish")),
+            _ => self.script(Shell::Bash, include_str!("../templates/login.sh")),
+        }
+    }
+
+    /// As [`Layout::source_line`], for a login file.
+    pub fn login_line(&self, shell: Shell) -> String {
+        let file = self.portable_word(shell, &self.login_path(shell));
+        match shell {
+            Shell::Fish => format!("if test -r {file}; source {file}; end"),
+            _ => format!("if [ -r {file} ]; then . {file}; fi"),
+        }
     }
 
     /// Where [`Layout::init_script`] belongs.
@@ -29,27 +65,42 @@ impl Layout {
         self.root.join("shell").join(format!("init.{extension}"))
     }
 
-    /// The file that sets PATH, defines `claude` and loads completions. cmd has only PATH in it.
+    /// The file that sets PATH, defines `claude` unless the user has, and loads completions. cmd has
+    /// only PATH in it.
     pub fn init_script(&self, shell: Shell) -> Result<String, Error> {
-        if std::env::join_paths([&self.root]).is_err() {
-            return Err(Error::Separator(self.root.clone()));
-        }
         let template = match shell {
             Shell::Bash => include_str!("../templates/init.bash"),
             Shell::Zsh => include_str!("../templates/init.zsh"),
             Shell::Fish => include_str!("../templates/init.fish"),
             Shell::PowerShell => include_str!("../templates/init.ps1"),
-            Shell::Cmd => return Ok(self.for_cmd(include_str!("../templates/init.cmd"), &[])),
+            Shell::Cmd => include_str!("../templates/init.cmd"),
         };
+        self.script(shell, template)
+    }
+
+    fn script(&self, shell: Shell, template: &str) -> Result<String, Error> {
+        if std::env::join_paths([&self.root]).is_err() {
+            return Err(Error::Separator(self.root.clone()));
+        }
+        if shell == Shell::Cmd {
+            return Ok(self.for_cmd(template, &[]));
+        }
         let word = |path: Utf8PathBuf| self.word(shell, &path);
         let exports =
             self.moved_root().map(|root| shell.export(vars::CLAUDE_SWITCH_HOME, root.as_str()));
-        let values = [
+        let mut values = vec![
             ("exports", exports.transpose()?.map(|line| line + "\n").unwrap_or_default()),
             ("bin", word(self.root.join("bin"))),
+            ("front", word(self.front())),
             ("libexec", word(self.root.join("libexec"))),
             ("launch", word(self.launch())),
+            ("wrapper", self.wrapper.clone().map_or_else(|| shell.quote(""), word)),
         ];
+        let path_code = match shell {
+            Shell::Fish => include_str!("../templates/path.fish"),
+            _ => include_str!("../templates/path.sh"),
+        };
+        values.push(("path", fill(path_code, &values)));
         Ok(fill(template, &values))
     }
 

@@ -1,15 +1,17 @@
 //! Shell code and marked profile blocks for bash, zsh, fish, PowerShell and cmd.
 //!
 //! A profile gets one short block that loads a generated file, so later changes never edit a
-//! dotfile. Nothing here writes a file: each function returns text or bytes for the caller to show
+//! dotfile. Nothing here edits a file: each function returns text or bytes for the caller to show
 //! and then save.
 //!
 //! | To | Use |
 //! |---|---|
 //! | Quote a word, or set or unset a variable | [`Shell`] |
-//! | Find the user's profiles | [`find_profiles`] |
+//! | Find the user's profiles | [`find_profiles`], [`login_files`] |
+//! | Ask a shell what `claude` is there | [`ask`] |
 //! | Generate the shell files, cmd's shims and the line that loads them | [`Layout`] |
 //! | Put that line in a profile, and take it out again | [`with_block`], [`without_block`] |
+//! | Do that for another program, under its own markers | [`Markers`] |
 //!
 //! ```
 //! use switch_profile::{Layout, Shell, with_block, without_block};
@@ -26,28 +28,26 @@
 //! # Ok::<(), switch_profile::Error>(())
 //! ```
 
-mod alias;
+pub mod ask;
 mod block;
 mod encoding;
 mod find;
 mod layout;
-mod powershell;
+pub mod powershell;
+mod process;
 mod shell;
 
-pub use block::{with_block, without_block};
-pub use find::{Profile, find_profiles};
-pub use layout::Layout;
+pub use block::{Markers, with_block, without_block};
+pub use encoding::text;
+pub use find::{Profile, find_profiles, hidden_by, login_files, zsh_profiles};
+pub use layout::{Layout, is_shim};
 pub use shell::Shell;
 pub use switch_types::{AccountName, Env, Hint};
 
-/// What only switchctl's own setup and doctor need. It may change in any release.
+/// The path by which two of switchctl's own crates reach [`text`].
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::alias::{Alias, claude_alias};
     pub use crate::encoding::text;
-    pub use crate::find::login_file_without_bashrc;
-    pub use crate::layout::is_shim;
-    pub use crate::powershell::{blocking_policies, cmd_path};
 }
 
 /// Why shell code could not be written, or a profile edited.
@@ -66,8 +66,11 @@ pub enum Error {
     #[error("{0} cannot go on PATH, since it contains PATH's separator")]
     Separator(camino::Utf8PathBuf),
     /// The marker on this line has no partner, so the block's extent is unknown.
-    #[error("the claude-switch marker on line {0} has no partner")]
+    #[error("the marker on line {0} has no partner")]
     Unbalanced(usize),
+    /// The text cannot serve as one of a block's [`Markers`].
+    #[error("{0:?} cannot mark a block")]
+    Marker(String),
     /// The profile is not text that its shell can read.
     #[error("it is {0}")]
     Encoding(&'static str),
@@ -86,6 +89,7 @@ impl Hint for Error {
             Self::Unquotable { .. } => return None,
             Self::Separator(_) => "set CLAUDE_SWITCH_HOME to a dir without it",
             Self::Unbalanced(_) => "delete that line, and what is left of its block",
+            Self::Marker(_) => "use two different comments, each one line that starts with `#`",
             Self::Encoding(_) => "save it as UTF-8",
             Self::Signed => "name another profile with `--profile SHELL=PATH`",
         };

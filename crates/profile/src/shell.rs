@@ -30,6 +30,7 @@ const NAMES: &[(&str, Shell)] = &[
     ("pwsh", Shell::PowerShell),
     ("cmd", Shell::Cmd),
     ("sh", Shell::Bash),
+    ("dash", Shell::Bash),
 ];
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {

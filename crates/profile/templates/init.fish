@@ -1,19 +1,15 @@
 # Written by `switchctl setup`, which replaces it. It starts no process, to keep the shell quick.
 
 {{exports}}
-# Our `claude` comes first. Our copy of `switchctl` comes last, so that an upgrade is found before it.
-set -l ours {{bin}} {{libexec}}
-set -l others
-for dir in $PATH
-    contains -- $dir $ours; or set -a others $dir
-end
-set -gx PATH $ours[1] $others $ours[2]
-
-function claude --description 'Claude Code, on the account that switchctl chooses'
-    if test -x {{launch}}
-        {{launch}} -- $argv
-    else
-        command claude $argv
+{{path}}
+# Your own `claude` stays, be it an alias, a function or a script that setup found.
+if not functions --query claude; and not test -x {{wrapper}}
+    function claude --description 'Claude Code, on the account that switchctl chooses'
+        if test -x {{launch}}
+            {{launch}} -- $argv
+        else
+            command claude $argv
+        end
     end
 end
 

@@ -3,19 +3,38 @@
 {{exports}}
 # Our `claude` comes first. Our copy of `switchctl` comes last, so that an upgrade is found before it.
 & {
-    param($first, $last)
-    $others = @($env:PATH -split [IO.Path]::PathSeparator) -cne $first -cne $last
-    $env:PATH = @($first) + $others + $last -join [IO.Path]::PathSeparator
-} {{bin}} {{libexec}}
+    param($bin, $front, $libexec, $wrapper)
+    $others = @($env:PATH -split [IO.Path]::PathSeparator) -cne $bin -cne $front -cne $libexec
+    $order = @($bin) + $others
+    if ([IO.File]::Exists("$front/claude")) {
+        # Your own `claude-NAME` stays ahead of ours. The dirs left out are slow to list.
+        foreach ($dir in $others -notmatch '^(/usr)?/s?bin$|^/mnt/') {
+            if (-not [IO.Directory]::Exists($dir)) { continue }
+            $own = [IO.Directory]::GetFiles($dir, 'claude-*', [IO.EnumerationOptions]::new())
+            if ($own) { $order = @($front) + $others + $bin }
+        }
+    }
+    if ([IO.File]::Exists($wrapper)) { $order = $others + $bin }
+    $env:PATH = $order + $libexec -join [IO.Path]::PathSeparator
+} {{bin}} {{front}} {{libexec}} {{wrapper}}
 
-# An alias would win over the function.
-if ($ExecutionContext.InvokeCommand.GetCommand('claude', 'Alias')) { Remove-Item Alias:claude -Force }
+# The first Tab loads the real completions, and is then answered by them.
+Register-ArgumentCompleter -Native -CommandName switchctl -ScriptBlock {
+    param($word, $command, $cursor)
+    Register-ArgumentCompleter -Native -CommandName switchctl -ScriptBlock {}
+    switchctl completions powershell | Out-String | Invoke-Expression
+    $cursor -= $command.Extent.StartOffset
+    (TabExpansion2 $command.Extent.Text.PadRight($cursor) $cursor).CompletionMatches
+}
+
+# Your own `claude` stays, be it an alias, a function or a script that setup found.
+if ($ExecutionContext.InvokeCommand.GetCommand('claude', 'Function') -or [IO.File]::Exists({{wrapper}})) { return }
 function global:claude {
     $program = {{launch}}
     $ours = @('--')
     if (-not [IO.File]::Exists($program)) {
         $program = Get-Command claude -CommandType Application -All -ErrorAction Stop |
-            Where-Object { [IO.Path]::GetDirectoryName($_.Path) -ne {{bin}} } | Select-Object -First 1
+            Where-Object { [IO.Path]::GetDirectoryName($_.Path) -notin {{bin}}, {{front}} } | Select-Object -First 1
         $ours = @()
     }
 
@@ -58,13 +77,4 @@ function global:claude {
     }
     $feed = if ($MyInvocation.ExpectingInput) { '$input |' } else { '' }
     $input | & ([scriptblock]::Create("$feed & `$program @ours $($code -join ' ')"))
-}
-
-# The first Tab loads the real completions, and is then answered by them.
-Register-ArgumentCompleter -Native -CommandName switchctl -ScriptBlock {
-    param($word, $command, $cursor)
-    Register-ArgumentCompleter -Native -CommandName switchctl -ScriptBlock {}
-    switchctl completions powershell | Out-String | Invoke-Expression
-    $cursor -= $command.Extent.StartOffset
-    (TabExpansion2 $command.Extent.Text.PadRight($cursor) $cursor).CompletionMatches
 }

@@ -1,19 +1,20 @@
 # Written by `switchctl setup`, which replaces it. It starts no process, to keep the shell quick.
 
 {{exports}}
-# Our `claude` comes first. Our copy of `switchctl` comes last, so that an upgrade is found before it.
+{{path}}
+# Your own `claude` stays, be it an alias, a function or a script that setup found. A file in
+# `fpath` counts too, since a later `autoload` would not replace ours.
 () {
   emulate -L zsh
-  path=($1 "${(@)path:|argv}" $2)
-} {{bin}} {{libexec}}
-
-# An alias would win over the function, and would make `claude() {` a syntax error.
-unalias claude 2>/dev/null || :
-function claude {
-  if [[ -x {{launch}} ]]; then
-    {{launch}} -- "$@"
-  else
-    command claude "$@"
+  local -a autoloadable=($^fpath/claude(N))
+  if (( ! $+functions[claude] && ! $#autoloadable )) && [[ ! -x {{wrapper}} ]]; then
+    function claude {
+      if [[ -x {{launch}} ]]; then
+        {{launch}} -- "$@"
+      else
+        command claude "$@"
+      fi
+    }
   fi
 }
 

@@ -22,7 +22,7 @@ impl Session {
         Self::at(shell, ".claude-switch")
     }
 
-    /// A home with stand-ins for `launch` and the real `claude`, and our block after an alias.
+    /// A home with stand-ins for `launch` and the real `claude`, and a profile with our block.
     fn at(shell: Shell, root: &str) -> Option<Self> {
         let program = tool(if shell == Shell::PowerShell { "pwsh" } else { shell.name() })?;
         let mut home = Home::new(None, Place::Awkward);
@@ -33,10 +33,10 @@ impl Session {
         home.script("real/claude", ECHO);
         home.prepend_path("real");
         let before = match shell {
-            Shell::PowerShell => "Set-StrictMode -Version Latest; Set-Alias claude Get-Date",
-            Shell::Fish => "alias claude false",
-            Shell::Bash => "set -u; shopt -s expand_aliases; PS1='ready> '; alias claude=false",
-            _ => "set -u; PS1='ready> '; alias claude=false",
+            Shell::PowerShell => "Set-StrictMode -Version Latest",
+            Shell::Fish => "",
+            Shell::Bash => "set -u; shopt -s failglob; PS1='ready> '",
+            _ => "set -u; PS1='ready> '",
         };
         let profile = with_block(before.as_bytes(), shell, &layout.source_line(shell)).unwrap();
         home.write("profile.ps1", profile);
@@ -283,7 +283,10 @@ fn shellcheck_finds_nothing() {
     let Some(shellcheck) = tool("shellcheck") else { return };
     let home = Home::bare();
     let layout = Layout::new("/home/Zoë O'Neil".into(), "/opt/Zoë O'Neil".into());
-    let script = layout.init_script(Shell::Bash).unwrap() + &layout.source_line(Shell::Bash);
-    // SC1090 only says that shellcheck cannot read the file that the line loads.
-    home.command(shellcheck).args(["--exclude=SC1090", "-"]).stdin(script).run().ok();
+    let init = layout.init_script(Shell::Bash).unwrap() + &layout.source_line(Shell::Bash);
+    let login = layout.login_script(Shell::Bash).unwrap() + &layout.login_line(Shell::Bash);
+    // These two only say that shellcheck cannot read the file that the line loads.
+    for script in [init, login] {
+        home.command(&shellcheck).args(["--exclude=SC1090,SC1091", "-"]).stdin(script).run().ok();
+    }
 }

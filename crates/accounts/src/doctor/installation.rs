@@ -7,6 +7,7 @@ use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::{Registry, StateDir};
 
 use super::Finding;
+use crate::{import, installation};
 
 /// Everything that setup would put back, given the binaries in the dir `from`. This changes nothing.
 pub(super) fn missing(state: &StateDir, registry: &Registry, from: &Utf8Path) -> Vec<Finding> {
@@ -39,6 +40,14 @@ pub(super) fn missing(state: &StateDir, registry: &Registry, from: &Utf8Path) ->
         let problem = format!("the block in {} is missing or out of date", profile.path);
         check(&|builder| profiles::add_block(builder, &profile), &|_| Some(problem.clone()));
     }
+    for file in builder().map(|it| profiles::login_files(&it, &manifest)).unwrap_or_default() {
+        let problem = format!("the block in {} is missing or out of date", file.path);
+        check(&|builder| profiles::add_login_block(builder, &file), &|_| Some(problem.clone()));
+    }
+    check(&import::python::remove_script, &|path| {
+        (path.parent() == Some(state.root()))
+            .then(|| format!("{path} is left over from the Python skill"))
+    });
     for account in registry.accounts() {
         let settings = account.config_dir.path(state.home()).join("settings.json");
         check(&|builder| entries::install(builder, account), &|path| {
@@ -52,6 +61,9 @@ pub(super) fn missing(state: &StateDir, registry: &Registry, from: &Utf8Path) ->
                 lacking => format!("{path} lacks our {lacking}"),
             })
         });
+    }
+    for profile in installation::missed_zsh_profiles(state.home(), &manifest) {
+        found.push(repairable(format!("zsh reads {}, which setup did not edit", profile.path)));
     }
     let can_install = programs::PROGRAMS.iter().all(|name| programs::source(from, name).is_file());
     for name in programs::PROGRAMS.into_iter().chain([programs::WRAPPER]) {

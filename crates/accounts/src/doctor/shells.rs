@@ -5,9 +5,13 @@ use std::path::{Path, PathBuf};
 
 use camino::Utf8Path;
 use switch_install::manifest::InstallManifest;
+use switch_install::profiles::layout;
+use switch_install::survey::{DEFINITION_HINT, Reply, Survey};
+use switch_install::wrapper::Wrapper;
 use switch_plan::PlanBuilder;
 use switch_profile::Shell;
-use switch_profile::internal::{blocking_policies, claude_alias, cmd_path};
+use switch_profile::ask::Mode;
+use switch_profile::powershell::{blocking_policies, cmd_path};
 use switch_types::{Env, vars};
 
 use super::Finding;
@@ -17,7 +21,8 @@ pub(super) fn check(builder: &PlanBuilder, env: &Env, found: &mut Vec<Finding>) 
     let (profiles, bin) = (manifest.profiles(), builder.state().bin());
     let of = |shell| profiles.iter().filter(move |it| it.shell == shell).map(|it| it.path.clone());
 
-    found.extend(profiles.iter().filter_map(|profile| later_alias(builder, &profile.path)));
+    let survey = Survey::take(&profiles, env);
+    check_definitions(&survey, found);
     if of(Shell::PowerShell).next().is_some() {
         for (program, policy) in blocking_policies(env) {
             let problem =
@@ -36,30 +41,57 @@ pub(super) fn check(builder: &PlanBuilder, env: &Env, found: &mut Vec<Finding>) 
             found.push(Finding::warning(bypassed("in cmd", first), hint));
         }
     }
-    // Under a launcher the question has been answered, whatever PATH says.
-    if !cfg!(windows)
-        && bin.join("claude").exists()
-        && env.get(vars::CLAUDE_SWITCH_LAUNCHER).is_none()
-    {
-        let first = first_on(env.get(vars::PATH).unwrap_or_default(), &["claude"]);
-        if !first.as_ref().is_some_and(|first| is_in(first, bin.as_ref())) {
-            let hint = format!(
-                "open a new terminal; if that is not enough, PATH is changed after switchctl's \
-                 block, as by `~/.profile`: end that file with a line that puts {bin} first"
-            );
-            found.push(Finding::warning(bypassed("on this PATH", first), hint));
-        }
+    if !cfg!(windows) && bin.join("claude").exists() {
+        check_path(builder, env, &survey, found);
     }
 }
 
-/// An alias that follows our block and runs another program. One that runs `claude` reaches ours.
-fn later_alias(builder: &PlanBuilder, profile: &Utf8Path) -> Option<Finding> {
-    let alias = claude_alias(&builder.read(profile).ok()??).filter(|it| it.follows_block)?;
-    alias.command.filter(|it| !it.split_whitespace().any(|word| word == "claude"))?;
-    Some(Finding::warning(
-        format!("line {} of {profile} makes `claude` an alias that cannot switch", alias.number),
-        "delete that line; the setting `launcher.command` can hold its path and flags",
-    ))
+/// The user's own aliases and functions. One that calls `claude` reaches ours, and is fine.
+fn check_definitions(survey: &Survey, found: &mut Vec<Finding>) {
+    for (shell, definition) in survey.definitions("claude").filter(|(_, it)| !it.calls_claude()) {
+        let problem =
+            format!("in {shell}, `claude` is your own {}, which cannot switch", definition.kind);
+        found.push(Finding::warning(problem, DEFINITION_HINT));
+    }
+}
+
+/// Whether a script finds our `claude`, here and in each login shell.
+fn check_path(builder: &PlanBuilder, env: &Env, survey: &Survey, found: &mut Vec<Finding>) {
+    let state = builder.state();
+    if let Ok(Some(Wrapper { path, .. })) = Wrapper::recorded(builder) {
+        let problem = format!("`claude` is your own {path}, which cannot switch");
+        let hint =
+            "start with `claude-NAME`, or rename that script and run `switchctl doctor --fix`";
+        return found.push(Finding::warning(problem, hint));
+    }
+    if let Some(Wrapper { path, chooses_account: true }) = survey.wrapper(state) {
+        let problem =
+            format!("every account starts through {path}, which chooses an account itself");
+        found.push(Finding::problem(
+            problem,
+            "run `switchctl setup`, which leaves it only plain `claude`",
+        ));
+    }
+    let ours = [state.bin(), layout(state).front()];
+    let is_ours = |first: &PathBuf| ours.iter().any(|dir| is_in(first, dir));
+    let first = first_on(env.get(vars::PATH).unwrap_or_default(), &["claude"]);
+    // Under a launcher ours was reached, whatever PATH says.
+    if !first.as_ref().is_some_and(is_ours) && env.get(vars::CLAUDE_SWITCH_LAUNCHER).is_none() {
+        let hint = "open a new terminal; if that is not enough, move switchctl's block below the lines that change PATH";
+        found.push(Finding::warning(bypassed("on this PATH", first), hint));
+    }
+    for Reply { profile, mode, answer } in survey.replies() {
+        let (Mode::Login | Mode::LoginScript, Ok(answer)) = (mode, answer) else { continue };
+        let first = first_on(&std::env::join_paths(&answer.path).unwrap_or_default(), &["claude"]);
+        // While something is missing from the installation, that is the likelier cause.
+        if first.as_ref().is_some_and(|it| !is_ours(it)) && !found.iter().any(|it| it.fixable) {
+            let hint = "in the file that it reads last, move switchctl's block below the lines that change PATH, and above any that exits";
+            found.push(Finding::warning(
+                bypassed(&format!("in a login {}", profile.shell), first),
+                hint,
+            ));
+        }
+    }
 }
 
 fn first_on(path: &OsStr, names: &[&str]) -> Option<PathBuf> {

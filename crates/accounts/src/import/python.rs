@@ -6,6 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 use switch_claude::statusline::{RateLimit, RateLimits};
+use switch_install::entries::has_python_entries;
 use switch_install::manifest::InstallManifest;
 use switch_install::python::{Inheritance, SCRIPT, is_pythons};
 use switch_linker::Entry;
@@ -14,8 +15,6 @@ use switch_profile::Profile;
 use switch_types::ConfigDir;
 
 use super::{import, read_json};
-
-const STUB: &str = include_str!("stub.py");
 
 #[derive(Deserialize)]
 struct OldRegistry {
@@ -93,6 +92,9 @@ pub(super) fn take_over(builder: &mut PlanBuilder) -> Result<(), PlanError> {
             .for_each(|shell| manifest.add_profile(&Profile::new(shell, path.clone())));
     }
     builder.warn("close every Claude that the Python /switch skill started: its launcher would overwrite the accounts");
+    builder.warn(
+        "open a new shell: the skill's `claude` commands no longer work in those that are open",
+    );
     manifest.store(builder)
 }
 
@@ -105,32 +107,28 @@ fn inheritance(builder: &PlanBuilder) -> Result<Option<Inheritance>, PlanError> 
     Ok(InstallManifest::of(builder)?.and_then(|manifest| manifest.python))
 }
 
-fn is_stub(builder: &PlanBuilder, path: &Utf8Path) -> Result<bool, PlanError> {
-    Ok(builder.read(path)?.is_some_and(|text| text.starts_with(b"# Written by `switchctl setup`")))
-}
-
-/// Replaces the script that open shells still call, which would rewrite the registry with no lock.
-pub(crate) fn leave_stub(builder: &mut PlanBuilder) -> Result<(), PlanError> {
-    let Some(inheritance) = inheritance(builder)? else { return Ok(()) };
+/// Takes the skill's script away, since it would rewrite the registry with no lock. It goes to the
+/// backups, unless it is the stand-in that switchctl 0.1.0 wrote.
+///
+/// Plan this after the settings files. Python exits with 2 when its script is missing, which from a
+/// hook makes Claude reject every prompt, so an empty file stays for as long as a hook names it.
+pub(crate) fn remove_script(builder: &mut PlanBuilder) -> Result<(), PlanError> {
+    if inheritance(builder)?.is_none() {
+        return Ok(());
+    }
     let path = builder.state().root().join(SCRIPT);
-    builder.unlink(&path)?;
-    if builder.entry(&path)? == Entry::File && !is_stub(builder, &path)? {
+    let content = builder.read(&path)?.unwrap_or_default();
+    if !content.is_empty() && !content.starts_with(b"# Written by `switchctl setup`") {
         back_up(builder, &path)?;
     }
-    let now = |(old, id)| Some((old, &builder.registry().get(id)?.name));
-    let renamed: BTreeMap<_, _> = inheritance
-        .accounts
-        .iter()
-        .filter_map(now)
-        .filter(|(old, new)| *old != new.as_str())
-        .collect();
-    let stub = STUB.replace("{{renamed}}", &serde_json::json!(renamed).to_string());
-    builder.write_own(&path, stub)
-}
-
-pub(crate) fn remove_stub(builder: &mut PlanBuilder) -> Result<(), PlanError> {
-    let path = builder.state().root().join(SCRIPT);
-    if is_stub(builder, &path)? { builder.remove_own(&path) } else { Ok(()) }
+    builder.unlink(&path)?;
+    let home = builder.state().home();
+    let mut dirs = builder.registry().accounts().iter().map(|it| it.config_dir.path(home));
+    if dirs.any(|dir| has_python_entries(builder, &dir)) {
+        builder.write_own(&path, "")
+    } else {
+        builder.remove_own(&path)
+    }
 }
 
 /// Moves each account's usage figures from the old files to ours.

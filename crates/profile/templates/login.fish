@@ -1,0 +1,4 @@
+# Written by `switchctl setup`, which replaces it. It starts no process, to keep the shell quick.
+
+{{exports}}
+{{path}}
