@@ -12,14 +12,11 @@ use crate::platform::short_path;
 /// The name of the plugin through which the launcher supplies the skill where it is not installed.
 pub const PLUGIN: &str = "switchctl";
 
-/// Where that plugin's manifest goes.
-pub const PLUGIN_MANIFEST_PATH: &str = ".claude-plugin/plugin.json";
-
-/// That manifest.
-pub const PLUGIN_MANIFEST: &str = r#"{"name": "switchctl"}"#;
-
 /// Seconds between runs of an idle statusline, which keep its countdowns right.
 pub const REFRESH_INTERVAL: u64 = 60;
+
+/// The folder of the skill and the mod in a config dir.
+pub const SKILL_DIR: &str = "skills/switch";
 
 /// Where the skill goes in a config dir or a plugin.
 pub const SKILL_PATH: &str = "skills/switch/SKILL.md";

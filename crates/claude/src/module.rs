@@ -4,7 +4,7 @@
 
 mod draft;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -14,13 +14,23 @@ macro_rules! files {
     ($($path:literal),+) => { &[$(($path, include_str!(concat!("../mod/", $path)))),+] };
 }
 
-/// Each file of the mod, by its path below the folder that holds the skill or the plugin.
+/// Each file of the mod, by its path below the folder that holds the skill or the plugin. Claude
+/// loads none until the last is there.
 pub const FILES: &[(&str, &str)] = files![
     "hooks/messages.ts",
     "hooks/register.ts",
     "hooks/hooks.json",
     ".claude-plugin/plugin.json"
 ];
+
+/// The one of them that makes a folder a plugin.
+pub const MANIFEST: &str = ".claude-plugin/plugin.json";
+
+/// Whether the config dir `dir` has this release's mod.
+pub fn is_installed(dir: &Utf8Path) -> bool {
+    let folder = dir.join(crate::entries::SKILL_DIR);
+    FILES.iter().all(|(path, text)| fs_err::read(folder.join(path)).is_ok_and(|it| it == text.as_bytes()))
+}
 
 /// The variable that names `cc-guard` for the mod. Without it the mod does nothing.
 pub const GUARD_VARIABLE: &str = "CLAUDE_SWITCH_GUARD";

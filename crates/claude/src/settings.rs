@@ -81,15 +81,19 @@ impl Settings {
         merge(&mut self.0, stronger.0);
     }
 
-    /// Whether no hook runs.
-    pub fn disables_hooks(&self) -> bool {
-        self.0["disableAllHooks"] == true
+    /// Whether Claude, with these and `args`, goes to `model` by itself: `opusplan` plans with Opus
+    /// and works with Sonnet.
+    pub fn alternates_with(&self, args: &Args, model: &str) -> bool {
+        let named = args.value("--model").and_then(OsStr::to_str);
+        named.or_else(|| self.get("model")?.as_str()).is_some_and(|it| it.starts_with("opusplan"))
+            && (model.contains("opus") || model.contains("sonnet"))
     }
 
-    /// Whether Claude, with these and `args`, plans with one model and works with another.
-    pub fn alternates_models(&self, args: &Args) -> bool {
-        let model = args.value("--model").and_then(OsStr::to_str);
-        model.or_else(|| self.get("model")?.as_str()).is_some_and(|it| it.starts_with("opusplan"))
+    /// Adds what the user granted for one session, as [`Session::grants`] gives it.
+    ///
+    /// [`Session::grants`]: crate::module::Session::grants
+    pub fn grant(&mut self, grants: Value) {
+        merge(&mut self.0, grants);
     }
 
     /// Cancels the address that a weaker source sends model requests to.
@@ -212,6 +216,7 @@ impl Additions<'_> {
             SubagentStart,
             SubagentStop,
             PreCompact,
+            PostModelSwitch,
         ] {
             if !(kind == UserPromptSubmit && guard_is_installed) {
                 hooks[format!("{kind:?}")] = json!([group]);

@@ -103,6 +103,16 @@ impl Sources {
             .or_else(|| self.strongest(NO_HOOKS, |it| it.get(NO_HOOKS), |it| it == true))
     }
 
+    /// The policy under which `--plugin-dir` would make Claude exit, if there is one.
+    pub fn plugin_dirs_forbidden(&self) -> Option<Cause> {
+        self.in_policy("disableSideloadFlags", |it| it == true)
+    }
+
+    /// The policy under which Claude loads no mod of ours, if there is one.
+    pub fn mods_forbidden(&self) -> Option<Cause> {
+        self.in_policy("allowManagedModsOnly", |it| it == true)
+    }
+
     /// What in these sources outranks the stored login of a Claude that is started in `env`. What
     /// `env` does by itself is for [`overrides::in_env`] to say.
     pub fn overrides(&self, env: &Env) -> Vec<Cause> {

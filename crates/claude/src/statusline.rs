@@ -1,8 +1,10 @@
 //! What Claude tells its statusline.
 
+use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::hook::Effort;
+use crate::transcript::{Limit, LimitKind};
 use crate::lenient::or_default;
 
 /// The statusline's input, less everything that we have no use for. The figures are as Claude gave
@@ -62,6 +64,18 @@ pub struct RateLimits {
     /// The weekly limit.
     #[serde(deserialize_with = "or_default")]
     pub seven_day: Option<RateLimit>,
+}
+
+impl RateLimits {
+    /// The limit that is used up, if one is. The week's outlasts the session's.
+    pub fn spent(self) -> Option<Limit> {
+        let limits = [(LimitKind::SevenDay, self.seven_day), (LimitKind::FiveHour, self.five_hour)];
+        limits.into_iter().find_map(|(kind, limit)| {
+            let resets_at = limit.filter(|limit| limit.used_percentage >= 100.0)?.resets_at;
+            let resets_at = resets_at.and_then(|at| Timestamp::from_second(at as i64).ok());
+            Some(Limit { kind, resets_at })
+        })
+    }
 }
 
 /// One limit.

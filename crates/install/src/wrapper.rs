@@ -64,7 +64,7 @@ impl Wrapper {
         let words: Vec<_> = code.flat_map(|line| line.split(is_separator)).collect();
         let has_any = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
         let chooses_account =
-            sets_home || has_any(&[vars::CLAUDE_CONFIG_DIR]) || has_any(vars::LOGIN_OVERRIDES);
+            sets_home || has_any(&[vars::CLAUDE_CONFIG_DIR]) || has_any(&Vec::from_iter(switch_claude::overrides::names()));
         (chooses_account || has_any(SANDBOXES))
             .then(|| Self { path: path.to_owned(), chooses_account })
     }

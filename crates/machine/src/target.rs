@@ -1,6 +1,6 @@
 //! Where a conversation goes, and whether it may go there.
 
-use switch_registry::{Account, Registry, ShareLevel, Standing};
+use switch_registry::{Account, Registry, Standing};
 
 use crate::command::PreflightRequest;
 use crate::values::{Cause, Caveat, Refusal, SignIn};
@@ -122,6 +122,5 @@ pub fn receiver(account: &Account) -> Option<&str> {
 /// Whether choosing `account` makes it the one that a plain `claude` starts on from then on. A
 /// choice in a bound folder is about that folder, and an isolated account is only ever named.
 pub fn becomes_last_used(account: &Account, in_bound_folder: bool) -> bool {
-    let is_isolated = account.sharing.as_ref().is_some_and(|it| it.level == ShareLevel::None);
-    !in_bound_folder && !is_isolated
+    !in_bound_folder && !account.is_isolated()
 }

@@ -117,9 +117,10 @@ impl Registry {
         self.default = account;
     }
 
-    /// The account that the user chose last, or the first if none has been chosen yet.
+    /// The account that the user chose last, or the first if none has been chosen yet. An isolated
+    /// account counts only if there is no other.
     pub fn last_used(&self) -> Option<&Account> {
-        self.accounts.iter().rev().max_by_key(|account| account.last_used)
+        self.accounts.iter().rev().max_by_key(|account| (!account.is_isolated(), account.last_used))
     }
 
     /// Every bound folder.

@@ -11,7 +11,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::args::Args;
 use switch_claude::settings::{Additions, Settings};
 use switch_claude::sources::Sources;
-use switch_claude::{Claude, entries, overrides, project, transcript};
+use switch_claude::{Claude, entries, module, overrides, project, transcript};
 use switch_protocol::launcher_file;
 use switch_registry::{Account, Registry, StateDir};
 use switch_select::environment::Environment;
@@ -92,11 +92,18 @@ impl LaunchContext {
         tree.into_iter().chain(name).collect()
     }
 
-    /// Whether Claude is told to plan with one model and work with another.
-    pub(crate) fn alternates_models(&self, account: &Account) -> bool {
+    /// Whether Claude goes to `model` by itself, so that it must not be pinned to it.
+    pub(crate) fn alternates_with(&self, model: &str, account: &Account) -> bool {
         let mut settings = self.loaded_settings(account);
         settings.overlay(self.passed_settings.clone());
-        settings.alternates_models(&self.args)
+        settings.alternates_with(&self.args, model)
+    }
+
+    /// This context, in which every later Claude has what the user granted in `session`.
+    pub(crate) fn granting(&self, session: &module::Session) -> Self {
+        let mut context = self.clone();
+        context.passed_settings.grant(session.grants());
+        context
     }
 
     /// The folders of `--add-dir`.
@@ -163,22 +170,15 @@ impl LaunchContext {
         Ok((command, settings))
     }
 
-    /// Makes sure of the files that a Claude on `account` and in `env` is handed: the plugin with
-    /// our skill, if the account lacks that, and the settings.
+    /// Makes sure of the files that a Claude on `account` and in `env` is handed: our plugin, if
+    /// it needs that, and the settings.
     pub(crate) fn write_files(
         &self,
         env: &Env,
         registry: &Registry,
         account: &Account,
     ) -> io::Result<(Option<Utf8PathBuf>, Utf8PathBuf)> {
-        let has_skill =
-            self.args.loads("user") && self.dir(account).join(entries::SKILL_PATH).exists();
-        let plugin = [
-            (entries::SKILL_PATH, entries::SKILL.as_bytes()),
-            (entries::PLUGIN_MANIFEST_PATH, entries::PLUGIN_MANIFEST.as_bytes()),
-        ];
-        let plugin = (!has_skill).then(|| handed::keep(&self.state, &plugin)).transpose()?;
-
+        let plugin = self.plugin(account)?;
         let mut settings = self.settings(registry, account);
         // A failed move comes back without the token that it left with, and so without its address.
         let has_token = |env| !overrides::in_env(env).is_empty();
@@ -191,6 +191,21 @@ impl LaunchContext {
         let (merged, passed) = (settings.to_json(), self.passed_settings.to_json());
         let files = [(MERGED, merged.as_bytes()), (PASSED, passed.as_bytes())];
         Ok((plugin, handed::keep(&self.state, &files)?.join(MERGED)))
+    }
+
+    /// A plugin with the skill and the mod, as far as `account` lacks them and may be given them.
+    fn plugin(&self, account: &Account) -> io::Result<Option<Utf8PathBuf>> {
+        let (dir, loads) = (self.dir(account), self.args.loads("user"));
+        let lacks_skill = !(loads && dir.join(entries::SKILL_PATH).exists());
+        let lacks_mod = !(loads && module::is_installed(&dir)) && self.state.config().launcher.r#mod;
+        if !(lacks_skill || lacks_mod) || self.sources(account).plugin_dirs_forbidden().is_some() {
+            return Ok(None);
+        }
+        let skill = lacks_skill.then_some(&(entries::SKILL_PATH, entries::SKILL));
+        let is_wanted = |(path, _): &&(&str, _)| lacks_mod || *path == module::MANIFEST;
+        let files = skill.into_iter().chain(module::FILES.iter().filter(is_wanted));
+        let files: Vec<_> = files.map(|(path, text)| (*path, text.as_bytes())).collect();
+        handed::keep(&self.state, &files).map(Some)
     }
 
     fn settings(&self, registry: &Registry, account: &Account) -> Settings {

@@ -11,6 +11,7 @@ use switch_claude::settings::Settings;
 use switch_claude::sources::Sources;
 use switch_claude::{Claude, overrides, project};
 use switch_logins::identity;
+use switch_machine::Notice;
 use switch_registry::{Registry, StateDir};
 use switch_select::choose::{Choice, Wanted, choose};
 use switch_select::environment::Environment;
@@ -50,7 +51,18 @@ impl Launch {
     /// should see first.
     ///
     /// On Unix, a run with nothing to supervise replaces this process and does not return.
-    pub fn run(self, env: &Env, mut notice: impl FnMut(&str)) -> Result<i32, Error> {
+    pub fn run(self, env: &Env, notice: impl FnMut(&str)) -> Result<i32, Error> {
+        self.run_with_events(env, notice, |_| {})
+    }
+
+    /// As [`Launch::run`], and `event` gets each thing that happens to the conversation. It is
+    /// called while Claude has the terminal, so it must neither print nor block.
+    pub fn run_with_events(
+        self,
+        env: &Env,
+        mut notice: impl FnMut(&str),
+        mut event: impl FnMut(&Notice),
+    ) -> Result<i32, Error> {
         let state = match StateDir::locate(env) {
             Ok(state) => state,
             Err(error) if self.account.is_some() => return Err(error.into()),
@@ -112,7 +124,7 @@ impl Launch {
             Ok(listening) => {
                 let opening =
                     Opening { account, rule: choice.rule, registry, claude, environment, notices };
-                Driver::run(listening, context, config, opening)
+                Driver::run(listening, context, config, opening, &mut event)
             }
             Err(cause) => {
                 notice(&format!(

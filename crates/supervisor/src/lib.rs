@@ -14,6 +14,8 @@
 //! # Ok::<(), switch_supervisor::Error>(())
 //! ```
 //!
+//! [`Launch::run_with_events`] also reports each [`Notice`], such as a switch or a pause.
+//!
 //! It needs `cc-guard`, `cc-statusline` and `switchctl`, either where `switchctl setup` put them or
 //! beside the running program. It takes over the terminal and its signals, so run one at a time.
 
@@ -26,4 +28,5 @@ mod target;
 
 pub use error::Error;
 pub use launch::Launch;
+pub use switch_machine::{CallOff, Cause, HandoffFailure, Notice, Obstacle, Refusal, RollbackReason, StopReason};
 pub use switch_types::{Env, Hint};

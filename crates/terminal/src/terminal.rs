@@ -25,8 +25,8 @@ pub struct Terminal(platform::Host);
 impl Terminal {
     /// Takes over the terminal on standard input and output.
     ///
-    /// On Windows, or when either stream is not a terminal, the hosting is [`Hosting::Inherit`]
-    /// whatever was asked for. `on_event` is called on a background thread, in order. Keys wait
+    /// On Windows, when either stream is not a terminal, or when no pseudo-terminal can be opened,
+    /// the hosting is [`Hosting::Inherit`] whatever was asked for. `on_event` is called on a background thread, in order. Keys wait
     /// while it runs, so it should only pass the event on.
     pub fn open(
         hosting: Hosting,

@@ -72,10 +72,19 @@ fn hash(value: impl Hash) -> u32 {
     hasher.finish() as u32
 }
 
-/// Takes in what `input` says that its conversation has not said before, and says whether there was any.
-fn hear(cache: &mut Cache, input: &Input, now: Timestamp) -> bool {
-    let limits = [input.rate_limits.five_hour, input.rate_limits.seven_day];
-    let (conversation, replies) = (hash(&input.session_id), input.cost.total_api_duration_ms);
+/// Figures, with what tells a repeat of them from news.
+#[derive(Clone, Copy)]
+struct Said {
+    conversation: u32,
+    /// Anything that changes with each reply, if there is such a thing.
+    replies: Option<f64>,
+    limits: RateLimits,
+}
+
+/// Takes in what a conversation has not said before. Returns true if there was any.
+fn hear(cache: &mut Cache, said: Said, now: Timestamp) -> bool {
+    let Said { conversation, replies, limits } = said;
+    let limits = [limits.five_hour, limits.seven_day];
     let words = limits.map(|limit| {
         let said = [replies, limit.map(|it| it.used_percentage), limit.and_then(|it| it.resets_at)];
         hash(said.map(|number| number.map(f64::to_bits)))
@@ -105,9 +114,27 @@ pub fn record_report(
     input: &Input,
     now: Timestamp,
 ) -> Usage {
+    let (conversation, replies) = (hash(&input.session_id), input.cost.total_api_duration_ms);
+    record(state, account, Said { conversation, replies, limits: input.rate_limits }, now)
+}
+
+/// Takes in the figures that a reply in `conversation` has just brought.
+pub fn record_figures(
+    state: &StateDir,
+    account: &AccountId,
+    conversation: &str,
+    limits: RateLimits,
+    now: Timestamp,
+) {
+    // Under the statusline's key, its next repeat would count as news.
+    let conversation = hash((conversation, "figures"));
+    record(state, account, Said { conversation, replies: None, limits }, now);
+}
+
+fn record(state: &StateDir, account: &AccountId, said: Said, now: Timestamp) -> Usage {
     let mut seen = cache::read(state, account);
-    if hear(&mut seen, input, now) {
-        let _ = cache::update(state, account, |cache| hear(cache, input, now));
+    if hear(&mut seen, said, now) {
+        let _ = cache::update(state, account, |cache| hear(cache, said, now));
     }
     seen.usage
 }

@@ -1,10 +1,9 @@
 //! Everything that the rule looks at.
 
 use jiff::Timestamp;
-use switch_registry::config::Auto;
 use switch_registry::{Account, AccountId, Registry, Standing, StateDir};
 
-use crate::{Usage, cache, rule};
+use crate::{Usage, cache};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Candidate {
@@ -72,8 +71,4 @@ impl Situation {
         }
     }
 
-    /// Whether the conversation's account has reached a threshold for leaving it.
-    pub fn is_over_threshold(&self, auto: &Auto, now: Timestamp) -> bool {
-        rule::Figures::of(&self.current, self, now).over(auto).next().is_some()
-    }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use switch_registry::{AccountId, Percent, StateDir};
 
 use crate::track::Track;
-use crate::{LimitKind, Window, cache};
+use crate::{Limit, LimitKind, Window, cache};
 
 /// Enough for any plan, and a bound on what a strange answer can add.
 const MOST_MODELS: usize = 16;
@@ -81,6 +81,17 @@ impl Usage {
         let model = model.and_then(|model| Some(self.model(model, now)?.1));
         let windows = [self.five_hour(now), self.seven_day(now), model];
         windows.into_iter().flatten().map(|window| window.percent).max()
+    }
+
+    /// The limit that stops a conversation on `model`, if one does. Of several it is the last to reset.
+    pub fn spent_limit(&self, model: Option<&str>, now: Timestamp) -> Option<Limit> {
+        let own = model.and_then(|model| self.limit_of(model));
+        let spent = |kind| {
+            let window = self.window(&kind, now).filter(|window| window.is_spent())?;
+            Some(Limit { kind, resets_at: window.resets_at })
+        };
+        let kinds = [LimitKind::FiveHour, LimitKind::SevenDay].into_iter().chain(own);
+        kinds.filter_map(spent).max_by_key(|limit| limit.resets_at)
     }
 
     pub(crate) fn window(&self, kind: &LimitKind, now: Timestamp) -> Option<Window> {

@@ -54,6 +54,9 @@ pub(super) fn missing(state: &StateDir, registry: &Registry, from: &Utf8Path) ->
             if path.ends_with(switch_claude::entries::SKILL_PATH) {
                 return Some(format!("the skill {path} is missing or out of date"));
             }
+            if path.ends_with("hooks/register.ts") {
+                return Some(format!("the mod {path} is missing or out of date"));
+            }
             let lacking = entries::lacking(&settings).unwrap_or_default().join(" and ");
             let is_settings = switch_files::resolve(&settings).is_ok_and(|real| real == path);
             is_settings.then(|| match lacking.as_str() {

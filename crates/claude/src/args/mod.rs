@@ -13,7 +13,7 @@ use table::{Fate, TAKE_PATHS};
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Item {
     Known { spec: &'static Spec, values: Vec<OsString> },
-    Unknown(String),
+    Unknown,
     Word(OsString),
 }
 
@@ -134,14 +134,6 @@ impl Args {
             && sources.is_none_or(|list| list.split(',').any(|it| it.trim() == source))
     }
 
-    /// The names of the options that are not in our table, and so do not carry over.
-    pub fn unknown(&self) -> impl Iterator<Item = &str> {
-        self.items.iter().filter_map(|(item, _)| match item {
-            Item::Unknown(name) => Some(name.as_str()),
-            _ => None,
-        })
-    }
-
     /// The words as the user gave them.
     pub fn words(&self) -> Vec<OsString> {
         self.items.iter().flat_map(|(_, source)| source).cloned().collect()
@@ -202,8 +194,33 @@ impl Args {
         first.iter().chain(words).cloned().collect()
     }
 
+    /// The options that are not in our table, each with the words after it, which are its values
+    /// unless one was the conversation's `first_prompt`.
+    fn unknown(&self, first_prompt: Option<&str>) -> Vec<OsString> {
+        let mut takes_values = false;
+        let kept = self.items.iter().filter(|(item, source)| {
+            let is_kept = match (item, source.as_slice()) {
+                // Letters that share a word with known ones cannot be told from a value.
+                (Item::Unknown, source) => !source.is_empty(),
+                (Item::Word(word), [_]) => {
+                    takes_values && word != "--" && first_prompt.is_none_or(|it| word != it)
+                }
+                _ => false,
+            };
+            let has_value = *item == Item::Unknown && source.iter().any(|it| it.to_string_lossy().contains('='));
+            takes_values = is_kept && !has_value;
+            is_kept
+        });
+        kept.flat_map(|(_, source)| source).cloned().collect()
+    }
+
     /// The options to resume with. They end in `--settings`, so a prompt may follow them.
-    pub fn for_resume(&self, changes: &Changes, settings: &OsStr) -> Vec<OsString> {
+    pub fn for_resume(
+        &self,
+        changes: &Changes,
+        first_prompt: Option<&str>,
+        settings: &OsStr,
+    ) -> Vec<OsString> {
         const SKIP: &str = "--dangerously-skip-permissions";
         const ALLOW: &str = "--allow-dangerously-skip-permissions";
         const BYPASS: &str = "bypassPermissions";
@@ -224,7 +241,7 @@ impl Args {
             ("--permission-mode", mode),
         ];
 
-        let mut words: Vec<OsString> = Vec::new();
+        let mut words = self.unknown(first_prompt);
         for (spec, values) in self.known().filter(|(spec, _)| spec.fate == Fate::Keep) {
             match spec.names[0] {
                 "--settings" => {}
@@ -258,7 +275,7 @@ fn options_in(word: &OsStr) -> Vec<Item> {
     let text = word.to_string_lossy();
     let item = |name: &str, value: Option<&str>| match spec_named(name) {
         Some(spec) => Item::Known { spec, values: value.map(OsString::from).into_iter().collect() },
-        None => Item::Unknown(name.to_owned()),
+        None => Item::Unknown,
     };
     if text.starts_with("--") {
         let (name, value) =

@@ -11,7 +11,7 @@ fn joined(words: &[OsString]) -> String {
 }
 
 fn resumed(line: &str, changes: &Changes) -> String {
-    joined(&parse(line).for_resume(changes, "S".as_ref())).replace("--settings S", "").trim().into()
+    joined(&parse(line).for_resume(changes, Some("hello"), "S".as_ref())).replace("--settings S", "").trim().into()
 }
 
 fn in_mode(mode: &str) -> Changes {
@@ -31,14 +31,23 @@ fn only_conversations_are_supervised() {
 }
 
 #[test]
-fn selectors_the_prompt_and_unknown_options_are_dropped() {
+fn selectors_and_the_prompt_are_dropped() {
     let line = "hello -r abc --add-dir a b --novel=1 -w --mcp-config=m -cd --name n --debug=-x";
     assert_eq!(
         resumed(line, &Changes::default()),
-        "--add-dir a b --mcp-config=m --debug --debug=-x"
+        "--novel=1 --add-dir a b --mcp-config=m --debug --debug=-x"
     );
-    assert_eq!(parse(line).unknown().collect::<Vec<_>>(), ["--novel"]);
     assert_eq!(parse("-rabc").value("--resume").unwrap(), "abc");
+}
+
+#[test]
+fn an_unknown_option_keeps_its_values_but_not_the_prompt() {
+    let kept = |line| resumed(line, &Changes::default());
+    assert_eq!(kept("--novel a b --verbose c"), "--novel a b --verbose");
+    assert_eq!(kept("--novel hello"), "--novel");
+    assert_eq!(kept("--novel a hello"), "--novel a");
+    assert_eq!(kept("--novel=a b"), "--novel=a");
+    assert_eq!(kept("--novel -- a"), "--novel");
 }
 
 #[test]
@@ -86,6 +95,6 @@ proptest! {
         let words: Vec<OsString> = words.into_iter().map(OsString::from).collect();
         let args = Args::parse(words.clone());
         assert_eq!(args.for_first_start("S".as_ref())[2..], words);
-        assert_eq!(args.for_resume(&Changes::default(), "S".as_ref()).last().unwrap(), "S");
+        assert_eq!(args.for_resume(&Changes::default(), None, "S".as_ref()).last().unwrap(), "S");
     }
 }

@@ -2,7 +2,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 use switch_accounts::{identity, poll};
-use switch_claude::settings::Settings;
+use switch_claude::args::Args;
+use switch_claude::sources::Sources;
 use switch_logins::trust;
 use switch_machine::AutoStatus;
 use switch_protocol::{Order, LauncherRecord, Request};
@@ -175,14 +176,14 @@ fn hindrances(
         _ => Some("could not be checked".to_owned()),
     };
     let untrusted = cwd.as_ref().is_some_and(|cwd| trust::would_ask(home, cwd, source, member));
-    let settings = Settings::loaded(&member.config_dir.path(home), cwd.as_deref(), |_| true);
+    let sources = Sources::read(&member.config_dir.path(home), cwd.as_deref(), &Args::default());
+    let overriding = sources.overrides(&switch_types::Env::default()).into_iter().next();
     let found = [
         login.map(|login| format!("the login of {name} {login}: run `switchctl login {name}`")),
         untrusted
             .then(|| format!("{name} has not trusted this folder: run `claude-{name}` here once")),
-        settings.disables_hooks().then(|| {
-            format!("hooks are off for {name}: take `disableAllHooks` out of its settings")
-        }),
+        sources.hooks_off().map(|cause| format!("hooks are off for {name}: {cause}")),
+        overriding.map(|cause| format!("{name} would not use its own login: {cause}")),
     ];
     let added = context.launcher().map(|it| it.added_dirs).unwrap_or_default();
     let added = added.iter().filter_map(|dir| switch_files::resolve(dir).ok());

@@ -1,7 +1,8 @@
-//! The `switch` skill in a config dir.
+//! The `switch` skill in a config dir, and the mod beside it.
 
 use camino::Utf8Path;
-use switch_claude::entries::{SKILL, SKILL_PATH, is_our_skill};
+use switch_claude::entries::{SKILL, SKILL_DIR, SKILL_PATH, is_our_skill};
+use switch_claude::module;
 use switch_linker::Entry;
 use switch_plan::{PlanBuilder, PlanError};
 
@@ -33,10 +34,20 @@ pub(super) fn install(builder: &mut PlanBuilder, config_dir: &Utf8Path) -> Resul
     }
     note_creation(builder, &file)?;
     if ours || builder.entry(&file)? == Entry::Missing {
-        builder.write_own(&file, SKILL)
+        builder.write_own(&file, SKILL)?;
     } else {
-        builder.write(&file, SKILL)
+        builder.write(&file, SKILL)?;
     }
+    for (path, text) in module::FILES {
+        let path = dir.join(path);
+        // The launcher supplies a mod that is missing or out of date.
+        if !switch_files::is_writable(&builder.resolve(&path)?) {
+            break;
+        }
+        note_creation(builder, &path)?;
+        builder.write_own(&path, *text)?;
+    }
+    Ok(())
 }
 
 /// Takes our skill out of a config dir. Anyone else's stays.
@@ -47,6 +58,13 @@ pub fn uninstall_skill(builder: &mut PlanBuilder, config_dir: &Utf8Path) -> Resu
         if !switch_files::is_writable(&real) {
             builder.warn(format!("{real} is read-only, so it stays"));
             return Ok(());
+        }
+        for (path, _) in module::FILES.iter().rev() {
+            let path = builder.resolve(&config_dir.join(SKILL_DIR).join(path))?;
+            if builder.entry(&path)? == Entry::File {
+                builder.remove_own(&path)?;
+            }
+            undo_creation(builder, &path)?;
         }
         builder.remove_own(&real)?;
     }

@@ -101,7 +101,7 @@ impl Driver<'_> {
         self.carried.agents.clone_from(&session.agents);
         let is_ahead = |it: &Wakeup| it.at > Timestamp::now().as_millisecond();
         self.carried.wakeup = claude.module.wakeup.take().filter(is_ahead);
-        self.context = self.context.granting(session.grants()).into();
+        self.context = self.context.granting(&session).into();
     }
 
     /// Gives the account `to` a copy of the plan that the conversation has on `from`.

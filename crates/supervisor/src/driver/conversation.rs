@@ -82,6 +82,11 @@ impl Conversation {
         self.tasks.clear();
     }
 
+    /// Whether the model has answered in the turn that is running.
+    pub(super) fn is_between_steps(&self) -> bool {
+        self.asked_at.is_some() && matches!(self.on_disk, OnDisk::ReplySince(_)) && self.prompted_at.is_none()
+    }
+
     pub(super) fn is_looping(&self) -> bool {
         self.is_looping
     }

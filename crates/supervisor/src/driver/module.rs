@@ -159,7 +159,10 @@ impl Driver<'_> {
             FromMod::Rewound => module.is_unsaved = true,
             FromMod::Wakeup { wakeup } => module.wakeup = wakeup,
             FromMod::Request { id, subagent, limits } => {
-                self.note_figures(&limits);
+                // Before a turn's first request they are as old as the last turn.
+                if subagent || self.claude.conversation.is_between_steps() {
+                    self.note_figures(&limits);
+                }
                 self.wait_at(id, Checkpoint::BeforeRequest { subagent }, subagent);
             }
             FromMod::Failed { id, subagent, limits, retrying } => {

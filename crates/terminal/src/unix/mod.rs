@@ -101,8 +101,8 @@ impl Host {
         on_event: Box<dyn Fn(Event) + Send + Sync>,
     ) -> io::Result<Self> {
         let bell = Bell::new()?;
-        let relayed =
-            hosting == Hosting::Pty && io::stdin().is_terminal() && io::stdout().is_terminal();
+        let is_attended = io::stdin().is_terminal() && io::stdout().is_terminal();
+        let relayed = hosting == Hosting::Pty && is_attended && Pty::is_available();
         let tty = if relayed { Some(Tty::open_in_foreground()?) } else { Tty::open().ok() };
         let signals = Signals::catch(&bell)?;
 

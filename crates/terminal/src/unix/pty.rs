@@ -24,6 +24,11 @@ pub(super) struct Pty {
 }
 
 impl Pty {
+    /// Whether the system has one to give. A container may have none, and a host may run out.
+    pub(super) fn is_available() -> bool {
+        native_pty_system().openpty(PtySize::default()).is_ok()
+    }
+
     /// Opens one like the user's terminal, with `typed_ahead` waiting in it, and returns the slave too.
     pub(super) fn open(settings: &Termios, typed_ahead: &[u8]) -> io::Result<(Self, OwnedFd)> {
         let pair = native_pty_system().openpty(outer_size()).map_err(io::Error::other)?;

@@ -26,6 +26,13 @@ impl Figure {
 #[derive(Debug)]
 pub(crate) struct Figures(Vec<Figure>);
 
+impl Situation {
+    /// Whether the conversation's account has reached a threshold for leaving it.
+    pub fn is_over_threshold(&self, auto: &Auto, now: Timestamp) -> bool {
+        Figures::of(&self.current, self, now).over(auto).next().is_some()
+    }
+}
+
 impl Figures {
     pub(crate) fn of(candidate: &Candidate, situation: &Situation, now: Timestamp) -> Self {
         let usage = &candidate.usage;
