@@ -1,11 +1,12 @@
 //! Adding an account. Signing it in is a step of its own, in [`login`](crate::login).
 
 use camino::{Utf8Path, Utf8PathBuf};
+use switch_claude::state_file::Copies;
 use switch_install::{commands, entries};
 use switch_linker::Entry;
 use switch_plan::{Plan, PlanBuilder, PlanError};
-use switch_registry::{Account, Error, ShareLevel, Sharing, StateDir};
-use switch_types::{AccountName, ConfigDir, Env};
+use switch_registry::{Account, Basis, Error, ShareLevel, Sharing, StateDir};
+use switch_types::{AccountId, AccountName, ConfigDir, Env};
 
 use crate::register::{dir_in_use, register, tidy};
 use crate::{Refusal, manage, share};
@@ -18,9 +19,10 @@ pub struct Request {
     pub name: AccountName,
     /// Its dir, as typed. By default `~/.claude-NAME`.
     pub dir: Option<Utf8PathBuf>,
-    /// The account to share from. By default the first.
+    /// The account to share from. By default the first of its own pool.
     pub from: Option<String>,
-    /// How much to share. By default all, or for the dir of a removed account what that shared.
+    /// How much to share. By default all inside its own pool and only display preferences across
+    /// pools, or for the dir of a removed account what that shared.
     pub level: Option<ShareLevel>,
     /// Its pool, if that is not to follow from its login.
     pub pool: Option<String>,
@@ -52,6 +54,7 @@ impl Request {
         let pool = self.pool.as_deref().map(|it| manage::pool_key(registry, it)).transpose()?;
         Ok(self.typed_dir(builder, env)?.is_none_or(|dir| registry.at(&dir, home) == Some(account))
             && from.is_none_or(|from| from.id == sharing.from)
+            && !(sharing.display && (self.from.is_some() || self.level.is_some()))
             && self.level.is_none_or(|level| level == sharing.level)
             && (pool.is_none() || pool == account.chosen_pool))
     }
@@ -61,13 +64,12 @@ impl Request {
         let pool = pool.transpose()?;
         let dir = self.typed_dir(builder, env)?.unwrap_or_else(|| free_dir(builder, &self.name));
         let path = dir.path(builder.state().home());
-        let (linked_level, linked_to) = share::as_linked(builder, &path).unzip();
-        let source = match &self.from {
-            Some(name) => builder.registry().named(name)?,
-            None => linked_to.or(builder.registry().accounts().first()).ok_or(Refusal::NoSource)?,
-        };
-        let level = self.level.or(linked_level).unwrap_or(ShareLevel::All);
-        let sharing = Sharing::new(level, source.id.clone());
+        if builder.registry().accounts().is_empty() {
+            return Err(Refusal::NoSource.into());
+        }
+        let from = self.from.as_deref().map(|it| builder.registry().named(it)).transpose()?;
+        let from = from.map(|it| it.id.clone());
+        let linked = share::as_linked(builder, &path).map(|(level, from)| (level, from.id.clone()));
         if builder.entry(&path).is_ok_and(|entry| entry != Entry::Missing) {
             builder.note(format!("{path} is there already, and keeps what it holds"));
         }
@@ -80,13 +82,45 @@ impl Request {
             PlanError::Unusable { path, cause, .. } => PlanError::unusable(&path, cause, other_dir),
             error => error,
         })?;
-        let account = builder.change_account(self.name.as_str(), |account| {
-            account.sharing = Some(sharing);
-            account.chosen_pool = pool;
-        })?;
+        let account = builder.change_account(self.name.as_str(), |it| it.chosen_pool = pool)?;
+        let sharing = self.sharing(builder, &account, from, linked)?;
+        let account =
+            builder.change_account(self.name.as_str(), |it| it.sharing = Some(sharing))?;
         share::copy_answers(builder, &account)?;
         Ok(account)
     }
+
+    /// What the new `account` shares. `linked` is what its dir shares already.
+    fn sharing(
+        &self,
+        builder: &PlanBuilder,
+        account: &Account,
+        from: Option<AccountId>,
+        linked: Option<(ShareLevel, AccountId)>,
+    ) -> Result<Sharing, PlanError> {
+        let mut sharing = share::default_sharing(builder, account, self.level)?;
+        let is_asked_for = from.is_some() || self.level.is_some();
+        let was_linked = linked.is_some();
+        // Links that match the default may be from a run of this command that was cut short.
+        let linked = linked.filter(|(level, from)| {
+            is_asked_for || sharing.display || (*level, from) != (sharing.level, &sharing.from)
+        });
+        let (linked_level, linked_to) = linked.unzip();
+        if let Some(from) = from.or(linked_to) {
+            sharing = Sharing::new(self.level.or(linked_level).unwrap_or(ShareLevel::All), from);
+            sharing.basis = is_asked_for.then_some(Basis::Chosen);
+        }
+        let record = Copies::of(&account.config_dir, builder.state().home()).record_path();
+        sharing.copies_recorded = !was_linked || record.exists() || sharing.basis.is_some();
+        Ok(sharing)
+    }
+}
+
+/// Records that the user has asked by name for what `account` shared by default.
+fn confirm(account: &mut Account) {
+    let settled =
+        account.sharing.iter_mut().filter(|it| it.basis != Some(Basis::ProvisionalSource));
+    settled.for_each(|sharing| sharing.basis = Some(Basis::Chosen));
 }
 
 /// `~/.claude-NAME`, unless an account that had this name before a rename still lives there.
@@ -115,6 +149,9 @@ fn holds(builder: &PlanBuilder, dir: &Utf8Path) -> Option<String> {
 
 /// The plan that makes the account's dir, links what it shares and registers it.
 ///
+/// Default sharing needs the other accounts' pools, from [`share::learn_logins`], and is provisional
+/// until [`share::settle`] has followed the sign-in.
+///
 /// For an account that the same request has made already, it does whatever is still missing.
 pub fn plan(state: &StateDir, env: &Env, request: Request) -> Result<Plan, PlanError> {
     let env = env.clone();
@@ -125,19 +162,31 @@ pub fn plan(state: &StateDir, env: &Env, request: Request) -> Result<Plan, PlanE
             Some(account) if request.made(builder, &env, &account)? => {
                 builder.note(format!("`{name}` has been added before"));
                 builder.create_dir(&account.config_dir.path(builder.state().home()))?;
-                account
+                if request.from.is_none() && request.level.is_none() {
+                    account
+                } else {
+                    builder.change_account(name.as_str(), confirm)?
+                }
             }
             Some(_) => return Err(Error::NameTaken { name: name.clone() }.into()),
         };
+        let before_links = builder.position();
+        let sharing = account.sharing.as_ref();
+        if let Some(from) = sharing.and_then(|it| builder.registry().get(&it.from)).cloned() {
+            share::before_linking(builder, &account, &from)?;
+        }
         share::link_missing(builder, &account)?;
         share::describe(builder, &account)?;
         commands::sync_commands(builder)?;
-        let before_entries = builder.position();
+        // Unregistered, a dir with only `ide` linked would be taken for an isolated account's.
+        let saved_at =
+            if sharing.is_some_and(|it| it.display) { before_links } else { builder.position() };
+        share::copy_display(builder, &account)?;
         entries::install(builder, &account)?;
         if builder.registry().setup.is_null() {
             builder.warn(format!("`claude-{name}` and `/switch` need `switchctl setup`"));
         }
-        builder.save_registry_at(before_entries, format!("add {name}"));
+        builder.save_registry_at(saved_at, format!("add {name}"));
         Ok(())
     })
 }

@@ -8,6 +8,7 @@ mod history;
 mod installation;
 mod links;
 mod logins;
+mod pools;
 mod settings;
 mod shells;
 mod state;
@@ -108,6 +109,8 @@ pub fn examine(
     if claude && may_ask {
         logins::check(state, env, &registry, now, &mut found);
     }
+    // Asking Claude may have put an account in its organisation's pool.
+    pools::check(&builder, &state.registry().unwrap_or(registry), &mut found);
 
     let mut seen = HashSet::new();
     found.retain(|finding| seen.insert(finding.problem.clone()));
@@ -117,6 +120,7 @@ pub fn examine(
 
 fn fixable(builder: &mut PlanBuilder, found: &mut Vec<Finding>) {
     links::check(builder, found);
+    history::even_out_retention(builder, found);
     state::clear_leftovers(builder, found);
 }
 

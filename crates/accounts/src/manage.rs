@@ -7,7 +7,8 @@ use switch_claude::theme::CUSTOM;
 pub use switch_claude::theme::THEMES;
 use switch_install::commands;
 use switch_plan::{Plan, PlanBuilder, PlanError};
-use switch_registry::{Account, Error, Registry, StateDir};
+use switch_registry::{Account, Basis, Error, Registry, StateDir};
+use switch_select::sharing::Shares;
 use switch_types::text::{nearest, quoted};
 use switch_types::{AccountName, Colour};
 
@@ -101,9 +102,29 @@ pub fn pool(state: &StateDir, name: &str, pool: Option<&str>) -> Result<Plan, Pl
         let key = typed.as_deref().map(|typed| pool_key(builder.registry(), typed)).transpose()?;
         let account = builder.change_account(&name, |account| account.chosen_pool = key)?;
         builder.note(describe_pool(builder.registry(), &account));
+        reopen_sharing(builder)?;
         builder.save_registry(format!("the pool of {}", account.name));
         Ok(())
     })
+}
+
+/// Links that were right until the user moved an account are not undone unasked.
+fn reopen_sharing(builder: &mut PlanBuilder) -> Result<(), PlanError> {
+    let shares = Shares::new(builder.state(), builder.registry());
+    let settled = builder.registry().accounts().iter();
+    let settled = settled.filter(|it| it.sharing_basis() == Some(Basis::Pool));
+    let crossings = settled.filter_map(|it| shares.crossing(it));
+    let names: Vec<_> =
+        crossings.map(|it| (it.account.name.clone(), it.holder.name.clone())).collect();
+    for (name, holder) in names {
+        builder.change_account(name.as_str(), |account| {
+            account.sharing.iter_mut().for_each(|sharing| sharing.basis = None);
+        })?;
+        builder.note(format!(
+            "`{name}` still shares with `{holder}`; the next start of either asks whether to part them"
+        ));
+    }
+    Ok(())
 }
 
 /// The pool that `typed` means: an organisation's that is known by that name, or else the user's own.

@@ -1,6 +1,7 @@
 //! Unregistering an account, and deleting its dir.
 
 mod delete;
+mod texts;
 
 use switch_claude::entries::SKILL_PATH;
 use switch_install::{commands, entries};
@@ -18,7 +19,7 @@ use crate::in_use::refuse_if_in_use;
 pub enum Dir {
     /// It stays, with its login, less our entries.
     Keep,
-    /// It is signed out and deleted. What its links lead to stays.
+    /// It is signed out and deleted, with its briefs and drafts. What its links lead to stays.
     Delete,
 }
 
@@ -65,6 +66,10 @@ fn note_what_goes_with_it(builder: &mut PlanBuilder, account: &Account) {
 
 fn keep(builder: &mut PlanBuilder, account: &Account) -> Result<(), PlanError> {
     take_entries_out(builder, account, |_| true)?;
+    // With only this link, the dir would come back as an isolated account.
+    if account.sharing.as_ref().is_some_and(|it| it.display) {
+        builder.unlink(&builder.path_in(account, "ide"))?;
+    }
     let (name, dir) = (&account.name, account.config_dir.path(builder.state().home()));
     let word = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
     let mut back = match account.sharing {

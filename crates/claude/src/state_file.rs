@@ -3,29 +3,22 @@
 //! It can be tens of megabytes, so it is never built into a tree: the objects on the way to a key
 //! are skimmed, and new text is spliced in.
 
-use std::borrow::Cow;
-use std::collections::HashMap;
+mod answer;
+mod copies;
+mod patch;
+
 use std::io;
-use std::ops::Range;
 use std::time::Duration;
 
+pub use answer::{Answer, Kind};
 use camino::{Utf8Path, Utf8PathBuf};
+pub use copies::Copies;
+use patch::members;
+pub use patch::patched;
 use serde_json::Value;
-use serde_json::value::RawValue;
 use switch_types::ConfigDir;
 
 use crate::Error;
-
-/// The keys of a project that record an answer of the user's, or the user's own MCP servers.
-pub const PROJECT_ANSWERS: &[&str] = &[
-    "hasTrustDialogAccepted",
-    "hasClaudeMdExternalIncludesApproved",
-    "hasClaudeMdExternalIncludesWarningShown",
-    "enabledMcpjsonServers",
-    "disabledMcpjsonServers",
-    "allowedTools",
-    "mcpServers",
-];
 
 /// Over ten times the largest file that we test.
 const SIZE_LIMIT: u64 = 256 << 20;
@@ -72,46 +65,21 @@ impl StateFile {
         jiff::Timestamp::from_millisecond(cached["fetchedAtMs"].as_i64()?).ok()
     }
 
-    /// Adds what `additions` has and the file lacks, object by object, under Claude's own lock.
-    /// A value that is there stays, unless it is one of Claude's blanks: `false`, `null` or `[]`.
-    /// Says whether the file changed.
-    pub fn add(&self, additions: &Value) -> Result<bool, Error> {
+    /// What the user has told Claude: in general, and about each project whose key is `wanted`.
+    pub fn answers(&self, wanted: impl Fn(&str) -> bool) -> Result<Vec<Answer>, Error> {
+        answer::all(&self.read()?, wanted).map_err(|why| self.invalid(&why))
+    }
+
+    /// Under Claude's own lock, applies the patch that `change` makes of the file's answers.
+    fn edit(&self, change: impl FnOnce(&[Answer]) -> Result<Value, Error>) -> Result<(), Error> {
         let _lock = DirLock::acquire(format!("{}.lock", self.0).into())?;
-        let Some(text) = self.with(additions)? else { return Ok(false) };
-        switch_files::write(&self.0, text.as_bytes())?;
-        Ok(true)
-    }
-
-    /// Whether [`StateFile::add`] would change the file.
-    pub fn lacks(&self, additions: &Value) -> Result<bool, Error> {
-        Ok(self.with(additions)?.is_some())
-    }
-
-    /// The top-level `flag`, and the user's answers about each of `projects`, from one reading.
-    pub fn answers(&self, flag: &str, projects: &[String]) -> Result<(bool, Vec<Value>), Error> {
-        let text = self.read()?;
-        let read = || {
-            let top = members(&text)?;
-            let all = members(top.get("projects").map_or("{}", |it| it.get()))?;
-            let about = |key: &String| {
-                let project = all.get(key.as_str()).map_or("null", |it| it.get());
-                serde_json::from_str(project).map(only_answers)
-            };
-            let answers = projects.iter().map(about).collect::<Result<_, _>>()?;
-            Ok((top.get(flag).is_some_and(|it| it.get() == "true"), answers))
-        };
-        read().map_err(|why| self.invalid(&why))
-    }
-
-    fn with(&self, additions: &Value) -> Result<Option<String>, Error> {
-        let mut text = self.read()?;
-        let mut splices = Vec::new();
-        plan_splices(&text, &text, additions, &mut splices).map_err(|why| self.invalid(&why))?;
-        splices.sort_by_key(|(range, _)| std::cmp::Reverse(range.start));
-        for (range, new) in &splices {
-            text.replace_range(range.clone(), new);
+        let old = self.read()?;
+        let answers = answer::all(&old, |_| true).map_err(|why| self.invalid(&why))?;
+        let new = patched(&old, &change(&answers)?).map_err(|why| self.invalid(&why))?;
+        if new != old {
+            switch_files::write(&self.0, new.as_bytes())?;
         }
-        Ok((!splices.is_empty()).then_some(text))
+        Ok(())
     }
 
     fn read(&self) -> Result<String, Error> {
@@ -129,63 +97,6 @@ impl StateFile {
             format!("line {}, column {} is not what Claude writes", why.line(), why.column());
         Error::Invalid { path: self.0.clone(), cause }
     }
-}
-
-fn only_answers(mut project: Value) -> Value {
-    if let Some(members) = project.as_object_mut() {
-        members.retain(|name, _| PROJECT_ANSWERS.contains(&name.as_str()));
-    }
-    project
-}
-
-fn members(object: &str) -> serde_json::Result<HashMap<Cow<'_, str>, &RawValue>> {
-    serde_json::from_str(object.trim_start_matches('\u{feff}'))
-}
-
-fn says_nothing(value: &Value) -> bool {
-    match value {
-        Value::Null | Value::Bool(false) => true,
-        Value::Array(items) => items.is_empty(),
-        Value::Object(members) => members.values().all(says_nothing),
-        _ => false,
-    }
-}
-
-/// Lists the edits to `file` that merge `additions` into `object`, which is a part of it.
-fn plan_splices(
-    file: &str,
-    object: &str,
-    additions: &Value,
-    splices: &mut Vec<(Range<usize>, String)>,
-) -> serde_json::Result<()> {
-    let offset = |part: &str| part.as_ptr().addr() - file.as_ptr().addr();
-    let present = members(object)?;
-    let mut new = Vec::new();
-    for (key, value) in
-        additions.as_object().into_iter().flatten().filter(|(_, it)| !says_nothing(it))
-    {
-        match present.get(key.as_str()).map(|old| old.get()) {
-            None => new.push(format!("{}: {value}", Value::from(key.as_str()))),
-            Some(old @ ("false" | "null" | "[]")) => {
-                splices.push((offset(old)..offset(old) + old.len(), value.to_string()));
-            }
-            // A server is one thing: half of ours and half of theirs would be neither.
-            Some(old) if old.starts_with('{') && !is_server(value) => {
-                plan_splices(file, old, value, splices)?;
-            }
-            Some(_) => {}
-        }
-    }
-    if !new.is_empty() {
-        let inside = offset(object) + object.find('{').unwrap_or_default() + 1;
-        let comma = if present.is_empty() { "" } else { "," };
-        splices.push((inside..inside, format!("{}{comma}", new.join(", "))));
-    }
-    Ok(())
-}
-
-fn is_server(value: &Value) -> bool {
-    ["command", "url"].iter().any(|key| value[key].is_string())
 }
 
 /// Claude's own lock on the file: a folder, which counts as abandoned once it is old.
@@ -219,46 +130,5 @@ impl Drop for DirLock {
     fn drop(&mut self) {
         // Left behind, it is taken over once it is old.
         let _ = fs_err::remove_dir(&self.0);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    fn after(stored: &str, additions: &Value) -> Result<String, Error> {
-        let home = tempfile::tempdir().unwrap();
-        let file = StateFile::of(&ConfigDir::Default, Utf8Path::from_path(home.path()).unwrap());
-        fs_err::write(file.path(), stored).unwrap();
-        file.add(additions)?;
-        assert!(!file.lacks(additions).unwrap());
-        assert_eq!(fs_err::read_dir(home.path()).unwrap().count(), 1, "the lock is gone");
-        Ok(fs_err::read_to_string(file.path()).unwrap())
-    }
-
-    #[test]
-    fn additions_leave_every_other_byte_alone() {
-        let stored = r#"{"n": 1.0e3, "projects": {"/\u00e9": {"trusted": false, "tools": ["a"]}}}"#;
-        let additions = json!({"n": 2, "new": true, "projects": {"/é": {"trusted": true, "tools": ["b"], "no": false}}});
-        assert_eq!(
-            after(stored, &additions).unwrap(),
-            r#"{"new": true,"n": 1.0e3, "projects": {"/\u00e9": {"trusted": true, "tools": ["a"]}}}"#
-        );
-        assert_eq!(after("", &json!({"a": {"b": 1}})).unwrap(), r#"{"a": {"b":1}}"#);
-    }
-
-    #[test]
-    fn two_servers_of_one_name_are_not_mixed() {
-        let stored = r#"{"mcpServers": {"db": {"url": "https://example.com"}}}"#;
-        let additions = json!({"mcpServers": {"db": {"command": "db", "env": {"KEY": "k"}}}});
-        assert_eq!(after(stored, &additions).unwrap(), stored);
-    }
-
-    #[test]
-    fn a_broken_file_is_refused_without_being_quoted() {
-        let error = after(r#""hunter2""#, &json!({"a": 1})).unwrap_err().to_string();
-        assert!(error.contains("line 1") && !error.contains("hunter2"), "{error}");
     }
 }

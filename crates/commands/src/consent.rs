@@ -127,7 +127,7 @@ impl Context<'_> {
         self.console.print(change);
     }
 
-    fn conclude(&self, applied: &Applied) {
+    pub(crate) fn conclude(&self, applied: &Applied) {
         if let Some(backup) = &applied.backup {
             let backup = printable(backup.as_str());
             self.console.say(format_args!("Your files as they were are in {backup}"));

@@ -159,6 +159,24 @@ impl Console {
         Ok(Some(matches!(answer.trim().to_ascii_lowercase().as_str(), "y" | "yes")))
     }
 
+    /// Asks a question that has no default, until the answer is yes or no. There is none without a
+    /// terminal, or once its input ends.
+    pub(crate) fn insist(&self, question: &str) -> Result<Option<bool>> {
+        while self.captured.is_none() && io::stdin().is_terminal() {
+            self.write(anstream::stderr(), format!("{} [y/n] ", styled(BOLD, question)));
+            let mut answer = String::new();
+            if io::stdin().read_line(&mut answer)? == 0 {
+                break;
+            }
+            match answer.trim().to_ascii_lowercase().as_str() {
+                "y" | "yes" => return Ok(Some(true)),
+                "n" | "no" => return Ok(Some(false)),
+                _ => {}
+            }
+        }
+        Ok(None)
+    }
+
     /// Reports how the command ended, and returns the exit code.
     pub(crate) fn finish(&self, outcome: Result) -> u8 {
         let unwritten = self.failure.get().filter(|it| it.kind() != io::ErrorKind::BrokenPipe);

@@ -44,7 +44,7 @@ pub(crate) enum Command {
     #[command(after_help = examples!("add personal", "add client --isolated --email sam@example.com"))]
     Add(Add),
     /// Change what an account shares with another
-    #[command(after_help = examples!("share client config", "share personal all --from work"))]
+    #[command(after_help = examples!("share client config", "share personal all --from work", "share personal all --merge"))]
     Share(Share),
     /// Unregister an account, and delete its dir if asked to
     #[command(after_help = examples!("remove client", "remove client --delete-dir --dry-run"))]
@@ -191,6 +191,14 @@ pub(crate) enum Command {
     /// Print the completion script for a shell
     #[command(after_help = examples!("completions zsh > ~/.zfunc/_switchctl"))]
     Completions(Completions),
+    /// What the launcher and `cc-guard` run when an account's sharing is due for a review.
+    #[command(hide = true)]
+    Review {
+        name: String,
+        /// The user is at the terminal, and may be asked.
+        #[arg(long)]
+        attended: bool,
+    },
     /// What `cc-guard` runs for a `/switch` line.
     #[command(hide = true)]
     Slash { line: String },

@@ -13,6 +13,7 @@ mod manage;
 mod managers;
 mod panel;
 mod remove;
+mod review;
 mod setup;
 mod status;
 mod terminals;
@@ -23,7 +24,9 @@ use crate::grammar::Command;
 
 pub(crate) fn dispatch(context: &Context<'_>, command: Option<Command>) -> Result {
     let replaces_copies = matches!(command, Some(Command::Setup(_) | Command::Doctor { .. }));
-    if !replaces_copies && !matches!(command, Some(Command::Completions(_))) {
+    if !replaces_copies
+        && !matches!(command, Some(Command::Completions(_) | Command::Review { .. }))
+    {
         setup::mention_old_copies(context);
     }
     carry_out(context, command)
@@ -47,8 +50,14 @@ fn carry_out(context: &Context<'_>, command: Option<Command>) -> Result {
         Some(Command::Bind { name, dir }) => bind::bind(context, &name, dir),
         Some(Command::Unbind { dir }) => bind::unbind(context, dir),
         Some(Command::Which { json }) => bind::which(context, json),
-        Some(Command::Exec(options)) => exec::exec(context, &options),
-        Some(Command::Env(options)) => exec::env(context, &options),
+        Some(Command::Exec(options)) => {
+            exec::exec(&review::before_program(context, &options.name)?, &options)
+        }
+        Some(Command::Env(options)) => {
+            review::run(context, &options.name, false)?;
+            exec::env(context, &options)
+        }
+        Some(Command::Review { name, attended }) => review::run(context, &name, attended),
 
         Some(Command::Doctor { fix }) => doctor::run(context, fix),
         Some(Command::List { json, refresh }) => list::run(context, json, refresh),

@@ -9,10 +9,10 @@ use std::time::Duration;
 
 pub use browser::serve_as_browser;
 use jiff::Timestamp;
-use switch_claude::transcript;
 use switch_registry::{Account, Login, Registry, Standing, StateDir};
 use switch_select::environment::Environment;
 use switch_select::find_claude;
+use switch_select::sharing::Shares;
 use switch_terminal::{Event, Hosting, Key, Terminal};
 use switch_types::text::{printable, quoted};
 use switch_types::{AccountName, Env, Hint, vars};
@@ -204,7 +204,7 @@ impl SignedIn {
         let account = registry.get(&account.id).unwrap_or(account);
         let warnings = [
             duplicate(state, registry, account, &login),
-            history_across_pools(state, registry, account),
+            sharing_across_pools(state, registry, account),
         ];
         Self {
             summary: format!("`{}` is signed in as {}", account.name, describe(&login)),
@@ -234,26 +234,16 @@ fn duplicate(
     })
 }
 
-fn history_across_pools(
+fn sharing_across_pools(
     state: &StateDir,
     registry: &Registry,
     account: &Account,
 ) -> Option<String> {
-    let dir = |it: &Account| it.config_dir.path(state.home());
-    let (own, pool) = (transcript::history(&dir(account))?, account.pool());
-    let sharers = registry.accounts().iter();
-    let sharers = sharers.filter(|it| transcript::history(&dir(it)).as_ref() == Some(&own));
-    let strangers: Vec<_> = sharers.filter(|it| it.pool() != pool).collect();
-    let first = *strangers.first()?;
-    // The history stays with the pool of the account that holds it.
-    let holds_it = |it: &&Account| !dir(it).join("projects").is_symlink();
-    let linker = if strangers.iter().any(holds_it) { account } else { first };
+    let crossing = *Shares::new(state, registry).questions(account).first()?;
+    let (name, holder) = (&crossing.account.name, &crossing.holder.name);
     Some(format!(
-        "`{}` is in the pool {pool}, but shares its history with {} in another, so each can open \
-         the other's conversations; to part them, run `switchctl share {} config`",
-        account.name,
-        quoted(strangers.iter().map(|it| &it.name)),
-        linker.name,
+        "`{name}` shares with `{holder}`, which is in another pool; \
+         the next start of either asks whether to part them"
     ))
 }
 

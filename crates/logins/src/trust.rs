@@ -1,15 +1,12 @@
 //! What the user has answered about a folder goes along between accounts that share.
 
 use camino::Utf8Path;
-use serde_json::{Value, json};
-use switch_claude::state_file::StateFile;
+use switch_claude::state_file::{Answer, Copies, Kind, StateFile};
 use switch_claude::{Error, project};
-use switch_registry::Account;
+use switch_registry::{Account, Basis};
 
-const TRUSTED: &str = "hasTrustDialogAccepted";
-const NUDGED: &str = "hasSeenAutoDefaultNudge";
-
-/// Gives `target` the answers that `source` has about `cwd`, if the two share.
+/// Gives `target` the answers that `source` has about `cwd`, and switches off there what is off on
+/// `source`, if the two share.
 pub fn repeat_answers(
     home: &Utf8Path,
     cwd: &Utf8Path,
@@ -20,18 +17,30 @@ pub fn repeat_answers(
     if !shares_history && !share(home, source, target, "skills") {
         return Ok(());
     }
+    let was_chosen = |one: &Account, other: &Account| {
+        one.sharing
+            .as_ref()
+            .is_some_and(|it| it.basis == Some(Basis::Chosen) && it.from == other.id)
+    };
+    // A server's definition holds secrets, which go to another pool only at the user's word.
+    let are_joined =
+        source.pool() == target.pool() || was_chosen(source, target) || was_chosen(target, source);
     let keys = keys(cwd);
-    let (nudged, answers) = StateFile::of(&source.config_dir, home).answers(NUDGED, &keys)?;
-    let mut additions = json!({NUDGED: nudged});
-    if let Some((key, _)) = keys.iter().zip(&answers).find(|(_, answers)| gives_trust(answers)) {
-        additions["projects"][key] = json!({TRUSTED: true});
-    }
-    if let Some(own) = answers.into_iter().next().filter(|it| shares_history && it.is_object()) {
-        additions["projects"][&keys[0]] = own;
-    }
-    let file = StateFile::of(&target.config_dir, home);
-    if file.lacks(&additions)? {
-        file.add(&additions)?;
+    let mut offered = answers(home, source, &keys)?;
+    let is_trusted =
+        |key: &str| offered.iter().any(|it| it.kind == Kind::Trust && it.project() == Some(key));
+    let trusted = keys.iter().map(String::as_str).find(|key| is_trusted(key));
+    offered.retain(|it| match it.kind {
+        Kind::Onboarding => false,
+        Kind::Seen | Kind::Off => true,
+        Kind::Trust => it.project() == trusted,
+        Kind::Approval | Kind::Server => {
+            shares_history && are_joined && it.project() == keys.first().map(String::as_str)
+        }
+    });
+    let copies = Copies::of(&target.config_dir, home);
+    if !copies.lacking(&offered)?.is_empty() {
+        copies.give(&source.id, &offered)?;
     }
     Ok(())
 }
@@ -39,20 +48,20 @@ pub fn repeat_answers(
 /// Whether Claude would ask about `cwd` after a move from `source` to `target`.
 pub fn would_ask(home: &Utf8Path, cwd: &Utf8Path, source: &Account, target: &Account) -> bool {
     let trusts = |account: &Account| {
-        let answers = StateFile::of(&account.config_dir, home).answers(NUDGED, &keys(cwd));
-        answers.is_ok_and(|(_, answers)| answers.iter().any(gives_trust))
+        answers(home, account, &keys(cwd))
+            .is_ok_and(|all| all.iter().any(|it| it.kind == Kind::Trust))
     };
     let shares = ["projects", "skills"].iter().any(|item| share(home, source, target, item));
     !(trusts(target) || (shares && trusts(source)))
 }
 
+fn answers(home: &Utf8Path, account: &Account, keys: &[String]) -> Result<Vec<Answer>, Error> {
+    StateFile::of(&account.config_dir, home).answers(|key| keys.iter().any(|it| it == key))
+}
+
 /// The project's key, then those above it: trust covers the folders below its own.
 fn keys(cwd: &Utf8Path) -> Vec<String> {
     project::root(cwd).ancestors().map(project::key).collect()
-}
-
-fn gives_trust(answers: &Value) -> bool {
-    answers[TRUSTED] == true
 }
 
 fn share(home: &Utf8Path, one: &Account, other: &Account, item: &str) -> bool {

@@ -1,9 +1,10 @@
 //! The steps of a plan so far, and the file system as they would leave it.
 
 mod accounts;
+mod actions;
 
 use std::collections::BTreeMap;
-use std::{fmt, io};
+use std::fmt;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_files::Edit;
@@ -353,18 +354,6 @@ impl PlanBuilder {
             self.plan(place.clone(), Planned::Gone, Step::DeleteTree(place));
         }
         Ok(())
-    }
-
-    /// Changes `path` by calling `action`, for a file that must be neither shown nor backed up.
-    pub fn run(
-        &mut self,
-        verb: &'static str,
-        path: &Utf8Path,
-        detail: impl Into<String>,
-        action: impl FnOnce() -> io::Result<()> + Send + 'static,
-    ) {
-        let change = Change { verb, path: path.to_owned(), detail: detail.into() };
-        self.steps.push(Step::Run(change, Box::new(action)));
     }
 }
 

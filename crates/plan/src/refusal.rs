@@ -17,6 +17,10 @@ pub enum Refusal {
     SharesInACircle { name: AccountName, from: AccountName },
     #[error("`{name}` is in use {place}")]
     InUse { name: AccountName, place: String },
+    #[error(
+        "`{name}` now has a login of another pool than `{from}`, whose files its running Claude has read"
+    )]
+    OtherPool { name: AccountName, from: AccountName },
     #[error("`{name}` is the only account")]
     LastAccount { name: AccountName },
     #[error("{dir} is not deleted, because {reason}")]
@@ -43,6 +47,10 @@ impl Hint for Refusal {
                 format!("to change what the two share, run `switchctl share {from} LEVEL`")
             }
             Self::InUse { .. } => "`/switch` to another account there, or exit Claude".to_owned(),
+            Self::OtherPool { name, .. } => format!(
+                "exit that Claude and start `claude-{name}` again, which parts the two; \
+                 to go on sharing, run `switchctl share {name} all`"
+            ),
             Self::LastAccount { .. } => {
                 "add another first, or take switchctl out with `switchctl setup --uninstall`"
                     .to_owned()

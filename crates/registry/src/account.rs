@@ -58,6 +58,18 @@ impl Account {
     }
 }
 
+impl Account {
+    /// Why it shares what it does, if that is known.
+    pub fn sharing_basis(&self) -> Option<Basis> {
+        self.sharing.as_ref()?.basis
+    }
+
+    /// How much it links into another account's dir.
+    pub fn share_level(&self) -> ShareLevel {
+        self.sharing.as_ref().map_or(ShareLevel::None, |sharing| sharing.level)
+    }
+}
+
 /// What an account links into another's dir.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -69,6 +81,15 @@ pub struct Sharing {
     /// The items of that level that were left unlinked, since the account had its own.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub own: BTreeSet<String>,
+    /// Why it is so. It is unknown for links that were imported or made by version 0.1.0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub basis: Option<Basis>,
+    /// At [`ShareLevel::None`]: it was given display preferences, and is not isolated.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub display: bool,
+    /// All that was copied into its `.claude.json` is on record, so that the rest is its own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub copies_recorded: bool,
     #[serde(flatten)]
     unknown: UnknownKeys,
 }
@@ -77,8 +98,36 @@ impl Sharing {
     /// Sharing `level` with the account `from`.
     #[doc(hidden)]
     pub fn new(level: ShareLevel, from: AccountId) -> Self {
-        Self { level, from, own: BTreeSet::new(), unknown: UnknownKeys::new() }
+        Self {
+            level,
+            from,
+            own: BTreeSet::new(),
+            basis: None,
+            display: false,
+            copies_recorded: false,
+            unknown: UnknownKeys::new(),
+        }
     }
+
+    /// Whether the user wanted the account to share nothing.
+    pub fn is_isolated(&self) -> bool {
+        self.level == ShareLevel::None && !self.display
+    }
+}
+
+/// Why an account shares what it does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Basis {
+    /// By default, until its login shows which pool it is in.
+    Provisional,
+    /// The user chose the level. The source is a default until its login shows its pool.
+    ProvisionalSource,
+    /// By default, for as long as it is in the pool of its source.
+    Pool,
+    /// The user asked for it, by an option or an answer.
+    Chosen,
 }
 
 /// How much an account shares. Each level includes those before it.

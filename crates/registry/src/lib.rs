@@ -34,7 +34,7 @@ mod registry;
 mod state_dir;
 mod store;
 
-pub use account::{Account, ShareLevel, Sharing};
+pub use account::{Account, Basis, ShareLevel, Sharing};
 pub use config::Config;
 pub use error::Error;
 pub use identity::{Identity, Login, Standing};

@@ -4,7 +4,7 @@ use std::fmt;
 
 use switch_types::text::printable;
 
-use crate::{Account, ShareLevel};
+use crate::{Account, Sharing};
 
 /// A set of accounts between which a conversation may move by itself.
 ///
@@ -36,9 +36,9 @@ impl fmt::Display for Pool {
 
 impl Account {
     /// The pool that the user chose; else its organisation's for a Team or Enterprise login; else
-    /// one of its own if it shares nothing; else `individual`.
+    /// one of its own if it is isolated; else `individual`.
     pub fn pool(&self) -> Pool {
-        let isolated = self.sharing.as_ref().is_some_and(|shared| shared.level == ShareLevel::None);
+        let isolated = self.sharing.as_ref().is_some_and(Sharing::is_isolated);
         let (key, label) = match (&self.chosen_pool, &self.owner) {
             (Some(chosen), _) => (chosen.clone(), None),
             (None, Some(login)) if login.is_organisational() => {
@@ -56,7 +56,7 @@ impl Account {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Colour, ConfigDir, Login, Sharing};
+    use crate::{Colour, ConfigDir, Login, ShareLevel};
 
     fn account(plan: &str, org: &str) -> Account {
         let mut account = Account::new("a".parse().unwrap(), ConfigDir::Default, Colour::Red);

@@ -6,6 +6,7 @@
 pub mod choose;
 pub mod environment;
 pub mod inherited;
+pub mod sharing;
 
 use switch_claude::Claude;
 use switch_registry::StateDir;

@@ -4,10 +4,11 @@ use serde_json::{Map, Value};
 use switch_claude::state_file::StateFile;
 use switch_plan::PlanBuilder;
 use switch_registry::{Account, StateDir};
-use switch_types::text::quoted;
+use switch_select::sharing::RETENTION;
+use switch_types::text::{count, quoted};
 
 use super::Finding;
-use crate::share::uneven_retention;
+use crate::share::{even_out, too_short};
 
 pub(super) fn check(builder: &PlanBuilder, found: &mut Vec<Finding>) {
     // The links decide, not the registry: people make and break them by hand.
@@ -20,12 +21,28 @@ pub(super) fn check(builder: &PlanBuilder, found: &mut Vec<Finding>) {
         if let [owner, others @ ..] = &group[..]
             && !others.is_empty()
         {
-            found.extend(uneven_retention(builder, owner).map(|said| {
-                let (problem, hint) = said.split_once("; ").unwrap_or((&said, ""));
-                Finding::problem(problem, hint)
-            }));
             servers(builder.state(), owner, others, found);
         }
+    }
+}
+
+pub(super) fn even_out_retention(builder: &mut PlanBuilder, found: &mut Vec<Finding>) {
+    for account in builder.registry().accounts().to_vec() {
+        for (sweeper, days, most) in too_short(builder, &account) {
+            let problem = format!(
+                "`{}` deletes conversations after {} from a shared history that is kept for {most}",
+                sweeper.name,
+                count(days as usize, "day"),
+            );
+            let path = builder.path_in(&sweeper, "settings.json");
+            let change = format!("{RETENTION} to {most} in {path}");
+            found.push(if builder.resolve(&path).is_ok_and(|it| switch_files::is_writable(&it)) {
+                Finding::fixable(problem, format!("sets {change}"))
+            } else {
+                Finding::problem(problem, format!("set {change}"))
+            });
+        }
+        found.extend(even_out(builder, &account).err().map(|error| Finding::of_error(&error)));
     }
 }
 

@@ -31,6 +31,7 @@ pub(super) fn plan(
         manifest.settings.retain(|it| !it.starts_with(&dir))
     })?;
     sign_out(builder, env, account, &dir);
+    super::texts::delete(builder, account, &conversations)?;
 
     let survey = switch_linker::survey(&dir)?;
     match builder.entry(&dir)? {

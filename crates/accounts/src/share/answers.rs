@@ -1,78 +1,176 @@
 //! The few keys that an account's `.claude.json` is given, since that file cannot be linked.
 
-use serde_json::{Map, Value, json};
-use switch_claude::state_file::{PROJECT_ANSWERS, StateFile};
-use switch_plan::{PlanBuilder, PlanError};
-use switch_registry::{Account, ShareLevel};
-use switch_types::text::count;
+use std::collections::BTreeSet;
+use std::io;
 
-use super::source;
+use switch_claude::state_file::{Answer, Copies, Kind};
+use switch_plan::{PlanBuilder, PlanError};
+use switch_registry::{Account, ShareLevel, Sharing};
+use switch_types::text::{count, quoted};
+
+use super::links::source;
+
+fn copies(builder: &PlanBuilder, account: &Account) -> Copies {
+    Copies::of(&account.config_dir, builder.state().home())
+}
+
+fn unusable(copies: &Copies, error: switch_claude::Error) -> PlanError {
+    let (path, cause) = match error {
+        switch_claude::Error::Invalid { path, cause } => (path, cause),
+        error => (copies.file().path().to_owned(), error.to_string()),
+    };
+    PlanError::unusable(&path, cause, "fix the file, then run the command again")
+}
+
+fn is_copied(answer: &Answer, sharing: &Sharing) -> bool {
+    match answer.kind {
+        Kind::Onboarding => false,
+        Kind::Off if answer.project().is_some() => sharing.level >= ShareLevel::Config,
+        Kind::Off | Kind::Seen => !sharing.is_isolated(),
+        Kind::Trust | Kind::Approval | Kind::Server => sharing.level == ShareLevel::All,
+    }
+}
 
 /// Skips Claude's onboarding on `account`, and repeats there what the user has told the account
 /// that it shares from.
 pub(crate) fn copy_answers(builder: &mut PlanBuilder, account: &Account) -> Result<(), PlanError> {
-    let home = builder.state().home().to_owned();
-    let mut additions = json!({"hasCompletedOnboarding": true});
-    if let Some((from, level)) = source(builder, account) {
-        match answers(&StateFile::of(&from.config_dir, &home), level) {
-            Ok(answers) => answers.into_iter().for_each(|(key, value)| additions[key] = value),
+    let (Some((from, _)), Some(sharing)) = (source(builder, account), &account.sharing) else {
+        return Ok(());
+    };
+    let mut offered = vec![Answer::onboarded()];
+    if !sharing.is_isolated() {
+        match copies(builder, &from).file().answers(|_| true) {
+            Ok(all) => offered.extend(all.into_iter().filter(|it| is_copied(it, sharing))),
             Err(error) => {
-                builder.warn(format!("no MCP server or trusted folder is copied: {error}"))
+                builder.warn(format!("no MCP server or trusted folder is copied: {error}"));
             }
         }
     }
+    let copies = copies(builder, account);
+    let path = copies.file().path().to_owned();
+    let lacking = copies.lacking(&offered).map_err(|error| unusable(&copies, error))?;
+    // What a step before this one takes back is still in the file, and may be due again.
+    let follows_an_edit = builder.changes().any(|it| it.path == path);
+    if lacking.is_empty() && !(follows_an_edit && sharing.level == ShareLevel::All) {
+        return Ok(());
+    }
+    let mut detail = format!("({})", summary(&lacking));
+    if lacking.iter().any(|it| Copies::is_recorded(it.kind)) {
+        detail += &format!(", noted in {}", copies.record_path());
+    }
+    let verb = if path.exists() { "edit" } else { "create" };
+    builder.run(verb, &path, detail, move || {
+        copies.give(&from.id, &offered).map_err(io::Error::other)
+    });
+    Ok(())
+}
 
-    let file = StateFile::of(&account.config_dir, &home);
-    let path = file.path().to_owned();
-    let lacks = file.lacks(&additions).map_err(|error| {
-        let cause = match error {
-            switch_claude::Error::Invalid { cause, .. } => cause,
-            error => error.to_string(),
-        };
-        PlanError::unusable(&path, cause, "fix the file, then run the command again")
-    })?;
-    if lacks {
-        let verb = if path.exists() { "edit" } else { "create" };
-        let detail = format!("({})", summary(&additions));
-        builder.run(verb, &path, detail, move || {
-            file.add(&additions).map(drop).map_err(std::io::Error::other)
-        });
+/// Takes back what `account` was given, and what it gave to others, before it shares only `next`.
+pub(super) fn take_back(
+    builder: &mut PlanBuilder,
+    account: &Account,
+    next: &Sharing,
+) -> Result<(), PlanError> {
+    let own = copies(builder, account);
+    let mut digests = own.received(None).map_err(|error| unusable(&own, error))?;
+    let is_lowered = account.share_level() > next.level || next.level == ShareLevel::All;
+    let unrecorded = unrecorded(builder, account)?;
+    let unrecorded = unrecorded.iter().filter(|it| is_lowered || it.kind == Kind::Server);
+    digests.extend(unrecorded.map(Answer::digest));
+    warn_of_changed_servers(builder, account, &digests);
+    remove(builder, own, digests)?;
+
+    for other in builder.registry().accounts().to_vec() {
+        let still_shares = other.sharing.as_ref().is_some_and(|it| it.from == account.id);
+        let theirs = copies(builder, &other);
+        if let (false, Ok(digests)) = (still_shares, theirs.received(Some(&account.id))) {
+            remove(builder, theirs, digests)?;
+        }
     }
     Ok(())
 }
 
-fn answers(
-    file: &StateFile,
-    level: ShareLevel,
-) -> Result<Map<String, Value>, switch_claude::Error> {
-    let keys: &[&str] = match level {
-        ShareLevel::All => &["hasSeenAutoDefaultNudge", "mcpServers", "projects"],
-        ShareLevel::Config => &["hasSeenAutoDefaultNudge"],
-        _ => &[],
-    };
-    let mut found = Map::new();
-    for &key in keys {
-        found.extend(file.get(&[key])?.map(|value| (key.to_owned(), value)));
+fn remove(
+    builder: &mut PlanBuilder,
+    copies: Copies,
+    digests: BTreeSet<String>,
+) -> Result<(), PlanError> {
+    if digests.is_empty() {
+        return Ok(());
     }
-    found.retain(|key, value| key != "projects" || value.is_object());
-    if let Some(Value::Object(projects)) = found.get_mut("projects") {
-        projects.retain(|_, project| {
-            project.as_object_mut().is_some_and(|project| {
-                project.retain(|key, value| {
-                    let blank = [json!(false), json!([]), json!({})].contains(value);
-                    !blank && PROJECT_ANSWERS.contains(&key.as_str())
-                });
-                !project.is_empty()
-            })
-        });
-    }
-    Ok(found)
+    let present = copies.file().answers(|_| true).map_err(|error| unusable(&copies, error))?;
+    let gone: Vec<_> = present.iter().filter(|it| digests.contains(&it.digest())).collect();
+    let (path, detail) =
+        (copies.file().path().to_owned(), format!("(takes back {})", summary(&gone)));
+    builder
+        .run("edit", &path, detail, move || copies.take_back(&digests).map_err(io::Error::other));
+    Ok(())
 }
 
-fn summary(additions: &Value) -> String {
-    let members = |key: &str| additions[key].as_object().into_iter().flat_map(Map::values);
-    let trusted = members("projects").filter(|it| it["hasTrustDialogAccepted"] == true).count();
-    let copied = [(members("mcpServers").count(), "MCP server"), (trusted, "trusted folder")];
-    let copied = copied.into_iter().filter(|&(n, _)| n > 0).map(|(n, noun)| count(n, noun));
-    ["onboarding skipped".to_owned()].into_iter().chain(copied).collect::<Vec<_>>().join(", ")
+/// Version 0.1.0 kept no record. There a copy is what the source has too, word for word, so that
+/// nothing is lost when it goes.
+fn unrecorded(builder: &PlanBuilder, account: &Account) -> Result<Vec<Answer>, PlanError> {
+    let has_no_record = account.sharing.as_ref().is_some_and(|it| !it.copies_recorded);
+    let Some((from, _)) = source(builder, account).filter(|_| has_no_record && !account.borrowed)
+    else {
+        return Ok(Vec::new());
+    };
+    let read = |copies: &Copies| copies.file().answers(|_| true).map_err(|it| unusable(copies, it));
+    let theirs = copies(builder, &from);
+    let given_to_it = theirs.received(Some(&account.id)).unwrap_or_default();
+    let theirs: BTreeSet<_> = read(&theirs)?.iter().map(Answer::digest).collect();
+    let mut own = read(&copies(builder, account))?;
+    own.retain(|it| {
+        let digest = it.digest();
+        Copies::is_recorded(it.kind) && theirs.contains(&digest) && !given_to_it.contains(&digest)
+    });
+    Ok(own)
+}
+
+/// The names of the servers that `account` still has from a level that it has left.
+pub(crate) fn leftover_servers(builder: &PlanBuilder, account: &Account) -> Vec<String> {
+    if account.share_level() == ShareLevel::All {
+        return Vec::new();
+    }
+    let found = unrecorded(builder, account).unwrap_or_default().into_iter();
+    found.filter(|it| it.kind == Kind::Server).map(|it| it.name().to_owned()).collect()
+}
+
+/// A server that differs from the source's of that name may be the user's own, and so stays.
+fn warn_of_changed_servers(builder: &mut PlanBuilder, account: &Account, gone: &BTreeSet<String>) {
+    let Some((from, ShareLevel::All)) = source(builder, account) else { return };
+    let servers = |it: &Account| {
+        let all = copies(builder, it).file().answers(|_| true).unwrap_or_default();
+        all.into_iter().filter(|it| it.kind == Kind::Server).collect::<Vec<_>>()
+    };
+    let (own, theirs) = (servers(account), servers(&from));
+    let is_changed = |it: &&Answer| {
+        let mut namesakes = theirs
+            .iter()
+            .filter(|other| (other.project(), other.name()) == (it.project(), it.name()));
+        !gone.contains(&it.digest()) && namesakes.any(|other| other != *it)
+    };
+    let changed = quoted(own.iter().filter(is_changed).map(Answer::name));
+    if !changed.is_empty() {
+        let (name, from) = (&account.name, &from.name);
+        builder.warn(format!(
+            "`{name}` keeps MCP servers that differ from those of `{from}` with the same name: \
+             {changed}; if one began as a copy, run `claude-{name} mcp remove SERVER`"
+        ));
+    }
+}
+
+fn summary(answers: &[&Answer]) -> String {
+    let number = |kind| answers.iter().filter(|it| it.kind == kind).count();
+    let nouns = [
+        (Kind::Server, "MCP server"),
+        (Kind::Trust, "trusted folder"),
+        (Kind::Approval, "approval"),
+        (Kind::Off, "opt-out"),
+    ];
+    let counts = nouns.into_iter().filter(|&(kind, _)| number(kind) > 0);
+    let counts = counts.map(|(kind, noun)| count(number(kind), noun));
+    let skipped = (number(Kind::Onboarding) > 0).then(|| "onboarding skipped".to_owned());
+    let parts: Vec<_> = skipped.into_iter().chain(counts).collect();
+    if parts.is_empty() { "earlier answers".to_owned() } else { parts.join(", ") }
 }

@@ -20,6 +20,7 @@ const fn file(name: &'static str, level: ShareLevel, empty: &'static str) -> Ite
 }
 
 pub(super) const SETTINGS: &str = "settings.json";
+pub(super) const KEY_BINDINGS: &str = "keybindings.json";
 pub(super) const SKILLS: &str = "skills";
 pub(super) const HISTORY: &str = "projects";
 
@@ -27,7 +28,7 @@ pub(super) const HISTORY: &str = "projects";
 pub(crate) const ITEMS: &[Item] = &[
     file(SETTINGS, ShareLevel::Config, "{}\n"),
     file("CLAUDE.md", ShareLevel::Config, ""),
-    file("keybindings.json", ShareLevel::Config, "{\"bindings\": []}\n"),
+    file(KEY_BINDINGS, ShareLevel::Config, "{\"bindings\": []}\n"),
     dir(SKILLS, ShareLevel::Config),
     dir("agents", ShareLevel::Config),
     dir("commands", ShareLevel::Config),

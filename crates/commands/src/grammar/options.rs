@@ -47,10 +47,10 @@ pub(crate) struct Add {
     /// Its config dir [default: ~/.claude-NAME]
     #[arg(long)]
     pub(crate) dir: Option<Utf8PathBuf>,
-    /// The account to share with [default: the first]
+    /// The account to share with [default: the first of its own pool]
     #[arg(long, value_name = "ACCOUNT")]
     pub(crate) from: Option<String>,
-    /// What to share: everything, all but the history, or nothing [default: all]
+    /// What to share: everything, all but the history, or nothing [default: all, inside its pool]
     #[arg(long, value_name = "LEVEL", value_parser = share_level(), ignore_case = true)]
     pub(crate) share: Option<ShareLevel>,
     /// Share nothing, and be in a pool of its own
@@ -80,13 +80,18 @@ pub(crate) struct Share {
     /// The account to share with [default: as before, else the first]
     #[arg(long, value_name = "ACCOUNT")]
     pub(crate) from: Option<String>,
+    /// With `all`: move its own history into the shared one, after showing the plan
+    #[arg(long)]
+    pub(crate) merge: bool,
+    #[command(flatten)]
+    pub(crate) consent: Consent,
 }
 
 #[derive(Debug, Args)]
 pub(crate) struct Remove {
     /// The account
     pub(crate) name: String,
-    /// Sign it out and delete its dir too; what it shares stays
+    /// Sign it out and delete its dir, briefs and drafts too; what it shares stays
     #[arg(long)]
     pub(crate) delete_dir: bool,
     #[command(flatten)]

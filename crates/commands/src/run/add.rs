@@ -1,11 +1,11 @@
 //! `add`.
 
 use jiff::Timestamp;
-use switch_accounts::{add, identity};
+use switch_accounts::{add, identity, share};
 use switch_protocol::Switch;
 use switch_registry::{Account, ShareLevel, Standing};
 
-use super::login;
+use super::{login, review};
 use crate::context::Context;
 use crate::error::Result;
 use crate::grammar::{Add, Login};
@@ -18,12 +18,23 @@ pub(super) fn run(context: &Context<'_>, options: Add) -> Result {
     request.level = options.share.or(options.isolated.then_some(ShareLevel::None));
     request.pool = options.pool;
     let name = request.name.clone();
+    let registry = state.registry()?;
+    let is_new = registry.named(name.as_str()).is_err();
+    if is_new && request.from.is_none() && request.level != Some(ShareLevel::None) {
+        // A request that is refused anyway should not start Claude.
+        add::plan(state, env, request.clone())?;
+        // An account that Claude does not answer about is in no known pool, and is passed over.
+        share::learn_logins(state, env, &registry);
+    }
     let plan = add::plan(state, env, request)?;
     let has_warnings = !plan.warnings().is_empty();
     context.carry_out(plan)?;
     switch_protocol::refresh_all(state);
 
     let account = state.registry()?.named(name.as_str())?.clone();
+    if is_new {
+        review::offer_more(context, &account)?;
+    }
     let launcher = context.launcher().filter(|_| context.is_in_claude());
     if options.no_login || (launcher.is_none() && !login::has_the_terminal(context)) {
         let login = format!("`switchctl login {name}`");
@@ -40,6 +51,7 @@ pub(super) fn run(context: &Context<'_>, options: Add) -> Result {
         let flags = Login { name: options.new, email, keep_browser, sso: false, accept: false };
         login::sign_in(context, &account, flags, login::Then::Move)?;
     } else if launcher.is_some() {
+        review::after_sign_in(context, &account)?;
         let _ = context.switch.set(Switch { to: Some(account.id), sign_in: None });
     } else {
         login::accept(context, &account)?;

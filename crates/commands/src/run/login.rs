@@ -7,6 +7,7 @@ use switch_protocol::{LauncherRecord, SignIn, Switch};
 use switch_registry::Account;
 use switch_types::text::count;
 
+use super::review;
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::grammar::Login;
@@ -74,19 +75,19 @@ pub(super) fn sign_in(
         "\nIf your browser is signed in as someone else, open the address in a private window."
     };
     console.say(format_args!("Signing in `{name}`.{about_the_browser}"));
-    conclude(context, &login::sign_in(state, env, account, &options)?);
-    Ok(())
+    conclude(context, account, &login::sign_in(state, env, account, &options)?)
 }
 
 pub(super) fn accept(context: &Context<'_>, account: &Account) -> Result {
-    conclude(context, &login::accept(&context.state, &context.env, account)?);
-    Ok(())
+    conclude(context, account, &login::accept(&context.state, &context.env, account)?)
 }
 
-fn conclude(context: &Context<'_>, signed_in: &SignedIn) {
+fn conclude(context: &Context<'_>, account: &Account, signed_in: &SignedIn) -> Result {
     context.console.print(&signed_in.summary);
     context.console.remark(&[], &signed_in.warnings);
+    let reviewed = review::after_sign_in(context, account);
     switch_protocol::refresh_all(&context.state);
+    reviewed
 }
 
 pub(super) fn logout(context: &Context<'_>, name: &str) -> Result {

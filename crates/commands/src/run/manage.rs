@@ -3,10 +3,12 @@
 use switch_accounts::choose::Rule;
 use switch_accounts::plan::Plan;
 use switch_accounts::{manage, share};
+use switch_registry::ShareLevel;
 use switch_types::Colour;
 
+use crate::consent::Offered;
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::grammar::Share;
 
 /// Applies `plan`, and has the running terminals show the result.
@@ -26,8 +28,24 @@ pub(super) fn rename(context: &Context<'_>, old: &str, new: &str) -> Result {
 }
 
 pub(super) fn share(context: &Context<'_>, options: &Share) -> Result {
-    let Share { name, level, from } = options;
-    apply(context, share::plan(&context.state, name, *level, from.as_deref())?)
+    let Share { name, level, from, merge, consent } = options;
+    let plan = match (merge, level) {
+        (false, _) => share::plan(&context.state, name, *level, from.as_deref())?,
+        (true, ShareLevel::All) => share::merge(&context.state, name, from.as_deref())?,
+        (true, _) => {
+            return Err(Error::usage(
+                "`--merge` joins two histories, and only the level `all` shares one",
+                format_args!("run {}", context.spell(format_args!("share {name} all --merge"))),
+            ));
+        }
+    };
+    if !merge && !consent.dry_run {
+        return apply(context, plan);
+    }
+    if context.offer(plan, *consent)? == Offered::Applied {
+        switch_protocol::refresh_all(&context.state);
+    }
+    Ok(())
 }
 
 pub(super) fn theme(context: &Context<'_>, name: &str, theme: &str) -> Result {

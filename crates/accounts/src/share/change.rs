@@ -1,0 +1,92 @@
+//! Taking an account from what it shares now to something else.
+
+use switch_install::entries;
+use switch_plan::{PlanBuilder, PlanError, Refusal};
+use switch_registry::{Account, ShareLevel, Sharing, StateDir};
+
+use super::describe::describe;
+use super::items::{HISTORY, ITEMS};
+use super::links::{is_hard_link, is_our_link, link_missing, make_room};
+use super::{answers, display, merge, retention};
+use crate::manage;
+
+/// A change of what one account shares.
+pub(super) struct Change {
+    /// Its level, source and basis afterwards.
+    pub(super) to: Sharing,
+    /// Whether its own history joins the source's.
+    pub(super) merge: bool,
+    /// The check that is made if its history is relinked.
+    pub(super) refuse_if_busy: fn(&StateDir, &Account) -> Result<(), Refusal>,
+}
+
+impl Change {
+    pub(super) fn plan(
+        &self,
+        builder: &mut PlanBuilder,
+        before: &Account,
+    ) -> Result<(), PlanError> {
+        let Self { to, .. } = self;
+        let from = builder.registry().get(&to.from).cloned().ok_or(Refusal::NoSource)?;
+        let history = builder.path_in(before, HISTORY);
+        let history_was = builder.resolve(&history).ok();
+
+        let changes_source = before.sharing.as_ref().is_some_and(|it| it.from != to.from);
+        let takes_back = to.level < ShareLevel::All || changes_source;
+        if takes_back {
+            answers::take_back(builder, before, to)?;
+        }
+        if self.merge {
+            merge::histories(builder, before, &from)?;
+        }
+        self.clear_places(builder, before, &from)?;
+        let account = builder.change_account(before.name.as_str(), |account| {
+            let is_new = account.sharing.is_none();
+            let sharing = account.sharing.get_or_insert_with(|| to.clone());
+            (sharing.level, sharing.from) = (to.level, to.from.clone());
+            (sharing.basis, sharing.display) = (to.basis, to.display);
+            sharing.copies_recorded |= is_new || takes_back;
+        })?;
+        builder.create_dir(&account.config_dir.path(builder.state().home()))?;
+        retention::before_linking(builder, &account, &from)?;
+        link_missing(builder, &account)?;
+        // Claude appends to its transcript by path, so the conversation would be cut in two.
+        if builder.resolve(&history).ok() != history_was {
+            (self.refuse_if_busy)(builder.state(), &account)?;
+        }
+        merge::memory_kept_apart(builder, &account)?;
+        if !account.sharing.as_ref().is_some_and(Sharing::is_isolated) {
+            answers::copy_answers(builder, &account)?;
+        }
+        describe(builder, &account)?;
+        manage::note_pool_change(builder, before, &account);
+        let before_entries = builder.position();
+        display::copy_display(builder, &account)?;
+        entries::install(builder, &account)?;
+        builder.save_registry_at(before_entries, format!("what {} shares", account.name));
+        Ok(())
+    }
+
+    /// Removes the links that are no longer wanted, and what is ours in the way of new ones.
+    fn clear_places(
+        &self,
+        builder: &mut PlanBuilder,
+        before: &Account,
+        from: &Account,
+    ) -> Result<(), PlanError> {
+        for item in ITEMS {
+            let own = builder.path_in(before, item.name);
+            let wanted = item.level <= self.to.level;
+            if wanted && builder.lead_to_one(&own, &builder.path_in(from, item.name)) {
+                continue;
+            } else if is_our_link(builder, before, item)? {
+                builder.unlink(&own)?;
+            } else if is_hard_link(builder, before, item)? {
+                builder.remove_own(&own)?;
+            } else if wanted {
+                make_room(builder, before, item)?;
+            }
+        }
+        Ok(())
+    }
+}

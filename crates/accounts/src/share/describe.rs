@@ -1,0 +1,69 @@
+//! Telling the user what an account shares.
+
+use switch_linker::Entry;
+use switch_plan::{PlanBuilder, PlanError};
+use switch_registry::{Account, Basis, ShareLevel};
+
+use super::items::{HISTORY, ITEMS};
+use super::links::source;
+
+/// Says what `account` will share, and records where that is not what was asked for.
+pub(crate) fn describe(builder: &mut PlanBuilder, account: &Account) -> Result<(), PlanError> {
+    let Some((from, level)) = source(builder, account) else { return Ok(()) };
+    let (mut shared, mut own, mut unasked) = (Vec::new(), Vec::new(), Vec::new());
+    for item in ITEMS {
+        let path = builder.path_in(account, item.name);
+        let is_shared = builder.lead_to_one(&path, &builder.path_in(&from, item.name));
+        match (item.level <= level, is_shared) {
+            (true, true) => shared.push(item.name),
+            (true, false) if builder.entry(&path)? != Entry::Missing => own.push(item.name),
+            (false, true) => unasked.push(item.name),
+            _ => {}
+        }
+    }
+    if let Some(Account { sharing: Some(sharing), .. }) =
+        builder.registry_mut().get_mut(&account.id)
+    {
+        sharing.own = own.iter().map(ToString::to_string).collect();
+    }
+    let (name, source) = (&account.name, &from.name);
+    let word = match level {
+        ShareLevel::All => "all",
+        ShareLevel::Config => "config",
+        _ => "none",
+    };
+    let again = format!("switchctl share {name} {word}");
+    match shared[..] {
+        _ if account.sharing.as_ref().is_some_and(|it| it.display) => {
+            let why = match account.sharing_basis() {
+                Some(Basis::Provisional) => "until its login shows which pool it is in",
+                _ => "since there is no account to share with inside its pool",
+            };
+            builder.note(format!(
+                "`{name}` gets only the statusline, theme and key bindings of `{source}`, {why}"
+            ));
+        }
+        [] => builder.note(format!("`{name}` shares nothing with `{source}`")),
+        ["ide"] => builder.note(format!("`{name}` shares only `ide` with `{source}`, for editors")),
+        _ => builder.note(format!("`{name}` shares with `{source}`: {}", shared.join(", "))),
+    }
+    if !own.is_empty() {
+        builder.note(format!(
+            "`{name}` keeps its own {}; to share one, move it away and run `{again}`",
+            own.join(", ")
+        ));
+    }
+    if !unasked.is_empty() {
+        let is_link =
+            |name| matches!(builder.entry(&builder.path_in(&from, name)), Ok(Entry::Link { .. }));
+        let links_are_theirs = from.sharing.is_some() && unasked.iter().all(|name| is_link(name));
+        let unasked = unasked.join(", ");
+        let hint =
+            if links_are_theirs { format!("switchctl share {source} {word}") } else { again };
+        builder.warn(format!("`{name}` still shares {unasked} with `{source}`; `{hint}` unlinks"));
+    }
+    if own.contains(&HISTORY) {
+        builder.note(format!("`switchctl share {name} all --merge` joins the two histories"));
+    }
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! Display preferences, which an account is given even from another pool: the statusline, the
+//! theme and the key bindings. They are copies, so nothing else in those files is shared.
+
+use serde_json::{Map, Value, json};
+use switch_claude::entries::{earlier_statusline, is_our_guard, is_our_statusline};
+use switch_claude::theme::CUSTOM;
+use switch_linker::Entry;
+use switch_plan::{PlanBuilder, PlanError};
+use switch_registry::Account;
+
+use super::items::{KEY_BINDINGS, SETTINGS};
+
+/// The account whose display preferences `account` was given.
+fn giver(builder: &PlanBuilder, account: &Account) -> Option<Account> {
+    builder.registry().get(&account.sharing.as_ref().filter(|it| it.display)?.from).cloned()
+}
+
+fn settings(builder: &PlanBuilder, account: &Account) -> Option<Map<String, Value>> {
+    let bytes = builder.read(&builder.path_in(account, SETTINGS)).ok()??;
+    serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes)).ok()
+}
+
+/// The user's own statusline command, from inside ours if need be.
+fn own_statusline(statusline: &Value) -> Option<String> {
+    let command = statusline["command"].as_str()?;
+    if is_our_statusline(command) { earlier_statusline(command) } else { Some(command.to_owned()) }
+}
+
+fn preferences(builder: &PlanBuilder, account: &Account) -> Value {
+    let (all, mut shown) =
+        (Value::Object(settings(builder, account).unwrap_or_default()), json!({}));
+    if all["theme"].is_string() {
+        shown["theme"] = all["theme"].clone();
+    }
+    if let Some(command) = own_statusline(&all["statusLine"]) {
+        shown["statusLine"] = all["statusLine"].clone();
+        shown["statusLine"]["command"] = command.into();
+    }
+    shown
+}
+
+/// Copies the display preferences that `account` is due. A file that it has already stays.
+pub(crate) fn copy_display(builder: &mut PlanBuilder, account: &Account) -> Result<(), PlanError> {
+    let Some(from) = giver(builder, account) else { return Ok(()) };
+    let shown = preferences(builder, &from);
+    let theme = shown["theme"].as_str().and_then(|it| it.strip_prefix(CUSTOM));
+    let theme =
+        theme.filter(|it| !it.contains(['/', '\\', ':'])).map(|it| format!("themes/{it}.json"));
+    let mut files = Vec::new();
+    for name in theme.as_deref().into_iter().chain([KEY_BINDINGS]) {
+        files.extend(builder.read(&builder.path_in(&from, name))?.map(|bytes| (name, bytes)));
+    }
+    files.extend((shown != json!({})).then(|| (SETTINGS, format!("{shown:#}\n").into_bytes())));
+    for (name, bytes) in files {
+        let path = builder.path_in(account, name);
+        if builder.entry(&path)? == Entry::Missing {
+            builder.write_own(&path, bytes)?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether the settings of `account` hold only our entries and the preferences that it was given.
+pub(super) fn has_no_settings_of_its_own(builder: &PlanBuilder, account: &Account) -> bool {
+    let given = giver(builder, account).map(|from| preferences(builder, &from)).unwrap_or_default();
+    let is_ours = |(key, value): (&String, &Value)| match key.as_str() {
+        "theme" => *value == given["theme"],
+        "statusLine" => own_statusline(value).is_none_or(|it| given["statusLine"]["command"] == it),
+        "hooks" => {
+            let hook = &value["UserPromptSubmit"][0]["hooks"][0];
+            hook["command"].as_str().is_some_and(is_our_guard)
+                && *value == json!({"UserPromptSubmit": [{"hooks": [hook]}]})
+        }
+        _ => false,
+    };
+    settings(builder, account).is_some_and(|all| all.iter().all(is_ours))
+}
+
+/// Whether the key bindings of `account` are still the copy that it was given.
+pub(super) fn has_copied_key_bindings(builder: &PlanBuilder, account: &Account) -> bool {
+    let read = |it: &Account| builder.read(&builder.path_in(it, KEY_BINDINGS)).ok().flatten();
+    giver(builder, account).and_then(|from| read(&from)).is_some_and(|it| Some(it) == read(account))
+}

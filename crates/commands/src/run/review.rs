@@ -1,0 +1,137 @@
+//! `review`, and what `add`, `login`, `exec` and `env` do to keep pools apart.
+//!
+//! It writes only to stderr, since stdout belongs to the program that is about to run.
+
+use switch_accounts::Refusal;
+use switch_accounts::plan::{Plan, PlanError};
+use switch_accounts::share::{self, Crossing, Shares};
+use switch_registry::{Account, Basis, ShareLevel};
+use switch_types::describe;
+
+use crate::context::Context;
+use crate::error::Result;
+
+/// Makes Claude neither read nor write a project's memory.
+const NO_MEMORY: &str = "CLAUDE_CODE_DISABLE_AUTO_MEMORY";
+
+/// Does what is due before Claude runs on the account `name`. It fails only if another pool's files
+/// would reach its login, and Claude must then not run.
+pub(super) fn run(context: &Context<'_>, name: &str, attended: bool) -> Result {
+    let Context { state, env, .. } = context;
+    let registry = state.readable_registry();
+    let shares = Shares::new(state, &registry);
+    let Some(account) = registry.named(name).ok().filter(|it| shares.is_review_due(it, attended))
+    else {
+        return Ok(());
+    };
+    let mut unanswered = share::learn_logins(state, env, &registry).into_iter();
+    let settled = match unanswered.find(|(id, _)| *id == account.id) {
+        Some((_, error)) => Err(error.into()),
+        None => settle(context, account),
+    };
+    let registry = state.readable_registry();
+    let (shares, account) = (Shares::new(state, &registry), registry.named(name)?);
+    if shares.must_review_prompt(account) {
+        settled?;
+    }
+    for crossing in shares.questions(account).into_iter().filter(|_| attended) {
+        ask_whether_to_part(context, shares, crossing)?;
+    }
+    apply_or_warn(context, share::keep_history_longer(state, name));
+    Ok(())
+}
+
+/// As [`run`], for a program that is no launcher's. Returns the context to start it in.
+pub(super) fn before_program<'a>(context: &Context<'a>, name: &str) -> Result<Context<'a>> {
+    run(context, name, false)?;
+    let (registry, mut env) = (context.state.readable_registry(), context.env.clone());
+    let shares = Shares::new(&context.state, &registry);
+    // The program may work in any project, so no one folder can be named for its memory.
+    if registry.named(name).is_ok_and(|it| shares.keeps_memory_apart(it)) {
+        env.set(NO_MEMORY, "1");
+    }
+    Context::new(env, context.console, context.place.clone())
+}
+
+/// Gives `account`, as it was before it signed in, the sharing of the pool that it is in now.
+pub(super) fn after_sign_in(context: &Context<'_>, account: &Account) -> Result {
+    settle(context, account)?;
+    if account.sharing_basis() == Some(Basis::Provisional) {
+        offer_more(context, account)?;
+    }
+    Ok(())
+}
+
+/// Asks whether a new account that has found nobody to share with should share across pools.
+pub(super) fn offer_more(context: &Context<'_>, account: &Account) -> Result {
+    let (registry, name) = (context.state.registry()?, &account.name);
+    let sharing = registry.get(&account.id).and_then(|it| it.sharing.as_ref());
+    let alone = sharing.filter(|it| it.display && it.basis == Some(Basis::Pool));
+    let Some(from) = alone.and_then(|it| registry.get(&it.from)).map(|it| &it.name) else {
+        return Ok(());
+    };
+    if context.console.is_interactive() {
+        context.console.say(format_args!(
+            "Sharing everything would send the history, memory, instructions and MCP servers of \
+             `{from}` through the login of `{name}`, and the other way round."
+        ));
+        if context.console.ask(&format!("Share everything with `{from}`?"))? == Some(true) {
+            let plan = share::plan(&context.state, name.as_str(), ShareLevel::All, None)?;
+            return Ok(apply(context, plan)?);
+        }
+    }
+    let line = context.spell(format_args!("share {name} all --merge"));
+    context.console.say(format_args!("To share everything with `{from}` later, use {line}."));
+    Ok(())
+}
+
+fn settle(context: &Context<'_>, account: &Account) -> Result {
+    // An earlier account may be this one's source once it is settled itself. If it cannot be, it
+    // is passed over, and its own start says why.
+    let registry = context.state.registry()?;
+    let shares = Shares::new(&context.state, &registry);
+    let earlier = registry.accounts().iter().take_while(|it| it.id != account.id);
+    for other in earlier.filter(|it| shares.needs_settling(it)) {
+        let _ =
+            share::settle(&context.state, other.name.as_str()).and_then(|it| apply(context, it));
+    }
+    Ok(apply(context, share::settle(&context.state, account.name.as_str())?)?)
+}
+
+fn ask_whether_to_part(
+    context: &Context<'_>,
+    shares: Shares<'_>,
+    crossing: Crossing<'_>,
+) -> Result {
+    let (name, holder) = (crossing.account.name.as_str(), &crossing.holder.name);
+    let parting = share::part(&context.state, name);
+    // A yes could not be acted on, so the question waits for another start.
+    if matches!(parting, Err(PlanError::Refused(Refusal::InUse { .. }))) {
+        return Ok(());
+    }
+    let pool = |account| shares.pool(account).map(|it| it.to_string()).unwrap_or_default();
+    context.console.say(format_args!(
+        "`{name}` ({}) shares the files of `{holder}` ({}), so what is in them reaches both logins.\n\
+         Parted, `{name}` keeps only the statusline, theme and key bindings, and what has been \
+         shared so far stays with `{holder}`.",
+        pool(crossing.account),
+        pool(crossing.holder),
+    ));
+    match context.console.insist("Part them?")? {
+        Some(true) => apply(context, parting?)?,
+        Some(false) => apply_or_warn(context, share::keep(&context.state, name)),
+        None => {}
+    }
+    Ok(())
+}
+
+fn apply(context: &Context<'_>, plan: Plan) -> std::result::Result<(), PlanError> {
+    context.conclude(&plan.apply_latest(|_| {})?);
+    Ok(())
+}
+
+fn apply_or_warn(context: &Context<'_>, plan: std::result::Result<Plan, PlanError>) {
+    if let Err(error) = plan.and_then(|plan| apply(context, plan)) {
+        context.console.warn(switch_types::text::printable_lines(&describe(&error)));
+    }
+}

@@ -1,0 +1,195 @@
+//! Whether what an account shares is still right, asked before Claude runs on it.
+//!
+//! Nothing here writes or starts a process. `switchctl review NAME` does the work that is due.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use switch_claude::query::login_fingerprint;
+use switch_claude::settings::Settings;
+use switch_claude::state_file::StateFile;
+use switch_claude::{project, transcript};
+use switch_registry::{Account, Basis, Login, Pool, Registry, ShareLevel, StateDir};
+
+/// The setting by which Claude deletes old conversations from the whole history.
+pub const RETENTION: &str = "cleanupPeriodDays";
+
+/// What [`RETENTION`] is when it is not set.
+pub const DEFAULT_RETENTION: u64 = 30;
+
+/// The folder in a config dir that holds its memory while that stays apart, a folder per project.
+pub const MEMORY_APART: &str = "memory-apart";
+
+/// The accounts, seen by what they share and by the pools of their present logins.
+#[derive(Clone, Copy, Debug)]
+pub struct Shares<'a> {
+    state: &'a StateDir,
+    registry: &'a Registry,
+}
+
+/// An account that uses the files of an account in another pool, which the user has not asked for.
+#[derive(Clone, Copy, Debug)]
+pub struct Crossing<'a> {
+    /// The account with the links.
+    pub account: &'a Account,
+    /// The account with the files.
+    pub holder: &'a Account,
+}
+
+impl<'a> Shares<'a> {
+    /// A view of `registry`.
+    pub fn new(state: &'a StateDir, registry: &'a Registry) -> Self {
+        Self { state, registry }
+    }
+
+    /// Whether `switchctl review` has anything to do before Claude starts on `account`. Only an
+    /// `attended` start can be asked a question.
+    pub fn is_review_due(self, account: &'a Account, attended: bool) -> bool {
+        self.needs_settling(account)
+            || self.has_unasked_login(account)
+            || self.retention(account).is_some()
+            || (attended && !self.questions(account).is_empty())
+    }
+
+    /// Whether a prompt on `account` has to wait for `switchctl review`, and be refused if that
+    /// fails: it shares by default, and may have been given another pool's login since it started.
+    pub fn must_review_prompt(self, account: &'a Account) -> bool {
+        follows_its_pool(account)
+            && account.share_level() > ShareLevel::None
+            && (self.is_unasked(account) || self.crossing(account).is_some())
+    }
+
+    /// Whether `account` shares its history with another pool, and the user has yet to agree.
+    pub fn keeps_memory_apart(self, account: &'a Account) -> bool {
+        account.sharing_basis() != Some(Basis::Chosen)
+            && self.history_holder(account).is_some_and(|holder| self.differ(account, holder))
+    }
+
+    /// The `autoMemoryDirectory` for the project at `root`, if the memory of `account` stays apart.
+    pub fn memory_dir(self, account: &'a Account, root: &Utf8Path) -> Option<Utf8PathBuf> {
+        let dir = || self.dir(account).join(MEMORY_APART).join(project::folder_name(root));
+        self.keeps_memory_apart(account).then(dir)
+    }
+
+    /// The [`RETENTION`] that `account` needs, if by its own settings it would delete conversations
+    /// sooner than the owner of its history.
+    pub fn retention(self, account: &'a Account) -> Option<u64> {
+        let own = Some(self.dir(account)).filter(|dir| dir.join("projects").is_symlink())?;
+        let owners = match self.history_holder(account) {
+            Some(holder) => self.dir(holder),
+            // The owner may have been removed, and its dir kept.
+            None => transcript::history(&own)?.parent()?.to_owned(),
+        };
+        let days = |dir: &Utf8Path| {
+            let settings = Settings::read(&dir.join("settings.json")).ok()?;
+            Some(settings.get(RETENTION).and_then(|it| it.as_u64()).unwrap_or(DEFAULT_RETENTION))
+        };
+        let is_owned =
+            owners.join("settings.json").exists() || self.history_holder(account).is_some();
+        days(&owners).filter(|&kept| is_owned && days(&own).unwrap_or(DEFAULT_RETENTION) < kept)
+    }
+
+    /// Whether the default sharing of `account` has to be worked out, for the first time or again.
+    pub fn needs_settling(self, account: &'a Account) -> bool {
+        match account.sharing_basis() {
+            Some(Basis::Provisional | Basis::ProvisionalSource) => self.pool(account).is_some(),
+            Some(Basis::Pool) => self.crossing(account).is_some(),
+            _ => false,
+        }
+    }
+
+    /// The crossings that `account` is part of, and that only the user can decide.
+    pub fn questions(self, account: &Account) -> Vec<Crossing<'a>> {
+        let undecided = self.registry.accounts().iter().filter(|it| it.sharing_basis().is_none());
+        let crossings = undecided.filter_map(|it| self.crossing(it));
+        crossings.filter(|it| [&it.account.id, &it.holder.id].contains(&&account.id)).collect()
+    }
+
+    /// Whose files `account` uses across pools without the user having asked for it.
+    pub fn crossing(self, account: &'a Account) -> Option<Crossing<'a>> {
+        if account.sharing_basis() == Some(Basis::Chosen) {
+            return None;
+        }
+        let holder = self.holders(account).find(|holder| self.differ(account, holder))?;
+        Some(Crossing { account, holder })
+    }
+
+    /// The other accounts whose files `account` uses, directly or through one another.
+    pub fn holders(self, account: &'a Account) -> impl Iterator<Item = &'a Account> {
+        let source = move |it: &&Account| {
+            self.registry.get(&it.sharing.as_ref().filter(|it| it.level > ShareLevel::None)?.from)
+        };
+        let chain = std::iter::successors(source(&account), source);
+        self.history_holder(account).into_iter().chain(chain.take(self.registry.accounts().len()))
+    }
+
+    /// The pool of whoever is signed in to `account`, or was last. With no known login and no pool
+    /// that the user chose, it could be any.
+    pub fn pool(self, account: &Account) -> Option<Pool> {
+        let mut now = account.clone();
+        now.owner = self.login(account);
+        let is_isolated = account.sharing.as_ref().is_some_and(|it| it.is_isolated());
+        (now.owner.is_some() || now.chosen_pool.is_some() || is_isolated).then(|| now.pool())
+    }
+
+    /// Whether both pools are known, and are not the same.
+    pub fn differ(self, one: &Account, other: &Account) -> bool {
+        self.pool(one).zip(self.pool(other)).is_some_and(|(one, other)| one != other)
+    }
+
+    /// Whether `account` has a login that Claude has not been asked about.
+    pub fn is_unasked(self, account: &Account) -> bool {
+        let stored = login_fingerprint(&self.dir(account));
+        let identity = self.state.identity(&account.id);
+        if stored.is_some() && identity.is_some_and(|it| it.fingerprint == stored) {
+            return false;
+        }
+        // A refreshed token changes the fingerprint too, and a login in the Keychain has none.
+        let file = StateFile::of(&account.config_dir, self.state.home());
+        match file.get(&["oauthAccount", "organizationUuid"]) {
+            Ok(Some(id)) => {
+                self.login(account).is_none_or(|it| it.org_id.as_deref() != id.as_str())
+            }
+            _ => stored.is_some(),
+        }
+    }
+
+    /// Whether the sharing of `account`, or of one that uses its files, hangs on such a login.
+    fn has_unasked_login(self, account: &'a Account) -> bool {
+        let open = self.registry.accounts().iter().filter(|it| match it.sharing_basis() {
+            None => true,
+            Some(basis) => it.id == account.id && basis != Basis::Chosen,
+        });
+        open.into_iter().any(|it| {
+            let group: Vec<_> = self.holders(it).chain([it]).collect();
+            (group.len() > 1 || it.sharing_basis() == Some(Basis::Provisional))
+                && group.iter().any(|member| member.id == account.id)
+                && group.iter().any(|member| self.is_unasked(member))
+        })
+    }
+
+    /// The other account that the history of `account` belongs to.
+    fn history_holder(self, account: &Account) -> Option<&'a Account> {
+        let is_link = |it: &Account| self.dir(it).join("projects").is_symlink();
+        let history = is_link(account).then(|| transcript::history(&self.dir(account)))??;
+        let sharers = self.registry.accounts().iter();
+        let sharers =
+            sharers.filter(|it| transcript::history(&self.dir(it)).as_ref() == Some(&history));
+        // The holder's own `projects` may be a link too, as to another disk.
+        let holder = sharers
+            .filter(|it| !is_link(it) || it.share_level() < ShareLevel::All)
+            .min_by_key(|it| is_link(it))?;
+        (holder.id != account.id).then_some(holder)
+    }
+
+    fn login(self, account: &Account) -> Option<Login> {
+        self.state.identity(&account.id).and_then(|it| it.login).or_else(|| account.owner.clone())
+    }
+
+    fn dir(self, account: &Account) -> Utf8PathBuf {
+        account.config_dir.path(self.state.home())
+    }
+}
+
+/// Whether what `account` shares is a default, which changes with its pool.
+pub fn follows_its_pool(account: &Account) -> bool {
+    matches!(account.sharing_basis(), Some(Basis::Provisional | Basis::Pool))
+}
