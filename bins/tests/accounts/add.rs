@@ -30,6 +30,8 @@ fn each_level_links_its_items_and_every_account_gets_our_entries() {
 #[test]
 fn it_prints_each_path_that_it_changes_and_what_is_shared() {
     let home = set_up(home!());
+    ctl(&home, "login work --accept").ok();
+    let asked = home.calls().len();
     let before = home.tree().without(".claude-switch/accounts.json.good");
     let output = ctl(&home, "add Personal --no-login").ok();
     for change in before.changes(&home.tree().without(".claude-switch/accounts.json.good")) {
@@ -40,7 +42,7 @@ fn it_prints_each_path_that_it_changes_and_what_is_shared() {
     Sign it in with `switchctl login personal`, and start it with `claude-personal`.
     ");
     assert_eq!(stored(&home, "personal")["colour"], "magenta");
-    assert_eq!(home.calls().len(), 0, "--no-login starts no Claude");
+    assert_eq!(home.calls().len(), asked, "a login that is known is not asked about again");
 }
 
 #[test]
@@ -131,19 +133,6 @@ fn links_name_the_real_file_even_through_dotfiles_or_another_account() {
         assert_eq!(target("settings.json"), home.join("dotfiles/settings.json"));
         assert_eq!(target("projects"), home.join(".claude/projects"));
     }
-}
-
-#[test]
-fn it_warns_when_the_accounts_keep_history_for_different_times() {
-    let home = home!();
-    home.write(".claude/settings.json", r#"{"cleanupPeriodDays": 365}"#);
-    let home = set_up(home);
-    assert!(!ctl(&home, "add same --no-login").ok().stderr.contains("warning"));
-    home.write(".claude-short/settings.json", "{}");
-    ctl(&home, "add short --no-login")
-        .ok()
-        .says("`short` deletes conversations after 30 days")
-        .says("set cleanupPeriodDays to 365");
 }
 
 #[test]
@@ -238,11 +227,15 @@ fn a_removed_account_comes_back_sharing_what_it_did() {
     let home = crate::support::two();
     for level in ["none", "config", "all"] {
         ctl(&home, &format!("add {level}1 --no-login --share {level}")).ok();
-        let before = stored(&home, &format!("{level}1"))["sharing"].clone();
+        let shared = || {
+            let sharing = &stored(&home, &format!("{level}1"))["sharing"];
+            ["level", "from", "display"].map(|key| sharing[key].clone())
+        };
+        let before = shared();
         let line = format!("add {level}1 --dir ~/.claude-{level}1");
         ctl(&home, &format!("remove {level}1")).ok().says(&line.replace('~', "[HOME]"));
         ctl(&home, &format!("{line} --no-login")).ok();
-        assert_eq!(stored(&home, &format!("{level}1"))["sharing"], before);
+        assert_eq!(shared(), before);
     }
     ctl(&home, "remove work").ok().says("`switchctl setup --account work=[HOME]/.claude`");
     ctl(&home, "add work --dir ~/.claude --no-login").ok();

@@ -130,15 +130,6 @@ fn the_same_seat_twice_is_pointed_out_but_not_two_seats_on_one_email() {
 }
 
 #[test]
-fn a_login_that_shares_history_with_another_pool_is_pointed_out() {
-    let home = set_up(home!());
-    let screen = sign_in(&home, "add acme", Login::new("acme").org("Acme").plan("team"));
-    screen.wait_for("`acme` is in the pool Acme, but shares its history with `work`");
-    screen.wait_for("`switchctl share acme config`");
-    sign_in(&home, "add personal", "personal").wait_for("`switchctl share acme config`");
-}
-
-#[test]
 fn a_turn_that_fails_after_a_sign_out_leaves_the_account_signed_out() {
     let home = two();
     let screen = crate::support::start(&home, "claude-personal");
@@ -193,8 +184,9 @@ fn without_claude_the_account_is_added_and_the_sign_in_says_what_is_missing() {
 #[test]
 fn bad_input_names_its_mend_and_changes_nothing() {
     let home = two();
+    let calls = home.calls().len();
     refused(&home, "login wrok", "did you mean `work`");
     refused(&home, "logout nobody", "the accounts are work, personal");
     refused(&home, "login work --accept --sso", "cannot be used with");
-    assert_eq!(home.calls().len(), 0);
+    assert_eq!(home.calls().len(), calls);
 }

@@ -10,11 +10,19 @@ mod add;
 #[cfg(unix)]
 mod bind;
 #[cfg(unix)]
+mod copies;
+#[cfg(unix)]
 mod environment;
+#[cfg(unix)]
+mod history;
 #[cfg(unix)]
 mod login;
 #[cfg(unix)]
 mod manage;
+#[cfg(unix)]
+mod pools;
+#[cfg(unix)]
+mod pools_real;
 #[cfg(unix)]
 mod real;
 #[cfg(unix)]

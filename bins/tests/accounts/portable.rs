@@ -39,6 +39,7 @@ fn what_is_shared_is_one_file_until_it_is_not_shared() {
         return;
     }
     let home = unlinked();
+    home.sign_in("a", "a");
     home.switchctl(["add", "c", "--no-login"]).ok();
     home.write("a/projects/p/c.jsonl", "history");
     assert_eq!(home.read(".claude-c/projects/p/c.jsonl"), "history");

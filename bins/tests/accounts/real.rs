@@ -13,7 +13,7 @@ fn real() -> Option<Home> {
 fn a_new_account_signs_in_starts_with_no_question_and_signs_out() {
     let Some(home) = real() else { return };
     let login = Login::new("acme").org("Acme Ltd").plan("team");
-    let screen = sign_in(&home, "add acme --email sam@example.com", login);
+    let screen = sign_in(&home, "add acme --share all --email sam@example.com", login);
     screen.wait_for("`acme` is signed in as acme@example.com (team, Acme Ltd)");
     let url = opened(&home);
     assert!(url.starts_with("https://claude.ai/logout?returnTo=%2Foauth%2Fauthorize%3F"), "{url}");
@@ -81,7 +81,7 @@ fn a_tool_call_cannot_sign_out_or_delete() {
 #[test]
 fn a_conversation_comes_back_on_its_account_and_another_pool_holds_its_first_prompt() {
     let Some(home) = real() else { return };
-    add(&home, "client", "--pool client");
+    add(&home, "client", "--pool client --share all");
     ctl(&home, "bind client").ok();
     let screen = start(&home, "claude");
     talk(&screen, "client", "hello");

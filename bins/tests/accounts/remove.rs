@@ -75,12 +75,13 @@ fn deleting_is_shown_first_then_signs_out_and_leaves_what_was_shared() {
         screen.type_line(answer);
         screen.wait_exit()
     };
+    let calls = home.calls().len();
     assert_eq!(ask(""), 1);
     home.assert_unchanged(&before);
-    assert_eq!(home.calls().len(), 0);
+    assert_eq!(home.calls().len(), calls);
 
     assert_eq!(ask("y"), 0);
-    let call = home.calls().remove(0);
+    let call = home.calls().remove(calls);
     assert_eq!(call.args, ["auth", "logout"]);
     assert_eq!(call.var("CLAUDE_CONFIG_DIR"), Some(home.join(".claude-client").as_str()));
     let expected = before.without(".claude-client").without(".claude-switch");

@@ -110,7 +110,8 @@ fn bad_input_names_its_mend_and_changes_nothing() {
 /// Windows shares a file so where symlinks are denied.
 #[test]
 fn a_hard_link_counts_as_shared_and_is_parted_without_touching_the_source() {
-    let home = two();
+    let home = set_up(home!());
+    add(&home, "personal", "--share all --from work");
     let (own, theirs) = (home.join(".claude-personal/settings.json"), ".claude/settings.json");
     fs_err::remove_file(&own).unwrap();
     fs_err::hard_link(home.join(theirs), &own).unwrap();

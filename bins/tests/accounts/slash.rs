@@ -169,10 +169,10 @@ fn a_dead_login_is_reported_by_name_and_cannot_be_accepted() {
 #[test]
 fn add_does_not_move_past_a_warning() {
     let home = set_up(home!());
-    home.write(".claude-short/settings.json", r#"{"cleanupPeriodDays": 1}"#);
+    home.symlink("gone", ".claude/rules");
     let screen = start(&home, "claude");
     slash(&screen, "add short", "To sign in and move there, type `/switch short`");
-    screen.wait_for("`short` deletes conversations after 1 day from");
+    screen.wait_for("broken link");
     talk(&screen, "work", "still here");
 }
 

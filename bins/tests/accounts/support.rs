@@ -10,8 +10,18 @@ pub(crate) fn ctl(home: &Home, line: &str) -> Output {
 }
 
 /// `home` after setup, with `work` signed in on `~/.claude` and our `claude` first on PATH.
-pub(crate) fn set_up(mut home: Home) -> Home {
-    home.sign_in(".claude", "work");
+pub(crate) fn set_up(home: Home) -> Home {
+    set_up_as(home, "work")
+}
+
+/// A Team seat at Acme.
+pub(crate) fn seat(name: &str) -> Login {
+    Login::new(name).org("Acme").plan("team")
+}
+
+/// As [`set_up`], with this login on `~/.claude`.
+pub(crate) fn set_up_as(mut home: Home, login: impl Into<Login>) -> Home {
+    home.sign_in(".claude", login);
     home.trust(".claude", home.project());
     ctl(&home, "setup work --yes --profile bash=~/.bashrc").ok();
     home.prepend_path(".claude-switch/bin");
@@ -125,4 +135,40 @@ pub(crate) fn has_our_entries(home: &Home, dir: &str) -> bool {
     let found = [settings.contains("cc-guard"), settings.contains("cc-statusline"), skill];
     assert!(found.iter().all(|&it| it == skill), "only some of them: {found:?}");
     skill
+}
+
+/// Leaves the account `name` as version 0.1.0 would have made it: with no record of why it shares,
+/// or of what it was given.
+pub(crate) fn as_released(home: &Home, name: &str) {
+    let mut registry = home.read_json(".claude-switch/accounts.json");
+    for account in registry["accounts"].as_array_mut().into_iter().flatten() {
+        if account["name"] == name {
+            let sharing = account["sharing"].as_object_mut().expect("it shares");
+            sharing.retain(|key, _| ["level", "from", "own"].contains(&key.as_str()));
+        }
+    }
+    for file in ["accounts.json", "accounts.json.good"] {
+        home.write(format!(".claude-switch/{file}"), registry.to_string());
+    }
+    let _ = fs_err::remove_file(home.join(format!(".claude-{name}/switchctl-copies.json")));
+}
+
+/// Runs a `switchctl` line on a terminal, signs in if there is a `login`, and answers `question`.
+#[track_caller]
+pub(crate) fn answer(home: &Home, line: &str, login: Option<Login>, question: &str, answer: &str) {
+    let screen = home.command("switchctl").args(line.split(' ')).screen_sized(200, 100);
+    if let Some(login) = login {
+        screen.wait_for("Paste code here");
+        screen.type_line(&login.code());
+    }
+    screen.wait_for(question);
+    screen.send(format!("{answer}\r"));
+    assert_eq!(screen.wait_exit(), 0, "{screen:?}");
+}
+
+/// Whether a file that is really in `dir`, and not behind a link, holds `text`.
+pub(crate) fn holds(home: &Home, dir: &str, text: &str) -> bool {
+    let grep = home.command("grep").args(["-rqF", text]).arg(home.join(dir)).run();
+    assert!(grep.code <= 1, "{grep}");
+    grep.code == 0
 }

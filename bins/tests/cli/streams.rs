@@ -90,7 +90,7 @@ fn control_characters_in_emails_and_paths_stay_text() {
             spelled_out += usize::from(view.printed(r"\u{1b}]0;obeyed"));
         });
     };
-    check(&["add", "odd", "--dir", dir.as_str(), "--no-login"]);
+    check(&["add", "odd", "--dir", dir.as_str(), "--no-login", "--from", "work"]);
     let launch = home.command("launch").args(["--account", "odd", "--"]).cwd(&folder).screen();
     launch.wait_for_prompt();
     for line in [

@@ -30,7 +30,10 @@ fn taking_over_the_python_skill_survives() {
 fn add_survives() {
     let home = lived_in();
     run(&home, "setup --yes").ok();
+    // Asking Claude about the first account's login is a change of its own.
+    run(&home, "login main --accept").ok();
     survives_faults(&home, "add personal --no-login");
+    survives_faults(&home, "add apart --pool apart --no-login");
 }
 
 #[test]
@@ -41,6 +44,16 @@ fn add_with_settings_of_its_own_survives() {
 #[test]
 fn share_survives() {
     survives_faults(&installed(), "share personal none");
+}
+
+#[test]
+fn merging_histories_survives() {
+    let home = installed();
+    run(&home, "share personal config").ok();
+    home.write(".claude-personal/projects/a/shared.jsonl", "its own");
+    home.write(".claude-personal/projects/b/other.jsonl", "its own");
+    home.write(".claude-personal/history.jsonl", "a prompt\n");
+    survives_faults(&home, "share personal all --merge --yes");
 }
 
 #[test]

@@ -67,7 +67,7 @@ pub(crate) fn survives_faults(home: &Home, line: &str) {
         for path in left.keys().chain(old.keys()).filter(|path| !is_temporary(path)) {
             let now = left.get(path);
             // What stood there makes way for its successor: a link holds no data, and a file moves.
-            let has_moved = |was| left.iter().any(|(to, it)| it == was && !old.contains_key(to));
+            let has_moved = |was| left.iter().any(|(to, it)| it == was && old.get(to) != Some(it));
             let between = now.is_none() && (old[path].starts_with("->") || has_moved(&old[path]));
             let whole = now == old.get(path) || now == new.get(path) || between;
             assert!(whole, "{path} is neither old nor new but {now:?}; {context}");

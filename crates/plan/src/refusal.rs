@@ -18,7 +18,7 @@ pub enum Refusal {
     #[error("`{name}` is in use {place}")]
     InUse { name: AccountName, place: String },
     #[error(
-        "`{name}` now has a login of another pool than `{from}`, whose files its running Claude has read"
+        "`{name}` is no longer in the pool of `{from}`, whose files its running Claude has read"
     )]
     OtherPool { name: AccountName, from: AccountName },
     #[error("`{name}` is the only account")]

@@ -18,6 +18,9 @@ pub const DEFAULT_RETENTION: u64 = 30;
 /// The folder in a config dir that holds its memory while that stays apart, a folder per project.
 pub const MEMORY_APART: &str = "memory-apart";
 
+/// The variable that, set to 1, makes Claude neither read nor write any project's memory.
+pub const NO_MEMORY: &str = "CLAUDE_CODE_DISABLE_AUTO_MEMORY";
+
 /// The accounts, seen by what they share and by the pools of their present logins.
 #[derive(Clone, Copy, Debug)]
 pub struct Shares<'a> {

@@ -32,7 +32,7 @@ impl Copies {
 
     /// The file that says where each came from.
     pub fn record_path(&self) -> Utf8PathBuf {
-        self.dir.join(".switchctl-copies.json")
+        self.dir.join("switchctl-copies.json")
     }
 
     /// Whether an answer of this kind is taken back. What is off stays off.

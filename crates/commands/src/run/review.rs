@@ -4,15 +4,13 @@
 
 use switch_accounts::Refusal;
 use switch_accounts::plan::{Plan, PlanError};
-use switch_accounts::share::{self, Crossing, Shares};
+use switch_accounts::share::{self, Crossing, NO_MEMORY, Shares};
 use switch_registry::{Account, Basis, ShareLevel};
 use switch_types::describe;
+use switch_types::text::printable_lines;
 
 use crate::context::Context;
 use crate::error::Result;
-
-/// Makes Claude neither read nor write a project's memory.
-const NO_MEMORY: &str = "CLAUDE_CODE_DISABLE_AUTO_MEMORY";
 
 /// Does what is due before Claude runs on the account `name`. It fails only if another pool's files
 /// would reach its login, and Claude must then not run.
@@ -55,7 +53,10 @@ pub(super) fn before_program<'a>(context: &Context<'a>, name: &str) -> Result<Co
 
 /// Gives `account`, as it was before it signed in, the sharing of the pool that it is in now.
 pub(super) fn after_sign_in(context: &Context<'_>, account: &Account) -> Result {
-    settle(context, account)?;
+    // The sign-in itself has succeeded, and the next start tries again.
+    if let Err(error) = settle(context, account) {
+        context.console.warn(error.text.unwrap_or_default());
+    }
     if account.sharing_basis() == Some(Basis::Provisional) {
         offer_more(context, account)?;
     }
@@ -112,7 +113,7 @@ fn ask_whether_to_part(
     let pool = |account| shares.pool(account).map(|it| it.to_string()).unwrap_or_default();
     context.console.say(format_args!(
         "`{name}` ({}) shares the files of `{holder}` ({}), so what is in them reaches both logins.\n\
-         Parted, `{name}` keeps only the statusline, theme and key bindings, and what has been \
+         Parted, `{name}` shares only inside its own pool, and all that has been \
          shared so far stays with `{holder}`.",
         pool(crossing.account),
         pool(crossing.holder),
@@ -132,6 +133,6 @@ fn apply(context: &Context<'_>, plan: Plan) -> std::result::Result<(), PlanError
 
 fn apply_or_warn(context: &Context<'_>, plan: std::result::Result<Plan, PlanError>) {
     if let Err(error) = plan.and_then(|plan| apply(context, plan)) {
-        context.console.warn(switch_types::text::printable_lines(&describe(&error)));
+        context.console.warn(printable_lines(&describe(&error)));
     }
 }
