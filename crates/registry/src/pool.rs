@@ -4,7 +4,7 @@ use std::fmt;
 
 use switch_types::text::printable;
 
-use crate::{Account, ShareLevel};
+use crate::Account;
 
 /// A set of accounts between which a conversation may move by itself.
 ///
@@ -36,9 +36,8 @@ impl fmt::Display for Pool {
 
 impl Account {
     /// The pool that the user chose; else its organisation's for a Team or Enterprise login; else
-    /// one of its own if it shares nothing; else `individual`.
+    /// one of its own if it is isolated; else `individual`.
     pub fn pool(&self) -> Pool {
-        let isolated = self.sharing.as_ref().is_some_and(|shared| shared.level == ShareLevel::None);
         let (key, label) = match (&self.chosen_pool, &self.owner) {
             (Some(chosen), _) => (chosen.clone(), None),
             (None, Some(login)) if login.is_organisational() => {
@@ -46,7 +45,7 @@ impl Account {
                 let id = login.org_id.as_deref().unwrap_or(self.id.as_str());
                 (format!("org:{id}"), login.org_name.clone())
             }
-            _ if isolated => (format!("isolated:{}", self.id), Some("isolated".to_owned())),
+            _ if self.is_isolated() => (format!("isolated:{}", self.id), Some("isolated".to_owned())),
             _ => ("individual".to_owned(), None),
         };
         Pool { key, label }
@@ -56,7 +55,7 @@ impl Account {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Colour, ConfigDir, Login, Sharing};
+    use crate::{Colour, ConfigDir, Login, ShareLevel, Sharing};
 
     fn account(plan: &str, org: &str) -> Account {
         let mut account = Account::new("a".parse().unwrap(), ConfigDir::Default, Colour::Red);
