@@ -24,6 +24,14 @@ pub const BRIEF_PART: &str = "--brief-part";
 /// How many hooks stand ready to carry a part of a brief each.
 pub const BRIEF_PARTS: usize = 8;
 
+/// The setting by which Claude deletes old conversations from the whole history.
+pub const RETENTION: &str = "cleanupPeriodDays";
+
+/// What [`RETENTION`] is when it is not set.
+pub const DEFAULT_RETENTION: u64 = 30;
+
+const MEMORY: &str = "autoMemoryDirectory";
+
 /// One source of settings. It is only read here; setup edits files as syntax trees.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Settings(Value);
@@ -94,6 +102,16 @@ impl Settings {
     /// [`Session::grants`]: crate::module::Session::grants
     pub fn grant(&mut self, grants: Value) {
         merge(&mut self.0, grants);
+    }
+
+    /// Makes Claude keep conversations for this many `days`.
+    pub fn keep_history_for(&mut self, days: u64) {
+        merge(&mut self.0, json!({RETENTION: days}));
+    }
+
+    /// Makes Claude keep the project's memory in `folder`.
+    pub fn keep_memory_in(&mut self, folder: &Utf8Path) {
+        merge(&mut self.0, json!({MEMORY: folder}));
     }
 
     /// Cancels the address that a weaker source sends model requests to.
@@ -170,12 +188,11 @@ pub struct Additions<'a> {
     pub home: &'a Utf8Path,
     /// The account's theme.
     pub theme: Option<&'a str>,
-    /// The real `projects/`, if the account reaches it through a link.
-    pub linked_history: Option<&'a Utf8Path>,
+    /// The folder of the project's memory, unless Claude would find that by itself. It lets itself
+    /// into its memory and its saved tool results by path, and a link changes that.
+    pub memory: Option<&'a Utf8Path>,
     /// Every spelling under which accounts reach this history.
     pub history_spellings: &'a [Utf8PathBuf],
-    /// The project's root, as [`project::root`] gives it.
-    pub project: &'a Utf8Path,
 }
 
 impl Additions<'_> {
@@ -186,10 +203,8 @@ impl Additions<'_> {
         if let Some(theme) = self.theme {
             ours["theme"] = theme.into();
         }
-        // Claude lets itself into its memory and saved tool results by path, and a link changes that.
-        if let (Some(real), None) = (self.linked_history, loaded.get("autoMemoryDirectory")) {
-            let memory = real.join(project::folder_name(self.project)).join("memory");
-            ours["autoMemoryDirectory"] = memory.as_str().into();
+        if let (Some(memory), None) = (self.memory, loaded.get(MEMORY)) {
+            ours[MEMORY] = memory.as_str().into();
         }
         if !self.history_spellings.is_empty() {
             let rules: Vec<_> =
@@ -259,9 +274,8 @@ mod tests {
             statusline: "/h/libexec/cc-statusline".into(),
             home: "/h".into(),
             theme: Some("light"),
-            linked_history: Some("/h/a/projects".into()),
+            memory: Some("/h/a/projects/-src-x/memory".into()),
             history_spellings: &["/h/[b]/projects".into()],
-            project: "/src/x".into(),
         };
         additions.settings(&Settings(loaded), Settings(passed)).0
     }

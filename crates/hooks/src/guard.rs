@@ -1,7 +1,7 @@
 //! `cc-guard`: tells the launcher what Claude is doing, answers `/switch`, and warns near a limit.
 
 use std::io::{Read, Write};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use jiff::Timestamp;
 use switch_claude::hook::{Answer, Arrival, ENV_FILE, Input, Kind};
@@ -10,6 +10,7 @@ use switch_claude::process;
 use switch_claude::settings::BRIEF_PART;
 use switch_protocol::{Connection, Origin, Reply, Request, SlashOutcome, Switch, launcher_pid};
 use switch_registry::{Account, Registry, StateDir};
+use switch_select::sharing::Shares;
 use switch_types::{ConfigDir, Env, describe, vars};
 
 use crate::warning;
@@ -138,12 +139,27 @@ impl Guard<'_> {
         let account = registry.at(&dir, self.state.home());
         // In print mode nobody is there to read a warning.
         let attended = Origin::of(self.env).is_none_or(|origin| origin.attended);
-        let held = account.and_then(|account| self.note_account(&registry, account, &input));
+        let held = account.and_then(|account| {
+            self.review(&registry, account).or_else(|| self.note_account(&registry, account, &input))
+        });
         let launchers = self.tell(input, held.is_some());
         let warning = || {
             warning::due(&self.state, &registry, account.filter(|_| attended)?, Timestamp::now())
         };
         held.map(Answer::Block).or(launchers).or_else(|| warning().map(Answer::Show))
+    }
+
+    /// After `/login` to another pool, says why no prompt may go while this Claude has shared files.
+    fn review(&self, registry: &Registry, account: &Account) -> Option<String> {
+        let name = account.name.as_str();
+        let is_held = Shares::new(&self.state, registry).must_review_prompt(account)
+            && !self.switchctl(&["review", name]).is_ok_and(|output| output.status.success());
+        is_held.then(|| {
+            format!(
+                "{name} is signed in to another pool than the account whose files it shares, so this prompt was not sent\n\
+                 hint: leave Claude and run `claude-{name}`, which parts them"
+            )
+        })
     }
 
     /// Notes which account the conversation is on. If it was another pool's, says so, once.
@@ -204,12 +220,16 @@ impl Guard<'_> {
     }
 
     fn run_switchctl(&self, words: &str) -> std::io::Result<SlashOutcome> {
+        Ok(serde_json::from_slice(&self.switchctl(&["slash", "--", words])?.stdout)?)
+    }
+
+    /// Runs the `switchctl` beside us.
+    fn switchctl(&self, args: &[&str]) -> std::io::Result<Output> {
         let program = std::env::current_exe()?
             .with_file_name(format!("switchctl{}", std::env::consts::EXE_SUFFIX));
         let mut command = Command::new(program);
-        command.args(["slash", "--", words]).env_clear().envs(self.env.iter());
-        let output = command.stdin(Stdio::null()).stderr(Stdio::null()).output()?;
-        Ok(serde_json::from_slice(&output.stdout)?)
+        command.args(args).env_clear().envs(self.env.iter());
+        command.stdin(Stdio::null()).stderr(Stdio::null()).output()
     }
 }
 

@@ -37,6 +37,11 @@ pub struct Party<'a> {
     pub standing: Standing,
 }
 
+/// Whether two accounts are in one pool, as far as their owners say.
+pub fn is_same_pool(one: &Account, other: &Account) -> bool {
+    one.pool() == other.pool()
+}
+
 /// The pool rule: fails unless a conversation may go from `from` to `to` without the user having
 /// asked for that very move.
 pub fn check_same_pool(from: Party<'_>, to: Party<'_>) -> Result<(), Refusal> {
@@ -44,7 +49,7 @@ pub fn check_same_pool(from: Party<'_>, to: Party<'_>) -> Result<(), Refusal> {
     if matches!(from.standing, Standing::Changed | Standing::Unknown) {
         return Err(Refusal::Unfit(from.account.name.clone()));
     }
-    if to.standing != Standing::SignedIn || to.account.pool() != from.account.pool() {
+    if to.standing != Standing::SignedIn || !is_same_pool(from.account, to.account) {
         return Err(Refusal::Unfit(to.account.name.clone()));
     }
     Ok(())

@@ -44,12 +44,6 @@ pub use layout::{Layout, is_shim};
 pub use shell::Shell;
 pub use switch_types::{AccountName, Env, Hint};
 
-/// The path by which two of switchctl's own crates reach [`text`].
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::encoding::text;
-}
-
 /// Why shell code could not be written, or a profile edited.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

@@ -3,23 +3,14 @@
 //! Nothing here writes or starts a process. `switchctl review NAME` does the work that is due.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use switch_claude::query::login_fingerprint;
-use switch_claude::settings::Settings;
+use switch_claude::fingerprint::Fingerprint;
+use switch_claude::settings::{DEFAULT_RETENTION, RETENTION, Settings};
 use switch_claude::state_file::StateFile;
 use switch_claude::{project, transcript};
 use switch_registry::{Account, Basis, Login, Pool, Registry, ShareLevel, StateDir};
 
-/// The setting by which Claude deletes old conversations from the whole history.
-pub const RETENTION: &str = "cleanupPeriodDays";
-
-/// What [`RETENTION`] is when it is not set.
-pub const DEFAULT_RETENTION: u64 = 30;
-
 /// The folder in a config dir that holds its memory while that stays apart, a folder per project.
 pub const MEMORY_APART: &str = "memory-apart";
-
-/// The variable that, set to 1, makes Claude neither read nor write any project's memory.
-pub const NO_MEMORY: &str = "CLAUDE_CODE_DISABLE_AUTO_MEMORY";
 
 /// The accounts, seen by what they share and by the pools of their present logins.
 #[derive(Clone, Copy, Debug)]
@@ -90,6 +81,14 @@ impl<'a> Shares<'a> {
         days(&owners).filter(|&kept| is_owned && days(&own).unwrap_or(DEFAULT_RETENTION) < kept)
     }
 
+    /// What has to be passed to a Claude on `account` in the project at `root`, so that it neither
+    /// takes another pool's memory nor sweeps its history. Returns true if that is anything.
+    pub fn protect(self, account: &'a Account, root: &Utf8Path, settings: &mut Settings) -> bool {
+        let memory = self.memory_dir(account, root).inspect(|dir| settings.keep_memory_in(dir));
+        let days = self.retention(account).inspect(|&days| settings.keep_history_for(days));
+        memory.is_some() || days.is_some()
+    }
+
     /// Whether the default sharing of `account` has to be worked out, for the first time or again.
     pub fn needs_settling(self, account: &'a Account) -> bool {
         match account.sharing_basis() {
@@ -139,18 +138,18 @@ impl<'a> Shares<'a> {
 
     /// Whether `account` has a login that Claude has not been asked about.
     pub fn is_unasked(self, account: &Account) -> bool {
-        let stored = login_fingerprint(&self.dir(account));
+        let stored = Fingerprint::of(&account.config_dir, self.state.home());
         let identity = self.state.identity(&account.id);
-        if stored.is_some() && identity.is_some_and(|it| it.fingerprint == stored) {
+        if identity.is_some_and(|it| it.fingerprint == Some(stored.to_string())) {
             return false;
         }
-        // A refreshed token changes the fingerprint too, and a login in the Keychain has none.
+        // A refreshed token changes the fingerprint too.
         let file = StateFile::of(&account.config_dir, self.state.home());
         match file.get(&["oauthAccount", "organizationUuid"]) {
             Ok(Some(id)) => {
                 self.login(account).is_none_or(|it| it.org_id.as_deref() != id.as_str())
             }
-            _ => stored.is_some(),
+            _ => stored.covers_the_login(),
         }
     }
 

@@ -15,6 +15,7 @@ use switch_claude::{Claude, entries, module, overrides, project, transcript};
 use switch_protocol::launcher_file;
 use switch_registry::{Account, Registry, StateDir};
 use switch_select::environment::Environment;
+use switch_select::sharing::Shares;
 use switch_types::{Env, vars};
 
 use self::arguments::{MERGED, PASSED};
@@ -32,8 +33,16 @@ pub(crate) struct LaunchContext {
     passed_settings: Settings,
     /// Something outranked the login of the first Claude.
     began_overridden: bool,
-    /// Where our other binaries are.
-    programs: Utf8PathBuf,
+}
+
+/// One of our other binaries: the copy that setup made, or else the one beside this program.
+pub(crate) fn program(state: &StateDir, name: &str) -> Utf8PathBuf {
+    let installed = state.binary(name);
+    let beside_us = || {
+        let us = Utf8PathBuf::try_from(std::env::current_exe().ok()?).ok()?;
+        Some(us.with_file_name(installed.file_name()?))
+    };
+    if state.binary("cc-guard").exists() { None } else { beside_us() }.unwrap_or(installed)
 }
 
 impl LaunchContext {
@@ -45,13 +54,8 @@ impl LaunchContext {
         passed_settings: Settings,
         first: &Environment,
     ) -> Self {
-        let beside_us = || {
-            Some(Utf8PathBuf::try_from(std::env::current_exe().ok()?).ok()?.parent()?.to_owned())
-        };
-        let programs = if state.binary("cc-guard").exists() { None } else { beside_us() };
         Self {
             passed_settings,
-            programs: programs.unwrap_or_else(|| state.libexec()),
             state,
             env,
             cwd,
@@ -110,10 +114,6 @@ impl LaunchContext {
     pub(crate) fn added_dirs(&self) -> Vec<Utf8PathBuf> {
         let dirs = self.args.values("--add-dir").filter_map(|dir| dir.to_str());
         dirs.map(|dir| self.cwd.clone().unwrap_or_default().join(dir)).collect()
-    }
-
-    pub(crate) fn program(&self, name: &str) -> Utf8PathBuf {
-        self.programs.join(format!("{name}{}", std::env::consts::EXE_SUFFIX))
     }
 
     pub(crate) fn file(&self, kind: &str) -> Utf8PathBuf {
@@ -220,18 +220,19 @@ impl LaunchContext {
             sharers.map(|dir| dir.join("projects")).chain(history.clone()).collect();
         spellings.sort_unstable();
         spellings.dedup();
-        let project = self.cwd.as_deref().map(project::root);
+        let project = project::root(self.project_dir());
+        let is_linked = self.cwd.is_some() && dir.join("projects").is_symlink();
+        let memory = history.filter(|_| is_linked).map(|real| project::memory(&real, &project));
         let additions = Additions {
-            guard: &self.program("cc-guard"),
-            statusline: &self.program("cc-statusline"),
+            guard: &program(&self.state, "cc-guard"),
+            statusline: &program(&self.state, "cc-statusline"),
             home: self.state.home(),
             theme: account.theme.as_deref(),
-            linked_history: history
-                .as_deref()
-                .filter(|_| project.is_some() && dir.join("projects").is_symlink()),
+            memory: memory.as_deref(),
             history_spellings: if spellings.len() > 1 { &spellings } else { &[] },
-            project: project.as_deref().unwrap_or(&dir),
         };
-        additions.settings(&self.loaded_settings(account), self.passed_settings.clone())
+        let mut passed = self.passed_settings.clone();
+        Shares::new(&self.state, registry).protect(account, &project, &mut passed);
+        additions.settings(&self.loaded_settings(account), passed)
     }
 }

@@ -1,6 +1,6 @@
 //! Why Claude did not start, or did not come back.
 
-use switch_types::Hint;
+use switch_types::{AccountName, Hint};
 
 /// Why a launch failed.
 #[derive(Debug, thiserror::Error)]
@@ -33,6 +33,13 @@ pub enum Error {
     UncheckedSettings {
         /// Where the copy would go.
         dir: camino::Utf8PathBuf,
+    },
+    /// An account still has another pool's files by default, and they could not be taken back.
+    #[error("{account} may have files of another pool's, which must not reach its login")]
+    #[non_exhaustive]
+    SharesAcrossPools {
+        /// The account.
+        account: AccountName,
     },
     /// After a switch, neither account could resume the conversation.
     #[error("the conversation could not be resumed, but it is saved")]
@@ -69,6 +76,9 @@ impl Hint for Error {
             Self::UncheckedSettings { .. } => {
                 Some("free some space there, or pass the settings as a file".to_owned())
             }
+            Self::SharesAcrossPools { account } => Some(format!(
+                "close its other terminals and run `switchctl doctor --fix`, or choose with `switchctl share {account} LEVEL`"
+            )),
             Self::Stranded { command, .. } => Some(format!("in this folder, run `{command}`")),
         }
     }

@@ -15,11 +15,13 @@ use switch_machine::Notice;
 use switch_registry::{Registry, StateDir};
 use switch_select::choose::{Choice, Wanted, choose};
 use switch_select::environment::Environment;
+use switch_select::sharing::Shares;
 use switch_types::text::printable;
 use switch_types::{Env, describe};
 
 use crate::Error;
 use crate::context::{LaunchContext, arguments};
+use crate::review::{self, Audience};
 use crate::driver::{Driver, Opening};
 
 /// One run of `claude`.
@@ -75,16 +77,23 @@ impl Launch {
         let config = state.remember_config().config;
         let mut notices = Vec::from_iter(config.problems.first().map(ToString::to_string));
         let claude = self.claude(env, &config.launcher.command, state.bin())?;
-        let registry = self.registry(&state, &mut notices)?;
+        let mut registry = self.registry(&state, &mut notices)?;
         let cwd = std::env::current_dir().ok();
         let folder = cwd.as_deref().map(project::as_text);
         let cwd = cwd.and_then(|cwd| Utf8PathBuf::try_from(cwd).ok());
         let wanted = Wanted::new(self.account.as_deref(), folder.as_deref(), &self.args);
-        let choice = choose(&state, env, &registry, wanted)?;
+        let mut choice = choose(&state, env, &registry, wanted)?;
 
         let mut args = self.arguments(&claude, &choice);
         let attended = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
         let supervised = attended && args.is_conversation() && self.editors_claude.is_none();
+        if let Some(account) = choice.account.as_mut().filter(|_| overrides::matter_to(&args)) {
+            let audience = if supervised { Audience::Person } else { Audience::Log };
+            if review::run_if_due(&state, env, &registry, account, audience)? {
+                registry = state.readable_registry();
+                *account = registry.get(&account.id).unwrap_or(account).clone();
+            }
+        }
         let account = choice.account.clone().filter(|_| supervised);
         if account.is_some() || arguments::has_piped_settings(&args) {
             args = arguments::keep_pipes(&state, args).map_err(switch_claude::Error::from)?;
@@ -110,7 +119,13 @@ impl Launch {
         notices.extend(overruled_notice(&choice));
         notices.iter().for_each(|line| notice(line));
 
-        let (command, words) = (claude.command(&environment.env), args.words());
+        let (command, mut words) = (claude.command(&environment.env), args.words());
+        if let Some(account) = choice.account.as_ref().filter(|_| !args.is_subcommand()) {
+            let mut settings = passed.clone();
+            if Shares::new(&state, &registry).protect(account, &project::root(project), &mut settings) {
+                words = arguments::with_settings(&state, &args, &settings);
+            }
+        }
         let Some(account) = account else { return hand_over(command, &words) };
         let context = LaunchContext::new(state, env.clone(), cwd, args, passed, &environment);
         let ready = match sources.hooks_off() {

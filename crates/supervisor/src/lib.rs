@@ -24,6 +24,7 @@ mod driver;
 mod error;
 mod invocation;
 mod launch;
+mod review;
 mod target;
 
 pub use error::Error;

@@ -147,6 +147,9 @@ pub(crate) struct Switch {
     /// Every terminal in the account's pool, each at its next safe moment
     #[arg(long, conflicts_with = "launcher", requires = "name")]
     pub(crate) all: bool,
+    /// Move even a bound folder's conversation to another pool
+    #[arg(long, short)]
+    pub(crate) yes: bool,
 }
 
 #[derive(Debug, Args)]

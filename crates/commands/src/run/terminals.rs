@@ -5,13 +5,14 @@ use std::fmt::Display;
 use jiff::Timestamp;
 use serde_json::json;
 use switch_accounts::identity;
+use switch_machine::target as rule;
 use switch_protocol::{LauncherRecord, Origin, Reply, Request};
 use switch_registry::{Account, Registry, Standing};
 use switch_types::describe;
 use switch_types::text::{count, printable};
 
 use crate::console::{DIM, name, styled};
-use crate::context::Context;
+use crate::context::{Context, Place};
 use crate::error::{Error, Result};
 use crate::{grammar, table};
 
@@ -63,8 +64,9 @@ pub(super) fn switch(context: &Context<'_>, options: &grammar::Switch) -> Result
     context.refuse_under_tool_call("switch accounts")?;
     let registry = context.state.registry()?;
     let target = options.name.as_deref().map(|name| registry.named(name)).transpose()?;
+    let confirmed = options.yes || matches!(context.place, Place::Claude { yes: true, .. });
     if let Some(target) = target.filter(|_| options.all) {
-        return move_all(context, &registry, target);
+        return move_all(context, &registry, target, confirmed);
     }
     let pid = match options.launcher {
         None if context.is_in_claude() => None,
@@ -86,7 +88,7 @@ pub(super) fn switch(context: &Context<'_>, options: &grammar::Switch) -> Result
                 .pid,
         ),
     };
-    move_one(context, pid, target)
+    move_one(context, pid, target, confirmed)
         .map(|text| text.iter().for_each(|text| context.console.print(text)))
 }
 
@@ -130,8 +132,9 @@ fn move_one(
     context: &Context<'_>,
     pid: Option<u32>,
     to: Option<&Account>,
+    confirmed: bool,
 ) -> Result<Option<String>> {
-    let switch = switch_protocol::Switch { to: to.map(|it| it.id.clone()), sign_in: None, confirmed: false };
+    let switch = switch_protocol::Switch { to: to.map(|it| it.id.clone()), sign_in: None, confirmed };
     match pid.filter(|&pid| context.launcher().is_none_or(|own| own.pid != pid)) {
         Some(pid) => ask(context, pid, |origin| Request::Switch { origin, switch }).map(Some),
         None => {
@@ -141,7 +144,7 @@ fn move_one(
     }
 }
 
-fn move_all(context: &Context<'_>, registry: &Registry, target: &Account) -> Result {
+fn move_all(context: &Context<'_>, registry: &Registry, target: &Account, confirmed: bool) -> Result {
     let Context { state, env, console, .. } = context;
     let (now, launchers) = (Timestamp::now(), LauncherRecord::all(state));
     let login = identity::current(state, env, target, now)?;
@@ -163,8 +166,10 @@ fn move_all(context: &Context<'_>, registry: &Registry, target: &Account) -> Res
             Err(error) => Some((&account.id, describe(&error))),
         })
         .collect();
+    let becomes_last_used = rule::becomes_last_used(target, false);
     let registry = state.update(|registry| {
-        registry.get_mut(&target.id).into_iter().for_each(|account| account.last_used = Some(now));
+        let account = registry.get_mut(&target.id).filter(|_| becomes_last_used);
+        account.into_iter().for_each(|account| account.last_used = Some(now));
         Ok::<_, switch_registry::Error>(registry.clone())
     })?;
     let target = registry.named(target.name.as_str())?;
@@ -177,12 +182,15 @@ fn move_all(context: &Context<'_>, registry: &Registry, target: &Account) -> Res
         };
         let line = if account.id == target.id {
             format!("already on {}", name(target))
-        } else if account.pool() != target.pool() {
+        } else if !rule::is_same_pool(account, target) {
             left(&format!("it is in the pool {}", account.pool()))
         } else if let Some((_, doubt)) = doubts.iter().find(|(id, _)| **id == account.id) {
             left(doubt)
+        } else if launcher.is_suspended() {
+            failures += 1;
+            left("it is suspended")
         } else {
-            match move_one(context, Some(launcher.pid), Some(target)) {
+            match move_one(context, Some(launcher.pid), Some(target), confirmed) {
                 Ok(text) => text.unwrap_or_else(|| "this terminal".to_owned()),
                 Err(error) => {
                     failures += 1;
@@ -192,7 +200,9 @@ fn move_all(context: &Context<'_>, registry: &Registry, target: &Account) -> Res
         };
         console.print(format_args!("{}  {line}", launcher.pid));
     }
-    console.say(format_args!("{} is now the last used account.", name(target)));
+    if becomes_last_used {
+        console.say(format_args!("{} is now the last used account.", name(target)));
+    }
     match failures {
         0 => Ok(()),
         _ if context.is_in_claude() => Ok(()),

@@ -36,6 +36,15 @@ pub(crate) fn passed_settings(
     Settings::from_argument(original.as_ref().map_or(value, |it| it.as_os_str()), env).map(Some)
 }
 
+/// The words of `args`, with a file that holds `settings` in the place of the user's own.
+pub(crate) fn with_settings(state: &StateDir, args: &Args, settings: &Settings) -> Vec<OsString> {
+    let json = settings.to_json();
+    match handed::keep(state, &[(PASSED, json.as_bytes())]) {
+        Ok(folder) => args.for_first_start(folder.join(PASSED).as_os_str()),
+        Err(_) => args.for_first_start(json.as_ref()),
+    }
+}
+
 /// Whether the settings can be read only once, as from `<(...)`, standard input or a named pipe.
 pub(crate) fn has_piped_settings(args: &Args) -> bool {
     let is_stream = |it| Path::new(it).metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());

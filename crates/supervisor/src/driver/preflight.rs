@@ -13,6 +13,7 @@ use switch_types::{Hint, describe};
 use super::conversation::{Conversation, OnDisk};
 use super::jobs;
 use crate::context::LaunchContext;
+use crate::review::{self, Audience};
 use crate::target;
 
 /// What is wrong with the Claude that would be ended.
@@ -76,6 +77,8 @@ pub(super) fn check(
         true => (switch_registry::Standing::Unknown, target::standing(context, to)),
         false => (target::standing_unattended(context, from), target::standing_unattended(context, to)),
     };
+    let LaunchContext { state, env, .. } = context;
+    review::run_if_due(state, env, &context.registry(), to, Audience::Nobody).map_err(refuse)?;
     // Asking Claude may have put an account in its organisation's pool.
     let now = context.registry();
     let (from, to) = now.get(&from.id).zip(now.get(&to.id)).ok_or(Refusal::Unregistered)?;

@@ -20,6 +20,7 @@ use switch_types::{describe, vars};
 use super::claude::RunningClaude;
 use super::{Driver, Opening, jobs};
 use crate::Error;
+use crate::context::program;
 
 /// How a program ends at Ctrl+C: by SIGINT as a shell reports it, and on Windows.
 const INTERRUPTED: [i32; 2] = [130, 0xC000_013A_u32.cast_signed()];
@@ -109,7 +110,7 @@ impl Driver<'_> {
         }
         command.env_remove(module::GUARD_VARIABLE);
         if self.config.launcher.r#mod {
-            command.env(module::GUARD_VARIABLE, self.context.program("cc-guard"));
+            command.env(module::GUARD_VARIABLE, program(&self.context.state, "cc-guard"));
             self.claude.module.expect();
         }
         let title = self.title();
@@ -119,7 +120,7 @@ impl Driver<'_> {
     }
 
     pub(super) fn sign_in(&mut self, planned: &Move) {
-        let mut command = Command::new(self.context.program("switchctl"));
+        let mut command = Command::new(program(&self.context.state, "switchctl"));
         command.env_clear().envs(self.context.env.iter()).args(["login", planned.to.name.as_str()]);
         command.args(planned.sign_in.iter().flat_map(|sign_in| &sign_in.flags));
         self.carried.signed_in = Some(planned.to.id.clone());

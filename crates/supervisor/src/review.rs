@@ -1,0 +1,49 @@
+//! Having `switchctl` put an account's sharing right before Claude runs on it.
+//!
+//! That takes plans and questions, which a launcher has no other use for, and it is seldom due.
+
+use std::process::{Command, Stdio};
+
+use switch_registry::{Account, Registry, StateDir};
+use switch_select::sharing::Shares;
+use switch_types::Env;
+
+use crate::Error;
+use crate::context::program;
+
+/// Who is there to see the review.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Audience {
+    /// A person at the terminal, who can be asked.
+    Person,
+    /// Whoever reads standard error.
+    Log,
+    /// Nobody, since Claude has the terminal.
+    Nobody,
+}
+
+/// Runs the review of `account`, if one is due. Returns true if it ran.
+pub(crate) fn run_if_due(
+    state: &StateDir,
+    env: &Env,
+    registry: &Registry,
+    account: &Account,
+    audience: Audience,
+) -> Result<bool, Error> {
+    let shares = Shares::new(state, registry);
+    if !shares.is_review_due(account, audience == Audience::Person) {
+        return Ok(false);
+    }
+    let mut command = Command::new(program(state, "switchctl"));
+    command.env_clear().envs(env.iter()).args(["review", account.name.as_str()]);
+    match audience {
+        Audience::Person => command.arg("--attended"),
+        Audience::Log => command.stdin(Stdio::null()).stdout(Stdio::null()),
+        Audience::Nobody => command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()),
+    };
+    // A review that could not run stops Claude only where another pool's files may be linked.
+    if command.status().is_ok_and(|it| it.success()) || !shares.must_review_prompt(account) {
+        return Ok(true);
+    }
+    Err(Error::SharesAcrossPools { account: account.name.clone() })
+}
