@@ -33,6 +33,12 @@ fn add_survives() {
     // Asking Claude about the first account's login is a change of its own.
     run(&home, "login main --accept").ok();
     survives_faults(&home, "add personal --no-login");
+}
+
+#[test]
+fn add_with_only_display_preferences_survives() {
+    let home = installed();
+    run(&home, "login personal --accept").ok();
     survives_faults(&home, "add apart --pool apart --no-login");
 }
 
@@ -52,7 +58,7 @@ fn merging_histories_survives() {
     run(&home, "share personal config").ok();
     home.write(".claude-personal/projects/a/shared.jsonl", "its own");
     home.write(".claude-personal/projects/b/other.jsonl", "its own");
-    home.write(".claude-personal/history.jsonl", "a prompt\n");
+    home.chmod(home.write(".claude-personal/history.jsonl", "a prompt\n"), 0o600);
     survives_faults(&home, "share personal all --merge --yes");
 }
 

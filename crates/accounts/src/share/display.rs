@@ -27,16 +27,9 @@ fn own_statusline(statusline: &Value) -> Option<String> {
 }
 
 fn preferences(builder: &PlanBuilder, account: &Account) -> Value {
-    let (all, mut shown) =
-        (Value::Object(settings(builder, account).unwrap_or_default()), json!({}));
-    if all["theme"].is_string() {
-        shown["theme"] = all["theme"].clone();
-    }
-    if let Some(command) = own_statusline(&all["statusLine"]) {
-        shown["statusLine"] = all["statusLine"].clone();
-        shown["statusLine"]["command"] = command.into();
-    }
-    shown
+    let mut shown = settings(builder, account).unwrap_or_default();
+    shown.retain(|key, _| ["theme", "statusLine"].contains(&key.as_str()));
+    shown.into()
 }
 
 /// Copies the display preferences that `account` is due. A file that it has already stays.
@@ -65,7 +58,9 @@ pub(super) fn has_no_settings_of_its_own(builder: &PlanBuilder, account: &Accoun
     let given = giver(builder, account).map(|from| preferences(builder, &from)).unwrap_or_default();
     let is_ours = |(key, value): (&String, &Value)| match key.as_str() {
         "theme" => *value == given["theme"],
-        "statusLine" => own_statusline(value).is_none_or(|it| given["statusLine"]["command"] == it),
+        "statusLine" => {
+            own_statusline(value).is_none_or(|it| own_statusline(&given["statusLine"]) == Some(it))
+        }
         "hooks" => {
             let hook = &value["UserPromptSubmit"][0]["hooks"][0];
             hook["command"].as_str().is_some_and(is_our_guard)
