@@ -125,7 +125,8 @@ fn env_is_safe_to_evaluate_in_powershell() {
 #[test]
 fn env_as_json_and_for_cmd_and_nothing_on_stdout_after_an_error() {
     let home = two();
-    let unset = [&["CLAUDE_CONFIG_DIR"][..], &OVERRIDES].concat();
+    let unset =
+        Vec::from_iter(["CLAUDE_CONFIG_DIR"].into_iter().chain(switch_claude::overrides::names()));
     assert_eq!(
         ctl(&home, "env work --json").ok().json(),
         json!({

@@ -198,20 +198,6 @@ fn a_split_dir_is_left_for_the_user_to_merge() {
 }
 
 #[test]
-fn an_item_of_its_own_is_no_split_but_its_retention_counts() {
-    let home = healthy();
-    home.write(".claude-brief/settings.json", r#"{"cleanupPeriodDays": 7}"#);
-    home.switchctl(["add", "brief", "--no-login"]).ok();
-    home.sign_in(".claude-brief", "brief");
-    fix(&home)
-        .exits(1)
-        .says("`brief` deletes conversations after 7 days")
-        .says("1 problem, 0 warnings");
-    edit_json(&home, ".claude-brief/settings.json", |it| it["cleanupPeriodDays"] = json!(30));
-    assert_well(doctor(&home));
-}
-
-#[test]
 fn differing_mcp_servers_are_named_without_their_secrets() {
     let home = healthy();
     let server = |key| json!({"command": "db", "env": {"KEY": key}});

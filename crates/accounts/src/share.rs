@@ -22,7 +22,7 @@ pub(crate) use retention::{before_linking, even_out, too_short};
 pub use review::{keep, keep_history_longer, learn_logins, part, settle};
 use switch_plan::{Plan, PlanBuilder, PlanError};
 use switch_registry::{Account, Basis, ShareLevel, Sharing, StateDir};
-pub use switch_select::sharing::{Crossing, NO_MEMORY, Shares};
+pub use switch_select::sharing::{Crossing, Shares};
 
 use crate::Refusal;
 use crate::in_use::refuse_if_in_use;

@@ -272,13 +272,21 @@ mod tests {
 
     #[test]
     fn a_field_of_another_shape_costs_only_itself() {
-        let whole = Input { kind: Kind::UserPromptSubmit, prompt: Some("/switch a".into()), ..Input::default() };
+        let whole = Input {
+            kind: Kind::UserPromptSubmit,
+            prompt: Some("/switch a".into()),
+            ..Input::default()
+        };
         let json = serde_json::to_value(&whole).unwrap();
         let others = json.as_object().unwrap().keys();
         for key in others.filter(|key| !["prompt", "hook_event_name"].contains(&key.as_str())) {
             let mut changed = json.clone();
             changed[key] = json!({"a": [1]});
-            assert_eq!(serde_json::from_str::<Input>(&changed.to_string()).unwrap(), whole, "{key}");
+            assert_eq!(
+                serde_json::from_str::<Input>(&changed.to_string()).unwrap(),
+                whole,
+                "{key}"
+            );
         }
     }
 }

@@ -29,7 +29,9 @@ pub const MANIFEST: &str = ".claude-plugin/plugin.json";
 /// Whether the config dir `dir` has this release's mod.
 pub fn is_installed(dir: &Utf8Path) -> bool {
     let folder = dir.join(crate::entries::SKILL_DIR);
-    FILES.iter().all(|(path, text)| fs_err::read(folder.join(path)).is_ok_and(|it| it == text.as_bytes()))
+    FILES
+        .iter()
+        .all(|(path, text)| fs_err::read(folder.join(path)).is_ok_and(|it| it == text.as_bytes()))
 }
 
 /// The variable that names `cc-guard` for the mod. Without it the mod does nothing.

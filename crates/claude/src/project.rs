@@ -74,6 +74,11 @@ pub fn folder_name(path: &Utf8Path) -> String {
     format!("{}-{}", &name[..LONGEST], digits.iter().rev().collect::<String>())
 }
 
+/// Where Claude keeps the memory of the project at `root`, in the `projects` folder `history`.
+pub fn memory(history: &Utf8Path, root: &Utf8Path) -> Utf8PathBuf {
+    history.join(folder_name(root)).join("memory")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -83,12 +88,7 @@ mod tests {
         assert_eq!(folder_name("/home/é 😀/a_1".into()), "-home------a-1");
     }
 
-    /// Where Claude keeps the memory of the project at `root`, in the `projects` folder `history`.
-pub fn memory(history: &Utf8Path, root: &Utf8Path) -> Utf8PathBuf {
-    history.join(folder_name(root)).join("memory")
-}
-
-/// The ending is the one that Claude Code gave this folder.
+    /// The ending is the one that Claude Code gave this folder.
     #[test]
     fn a_long_name_is_cut_and_ends_in_a_hash() {
         let middle: String = (1..=18).map(|n| format!("dossier-é-{n}/")).collect();

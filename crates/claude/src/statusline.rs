@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::hook::Effort;
-use crate::transcript::{Limit, LimitKind};
 use crate::lenient::or_default;
+use crate::transcript::{Limit, LimitKind};
 
 /// The statusline's input, less everything that we have no use for. The figures are as Claude gave
 /// them, and have been absurd.

@@ -140,7 +140,8 @@ impl Guard<'_> {
         // In print mode nobody is there to read a warning.
         let attended = Origin::of(self.env).is_none_or(|origin| origin.attended);
         let held = account.and_then(|account| {
-            self.review(&registry, account).or_else(|| self.note_account(&registry, account, &input))
+            self.review(&registry, account)
+                .or_else(|| self.note_account(&registry, account, &input))
         });
         let launchers = self.tell(input, held.is_some());
         let warning = || {

@@ -63,8 +63,9 @@ impl Wrapper {
             code.clone().flat_map(str::split_whitespace).any(|it| it.starts_with("HOME="));
         let words: Vec<_> = code.flat_map(|line| line.split(is_separator)).collect();
         let has_any = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
-        let chooses_account =
-            sets_home || has_any(&[vars::CLAUDE_CONFIG_DIR]) || has_any(&Vec::from_iter(switch_claude::overrides::names()));
+        let chooses_account = sets_home
+            || has_any(&[vars::CLAUDE_CONFIG_DIR])
+            || has_any(&Vec::from_iter(switch_claude::overrides::names()));
         (chooses_account || has_any(SANDBOXES))
             .then(|| Self { path: path.to_owned(), chooses_account })
     }

@@ -34,7 +34,9 @@ enum Stage {
     /// To begin as soon as it is safe, however short a time the prompt has been idle.
     Wanted,
     Requested,
-    Writing { turn: Option<String> },
+    Writing {
+        turn: Option<String>,
+    },
     Saving(JobId),
     ToClear(Brief),
     Clearing,
@@ -103,7 +105,8 @@ impl ContextManager {
 
     /// Whether a handoff was given up so lately that the user may still be at the keyboard.
     pub(crate) fn has_just_stood_back(&self, snapshot: &Snapshot<'_>) -> bool {
-        self.stood_back_at.is_some_and(|at| snapshot.now < at + snapshot.config.context.idle_seconds)
+        self.stood_back_at
+            .is_some_and(|at| snapshot.now < at + snapshot.config.context.idle_seconds)
     }
 
     pub(crate) fn status(&self, snapshot: &Snapshot<'_>) -> HandoffStatus {
@@ -185,7 +188,8 @@ impl ContextManager {
 
     /// Claude has another conversation, which was begun with `brief` if there is one.
     pub(crate) fn on_other_conversation(&mut self, brief: Option<&Brief>) {
-        let colour = brief.and_then(|it| it.colour.clone()).filter(|_| self.stage == Stage::Clearing);
+        let colour =
+            brief.and_then(|it| it.colour.clone()).filter(|_| self.stage == Stage::Clearing);
         *self = Self {
             here: self.here,
             stage: colour.map_or(Stage::None, Stage::ToColour),

@@ -85,6 +85,8 @@ impl<'a> Step<'a> {
     /// Asks for a tick, to see a change that nothing announces: soon after an event, seldom later.
     pub(crate) fn look_again(&mut self) {
         let quiet = self.now.saturating_sub(self.counters.last_event);
-        self.wake_at(self.now + (quiet / 2).clamp(Duration::from_millis(25), Duration::from_secs(5)));
+        self.wake_at(
+            self.now + (quiet / 2).clamp(Duration::from_millis(25), Duration::from_secs(5)),
+        );
     }
 }

@@ -113,7 +113,8 @@ pub fn approve(request: &PreflightRequest, facts: Facts<'_>) -> Result<Approval,
         }
     }
     let other_pool = sign_in.is_none() && to.account.pool() != from.account.pool();
-    let caveats = [other_pool.then_some(Caveat::OtherPool), changed.then_some(Caveat::LoginChanged)];
+    let caveats =
+        [other_pool.then_some(Caveat::OtherPool), changed.then_some(Caveat::LoginChanged)];
     Ok(Approval { sign_in, caveats: caveats.into_iter().flatten().collect() })
 }
 

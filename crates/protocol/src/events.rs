@@ -27,7 +27,8 @@ struct Event<'a> {
 
 /// Adds a notice of this process's, as one line of JSON.
 pub fn append(state: &StateDir, notice: &Notice) -> io::Result<()> {
-    let line = serde_json::to_string(&Event { version: 1, notice, pid: std::process::id() })? + "\n";
+    let line =
+        serde_json::to_string(&Event { version: 1, notice, pid: std::process::id() })? + "\n";
     let mut file = open(state)?;
     file.write_all(line.as_bytes())?;
     if file.metadata()?.len() > LONGEST { fs_err::remove_file(path(state)) } else { Ok(()) }

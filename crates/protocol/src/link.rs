@@ -41,7 +41,9 @@ pub(crate) fn run(
         })
     });
     let mut line = Vec::new();
-    while writing.is_ok() && matches!((&mut lines).take(LONGEST).read_until(b'\n', &mut line), Ok(1..)) {
+    while writing.is_ok()
+        && matches!((&mut lines).take(LONGEST).read_until(b'\n', &mut line), Ok(1..))
+    {
         // The mod on disk may be of a later release, and say what we do not know.
         if let Ok(message) = serde_json::from_slice(&line) {
             on_message(Some(message));

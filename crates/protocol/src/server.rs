@@ -11,7 +11,9 @@ use switch_claude::module::{FromMod, ToMod};
 use switch_files::Lock;
 use switch_registry::StateDir;
 
-use crate::{LauncherRecord, Link, Reply, Request, address, launcher_file, leftovers, link, message};
+use crate::{
+    LauncherRecord, Link, Reply, Request, address, launcher_file, leftovers, link, message,
+};
 
 /// How long a client may take to ask, and to hang up.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -47,7 +49,8 @@ impl Call {
     /// when the mod has gone.
     pub fn into_link(self, on_message: impl Fn(Option<FromMod>) + Send + 'static) -> Link {
         let (link, outgoing) = Link::new();
-        let _ = self.reply.send((Reply::Done, Afterwards::StayOpen(outgoing, Box::new(on_message))));
+        let _ =
+            self.reply.send((Reply::Done, Afterwards::StayOpen(outgoing, Box::new(on_message))));
         link
     }
 }
@@ -133,9 +136,9 @@ impl Drop for Server {
 fn accept(listener: &Listener, handler: &Handler) {
     loop {
         let Handler(on_call) = handler.clone();
-        let served = listener
-            .accept()
-            .and_then(|stream| thread::Builder::new().spawn(move || serve(&Arc::new(stream), &*on_call)));
+        let served = listener.accept().and_then(|stream| {
+            thread::Builder::new().spawn(move || serve(&Arc::new(stream), &*on_call))
+        });
         if served.is_err() {
             // Out of descriptors or threads. Stalled clients time out and free theirs.
             thread::sleep(Duration::from_millis(100));

@@ -45,7 +45,9 @@ impl Account {
                 let id = login.org_id.as_deref().unwrap_or(self.id.as_str());
                 (format!("org:{id}"), login.org_name.clone())
             }
-            _ if self.is_isolated() => (format!("isolated:{}", self.id), Some("isolated".to_owned())),
+            _ if self.is_isolated() => {
+                (format!("isolated:{}", self.id), Some("isolated".to_owned()))
+            }
             _ => ("individual".to_owned(), None),
         };
         Pool { key, label }

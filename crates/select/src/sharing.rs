@@ -128,7 +128,8 @@ impl<'a> Shares<'a> {
     pub fn pool(self, account: &Account) -> Option<Pool> {
         let mut now = account.clone();
         now.owner = self.login(account);
-        (now.owner.is_some() || now.chosen_pool.is_some() || account.is_isolated()).then(|| now.pool())
+        (now.owner.is_some() || now.chosen_pool.is_some() || account.is_isolated())
+            .then(|| now.pool())
     }
 
     /// Whether both pools are known, and are not the same.

@@ -197,7 +197,8 @@ impl LaunchContext {
     fn plugin(&self, account: &Account) -> io::Result<Option<Utf8PathBuf>> {
         let (dir, loads) = (self.dir(account), self.args.loads("user"));
         let lacks_skill = !(loads && dir.join(entries::SKILL_PATH).exists());
-        let lacks_mod = !(loads && module::is_installed(&dir)) && self.state.config().launcher.r#mod;
+        let lacks_mod =
+            !(loads && module::is_installed(&dir)) && self.state.config().launcher.r#mod;
         if !(lacks_skill || lacks_mod) || self.sources(account).plugin_dirs_forbidden().is_some() {
             return Ok(None);
         }

@@ -21,8 +21,8 @@ use switch_types::{Env, describe};
 
 use crate::Error;
 use crate::context::{LaunchContext, arguments};
-use crate::review::{self, Audience};
 use crate::driver::{Driver, Opening};
+use crate::review::{self, Audience};
 
 /// One run of `claude`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -122,7 +122,11 @@ impl Launch {
         let (command, mut words) = (claude.command(&environment.env), args.words());
         if let Some(account) = choice.account.as_ref().filter(|_| !args.is_subcommand()) {
             let mut settings = passed.clone();
-            if Shares::new(&state, &registry).protect(account, &project::root(project), &mut settings) {
+            if Shares::new(&state, &registry).protect(
+                account,
+                &project::root(project),
+                &mut settings,
+            ) {
                 words = arguments::with_settings(&state, &args, &settings);
             }
         }

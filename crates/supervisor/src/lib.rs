@@ -29,5 +29,7 @@ mod target;
 
 pub use error::Error;
 pub use launch::Launch;
-pub use switch_machine::{CallOff, Cause, HandoffFailure, Notice, Obstacle, Refusal, RollbackReason, StopReason};
+pub use switch_machine::{
+    CallOff, Cause, HandoffFailure, Notice, Obstacle, Refusal, RollbackReason, StopReason,
+};
 pub use switch_types::{Env, Hint};

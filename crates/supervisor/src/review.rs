@@ -39,7 +39,9 @@ pub(crate) fn run_if_due(
     match audience {
         Audience::Person => command.arg("--attended"),
         Audience::Log => command.stdin(Stdio::null()).stdout(Stdio::null()),
-        Audience::Nobody => command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()),
+        Audience::Nobody => {
+            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null())
+        }
     };
     // A review that could not run stops Claude only where another pool's files may be linked.
     if command.status().is_ok_and(|it| it.success()) || !shares.must_review_prompt(account) {

@@ -46,6 +46,8 @@ vars! {
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC;
     /// Where Claude keeps its temporary files.
     CLAUDE_CODE_TMPDIR;
+    /// Set to 1, it makes Claude neither read nor write any project's memory.
+    CLAUDE_CODE_DISABLE_AUTO_MEMORY;
     /// The Git Bash that Claude runs commands with on Windows.
     CLAUDE_CODE_GIT_BASH_PATH;
 

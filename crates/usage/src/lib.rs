@@ -72,6 +72,9 @@ pub use window::Window;
 #[doc(hidden)]
 pub use {
     cache::forget,
-    record::{claim_warning, imported, record_figures, record_limit, record_poll, record_report, start_afresh},
+    record::{
+        claim_warning, imported, record_figures, record_limit, record_poll, record_report,
+        start_afresh,
+    },
     switch_claude::transcript::{Limit, LimitKind},
 };

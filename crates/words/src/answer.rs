@@ -56,9 +56,14 @@ pub fn refusal(refusal: &Refusal) -> String {
         Refusal::Alone => with("there is no other account", "add one with `/switch add NAME`"),
         Refusal::Ambiguous(names) => {
             let names: Vec<_> = names.iter().map(|name| name.as_str()).collect();
-            with("which account?", &format!("type `/switch NAME`, with one of {}", names.join(", ")))
+            with(
+                "which account?",
+                &format!("type `/switch NAME`, with one of {}", names.join(", ")),
+            )
         }
-        Refusal::AlreadyThere(name) => with(&format!("this conversation is already on {name}"), LIST),
+        Refusal::AlreadyThere(name) => {
+            with(&format!("this conversation is already on {name}"), LIST)
+        }
         Refusal::Unfit(name) => with(
             &format!("the login of {name} is not the one that it was thought to be"),
             &format!("run `switchctl login {name}`"),

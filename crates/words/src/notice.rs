@@ -26,7 +26,9 @@ pub fn notice(notice: &Notice, home: &Utf8Path) -> String {
         Notice::Switched { from, to, reason, standing } => {
             with_reason(between(from.as_str(), to.as_str()), *reason, standing.as_deref())
         }
-        Notice::RolledBack { from, to, reason, .. } => rolled_back(from.as_str(), to.as_str(), *reason),
+        Notice::RolledBack { from, to, reason, .. } => {
+            rolled_back(from.as_str(), to.as_str(), *reason)
+        }
         Notice::SwitchWaiting { obstacle, .. } => format!("switch: {}", waiting_for(*obstacle)),
         Notice::SwitchRefused { refusal: why, .. } => {
             format!("no switch: {}", refusal(why).lines().next().unwrap_or_default())

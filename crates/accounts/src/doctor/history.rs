@@ -1,10 +1,10 @@
 //! Ways in which accounts that share their history differ, so that a switch would surprise.
 
 use serde_json::{Map, Value};
+use switch_claude::settings::RETENTION;
 use switch_claude::state_file::StateFile;
 use switch_plan::PlanBuilder;
 use switch_registry::{Account, StateDir};
-use switch_select::sharing::RETENTION;
 use switch_types::text::{count, quoted};
 
 use super::Finding;

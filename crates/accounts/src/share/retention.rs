@@ -2,11 +2,11 @@
 //! accounts with one history must keep it equally long.
 
 use serde_json::{Value, json};
+use switch_claude::settings::{DEFAULT_RETENTION, RETENTION};
 use switch_claude::state_file::patched;
 use switch_linker::Entry;
 use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::{Account, ShareLevel};
-use switch_select::sharing::{DEFAULT_RETENTION, RETENTION};
 use switch_types::text::count;
 
 use super::items::{HISTORY, SETTINGS};

@@ -207,7 +207,8 @@ impl Args {
                 }
                 _ => false,
             };
-            let has_value = *item == Item::Unknown && source.iter().any(|it| it.to_string_lossy().contains('='));
+            let has_value = *item == Item::Unknown
+                && source.iter().any(|it| it.to_string_lossy().contains('='));
             takes_values = is_kept && !has_value;
             is_kept
         });

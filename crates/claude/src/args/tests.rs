@@ -11,7 +11,10 @@ fn joined(words: &[OsString]) -> String {
 }
 
 fn resumed(line: &str, changes: &Changes) -> String {
-    joined(&parse(line).for_resume(changes, Some("hello"), "S".as_ref())).replace("--settings S", "").trim().into()
+    joined(&parse(line).for_resume(changes, Some("hello"), "S".as_ref()))
+        .replace("--settings S", "")
+        .trim()
+        .into()
 }
 
 fn in_mode(mode: &str) -> Changes {

@@ -88,6 +88,9 @@ mod tests {
         let kinds: Vec<_> = draft.chips().map(|chip| (chip.number, chip.kind)).collect();
         assert_eq!(kinds, [(12, ChipKind::Image), (3, ChipKind::Text(29)), (4, ChipKind::Text(0))]);
         let new = draft.replacing(|chip| (chip.number != 4).then(|| format!("<{}>", chip.number)));
-        assert_eq!((new.text.as_str(), new.cursor), ("a[0] <12>😀<3> [Pasted text #4] [Image #]", 11));
+        assert_eq!(
+            (new.text.as_str(), new.cursor),
+            ("a[0] <12>😀<3> [Pasted text #4] [Image #]", 11)
+        );
     }
 }

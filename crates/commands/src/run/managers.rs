@@ -6,7 +6,7 @@ use switch_claude::args::Args;
 use switch_claude::sources::Sources;
 use switch_logins::trust;
 use switch_machine::AutoStatus;
-use switch_protocol::{Order, LauncherRecord, Request};
+use switch_protocol::{LauncherRecord, Order, Request};
 use switch_registry::{Account, Standing};
 use switch_types::text::{count, printable, span};
 use switch_usage::{Situation, Verdict, decide};
@@ -28,9 +28,7 @@ pub(super) fn auto(context: &Context<'_>, action: AutoAction) -> Result {
 
 pub(super) fn context(context: &Context<'_>, action: ContextAction) -> Result {
     match action {
-        ContextAction::On => {
-            set(context, Order::Context(true), "context.enabled", "context", true)
-        }
+        ContextAction::On => set(context, Order::Context(true), "context.enabled", "context", true),
         ContextAction::Off => {
             set(context, Order::Context(false), "context.enabled", "context", false)
         }

@@ -4,10 +4,10 @@
 
 use switch_accounts::Refusal;
 use switch_accounts::plan::{Plan, PlanError};
-use switch_accounts::share::{self, Crossing, NO_MEMORY, Shares};
+use switch_accounts::share::{self, Crossing, Shares};
 use switch_registry::{Account, Basis, ShareLevel};
-use switch_types::describe;
 use switch_types::text::printable_lines;
+use switch_types::{describe, vars};
 
 use crate::context::Context;
 use crate::error::Result;
@@ -46,7 +46,7 @@ pub(super) fn before_program<'a>(context: &Context<'a>, name: &str) -> Result<Co
     let shares = Shares::new(&context.state, &registry);
     // The program may work in any project, so no one folder can be named for its memory.
     if registry.named(name).is_ok_and(|it| shares.keeps_memory_apart(it)) {
-        env.set(NO_MEMORY, "1");
+        env.set(vars::CLAUDE_CODE_DISABLE_AUTO_MEMORY, "1");
     }
     Context::new(env, context.console, context.place.clone())
 }

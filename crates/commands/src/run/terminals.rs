@@ -134,7 +134,8 @@ fn move_one(
     to: Option<&Account>,
     confirmed: bool,
 ) -> Result<Option<String>> {
-    let switch = switch_protocol::Switch { to: to.map(|it| it.id.clone()), sign_in: None, confirmed };
+    let switch =
+        switch_protocol::Switch { to: to.map(|it| it.id.clone()), sign_in: None, confirmed };
     match pid.filter(|&pid| context.launcher().is_none_or(|own| own.pid != pid)) {
         Some(pid) => ask(context, pid, |origin| Request::Switch { origin, switch }).map(Some),
         None => {
@@ -144,7 +145,12 @@ fn move_one(
     }
 }
 
-fn move_all(context: &Context<'_>, registry: &Registry, target: &Account, confirmed: bool) -> Result {
+fn move_all(
+    context: &Context<'_>,
+    registry: &Registry,
+    target: &Account,
+    confirmed: bool,
+) -> Result {
     let Context { state, env, console, .. } = context;
     let (now, launchers) = (Timestamp::now(), LauncherRecord::all(state));
     let login = identity::current(state, env, target, now)?;

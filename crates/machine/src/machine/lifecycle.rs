@@ -18,11 +18,16 @@ const GRACE: Duration = Duration::from_secs(10);
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Phase {
     Running,
-    Leaving { departure: Departure, kill_at: Option<Duration> },
+    Leaving {
+        departure: Departure,
+        kill_at: Option<Duration>,
+    },
     SigningIn(Departure),
     /// The next Claude has been started, and is not up yet.
     Arriving(Box<Start>, Departure),
-    Closing { kill_at: Option<Duration> },
+    Closing {
+        kill_at: Option<Duration>,
+    },
 }
 
 /// A move, and how the Claude stood that was ended for it.
@@ -106,10 +111,12 @@ impl Machine {
 
     fn start(&mut self, left: Departure, rollback: Option<RollbackReason>, step: &mut Step<'_>) {
         // Back where it was stuck, the turn would only fail again. A handoff has its own prompts.
-        let stuck = rollback.is_some() && (left.at_limit || left.planned.cause == Cause::ExtraUsage);
+        let stuck =
+            rollback.is_some() && (left.at_limit || left.planned.cause == Cause::ExtraUsage);
         let can_go_on = !stuck && !self.handoff.is_wanted() && left.planned.resume.is_some();
         let pending = self.pending_prompt.map(|(prompt, _)| prompt.after_move(step.config));
-        let by_rule = matches!(left.planned.cause, Cause::Threshold | Cause::ExtraUsage | Cause::Limit);
+        let by_rule =
+            matches!(left.planned.cause, Cause::Threshold | Cause::ExtraUsage | Cause::Limit);
         let start = Box::new(Start {
             planned: (*left.planned).clone(),
             rollback,

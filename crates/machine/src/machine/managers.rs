@@ -96,7 +96,9 @@ impl Machine {
     pub(super) fn ensure_verdict(&mut self, step: &mut Step<'_>) {
         let evaluation = &self.claude.evaluation;
         let is_urgent = |cause| matches!(cause, Cause::ExtraUsage | Cause::Limit);
-        if !evaluation.is_asking() && evaluation.pause().is_none() && !self.claude.requests.has(is_urgent)
+        if !evaluation.is_asking()
+            && evaluation.pause().is_none()
+            && !self.claude.requests.has(is_urgent)
         {
             self.evaluate(step);
         }
@@ -230,7 +232,9 @@ impl Machine {
 
     /// Whether a turn that we began now could not, or should not, be answered.
     fn must_not_prompt(&self, step: &Step<'_>) -> bool {
-        self.claude.limit.is_reached() || self.claude.evaluation.pause().is_some() || self.would_pay(step)
+        self.claude.limit.is_reached()
+            || self.claude.evaluation.pause().is_some()
+            || self.would_pay(step)
     }
 
     /// Takes the next step of a handoff that is due. Returns true if one is wanted or in progress,
@@ -280,7 +284,9 @@ impl Machine {
         }
         // Somebody who has touched the keyboard since may mean to take over.
         let input = &self.claude.input;
-        if input.was_touched_since(since) && !input.has_rested(step.config.context.idle_seconds, step) {
+        if input.was_touched_since(since)
+            && !input.has_rested(step.config.context.idle_seconds, step)
+        {
             return false;
         }
         let is_in_the_way = !input.is_empty() && step.abilities.input != InputAccess::Read;

@@ -103,9 +103,14 @@ impl Machine {
         asker: Option<RequestId>,
         step: &mut Step<'_>,
     ) {
-        step.notice(Notice::SwitchRefused { refusal: refusal.clone(), unattended: asker.is_none() });
+        step.notice(Notice::SwitchRefused {
+            refusal: refusal.clone(),
+            unattended: asker.is_none(),
+        });
         match (asker, pending.cause, pending.switch.to) {
-            (Some(id), ..) => step.command(Command::Answer { id, answer: Answer::Refused(refusal) }),
+            (Some(id), ..) => {
+                step.command(Command::Answer { id, answer: Answer::Refused(refusal) })
+            }
             (None, Cause::Restart, _) => self.pending_prompt = None,
             (None, cause, Some(target)) if !cause.is_by_hand() => {
                 self.auto.bar(target, step.now);
@@ -124,7 +129,8 @@ impl Machine {
             }
             Stage::Answered { asker, planned } if asker == id => {
                 self.claude.requests.withdraw(Cause::is_by_hand);
-                let at_once = pending.cause == Cause::SlashCommand && !self.claude.turn.is_running();
+                let at_once =
+                    pending.cause == Cause::SlashCommand && !self.claude.turn.is_running();
                 pending.stage = if at_once { Stage::Ready(planned) } else { Stage::Waiting };
             }
             _ => {}

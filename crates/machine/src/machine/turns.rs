@@ -56,7 +56,9 @@ impl Machine {
         // A host that holds requests stops a paid one later, with nothing lost.
         let must_stop = would_pay && !step.abilities.holds_requests;
         match held.checkpoint.clone() {
-            Checkpoint::BeforeTurn { .. } if self.is_about_to_leave() && held.can_wait_longer(step) => {
+            Checkpoint::BeforeTurn { .. }
+                if self.is_about_to_leave() && held.can_wait_longer(step) =>
+            {
                 return None;
             }
             Checkpoint::BeforeTurn { source: Source::Schedule | Source::Task, .. } if must_stop => {
@@ -163,7 +165,12 @@ impl Machine {
         }
     }
 
-    pub(super) fn on_turn_ended(&mut self, turn: Option<String>, reply: String, step: &mut Step<'_>) {
+    pub(super) fn on_turn_ended(
+        &mut self,
+        turn: Option<String>,
+        reply: String,
+        step: &mut Step<'_>,
+    ) {
         self.claude.last_activity = step.now;
         self.on_model_answered();
         self.claude.turn.end();
@@ -181,7 +188,12 @@ impl Machine {
         }
     }
 
-    pub(super) fn on_limit_found(&mut self, job: JobId, limit: Option<LimitKind>, step: &mut Step<'_>) {
+    pub(super) fn on_limit_found(
+        &mut self,
+        job: JobId,
+        limit: Option<LimitKind>,
+        step: &mut Step<'_>,
+    ) {
         if !self.claude.limit.awaits(job) {
             return;
         }

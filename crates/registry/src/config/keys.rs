@@ -59,8 +59,12 @@ impl Key {
 
 /// A key's name in the file, which is its field's unless that is a Rust keyword.
 macro_rules! spelling {
-    ($key:ident) => { stringify!($key) };
-    ($key:ident $name:literal) => { $name };
+    ($key:ident) => {
+        stringify!($key)
+    };
+    ($key:ident $name:literal) => {
+        $name
+    };
 }
 
 macro_rules! settings {

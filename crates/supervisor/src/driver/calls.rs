@@ -80,7 +80,8 @@ impl Driver<'_> {
             }
             _ => false,
         };
-        let is_below_us = |child: &switch_terminal::Child| process::is_within(origin.claude_pid, child.pid());
+        let is_below_us =
+            |child: &switch_terminal::Child| process::is_within(origin.claude_pid, child.pid());
         if self.claude.pid != Some(origin.claude_pid)
             && (self.claude.pid.is_none() || has_relaunched)
             && self.claude.child.as_ref().is_some_and(is_below_us)
@@ -114,7 +115,9 @@ impl Driver<'_> {
                     // The next Claude says it all in a moment.
                     (Cause::SlashCommand, None) if self.claude.module.is_linked() => String::new(),
                     (Cause::SlashCommand, None) => headline,
-                    (Cause::SlashCommand, Some(_)) => format!("{headline}, before the next request"),
+                    (Cause::SlashCommand, Some(_)) => {
+                        format!("{headline}, before the next request")
+                    }
                     (_, Some(it)) => format!("{headline}, {}", switch_words::waiting_for(it)),
                     (_, None) => headline,
                 };

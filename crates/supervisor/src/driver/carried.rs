@@ -55,11 +55,15 @@ impl Carried {
 
     /// Keeps a prompt that nobody typed, and that was turned away, for the model to read later.
     pub(super) fn hold_back(&mut self, prompt: &str) {
-        self.for_the_model.push(format!("This arrived while the conversation was paused:\n{prompt}"));
+        self.for_the_model
+            .push(format!("This arrived while the conversation was paused:\n{prompt}"));
     }
 
     fn has_anything_for_the_mod(&self) -> bool {
-        self.draft.is_some() || !self.queued.is_empty() || !self.agents.is_empty() || self.wakeup.is_some()
+        self.draft.is_some()
+            || !self.queued.is_empty()
+            || !self.agents.is_empty()
+            || self.wakeup.is_some()
     }
 }
 
@@ -74,7 +78,8 @@ impl Driver<'_> {
         // A queued prompt runs its hook too.
         queued.retain(|text| !waiting.contains(text) && !text.starts_with("/switch"));
         self.carried.queued.extend(waiting.into_iter().chain(queued));
-        let is_elsewhere = |dir: &&Utf8Path| planned.folder.as_deref() != Some(*dir) && dir.is_dir();
+        let is_elsewhere =
+            |dir: &&Utf8Path| planned.folder.as_deref() != Some(*dir) && dir.is_dir();
         if let Some(dir) = claude.conversation.shell_folder() {
             self.carried.shell_folder = Some(dir).filter(is_elsewhere).map(Utf8Path::to_owned);
         }
@@ -82,7 +87,8 @@ impl Driver<'_> {
         let Some(session) = claude.module.session.take() else {
             // No hook tells of Shift+Tab or `/plan`, but the transcript has the mode.
             let may_have_changed = claude.typed.has(&Key::BackTab)
-                || (claude.typed.has(&Key::Enter) && claude.conversation.on_disk() != OnDisk::Nothing);
+                || (claude.typed.has(&Key::Enter)
+                    && claude.conversation.on_disk() != OnDisk::Nothing);
             if may_have_changed {
                 claude.conversation.set_mode(Mode::Changed);
             }
@@ -92,9 +98,9 @@ impl Driver<'_> {
             claude.conversation.set_mode(Mode::Reported(mode.clone()));
         }
         if let Some(draft) = CarriedDraft::of(&claude.module.contents, &session) {
-            let lost = draft.lost().map(|label| {
-                format!("{label} in your draft could not be read, so paste it again")
-            });
+            let lost = draft
+                .lost()
+                .map(|label| format!("{label} in your draft could not be read, so paste it again"));
             self.carried.pending_notices.extend(lost);
             self.carried.draft = Some(draft);
         }
@@ -106,7 +112,8 @@ impl Driver<'_> {
 
     /// Gives the account `to` a copy of the plan that the conversation has on `from`.
     pub(super) fn copy_plan(&mut self, planned: &Move, to: &Account) {
-        let Some(plan) = planned.resume.as_ref().and_then(|it| transcript::plan_path(&it.transcript))
+        let Some(plan) =
+            planned.resume.as_ref().and_then(|it| transcript::plan_path(&it.transcript))
         else {
             return;
         };
@@ -114,10 +121,10 @@ impl Driver<'_> {
         let Some(text) = fs_err::read(&old).ok().filter(|_| old != new) else { return };
         match switch_files::write_cache(&new, &text) {
             Ok(()) => self.carried.for_the_model.push(format!("The plan file is now {new}.")),
-            Err(cause) => self.carried.pending_notices.push(format!(
-                "the plan stays in {old}: {}",
-                printable(&cause.to_string())
-            )),
+            Err(cause) => self
+                .carried
+                .pending_notices
+                .push(format!("the plan stays in {old}: {}", printable(&cause.to_string()))),
         }
     }
 

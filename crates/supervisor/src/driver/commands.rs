@@ -101,7 +101,8 @@ impl Driver<'_> {
         let transcript = claude.conversation.current().map(|it| &it.transcript);
         let size = transcript.and_then(|path| path.metadata().ok()).map(|file| file.len());
         let is_missing = size.is_none() && claude.conversation.on_disk() == OnDisk::Messages;
-        let saves = claude.module.is_linked() && (std::mem::take(&mut claude.module.is_unsaved) || is_missing);
+        let saves = claude.module.is_linked()
+            && (std::mem::take(&mut claude.module.is_unsaved) || is_missing);
         if saves {
             claude.module.send(ToMod::Save);
         }
@@ -140,7 +141,9 @@ impl Driver<'_> {
     /// Ends a Claude that has let the time pass in which it was to exit by itself.
     pub(super) fn terminate_when_due(&mut self) {
         let now = self.now();
-        if self.claude.leaving.is_some() && self.claude.module.deadline.take_if(|at| *at <= now).is_some() {
+        if self.claude.leaving.is_some()
+            && self.claude.module.deadline.take_if(|at| *at <= now).is_some()
+        {
             self.claude.child.iter().for_each(|child| child.terminate());
         }
     }

@@ -84,7 +84,9 @@ impl Conversation {
 
     /// Whether the model has answered in the turn that is running.
     pub(super) fn is_between_steps(&self) -> bool {
-        self.asked_at.is_some() && matches!(self.on_disk, OnDisk::ReplySince(_)) && self.prompted_at.is_none()
+        self.asked_at.is_some()
+            && matches!(self.on_disk, OnDisk::ReplySince(_))
+            && self.prompted_at.is_none()
     }
 
     pub(super) fn is_looping(&self) -> bool {
@@ -115,7 +117,8 @@ impl Conversation {
     /// Claude has opened a conversation, whose transcript is at `known` if we named that.
     pub(super) fn open(&mut self, input: &Input, known: Option<&Resume>, briefed: bool) {
         // After a resume by path, SessionStart names a transcript that does not exist.
-        let named = Resume { id: input.session_id.clone(), transcript: input.transcript_path.clone() };
+        let named =
+            Resume { id: input.session_id.clone(), transcript: input.transcript_path.clone() };
         let current = known.filter(|it| it.id == named.id).cloned().unwrap_or(named);
         let is_empty = input.is_new_conversation() && !briefed;
         self.on_disk = if is_empty { OnDisk::Nothing } else { OnDisk::Messages };

@@ -24,9 +24,10 @@ impl Driver<'_> {
         self.observe(Observation::TasksChanged(self.claude.conversation.count_tasks()));
         let subagent = input.agent_id.is_some();
         let observation = match input.kind {
-            Kind::PostToolBatch => {
-                Observation::Reached { id: self.park(call), checkpoint: Checkpoint::AfterTools { subagent } }
-            }
+            Kind::PostToolBatch => Observation::Reached {
+                id: self.park(call),
+                checkpoint: Checkpoint::AfterTools { subagent },
+            },
             _ if subagent => return,
             _ if input.is_compaction() => Observation::Compacted,
             Kind::SessionStart => return self.on_session_start(input, call),
@@ -68,7 +69,10 @@ impl Driver<'_> {
             self.claude.typed.confirm();
             self.report_input();
         }
-        self.observe(Observation::ConversationChanged { has_messages, briefed: handed_off.is_some() });
+        self.observe(Observation::ConversationChanged {
+            has_messages,
+            briefed: handed_off.is_some(),
+        });
         call.reply(handed_off.map_or(Reply::Done, |text| Reply::Answer(Answer::Show(text))));
     }
 

@@ -64,7 +64,13 @@ impl LimitMenu {
 
     /// Looks at Claude, which may be `asking`, and at the keys that are `held`. The user was
     /// `mid_line` if text had gone to the box before them.
-    pub(super) fn look(&mut self, asking: bool, held: &[Key], mid_line: bool, now: Duration) -> Advice {
+    pub(super) fn look(
+        &mut self,
+        asking: bool,
+        held: &[Key],
+        mid_line: bool,
+        now: Duration,
+    ) -> Advice {
         let is_text = |key: &Key| match key {
             Key::Char(c) => mid_line || !c.is_ascii_digit(),
             Key::Enter | Key::Backspace => mid_line,

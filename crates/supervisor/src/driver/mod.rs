@@ -54,9 +54,15 @@ enum Message {
     Keys,
     Call(Call),
     /// What the mod of the Claude `run` says, or that it has gone.
-    Mod { run: u64, message: Option<FromMod> },
+    Mod {
+        run: u64,
+        message: Option<FromMod>,
+    },
     /// The result of a job, which is of no use once the Claude `run` is gone.
-    Job { run: u64, result: Box<Observation> },
+    Job {
+        run: u64,
+        result: Box<Observation>,
+    },
     /// When to poll for usage next.
     Polled(Option<Timestamp>),
 }
@@ -142,7 +148,10 @@ impl<'a> Driver<'a> {
         })?;
         let mut driver = Self {
             context: Arc::new(context),
-            machine: Machine::new(opening.account.id.clone(), opening.environment.overrides_login()),
+            machine: Machine::new(
+                opening.account.id.clone(),
+                opening.environment.overrides_login(),
+            ),
             status: Status::default(),
             terminal,
             keyboard,

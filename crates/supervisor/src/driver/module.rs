@@ -43,7 +43,10 @@ enum State {
     TurnedOff,
     /// Claude has been told of us, and has been up since this time if it is.
     Expected(Option<Duration>),
-    Linked { link: Link, holds_requests: bool },
+    Linked {
+        link: Link,
+        holds_requests: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -166,7 +169,8 @@ impl Driver<'_> {
                 self.wait_at(id, Checkpoint::BeforeRequest { subagent }, subagent);
             }
             FromMod::Failed { id, subagent, limits, retrying } => {
-                module.failure = Failure { limits: limits.as_slice().into(), is_doubtful: retrying };
+                module.failure =
+                    Failure { limits: limits.as_slice().into(), is_doubtful: retrying };
                 self.wait_at(id, Checkpoint::AfterFailure { subagent }, subagent);
             }
             FromMod::Left { id } => {
@@ -175,7 +179,8 @@ impl Driver<'_> {
             }
             FromMod::Accounts { id } => {
                 let model = self.claude.conversation.model();
-                let rows = picker::rows(&self.context.state, &self.account.id, model, Timestamp::now());
+                let rows =
+                    picker::rows(&self.context.state, &self.account.id, model, Timestamp::now());
                 self.claude.module.send(ToMod::Rows { id, rows });
             }
             FromMod::LimitMenu => module.send(ToMod::Show {

@@ -3,9 +3,8 @@
 use std::process::{Command, Stdio};
 
 use switch_claude::hook::Task;
-use switch_types::text::printable;
-
 use switch_machine::Move;
+use switch_types::text::printable;
 
 use crate::context::LaunchContext;
 
@@ -14,11 +13,18 @@ pub(super) fn ended_tasks(tasks: &[Task], has_mod: bool) -> Option<String> {
     let ended = tasks.iter().filter(|task| !(has_mod && task.is_subagent()));
     let lines: Vec<_> = ended.map(task_line).collect();
     (!lines.is_empty()).then(|| {
-        format!("The conversation has moved to another account, which stopped:\n{}", lines.join("\n"))
+        format!(
+            "The conversation has moved to another account, which stopped:\n{}",
+            lines.join("\n")
+        )
     })
 }
 
-pub(super) fn write(context: &LaunchContext, planned: &Move, tasks: &[Task]) -> std::io::Result<()> {
+pub(super) fn write(
+    context: &LaunchContext,
+    planned: &Move,
+    tasks: &[Task],
+) -> std::io::Result<()> {
     let git = |args: &str| {
         let mut git = Command::new("git");
         git.env_clear().envs(context.env.iter()).args(args.split(' ')).stdin(Stdio::null());

@@ -15,7 +15,11 @@ impl Driver<'_> {
         // Nobody may be watching, and a full disk must not stop the work.
         let _ = events::append(&self.context.state, notice);
         let line = switch_words::notice(notice, self.context.state.home());
-        if switch_words::is_alert(notice) { self.alert(&line) } else { self.log(&line) }
+        if switch_words::is_alert(notice) {
+            self.alert(&line)
+        } else {
+            self.log(&line)
+        }
         // A held request shows only Claude's spinner, and no statusline is drawn meanwhile.
         if let Notice::Paused { .. }
         | Notice::SwitchWaiting { stuck: true, .. }

@@ -11,18 +11,30 @@ use switch_usage::{Usage, Window, most_room_beside};
 const BAR: usize = 6;
 
 /// A line for each account. The picker opens on the one with the most room in the pool.
-pub(super) fn rows(state: &StateDir, current: &AccountId, model: Option<&str>, now: Timestamp) -> Vec<Row> {
+pub(super) fn rows(
+    state: &StateDir,
+    current: &AccountId,
+    model: Option<&str>,
+    now: Timestamp,
+) -> Vec<Row> {
     let registry = state.readable_registry();
-    let best = registry.get(current).and_then(|it| most_room_beside(state, &registry, it, model, now));
+    let best =
+        registry.get(current).and_then(|it| most_room_beside(state, &registry, it, model, now));
     let first_choice = best.map_or(current, |room| &room.account.id);
-    let width = registry.accounts().iter().map(|it| it.name.as_str().len()).max().unwrap_or_default();
+    let width =
+        registry.accounts().iter().map(|it| it.name.as_str().len()).max().unwrap_or_default();
     let row = |account: &Account| {
         let usage = Usage::load(state, &account.id);
         let figures = match account.standing(state.identity(&account.id).as_ref(), now) {
             Standing::SignedOut | Standing::Expired => "signed out".to_owned(),
-            _ => format!("5h {}  7d {}", limit(usage.five_hour(now), now), limit(usage.seven_day(now), now)),
+            _ => format!(
+                "5h {}  7d {}",
+                limit(usage.five_hour(now), now),
+                limit(usage.seven_day(now), now)
+            ),
         };
-        let (name, mark) = (account.name.to_string(), if account.id == *current { '*' } else { ' ' });
+        let (name, mark) =
+            (account.name.to_string(), if account.id == *current { '*' } else { ' ' });
         let description = format!("{figures}  {}", account.pool());
         Row {
             label: format!("{mark} {name:width$}  {description}"),

@@ -35,7 +35,9 @@ impl Hint for Problem {
     fn hint(&self) -> Option<String> {
         let hint = match self {
             Self::NoFolder => "leave Claude, and run `claude-NAME --resume` in another folder",
-            Self::NotSaved => "send a prompt first; is CLAUDE_CODE_CHILD_SESSION set, or the disk full?",
+            Self::NotSaved => {
+                "send a prompt first; is CLAUDE_CODE_CHILD_SESSION set, or the disk full?"
+            }
             Self::PartlySaved => "free some disk space and send a prompt; `/export` saves the text",
             Self::OpenElsewhere(_) => "close it there first",
         };
@@ -75,7 +77,9 @@ pub(super) fn check(
 
     let (from_standing, to_standing) = match request.cause.is_by_hand() {
         true => (switch_registry::Standing::Unknown, target::standing(context, to)),
-        false => (target::standing_unattended(context, from), target::standing_unattended(context, to)),
+        false => {
+            (target::standing_unattended(context, from), target::standing_unattended(context, to))
+        }
     };
     let LaunchContext { state, env, .. } = context;
     review::run_if_due(state, env, &context.registry(), to, Audience::Nobody).map_err(refuse)?;
@@ -117,7 +121,8 @@ pub(super) fn check(
 
 fn refuse_if_open_elsewhere(context: &LaunchContext, source: &Source) -> Result<(), Refusal> {
     let id = source.conversation.current().map(|it| &it.id);
-    let holds_it = |it: &LauncherRecord| it.pid != std::process::id() && it.conversation.as_ref() == id;
+    let holds_it =
+        |it: &LauncherRecord| it.pid != std::process::id() && it.conversation.as_ref() == id;
     let other = LauncherRecord::all(&context.state).into_iter().find(holds_it);
     other.map_or(Ok(()), |other| Err(refuse(Problem::OpenElsewhere(other.pid))))
 }
@@ -144,7 +149,8 @@ fn saved(source: &Source) -> Result<Option<Resume>, Problem> {
     let Some(current) = source.conversation.current() else { return Ok(None) };
     let path = &current.transcript;
     let last_message = || transcript::ending(path).ok().flatten();
-    let is_since = |last: Option<(Ending, _)>, time| last.is_some_and(|(_, at)| jobs::is_since(at, time));
+    let is_since =
+        |last: Option<(Ending, _)>, time| last.is_some_and(|(_, at)| jobs::is_since(at, time));
     let has_grown = |size| path.metadata().is_ok_and(|file| file.len() > size);
     let is_complete = || match source.conversation.on_disk() {
         OnDisk::Nothing => true,

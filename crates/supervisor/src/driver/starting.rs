@@ -172,7 +172,8 @@ impl Driver<'_> {
             planned.caveats.push(Caveat::OtherPool);
         }
         let signed_in = SignedIn::last(&self.context.state, &registry, account);
-        let lines = signed_in.into_iter().flat_map(|it| [it.summary].into_iter().chain(it.warnings));
+        let lines =
+            signed_in.into_iter().flat_map(|it| [it.summary].into_iter().chain(it.warnings));
         lines.map(|line| printable_lines(&line)).collect()
     }
 
@@ -192,9 +193,11 @@ impl Driver<'_> {
         }
         self.background_write(move |context| {
             context.state.update(|registry| {
-                let is_bound = context.cwd.as_ref().is_some_and(|it| choose::binding(registry, it).is_some());
+                let is_bound =
+                    context.cwd.as_ref().is_some_and(|it| choose::binding(registry, it).is_some());
                 let account = registry.get_mut(&id);
-                if let Some(account) = account.filter(|it| target::becomes_last_used(it, is_bound)) {
+                if let Some(account) = account.filter(|it| target::becomes_last_used(it, is_bound))
+                {
                     account.last_used = Some(now);
                 }
                 Ok::<_, switch_registry::Error>(())

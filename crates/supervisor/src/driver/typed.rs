@@ -55,7 +55,11 @@ impl Typed {
             let _ = match (&run[0], run.len()) {
                 (Key::Char(c), times) => write!(text, "{}", c.to_string().repeat(times)),
                 (Key::Paste(pasted), times) => {
-                    write!(text, "{}", pasted.replace("\r\n", "\n").replace('\r', "\n").repeat(times))
+                    write!(
+                        text,
+                        "{}",
+                        pasted.replace("\r\n", "\n").replace('\r', "\n").repeat(times)
+                    )
                 }
                 (Key::Enter | Key::NewLine, times) => write!(text, "{}", "\n".repeat(times)),
                 (key, 1) => write!(text, "[{}]", name(key)),
@@ -89,13 +93,15 @@ mod tests {
 
     #[test]
     fn an_edit_is_written_down_and_not_guessed_at() {
-        let typed = typing(&[Ok("do it"), Err(Key::Left), Err(Key::Left), Ok("not "), Err(Key::Ctrl('u'))]);
+        let typed =
+            typing(&[Ok("do it"), Err(Key::Left), Err(Key::Left), Ok("not "), Err(Key::Ctrl('u'))]);
         assert_eq!(typed.transcribe().unwrap(), "do it[Left x2]not [Ctrl+U]");
     }
 
     #[test]
     fn a_prompt_accounts_neither_for_later_keys_nor_for_a_stash() {
-        let mut typed = typing(&[Ok("kept"), Err(Key::Ctrl('s')), Ok("sent"), Err(Key::Enter), Ok("!")]);
+        let mut typed =
+            typing(&[Ok("kept"), Err(Key::Ctrl('s')), Ok("sent"), Err(Key::Enter), Ok("!")]);
         typed.confirm();
         assert_eq!(typed.transcribe().unwrap(), "kept!");
         typed.extend(vec![Key::Enter]);

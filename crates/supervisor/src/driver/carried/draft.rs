@@ -32,9 +32,14 @@ pub(super) struct CarriedDraft {
 enum Stage {
     Packed,
     /// The content of this old chip has been pasted into a box that held this text.
-    Pasted { chip: u32, before: Draft },
+    Pasted {
+        chip: u32,
+        before: Draft,
+    },
     /// The box has been told to hold the draft, in the place of this text.
-    Filled { before: String },
+    Filled {
+        before: String,
+    },
 }
 
 /// What to do next about a draft.
@@ -73,17 +78,26 @@ impl CarriedDraft {
 
     /// The draft, with the content of each chip that has no new label written out.
     pub(super) fn as_text(&self) -> Draft {
-        self.draft.replacing(|chip| match (self.labels.get(&chip.number), self.contents.get(&chip.number)) {
-            (Some(label), _) => Some(label.clone()),
-            (None, Some(Content::Text(text))) => Some(text.replace("\r\n", "\n").replace('\r', "\n")),
-            (None, Some(Content::Image(path))) => Some(format!("@\"{path}\"")),
-            // Its number may be that of another chip in the new Claude.
-            (None, None) => Some(chip.label.replace('#', "")),
+        self.draft.replacing(|chip| {
+            match (self.labels.get(&chip.number), self.contents.get(&chip.number)) {
+                (Some(label), _) => Some(label.clone()),
+                (None, Some(Content::Text(text))) => {
+                    Some(text.replace("\r\n", "\n").replace('\r', "\n"))
+                }
+                (None, Some(Content::Image(path))) => Some(format!("@\"{path}\"")),
+                // Its number may be that of another chip in the new Claude.
+                (None, None) => Some(chip.label.replace('#', "")),
+            }
         })
     }
 
     /// Looks at the new Claude's box. Where we cannot paste, or Claude is late, chips go in as text.
-    pub(super) fn next_step(&mut self, now: &mut BoxContents, may_paste: bool, is_late: bool) -> Step {
+    pub(super) fn next_step(
+        &mut self,
+        now: &mut BoxContents,
+        may_paste: bool,
+        is_late: bool,
+    ) -> Step {
         let shown = now.whole();
         match &self.stage {
             Stage::Filled { before } if shown.text != *before => return Step::Done,
@@ -92,7 +106,9 @@ impl CarriedDraft {
                 return Step::GiveUp;
             }
             Stage::Filled { .. } => return Step::Wait,
-            Stage::Pasted { before, .. } if shown.text == before.text && !is_late => return Step::Wait,
+            Stage::Pasted { before, .. } if shown.text == before.text && !is_late => {
+                return Step::Wait;
+            }
             Stage::Pasted { chip, before } => {
                 let new = shown.chips().find(|new| before.chips().all(|old| old != *new));
                 self.labels.extend(new.map(|new| (*chip, new.label.to_owned())));

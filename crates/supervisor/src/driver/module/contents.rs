@@ -44,7 +44,9 @@ impl BoxContents {
         match &self.stash {
             None => self.draft.clone(),
             Some(stash) if self.draft.text.is_empty() => stash.clone(),
-            Some(stash) => Draft { text: format!("{}\n{}", self.draft.text, stash.text), ..self.draft },
+            Some(stash) => {
+                Draft { text: format!("{}\n{}", self.draft.text, stash.text), ..self.draft }
+            }
         }
     }
 
@@ -78,7 +80,8 @@ impl BoxContents {
         self.stash.take_if(|stash| stash.text == draft.text && self.draft.text.is_empty());
         for chip in draft.chips().collect::<Vec<_>>().into_iter().rev() {
             let ChipKind::Text(breaks) = chip.kind else { continue };
-            let fits = |text: &String| text.replace("\r\n", "\n").matches(['\r', '\n']).count() == breaks;
+            let fits =
+                |text: &String| text.replace("\r\n", "\n").matches(['\r', '\n']).count() == breaks;
             if !self.pastes.contains_key(&chip.number)
                 && let Some(at) = self.unmatched.iter().rposition(fits)
             {

@@ -24,8 +24,8 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn parse(args: &[String]) -> Self {
         let is_word = |arg: &String| !arg.starts_with('-');
-        let mut parsed =
-            Self { words_come_first: args.first().is_some_and(is_word), ..Self::default() };
+        let first = args.iter().find(|arg| !arg.starts_with("--setting-sources="));
+        let mut parsed = Self { words_come_first: first.is_some_and(is_word), ..Self::default() };
         let mut rest = args.iter().cloned().peekable();
         while let Some(arg) = rest.next() {
             if arg == "--" {

@@ -105,6 +105,8 @@ impl Claude {
         if let Some(prompt) = opening {
             say(&format!("> {prompt}"))?;
             self.submit(prompt)?;
+        } else if std::env::var_os("CLAUDE_CODE_RESUME_INTERRUPTED_TURN").is_some() {
+            self.submit("Continue from where you left off.")?;
         }
         loop {
             self.session.set_status("idle")?;
