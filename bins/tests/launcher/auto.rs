@@ -34,7 +34,7 @@ fn a_switch_rings_notifies_and_leaves_the_last_used_alone() {
     configure(&home, json!({"auto": {"enabled": true}, "notify": {"command": [notifier]}}));
     let screen = start(&home, "claude");
     screen.type_line("@limit");
-    screen.wait_for("[personal] heard: Your last turn");
+    screen.wait_for("[personal] heard: Continue from where");
     screen.wait_until("the bell", |view| view.bells() > 0);
     eventually("the notifier", || {
         home.exists("notified") && home.read("notified").contains("work -> personal")
@@ -61,7 +61,7 @@ fn the_limit_menu_is_left_by_signal_and_never_answered() {
     let home = managed(&["personal"]);
     let screen = start(&home, "claude");
     screen.type_line("@limit seven_day");
-    screen.wait_for("[personal] heard: Your last turn");
+    screen.wait_for("[personal] heard: Continue from where");
     assert!(!screen.view(|view| view.printed("limit menu answered")));
 }
 
@@ -73,7 +73,7 @@ fn a_target_whose_first_turn_fails_is_passed_over() {
     home.fake(dir("dead"), |fake| fake.dead_login = true);
     let screen = start(&home, "claude");
     screen.type_line("@limit");
-    screen.wait_for("[good] heard: Your last turn");
+    screen.wait_for("[good] heard: Continue from where");
     let accounts: Vec<_> =
         starts(&home).iter().map(|it| it.env["CLAUDE_SWITCH_ACCOUNT"].clone()).collect();
     assert_eq!(accounts, ["work", "dead", "good"]);
@@ -88,7 +88,7 @@ fn an_account_chosen_by_hand_over_a_threshold_is_kept() {
     talk(&home, &screen, "personal", "hello");
     wait_log(&home, &screen, "you chose it", 1);
     screen.type_line("@limit");
-    screen.wait_for("[work] heard: Your last turn");
+    screen.wait_for("[work] heard: Continue from where");
 }
 
 #[test]
@@ -100,7 +100,7 @@ fn without_a_pty_it_moves_only_at_a_hard_limit() {
     talk(&home, &screen, "work", "one");
     talk(&home, &screen, "work", "two");
     screen.type_line("@limit");
-    screen.wait_for("[personal] heard: Your last turn");
+    screen.wait_for("[personal] heard: Continue from where");
 }
 
 #[test]

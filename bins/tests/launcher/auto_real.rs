@@ -2,14 +2,13 @@
 
 use serde_json::json;
 use switch_testkit::{Gate, Home, Login, Reply, Screen, epoch, key};
+use test_case::test_matrix;
 
-use crate::rig::{
-    ShowOnPanic, add, configure, dir, drafts, log, real, session, start, wait_idle, wait_log,
-    wait_on,
-};
+use crate::rig::Route::*;
+use crate::rig::*;
 
-fn managed(others: &[&str]) -> Option<Home> {
-    let home = real(others)?;
+fn managed(route: Route, others: &[&str]) -> Option<Home> {
+    let home = real(route, others)?;
     configure(&home, json!({"auto": {"enabled": true}}));
     Some(home)
 }
@@ -23,9 +22,9 @@ fn steps_in(request: &switch_testkit::Request) -> usize {
     (1..).take_while(|number| request.mentions(&format!("step-{number}-done"))).count()
 }
 
-#[test]
-fn a_task_crosses_every_kind_of_limit_and_never_lands_on_the_team() {
-    let Some(home) = managed(&["b", "c", "d"]) else { return };
+#[test_matrix([Mod, Keys, NoPty])]
+fn a_task_crosses_every_kind_of_limit_and_never_lands_on_the_team(route: Route) {
+    let Some(home) = managed(route, &["b", "c", "d"]) else { return };
     add(&home, "acme", &[]);
     let team = Login::new("acme").org("Acme").plan("team");
     home.sign_in(dir("acme"), team.clone());
@@ -60,14 +59,14 @@ fn a_task_crosses_every_kind_of_limit_and_never_lands_on_the_team() {
     assert!(log(&home).contains("not acme") && !log(&home).contains("do the task"));
 }
 
-#[test]
-fn with_every_account_spent_it_pauses_and_goes_on_once_at_the_first_reset() {
-    let Some(home) = managed(&["personal"]) else { return };
+#[test_matrix([Mod, Keys])]
+fn with_every_account_spent_it_pauses_and_goes_on_once_at_the_first_reset(route: Route) {
+    let Some(home) = managed(route, &["personal"]) else { return };
     home.mock().account("personal", |account| account.reject("seven_day"));
     home.switchctl(["list", "--refresh"]).ok();
     let screen = start(&home, "claude");
     let _shown = ShowOnPanic(&home, &screen);
-    let reset = epoch() + 12;
+    let (first_claude, reset) = (claude_pid(&home, &screen), epoch() + 6);
     home.mock().account("work", |account| {
         account.reject("five_hour");
         account.usage.five_hour_reset = reset;
@@ -79,15 +78,16 @@ fn with_every_account_spent_it_pauses_and_goes_on_once_at_the_first_reset() {
         (account.usage.reject, account.usage.five_hour) = (None, Some(0.0));
         account.usage.five_hour_reset = reset + 18_000;
     });
-    screen.wait_for("[work] heard: Your last turn was interrupted");
+    screen.wait_for("[work] heard: do the task");
     assert!(epoch() >= reset);
     wait_on(&home, &screen, "work");
+    assert_eq!(claude_pid(&home, &screen) == first_claude, route == Mod, "whether it restarted");
     assert_eq!(home.mock().turns().iter().filter(|turn| turn.status == 200).count(), 1);
 }
 
-#[test]
-fn a_target_that_turns_out_to_be_spent_is_left_from_behind_its_menu() {
-    let Some(home) = managed(&["spent", "good"]) else { return };
+#[test_matrix([Mod, Keys])]
+fn a_target_that_turns_out_to_be_spent_is_left_from_behind_its_menu(route: Route) {
+    let Some(home) = managed(route, &["spent", "good"]) else { return };
     for name in ["work", "spent"] {
         home.mock().account(name, |account| account.reject("five_hour"));
     }
@@ -101,7 +101,7 @@ fn a_target_that_turns_out_to_be_spent_is_left_from_behind_its_menu() {
     // The statusline tells, unless the menu opens first and hides it. Then it takes a poll.
     home.mock().account("spent", |account| account.routes.clear());
     home.switchctl(["list", "--refresh"]).ok();
-    screen.wait_for("[good] heard: Your last turn was interrupted");
+    screen.wait_for("[good] heard: do the task");
     assert!(log(&home).contains("spent -> good"));
 }
 
@@ -118,9 +118,9 @@ fn assert_waits_for(home: &Home, screen: &Screen, obstacle: &str) {
     assert_eq!(session(home, screen)["account"], "work");
 }
 
-#[test]
-fn at_a_threshold_a_draft_holds_it_back() {
-    let Some(home) = managed(&["personal"]) else { return };
+#[test_matrix([Mod, Keys, NoPty])]
+fn at_a_threshold_a_draft_holds_it_back(route: Route) {
+    let Some(home) = managed(route, &["personal"]) else { return };
     let screen = over_threshold(&home, "", "@hold");
     screen.wait_for("heard: @hold");
     screen.send("abc");
@@ -128,14 +128,15 @@ fn at_a_threshold_a_draft_holds_it_back() {
     home.mock().release();
     assert_waits_for(&home, &screen, "your draft");
     screen.wait_for("switch waiting for your draft");
-    screen.send(key::BACKSPACE.repeat(3));
+    // Only Claude knows that the box is empty again. Without the mod it takes a prompt to tell.
+    screen.send(if route == Keys { key::ENTER.to_owned() } else { key::BACKSPACE.repeat(3) });
     wait_on(&home, &screen, "personal");
-    assert_eq!(home.mock().turns().len(), 1);
+    assert_eq!(home.mock().turns().len(), if route == Keys { 2 } else { 1 });
 }
 
-#[test]
-fn at_a_threshold_a_background_command_and_then_a_dialog_hold_it_back() {
-    let Some(home) = managed(&["personal"]) else { return };
+#[test_matrix([Mod, Keys])]
+fn at_a_threshold_a_background_command_and_then_a_dialog_hold_it_back(route: Route) {
+    let Some(home) = managed(route, &["personal"]) else { return };
     home.command("mkfifo").arg("gate").run().ok();
     let call = json!({"command": "cat gate", "run_in_background": true});
     let screen = over_threshold(&home, "--allowed-tools Bash", &format!("@tool Bash {call}"));
@@ -149,9 +150,9 @@ fn at_a_threshold_a_background_command_and_then_a_dialog_hold_it_back() {
     wait_on(&home, &screen, "personal");
 }
 
-#[test]
-fn at_a_threshold_a_subagent_holds_it_back() {
-    let Some(home) = managed(&["personal"]) else { return };
+#[test_matrix([Mod, Keys])]
+fn at_a_threshold_a_subagent_holds_it_back(route: Route) {
+    let Some(home) = managed(route, &["personal"]) else { return };
     let call = json!({"description": "Dig", "prompt": "@hold dig", "subagent_type": "general-purpose", "run_in_background": true});
     let screen = over_threshold(&home, "", &format!("@tool Agent {call}"));
     assert_waits_for(&home, &screen, "a subagent");
@@ -161,36 +162,9 @@ fn at_a_threshold_a_subagent_holds_it_back() {
     wait_on(&home, &screen, "personal");
 }
 
-#[test]
-fn at_a_limit_a_draft_is_saved_once_the_keys_have_rested() {
-    let Some(home) = real(&["personal"]) else { return };
-    configure(&home, json!({"auto": {"enabled": true}}));
-    let gate = Gate::new();
-    let held = gate.clone();
-    home.mock().script(move |request, account| {
-        if request.account == "work" && request.tool_result().is_some() {
-            account.reject("five_hour");
-        }
-        (request.is_turn() && request.prompt() == Some("do the task"))
-            .then(|| step(1).held_by(&held))
-    });
-    let screen = start(&home, "claude");
-    screen.type_line("do the task");
-    home.mock().wait_for_request(|request| request.is_turn());
-    screen.send("half a thought");
-    screen.wait_for("❯ half a thought");
-    gate.open();
-    assert_waits_for(&home, &screen, "your draft");
-
-    home.switchctl(["config", "set", "auto.draft_seconds", "1"]).ok();
-    screen.wait_for("[personal] heard: Your last turn");
-    screen.wait_for("what you had typed is saved in");
-    assert_eq!(drafts(&home), ["half a thought"]);
-}
-
-#[test]
-fn extra_usage_is_left_at_a_finished_tool_batch_although_a_server_runs() {
-    let Some(home) = managed(&["personal"]) else { return };
+#[test_matrix([Mod, Keys])]
+fn extra_usage_is_left_at_a_finished_tool_batch_although_a_server_runs(route: Route) {
+    let Some(home) = managed(route, &["personal"]) else { return };
     let screen = start(&home, "claude --allowed-tools Bash");
     let _shown = ShowOnPanic(&home, &screen);
     screen.type_line(r#"@tool Bash {"command": "sleep 600", "run_in_background": true}"#);

@@ -2,19 +2,18 @@
 
 use serde_json::{Value, json};
 use switch_testkit::{Account, Gate, Home, Reply, Request, Screen, eventually, key};
+use test_case::test_matrix;
 
-use crate::rig::{
-    ShowOnPanic, configure, log, real, session, start, talk, wait_idle, wait_log, wait_on,
-    wait_session,
-};
+use crate::rig::Route::*;
+use crate::rig::*;
 
 /// In tokens: over and under `MARK` percent of the window.
 const LARGE: u64 = 100_000;
 const SMALL: u64 = 5_000;
 const MARK: u64 = 8;
 
-fn managed(others: &[&str], more: Value) -> Option<Home> {
-    let home = real(others)?;
+fn managed(route: Route, others: &[&str], more: Value) -> Option<Home> {
+    let home = real(route, others)?;
     let mut config = more;
     config["context"] = json!({"enabled": true, "mark": MARK, "idle_seconds": 1});
     configure(&home, config);
@@ -51,14 +50,14 @@ fn briefs(home: &Home) -> Vec<String> {
 fn wait_past_the_mark(home: &Home, screen: &Screen, done: usize) {
     wait_session(home, screen, "a large context", |it| {
         it["context_percent"].as_f64().is_some_and(|used| used >= MARK as f64)
-            || log(home).matches("typed: Write a handoff").count() > done
+            || log(home).matches(": Write a handoff").count() > done
     });
 }
 
 /// Each conversation starts small and grows past the mark: the even ones in a turn that never
 /// ends, the odd ones with a last answer.
-fn hands_off_unattended(mode: &str, handoffs: usize) {
-    let Some(home) = managed(&[], json!({})) else { return };
+fn hands_off_unattended(route: Route, mode: &str, handoffs: usize) {
+    let Some(home) = managed(route, &[], json!({})) else { return };
     let (mut number, mut steps) = (0, 0);
     let seen: Vec<_> = (0..handoffs).map(|_| [Gate::new(), Gate::new()]).collect();
     let gates = seen.clone();
@@ -117,19 +116,19 @@ fn hands_off_unattended(mode: &str, handoffs: usize) {
         assert!(!old.iter().any(|text| sent.contains(text)), "history after handoff {before}");
     }
     assert!(log(&home).contains("pausing the turn"));
-    assert_eq!(log(&home).matches("typed: /color orange").count(), handoffs);
+    assert_eq!(log(&home).matches(&submitted(route, "/color orange")).count(), handoffs);
     assert_eq!(home.transcripts(".claude").len(), handoffs + 1);
     screen.wait_for(&format!("{mode} mode on"));
 }
 
-#[test]
-fn ten_handoffs_in_a_row_in_manual_mode() {
-    hands_off_unattended("manual", 10);
+#[test_matrix([Mod, Keys, NoPty])]
+fn handoffs_in_manual_mode(route: Route) {
+    hands_off_unattended(route, "manual", if switch_testkit::is_soak() { 10 } else { 3 });
 }
 
-#[test]
-fn handoffs_in_plan_mode() {
-    hands_off_unattended("plan", if switch_testkit::is_soak() { 10 } else { 3 });
+#[test_matrix([Mod, Keys])]
+fn handoffs_in_plan_mode(route: Route) {
+    hands_off_unattended(route, "plan", if switch_testkit::is_soak() { 10 } else { 2 });
 }
 
 /// A conversation with one turn, whose briefs are `reply`.
@@ -140,9 +139,9 @@ fn with_briefs(home: &Home, reply: Reply) -> Screen {
     screen
 }
 
-#[test]
-fn on_request_a_finished_task_is_handed_off_stays_resumable_and_survives_a_switch() {
-    let Some(home) = real(&["personal"]) else { return };
+#[test_matrix([Mod, Keys])]
+fn on_request_a_finished_task_is_handed_off_stays_resumable_and_survives_a_switch(route: Route) {
+    let Some(home) = real(route, &["personal"]) else { return };
     let screen = with_briefs(&home, brief(1, "done"));
     let old = session(&home, &screen)["conversation"].as_str().unwrap().to_owned();
     screen.type_line("/switch context now");
@@ -163,16 +162,17 @@ fn on_request_a_finished_task_is_handed_off_stays_resumable_and_survives_a_switc
     screen.wait_for("STATUS: done");
 }
 
-#[test]
-fn a_draft_holds_it_back_at_each_step_and_is_never_mixed_with_our_lines() {
-    let Some(home) = real(&[]) else { return };
+#[test_matrix([Mod, Keys])]
+fn a_draft_holds_it_back_at_each_step_and_is_never_mixed_with_our_lines(route: Route) {
+    let Some(home) = real(route, &[]) else { return };
     let gate = Gate::new();
     let screen = with_briefs(&home, brief(1, "continue").held_by(&gate));
     screen.send("first draft");
     screen.wait_for("❯ first draft");
     home.switchctl(["context", "now"]).ok();
     wait_log(&home, &screen, "handoff: waiting for your draft", 1);
-    screen.send(key::CTRL_U);
+    // Only Claude knows that the box is empty again. Without the mod it takes a prompt to tell.
+    screen.send(if route == Keys { key::ENTER } else { key::CTRL_U });
     home.mock().wait_for_request(asks_for_a_brief);
 
     screen.send("second draft");
@@ -183,15 +183,16 @@ fn a_draft_holds_it_back_at_each_step_and_is_never_mixed_with_our_lines() {
     screen.send(key::ENTER);
     screen.wait_for("[work] heard: second draft");
     assert!(home.mock().turns().last().unwrap().mentions("old history"));
-    assert!(!log(&home).contains("/clear") && !home.mock().turns()[1].mentions("first draft"));
+    assert!(!log(&home).contains("/clear"));
+    assert_eq!(home.mock().turns().last().unwrap().mentions("first draft"), route == Keys);
 }
 
-#[test]
-fn keys_pressed_around_the_clear_all_arrive() {
-    let Some(home) = real(&[]) else { return };
+#[test_matrix([Mod, Keys])]
+fn keys_pressed_around_the_clear_all_arrive(route: Route) {
+    let Some(home) = real(route, &[]) else { return };
     let screen = with_briefs(&home, brief(1, "continue"));
     screen.type_line("/switch context now");
-    wait_log(&home, &screen, "typed: /clear", 1);
+    wait_log(&home, &screen, &submitted(route, "/clear"), 1);
     screen.send("my own words");
     screen.wait_for("❯ my own words");
     wait_idle(&home, &screen);
@@ -201,9 +202,9 @@ fn keys_pressed_around_the_clear_all_arrive() {
     assert!(brief_lines(1).all(|line| mine.mentions(&line)));
 }
 
-#[test]
-fn esc_during_the_brief_clears_nothing() {
-    let Some(home) = real(&[]) else { return };
+#[test_matrix([Mod, Keys])]
+fn esc_during_the_brief_clears_nothing(route: Route) {
+    let Some(home) = real(route, &[]) else { return };
     let screen = with_briefs(&home, Reply::text("half a brief").held_by(&Gate::new()));
     screen.type_line("/switch context now");
     screen.wait_for("half a brief");
@@ -216,16 +217,16 @@ fn esc_during_the_brief_clears_nothing() {
     );
 }
 
-#[test]
-fn a_permission_dialog_is_never_typed_into() {
-    let Some(home) = real(&[]) else { return };
+#[test_matrix([Mod, Keys])]
+fn a_permission_dialog_is_never_typed_into(route: Route) {
+    let Some(home) = real(route, &[]) else { return };
     let screen = with_briefs(&home, Reply::tool("Bash", json!({"command": "touch by-the-brief"})));
     home.write("project/work", "touch before; until [ -e ~/go ]; do sleep 0.05; done");
     screen.type_line(r#"@tool Bash {"command": "sh work"}"#);
     screen.wait_for("Do you want to proceed?");
     home.switchctl(["context", "now"]).ok();
     wait_log(&home, &screen, "handoff: waiting for a dialog", 1);
-    assert!(!log(&home).contains("typed:") && !home.exists("project/before"));
+    assert!(!log(&home).contains("Write a handoff") && !home.exists("project/before"));
     // A dialog ignores keys for a moment after it has opened.
     eventually("the dialog to be answered", || {
         screen.send(key::ENTER);
@@ -242,9 +243,9 @@ fn a_permission_dialog_is_never_typed_into() {
     assert!(!log(&home).contains("/clear"));
 }
 
-#[test]
-fn a_turn_that_was_paused_for_a_failed_brief_goes_on() {
-    let Some(home) = managed(&[], json!({})) else { return };
+#[test_matrix([Mod, Keys])]
+fn a_turn_that_was_paused_for_a_failed_brief_goes_on(route: Route) {
+    let Some(home) = managed(route, &[], json!({})) else { return };
     let (seen, work) = (Gate::new(), Reply::tool("Bash", json!({"command": "echo work"})));
     let gate = seen.clone();
     home.mock().script(move |request, account| match request.prompt() {
@@ -264,9 +265,11 @@ fn a_turn_that_was_paused_for_a_failed_brief_goes_on() {
     assert!(log(&home).contains("failure 1 of 3") && !log(&home).contains("/clear"));
 }
 
-#[test]
-fn with_both_due_it_hands_off_first_so_that_only_the_brief_is_sent_again() {
-    let Some(home) = managed(&["personal"], json!({"auto": {"enabled": true}})) else { return };
+#[test_matrix([Mod, Keys])]
+fn with_both_due_it_hands_off_first_so_that_only_the_brief_is_sent_again(route: Route) {
+    let Some(home) = managed(route, &["personal"], json!({"auto": {"enabled": true}})) else {
+        return;
+    };
     home.mock()
         .account("work", |it| (it.usage.five_hour, it.usage.input_tokens) = (Some(95.0), LARGE));
     home.mock().script(|request, _| asks_for_a_brief(request).then(|| brief(1, "continue")));
@@ -278,9 +281,9 @@ fn with_both_due_it_hands_off_first_so_that_only_the_brief_is_sent_again() {
     assert!(brief_lines(1).all(|line| last.mentions(&line)) && !last.mentions("old history"));
 }
 
-#[test]
-fn a_limit_in_the_middle_of_a_handoff_switches_and_then_finishes_it() {
-    let Some(home) = real(&["personal"]) else { return };
+#[test_matrix([Mod, Keys])]
+fn a_limit_in_the_middle_of_a_handoff_switches_and_then_finishes_it(route: Route) {
+    let Some(home) = real(route, &["personal"]) else { return };
     configure(&home, json!({"auto": {"enabled": true}}));
     let screen = with_briefs(&home, Reply::text("unused"));
     let _shown = ShowOnPanic(&home, &screen);

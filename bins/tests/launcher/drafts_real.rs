@@ -1,92 +1,232 @@
-//! Text that the real Claude Code holds for the user where no keystroke shows it.
+//! Nothing that the user typed is lost, or sent without their Enter, in the real Claude Code.
 
 use serde_json::json;
-use switch_testkit::{Gate, Home, Reply, Screen, eventually, key};
+use switch_testkit::{Home, Screen, eventually, key};
+use test_case::test_matrix;
 
-use crate::rig::{ShowOnPanic, configure, drafts, log, real, start, talk, wait_log, wait_on};
+use crate::rig::Route::*;
+use crate::rig::*;
 
-const CTRL_O: &str = "\x0f";
+const CTRL_G: &str = "\x07";
 const CTRL_S: &str = "\x13";
 
-fn talking() -> Option<(Home, Screen)> {
-    let home = real(&["personal"])?;
-    let screen = start(&home, "claude --model haiku");
-    talk(&home, &screen, "work", "first prompt");
-    Some((home, screen))
+/// Waits until `text` is back in the box, or without the mod is saved, and checks that it is unsent.
+#[track_caller]
+fn wait_kept(route: Route, home: &Home, screen: &Screen, text: &str) {
+    let _shown = ShowOnPanic(home, screen);
+    if route == Keys {
+        screen.wait_for("what you had typed is saved in");
+        assert!(drafts(home).concat().contains(text), "{:?}", drafts(home));
+    } else {
+        screen.wait_for(&format!("❯ {text}"));
+    }
+    assert!(!home.mock().turns().iter().any(|turn| turn.mentions(text)));
 }
 
-#[test]
-fn a_prompt_that_a_rewind_puts_back_is_a_draft() {
-    let Some((home, screen)) = talking() else { return };
-    talk(&home, &screen, "work", "second prompt");
+fn type_draft(screen: &Screen, text: &str) {
+    screen.send(text);
+    screen.wait_for(&text[text.len().saturating_sub(12)..]);
+}
+
+fn queue(screen: &Screen, line: &str) {
+    screen.type_line(line);
+    screen.wait_for("queued");
+}
+
+#[test_matrix([Mod, Keys, NoPty])]
+fn prompts_that_are_queued_at_the_weekly_limit_are_sent_in_order_or_saved(route: Route) {
+    let Some((home, screen)) = talking(route, auto(), "") else { return };
     let _shown = ShowOnPanic(&home, &screen);
-    screen.type_line("/rewind");
-    screen.wait_for("Rewind");
-    // A dialog ignores keys for a moment after it has opened.
-    eventually("the oldest prompt is chosen", || {
-        screen.send(key::UP);
-        screen.view(|view| view.count("❯ first prompt") == 2)
+    let gate = switch_testkit::Gate::new();
+    let held = switch_testkit::Reply::text("thinking it over").held_by(&gate);
+    home.mock().script(move |request, account| {
+        let is_task = request.is_turn() && request.prompt() == Some("the task");
+        if request.account == "work" && request.is_turn() && !is_task {
+            account.reject("seven_day");
+        }
+        is_task.then(|| held.clone())
     });
-    eventually("the rewind is done", || {
-        let is_open = screen.text().contains("Rewind");
-        screen.send(if is_open { key::ENTER } else { "" });
-        !is_open
+    screen.type_line("the task");
+    screen.wait_for("thinking it over");
+    queue(&screen, "then quince");
+    queue(&screen, "then medlar");
+    gate.open();
+    wait_on(&home, &screen, "personal");
+    eventually("both prompts", || {
+        let sent = home.mock().turns().pop().filter(|turn| turn.account == "personal");
+        let sent = sent.map(|turn| turn.body["messages"].to_string()).unwrap_or_default();
+        let all = sent + &drafts(&home).concat();
+        let places =
+            ["then quince", "then medlar"].map(|text| Vec::from_iter(all.match_indices(text)));
+        places.iter().all(|it| !it.is_empty()) && places[0][0].0 < places[1][0].0
     });
+    assert!(route == Keys || drafts(&home).is_empty());
+}
+
+#[test_matrix([Mod, Keys, NoPty])]
+fn a_prompt_after_a_switch_in_mid_turn_is_not_lost(route: Route) {
+    let Some((home, screen)) = talking(route, json!({}), "") else { return };
+    let _shown = ShowOnPanic(&home, &screen);
+    let gate = held_task(&home, &screen, None);
+    screen.type_line("/switch personal");
+    screen.wait_for(if route == Keys { "queued" } else { "before the next request" });
+    queue(&screen, "then quince");
+    gate.open();
+    wait_on(&home, &screen, "personal");
+    eventually("the second prompt", || {
+        let sent = home.mock().turns().iter().any(|it| it.mentions("then quince"));
+        sent || (route == Keys && drafts(&home) == ["then quince"])
+    });
+}
+
+#[test_matrix([Mod, Keys])]
+fn a_command_that_is_queued_at_a_limit_holds_nothing_up_and_is_run_or_saved(route: Route) {
+    let Some((home, screen)) = talking(route, auto(), "--model haiku") else { return };
+    let _shown = ShowOnPanic(&home, &screen);
+    let gate = held_task(&home, &screen, Some("seven_day"));
+    queue(&screen, "/code-review the payments");
+    gate.open();
+    eventually("the command", || {
+        let turns = home.mock().turns();
+        turns.iter().any(|it| it.account == "personal" && it.mentions("the payments"))
+            || (route == Keys && drafts(&home) == ["/code-review the payments"])
+    });
+}
+
+#[test_matrix([Mod, Keys])]
+fn what_is_typed_while_the_next_claude_starts_arrives(route: Route) {
+    let Some((home, screen)) = talking(route, auto(), "") else { return };
+    let _shown = ShowOnPanic(&home, &screen);
+    let first = claude_pid(&home, &screen);
+    held_task(&home, &screen, Some("five_hour")).open();
+    eventually("the first Claude's end", || claude_pid(&home, &screen) != first);
+    screen.send("typed in between");
+    wait_on(&home, &screen, "personal");
+    screen.wait_for("❯ typed in between");
+}
+
+#[test_matrix([Mod, Keys])]
+fn and_so_does_what_is_typed_while_the_target_fails_to_resume(route: Route) {
+    let Some(mut home) = real(route, &["personal"]) else { return };
+    home.command("mkfifo").arg(home.join("gate")).run().ok();
+    let fail = r#"case "$CLAUDE_SWITCH_ACCOUNT $*" in personal*--resume*) : >~/failing; cat ~/gate; exit 1; esac"#;
+    let wrapper = home.script("wrapper", &format!("{fail}\nexec '{}' \"$@\"", home.claude_path()));
+    home.set_env("CLAUDE_SWITCH_CLAUDE", wrapper);
+    let screen = start(&home, "claude");
+    let _shown = ShowOnPanic(&home, &screen);
+    talk(&home, &screen, "work", "first prompt");
+    screen.type_line("/switch personal");
+    eventually("the target's start", || home.exists("failing"));
+    screen.send("typed in between");
+    home.write("gate", "");
+    screen.wait_for("back on work");
+    screen.wait_for("❯ typed in between");
+}
+
+#[test_matrix([Mod, Keys])]
+fn shell_mode_never_gets_the_request_for_a_brief(route: Route) {
+    let Some((home, screen)) = talking(route, json!({}), "--model haiku") else { return };
+    let _shown = ShowOnPanic(&home, &screen);
+    screen.send("!");
+    screen.wait_for("shell mode");
+    type_draft(&screen, "ls -quince");
     home.switchctl(["context", "now"]).ok();
     wait_log(&home, &screen, "handoff: waiting for your draft", 1);
-    assert!(!log(&home).contains("typed:"));
+    screen.send(key::CTRL_C);
+    screen.wait_gone("ls -quince");
+    if route == Keys {
+        home.switchctl(["switch", "personal"]).ok().says("waiting for your draft");
+        assert!(!log(&home).contains("typed:"));
+    } else {
+        let request = wait_sent(&home, &screen, "work", "Write a handoff brief");
+        assert!(!request.mentions("bash-input") && !log(&home).contains("typed:"));
+    }
 }
 
-#[test]
-fn a_stashed_draft_holds_a_move_back_and_is_saved_by_a_switch() {
-    let Some((home, screen)) = talking() else { return };
+#[test_matrix([Mod, Keys])]
+fn the_rest_of_a_wrapped_draft_is_neither_sent_nor_destroyed(route: Route) {
+    let config = json!({"auto": {"draft_seconds": 1}});
+    let Some((home, screen)) = talking(route, config, "--model haiku") else { return };
+    type_draft(&screen, &format!("the first row {}the second row", "and so on ".repeat(18)));
+    screen.send(key::CTRL_U);
+    screen.wait_gone("the second row");
+    home.switchctl(["context", "now"]).ok();
+    wait_log(&home, &screen, "handoff: waiting for your draft", 1);
+    home.switchctl(["switch", "personal"]).ok();
+    wait_on(&home, &screen, "personal");
+    wait_kept(route, &home, &screen, "the first row and so on");
+}
+
+#[test_matrix([Mod, Keys])]
+fn claude_is_not_ended_while_the_editor_is_open(route: Route) {
+    let Some(mut home) = real(route, &["personal"]) else { return };
+    let editor = "trap ': >~/interrupted' INT; : >~/editing; until read -r _; do :; done; echo edited >\"$1\"";
+    let editor = home.script("editor", editor);
+    home.set_env("VISUAL", editor);
+    let screen = start(&home, "claude");
+    let _shown = ShowOnPanic(&home, &screen);
+    talk(&home, &screen, "work", "first prompt");
+    let first = claude_pid(&home, &screen);
+    screen.send(CTRL_G);
+    eventually("the editor", || home.exists("editing"));
+    screen.send(key::CTRL_C);
+    eventually("the interrupt", || home.exists("interrupted"));
+    home.switchctl(["switch", "personal"]).ok();
+    wait_log(&home, &screen, "switch: waiting for", 1);
+    assert_eq!(claude_pid(&home, &screen), first);
+    screen.send("\r");
+    screen.wait_for("❯ edited");
+    if route == Mod {
+        wait_on(&home, &screen, "personal");
+        wait_kept(route, &home, &screen, "edited");
+    }
+}
+
+#[test_matrix([Mod, Keys, NoPty])]
+fn an_edit_by_cursor_is_kept_as_it_was_made(route: Route) {
+    let config = json!({"auto": {"enabled": true, "draft_seconds": 1}});
+    let Some((home, screen)) = talking(route, config, "") else { return };
+    let gate = held_task(&home, &screen, Some("five_hour"));
+    type_draft(&screen, "do delete the backups");
+    screen.send("\x1b[D".repeat(18));
+    screen.send("not ");
+    screen.wait_for("do not delete the backups");
+    gate.open();
+    wait_on(&home, &screen, "personal");
+    if route == Keys {
+        return wait_kept(route, &home, &screen, "do delete the backups[Left x18]not ");
+    }
+    wait_kept(route, &home, &screen, "do not delete the backups");
+    screen.send("ever ");
+    screen.wait_for("❯ do not ever delete the backups");
+}
+
+#[test_matrix([Mod, Keys])]
+fn a_prompt_that_a_rewind_puts_back_is_a_draft(route: Route) {
+    let Some((home, screen)) = talking(route, json!({}), "--model haiku") else { return };
+    talk(&home, &screen, "work", "second prompt");
+    let _shown = ShowOnPanic(&home, &screen);
+    rewind_to(&screen, "first prompt");
+    home.switchctl(["context", "now"]).ok();
+    wait_log(&home, &screen, "handoff: waiting for your draft", 1);
+    assert!(!log(&home).contains("Write a handoff"));
+}
+
+#[test_matrix([Mod, Keys])]
+fn a_stashed_draft_holds_a_handoff_back_and_crosses_a_switch(route: Route) {
+    let Some((home, screen)) = talking(route, json!({}), "--model haiku") else { return };
     let stash = || {
         screen.send(CTRL_S);
-        screen.wait_until("an empty box", |view| !view.shows("❯ my draft"));
+        screen.wait_gone("❯ my draft");
     };
-    screen.send("my draft");
-    screen.wait_for("❯ my draft");
+    type_draft(&screen, "my draft");
     stash();
     talk(&home, &screen, "work", "quick question");
     screen.wait_for("❯ my draft");
-    home.switchctl(["switch", "personal"]).ok().says("waiting for your draft");
-
     stash();
+    home.switchctl(["context", "now"]).ok();
+    wait_log(&home, &screen, "handoff: waiting for your draft", 1);
     screen.type_line("/switch personal");
     wait_on(&home, &screen, "personal");
-    assert_eq!(drafts(&home), ["my draft"]);
-}
-
-#[test]
-fn a_look_at_the_transcript_holds_a_move_back_only_while_it_lasts() {
-    let Some((home, screen)) = talking() else { return };
-    screen.send(CTRL_O);
-    screen.wait_for("transcript");
-    home.switchctl(["switch", "personal"]).ok().says("waiting for");
-    screen.send(CTRL_O);
-    wait_on(&home, &screen, "personal");
-}
-
-#[test]
-fn a_command_that_is_queued_at_a_limit_holds_nothing_up_and_is_run_or_saved() {
-    let Some((home, screen)) = talking() else { return };
-    configure(&home, json!({"auto": {"enabled": true, "draft_seconds": 0}}));
-    let _shown = ShowOnPanic(&home, &screen);
-    let gate = Gate::new();
-    let work = Reply::tool("Bash", json!({"command": "echo work"})).held_by(&gate);
-    home.mock().script(move |request, account| {
-        if request.account == "work" && request.tool_result().is_some() {
-            account.reject("seven_day");
-        }
-        (request.is_turn() && request.prompt() == Some("the task")).then(|| work.clone())
-    });
-    screen.type_line("the task");
-    home.mock().wait_for_request(|it| it.is_turn() && it.prompt() == Some("the task"));
-    screen.type_line("/code-review the payments");
-    screen.wait_for("queued");
-    gate.open();
-    let next = home.mock().wait_for_request(|it| it.is_turn() && it.account == "personal");
-    // If Claude gets to it before the move, it starts an agent, whose failure begins another turn.
-    let was_saved = drafts(&home) == ["/code-review the payments"];
-    assert!(was_saved || next.mentions("/code-review the payments"));
+    wait_kept(route, &home, &screen, "my draft");
 }

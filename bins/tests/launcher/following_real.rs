@@ -1,8 +1,10 @@
 //! What the user changed in the real Claude Code, and finds again after a switch.
 
 use switch_testkit::{Home, Request, Screen, key};
+use test_case::test_matrix;
 
-use crate::rig::{real, session, start, talk, wait_idle, wait_on, wait_session};
+use crate::rig::Route::*;
+use crate::rig::*;
 
 fn move_from_outside(home: &Home, screen: &Screen) {
     home.switchctl(["switch", "personal"]).ok();
@@ -17,9 +19,9 @@ fn assert_works_in(home: &Home, screen: &Screen, folder: &str) {
     assert_eq!(session(home, screen)["folder"], home.join(folder).as_str());
 }
 
-#[test]
-fn the_folder_of_cd_follows_and_relative_options_still_find_their_files() {
-    let Some(home) = real(&["personal"]) else { return };
+#[test_matrix([Mod, Keys])]
+fn the_folder_of_cd_follows_and_relative_options_still_find_their_files(route: Route) {
+    let Some(home) = real(route, &["personal"]) else { return };
     let other = home.mkdir("other");
     home.trust(".claude", &other);
     home.write("project/more.md", "Mind the quince.");
@@ -38,9 +40,9 @@ fn the_folder_of_cd_follows_and_relative_options_still_find_their_files() {
     assert!(last.mentions("heard: hello") && last.body.to_string().contains("Mind the quince."));
 }
 
-#[test]
-fn a_worktree_and_a_name_follow_before_the_first_prompt_and_after_it() {
-    let Some(home) = real(&["personal"]) else { return };
+#[test_matrix([Mod, Keys])]
+fn a_worktree_and_a_name_follow_before_the_first_prompt_and_after_it(route: Route) {
+    let Some(home) = real(route, &["personal"]) else { return };
     let commit = "git init -q && git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m a";
     home.command("sh").args(["-c", commit]).run().ok();
     let screen = start(&home, "claude -w feat -n mine");
@@ -57,9 +59,9 @@ fn a_worktree_and_a_name_follow_before_the_first_prompt_and_after_it() {
     assert!(session(&home, &screen)["folder"].as_str().unwrap().ends_with("worktrees/feat"));
 }
 
-#[test]
-fn plan_mode_follows_although_no_hook_has_told_of_it() {
-    let Some(home) = real(&["personal"]) else { return };
+#[test_matrix([Mod, Keys])]
+fn plan_mode_follows_although_no_hook_has_told_of_it(route: Route) {
+    let Some(home) = real(route, &["personal"]) else { return };
     let screen = start(&home, "claude --permission-mode acceptEdits");
     talk(&home, &screen, "work", "hello");
     screen.type_line("/plan");
@@ -68,9 +70,9 @@ fn plan_mode_follows_although_no_hook_has_told_of_it() {
     screen.wait_for("plan mode on");
 }
 
-#[test]
-fn opusplan_is_not_replaced_by_the_model_of_the_moment() {
-    let Some(home) = real(&["personal"]) else { return };
+#[test_matrix([Mod, Keys])]
+fn opusplan_is_not_replaced_by_the_model_of_the_moment(route: Route) {
+    let Some(home) = real(route, &["personal"]) else { return };
     let screen = start(&home, "claude --model opusplan --permission-mode acceptEdits");
     talk(&home, &screen, "work", "hello");
     screen.wait_for("session 10%");

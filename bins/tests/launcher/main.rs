@@ -4,9 +4,12 @@
 
 mod auto;
 mod auto_real;
+mod carrying_real;
 mod context_real;
 mod drafts_real;
 mod following_real;
+mod limits_real;
+mod mod_real;
 mod rig;
 mod starting;
 mod switching;

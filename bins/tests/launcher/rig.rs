@@ -1,7 +1,7 @@
 //! A home that has been set up, and the waits that every test here needs.
 
 use serde_json::{Value, json};
-use switch_testkit::{Call, Home, Screen, eventually, home};
+use switch_testkit::{Call, Gate, Home, Reply, Request, Screen, View, eventually, home, key};
 
 /// The config dir of an account. `work` is always the first.
 pub(crate) fn dir(name: &str) -> String {
@@ -31,12 +31,79 @@ pub(crate) fn fake(others: &[&str]) -> Home {
     set_up(home!(), others)
 }
 
-pub(crate) fn real(others: &[&str]) -> Option<Home> {
-    Some(set_up(home!().with_real_claude()?, others))
+/// How the launcher sees the real Claude Code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Route {
+    Mod,
+    /// Through hooks and keys, with the mod turned off.
+    Keys,
+    /// Through the mod alone, as on Windows.
+    NoPty,
 }
 
-pub(crate) fn configure(home: &Home, config: Value) {
-    home.write(".claude-switch/config.json", config.to_string());
+pub(crate) fn real(route: Route, others: &[&str]) -> Option<Home> {
+    let home = set_up(home!().with_real_claude()?, others);
+    configure(
+        &home,
+        json!({"launcher": {"mod": route != Route::Keys, "pty": route != Route::NoPty}}),
+    );
+    Some(home)
+}
+
+/// A real Claude with one turn behind it, on `work`, and `personal` to move to.
+pub(crate) fn talking(route: Route, config: Value, options: &str) -> Option<(Home, Screen)> {
+    let home = real(route, &["personal"])?;
+    configure(&home, config);
+    let screen = start(&home, format!("claude {options}").trim_end());
+    talk(&home, &screen, "work", "first prompt");
+    Some((home, screen))
+}
+
+/// Sets whole sections of `config.json`.
+pub(crate) fn configure(home: &Home, sections: Value) {
+    const FILE: &str = ".claude-switch/config.json";
+    let mut config = if home.exists(FILE) { home.read_json(FILE) } else { json!({}) };
+    config.as_object_mut().unwrap().extend(sections.as_object().unwrap().clone());
+    home.write(FILE, config.to_string());
+}
+
+pub(crate) fn auto() -> Value {
+    json!({"auto": {"enabled": true}})
+}
+
+/// The first turn on `account` that mentions `text`.
+#[track_caller]
+pub(crate) fn wait_sent(home: &Home, screen: &Screen, account: &str, text: &str) -> Request {
+    let _shown = ShowOnPanic(home, screen);
+    home.mock().wait_for_request(|it| it.is_turn() && it.account == account && it.mentions(text))
+}
+
+/// Holds the turn of the prompt `the task` before its one tool call, until the gate is opened.
+/// After that call `work` is at the limit `claim`, if there is one.
+pub(crate) fn held_task(home: &Home, screen: &Screen, claim: Option<&'static str>) -> Gate {
+    let gate = Gate::new();
+    let step = Reply::tool("Bash", json!({"command": "echo one-step"})).held_by(&gate);
+    let is_first = |it: &Request| it.is_turn() && it.prompt() == Some("the task");
+    home.mock().script(move |request, account| {
+        if let (Some(claim), "work", Some(_)) = (claim, &*request.account, request.tool_result()) {
+            account.reject(claim);
+        }
+        is_first(request).then(|| step.clone())
+    });
+    screen.type_line("the task");
+    home.mock().wait_for_request(is_first);
+    gate
+}
+
+/// Presses `key` until `done`, since a dialog ignores keys for a moment after it has opened.
+#[track_caller]
+pub(crate) fn press_until(screen: &Screen, key: &str, what: &str, done: impl Fn(&View) -> bool) {
+    eventually(what, || {
+        screen.view(&done) || {
+            screen.send(key);
+            false
+        }
+    });
 }
 
 /// Runs a command line on a terminal, until Claude has told the launcher that it is up.
@@ -75,7 +142,9 @@ pub(crate) fn wait_session(
 #[track_caller]
 pub(crate) fn wait_idle(home: &Home, screen: &Screen) {
     wait_session(home, screen, "an idle Claude", |it| {
-        it["state"] == "idle" && it["conversation"].is_string()
+        // The fake has no mod to wait for.
+        let has_route = it["route"] != "starting" || !home.calls().is_empty();
+        it["state"] == "idle" && it["conversation"].is_string() && has_route
     });
     screen.wait_for_prompt();
 }
@@ -119,4 +188,24 @@ impl Drop for ShowOnPanic<'_> {
             eprintln!("{:?}\n{}", self.1, log(self.0));
         }
     }
+}
+
+/// The pid of the Claude that the terminal's launcher runs now.
+pub(crate) fn claude_pid(home: &Home, screen: &Screen) -> Value {
+    home.read_json(format!(".claude-switch/requests/{}.json", screen.pid()))["claude_pid"].clone()
+}
+
+/// How the log begins a line that the launcher has given to Claude.
+pub(crate) fn submitted(route: Route, line: &str) -> String {
+    format!("{}: {line}", if route == Route::Keys { "typed" } else { "sent" })
+}
+
+/// Rewinds the conversation to before `prompt`, which Claude puts back in the box.
+pub(crate) fn rewind_to(screen: &Screen, prompt: &str) {
+    screen.type_line("/rewind");
+    screen.wait_for("Rewind");
+    press_until(screen, key::UP, "the prompt is chosen", |view| {
+        view.count(&format!("❯ {prompt}")) == 2
+    });
+    press_until(screen, key::ENTER, "the rewind is done", |view| !view.text().contains("Rewind"));
 }

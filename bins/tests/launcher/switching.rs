@@ -36,9 +36,8 @@ fn the_conversation_resumes_by_id_with_its_options_and_what_changed_since() {
     let has = |word: &str| call.args.iter().any(|arg| arg == word);
     assert_eq!(
         ["/b", "--verbose", "opening", "--name", "--new-option"].map(has),
-        [true, true, false, false, false]
+        [true, true, false, false, true]
     );
-    screen.wait_for("switchctl does not know it: --new-option");
     assert_eq!(screen.view(|view| view.colour_of("work -> personal")), Some(Color::Idx(6)));
 }
 
@@ -50,7 +49,6 @@ fn the_note_is_written_and_goes_with_the_launcher() {
     let screen = talking(&home, "claude");
     switch(&home, &screen, "", "personal");
     let note = format!(".claude-switch/requests/{}.note.md", screen.pid());
-    screen.wait_for(&note);
     eventually("the note", || home.exists(&note));
     let (text, id) = (home.read(&note), session(&home, &screen)["conversation"].clone());
     for fact in [id.as_str().unwrap(), home.project().as_str(), "Branch: trunk", " Begin"] {

@@ -3,8 +3,10 @@
 use serde_json::json;
 use switch_claude::args::{Arity, OPTIONS, SUBCOMMANDS};
 use switch_testkit::{Color, eventually, home, key, tool};
+use test_case::test_matrix;
 
-use crate::rig::{add, dir, real, session, start, talk, wait_idle, wait_on, wait_session};
+use crate::rig::Route::*;
+use crate::rig::*;
 
 #[test]
 fn a_new_user_sets_up_adds_an_account_and_switches() {
@@ -27,7 +29,7 @@ fn a_new_user_sets_up_adds_an_account_and_switches() {
     screen.type_line("@think remember quince");
     screen.wait_for("[main] heard: @think remember quince");
     screen.type_line("/switch");
-    screen.wait_for(".note.md");
+    screen.wait_for("main -> personal");
     screen.wait_for_prompt();
     assert_eq!(
         screen.view(|view| view.colour_of("main -> personal")),
@@ -48,9 +50,9 @@ fn a_new_user_sets_up_adds_an_account_and_switches() {
     assert_eq!(home.transcripts(".claude").len(), 1);
 }
 
-#[test]
-fn the_command_that_claude_prints_at_its_exit_resumes_the_conversation() {
-    let Some(home) = real(&[]) else { return };
+#[test_matrix([Mod, Keys])]
+fn the_command_that_claude_prints_at_its_exit_resumes_the_conversation(route: Route) {
+    let Some(home) = real(route, &[]) else { return };
     let screen = start(&home, "claude");
     talk(&home, &screen, "work", "remember quince");
     screen.type_line("/exit");
@@ -60,28 +62,9 @@ fn the_command_that_claude_prints_at_its_exit_resumes_the_conversation() {
     start(&home, printed).wait_for("[work] heard: remember quince");
 }
 
-#[test]
-fn at_a_limit_the_interrupted_turn_carries_on() {
-    let Some(home) = real(&["personal"]) else { return };
-    let screen = start(&home, "claude");
-    home.mock().account("work", |account| account.reject("seven_day"));
-    screen.type_line("the task");
-    screen.wait_for("What do you want to do?");
-    screen.wait_until("the advice", |view| {
-        view.title().contains("press Esc")
-            && view.notifications().iter().any(|it| it.contains("press Esc"))
-    });
-    screen.send(key::ESC);
-    screen.wait_for_prompt();
-    screen.type_line("/switch");
-    screen.wait_for("[personal] heard: Your last turn was interrupted");
-    assert!(home.mock().turns().last().unwrap().mentions("the task"));
-    assert!(!screen.title().contains("press Esc"));
-}
-
-#[test]
-fn a_changed_model_and_mode_stay_changed() {
-    let Some(home) = real(&["personal"]) else { return };
+#[test_matrix([Mod, Keys, NoPty])]
+fn a_changed_model_and_mode_stay_changed(route: Route) {
+    let Some(home) = real(route, &["personal"]) else { return };
     let screen = start(&home, "claude --model opus --permission-mode acceptEdits");
     talk(&home, &screen, "work", "hello");
     screen.type_line("/model haiku");
@@ -105,9 +88,9 @@ fn a_changed_model_and_mode_stay_changed() {
     assert!(!home.mock().turns().last().unwrap().model().contains("opus"));
 }
 
-#[test]
-fn an_account_that_shares_nothing_resumes_by_path_and_comes_back() {
-    let Some(home) = real(&[]) else { return };
+#[test_matrix([Mod, Keys])]
+fn an_account_that_shares_nothing_resumes_by_path_and_comes_back(route: Route) {
+    let Some(home) = real(route, &[]) else { return };
     add(&home, "alone", &["--isolated"]);
     home.trust(dir("alone"), home.project());
     let screen = start(&home, "claude");
@@ -121,9 +104,9 @@ fn an_account_that_shares_nothing_resumes_by_path_and_comes_back() {
     assert!(last.mentions("heard: one") && last.mentions("[alone] heard: two"));
 }
 
-#[test]
-fn memory_and_saved_tool_results_need_no_permission_after_a_switch() {
-    let Some(home) = real(&["personal"]) else { return };
+#[test_matrix([Mod, Keys])]
+fn memory_and_saved_tool_results_need_no_permission_after_a_switch(route: Route) {
+    let Some(home) = real(route, &["personal"]) else { return };
     let screen = start(&home, "claude");
     talk(&home, &screen, "work", "hello");
     let project = home.transcripts(".claude")[0].parent().unwrap().to_owned();
@@ -147,9 +130,9 @@ fn memory_and_saved_tool_results_need_no_permission_after_a_switch() {
     assert_eq!(home.read(memory), "quince");
 }
 
-#[test]
-fn it_says_what_ends_and_the_note_says_how_to_get_it_back() {
-    let Some(home) = real(&["personal"]) else { return };
+#[test_matrix([Mod, Keys])]
+fn it_says_what_ends_and_the_note_says_how_to_get_it_back(route: Route) {
+    let Some(home) = real(route, &["personal"]) else { return };
     let screen = start(&home, "claude --allowed-tools Bash");
     screen.type_line(r#"@tool Bash {"command": "sleep 600", "run_in_background": true}"#);
     screen.wait_for("[work] tool finished");
@@ -161,15 +144,24 @@ fn it_says_what_ends_and_the_note_says_how_to_get_it_back() {
     wait_session(&home, &screen, "the switch", |it| {
         it["account"] == "personal" && it["conversation"].is_string()
     });
-    screen.wait_for("1 subagent paused");
+    if route == Keys {
+        screen.wait_for("1 subagent paused");
+    }
     screen.wait_for("1 background command ended");
     let note = format!(".claude-switch/requests/{}.note.md", screen.pid());
     eventually("the note", || home.exists(&note));
     assert!(["sleep 600", "SendMessage to"].iter().all(|it| home.read(&note).contains(it)));
+    screen.wait_for(&note);
+    screen.wait_for_prompt();
+    screen.type_line("what was running?");
+    assert!(
+        wait_sent(&home, &screen, "personal", "what was running?")
+            .mentions("to be run again: sleep 600")
+    );
 }
 
 #[test]
-fn without_our_settings_the_launcher_supplies_the_hook_and_the_skill() {
+fn without_our_settings_the_launcher_supplies_the_hook_the_skill_and_the_mod() {
     let Some(home) = home!().with_real_claude() else { return };
     home.sign_in(".claude", "work");
     home.trust(".claude", home.project());
@@ -181,6 +173,7 @@ fn without_our_settings_the_launcher_supplies_the_hook_and_the_skill() {
     wait_on(&home, &screen, "personal");
     screen.wait_for("personal  session");
     assert!(!home.read(".claude/settings.json").contains("cc-guard"));
+    assert_eq!(session(&home, &screen)["route"], "mod");
 }
 
 #[test]

@@ -28,6 +28,7 @@ pub(super) fn sessions(context: &Context<'_>, as_json: bool) -> Result {
                 "conversation": it.conversation,
                 "state": it.state().replace(' ', "_"),
                 "context_percent": it.report.context,
+                "route": it.route,
             })
         };
         context.console.json(

@@ -1,0 +1,176 @@
+//! What the mod carries from one real Claude Code to the next.
+
+use serde_json::json;
+use switch_testkit::{Home, Request, Screen, eventually, key};
+use test_case::test_matrix;
+
+use crate::rig::Route::*;
+use crate::rig::*;
+
+/// One red pixel.
+const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x02\0\0\0\x90wS\xde\
+    \0\0\0\x0cIDATx\x9cc\xf8\xcf\xc0\0\0\x03\x01\x01\0\xc9\xfe\x92\xef\0\0\0\0IEND\xaeB`\x82";
+
+const ASKING: &str = "Do you want to";
+
+fn switch(home: &Home, screen: &Screen, account: &str) {
+    screen.type_line(&format!("/switch {account}"));
+    wait_on(home, screen, account);
+}
+
+/// Has the model call a tool, and returns the result that it is sent.
+fn call(home: &Home, screen: &Screen, tool: &str, input: serde_json::Value) -> String {
+    let _shown = ShowOnPanic(home, screen);
+    let before = home.mock().turns().len();
+    screen.type_line(&format!("@tool {tool} {input}"));
+    let result = || home.mock().turns()[before..].iter().find_map(Request::tool_result);
+    eventually("the tool's result", || result().is_some());
+    wait_idle(home, screen);
+    result().unwrap()
+}
+
+#[test]
+fn a_draft_crosses_twice_with_its_pastes_and_images_and_is_not_sent() {
+    let Some((home, screen)) = talking(Mod, json!({}), "") else { return };
+    let _shown = ShowOnPanic(&home, &screen);
+    fs_err::write(home.join("dot.png"), PNG).unwrap();
+    let long = Vec::from_iter((0..30).map(|line| format!("pasted line {line}"))).join("\n");
+    screen.send("see ");
+    screen.wait_for("❯ see");
+    screen.paste(&long);
+    screen.wait_for("[Pasted text #1 +29 lines]");
+    screen.paste(home.join("dot.png").as_str());
+    screen.wait_for("[Image #2]");
+    screen.send(" é😀 please");
+    for account in ["personal", "work"] {
+        screen.wait_for("please");
+        home.switchctl(["switch", account]).ok();
+        wait_on(&home, &screen, account);
+    }
+    screen.wait_for("please");
+    assert_eq!(home.mock().turns().len(), 1);
+    screen.send(key::ENTER);
+    let sent = wait_sent(&home, &screen, "work", "é😀 please").body["messages"].to_string();
+    assert!(sent.contains(json!(long).to_string().trim_matches('"')), "{sent}");
+    assert_eq!((sent.matches("pasted line 29").count(), sent.matches("image/png").count()), (1, 1));
+}
+
+#[test_matrix([Mod, NoPty])]
+fn a_running_subagent_goes_on_unprompted(route: Route) {
+    let Some((home, screen)) = talking(route, json!({}), "") else { return };
+    let agent = json!({"description": "Dig", "prompt": "@hold dig deep", "subagent_type": "Explore", "run_in_background": true});
+    screen.type_line(&format!("@tool Agent {agent}"));
+    screen.wait_for("[work] tool finished");
+    home.mock().wait_for_request(|it| it.prompt().is_some_and(|it| it.trim() == "@hold dig deep"));
+    screen.type_line("/switch personal");
+    let next = wait_sent(&home, &screen, "personal", "Carry on with your task");
+    assert!(next.mentions("dig deep") && !next.mentions("first prompt"));
+}
+
+#[test_matrix([Mod, Keys])]
+fn the_plan_follows(route: Route) {
+    let Some((home, screen)) = talking(route, json!({}), "--permission-mode plan") else { return };
+    let told = home.mock().turns()[0].body.to_string();
+    let start = told.find(home.join(".claude/plans").as_str()).expect("the plan's path");
+    let path = &told[start..start + told[start..].find(".md").unwrap() + 3];
+    call(&home, &screen, "Write", json!({"file_path": path, "content": "First, plant a quince."}));
+    switch(&home, &screen, "personal");
+    screen.type_line("/plan");
+    screen.wait_for("Current Plan");
+}
+
+#[test]
+fn a_self_paced_loop_is_scheduled_again() {
+    let Some((home, screen)) = talking(Mod, json!({}), "") else { return };
+    let wakeup = json!({"delaySeconds": 600, "prompt": "/loop water the quince", "reason": "dry", "noop": false});
+    call(&home, &screen, "ScheduleWakeup", wakeup);
+    for account in ["personal", "work"] {
+        switch(&home, &screen, account);
+    }
+    let listed = call(&home, &screen, "CronList", json!({}));
+    assert_eq!(listed.matches("water the quince").count(), 1, "{listed}");
+}
+
+#[test]
+fn added_folders_and_session_grants_follow_and_a_single_yes_does_not() {
+    let Some((home, screen)) = talking(Mod, json!({}), "") else { return };
+    let _shown = ShowOnPanic(&home, &screen);
+    let [added, granted, once] =
+        ["added", "granted", "once"].map(|dir| home.write(format!("{dir}/file"), dir));
+    screen.type_line("/add-dir ~/added");
+    screen.wait_for("Yes, for this session");
+    press_until(&screen, key::ENTER, "the folder to be added", |view| view.shows("Added"));
+    for (file, answer) in [(&granted, "2"), (&once, "1")] {
+        screen.type_line(&format!("@tool Read {}", json!({"file_path": file})));
+        screen.wait_for(ASKING);
+        // A dialog ignores keys for a moment after it has opened.
+        press_until(&screen, answer, "the answer", |view| !view.shows(ASKING));
+        wait_idle(&home, &screen);
+        screen.send(key::CTRL_U);
+    }
+    for account in ["personal", "work", "personal"] {
+        switch(&home, &screen, account);
+    }
+    for (file, text) in [(&added, "added"), (&granted, "granted")] {
+        assert!(call(&home, &screen, "Read", json!({"file_path": file})).contains(text));
+    }
+    screen.type_line(&format!("@tool Read {}", json!({"file_path": once})));
+    screen.wait_for(ASKING);
+}
+
+#[test_matrix([Mod, Keys])]
+fn the_shell_is_in_its_folder_and_free_to_leave_it(route: Route) {
+    let Some((home, screen)) = talking(route, json!({}), "--allowed-tools Bash") else { return };
+    home.mkdir("project/it's deep");
+    call(&home, &screen, "Bash", json!({"command": "cd it*deep"}));
+    switch(&home, &screen, "personal");
+    let run = |command| call(&home, &screen, "Bash", json!({"command": command}));
+    assert!(run("pwd; cd ..").trim().ends_with("/project/it's deep"));
+    assert!(run("pwd").trim().ends_with("/project"));
+}
+
+#[test_matrix([Mod, Keys])]
+fn a_rewind_stays_rewound(route: Route) {
+    let Some((home, screen)) = talking(route, json!({}), "") else { return };
+    talk(&home, &screen, "work", "a mistake");
+    rewind_to(&screen, "a mistake");
+    screen.send(key::CTRL_U);
+    screen.wait_gone("a mistake");
+    switch(&home, &screen, "personal");
+    talk(&home, &screen, "personal", "again");
+    let last = home.mock().turns().pop().unwrap();
+    assert!(last.mentions("first prompt") && !last.mentions("a mistake"));
+}
+
+#[test_matrix([Mod, Keys])]
+fn a_fork_with_no_prompt_yet_follows_and_stays_a_fork(route: Route) {
+    let Some((home, parent)) = talking(route, json!({}), "") else { return };
+    let id = session(&home, &parent)["conversation"].as_str().unwrap().to_owned();
+    let screen = start(&home, &format!("claude --resume {id} --fork-session"));
+    switch(&home, &screen, "personal");
+    talk(&home, &screen, "personal", "in the fork");
+    assert!(home.mock().turns().pop().unwrap().mentions("first prompt"));
+    assert_ne!(session(&home, &screen)["conversation"], id.as_str());
+}
+
+#[test_matrix([Mod, Keys])]
+fn opusplan_follows_when_it_was_chosen_in_the_conversation(route: Route) {
+    let Some(home) = real(route, &["personal"]) else { return };
+    let screen = start(&home, "claude --model haiku");
+    screen.type_line("/model opusplan");
+    screen.wait_for("Set model to");
+    talk(&home, &screen, "work", "hello");
+    switch(&home, &screen, "personal");
+    screen.wait_for("Opus Plan");
+}
+
+#[test]
+fn an_option_that_we_do_not_know_follows_with_its_value() {
+    let Some(home) = real(Mod, &["personal"]) else { return };
+    let screen = start(&home, "claude --teammate-mode in-process opening");
+    screen.wait_for("[work] heard: opening");
+    switch(&home, &screen, "personal");
+    let pid = claude_pid(&home, &screen).to_string();
+    let args = home.command("ps").args(["-ww", "-o", "args=", "-p", &pid]).run().ok().stdout;
+    assert!(args.contains("--teammate-mode in-process --") && !args.contains("opening"), "{args}");
+}

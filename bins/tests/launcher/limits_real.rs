@@ -1,0 +1,139 @@
+//! What a limit and paid extra usage look like in the real Claude Code.
+
+use serde_json::json;
+use switch_testkit::{Home, Reply, Screen, eventually, key};
+use test_case::test_matrix;
+
+use crate::rig::Route::*;
+use crate::rig::*;
+
+const MENU: &str = "What do you want to do?";
+
+fn hit_the_limit(home: &Home, screen: &Screen, claim: &str) {
+    home.mock().account("work", |account| account.reject(claim));
+    screen.type_line("the task");
+    screen.wait_for("You've hit your");
+}
+
+#[test_matrix([Mod, Keys], ["five_hour", "seven_day"])]
+fn typing_a_name_with_a_digit_answers_no_menu_and_the_turn_goes_on(route: Route, claim: &str) {
+    let Some(home) = real(route, &["team2"]) else { return };
+    let screen = start(&home, "claude");
+    let _shown = ShowOnPanic(&home, &screen);
+    hit_the_limit(&home, &screen, claim);
+    if (route, claim) == (Keys, "seven_day") {
+        screen.wait_for(MENU);
+    }
+    for letter in "/switch team2".chars() {
+        screen.send(letter.to_string());
+    }
+    screen.wait_for("❯ /switch team2");
+    screen.send(key::ENTER);
+    screen.wait_for("[team2] heard: the task");
+    let is_paid_choice = |path: &str| path.contains("overage") || path.contains("billing");
+    assert!(
+        !home.mock().requests().iter().any(|it| it.method == "POST" && is_paid_choice(&it.path))
+    );
+}
+
+#[test_matrix([Mod, Keys])]
+fn claudes_own_choices_stay_reachable(route: Route) {
+    let Some(home) = real(route, &["personal"]) else { return };
+    let screen = start(&home, "claude");
+    hit_the_limit(&home, &screen, "seven_day");
+    if route == Mod {
+        screen.wait_for("/rate-limit-options has Claude's own choices");
+        screen.type_line("/rate-limit-options");
+    }
+    screen.wait_for(MENU);
+    press_until(&screen, key::DOWN, "the second choice", |view| view.shows("❯ 2."));
+    screen.send(key::ESC);
+    screen.wait_gone(MENU);
+}
+
+#[test_matrix([Mod, NoPty], ["five_hour", "seven_day", "seven_day_overage_included"], [false])]
+#[test_matrix([Mod], ["five_hour"], [true])]
+fn with_auto_on_a_limit_costs_one_line(route: Route, claim: &'static str, watchdog: bool) {
+    let Some(mut home) = real(route, &["personal"]) else { return };
+    configure(&home, auto());
+    if watchdog {
+        home.set_env("CLAUDE_CODE_RETRY_WATCHDOG", "1");
+    }
+    let screen = start(&home, "claude --model fable");
+    let _shown = ShowOnPanic(&home, &screen);
+    held_task(&home, &screen, Some(claim)).open();
+    let next = wait_sent(&home, &screen, "personal", "one-step");
+    screen.wait_for("work -> personal");
+    assert!(!next.mentions("Your last turn"));
+    let transcript = home.read(&home.transcripts(".claude")[0]);
+    assert!(!transcript.contains("isApiErrorMessage\":true"), "{transcript}");
+    for text in ["You've hit your", MENU, "note:", "Resume this session"] {
+        assert!(!screen.view(|view| view.printed(text)), "{text}");
+    }
+}
+
+#[test_matrix([Mod, Keys])]
+fn a_prompt_that_the_user_has_set_is_sent_after_the_move(route: Route) {
+    let config = json!({"auto": {"enabled": true, "prompt": "onwards"}});
+    let Some((home, screen)) = talking(route, config, "") else { return };
+    held_task(&home, &screen, Some("five_hour")).open();
+    screen.wait_for("[personal] heard: onwards");
+}
+
+#[test]
+fn a_target_that_is_known_to_be_spent_is_named_first() {
+    let Some((home, screen)) = talking(Mod, json!({}), "") else { return };
+    home.mock().account("personal", |account| account.reject("five_hour"));
+    home.switchctl(["list", "--refresh"]).ok();
+    screen.type_line("/switch personal");
+    screen.wait_for("personal is spent");
+    screen.type_line("/switch personal yes");
+    wait_session(&home, &screen, "the switch", |it| it["account"] == "personal");
+}
+
+/// A Claude whose only account is in paid extra usage from its next reply on.
+fn paying(route: Route) -> Option<(Home, Screen)> {
+    let home = real(route, &[])?;
+    configure(&home, auto());
+    home.command("mkfifo").arg("gate").run().ok();
+    let screen = start(&home, "claude --allowed-tools Bash");
+    home.mock().account("work", |it| (it.usage.five_hour, it.extra_usage) = (Some(100.0), true));
+    Some((home, screen))
+}
+
+#[test_matrix([Mod, Keys])]
+fn a_key_buys_no_paid_step(route: Route) {
+    let Some((home, screen)) = paying(route) else { return };
+    let _shown = ShowOnPanic(&home, &screen);
+    home.mock()
+        .script(|it, _| it.is_turn().then(|| Reply::tool("Bash", json!({"command": "cat gate"}))));
+    screen.type_line("spend for ever");
+    screen.wait_for("session 100%");
+    screen.send(key::DOWN);
+    home.write("project/gate", "");
+    wait_log(&home, &screen, "its next request would be paid", 1);
+    wait_session(&home, &screen, "the pause", |it| it["state"] == "paused");
+    assert_eq!(home.mock().turns().len(), 1);
+}
+
+#[test_matrix([Mod, Keys])]
+fn a_background_command_that_ends_in_a_pause_begins_no_paid_turn(route: Route) {
+    let Some((home, screen)) = paying(route) else { return };
+    let _shown = ShowOnPanic(&home, &screen);
+    home.mock().account("work", |it| it.usage.five_hour = Some(50.0));
+    screen.type_line(r#"@tool Bash {"command": "cat gate", "run_in_background": true}"#);
+    screen.wait_for("tool finished");
+    wait_idle(&home, &screen);
+    home.mock().account("work", |it| it.usage.five_hour = Some(100.0));
+    screen.type_line("one more");
+    wait_session(&home, &screen, "the pause", |it| it["state"] == "paused");
+    let before = home.mock().turns().len();
+    home.write("project/gate", "");
+    wait_log(&home, &screen, "its next request would be paid", 1);
+    assert_eq!(home.mock().turns().len(), before);
+
+    home.switchctl(["config", "set", "auto.allow_extra_usage", "true"]).ok();
+    eventually("the model to hear of it", || {
+        home.mock().turns().last().unwrap().mentions("task-notification")
+    });
+}

@@ -1,0 +1,137 @@
+//! `/switch` and the picker as the mod makes them, and what happens where it cannot load.
+
+use serde_json::json;
+use switch_testkit::{Home, Screen, key};
+use test_case::test_matrix;
+
+use crate::rig::Route::*;
+use crate::rig::*;
+
+const PICKER_KEY: [&str; 2] = ["\x18", "s"];
+const PICKER: &str = "Enter moves this conversation";
+
+#[test_matrix([Mod, NoPty])]
+fn it_answers_cleanly_completes_names_and_leaves_no_trace(route: Route) {
+    let Some((home, screen)) = talking(route, json!({}), "") else { return };
+    let _shown = ShowOnPanic(&home, &screen);
+    screen.type_line("/switch zebra");
+    screen.wait_for("the accounts are work, personal");
+    screen.send("/switch ");
+    screen.wait_for("❯ /switch");
+    screen.send("p");
+    screen.wait_for("individual");
+    screen.send("\t");
+    screen.wait_for("❯ /switch personal");
+    screen.send(key::ENTER);
+    wait_on(&home, &screen, "personal");
+    screen.wait_for("work -> personal");
+    talk(&home, &screen, "personal", "again");
+    let sent = home.mock().turns().pop().unwrap().body["messages"].to_string();
+    assert!(!["/switch", "zebra", "work -> personal"].iter().any(|it| sent.contains(it)), "{sent}");
+    assert!(!screen.view(|view| view.printed("blocked by hook") || view.printed("note:")));
+    assert_eq!(screen.view(|view| view.printed("Resume this session")), route == NoPty);
+}
+
+#[test_matrix([Mod, NoPty])]
+fn in_mid_turn_it_moves_before_the_next_request_and_the_turn_goes_on(route: Route) {
+    let Some((home, screen)) = talking(route, json!({}), "") else { return };
+    let gate = held_task(&home, &screen, None);
+    screen.type_line("/switch personal");
+    screen.wait_for("before the next request");
+    gate.open();
+    let next = wait_sent(&home, &screen, "personal", "the task");
+    assert!(next.body["messages"].to_string().contains("tool_result"));
+    assert!(
+        !home.mock().turns().iter().any(|it| it.account == "work" && it.tool_result().is_some())
+    );
+}
+
+fn open_picker(screen: &Screen) {
+    PICKER_KEY.iter().for_each(|key| screen.send(key));
+    screen.wait_for(PICKER);
+}
+
+#[test_matrix(["default", "fullscreen"])]
+fn the_picker_moves_in_mid_turn_over_a_draft_on_a_small_screen(renderer: &str) {
+    let Some(home) = real(Mod, &["personal"]) else { return };
+    home.switchctl(["list", "--refresh"]).ok();
+    let settings = json!({"tui": renderer}).to_string();
+    let screen = home.command("claude").args(["--settings", &settings]).screen_sized(80, 24);
+    let _shown = ShowOnPanic(&home, &screen);
+    wait_idle(&home, &screen);
+    assert_eq!(screen.view(|view| view.alternate_screen()), renderer == "fullscreen");
+    let gate = held_task(&home, &screen, None);
+    screen.send("my draft");
+    screen.wait_for("❯ my draft");
+    open_picker(&screen);
+    screen.send(key::ESC);
+    screen.wait_for("❯ my draft");
+
+    open_picker(&screen);
+    let text = screen.text();
+    let row = text.lines().find(|line| line.contains("personal  5h")).unwrap();
+    assert!(["█░░░░░", "10%", "7d", "individual"].iter().all(|it| row.contains(it)), "{row}");
+    press_until(&screen, key::ENTER, "the choice", |view| !view.shows(PICKER));
+    screen.wait_for("before the next request");
+    gate.open();
+    wait_sent(&home, &screen, "personal", "the task");
+    screen.wait_for("❯ my draft");
+    assert!(!home.mock().turns().iter().any(|turn| turn.mentions("my draft")));
+}
+
+#[test]
+fn the_pickers_key_can_be_chosen() {
+    let config = json!({"launcher": {"picker_key": "alt+s"}});
+    let Some((_home, screen)) = talking(Mod, config, "") else { return };
+    screen.send("\x1bs");
+    screen.wait_for(PICKER);
+}
+
+#[test]
+fn without_a_launcher_the_mod_does_nothing() {
+    let Some(home) = real(Mod, &["personal"]) else { return };
+    let screen = home.command(home.claude_path()).screen();
+    screen.wait_for_prompt();
+    screen.type_line("/switch personal");
+    screen.wait_for("not started by switchctl's launcher");
+    assert!(screen.view(|view| view.shows("blocked by hook")));
+}
+
+fn assert_switches_without_the_mod(home: &Home) {
+    let screen = start(home, "claude");
+    assert_eq!(session(home, &screen)["route"], "mod_not_loaded");
+    talk(home, &screen, "work", "hello");
+    screen.type_line("/switch personal");
+    wait_on(home, &screen, "personal");
+    talk(home, &screen, "personal", "again");
+}
+
+/// Gives `work` a Team seat whose organisation has this policy.
+fn under_policy(policy: serde_json::Value) -> Option<Home> {
+    let home = real(Mod, &["personal"])?;
+    for name in ["work", "personal"] {
+        home.write(format!("{}/remote-settings.json", dir(name)), policy.to_string());
+    }
+    Some(home)
+}
+
+#[test]
+fn where_policy_forbids_plugin_folders_none_is_passed() {
+    let Some(home) = under_policy(json!({"disableSideloadFlags": true})) else { return };
+    fs_err::remove_dir_all(home.join(".claude/skills/switch/hooks")).unwrap();
+    assert_switches_without_the_mod(&home);
+}
+
+#[test]
+fn a_claude_that_relaunches_itself_is_followed() {
+    let Some((home, screen)) = talking(NoPty, json!({}), "") else { return };
+    let _shown = ShowOnPanic(&home, &screen);
+    let was_fullscreen = screen.view(|view| view.alternate_screen());
+    screen.type_line(if was_fullscreen { "/tui default" } else { "/tui fullscreen" });
+    screen.wait_until("the other renderer", |view| {
+        view.alternate_screen() != was_fullscreen && view.at_prompt()
+    });
+    talk(&home, &screen, "work", "still here");
+    home.switchctl(["switch", "personal"]).ok();
+    wait_on(&home, &screen, "personal");
+}
