@@ -3,8 +3,8 @@
 use anyhow::{Result, ensure};
 
 use crate::release::Release;
-use crate::tools;
-use crate::workspace::{Run, cargo};
+use crate::workspace::Run;
+use crate::{demo, tools};
 
 /// The fastest other statusline that we know of.
 const PEER: &str = "@cometix/ccline-linux-x64@1.1.2";
@@ -14,7 +14,5 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     ensure!(is_supported, "the benchmarks run on x86-64 Linux only");
     let peer = tools::fetch_from_npm(PEER, "ccline-1.1.2", "ccline")?;
     let bins = Release::new()?.build()?;
-    let mut bench = cargo("run");
-    bench.args(["--locked", "--package=switch-testkit", "--bin=bench", "--"]);
-    bench.arg(bins).arg(peer).args(args).run()
+    demo::with_real_claude("bench", &bins)?.arg(peer).args(args).run()
 }

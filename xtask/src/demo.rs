@@ -25,12 +25,12 @@ pub(crate) fn play(bins: &Path, check: bool) -> Result<()> {
     with_real_claude("demo", bins)?.args(check.then_some("--check")).run()
 }
 
-/// One of the test kit's programs that run the binaries in `bins` with the pinned Claude Code.
-pub(crate) fn with_real_claude(program: &str, bins: &Path) -> Result<Command> {
+/// One of the programs in `crates/devtools`, with the pinned Claude Code and `dir` as its argument.
+pub(crate) fn with_real_claude(program: &str, dir: &Path) -> Result<Command> {
     ensure!(cfg!(target_os = "linux"), "this runs on Linux only");
     tools::fetch_claude()?;
     let mut run = cargo("run");
-    run.args(["--locked", "--package=switch-testkit", "--bin", program, "--"]).arg(bins);
+    run.args(["--locked", "--package=switch-devtools", "--bin", program, "--"]).arg(dir);
     run.env("SWITCHCTL_TOOLS", tools::dir());
     Ok(run)
 }

@@ -7,6 +7,7 @@ mod cross;
 mod demo;
 mod dist;
 mod install;
+mod module;
 mod packages;
 mod pictures;
 mod release;
@@ -39,6 +40,12 @@ const TASKS: &[Task] = &[
         args: "[CARGO TEST ARGS]",
         about: "Fetch the pinned Claude Code and run every test",
         run: test::run,
+    },
+    Task {
+        name: "mod",
+        args: "",
+        about: "Run the type checker and the linter on the mod",
+        run: module::run,
     },
     Task {
         name: "soak",

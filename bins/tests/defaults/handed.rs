@@ -75,7 +75,7 @@ fn claude_starts_on_a_full_disk_with_its_pipes_unread() {
             mkdir -p $dir; mount -t tmpfs -o size=4k full $dir; head -c 4096 /dev/zero > $dir/all
         done
         exec bash -c 'claude-personal --mcp-config <(echo servers)'";
-    let Some(claude) = with_own_mounts(&home, script) else { return };
+    let Some(claude) = home.with_own_mounts(script) else { return };
     let screen = claude.screen_sized(250, 50);
     screen.wait_for_prompt();
     screen.type_line("hello");
@@ -86,7 +86,7 @@ fn claude_starts_on_a_full_disk_with_its_pipes_unread() {
     assert_eq!(home.read(pipe), "servers\n");
 
     let plain = script.replace(" --mcp-config <(echo servers)", "");
-    let screen = with_own_mounts(&home, &plain).unwrap().screen_sized(250, 50);
+    let screen = home.with_own_mounts(&plain).unwrap().screen_sized(250, 50);
     screen.wait_for_prompt();
     assert!(screen.view(|view| view.printed("No space left on device")));
 }

@@ -54,7 +54,7 @@ fn the_machines_files_count_too() {
     for file in ["managed-settings.json", "managed-settings.d/10-hooks.json"] {
         let path = home.write(format!("etc/claude-code/{file}"), r#"{"disableAllHooks": true}"#);
         let cause = format!("/etc/claude-code/{file} sets `disableAllHooks`");
-        let run = |line| with_own_mounts(&home, &format!("mount --bind ~/etc /etc; exec {line}"));
+        let run = |line| home.with_own_mounts(&format!("mount --bind ~/etc /etc; exec {line}"));
         let Some((doctor, claude)) = run("switchctl doctor").zip(run("claude")) else { return };
         doctor.run().exits(1).says(&cause);
         let screen = claude.screen_sized(250, 50);

@@ -92,14 +92,3 @@ pub(crate) fn listed(home: &Home, name: &str) -> Value {
     let list = home.switchctl(["list", "--json"]).ok().json();
     list["accounts"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap().clone()
 }
-
-/// A shell script in a mount namespace of its own, if this machine allows one.
-pub(crate) fn with_own_mounts<'a>(home: &'a Home, script: &str) -> Option<Cmd<'a>> {
-    let unshare = cfg!(target_os = "linux").then(|| tool("unshare"))??;
-    let shell = || home.command(&unshare).args(["--mount", "--propagation=private", "sh", "-ec"]);
-    if shell().arg("true").run().code != 0 {
-        skip("a mount namespace needs root");
-        return None;
-    }
-    Some(shell().arg(script))
-}

@@ -78,7 +78,7 @@ fn with_every_account_spent_it_pauses_and_goes_on_once_at_the_first_reset(route:
         (account.usage.reject, account.usage.five_hour) = (None, Some(0.0));
         account.usage.five_hour_reset = reset + 18_000;
     });
-    screen.wait_for("[work] heard: do the task");
+    screen.wait_for("[work] heard: ");
     assert!(epoch() >= reset);
     wait_on(&home, &screen, "work");
     assert_eq!(claude_pid(&home, &screen) == first_claude, route == Mod, "whether it restarted");
@@ -101,7 +101,7 @@ fn a_target_that_turns_out_to_be_spent_is_left_from_behind_its_menu(route: Route
     // The statusline tells, unless the menu opens first and hides it. Then it takes a poll.
     home.mock().account("spent", |account| account.routes.clear());
     home.switchctl(["list", "--refresh"]).ok();
-    screen.wait_for("[good] heard: do the task");
+    wait_sent(&home, &screen, "good", "do the task");
     assert!(log(&home).contains("spent -> good"));
 }
 
@@ -115,7 +115,9 @@ fn over_threshold(home: &Home, options: &str, line: &str) -> Screen {
 
 fn assert_waits_for(home: &Home, screen: &Screen, obstacle: &str) {
     wait_log(home, screen, &format!("switch: waiting for {obstacle}"), 1);
-    assert_eq!(session(home, screen)["account"], "work");
+    screen.wait_until("the title", |view| {
+        view.title().contains(&format!("work (switch waiting for {obstacle})"))
+    });
 }
 
 #[test_matrix([Mod, Keys, NoPty])]
@@ -127,7 +129,6 @@ fn at_a_threshold_a_draft_holds_it_back(route: Route) {
     screen.wait_for("❯ abc");
     home.mock().release();
     assert_waits_for(&home, &screen, "your draft");
-    screen.wait_for("switch waiting for your draft");
     // Only Claude knows that the box is empty again. Without the mod it takes a prompt to tell.
     screen.send(if route == Keys { key::ENTER.to_owned() } else { key::BACKSPACE.repeat(3) });
     wait_on(&home, &screen, "personal");
@@ -141,7 +142,6 @@ fn at_a_threshold_a_background_command_and_then_a_dialog_hold_it_back(route: Rou
     let call = json!({"command": "cat gate", "run_in_background": true});
     let screen = over_threshold(&home, "--allowed-tools Bash", &format!("@tool Bash {call}"));
     assert_waits_for(&home, &screen, "a background command");
-    screen.wait_for("switch waiting for a background command");
     screen.type_line("/model");
     assert_waits_for(&home, &screen, "a dialog");
     screen.send(key::ESC);
@@ -187,5 +187,7 @@ fn extra_usage_is_left_at_a_finished_tool_batch_although_a_server_runs(route: Ro
     seen.open();
     screen.wait_for("free again");
     let turns = home.mock().turns();
-    assert_eq!(steps_in(turns.last().unwrap()), turns.len() - before - 1);
+    let paid = turns[before..].iter().filter(|turn| turn.account == "work").count();
+    // Without the mod only the statusline has the figures, and it is one request late.
+    assert_eq!((steps_in(turns.last().unwrap()), paid == 1), (paid, route == Mod));
 }

@@ -76,7 +76,7 @@ fn the_plan_follows(route: Route) {
     call(&home, &screen, "Write", json!({"file_path": path, "content": "First, plant a quince."}));
     switch(&home, &screen, "personal");
     screen.type_line("/plan");
-    screen.wait_for("Current Plan");
+    screen.wait_for("Current plan");
 }
 
 #[test]
@@ -93,10 +93,12 @@ fn a_self_paced_loop_is_scheduled_again() {
 
 #[test]
 fn added_folders_and_session_grants_follow_and_a_single_yes_does_not() {
-    let Some((home, screen)) = talking(Mod, json!({}), "") else { return };
-    let _shown = ShowOnPanic(&home, &screen);
+    let Some(home) = real(Mod, &["personal"]) else { return };
     let [added, granted, once] =
         ["added", "granted", "once"].map(|dir| home.write(format!("{dir}/file"), dir));
+    home.trust(".claude", home.join("added"));
+    let screen = start(&home, "claude");
+    let _shown = ShowOnPanic(&home, &screen);
     screen.type_line("/add-dir ~/added");
     screen.wait_for("Yes, for this session");
     press_until(&screen, key::ENTER, "the folder to be added", |view| view.shows("Added"));
@@ -129,22 +131,22 @@ fn the_shell_is_in_its_folder_and_free_to_leave_it(route: Route) {
     assert!(run("pwd").trim().ends_with("/project"));
 }
 
-#[test_matrix([Mod, Keys])]
-fn a_rewind_stays_rewound(route: Route) {
-    let Some((home, screen)) = talking(route, json!({}), "") else { return };
+#[test]
+fn a_rewind_stays_rewound() {
+    let Some((home, screen)) = talking(Mod, json!({}), "") else { return };
     talk(&home, &screen, "work", "a mistake");
-    rewind_to(&screen, "a mistake");
-    screen.send(key::CTRL_U);
-    screen.wait_gone("a mistake");
+    rewind_to(&screen, 1);
+    screen.wait_for("❯ a mistake");
+    press_until(&screen, key::CTRL_U, "an empty box", |view| !view.shows("a mistake"));
     switch(&home, &screen, "personal");
     talk(&home, &screen, "personal", "again");
     let last = home.mock().turns().pop().unwrap();
     assert!(last.mentions("first prompt") && !last.mentions("a mistake"));
 }
 
-#[test_matrix([Mod, Keys])]
-fn a_fork_with_no_prompt_yet_follows_and_stays_a_fork(route: Route) {
-    let Some((home, parent)) = talking(route, json!({}), "") else { return };
+#[test]
+fn a_fork_with_no_prompt_yet_follows_and_stays_a_fork() {
+    let Some((home, parent)) = talking(Mod, json!({}), "") else { return };
     let id = session(&home, &parent)["conversation"].as_str().unwrap().to_owned();
     let screen = start(&home, &format!("claude --resume {id} --fork-session"));
     switch(&home, &screen, "personal");

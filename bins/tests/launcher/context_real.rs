@@ -209,7 +209,7 @@ fn esc_during_the_brief_clears_nothing(route: Route) {
     screen.type_line("/switch context now");
     screen.wait_for("half a brief");
     screen.send(key::ESC);
-    wait_log(&home, &screen, "the brief was interrupted", 1);
+    wait_log(&home, &screen, "handoff: called off", 1);
     wait_idle(&home, &screen);
     talk(&home, &screen, "work", "still here");
     assert!(
@@ -238,7 +238,7 @@ fn a_permission_dialog_is_never_typed_into(route: Route) {
     screen.wait_for("touch by-the-brief");
     screen.wait_for("Do you want to proceed?");
     screen.send(key::ESC);
-    wait_log(&home, &screen, "the brief was interrupted", 1);
+    wait_log(&home, &screen, "handoff: called off", 1);
     assert!(home.exists("project/before") && !home.exists("project/by-the-brief"));
     assert!(!log(&home).contains("/clear"));
 }

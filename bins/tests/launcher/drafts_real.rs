@@ -15,7 +15,7 @@ const CTRL_S: &str = "\x13";
 fn wait_kept(route: Route, home: &Home, screen: &Screen, text: &str) {
     let _shown = ShowOnPanic(home, screen);
     if route == Keys {
-        screen.wait_for("what you had typed is saved in");
+        screen.wait_until("the notice", |view| view.printed("saved"));
         assert!(drafts(home).concat().contains(text), "{:?}", drafts(home));
     } else {
         screen.wait_for(&format!("❯ {text}"));
@@ -160,7 +160,7 @@ fn the_rest_of_a_wrapped_draft_is_neither_sent_nor_destroyed(route: Route) {
 #[test_matrix([Mod, Keys])]
 fn claude_is_not_ended_while_the_editor_is_open(route: Route) {
     let Some(mut home) = real(route, &["personal"]) else { return };
-    let editor = "trap ': >~/interrupted' INT; : >~/editing; until read -r _; do :; done; echo edited >\"$1\"";
+    let editor = r#"stty raw; : >~/editing; head -c1 >~/key; : >~/interrupted; head -c1 >~/key; echo edited >"$1""#;
     let editor = home.script("editor", editor);
     home.set_env("VISUAL", editor);
     let screen = start(&home, "claude");
@@ -206,7 +206,7 @@ fn a_prompt_that_a_rewind_puts_back_is_a_draft(route: Route) {
     let Some((home, screen)) = talking(route, json!({}), "--model haiku") else { return };
     talk(&home, &screen, "work", "second prompt");
     let _shown = ShowOnPanic(&home, &screen);
-    rewind_to(&screen, "first prompt");
+    rewind_to(&screen, 0);
     home.switchctl(["context", "now"]).ok();
     wait_log(&home, &screen, "handoff: waiting for your draft", 1);
     assert!(!log(&home).contains("Write a handoff"));

@@ -1,5 +1,6 @@
 //! What the user changed in the real Claude Code, and finds again after a switch.
 
+use serde_json::json;
 use switch_testkit::{Home, Request, Screen, key};
 use test_case::test_matrix;
 
@@ -62,6 +63,7 @@ fn a_worktree_and_a_name_follow_before_the_first_prompt_and_after_it(route: Rout
 #[test_matrix([Mod, Keys])]
 fn plan_mode_follows_although_no_hook_has_told_of_it(route: Route) {
     let Some(home) = real(route, &["personal"]) else { return };
+    configure(&home, json!({"auto": {"draft_seconds": 0}}));
     let screen = start(&home, "claude --permission-mode acceptEdits");
     talk(&home, &screen, "work", "hello");
     screen.type_line("/plan");

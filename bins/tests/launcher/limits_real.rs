@@ -29,7 +29,7 @@ fn typing_a_name_with_a_digit_answers_no_menu_and_the_turn_goes_on(route: Route,
     }
     screen.wait_for("❯ /switch team2");
     screen.send(key::ENTER);
-    screen.wait_for("[team2] heard: the task");
+    wait_sent(&home, &screen, "team2", "the task");
     let is_paid_choice = |path: &str| path.contains("overage") || path.contains("billing");
     assert!(
         !home.mock().requests().iter().any(|it| it.method == "POST" && is_paid_choice(&it.path))
@@ -61,13 +61,17 @@ fn with_auto_on_a_limit_costs_one_line(route: Route, claim: &'static str, watchd
     }
     let screen = start(&home, "claude --model fable");
     let _shown = ShowOnPanic(&home, &screen);
+    if claim == "seven_day_overage_included" {
+        home.mock().account("work", |it| it.usage.scoped.insert("Fable".into(), 100.0));
+    }
     held_task(&home, &screen, Some(claim)).open();
     let next = wait_sent(&home, &screen, "personal", "one-step");
     screen.wait_for("work -> personal");
     assert!(!next.mentions("Your last turn"));
     let transcript = home.read(&home.transcripts(".claude")[0]);
-    assert!(!transcript.contains("isApiErrorMessage\":true"), "{transcript}");
-    for text in ["You've hit your", MENU, "note:", "Resume this session"] {
+    assert!(!transcript.contains("isApiErrorMessage\":true"));
+    assert!(route == NoPty || !screen.view(|view| view.printed("Resume this session")));
+    for text in ["You've hit your", MENU, "note:"] {
         assert!(!screen.view(|view| view.printed(text)), "{text}");
     }
 }

@@ -1,13 +1,12 @@
 //! `/switch` and the picker as the mod makes them, and what happens where it cannot load.
 
 use serde_json::json;
-use switch_testkit::{Home, Screen, key};
+use switch_testkit::{Home, Screen, eventually, key};
 use test_case::test_matrix;
 
 use crate::rig::Route::*;
 use crate::rig::*;
 
-const PICKER_KEY: [&str; 2] = ["\x18", "s"];
 const PICKER: &str = "Enter moves this conversation";
 
 #[test_matrix([Mod, NoPty])]
@@ -46,9 +45,22 @@ fn in_mid_turn_it_moves_before_the_next_request_and_the_turn_goes_on(route: Rout
     );
 }
 
+/// Claude drops a chord whose keys it reads at once. In a turn, its spinner shows that it has looked.
 fn open_picker(screen: &Screen) {
-    PICKER_KEY.iter().for_each(|key| screen.send(key));
-    screen.wait_for(PICKER);
+    let wait_frames = |frames| {
+        for _ in 0..frames {
+            let before = screen.view(|view| view.raw().len());
+            screen
+                .wait_until("the spinner", |view| view.raw().len() > before || view.shows(PICKER));
+        }
+    };
+    eventually("the picker", || {
+        screen.send("\x18");
+        wait_frames(3);
+        screen.send("s");
+        wait_frames(30);
+        screen.view(|view| view.shows(PICKER))
+    });
 }
 
 #[test_matrix(["default", "fullscreen"])]

@@ -1,5 +1,7 @@
 //! A home that has been set up, and the waits that every test here needs.
 
+use std::time::{Duration, Instant};
+
 use serde_json::{Value, json};
 use switch_testkit::{Call, Gate, Home, Reply, Request, Screen, View, eventually, home, key};
 
@@ -95,14 +97,18 @@ pub(crate) fn held_task(home: &Home, screen: &Screen, claim: Option<&'static str
     gate
 }
 
-/// Presses `key` until `done`, since a dialog ignores keys for a moment after it has opened.
+/// Presses `key` until `done`. A dialog ignores keys for a moment after it has opened, and shows
+/// nothing of that, so a press that has had no effect after a while is repeated.
 #[track_caller]
 pub(crate) fn press_until(screen: &Screen, key: &str, what: &str, done: impl Fn(&View) -> bool) {
+    let mut pressed: Option<Instant> = None;
     eventually(what, || {
-        screen.view(&done) || {
+        let is_done = screen.view(&done);
+        if !is_done && pressed.is_none_or(|at| at.elapsed() > Duration::from_millis(1500)) {
             screen.send(key);
-            false
+            pressed = Some(Instant::now());
         }
+        is_done
     });
 }
 
@@ -200,12 +206,19 @@ pub(crate) fn submitted(route: Route, line: &str) -> String {
     format!("{}: {line}", if route == Route::Keys { "typed" } else { "sent" })
 }
 
-/// Rewinds the conversation to before `prompt`, which Claude puts back in the box.
-pub(crate) fn rewind_to(screen: &Screen, prompt: &str) {
+/// Rewinds the conversation to before its prompt number `nth`, which Claude puts back in the box.
+pub(crate) fn rewind_to(screen: &Screen, nth: usize) {
     screen.type_line("/rewind");
     screen.wait_for("Rewind");
-    press_until(screen, key::UP, "the prompt is chosen", |view| {
-        view.count(&format!("❯ {prompt}")) == 2
+    press_until(screen, key::UP, "the oldest prompt", |view| view.count("❯ first prompt") == 2);
+    if nth > 0 {
+        screen.send(key::DOWN.repeat(nth));
+        screen.wait_until("a later prompt", |view| view.count("❯ first prompt") == 1);
+    }
+    screen.send(key::ENTER);
+    screen.wait_for("1. Restore conversation");
+    press_until(screen, "1", "the rewind", |view| !view.text().contains("Rewind"));
+    screen.wait_until("the prompt to be back", |view| {
+        view.at_prompt() && view.count("heard:") == nth
     });
-    press_until(screen, key::ENTER, "the rewind is done", |view| !view.text().contains("Rewind"));
 }

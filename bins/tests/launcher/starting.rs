@@ -106,7 +106,7 @@ fn without_a_pty_the_title_is_ours_and_a_switch_works() {
     assert_eq!(screen.title(), "claude: work");
     talk(&home, &screen, "work", "hello");
     screen.type_line("/switch context now");
-    screen.wait_for("cannot hand off: no PTY");
+    screen.wait_for("cannot hand off: no mod and no PTY");
     screen.type_line("/switch");
     screen.wait_until("the new title", |view| {
         view.title() == "claude: personal" && view.shows("note:")
@@ -127,6 +127,7 @@ fn a_missing_claude_is_127_and_an_unknown_account_never_becomes_another() {
 #[test]
 fn damaged_state_does_not_stop_claude() {
     let home = fake(&["personal"]);
+    home.command("claude-personal").arg("-p").run().ok();
     home.write(".claude-switch/accounts.json", "{ cut off");
     home.write(".claude-switch/config.json", "]");
     let screen = start_unlisted(&home, "claude-personal");

@@ -7,16 +7,16 @@ use serde_json::Value;
 use switch_testkit::{Home, Screen, eventually, key};
 
 use crate::footprint::Footprint;
-use crate::rig::{ShowOnPanic, fake, real, session, start, starts, wait_idle};
+use crate::rig::{ShowOnPanic, fake, session, starts};
 use crate::steps::{amount, arrive, launcher_files, leave, rng, say, switch, talking};
 
-const ACCOUNTS: [&str; 4] = ["work", "b", "c", "d"];
+pub(crate) const ACCOUNTS: [&str; 4] = ["work", "b", "c", "d"];
 
 /// What the allocator may keep for a launcher's passing threads. It has that after some fifty
 /// switches, and no more after a thousand.
-const SLACK_KB: usize = 1024;
+pub(crate) const SLACK_KB: usize = 1024;
 
-fn another(rng: &mut Rng, than: &str) -> &'static str {
+pub(crate) fn another(rng: &mut Rng, than: &str) -> &'static str {
     let others: Vec<_> = ACCOUNTS.into_iter().filter(|name| *name != than).collect();
     rng.choice(others).unwrap()
 }
@@ -128,38 +128,4 @@ fn one_launcher_stops_growing() {
     go_half_way();
     let end = middle.assert_regained(amount(SLACK_KB, 128));
     println!("one launcher: {middle} after {half} switches, {end} after {}", 2 * half);
-}
-
-#[test]
-fn the_real_claude_keeps_every_message_through_every_switch() {
-    let Some(home) = real(&ACCOUNTS[1..]) else { return };
-    let (screen, mut rng, total) = (start(&home, "claude"), rng(), amount(2, 100));
-    let _shown = ShowOnPanic(&home, &screen);
-    let message = |number: usize| format!("message {number}.");
-    say(&screen, "work", &message(0));
-    let first = Footprint::at_rest(screen.pid());
-    let mut route = vec!["work"];
-    for number in 1..=total {
-        let to = another(&mut rng, route[number - 1]);
-        wait_idle(&home, &screen);
-        switch(&screen, to);
-        wait_idle(&home, &screen);
-        say(&screen, to, &message(number));
-        route.push(to);
-    }
-    let last = first.assert_regained(SLACK_KB);
-    wait_idle(&home, &screen);
-    leave(&screen);
-
-    let turns = home.mock().turns();
-    assert_eq!(Vec::from_iter(turns.iter().map(|turn| turn.account.as_str())), route);
-    for (number, turn) in turns.iter().enumerate() {
-        let answer = |earlier: usize| format!("[{}] heard: {}", route[earlier], message(earlier));
-        let lost = (0..number).find(|&earlier| !turn.mentions(&answer(earlier)));
-        assert_eq!(lost, None, "turn {number} was sent without an earlier reply");
-        assert!(!turn.mentions("/switch"));
-    }
-    assert_eq!(home.transcripts(".claude").len(), 1);
-    assert_eq!(launcher_files(&home), [""; 0]);
-    println!("{total} switches of the real Claude Code: from {first} to {last}");
 }

@@ -15,3 +15,4 @@ mod places;
 mod rig;
 mod socket;
 mod steps;
+mod words;

@@ -207,6 +207,8 @@ pub enum Answer {
     Pause(String),
     /// SessionStart: give this to the model.
     Context(String),
+    /// UserPromptSubmit: give this to the model with the prompt.
+    WithPrompt(String),
     /// SessionStart, after a switch.
     Arrival(Arrival),
 }
@@ -242,6 +244,9 @@ impl Answer {
                 "hookSpecificOutput": {"hookEventName": Kind::UserPromptSubmit, "suppressOriginalPrompt": true},
             }),
             Self::Pause(reason) => json!({"continue": false, "stopReason": reason}),
+            Self::WithPrompt(text) => json!({
+                "hookSpecificOutput": {"hookEventName": Kind::UserPromptSubmit, "additionalContext": text},
+            }),
             Self::Context(text) => json!({
                 "hookSpecificOutput": {"hookEventName": Kind::SessionStart, "additionalContext": text},
             }),

@@ -228,6 +228,8 @@ pub enum ToMod {
     Save,
     /// Answer with [`FromMod::Collected`].
     Collect,
+    /// Answer with [`FromMod::Input`]. In its first moments Claude reports no change by itself.
+    Read,
     /// Put this draft in the input box.
     Fill(Draft),
     /// Tell a subagent to go on.

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 
 use camino::Utf8Path;
+use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 
 use crate::hook::TASK_NOTIFICATION;
@@ -18,6 +19,33 @@ struct Line {
     operation: String,
     #[serde(deserialize_with = "or_default")]
     content: String,
+    #[serde(deserialize_with = "or_default")]
+    timestamp: Option<Timestamp>,
+}
+
+/// A command that left the input box at about this time. While a mod is loaded, the line that
+/// queues a command does not say which.
+#[derive(Clone, Debug)]
+pub struct Entered {
+    /// When.
+    pub at: Timestamp,
+    /// The whole line.
+    pub text: String,
+}
+
+impl Line {
+    fn fill_in(&mut self, entered: &mut Vec<Entered>) {
+        let Some(time) =
+            self.timestamp.filter(|_| self.operation == "enqueue" && self.content.is_empty())
+        else {
+            return;
+        };
+        let distance = |at: usize| entered[at].at.duration_since(time).abs();
+        let nearest = (0..entered.len()).min_by_key(|&at| distance(at));
+        if let Some(at) = nearest.filter(|&at| distance(at) < SignedDuration::from_secs(2)) {
+            self.content = entered.remove(at).text;
+        }
+    }
 }
 
 #[derive(Default)]
@@ -28,7 +56,7 @@ struct Queue {
 }
 
 impl Queue {
-    fn follow(&mut self, Line { kind, operation, content }: Line) {
+    fn follow(&mut self, Line { kind, operation, content, .. }: Line) {
         let is_users = |text: &String| !text.starts_with(TASK_NOTIFICATION);
         // The user's prompts go before the reports of background tasks.
         let next = self.waiting.iter().position(is_users).unwrap_or_default();
@@ -45,7 +73,11 @@ impl Queue {
 }
 
 /// What the user queued after the first `offset` bytes of a transcript and Claude never sent, in order.
-pub fn unsent(transcript: &Utf8Path, offset: u64) -> io::Result<Vec<String>> {
+pub fn unsent(
+    transcript: &Utf8Path,
+    offset: u64,
+    mut entered: Vec<Entered>,
+) -> io::Result<Vec<String>> {
     let Some(mut file) = switch_files::if_present(fs_err::File::open(transcript))? else {
         return Ok(Vec::new());
     };
@@ -55,7 +87,9 @@ pub fn unsent(transcript: &Utf8Path, offset: u64) -> io::Result<Vec<String>> {
     for line in BufReader::new(file).split(b'\n') {
         let line = line?;
         if !queue.taken.is_empty() || finder.find(&line).is_some() {
-            queue.follow(serde_json::from_slice(&line).unwrap_or_default());
+            let mut line: Line = serde_json::from_slice(&line).unwrap_or_default();
+            line.fill_in(&mut entered);
+            queue.follow(line);
         }
     }
     let all = queue.taken.into_iter().chain(queue.waiting);
@@ -76,7 +110,7 @@ mod tests {
         };
         let file = tempfile::NamedTempFile::new().unwrap();
         fs_err::write(file.path(), steps.iter().map(line).collect::<Vec<_>>().join("\n")).unwrap();
-        unsent(Utf8Path::from_path(file.path()).unwrap(), 0).unwrap()
+        unsent(Utf8Path::from_path(file.path()).unwrap(), 0, Vec::new()).unwrap()
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! What Claude prints, and what it takes from the keyboard and from its environment.
 
 /// How the lines begin in which Claude, as it exits, says how to resume the conversation.
-pub const RESUME_ADVICE: &str = "\x1b[2mResume this session with";
+pub const RESUME_ADVICE: &str = "Resume this session with:";
 
 /// With this variable set, a resumed Claude continues a turn that was cut short, with no new prompt.
 pub const RESUME_TURN_VARIABLE: &str = "CLAUDE_CODE_RESUME_INTERRUPTED_TURN";

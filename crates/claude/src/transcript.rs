@@ -123,6 +123,13 @@ fn limit(quota: Option<Quota>) -> Limit {
     Limit { kind, resets_at }
 }
 
+/// Where the transcript that was at `path` is now, if it has gone to another project's folder.
+pub fn moved(path: &Utf8Path) -> Option<Utf8PathBuf> {
+    let (name, history) = (path.file_name().filter(|_| !path.exists())?, path.parent()?.parent()?);
+    let projects = history.read_dir_utf8().ok()?.flatten();
+    projects.map(|project| project.path().join(name)).find(|path| path.exists())
+}
+
 /// The colour that `/color` last gave the conversation.
 pub fn colour(path: &Utf8Path) -> Option<String> {
     // Claude repeats this line near the end of the file as the conversation grows.

@@ -34,6 +34,8 @@ pub fn run(
     match args {
         [flag] if flag == RELAY => drop(relay(env, input, output)),
         [flag, words] if flag == SLASH => {
+            // Claude shows a mod's lines as plain text.
+            let env = &env.clone().with(vars::NO_COLOR, "1");
             let text = match StateDir::locate(env) {
                 Ok(state) => Guard { env, state, connection: None }.slash(words),
                 Err(error) => describe(&error),

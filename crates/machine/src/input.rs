@@ -21,6 +21,8 @@ const CONFIRMATION: Duration = Duration::from_secs(15);
 pub(crate) struct Input {
     content: InputBox,
     last_key: Option<Duration>,
+    /// When Claude last ran a command of ours. It clears the box a moment later.
+    last_command: Option<Duration>,
     /// The line that Claude has yet to confirm, and the time by which it has to.
     submitted: Option<(Line, Duration)>,
 }
@@ -47,9 +49,13 @@ impl Input {
         self.last_key.is_none_or(|last| step.has_come(last + quiet))
     }
 
-    /// Whether Claude has had the time to act on the last key.
+    /// Whether Claude has had the time to act on the last key or command.
     pub(crate) fn has_settled(&self, step: &mut Step<'_>) -> bool {
-        self.has_rested(KEY_SETTLES, step)
+        self.last_key.max(self.last_command).is_none_or(|last| step.has_come(last + KEY_SETTLES))
+    }
+
+    pub(crate) fn on_command_ran(&mut self, now: Duration) {
+        (self.submitted, self.last_command) = (None, Some(now));
     }
 
     /// Whether a move that cannot wait for ever has waited long enough for the draft.

@@ -118,7 +118,7 @@ impl Machine {
             Seen::UserActed { at } => self.on_user_acted(at, step),
             Seen::InputChanged(content) => self.claude.input.set_content(content),
             Seen::InputHeld => self.hold.confirm(),
-            Seen::LineTaken => drop(self.claude.input.confirm()),
+            Seen::LineTaken => self.claude.input.on_command_ran(step.now),
             Seen::Requested { id, switch, inside } => self.on_requested(id, switch, inside, step),
             Seen::HungUp { id, heard } => self.on_hung_up(id, heard, step),
             Seen::Ordered { id, order } => self.on_order(id, order, step),

@@ -11,6 +11,9 @@ use crate::step::Step;
 /// Claude still says that it is idle for a moment after it has taken a prompt.
 const SLOW_TO_SAY_BUSY: Duration = Duration::from_secs(2);
 
+/// A Claude that has been idle for this long since it came up is not going to resume a turn.
+const SLOW_TO_RESUME: Duration = Duration::from_secs(5);
+
 /// The conversation's own turn, as against its subagents'.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Turn(State);
@@ -19,6 +22,8 @@ pub(crate) struct Turn(State);
 enum State {
     #[default]
     None,
+    /// Claude was started at this time to go on with a turn, and there has been no sign of that.
+    Expected { heard: Duration },
     /// The user has sent a prompt, and its first request has not gone yet.
     Attended { heard: Duration },
     /// `heard` is when there was last a sign of it.
@@ -39,6 +44,14 @@ impl Turn {
         self.0 = State::Attended { heard: now };
     }
 
+    pub(crate) fn expect(&mut self, now: Duration) {
+        self.0 = State::Expected { heard: now };
+    }
+
+    pub(crate) fn is_only_expected(self) -> bool {
+        matches!(self.0, State::Expected { .. })
+    }
+
     pub(crate) fn go_on(&mut self, now: Duration) {
         self.0 = State::Running { heard: now };
     }
@@ -49,9 +62,12 @@ impl Turn {
 
     /// Whether Claude is back at its prompt although the turn's end was never reported.
     pub(crate) fn has_vanished(self, step: &Step<'_>) -> bool {
-        let (State::Attended { heard } | State::Running { heard }) = self.0 else { return false };
-        matches!(step.activity, Activity::Idle | Activity::RunningCommand)
-            && step.now >= heard + SLOW_TO_SAY_BUSY
+        let due = match self.0 {
+            State::None => return false,
+            State::Expected { heard } => heard + SLOW_TO_RESUME,
+            State::Attended { heard } | State::Running { heard } => heard + SLOW_TO_SAY_BUSY,
+        };
+        matches!(step.activity, Activity::Idle | Activity::RunningCommand) && step.now >= due
     }
 }
 

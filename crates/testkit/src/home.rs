@@ -189,6 +189,20 @@ impl Home {
     }
 }
 
+impl Home {
+    /// A shell script in a mount namespace of its own, if this machine allows one.
+    pub fn with_own_mounts(&self, script: &str) -> Option<Cmd<'_>> {
+        let unshare = cfg!(target_os = "linux").then(|| crate::tool("unshare"))??;
+        let shell =
+            || self.command(&unshare).args(["--mount", "--propagation=private", "sh", "-ec"]);
+        if shell().arg("true").run().code != 0 {
+            crate::skip("a mount namespace needs root");
+            return None;
+        }
+        Some(shell().arg(script))
+    }
+}
+
 impl Drop for Home {
     fn drop(&mut self) {
         self.brand.end_all();

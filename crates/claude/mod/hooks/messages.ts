@@ -41,7 +41,7 @@ export type Answer = { type: 'answer' | 'rows'; id: number; retry?: boolean; row
 export type Order =
   | { type: 'show' | 'submit'; text: string }
   | { type: 'run'; command: string; args: string }
-  | { type: 'save' | 'collect' }
+  | { type: 'save' | 'collect' | 'read' }
   | ({ type: 'fill' } & PromptBox)
   | { type: 'resume'; agent: string; text: string }
   | ({ type: 'wake' } & Wakeup)

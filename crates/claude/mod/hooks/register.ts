@@ -14,6 +14,8 @@ const PICKER = 'switchctl-accounts'
 /** A reply that has said nothing for this long may be Claude waiting out a limit by itself. */
 const STALLED_MS = 1500
 
+const ENDING_MS = 5000
+
 let guard = ''
 let link: Child | undefined
 let welcome: Welcome | undefined
@@ -66,6 +68,8 @@ async function ask($: Api, question: Question, unless?: Promise<unknown>): Promi
   // A hook may wait for ever only while a call of its own is under way.
   while (!isOver) await Promise.race([over, receive($).catch(() => over)])
   waiting.delete(id)
+  // The link goes first when Claude is ended, and a held request must not slip out after it.
+  if (!link && unless) await Promise.race([unless, $.clock.sleep(ENDING_MS)])
   const given = link && (await over)
   if (!given) tell($, { type: 'left', id })
   return given
@@ -86,6 +90,8 @@ async function obey($: Api, order: Order): Promise<unknown> {
       })
     case 'collect':
       return collect($)
+    case 'read':
+      return noteInput($, await $.prompt.read())
     case 'fill':
       return $.prompt.fill({ text: order.text, cursor: order.cursor })
     case 'resume':
@@ -249,7 +255,7 @@ export const register: Register = on => {
     if (!welcome.holds_requests) return next(e)
     on('turn.step', async function* ($, e, next) {
       const subagent = e.agentId !== undefined
-      const aborted = new Promise(resolve => next.signal.addEventListener('abort', resolve))
+      const aborted = new Promise<void>(resolve => next.signal.addEventListener('abort', resolve))
       const limits = async () => (await $.session.usage()).rateLimits
       await ask($, { type: 'request', subagent, limits: await limits() }, aborted)
       attempts: while (!next.signal.aborted) {
@@ -271,7 +277,7 @@ export const register: Register = on => {
             const isFailure = chunk.value.stopReason === null && !next.signal.aborted
             const failure = { type: 'failed', subagent, limits: await limits(), retrying: false } as const
             if (isFailure && (await ask($, failure, aborted))?.retry) continue attempts
-            yield* kept
+            if (!next.signal.aborted) yield* kept
             return chunk.value
           }
           kept.push(chunk.value)

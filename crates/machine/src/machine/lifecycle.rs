@@ -141,7 +141,7 @@ impl Machine {
         if go_on.is_some() {
             self.pending_prompt = None;
             // Claude begins in a moment, and looks idle until then.
-            self.claude.turn.go_on(step.now);
+            self.claude.turn.expect(step.now);
         } else if left.mid_turn && self.pending_prompt.is_none() {
             self.pending_prompt = Some((PendingPrompt::Stop, step.now));
         }

@@ -322,7 +322,8 @@ impl Machine {
                 return false;
             }
         }
-        let may = self.claude.input.has_settled(step) && self.hold.claim(step);
+        let input = &self.claude.input;
+        let may = !input.awaits_confirmation() && input.has_settled(step) && self.hold.claim(step);
         if may {
             self.claude.input.submit(line, step);
         }

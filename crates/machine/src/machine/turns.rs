@@ -89,7 +89,7 @@ impl Machine {
                     && self.claude.turn.is_attended()
                     && self.claude.evaluation.pause().is_some();
                 if would_pay && !is_wanted {
-                    if held.is_new(step.now) && !self.claude.evaluation.is_asking() {
+                    if held.is_new(step.now) {
                         step.notice(Notice::TurnStopped { reason: StopReason::ExtraUsage });
                     }
                     self.ensure_verdict(step);
@@ -253,8 +253,14 @@ impl Machine {
 
     /// Takes in what no observation reports.
     pub(super) fn catch_up(&mut self, step: &mut Step<'_>) {
+        let is_only_expected = self.claude.turn.is_only_expected();
         if self.claude.turn.has_vanished(step) {
             self.on_turn_interrupted(step);
+            // Claude takes a turn for finished if a command has run since.
+            self.pending_prompt =
+                self.pending_prompt.or(is_only_expected.then_some((PendingPrompt::Stop, step.now)));
+        } else if is_only_expected && step.activity == Activity::Busy {
+            self.claude.turn.go_on(step.now);
         }
         if step.activity == Activity::Idle && !self.claude.turn.is_running() {
             self.claude.tasks = Default::default();

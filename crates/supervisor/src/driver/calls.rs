@@ -110,10 +110,13 @@ impl Driver<'_> {
                 return self.explain(call, input, waiting_for.map(switch_words::waiting_for));
             }
             Answer::Switching { planned, waiting_for } => {
-                let headline = switch_words::headline(&planned, self.wants_colour());
+                let is_for_the_mod =
+                    planned.cause == Cause::SlashCommand && self.claude.module.is_linked();
+                let headline =
+                    switch_words::headline(&planned, self.wants_colour() && !is_for_the_mod);
                 let text = match (planned.cause, waiting_for) {
                     // The next Claude says it all in a moment.
-                    (Cause::SlashCommand, None) if self.claude.module.is_linked() => String::new(),
+                    (_, None) if is_for_the_mod => String::new(),
                     (Cause::SlashCommand, None) => headline,
                     (Cause::SlashCommand, Some(_)) => {
                         format!("{headline}, before the next request")

@@ -73,7 +73,9 @@ impl Driver<'_> {
         let waiting = self.waiting_prompts();
         let claude = &mut self.claude;
         let offset = claude.conversation.size_at_opening();
-        let unsent = planned.resume.as_ref().map(|it| queue::unsent(&it.transcript, offset));
+        let entered = std::mem::take(&mut claude.module.contents.entered);
+        let unsent =
+            planned.resume.as_ref().map(|it| queue::unsent(&it.transcript, offset, entered));
         let mut queued = unsent.and_then(Result::ok).unwrap_or_default();
         // A queued prompt runs its hook too.
         queued.retain(|text| !waiting.contains(text) && !text.starts_with("/switch"));
@@ -150,12 +152,9 @@ impl Driver<'_> {
             }
         }
         // Claude takes no draft under a dialog, nor before it has drawn its prompt.
-        if matches!(self.claude.activity(), Activity::Starting | Activity::Asking) {
-            self.claude.module.deadline = Some(now + Duration::from_millis(25));
-            return;
-        }
-        if !self.unpack_draft(now) {
-            return;
+        let is_ready = !matches!(self.claude.activity(), Activity::Starting | Activity::Asking);
+        if !(is_ready && self.unpack_draft(now)) {
+            return self.claude.module.keep_reading(now);
         }
         let (module, carried) = (&self.claude.module, &mut self.carried);
         carried.queued.drain(..).for_each(|line| module.send(ToMod::entering(&line)));

@@ -97,9 +97,9 @@ impl Driver<'_> {
         if claude.activity() == Activity::Idle {
             claude.conversation.forget_tasks();
         }
+        claude.conversation.follow_cd();
         // A rewind and a fork are written down only with the conversation's next line.
-        let transcript = claude.conversation.current().map(|it| &it.transcript);
-        let size = transcript.and_then(|path| path.metadata().ok()).map(|file| file.len());
+        let size = claude.conversation.size();
         let is_missing = size.is_none() && claude.conversation.on_disk() == OnDisk::Messages;
         let saves = claude.module.is_linked()
             && (std::mem::take(&mut claude.module.is_unsaved) || is_missing);

@@ -4,6 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use switch_claude::args::{Changes, Mode};
 use switch_claude::hook::{Input, Kind, Task};
+use switch_claude::transcript;
 use switch_machine::{Resume, Tasks};
 use switch_protocol::Report;
 
@@ -15,8 +16,8 @@ pub(super) enum OnDisk {
     Nothing,
     /// Any message.
     Messages,
-    /// A message from this time or later.
-    MessageSince(Timestamp),
+    /// The prompt that was accepted `at` this time, when the transcript had this `size`.
+    Prompt { at: Timestamp, size: u64 },
     /// A reply of the model's from this time or later.
     ReplySince(Timestamp),
 }
@@ -31,8 +32,8 @@ pub(super) struct Conversation {
     opened_at: Timestamp,
     /// When the model was last asked, as far as a hook has said.
     asked_at: Option<Timestamp>,
-    /// When the turn's prompt was accepted, until it is known to have joined the conversation.
-    prompted_at: Option<Timestamp>,
+    /// The turn's prompt, until it is known to have joined the conversation.
+    prompt: Option<OnDisk>,
     tasks: Vec<Task>,
     /// The next round of a self-paced loop is scheduled.
     is_looping: bool,
@@ -55,6 +56,20 @@ impl Conversation {
         self.on_disk
     }
 
+    /// How long the transcript is, if there is one.
+    pub(super) fn size(&self) -> Option<u64> {
+        Some(self.current.as_ref()?.transcript.metadata().ok()?.len())
+    }
+
+    /// Finds the transcript again after `/cd`, which moves it and of which no hook tells.
+    pub(super) fn follow_cd(&mut self) {
+        if let Some(current) = &mut self.current
+            && let Some(moved) = transcript::moved(&current.transcript)
+        {
+            (current.transcript, self.shell_folder) = (moved, None);
+        }
+    }
+
     pub(super) fn size_at_opening(&self) -> u64 {
         self.size_at_opening
     }
@@ -62,7 +77,7 @@ impl Conversation {
     /// The time from which a failure in the transcript can be that of the last turn.
     pub(super) fn failed_since(&self) -> Timestamp {
         match self.on_disk {
-            OnDisk::MessageSince(at) | OnDisk::ReplySince(at) => at,
+            OnDisk::Prompt { at, .. } | OnDisk::ReplySince(at) => at,
             OnDisk::Nothing | OnDisk::Messages => self.opened_at,
         }
     }
@@ -86,7 +101,7 @@ impl Conversation {
     pub(super) fn is_between_steps(&self) -> bool {
         self.asked_at.is_some()
             && matches!(self.on_disk, OnDisk::ReplySince(_))
-            && self.prompted_at.is_none()
+            && self.prompt.is_none()
     }
 
     pub(super) fn is_looping(&self) -> bool {
@@ -122,9 +137,9 @@ impl Conversation {
         let current = known.filter(|it| it.id == named.id).cloned().unwrap_or(named);
         let is_empty = input.is_new_conversation() && !briefed;
         self.on_disk = if is_empty { OnDisk::Nothing } else { OnDisk::Messages };
-        self.size_at_opening = current.transcript.metadata().map_or(0, |file| file.len());
         self.opened_at = Timestamp::now();
         (self.current, self.report.context, self.asked_at) = (Some(current), None, None);
+        self.size_at_opening = self.size().unwrap_or_default();
     }
 
     /// Takes in what any hook may tell.
@@ -144,9 +159,10 @@ impl Conversation {
         }
         if let Some(current) = self.current.as_mut().filter(|it| it.id == input.session_id)
             && input.kind != Kind::SessionStart
+            && input.transcript_path != current.transcript
             && !input.transcript_path.as_str().is_empty()
         {
-            current.transcript.clone_from(&input.transcript_path);
+            (current.transcript, self.shell_folder) = (input.transcript_path.clone(), None);
         }
         if let Some(mode) = &input.permission_mode {
             self.changes.mode = Mode::Reported(mode.clone());
@@ -158,7 +174,7 @@ impl Conversation {
             self.changes.named_model = input.requested_model.clone();
         }
         if matches!(input.kind, Kind::PostToolBatch | Kind::Stop) {
-            (self.shell_folder, self.prompted_at) = (Some(input.cwd.clone()), None);
+            (self.shell_folder, self.prompt) = (Some(input.cwd.clone()), None);
             self.on_disk = self.asked_at.map_or(OnDisk::Messages, OnDisk::ReplySince);
             self.asked_at = (input.kind == Kind::PostToolBatch).then(Timestamp::now);
         }
@@ -167,8 +183,8 @@ impl Conversation {
     /// A prompt has been accepted. One of the user's own hooks may still block it.
     pub(super) fn note_prompt(&mut self) {
         if self.asked_at.is_none() {
-            self.asked_at = Some(Timestamp::now());
-            self.prompted_at = self.asked_at;
+            let at = *self.asked_at.insert(Timestamp::now());
+            self.prompt = Some(OnDisk::Prompt { at, size: self.size().unwrap_or_default() });
         }
         if self.on_disk == OnDisk::Nothing {
             self.on_disk = OnDisk::Messages;
@@ -177,14 +193,12 @@ impl Conversation {
 
     /// The turn has got as far as a request, so its prompt has joined the conversation.
     pub(super) fn note_request(&mut self) {
-        if let Some(at) = self.prompted_at.take() {
-            self.on_disk = OnDisk::MessageSince(at);
-        }
+        self.on_disk = self.prompt.take().unwrap_or(self.on_disk);
     }
 
     /// The turn is over without a reply.
     pub(super) fn note_end(&mut self) {
-        (self.asked_at, self.prompted_at) = (None, None);
+        (self.asked_at, self.prompt) = (None, None);
     }
 
     /// Takes in the statusline's news. Returns whether a reply has come since its last, unless the

@@ -110,9 +110,13 @@ impl Driver<'_> {
 
     /// Lets the hook that waits as `id` return, if one does.
     pub(super) fn release_hook(&mut self, id: RequestId) {
-        let call = self.calls.remove(&id);
-        if call.as_ref().and_then(prompt_of).is_some() {
-            self.claude.conversation.note_prompt();
+        let Some(call) = self.calls.remove(&id).filter(|call| prompt_of(call).is_some()) else {
+            return;
+        };
+        self.claude.conversation.note_prompt();
+        let held_back = std::mem::take(&mut self.carried.for_the_model);
+        if !held_back.is_empty() {
+            call.reply(Reply::Answer(Answer::WithPrompt(held_back.join("\n\n"))));
         }
     }
 

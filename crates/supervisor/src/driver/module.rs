@@ -18,6 +18,8 @@ use super::{Driver, Message, picker};
 /// The mod says hello about when Claude's first hook runs. After this long it is not coming.
 const HELLO_FOLLOWS: Duration = Duration::from_secs(3);
 
+const READ_EVERY: Duration = Duration::from_millis(25);
+
 #[derive(Default)]
 pub(super) struct Module {
     state: State,
@@ -35,6 +37,8 @@ pub(super) struct Module {
     pub(super) is_unsaved: bool,
     /// When the host gives up waiting for something of the mod's.
     pub(super) deadline: Option<Duration>,
+    /// When to ask what the box holds again, while Claude may be too young to say by itself.
+    read_at: Option<Duration>,
 }
 
 #[derive(Default)]
@@ -81,7 +85,7 @@ impl Module {
             State::Expected(Some(since)) => Some(since + HELLO_FOLLOWS),
             _ => None,
         };
-        hello.into_iter().chain(self.deadline).filter(|&at| at > now).min()
+        hello.into_iter().chain(self.deadline).chain(self.read_at).filter(|&at| at > now).min()
     }
 
     pub(super) fn is_linked(&self) -> bool {
@@ -101,6 +105,14 @@ impl Module {
     /// What the input box holds, if the mod is there to say.
     pub(super) fn input(&self) -> Option<InputBox> {
         self.is_linked().then(|| self.contents.kind())
+    }
+
+    /// Asks what the box holds, at most every [`READ_EVERY`], and has the host come by again.
+    pub(super) fn keep_reading(&mut self, now: Duration) {
+        if self.read_at.is_none_or(|at| at <= now) {
+            self.read_at = Some(now + READ_EVERY);
+            self.send(ToMod::Read);
+        }
     }
 
     pub(super) fn note_pastes(&mut self, keys: &[Key]) {
@@ -133,6 +145,7 @@ impl Driver<'_> {
         let holds_requests = self.status.auto != AutoStatus::Off;
         let picker_key = KeyMatcher::new(&self.config.launcher.picker_key);
         link.send(ToMod::Welcome { pid, picker_key, holds_requests });
+        link.send(ToMod::Read);
         self.claude.module.state = State::Linked { link, holds_requests };
         self.observe(Observation::Tick);
     }
@@ -147,7 +160,7 @@ impl Driver<'_> {
         };
         match message {
             FromMod::Input(draft) => {
-                let is_ours = self.is_unpacking();
+                let is_ours = self.is_unpacking() || self.claude.module.contents.shows(&draft);
                 self.claude.module.contents.set(draft);
                 // With a PTY the keys themselves say when the user acts.
                 if !self.has_pty() && !is_ours {

@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 
 use jiff::Timestamp;
 use switch_claude::module::ToMod;
-use switch_machine::{AutoStatus, Notice};
+use switch_machine::{AutoStatus, Notice, Obstacle};
 use switch_protocol::events;
 
 use super::Driver;
@@ -56,11 +56,14 @@ impl Driver<'_> {
     /// It has what cannot wait for Claude to run the statusline again.
     pub(super) fn title(&self) -> String {
         let name = &self.account.name;
-        let text = match self.status.auto {
-            AutoStatus::Paused(until) => {
+        let text = match (self.status.auto, self.status.switch_waiting_for) {
+            (_, Some(obstacle)) if obstacle != Obstacle::Turn => {
+                format!("{name} (switch {})", switch_words::waiting_for(obstacle))
+            }
+            (AutoStatus::Paused(until), _) => {
                 format!("{name} ({})", switch_words::pause(until, Timestamp::now()))
             }
-            AutoStatus::On | AutoStatus::Off => name.to_string(),
+            _ => name.to_string(),
         };
         if self.has_pty() { format!("{text}: ") } else { format!("claude: {text}") }
     }

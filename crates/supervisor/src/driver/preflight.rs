@@ -155,7 +155,11 @@ fn saved(source: &Source) -> Result<Option<Resume>, Problem> {
     let is_complete = || match source.conversation.on_disk() {
         OnDisk::Nothing => true,
         OnDisk::Messages => last_message().is_some(),
-        OnDisk::MessageSince(time) => is_since(last_message(), time),
+        // A prompt has the time at which it was entered, which is before its hook ran.
+        OnDisk::Prompt { at, size } => match last_message() {
+            Some((Ending::Unanswered, _)) => has_grown(size),
+            last => is_since(last, at),
+        },
         OnDisk::ReplySince(time) => is_since(transcript::last_answer(path).ok().flatten(), time),
     };
     let complete = jobs::await_write(|| {

@@ -18,8 +18,9 @@ pub(super) struct Typed {
 }
 
 impl Typed {
+    /// Whether the box is known to be empty. Enter alone, as in answer to a dialog, puts nothing in it.
     pub(super) fn is_empty(&self) -> bool {
-        self.keys.is_empty() && !self.returned
+        self.keys.iter().all(|key| *key == Key::Enter) && !self.returned
     }
 
     pub(super) fn extend(&mut self, keys: Vec<Key>) {

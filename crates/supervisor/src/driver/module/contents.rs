@@ -5,7 +5,9 @@
 
 use std::collections::HashMap;
 
+use jiff::Timestamp;
 use switch_claude::module::{Chip, ChipKind, Draft};
+use switch_claude::queue::Entered;
 use switch_machine::InputBox;
 use switch_terminal::Key;
 
@@ -18,6 +20,9 @@ const MOST_UNMATCHED: usize = 8;
 /// How many pastes are kept whose chips have left the box. Undo or the history may bring one back.
 const MOST_UNUSED: usize = 16;
 
+/// More commands than anybody queues.
+const MOST_ENTERED: usize = 32;
+
 #[derive(Debug, Default)]
 pub(in crate::driver) struct BoxContents {
     draft: Draft,
@@ -26,6 +31,8 @@ pub(in crate::driver) struct BoxContents {
     unmatched: Vec<String>,
     /// By the number of their chips.
     pastes: HashMap<u32, String>,
+    /// The last commands that have left the box.
+    pub(in crate::driver) entered: Vec<Entered>,
 }
 
 impl BoxContents {
@@ -37,6 +44,10 @@ impl BoxContents {
             _ if draft.chips().all(is_known) => InputBox::Known,
             _ => InputBox::Unknown,
         }
+    }
+
+    pub(super) fn shows(&self, draft: &Draft) -> bool {
+        self.draft == *draft
     }
 
     /// The draft, and after it whatever was put aside.
@@ -76,6 +87,11 @@ impl BoxContents {
     }
 
     pub(super) fn set(&mut self, draft: Draft) {
+        if draft.text.is_empty() && self.draft.text.starts_with('/') {
+            let text = self.draft.replacing(|chip| self.paste(chip).map(str::to_owned)).text;
+            self.entered.drain(..self.entered.len().saturating_sub(MOST_ENTERED));
+            self.entered.push(Entered { at: Timestamp::now(), text });
+        }
         // Claude has put it back.
         self.stash.take_if(|stash| stash.text == draft.text && self.draft.text.is_empty());
         for chip in draft.chips().collect::<Vec<_>>().into_iter().rev() {

@@ -1,0 +1,52 @@
+//! The mod's source, as the real Claude Code judges it.
+
+use std::collections::BTreeSet;
+
+use switch_testkit::home;
+
+const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/claude/mod");
+
+/// All that the mod may use. Nothing here reaches a login or the network, and the only program that
+/// it starts is `cc-guard`.
+const ALLOWED: [(&str, &str); 5] = [
+    (
+        "hooks",
+        "command.run prompt.autocomplete prompt.change prompt.edit session.load session.start \
+         tool.call turn.complete turn.start turn.step ui.close ui.key ui.render",
+    ),
+    (
+        "calls",
+        "$.agent.list $.clock.sleep $.command.run $.env.get $.process.open $.process.read \
+         $.process.run $.process.send $.process.spawn $.prompt.fill $.prompt.read $.prompt.submit \
+         $.session.append $.session.id $.session.info $.session.send $.session.usage $.state.get \
+         $.tool.call $.turn.abort $.ui.close $.ui.log $.ui.open $.ui.resolve",
+    ),
+    ("env reads", "CLAUDE_CODE_RETRY_WATCHDOG CLAUDE_SWITCH_GUARD"),
+    ("env writes", "nothing"),
+    ("state reads", "engine.mode engine.rules"),
+];
+
+#[test]
+fn it_is_valid_and_uses_only_what_is_allowed() {
+    let Some(home) = home!().with_real_claude() else { return };
+    let report =
+        home.command("claude").args(["plugin", "validate", "--strict", SOURCE]).run().ok().stdout;
+    for (kind, allowed) in ALLOWED {
+        let heading = format!("register.ts {kind}: ");
+        let (_, list) = report.lines().find_map(|line| line.split_once(&heading)).expect(&report);
+        // What is in brackets says how a name is used.
+        let outside = list.split(['(', '{']).enumerate().map(|(at, part)| match at {
+            0 => part,
+            _ => part.rsplit_once([')', '}']).map_or("", |(_, after)| after),
+        });
+        let outside: String = outside.collect();
+        let used = BTreeSet::from_iter(outside.split(',').map(str::trim));
+        assert_eq!(used, BTreeSet::from_iter(allowed.split_whitespace()), "{kind}");
+    }
+}
+
+#[test]
+fn its_own_tests_pass() {
+    let Some(home) = home!().with_real_claude() else { return };
+    home.command("claude").args(["plugin", "test", SOURCE]).run().ok().says(" 0 fail");
+}
