@@ -29,7 +29,7 @@ fn a_rule_stays_anchored_at_the_real_file_through_a_switch_and_a_printed_resume(
     assert!(!can_read(&home, &screen, &secret));
     assert!(can_read(&home, &screen, &other));
     screen.type_line("/switch personal");
-    screen.wait_for("note:");
+    screen.wait_for("work -> personal");
     wait_idle(&home, &screen);
     assert!(!can_read(&home, &screen, &secret));
     screen.type_line("/exit");

@@ -65,7 +65,7 @@ fn a_limit_is_seen_although_the_clock_jumped_in_the_turn() {
         home.write("project/.claude/settings.json", json!({"hooks": hooks}).to_string());
         switch(&screen, "personal");
         screen.type_line("@limit");
-        screen.wait_for("[work] heard: Your last turn");
+        screen.wait_for("[work] heard: Continue from where");
         leave(&screen);
     }
 }
@@ -95,7 +95,7 @@ fn a_pause_ends_when_the_clock_jumps_past_the_reset() {
     set_clock(&home, 3 * HOUR);
     // Left alone it looks at the clock twice a minute. Any request makes it look now.
     home.switchctl(["auto", "on"]).ok();
-    screen.wait_for("[work] heard: Your last turn");
+    screen.wait_for("[work] heard: Continue from where");
     assert_eq!(starts(&home).len(), 2);
     leave(&screen);
 }

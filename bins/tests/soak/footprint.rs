@@ -4,8 +4,8 @@ use std::fmt;
 
 use switch_testkit::eventually;
 
-/// The loop, the socket, the keys and the output.
-const THREADS: usize = 4;
+/// The loop, the socket, the keys and the output, and two for a mod.
+const THREADS: usize = 6;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Footprint {
@@ -44,7 +44,9 @@ impl Footprint {
     /// Asserts that the launcher comes back to this footprint, and returns the new one.
     #[track_caller]
     pub(crate) fn assert_regained(self, slack_kb: usize) -> Self {
-        let now = Self::once(self.pid, |now| now.descriptors <= self.descriptors);
+        let now = Self::once(self.pid, |now| {
+            now.descriptors <= self.descriptors && now.threads <= self.threads
+        });
         assert!(now.memory_kb <= self.memory_kb + slack_kb, "from {self} to {now}");
         now
     }

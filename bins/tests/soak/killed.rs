@@ -11,7 +11,7 @@ fn wherever_a_switch_is_cut_off_nothing_lives_on_and_the_conversation_resumes() 
     let mut screen = talking(&home);
     let conversation = session(&home, &screen)["conversation"].as_str().unwrap().to_owned();
     // What the terminal is sent as a switch goes by, in order.
-    let stages = ["> /switch", "⎿", "\x1b[?1049l", "personal: ", "(fake) on", "note:"];
+    let stages = ["> /switch", "⎿", "\x1b[?1049l", "personal: ", "(fake) on", "⎿"];
     let first = rng.usize(..stages.len());
     for (number, stage) in stages.iter().cycle().skip(first).take(kills).enumerate() {
         say(&screen, "work", &format!("message {number}."));

@@ -126,3 +126,42 @@ pub(crate) fn receive<T: DeserializeOwned>(stream: impl BufRead) -> io::Result<T
         _ => Err(io::ErrorKind::InvalidData.into()),
     }
 }
+
+/// A launcher outlives an upgrade, and is then asked by the new programs.
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    #[test]
+    fn requests_keep_the_shape_that_the_first_release_reads() {
+        let origin = Some(Origin { claude_pid: 7, attended: true });
+        let sent = |request| {
+            let mut line = Vec::new();
+            send(&mut line, &request).unwrap();
+            serde_json::from_slice::<Value>(&line).unwrap()
+        };
+        let from = json!({"claude_pid": 7, "attended": true});
+        let switch = json!({"to": null, "sign_in": null, "confirmed": false});
+        assert_eq!(
+            sent(Request::Switch { origin, switch: Switch::default() }),
+            json!({"version": 1, "body": {"switch": {"origin": from, "switch": switch}}})
+        );
+        assert_eq!(
+            sent(Request::Control { origin, control: Order::Auto(true) })["body"],
+            json!({"control": {"origin": from, "control": {"auto": true}}})
+        );
+    }
+
+    #[test]
+    fn a_record_of_the_first_release_is_read() {
+        let record = json!({
+            "pid": 1, "account": "hyfgpm0k", "dir": "/d", "cwd": null, "claude_pid": 2,
+            "conversation": "c", "doing": "at its limit", "auto": "auto", "handoff": null,
+        });
+        let line = json!({"version": 1, "body": {"record": record}}).to_string();
+        let Reply::Record(record) = receive(line.as_bytes()).unwrap() else { panic!("no record") };
+        assert_eq!((record.claude_pid, record.conversation.as_deref()), (Some(2), Some("c")));
+    }
+}

@@ -146,14 +146,14 @@ impl LaunchContext {
     }
 
     /// Claude on `account`, with what only a launcher adds. The caller adds the user's options,
-    /// with `--settings` naming the path that is returned.
+    /// with the value for `--settings` that is returned.
     pub(crate) fn command(
         &self,
         claude: &Claude,
         env: Env,
         registry: &Registry,
         account: &Account,
-    ) -> io::Result<(Command, Utf8PathBuf)> {
+    ) -> io::Result<(Command, OsString)> {
         let (plugin, settings) = self.write_files(&env, registry, account)?;
         // No move goes where settings outrank the login, but a failed one may come back there.
         let overriding = self.began_overridden.then(|| self.sources(account).overrides(&env));
@@ -177,7 +177,7 @@ impl LaunchContext {
         env: &Env,
         registry: &Registry,
         account: &Account,
-    ) -> io::Result<(Option<Utf8PathBuf>, Utf8PathBuf)> {
+    ) -> io::Result<(Option<Utf8PathBuf>, OsString)> {
         let plugin = self.plugin(account)?;
         let mut settings = self.settings(registry, account);
         // A failed move comes back without the token that it left with, and so without its address.
@@ -190,7 +190,12 @@ impl LaunchContext {
         }
         let (merged, passed) = (settings.to_json(), self.passed_settings.to_json());
         let files = [(MERGED, merged.as_bytes()), (PASSED, passed.as_bytes())];
-        Ok((plugin, handed::keep(&self.state, &files)?.join(MERGED)))
+        match handed::keep(&self.state, &files) {
+            Ok(folder) => Ok((plugin, folder.join(MERGED).into())),
+            // Any user can read a command line, and what the user passed may hold a secret.
+            Err(_) if self.passed_settings == Settings::default() => Ok((plugin, merged.into())),
+            Err(error) => Err(error),
+        }
     }
 
     /// A plugin with the skill and the mod, as far as `account` lacks them and may be given them.

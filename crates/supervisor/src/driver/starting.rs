@@ -32,7 +32,7 @@ impl Driver<'_> {
             .context
             .command(&claude, environment.env, &registry, &account)
             .map_err(switch_claude::Error::from)?;
-        command.args(self.context.args.for_first_start(settings.as_os_str()));
+        command.args(self.context.args.for_first_start(&settings));
         self.spawn_claude(command)?;
         self.carried.pending_notices = notices;
         if matches!(rule, Rule::Named | Rule::Default | Rule::LastUsed) {
@@ -93,7 +93,7 @@ impl Driver<'_> {
         let mut changes = self.claude.conversation.changes().clone();
         changes.model.take_if(|model| context.alternates_with(model, &account));
         let first_prompt = self.carried.first_prompt.as_deref();
-        command.args(context.args.for_resume(&changes, first_prompt, settings.as_os_str()));
+        command.args(context.args.for_resume(&changes, first_prompt, &settings));
         match &start.go_on {
             Some(GoOn::Prompt(prompt)) => drop(command.args(["--", prompt])),
             Some(GoOn::ResumeTurn) => drop(command.env(screen::RESUME_TURN_VARIABLE, "1")),

@@ -36,6 +36,7 @@ pub struct Reply {
     blocks: Vec<Value>,
     error: Option<u16>,
     gate: Option<Gate>,
+    word_by_word: bool,
 }
 
 fn id(prefix: &str) -> String {
@@ -77,6 +78,11 @@ impl Reply {
         Self { gate: Some(gate.clone()), ..self }
     }
 
+    /// Streams its text in a chunk for each word.
+    pub fn word_by_word(self) -> Self {
+        Self { word_by_word: true, ..self }
+    }
+
     pub(super) fn usual(request: &Request, gate: &Gate) -> Self {
         if !request.is_turn() {
             return Self::text(r#"{"title": "Mock title"}"#);
@@ -114,7 +120,9 @@ impl Reply {
         };
         let mut response = if request.body["stream"] == true {
             let mut events = vec![json!({"type": "message_start", "message": message(&[], None)})];
-            events.extend(self.blocks.iter().enumerate().flat_map(block_events));
+            events.extend(
+                self.blocks.iter().enumerate().flat_map(|it| block_events(it, self.word_by_word)),
+            );
             let delta = json!({"stop_reason": stop, "stop_sequence": null});
             let last = [
                 json!({"type": "message_delta", "delta": delta, "usage": usage}),
@@ -130,13 +138,14 @@ impl Reply {
 }
 
 /// A block as it is streamed: empty at first, then filled by deltas.
-fn block_events((index, block): (usize, &Value)) -> Vec<Value> {
+fn block_events((index, block): (usize, &Value), word_by_word: bool) -> Vec<Value> {
     let mut empty = block.clone();
     let mut deltas = Vec::new();
     for field in ["text", "thinking", "signature"] {
-        if let Some(value) = block.get(field) {
+        if let Some(text) = block.get(field).and_then(Value::as_str) {
             empty[field] = json!("");
-            deltas.push(json!({"type": format!("{field}_delta"), field: value}));
+            let parts = text.split_inclusive(|c| word_by_word && c == ' ');
+            deltas.extend(parts.map(|part| json!({"type": format!("{field}_delta"), field: part})));
         }
     }
     if let Some(input) = block.get("input") {

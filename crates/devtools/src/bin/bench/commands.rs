@@ -9,17 +9,17 @@ use switch_testkit::epoch;
 
 use crate::Result;
 use crate::measure::{Sampler, Target, in_turns, median, ratio, row};
-use crate::world::World;
+use crate::scene::Scene;
 
 const ROUNDS: usize = 500;
 
 /// `program` with the environment that the measured terminal's Claude gives its hooks.
-fn as_hook(world: &World, program: impl AsRef<OsStr>) -> Result<Command> {
-    let mut command = Command::new(world.home.command(program).into_std().get_program());
-    command.current_dir(world.home.project()).env_clear().envs(&world.claude.env);
-    command.env("CLAUDE_PID", world.claude.pid.to_string()).env("COLUMNS", "120");
-    command.env("CLAUDE_CODE_SESSION_ID", world.about_conversation("session_id")?);
-    command.envs(["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].map(|it| (it, world.dead_end.url())));
+fn as_hook(scene: &Scene, program: impl AsRef<OsStr>) -> Result<Command> {
+    let mut command = Command::new(scene.home.command(program).into_std().get_program());
+    command.current_dir(scene.home.project()).env_clear().envs(&scene.claude.env);
+    command.env("CLAUDE_PID", scene.claude.pid.to_string()).env("COLUMNS", "120");
+    command.env("CLAUDE_CODE_SESSION_ID", scene.about_conversation("session_id")?);
+    command.envs(["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].map(|it| (it, scene.dead_end.url())));
     Ok(command)
 }
 
@@ -45,12 +45,12 @@ fn timed<'a>(
     })
 }
 
-fn statusline_input(world: &World) -> Result<Value> {
+fn statusline_input(scene: &Scene) -> Result<Value> {
     let path =
         concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/claude/statusline-after-reply.json");
     let mut input: Value = serde_json::from_slice(&fs_err::read(path)?)?;
     for key in ["session_id", "transcript_path", "cwd"] {
-        input[key] = world.about_conversation(key)?.into();
+        input[key] = scene.about_conversation(key)?.into();
     }
     input["workspace"]["current_dir"] = input["cwd"].clone();
     input["rate_limits"] = json!({
@@ -60,8 +60,8 @@ fn statusline_input(world: &World) -> Result<Value> {
     Ok(input)
 }
 
-pub(crate) fn hooks(world: &World) -> Result {
-    let idle = statusline_input(world)?;
+pub(crate) fn hooks(scene: &Scene) -> Result {
+    let idle = statusline_input(scene)?;
     let news = |round: usize| {
         let mut input = idle.clone();
         input["cost"]["total_api_duration_ms"] = (1000 + round).into();
@@ -77,7 +77,7 @@ pub(crate) fn hooks(world: &World) -> Result {
             .for_each(|&key| input[key] = idle[key].clone());
         input
     };
-    let (statusline, guard) = (world.binary("cc-statusline"), world.binary("cc-guard"));
+    let (statusline, guard) = (scene.binary("cc-statusline"), scene.binary("cc-guard"));
 
     // One at a time beside `cat`, since each leaves a state that the next would have to change.
     let cases: [(_, _, _, &dyn Fn(usize) -> Value); 5] = [
@@ -88,47 +88,47 @@ pub(crate) fn hooks(world: &World) -> Result {
         ("`cc-statusline`, near a limit", &statusline, "→", &|_| near.clone()),
     ];
     for (what, program, expected, input) in cases {
-        let cat = timed(as_hook(world, "cat")?, "session_id", input);
+        let cat = timed(as_hook(scene, "cat")?, "session_id", input);
         let [ours, cat] =
-            in_turns(ROUNDS, [timed(as_hook(world, program)?, expected, input), cat])?;
+            in_turns(ROUNDS, [timed(as_hook(scene, program)?, expected, input), cat])?;
         ratio(what, ours, ("cat", cat), Target::AtMost(2.0));
     }
-    let sessions = world.home.switchctl(["sessions"]).ok();
+    let sessions = scene.home.switchctl(["sessions"]).ok();
     sessions.says("48%");
 
-    let peer = timed(as_hook(world, &world.peer)?, "project", |_| idle.clone());
-    let [peer, cat] = in_turns(20, [peer, timed(as_hook(world, "cat")?, "", |_| idle.clone())])?;
+    let peer = timed(as_hook(scene, &scene.peer)?, "project", |_| idle.clone());
+    let [peer, cat] = in_turns(20, [peer, timed(as_hook(scene, "cat")?, "", |_| idle.clone())])?;
     ratio("`ccline` 1.1.2, for comparison", peer, ("cat", cat), Target::None);
 
     for (name, input) in [("cc-guard", event("Stop")), ("cc-statusline", near)] {
-        let mut time = as_hook(world, "time")?;
-        time.args(["-f", "%M"]).arg(world.binary(name));
-        time.stdin(fs_err::File::open(world.home.write("input", input.to_string()))?.into_file());
+        let mut time = as_hook(scene, "time")?;
+        time.args(["-f", "%M"]).arg(scene.binary(name));
+        time.stdin(fs_err::File::open(scene.home.write("input", input.to_string()))?.into_file());
         let peak: f64 = String::from_utf8(time.output()?.stderr)?.trim().parse()?;
         row(&format!("`{name}`, peak memory"), ["", ""], peak / 1024.0, " MB", Target::AtMost(4.0));
     }
     Ok(())
 }
 
-pub(crate) fn list(world: &World) -> Result {
-    let mut list = world.home.command(world.binary("switchctl")).arg("list").into_std();
+pub(crate) fn list(scene: &Scene) -> Result {
+    let mut list = scene.home.command(scene.binary("switchctl")).arg("list").into_std();
     list.env("COLUMNS", "200");
-    let mut cat = world.home.command("cat").into_std();
-    cat.arg(world.home.join(".claude-switch/accounts.json"));
+    let mut cat = scene.home.command("cat").into_std();
+    cat.arg(scene.home.join(".claude-switch/accounts.json"));
     let samplers = [timed(list, "session 10%", |_| Value::Null), timed(cat, "a0", |_| Value::Null)];
     let [ours, cat] = in_turns(ROUNDS, samplers)?;
-    let target = if world.size.accounts <= 8 { Target::AtMost(2.0) } else { Target::None };
-    ratio(&format!("`list`, {} accounts", world.size.accounts), ours, ("cat", cat), target);
+    let target = if scene.size.accounts <= 8 { Target::AtMost(2.0) } else { Target::None };
+    ratio(&format!("`list`, {} accounts", scene.size.accounts), ours, ("cat", cat), target);
     Ok(())
 }
 
-pub(crate) fn shell(world: &World) -> Result {
+pub(crate) fn shell(scene: &Scene) -> Result {
     for (shell, prelude) in [("bash", ":"), ("zsh", "zmodload zsh/datetime")] {
         let script = format!(
             "{prelude}; a=$EPOCHREALTIME; . ~/.claude-switch/shell/init.{shell} && echo $a $EPOCHREALTIME"
         );
         let sample = |_| {
-            let times = world.home.command(shell).args(["-c", &script]).run().ok().stdout;
+            let times = scene.home.command(shell).args(["-c", &script]).run().ok().stdout;
             let (began, ended) = times.trim().split_once(' ').ok_or("no times")?;
             Ok(Duration::from_secs_f64(ended.parse::<f64>()? - began.parse::<f64>()?))
         };

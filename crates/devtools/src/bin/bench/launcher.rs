@@ -5,24 +5,24 @@ use std::time::Duration;
 use switch_testkit::{Call, now};
 
 use crate::Result;
-use crate::measure::{Sampler, Target, in_turns, median, row};
-use crate::world::World;
+use crate::measure::{Sampler, Target, in_turns, median, row, sum};
+use crate::scene::Scene;
 
-pub(crate) fn start(world: &World) -> Result {
+pub(crate) fn start(scene: &Scene) -> Result {
     let start = |program: camino::Utf8PathBuf| -> Sampler<'_> {
         Box::new(move |_| {
-            world.forget_calls()?;
-            let (command, began) = (world.home.command(&program), now());
+            scene.forget_calls()?;
+            let (command, began) = (scene.home.command(&program), now());
             let screen = command.screen();
             screen.wait_for_prompt();
-            let call = world.home.wait_for_call(|call| !call.hooks.is_empty());
+            let call = scene.home.wait_for_call(|call| !call.hooks.is_empty());
             screen.type_line("/exit");
             screen.wait_exit();
             Ok(call.started - began)
         })
     };
-    world.home.switchctl(["default", "a0"]).ok();
-    let programs = [world.home.join(".claude-switch/bin/claude"), world.home.claude_path()];
+    scene.home.switchctl(["default", "a0"]).ok();
+    let programs = [scene.home.join(".claude-switch/bin/claude"), scene.home.claude_path()];
     let [ours, direct] = in_turns(41, programs.map(start))?;
     let times = [format!("{ours:.2} ms"), format!("direct {direct:.2} ms")];
     row(
@@ -37,16 +37,18 @@ pub(crate) fn start(world: &World) -> Result {
 
 /// From the hook's exit to the first instruction of the next Claude, less the time between the
 /// signal and the old one's exit.
-pub(crate) fn switch(world: &World) -> Result {
+pub(crate) fn switch(scene: &Scene) -> Result {
     let sample = |round: usize| {
-        let (to, old) = (format!("a{}", (round + 1) % 2), world.screen.pid().to_string());
+        let (to, old) = (format!("a{}", (round + 1) % 2), scene.screen.pid().to_string());
         let is_ours = |call: &Call| call.var("CLAUDE_SWITCH_LAUNCHER") == Some(&old);
-        let before = world.home.calls().iter().filter(|call| is_ours(call)).count();
-        world.screen.type_line(&format!("/switch {to}"));
-        world.screen.wait_until("the next Claude", |view| {
-            view.title().starts_with(&format!("{to}: ")) && view.at_prompt() && view.shows("note:")
+        let before = scene.home.calls().iter().filter(|call| is_ours(call)).count();
+        scene.screen.type_line(&format!("/switch {to}"));
+        scene.screen.wait_until("the next Claude", |view| {
+            view.title().starts_with(&format!("{to}: "))
+                && view.at_prompt()
+                && view.shows(&format!("-> {to}"))
         });
-        let calls: Vec<_> = world.home.calls().into_iter().filter(is_ours).collect();
+        let calls: Vec<_> = scene.home.calls().into_iter().filter(is_ours).collect();
         let [old, new] = &calls[before - 1..] else { return Err("not one new Claude".into()) };
         let accepted = old.hooks.iter().rfind(|hook| hook.event == "UserPromptSubmit");
         let accepted = accepted.ok_or("no hook")?.ended;
@@ -58,12 +60,12 @@ pub(crate) fn switch(world: &World) -> Result {
     Ok(())
 }
 
-pub(crate) fn idle(world: &World) -> Result {
+pub(crate) fn idle(scene: &Scene) -> Result {
     // A launcher first looks at the poll schedule 20 s after its start.
     const SETTLED: Duration = Duration::from_secs(25);
     const WATCHED: Duration = Duration::from_secs(20);
-    let launch = world.binary("launch");
-    let mut ours = world.screen.processes();
+    let launch = scene.binary("launch");
+    let mut ours = scene.screen.processes();
     ours.retain(|pid| fs_err::read_link(format!("/proc/{pid}/exe")).is_ok_and(|it| it == launch));
     let wake_ups = || -> Result<f64> {
         let mut all = 0.0;
@@ -75,7 +77,7 @@ pub(crate) fn idle(world: &World) -> Result {
         }
         Ok(all)
     };
-    std::thread::sleep(SETTLED.saturating_sub(world.opened.elapsed()).max(Duration::from_secs(2)));
+    std::thread::sleep(SETTLED.saturating_sub(scene.opened.elapsed()).max(Duration::from_secs(2)));
     let before = wake_ups()?;
     std::thread::sleep(WATCHED);
     let woken = wake_ups()? - before;
@@ -86,14 +88,4 @@ pub(crate) fn idle(world: &World) -> Result {
     row(&what, ["", ""], memory, " MB", Target::AtMost(6.0));
     row("Their wake-ups in 20 s", ["", ""], woken, "", Target::AtMost(0.0));
     Ok(())
-}
-
-/// The sum of the numbers in a `/proc` file whose names end in `key`, less those of swap.
-fn sum(text: &str, key: &str) -> f64 {
-    let number = |line: &str| {
-        let mut words = line.split_whitespace();
-        words.next().filter(|name| name.ends_with(key) && !name.starts_with("Swap"))?;
-        words.next()?.parse::<f64>().ok()
-    };
-    text.lines().filter_map(number).sum()
 }

@@ -1,9 +1,11 @@
-//! `bench BIN_DIR PEER [PART...]`: measures the binaries in scratch homes, on the fake `claude`.
+//! `bench BIN_DIR PEER [PART...]`: measures the binaries in scratch homes.
 //!
 //! Each figure is taken in turns with its baseline, so that a busy machine slows both alike.
 
 #![cfg_attr(unix, expect(clippy::print_stdout, reason = "a command-line tool"))]
 
+#[cfg(unix)]
+mod claude;
 #[cfg(unix)]
 mod commands;
 #[cfg(unix)]
@@ -13,15 +15,15 @@ mod measure;
 #[cfg(unix)]
 mod pty;
 #[cfg(unix)]
-mod world;
+mod scene;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 #[cfg(unix)]
 fn main() -> Result {
-    use world::{LARGE, USUAL, World};
+    use scene::{LARGE, Scene, USUAL};
 
-    type Part = fn(&World) -> Result;
+    type Part = fn(&Scene) -> Result;
     const PARTS: [(&str, Part); 7] = [
         ("hooks", commands::hooks),
         ("list", commands::list),
@@ -31,25 +33,35 @@ fn main() -> Result {
         ("start", launcher::start),
         ("pty", pty::compare),
     ];
+    const REAL: &str = "claude";
     let args: Vec<String> = std::env::args().skip(1).collect();
     let [bins, peer, words @ ..] = &args[..] else {
         return Err("run this as `cargo xtask bench`".into());
     };
     let (parts, sizes) = (PARTS.map(|part| part.0), [USUAL.name, LARGE.name]);
-    let known = [&parts[..], &sizes].concat();
+    let known = [&parts[..], &sizes, &[REAL]].concat();
     if let Some(word) = words.iter().find(|word| !known.contains(&word.as_str())) {
         return Err(format!("`{word}` is none of: {}", known.join(", ")).into());
     }
     let named = |name: &str| words.iter().any(|word| word == name);
     let wanted = |name, among: &[&str]| named(name) || !among.iter().any(|name| named(name));
 
-    for size in [USUAL, LARGE].into_iter().filter(|size| wanted(size.name, &sizes)) {
+    let heading = |title: &dyn std::fmt::Display| {
         println!(
-            "\n## {size}\n\n| What | Median | Beside | Result | Target |\n|---|---|---|---|---|"
+            "\n## {title}\n\n| What | Median | Beside | Result | Target |\n|---|---|---|---|---|"
         );
-        let world = World::new(bins.as_ref(), peer.into(), size)?;
+    };
+    if words.is_empty() || named(REAL) {
+        heading(&"The real Claude Code");
+        claude::run(bins.as_ref())?;
+    }
+    for size in
+        [USUAL, LARGE].into_iter().filter(|size| wanted(size.name, &sizes) && words != [REAL])
+    {
+        heading(&size);
+        let scene = Scene::new(bins.as_ref(), peer.into(), size)?;
         for (_, part) in PARTS.iter().filter(|part| wanted(part.0, &parts)) {
-            part(&world)?;
+            part(&scene)?;
         }
         let load = fs_err::read_to_string("/proc/loadavg")?;
         println!("\nLoad average: {}", load.split(' ').next().unwrap_or_default());

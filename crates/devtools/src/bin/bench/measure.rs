@@ -52,3 +52,13 @@ pub(crate) fn ratio(what: &str, ours: f64, (name, theirs): (&str, f64), target: 
     let times = [format!("{ours:.3} ms"), format!("`{name}` {theirs:.3} ms")];
     row(what, [&times[0], &times[1]], ours / theirs, " x", target);
 }
+
+/// The sum of the numbers in a `/proc` file whose names end in `key`, less those of swap.
+pub(crate) fn sum(text: &str, key: &str) -> f64 {
+    let number = |line: &str| {
+        let mut words = line.split_whitespace();
+        words.next().filter(|name| name.ends_with(key) && !name.starts_with("Swap"))?;
+        words.next()?.parse::<f64>().ok()
+    };
+    text.lines().filter_map(number).sum()
+}

@@ -8,7 +8,7 @@ use portable_pty::{CommandBuilder, PtySize, native_pty_system};
 
 use crate::Result;
 use crate::measure::{Sampler, Target, in_turns, ratio, row};
-use crate::world::World;
+use crate::scene::Scene;
 
 /// Ends every answer, and is in none of the bulk.
 const END: u8 = b'$';
@@ -45,8 +45,8 @@ fn exchange(command: &Command) -> Result<Sampler<'static>> {
     }))
 }
 
-pub(crate) fn compare(world: &World) -> Result {
-    let home = &world.home;
+pub(crate) fn compare(scene: &Scene) -> Result {
+    let home = &scene.home;
     let line = "\x1b[2K\x1b[38;2;153;153;153m  123 \x1b[39m\x1b[32m+    let total = items.iter().map(price).sum::<u64>(); // ✓\x1b[39m\r\n";
     home.write("bulk", line.repeat((BULK_MB << 20) / line.len()) + "$");
     let hosts = |name: &str, body: &str| -> Result<_> {
@@ -58,7 +58,7 @@ pub(crate) fn compare(world: &World) -> Result {
     };
 
     let [ours, script] = in_turns(2000, hosts("echoes", "exec cat")?)?;
-    ratio("A keystroke's echo", ours, ("script", script), Target::AtMost(1.2));
+    ratio("A keystroke's echo", ours, ("script", script), Target::AtMost(1.1));
 
     let floods = r#"while [ -n "$(head -c 1)" ]; do cat ~/bulk; done"#;
     let speeds = in_turns(15, hosts("floods", floods)?)?.map(|ms| BULK_MB as f64 * 1000.0 / ms);

@@ -54,7 +54,7 @@ impl fmt::Display for Size {
     }
 }
 
-pub(crate) struct World {
+pub(crate) struct Scene {
     /// The terminal that is measured. It starts on `a0`, and has had one turn.
     pub(crate) screen: Screen,
     pub(crate) claude: Call,
@@ -71,7 +71,7 @@ fn dir(account: usize) -> String {
     if account == 0 { ".claude".to_owned() } else { format!(".claude-a{account}") }
 }
 
-impl World {
+impl Scene {
     pub(crate) fn new(bins: &Path, peer: PathBuf, size: Size) -> Result<Self> {
         let home = Home::new(Some(bins), Place::Plain);
         add_accounts(&home, size)?;
@@ -91,7 +91,7 @@ impl World {
         let is_ours =
             |call: &Call| call.var("CLAUDE_SWITCH_LAUNCHER") == Some(&screen.pid().to_string());
         let claude = home.wait_for_call(is_ours);
-        let world = Self {
+        let scene = Self {
             screen,
             claude,
             opened,
@@ -101,8 +101,8 @@ impl World {
             peer,
             dead_end: Mock::start(),
         };
-        world.grow_transcript()?;
-        Ok(world)
+        scene.grow_transcript()?;
+        Ok(scene)
     }
 
     /// Setup's copy of a binary.

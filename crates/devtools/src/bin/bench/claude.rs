@@ -1,0 +1,182 @@
+//! The real Claude Code under the launcher, beside the same in a home without switchctl.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use switch_testkit::{Home, Place, Reply, Screen, eventually, key};
+
+use crate::Result;
+use crate::measure::{Sampler, Target, in_turns, row, sum};
+
+const ROUNDS: usize = 15;
+const CHUNKS: usize = 3000;
+
+/// A home with the real Claude Code, set up with the binaries in `bins` if there are any.
+fn home(bins: Option<&Path>, auto: bool) -> Result<Home> {
+    let home = Home::new(bins, Place::Plain).with_real_claude();
+    let mut home = home.ok_or("this needs the real Claude Code")?;
+    home.sign_in(".claude", "work");
+    home.trust(".claude", home.project());
+    home.mock().script(|request, _| {
+        let words = || "word ".repeat(CHUNKS) + "\n\nthe end";
+        (request.prompt() == Some("stream")).then(|| Reply::text(words()).word_by_word())
+    });
+    if bins.is_some() {
+        home.switchctl(["setup", "work", "--yes"]).ok();
+        home.switchctl(["add", "personal", "--no-login"]).ok();
+        home.sign_in(".claude-personal", "personal");
+        home.switchctl(["list", "--refresh"]).ok();
+        home.switchctl(["auto", if auto { "on" } else { "off" }]).ok();
+        home.prepend_path(".claude-switch/bin");
+    }
+    Ok(home)
+}
+
+/// Waits until a key that is pressed now shows in Claude's input box, and takes it out again.
+fn await_usable(screen: &Screen, began: Instant) -> Duration {
+    screen.send("~");
+    screen.wait_until("the key", |view| view.at_prompt() && view.shows("❯ ~"));
+    let took = began.elapsed();
+    screen.send(key::BACKSPACE);
+    screen.wait_gone("❯ ~");
+    took
+}
+
+/// The Claude on `screen`, once it has finished what it was doing.
+fn at_rest(home: &Home, screen: &Screen) -> Result<u32> {
+    let real = fs_err::canonicalize(home.claude_path())?;
+    let is_claude =
+        |pid: &u32| fs_err::read_link(format!("/proc/{pid}/exe")).is_ok_and(|it| it == real);
+    let pid = screen.processes().into_iter().filter(is_claude).min().ok_or("no Claude")?;
+    let mut last = Duration::ZERO;
+    eventually("Claude to rest", || {
+        std::thread::sleep(Duration::from_millis(300));
+        let now = cpu_time(pid);
+        now - std::mem::replace(&mut last, now) < Duration::from_millis(10)
+    });
+    Ok(pid)
+}
+
+fn cpu_time(pid: u32) -> Duration {
+    const TICK: Duration = Duration::from_millis(10);
+    let stat = fs_err::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
+    let fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
+    TICK * fields.skip(11).take(2).filter_map(|ticks| ticks.parse::<u32>().ok()).sum()
+}
+
+fn talking(home: &Home) -> Screen {
+    let screen = home.command("claude").screen();
+    screen.wait_for_prompt();
+    screen.type_line("hello");
+    screen.wait_for("heard: hello");
+    screen
+}
+
+fn leave(screen: &Screen) {
+    screen.type_line("/exit");
+    screen.wait_exit();
+}
+
+fn start(home: &Home) -> Sampler<'_> {
+    Box::new(move |_| {
+        let (command, began) = (home.command("claude"), Instant::now());
+        let screen = command.screen();
+        screen.wait_for_prompt();
+        let took = await_usable(&screen, began);
+        leave(&screen);
+        Ok(took)
+    })
+}
+
+fn stream(home: &Home) -> Sampler<'_> {
+    Box::new(move |_| {
+        let screen = talking(home);
+        let before = cpu_time(at_rest(home, &screen)?);
+        screen.type_line("stream");
+        screen.wait_for("the end");
+        let used = cpu_time(at_rest(home, &screen)?) - before;
+        leave(&screen);
+        Ok(used)
+    })
+}
+
+/// Claude's resident size after one turn, in MB.
+fn memory(home: &Home) -> Result<f64> {
+    let screen = talking(home);
+    let status = fs_err::read_to_string(format!("/proc/{}/status", at_rest(home, &screen)?))?;
+    leave(&screen);
+    Ok(sum(&status, "VmRSS:") / 1024.0)
+}
+
+/// Puts `line` in the box, and returns the time at which Enter was pressed on it.
+fn enter(screen: &Screen, line: &str) -> Instant {
+    screen.paste(line);
+    screen.wait_for(&format!("❯ {line}"));
+    let began = Instant::now();
+    screen.send(key::ENTER);
+    began
+}
+
+fn switch(home: &Home) -> Sampler<'_> {
+    let screen = talking(home);
+    let mut on = if screen.title().starts_with("work") { "work" } else { "personal" };
+    Box::new(move |_| {
+        at_rest(home, &screen)?;
+        on = if on == "work" { "personal" } else { "work" };
+        let began = enter(&screen, &format!("/switch {on}"));
+        screen
+            .wait_until("the next Claude", |view| view.title().starts_with(on) && view.at_prompt());
+        Ok(await_usable(&screen, began))
+    })
+}
+
+fn exit_and_resume(home: &Home) -> Sampler<'_> {
+    let mut screen = talking(home);
+    let newest = home
+        .transcripts(".claude")
+        .into_iter()
+        .max_by_key(|it| it.metadata().and_then(|it| it.modified()).ok());
+    Box::new(move |_| {
+        at_rest(home, &screen)?;
+        let id = newest.as_ref().and_then(|path| path.file_stem()).ok_or("no transcript")?;
+        let began = enter(&screen, "/exit");
+        screen.wait_exit();
+        let next = home.command("claude").args(["--resume", id]).screen();
+        next.wait_for_prompt();
+        let took = await_usable(&next, began);
+        screen = next;
+        Ok(took)
+    })
+}
+
+fn compare(what: &str, [ours, direct]: [f64; 2], unit: &str, most: f64) {
+    let shown = [format!("{ours:.0} {unit}"), format!("direct {direct:.0} {unit}")];
+    row(what, [&shown[0], &shown[1]], ours / direct, " x", Target::AtMost(most));
+}
+
+pub(crate) fn run(bins: &Path) -> Result {
+    let (ours, managed, direct) =
+        (home(Some(bins), false)?, home(Some(bins), true)?, home(None, false)?);
+    compare(
+        "Command to a usable prompt",
+        in_turns(ROUNDS, [start(&ours), start(&direct)])?,
+        "ms",
+        1.1,
+    );
+
+    let mut sizes = [Vec::new(), Vec::new()];
+    for _ in 0..5 {
+        sizes[0].push(memory(&ours)?);
+        sizes[1].push(memory(&direct)?);
+    }
+    let medians = sizes.map(|mut sizes| *sizes.select_nth_unstable_by(2, f64::total_cmp).1);
+    compare("Claude's memory", medians, "MB", 1.2);
+
+    let [off, on, plain] = in_turns(7, [stream(&ours), stream(&managed), stream(&direct)])?;
+    compare("Claude's CPU for a streamed reply", [off, plain], "ms", 1.2);
+    compare("The same with `auto` on", [on, plain], "ms", 1.2);
+
+    let times = in_turns(ROUNDS, [switch(&ours), exit_and_resume(&direct)])?;
+    compare("Enter on `/switch` to a usable prompt", times, "ms", 1.15);
+    Ok(())
+}
