@@ -98,8 +98,8 @@ pub struct Sharing {
 }
 
 impl Sharing {
-    /// Sharing `level` with the account `from`.
-    #[doc(hidden)]
+    /// The record of sharing `level` with the account `from`. It makes no links; the plans of
+    /// `switch-accounts` make both.
     pub fn new(level: ShareLevel, from: AccountId) -> Self {
         Self {
             level,

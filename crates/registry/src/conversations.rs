@@ -4,7 +4,6 @@ use camino::Utf8PathBuf;
 
 use crate::{AccountId, Error, StateDir};
 
-#[doc(hidden)]
 impl StateDir {
     /// The cache of the account that each conversation last used, a file per conversation.
     pub fn conversations(&self) -> Utf8PathBuf {

@@ -23,8 +23,7 @@ pub struct Login {
 }
 
 impl Login {
-    /// A login from what Claude reports.
-    #[doc(hidden)]
+    /// A login with these fields, as `claude auth status` reports them.
     pub fn new(
         email: Option<String>,
         org_id: Option<String>,
@@ -56,16 +55,13 @@ pub struct Identity {
     /// When Claude was asked.
     pub checked_at: Timestamp,
     /// When a turn last failed to authenticate, if none has succeeded since.
-    #[doc(hidden)]
     pub rejected_at: Option<Timestamp>,
-    /// A mark that changes whenever the stored login does.
-    #[doc(hidden)]
+    /// An opaque mark that changes whenever the stored login does. It holds no secret.
     pub fingerprint: Option<String>,
 }
 
 impl Identity {
-    /// A fresh answer from Claude.
-    #[doc(hidden)]
+    /// The answer that Claude gave at `checked_at`, with no known expiry.
     pub fn new(login: Option<Login>, checked_at: Timestamp) -> Self {
         Self { login, expires_at: None, checked_at, rejected_at: None, fingerprint: None }
     }
@@ -113,7 +109,6 @@ impl StateDir {
     }
 
     /// Replaces the cached identity of an account.
-    #[doc(hidden)]
     pub fn save_identity(&self, account: &AccountId, identity: &Identity) -> Result<(), Error> {
         let json = serde_json::to_vec(identity).map_err(std::io::Error::from)?;
         Ok(switch_files::write_cache(&self.identity_path(account), &json)?)

@@ -20,8 +20,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! To add an account that shares history and has the `/switch` skill, use `switch-accounts`. What
-//! these pages do not show is for switchctl's own crates, and can change with any release.
+//! To add an account that shares history and has the `/switch` skill, use `switch-accounts`.
 
 mod account;
 pub mod config;
@@ -41,7 +40,6 @@ pub use identity::{Identity, Login, Standing};
 pub use pool::Pool;
 pub use registry::{Binding, Registry};
 pub use state_dir::StateDir;
-#[doc(hidden)]
 pub use store::RegistryLock;
 pub use switch_types::{AccountId, AccountName, Colour, ConfigDir, Env, Hint, Percent};
 

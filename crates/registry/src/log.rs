@@ -10,7 +10,6 @@ use crate::StateDir;
 /// Past this size the log moves to `log.old`, in place of the one before it.
 const LONGEST: u64 = 1 << 20;
 
-#[doc(hidden)]
 impl StateDir {
     /// Adds a line to the log: the time, our pid, and `message`.
     ///

@@ -17,8 +17,8 @@ pub struct Registry {
     default: Option<AccountId>,
     #[serde(default)]
     bindings: Vec<Binding>,
-    /// What setup wrote where. Its shape is the business of `switch-accounts`.
-    #[doc(hidden)]
+    /// Setup's manifest of what it wrote where, or null before setup. Keep it as it is: only
+    /// `switch-accounts` knows its shape, and an uninstall relies on it.
     #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
     pub setup: serde_json::Value,
     #[serde(flatten)]

@@ -48,8 +48,8 @@ impl StateDir {
     }
 }
 
-/// The rest of the folder, whose layout can change with any release.
-#[doc(hidden)]
+/// The rest of the folder. Ask for these paths instead of spelling them: where they lead, and the
+/// format of what is there, can change with a release.
 impl StateDir {
     /// The log of what was decided and typed.
     pub fn log_path(&self) -> Utf8PathBuf {

@@ -43,7 +43,6 @@ impl StateDir {
     }
 
     /// Refuses a registry that must not be saved: one in a newer format, or with an account twice.
-    #[doc(hidden)]
     pub fn check_registry(&self, registry: &Registry) -> Result<(), Error> {
         let path = self.registry_path();
         if registry.version > VERSION {
@@ -52,8 +51,8 @@ impl StateDir {
         registry.contradiction().map_or(Ok(()), |cause| Err(Error::Damaged { path, cause }))
     }
 
-    /// Waits for the right to write the registry.
-    #[doc(hidden)]
+    /// Waits for the right to write the registry, for a change that spans other files too. It fails
+    /// if another process keeps the lock for too long.
     pub fn lock_registry(&self) -> Result<RegistryLock<'_>, Error> {
         let lock = Lock::acquire(&self.root().join("accounts.json.lock"))?;
         Ok(RegistryLock { state: self, _lock: lock })

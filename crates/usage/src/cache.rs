@@ -36,6 +36,13 @@ pub(crate) struct Warned {
     pub(crate) level: u8,
 }
 
+impl Usage {
+    /// The cached figures of an account. A missing or damaged cache knows nothing.
+    pub fn load(state: &StateDir, account: &AccountId) -> Self {
+        read(state, account).usage
+    }
+}
+
 pub(crate) fn path(state: &StateDir, account: &AccountId, kind: &str) -> Utf8PathBuf {
     state.usage().join(format!("{account}.{kind}"))
 }

@@ -9,6 +9,7 @@
 //! | Pick an account for new work | [`most_room`] |
 //! | Know whether a running conversation should move, as the usage manager does | [`decide`] |
 //! | Get newer figures | `switch_accounts::poll`, when the [`Schedule`] allows it |
+//! | Add what Claude has told you to the cache | [`record_report`], [`record_poll`], [`record_limit`] |
 //!
 //! Here a turn on `work` has just ended at its five-hour limit:
 //!
@@ -49,8 +50,31 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Nothing here starts a process or asks the time of day. What these pages do not show is for
-//! switchctl's own crates, and can change with any release.
+//! The rule needs no state dir. Here it is given plain values:
+//!
+//! ```
+//! use jiff::Timestamp;
+//! use switch_registry::{Config, ConfigDir, Login, Percent, Registry, Standing};
+//! use switch_usage::{Candidate, LimitKind, Situation, Urgency, Usage, Verdict, Window, decide};
+//!
+//! let (mut registry, now) = (Registry::default(), Timestamp::now());
+//! let mut candidate = |name: &str, used| -> Result<_, Box<dyn std::error::Error>> {
+//!     let account = registry.add(name.parse()?, ConfigDir::Explicit(name.into()))?;
+//!     account.owner = Some(Login::new(Some(format!("{name}@example.com")), None, None, None));
+//!     let window = Window::new(Percent::whole(used), None);
+//!     let usage = Usage::default().with(&LimitKind::FiveHour, window, now);
+//!     Ok(Candidate::new(account.clone(), Standing::SignedIn, usage))
+//! };
+//! let (work, personal) = (candidate("work", 93)?, candidate("personal", 20)?);
+//!
+//! let to = personal.account.id.clone();
+//! let decision = decide(&Situation::new(work, vec![personal]), &Config::default().auto, now);
+//! assert_eq!(decision.verdict, Verdict::Move { to, urgency: Urgency::Threshold });
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Nothing here starts a process or asks the time of day. The `record_` functions take Claude's own
+//! shapes, which gain fields as Claude does: deserialize them from its JSON.
 
 mod cache;
 mod record;
@@ -62,19 +86,14 @@ mod track;
 mod usage;
 mod window;
 
+pub use cache::forget;
+pub use record::{
+    claim_warning, imported, record_figures, record_limit, record_poll, record_report, start_afresh,
+};
 pub use room::{Room, most_room, most_room_beside};
 pub use rule::{Decision, Urgency, Verdict, decide};
 pub use schedule::Schedule;
-pub use situation::Situation;
+pub use situation::{Candidate, Situation};
+pub use switch_claude::transcript::{Limit, LimitKind};
 pub use usage::Usage;
 pub use window::Window;
-// Writing the cache takes Claude's own shapes, which change as Claude does.
-#[doc(hidden)]
-pub use {
-    cache::forget,
-    record::{
-        claim_warning, imported, record_figures, record_limit, record_poll, record_report,
-        start_afresh,
-    },
-    switch_claude::transcript::{Limit, LimitKind},
-};

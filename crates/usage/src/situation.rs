@@ -5,18 +5,31 @@ use switch_registry::{Account, AccountId, Registry, Standing, StateDir};
 
 use crate::{Usage, cache};
 
+/// An account that a conversation is on, or could move to.
 #[derive(Clone, Debug)]
-pub(crate) struct Candidate {
-    pub(crate) account: Account,
-    pub(crate) standing: Standing,
-    pub(crate) usage: Usage,
-    /// Asking Claude for its figures is allowed now.
-    pub(crate) may_poll: bool,
+#[non_exhaustive]
+pub struct Candidate {
+    /// The account. Without an `owner` its pool is a guess, and nothing moves to or from it.
+    pub account: Account,
+    /// Whether its login can be used.
+    pub standing: Standing,
+    /// Its figures.
+    pub usage: Usage,
+    /// Newer figures can be had now, so the rule may ask for them before it relies on old ones.
+    pub may_poll: bool,
+}
+
+impl Candidate {
+    /// A candidate whose figures are taken as they are.
+    pub fn new(account: Account, standing: Standing, usage: Usage) -> Self {
+        Self { account, standing, usage, may_poll: false }
+    }
 }
 
 /// One conversation, and the accounts that it could be on.
 ///
-/// [`Situation::load`] reads the accounts; the caller sets what it knows of the conversation.
+/// [`Situation::load`] reads the accounts, and [`Situation::new`] is given them. The caller then
+/// sets what it knows of the conversation.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Situation {
@@ -58,7 +71,8 @@ impl Situation {
         Some(Self::new(candidate(registry.get(account)?), others.map(candidate).collect()))
     }
 
-    pub(crate) fn new(current: Candidate, others: Vec<Candidate>) -> Self {
+    /// A conversation on `current` that has never moved and is not at a limit.
+    pub fn new(current: Candidate, others: Vec<Candidate>) -> Self {
         Self {
             model: None,
             at_limit: false,

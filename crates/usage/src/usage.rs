@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
-use switch_registry::{AccountId, Percent, StateDir};
+use switch_registry::Percent;
 
-use crate::track::Track;
-use crate::{Limit, LimitKind, Window, cache};
+use crate::track::{Reading, Source, Track};
+use crate::{Limit, LimitKind, Window};
 
 /// Enough for any plan, and a bound on what a strange answer can add.
 const MOST_MODELS: usize = 16;
@@ -42,9 +42,15 @@ pub struct Usage {
 }
 
 impl Usage {
-    /// The cached figures of an account. A missing or damaged cache knows nothing.
-    pub fn load(state: &StateDir, account: &AccountId) -> Self {
-        cache::read(state, account).usage
+    /// These figures, with the limit `kind` standing at `window` as of `seen_at`. Start from
+    /// [`Usage::default`], which knows nothing.
+    #[must_use]
+    pub fn with(mut self, kind: &LimitKind, window: Window, seen_at: Timestamp) -> Self {
+        if let Some(track) = self.track_mut(kind) {
+            *track = Track::default();
+            track.add(Source::Poll, Reading(seen_at, window.percent), window.resets_at);
+        }
+        self
     }
 
     /// The five-hour limit, which Claude calls the session.

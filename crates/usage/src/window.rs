@@ -19,6 +19,11 @@ pub struct Window {
 impl Window {
     pub(crate) const UNUSED: Self = Self { percent: Percent::ZERO, resets_at: None };
 
+    /// A window of which `percent` is used.
+    pub fn new(percent: Percent, resets_at: Option<Timestamp>) -> Self {
+        Self { percent, resets_at }
+    }
+
     /// Whether nothing is left of it.
     pub fn is_spent(self) -> bool {
         self.percent == Percent::FULL

@@ -89,8 +89,7 @@ fn plain<T: ToString>(words: impl IntoIterator<Item = T>) -> Words {
 
 impl Known {
     fn read(state: &StateDir, last_word: Option<&OsStr>) -> Self {
-        let registry = state.registry().ok().or_else(|| state.last_good_registry());
-        let registry = registry.unwrap_or_default();
+        let registry = state.readable_registry();
         let accounts = registry.accounts().iter().map(|account| {
             let email = state.identity(&account.id).and_then(|identity| identity.login?.email);
             (account.name.to_string(), email.unwrap_or_default())

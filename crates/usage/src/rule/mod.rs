@@ -67,7 +67,6 @@ pub struct Decision {
     /// Why, in one line.
     pub reason: String,
     /// The part of that which says how the conversation's own account stands.
-    #[doc(hidden)]
     pub standing: String,
     /// Each other account that was not chosen, and why not.
     pub losers: Vec<(AccountName, String)>,
@@ -82,17 +81,17 @@ impl fmt::Display for Decision {
 
 /// The usage manager's rule. It reads nothing but its arguments.
 pub fn decide(situation: &Situation, auto: &Auto, now: Timestamp) -> Decision {
-    let case = Case { situation, auto, now, here: Figures::of(&situation.current, situation, now) };
+    let input = RuleInput { situation, auto, now, here: Figures::of(&situation.current, situation, now) };
     let Targets { ranked, spent, mut losers } = Targets::of(situation, auto, now);
-    let urgency = case.urgency();
+    let urgency = input.urgency();
 
     let shortfall = |target: &Target<'_>| match urgency {
         Ok(Urgency::Limit | Urgency::ExtraUsage) => None,
-        _ => target.shortfall(&case.here, auto, now),
+        _ => target.shortfall(&input.here, auto, now),
     };
     let best = ranked.iter().find(|target| shortfall(target).is_none());
-    let stale = case.stale(&ranked);
-    let (name, state) = (&situation.current.account.name, case.describe());
+    let stale = input.stale(&ranked);
+    let (name, state) = (&situation.current.account.name, input.describe());
     let (verdict, reason) = match (&urgency, best) {
         (Err((verdict, reason)), _) => (verdict.clone(), reason.clone()),
         _ if !stale.is_empty() => {
@@ -106,7 +105,7 @@ pub fn decide(situation: &Situation, auto: &Auto, now: Timestamp) -> Decision {
             (Verdict::Stay, format!("stay until the limit, since no account is better: {state}"))
         }
         (Ok(_), None) => {
-            let own = case.here.spent().filter(|_| !case.is_barred());
+            let own = input.here.spent().filter(|_| !input.is_barred());
             let resets = own.map(|own| (name, own.window.resets_at)).into_iter().chain(spent);
             let first = resets.filter_map(|(name, at)| Some((name, at?))).min_by_key(|it| it.1);
             let wait = first.map_or("until an account has room".to_owned(), |(name, at)| {
@@ -130,14 +129,14 @@ pub fn decide(situation: &Situation, auto: &Auto, now: Timestamp) -> Decision {
     Decision { verdict, reason, standing: state, losers }
 }
 
-struct Case<'a> {
+struct RuleInput<'a> {
     situation: &'a Situation,
     auto: &'a Auto,
     now: Timestamp,
     here: Figures,
 }
 
-impl Case<'_> {
+impl RuleInput<'_> {
     fn is_barred(&self) -> bool {
         self.situation.barred.contains(&self.situation.current.account.id)
     }
