@@ -264,6 +264,7 @@ impl Machine {
             (Some(line), None) => {
                 if self.submit(line, step) {
                     self.handoff.on_submitted();
+                    return true;
                 }
             }
         }
