@@ -56,6 +56,12 @@ impl Checkpoints {
         self.0.iter().filter(failed).map(|held| held.id).collect()
     }
 
+    /// How many subagents wait to send a request.
+    pub(crate) fn subagents(&self) -> usize {
+        let waits = |held: &&Held| held.checkpoint == Checkpoint::BeforeRequest { subagent: true };
+        self.0.iter().filter(waits).count()
+    }
+
     /// Whether the running turn stands still, so that ending Claude would cut no tool short.
     pub(crate) fn hold_the_turn(&self, step: &mut Step<'_>) -> bool {
         self.0.iter().any(|held| match held.checkpoint {

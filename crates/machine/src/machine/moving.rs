@@ -227,15 +227,20 @@ impl Machine {
         }
         // At a limit nothing can go on here, and a dialog is Claude's limit menu.
         let at_limit = claude.limit.is_reached();
-        let is_urgent = at_limit || cause == Cause::ExtraUsage;
-        let subagents_cross = step.abilities.input == InputAccess::Read;
+        // The user's move takes on the urgency of one that waits behind it.
+        let is_costly = |cause| cause == Cause::ExtraUsage;
+        let is_urgent = at_limit || is_costly(cause) || claude.requests.has(is_costly);
+        // A subagent that we hold up would never end.
+        let awaits_subagents = !at_limit
+            && step.abilities.input != InputAccess::Read
+            && claude.tasks.subagents > claude.checkpoints.subagents();
         let has_command = claude.tasks.commands > 0 || step.activity == Activity::RunningCommand;
         let is_busy = step.activity == Activity::Busy && claude.tasks.subagents == 0;
         let obstacles = [
             (step.activity == Activity::Asking && !at_limit, Obstacle::Dialog),
             (mid_step || (is_busy && !is_urgent), Obstacle::Turn),
             (!claude.input.may_be_taken(step), Obstacle::Draft),
-            (claude.tasks.subagents > 0 && !at_limit && !subagents_cross, Obstacle::Subagent),
+            (awaits_subagents, Obstacle::Subagent),
             (step.activity == Activity::Starting && !at_limit, Obstacle::Starting),
             // A server never ends, so it cannot be waited for while nothing else can go on.
             (has_command && !is_urgent, Obstacle::Command),
