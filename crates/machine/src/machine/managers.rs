@@ -249,6 +249,11 @@ impl Machine {
             return false;
         }
         let obstacle = self.claude.obstacle(step.activity);
+        // Work that was cut short must not wait on a handoff that waits on the user.
+        if wanted && self.pending_prompt.is_some() && obstacle == Some(Obstacle::Draft) {
+            self.handoff.stand_back(step);
+            return false;
+        }
         self.handoff.wait_for(obstacle.filter(|&it| beginning && it != Obstacle::Turn), step);
         if beginning && !wanted {
             // The answer must not be swept away while it is being read.

@@ -9,7 +9,7 @@ use crate::notice::{Notice, StopReason};
 use crate::observation::{Activity, Checkpoint, Source};
 use crate::step::Step;
 use crate::turn::PendingPrompt;
-use crate::values::{Cause, HandoffFailure, JobId, RequestId};
+use crate::values::{Cause, HandoffFailure, JobId, Line, RequestId};
 
 impl Machine {
     pub(super) fn on_checkpoint(&mut self, id: RequestId, at: Checkpoint, step: &mut Step<'_>) {
@@ -129,10 +129,9 @@ impl Machine {
         if let Some(conversation) = &mut claude.conversation {
             conversation.has_messages = true;
         }
-        if source == Source::Submitted {
-            claude.input.confirm();
-        }
-        if source != Source::Task && !(source == Source::Submitted && self.handoff.is_under_way()) {
+        let line = (source == Source::Submitted).then(|| claude.input.confirm()).flatten();
+        // A brief takes the place of no work, even if its handoff has just been called off.
+        if source != Source::Task && !matches!(line, Some(Line::BriefRequest(_))) {
             self.pending_prompt = None;
         }
         claude.requests.check_again();
