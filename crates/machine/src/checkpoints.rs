@@ -63,13 +63,14 @@ impl Checkpoints {
     }
 
     /// Whether the running turn stands still, so that ending Claude would cut no tool short.
-    pub(crate) fn hold_the_turn(&self, step: &mut Step<'_>) -> bool {
+    /// The last sign of the turn was `heard` then.
+    pub(crate) fn hold_the_turn(&self, heard: Duration, step: &mut Step<'_>) -> bool {
         self.0.iter().any(|held| match held.checkpoint {
             Checkpoint::BeforeTurn { .. } => false,
             Checkpoint::AfterTools { subagent }
             | Checkpoint::BeforeRequest { subagent }
             | Checkpoint::AfterFailure { subagent } => {
-                !subagent || step.has_come(held.since + TURN_WAITS_FOR_SUBAGENT)
+                !subagent || step.has_come(held.since.max(heard) + TURN_WAITS_FOR_SUBAGENT)
             }
         })
     }

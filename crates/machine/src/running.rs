@@ -51,7 +51,7 @@ impl RunningClaude {
     /// Whether a turn is running that we could not end without cutting something short.
     pub(crate) fn is_mid_step(&self, step: &mut Step<'_>) -> bool {
         self.limit.is_suspected()
-            || (self.turn.is_running() && !self.checkpoints.hold_the_turn(step))
+            || self.turn.last_heard().is_some_and(|at| !self.checkpoints.hold_the_turn(at, step))
     }
 
     /// What keeps Claude from being known to be idle at an empty prompt, if anything does.

@@ -47,9 +47,17 @@ impl Turn {
         self.0 = State::None;
     }
 
+    /// When there was last a sign of the turn, if one is running.
+    pub(crate) fn last_heard(self) -> Option<Duration> {
+        match self.0 {
+            State::None => None,
+            State::Attended { heard } | State::Running { heard } => Some(heard),
+        }
+    }
+
     /// Whether Claude is back at its prompt although the turn's end was never reported.
     pub(crate) fn has_vanished(self, step: &Step<'_>) -> bool {
-        let (State::Attended { heard } | State::Running { heard }) = self.0 else { return false };
+        let Some(heard) = self.last_heard() else { return false };
         matches!(step.activity, Activity::Idle | Activity::RunningCommand)
             && step.now >= heard + SLOW_TO_SAY_BUSY
     }
