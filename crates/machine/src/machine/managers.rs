@@ -305,7 +305,9 @@ impl Machine {
                 false
             }
             _ => {
-                if !self.claude.requests.has(|cause| !cause.is_by_hand()) {
+                // A move at a threshold would wait for the draft for ever.
+                let carries_on = |cause: Cause| !cause.is_by_hand() && cause != Cause::Threshold;
+                if !self.claude.requests.has(carries_on) {
                     self.claude.requests.want(self.account.clone(), Cause::Restart);
                     step.wake_at(step.now);
                 }

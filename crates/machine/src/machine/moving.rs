@@ -243,7 +243,7 @@ impl Machine {
             (awaits_subagents, Obstacle::Subagent),
             (step.activity == Activity::Starting && !at_limit, Obstacle::Starting),
             // A server never ends, so it cannot be waited for while nothing else can go on.
-            (has_command && !is_urgent, Obstacle::Command),
+            (has_command && !is_urgent && self.pending_prompt.is_none(), Obstacle::Command),
             (self.handoff.is_under_way() && !is_urgent, Obstacle::Handoff),
         ];
         obstacles.into_iter().find_map(|(applies, obstacle)| applies.then_some(obstacle))
