@@ -6,8 +6,6 @@
 mod lifecycle;
 mod managers;
 mod moving;
-#[cfg(test)]
-mod tests;
 mod turns;
 
 use std::time::Duration;

@@ -1,0 +1,127 @@
+//! Random orders of events. The simulation checks the promises as it goes.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use proptest::prelude::*;
+use proptest::test_runner::{TestRng, TestRunner};
+use switch_machine::{InputAccess, Order};
+
+use crate::simulation::{Host, Key, Simulation, Step};
+
+#[derive(Clone, Debug)]
+struct Run {
+    host: Host,
+    auto: bool,
+    context: bool,
+    dice: Vec<u8>,
+    steps: Vec<Step>,
+}
+
+impl Run {
+    fn play(self) -> Simulation {
+        let mut it = Simulation::new(self.host, self.auto, self.context, self.dice);
+        it.play(self.steps);
+        it.check_progress();
+        it
+    }
+}
+
+fn key() -> impl Strategy<Value = Key> {
+    let others = [Key::Letter, Key::Letter, Key::Erase, Key::Escape, Key::OpenSettings];
+    prop_oneof![
+        (0..4u8).prop_map(|tools| Key::Send { tools }),
+        prop::sample::select(others.to_vec())
+    ]
+}
+
+fn step() -> impl Strategy<Value = Step> {
+    use prop::sample::select;
+    let (account, used) = (|| 0..4usize, || select(vec![10, 93, 100, 100]));
+    let orders = [Order::Auto(true), Order::Auto(false), Order::Context(true), Order::HandOff];
+    let faults = [Step::Pays, Step::Pays, Step::SignOut, Step::BreakResume, Step::BreakChecks];
+    let rare = [
+        Step::GiveUpAsking,
+        Step::Clear,
+        Step::Compact,
+        Step::MisleadRule,
+        Step::EndCommand,
+        Step::ScheduledPrompt,
+        Step::BlockNextPrompt,
+        Step::FailNextRequest,
+        Step::LimitOpensMenu,
+        Step::InterruptStart,
+    ];
+    let in_tools = [Step::AskPermission, Step::StartCommand, Step::StartSubagent { tools: 2 }];
+    prop_oneof![
+        60 => prop_oneof![0..300u64, 0..2_000u64, 1_000..5_000u64].prop_map(Step::Wait),
+        4 => select(vec![30_000, 70_000, 700_000]).prop_map(Step::Wait),
+        30 => key().prop_map(Step::Press),
+        4 => key().prop_map(Step::PressAtNextHold),
+        8 => (account(), any::<bool>()).prop_map(|(to, inside)| Step::Ask { to, inside }),
+        4 => select(orders.to_vec()).prop_map(Step::Order),
+        4 => select(vec![20, 85]).prop_map(Step::Context),
+        8 => used().prop_map(Step::Use),
+        6 => (account(), used()).prop_map(|(account, used)| Step::Poll { account, used }),
+        6 => (select(faults.to_vec()), account()).prop_map(|(fault, account)| fault(account)),
+        12 => select(in_tools.to_vec()),
+        12 => select(rare.to_vec()),
+        1 => select(vec![Step::Crash, Step::Order(Order::Explain), Step::Order(Order::Reset)]),
+    ]
+}
+
+fn run() -> impl Strategy<Value = Run> {
+    let input =
+        prop::sample::select(vec![InputAccess::Read, InputAccess::Watch, InputAccess::None]);
+    let host =
+        (input, any::<bool>()).prop_map(|(input, holds_requests)| Host { input, holds_requests });
+    let dice = prop::collection::vec(prop_oneof![0..16u8, any::<u8>()], 1..8);
+    let steps = prop::collection::vec(step(), 0..80);
+    (host, prop::bool::weighted(0.85), any::<bool>(), dice, steps)
+        .prop_map(|(host, auto, context, dice, steps)| Run { host, auto, context, dice, steps })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn no_order_of_events_breaks_a_promise(run in run()) {
+        run.play();
+    }
+}
+
+#[test]
+fn a_fixed_sample_keeps_the_promises_and_reaches_every_hard_situation() {
+    let config = ProptestConfig { cases: 1_000, failure_persistence: None, ..Default::default() };
+    let seed = TestRng::deterministic_rng(config.rng_algorithm);
+    let reached = RefCell::new(BTreeSet::new());
+    let play = |run: Run| {
+        let mut played = run.play();
+        reached.borrow_mut().append(&mut played.reached);
+        Ok(())
+    };
+    TestRunner::new_with_rng(config, seed).run(&run(), play).unwrap_or_else(|why| panic!("{why}"));
+    let reached = reached.into_inner();
+    let wanted = [
+        "Ctrl+C at a start",
+        "a background command",
+        "a blocked prompt",
+        "a failed resume",
+        "a handoff",
+        "a key that beats the hold",
+        "a move at a limit",
+        "a move at a threshold",
+        "a move between two steps",
+        "a move by hand",
+        "a move from extra usage",
+        "a restart",
+        "a retry",
+        "a sign-in",
+        "a stop",
+        "a subagent",
+        "a turn carried on",
+        "the end of a pause",
+    ];
+    let missed: Vec<_> = wanted.iter().filter(|it| !reached.contains(*it)).collect();
+    assert!(missed.is_empty(), "{missed:?}");
+}
