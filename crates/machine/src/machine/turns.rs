@@ -121,8 +121,9 @@ impl Machine {
     fn begin_turn(&mut self, source: Source, turn: Option<String>, step: &mut Step<'_>) {
         let claude = &mut self.claude;
         match source {
-            // A prompt that is queued behind a failed request begins nothing yet.
-            _ if !claude.checkpoints.failures().is_empty() => return,
+            // The limit stands while a failed request waits. If that is a subagent's, the prompt
+            // begins a turn all the same, which a move has to resume.
+            _ if !claude.checkpoints.failures().is_empty() => return claude.turn.go_on(step.now),
             Source::User => claude.turn.begin_attended(step.now),
             _ => claude.turn.go_on(step.now),
         }
