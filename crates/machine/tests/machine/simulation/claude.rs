@@ -140,6 +140,10 @@ impl Simulation {
                 self.claude.was_asked_for_brief = matches!(line, Line::BriefRequest(_));
                 self.prompt(Source::Submitted);
             }
+            // A command waits in Claude's queue until the turn is over.
+            Line::Clear(_) if self.claude.turn().is_some() => {
+                self.after(Duration::from_secs(1), Due::Line(line));
+            }
             Line::Clear(_) => self.clear(true),
             Line::Colour(_) => self.observe(Observation::LineTaken),
         }

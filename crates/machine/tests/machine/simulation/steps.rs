@@ -154,6 +154,7 @@ impl Simulation {
             _ => {}
         }
         self.report_activity_soon();
+        self.wait(Duration::ZERO);
     }
 
     fn order(&mut self, order: Order) {
