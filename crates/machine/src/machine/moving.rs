@@ -229,7 +229,8 @@ impl Machine {
         let at_limit = claude.limit.is_reached();
         // The user's move takes on the urgency of one that waits behind it.
         let is_costly = |cause| cause == Cause::ExtraUsage;
-        let is_urgent = at_limit || is_costly(cause) || claude.requests.has(is_costly);
+        let is_stuck = at_limit || claude.evaluation.pause().is_some();
+        let is_urgent = is_stuck || is_costly(cause) || claude.requests.has(is_costly);
         // A subagent that we hold up would never end.
         let awaits_subagents = !at_limit
             && step.abilities.input != InputAccess::Read
