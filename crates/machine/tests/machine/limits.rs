@@ -4,7 +4,9 @@ use switch_machine::{AutoStatus, Command, Doing, GoOn, Notice};
 use switch_registry::AccountId;
 
 use crate::simulation::Step::{Ask, Poll, Press, Use, Wait};
-use crate::simulation::{A, B, BLIND, C, Host, Key, Simulation, Step, WITH_MOD, WITHOUT_MOD};
+use crate::simulation::{
+    A, B, BLIND, C, Host, Key, OUTSIDER, Simulation, Step, WITH_MOD, WITHOUT_MOD,
+};
 
 const HOSTS: [Host; 3] = [WITH_MOD, WITHOUT_MOD, BLIND];
 const PROMPT: Step = Press(Key::Send { tools: 0 });
@@ -67,6 +69,15 @@ fn a_pause_ends_by_itself_and_the_turn_goes_on_once() {
             it.starts() + it.submitted().len() + it.count(|it| matches!(it, Command::Retry(_)));
         assert_eq!((it.on, goes, it.is_cut_short(), it.wake_at), (A, 1, false, None), "{host:?}");
     }
+}
+
+#[test]
+fn a_move_from_outside_ends_a_pause() {
+    let mut it = Simulation::talking(WITH_MOD, true, false);
+    it.play(POOL_IS_SPENT);
+    it.play([Step::Pays(A), Use(100), Press(Key::Send { tools: 3 }), Wait(60_000)]);
+    it.play([Ask { to: OUTSIDER, inside: false }, Wait(10_000)]);
+    assert_eq!((it.on, it.is_cut_short()), (OUTSIDER, false));
 }
 
 #[test]

@@ -230,6 +230,11 @@ impl Simulation {
         self.agenda.push((self.now + delay, due));
     }
 
+    /// Reports `observation` before anything else happens, though after the commands at hand.
+    fn report_next(&mut self, observation: Observation) {
+        self.agenda.push((Duration::ZERO, Due::Result(observation)));
+    }
+
     fn wait(&mut self, time: Duration) {
         let (end, mut events) = (self.now + time, 0);
         while self.next_event(end) {

@@ -273,7 +273,7 @@ impl Simulation {
         if may_be_limit && self.claude.limit_opens_menu && self.host.input != InputAccess::Read {
             self.claude.dialog.get_or_insert(Dialog::LimitMenu);
         }
-        self.within(5, Due::Result(Observation::TurnFailed { may_be_limit }));
+        self.report_next(Observation::TurnFailed { may_be_limit });
     }
 
     pub(super) fn end_work(&mut self, of_subagent: bool) {
@@ -282,7 +282,7 @@ impl Simulation {
             |due: &Due| matches!(due, Due::StageEnds { subagent } if *subagent == of_subagent);
         self.agenda.retain(|(_, due)| !is_its(due));
         if of_subagent {
-            self.after(Duration::ZERO, Due::Result(self.tasks()));
+            self.report_next(self.tasks());
         }
     }
 
@@ -298,11 +298,11 @@ impl Simulation {
         let left: Vec<_> = self.claude.waiting.extract_if(.., |it| is_the_turns(&it.1)).collect();
         for (id, ..) in left {
             self.ledger.left.push(id);
-            self.after(Duration::ZERO, Due::Result(Observation::Left { id }));
+            self.report_next(Observation::Left { id });
         }
         // No hook tells of an interruption.
         if self.host.input == InputAccess::Read {
-            self.after(Duration::ZERO, Due::Result(Observation::TurnInterrupted));
+            self.report_next(Observation::TurnInterrupted);
         }
     }
 

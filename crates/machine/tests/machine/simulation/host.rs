@@ -161,7 +161,7 @@ impl Simulation {
         if sees_keys && self.keyboard.held_since.is_some() {
             self.keyboard.held.push(key);
             let acted = Observation::UserActed { at: self.now };
-            return self.after(Duration::ZERO, Due::Result(acted));
+            return self.report_next(acted);
         }
         if self.claude.process != Process::Up {
             return;
@@ -181,11 +181,15 @@ impl Simulation {
                 self.within(100, Due::Prompt(Source::User));
             }
             (Key::Escape, None) if self.claude.turn().is_some() => self.interrupt(),
-            (Key::OpenSettings, None) if self.claude.turn().is_none() => {
+            (Key::OpenSettings, None) if self.is_at_the_prompt() => {
                 self.claude.dialog = Some(Dialog::Settings);
             }
             (Key::Escape | Key::OpenSettings, None) => {}
         }
+    }
+
+    fn is_at_the_prompt(&self) -> bool {
+        self.claude.turn().is_none() && !self.agenda.iter().any(|it| matches!(it.1, Due::Prompt(_)))
     }
 
     pub(super) fn report_keys(&mut self) {

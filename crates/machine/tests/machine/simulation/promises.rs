@@ -178,8 +178,11 @@ impl Simulation {
     /// and a restart could lose a draft.
     fn cannot_go_on(&self) -> bool {
         let ends = |it: &&Command| matches!(it, Command::EndTurn(_) | Command::Start(_));
-        self.host.input == InputAccess::None
-            && matches!(self.commands.iter().rfind(ends), Some(Command::EndTurn(_)))
+        let was_stopped = match self.commands.iter().rfind(ends) {
+            Some(Command::Start(it)) => it.rollback.is_some() && it.planned.cause != Cause::Limit,
+            last => last.is_some(),
+        };
+        self.host.input == InputAccess::None && was_stopped
     }
 
     /// The user leaves, and an account of the pool gets room. Whatever was cut short must go on.
