@@ -188,7 +188,7 @@ fn concurrent_adds_keep_every_account() {
 }
 
 #[test]
-fn bad_input_names_its_mend_and_changes_nothing() {
+fn bad_input_gives_a_hint_and_changes_nothing() {
     refused(&home!(), "add a", "run `switchctl setup`");
     let home = two();
     home.write("file", "");

@@ -113,7 +113,7 @@ fn a_resumed_conversation_comes_back_on_its_account_whatever_is_bound() {
 }
 
 #[test]
-fn bad_input_names_its_mend_and_changes_nothing() {
+fn bad_input_gives_a_hint_and_changes_nothing() {
     let home = two();
     home.write("project/file", "");
     refused(&home, "bind wrok", "did you mean `work`");

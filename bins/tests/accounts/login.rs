@@ -182,7 +182,7 @@ fn without_claude_the_account_is_added_and_the_sign_in_says_what_is_missing() {
 }
 
 #[test]
-fn bad_input_names_its_mend_and_changes_nothing() {
+fn bad_input_gives_a_hint_and_changes_nothing() {
     let home = two();
     let calls = home.calls().len();
     refused(&home, "login wrok", "did you mean `work`");

@@ -124,7 +124,7 @@ fn the_default_outranks_the_last_used_until_it_is_cleared() {
 }
 
 #[test]
-fn bad_input_names_its_mend_and_changes_nothing() {
+fn bad_input_gives_a_hint_and_changes_nothing() {
     let home = two();
     for (line, text) in [
         ("rename wrok job", "did you mean `work`"),

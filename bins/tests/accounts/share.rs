@@ -99,7 +99,7 @@ fn history_is_not_relinked_under_an_open_conversation() {
 }
 
 #[test]
-fn bad_input_names_its_mend_and_changes_nothing() {
+fn bad_input_gives_a_hint_and_changes_nothing() {
     let home = two();
     refused(&home, "share persnal all", "did you mean `personal`");
     refused(&home, "share personal confg", "config");

@@ -33,7 +33,7 @@ fn the_version_is_the_packages() {
 }
 
 #[test]
-fn wrong_usage_exits_2_with_a_mend_on_stderr() {
+fn wrong_usage_exits_2_with_a_hint_on_stderr() {
     let home = home!();
     for (line, hint) in [
         ("lsit", "'list'"),

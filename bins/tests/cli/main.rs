@@ -10,6 +10,8 @@ mod slash;
 mod streams;
 #[cfg(unix)]
 mod upgrade;
+#[cfg(unix)]
+mod watch;
 
 use switch_testkit::Home;
 

@@ -59,7 +59,7 @@ fn output_that_is_lost_any_other_way_is_an_error() {
 }
 
 #[test]
-fn a_refusal_exits_1_with_a_mend_and_prints_no_result() {
+fn a_refusal_exits_1_with_a_hint_and_prints_no_result() {
     let home = set_up(home!());
     let before = home.read(".claude-switch/accounts.json");
     for line in ["login wrok", "rename work personal", "switch personal", "env nobody"] {

@@ -43,6 +43,7 @@ switchctl exec job -- true
 switchctl env job
 ! switchctl switch job
 switchctl sessions
+switchctl watch --json | head -n 1
 switchctl status
 switchctl auto on
 switchctl auto explain

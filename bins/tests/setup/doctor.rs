@@ -100,7 +100,7 @@ fn all_that_setup_installs_is_missed_and_put_back() {
 }
 
 #[test]
-fn one_file_that_cannot_be_mended_stops_no_other_repair() {
+fn one_file_that_cannot_be_fixed_stops_no_other_repair() {
     let home = healthy();
     home.write(SETTINGS, "{\n\"a\": ");
     home.write(".bashrc", "");

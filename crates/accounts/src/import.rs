@@ -6,6 +6,7 @@ pub(crate) mod sharing;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use switch_claude::layout::SIGNS_OF_USE;
 use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::Error;
 use switch_types::{AccountId, AccountName, ConfigDir, Env};
@@ -14,9 +15,6 @@ use crate::register::dir_in_use;
 
 /// Where pi-claude-bridge keeps its accounts, under the home.
 const BRIDGE: &str = ".pi/agent/claude-bridge/accounts.json";
-
-/// A dir that holds one of these has been used by Claude. They are looked for, never opened.
-const SIGNS_OF_USE: [&str; 3] = [".credentials.json", ".claude.json", "projects"];
 
 #[derive(Deserialize)]
 struct Bridge {

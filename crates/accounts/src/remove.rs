@@ -4,6 +4,7 @@ mod delete;
 mod texts;
 
 use switch_claude::entries::SKILL_PATH;
+use switch_claude::layout;
 use switch_install::{commands, entries};
 use switch_plan::{Plan, PlanBuilder, PlanError};
 use switch_registry::{Account, StateDir};
@@ -101,8 +102,8 @@ fn take_entries_out(
         builder.resolve(&own).is_ok_and(|real| stay(&real) && real.is_file())
             && !others.any(|it| builder.lead_to_one(&own, &builder.path_in(it, name)))
     };
-    if is_its_alone(builder, "settings.json") {
-        entries::uninstall_settings(builder, &builder.path_in(account, "settings.json"))?;
+    if is_its_alone(builder, layout::SETTINGS) {
+        entries::uninstall_settings(builder, &builder.path_in(account, layout::SETTINGS))?;
     }
     if is_its_alone(builder, SKILL_PATH) {
         entries::uninstall_skill(builder, &account.config_dir.path(builder.state().home()))?;

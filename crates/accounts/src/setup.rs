@@ -1,6 +1,7 @@
 //! Installing switchctl for one user, and taking it out again.
 
 use camino::Utf8PathBuf;
+use switch_claude::layout;
 use switch_install::manifest::InstallManifest;
 pub use switch_install::programs::is_outdated;
 use switch_install::survey::Survey;
@@ -123,7 +124,7 @@ pub fn uninstall(state: &StateDir, env: &Env, request: &Request) -> Result<Plan,
         let mut settings = manifest.settings.clone();
         for dir in &dirs {
             // A hard link's other name is in the manifest, and one edit serves both.
-            let path = dir.join("settings.json");
+            let path = dir.join(layout::SETTINGS);
             if !settings.iter().any(|known| switch_linker::is_same(known, &path)) {
                 settings.insert(path);
             }

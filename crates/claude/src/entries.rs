@@ -9,6 +9,22 @@ use serde_json::{Value, json};
 
 use crate::platform::short_path;
 
+/// Where our entries go in a settings file, as JSON pointers.
+pub mod pointer {
+    /// The statusline.
+    pub const STATUSLINE: &str = "/statusLine";
+    /// Its type.
+    pub const KIND: &str = "/statusLine/type";
+    /// Its command.
+    pub const COMMAND: &str = "/statusLine/command";
+    /// The seconds between its runs while Claude is idle.
+    pub const INTERVAL: &str = "/statusLine/refreshInterval";
+    /// The groups of hooks, by event.
+    pub const HOOKS: &str = "/hooks";
+    /// The groups of hooks that see each prompt.
+    pub const PROMPT_HOOKS: &str = "/hooks/UserPromptSubmit";
+}
+
 /// The name of the plugin through which the launcher supplies the skill where it is not installed.
 pub const PLUGIN: &str = "switchctl";
 

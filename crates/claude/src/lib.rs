@@ -3,12 +3,14 @@
 //! This crate is internal. A type here is stable only where the API of another crate exposes it.
 
 pub mod args;
+pub mod auth;
 pub mod brief;
 mod cause;
 pub mod entries;
 mod error;
 pub mod fingerprint;
 pub mod hook;
+pub mod layout;
 mod lenient;
 pub mod module;
 pub mod overrides;

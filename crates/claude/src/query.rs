@@ -182,7 +182,7 @@ impl Query<'_> {
         let outcome = finished.recv_timeout(PATIENCE);
         let outcome = outcome.or_else(|_| finished.recv_timeout(Duration::from_secs(1)));
         if outcome.is_err() {
-            crate::process::kill(pid);
+            switch_process::kill(pid);
         }
         outcome.map_err(|_| Error::Timeout { question })??;
 

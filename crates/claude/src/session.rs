@@ -4,7 +4,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 
 use crate::lenient::or_default;
-use crate::process;
+
+use crate::layout::SESSIONS;
 
 /// What Claude is doing. It says nothing of a half-typed draft.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -48,20 +49,20 @@ pub struct Session {
 impl Session {
     /// The file of the Claude `pid` in the config dir `dir`.
     pub fn of(dir: &Utf8Path, pid: u32) -> Option<Self> {
-        Self::read(dir.join(format!("sessions/{pid}.json")).as_ref())
+        Self::read(dir.join(SESSIONS).join(format!("{pid}.json")).as_ref())
     }
 
     /// Every Claude that is running on the config dir `dir`. A killed one leaves its file behind,
     /// and its pid may have gone to a later process.
     pub fn live(dir: &Utf8Path) -> Vec<Self> {
         const CLOCK_SLACK_SECONDS: u64 = 5;
-        let files = fs_err::read_dir(dir.join("sessions")).into_iter().flatten().flatten();
+        let files = fs_err::read_dir(dir.join(SESSIONS)).into_iter().flatten().flatten();
         files
             .map(|file| file.path())
             .filter(|path| path.extension().is_some_and(|extension| extension == "json"))
             .filter_map(|path| Self::read(&path))
             .filter(|session| {
-                process::start_time(session.pid)
+                switch_process::start_time(session.pid)
                     .is_some_and(|start| start <= session.started_at / 1000 + CLOCK_SLACK_SECONDS)
             })
             .collect()

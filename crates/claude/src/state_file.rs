@@ -38,6 +38,16 @@ impl StateFile {
         &self.0
     }
 
+    /// The id of the organisation that Claude last saw signed in.
+    pub fn organisation(&self) -> Result<Option<Value>, Error> {
+        self.get(&["oauthAccount", "organizationUuid"])
+    }
+
+    /// The user's own MCP servers, by name.
+    pub fn servers(&self) -> Result<Option<Value>, Error> {
+        self.get(&["mcpServers"])
+    }
+
     /// The value under `keys`, such as `["projects", "/src"]`.
     pub fn get(&self, keys: &[&str]) -> Result<Option<Value>, Error> {
         let text = self.read()?;

@@ -1,9 +1,10 @@
 //! Where a command's words go.
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::io::{self, IsTerminal, Stderr, Stdin, Stdout, Write};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 use switch_registry::Account;
@@ -41,29 +42,54 @@ fn escape_controls(json: &str) -> String {
     escaped
 }
 
-/// The standard streams, or one text that Claude will show.
+/// The streams that a command reads and writes. Only a binary opens them.
+#[derive(Debug)]
+pub struct Streams {
+    /// Where answers come from.
+    pub input: Stdin,
+    /// Where results go. The panel's panic hook keeps a share of it, to restore the terminal.
+    pub output: Arc<Stdout>,
+    /// Where messages go.
+    pub messages: Stderr,
+}
+
+enum Sink {
+    Streams(Streams),
+    Captured(Mutex<String>),
+}
+
+/// The caller's streams, or one text that Claude will show.
 ///
 /// Writing cannot fail, so that a closed pipe never stops a change half way. Callers pass text
 /// from outside through `printable`.
 pub(crate) struct Console {
-    captured: Option<Mutex<String>>,
+    sink: Sink,
     columns: Option<usize>,
     failure: OnceLock<io::Error>,
     warnings: Mutex<String>,
 }
 
 impl Console {
-    pub(crate) fn standard(env: &Env) -> Self {
-        let columns = env.text(vars::COLUMNS).and_then(|columns| columns.parse().ok());
-        Self { captured: None, columns, failure: OnceLock::new(), warnings: Mutex::default() }
+    pub(crate) fn on(streams: Streams, env: &Env) -> Self {
+        Self::new(Sink::Streams(streams), env)
     }
 
     pub(crate) fn capturing(env: &Env) -> Self {
-        Self { captured: Some(Mutex::default()), ..Self::standard(env) }
+        Self::new(Sink::Captured(Mutex::default()), env)
+    }
+
+    fn new(sink: Sink, env: &Env) -> Self {
+        let columns = env.text(vars::COLUMNS).and_then(|columns| columns.parse().ok());
+        Self { sink, columns, failure: OnceLock::new(), warnings: Mutex::default() }
+    }
+
+    fn streams(&self) -> Option<&Streams> {
+        if let Sink::Streams(streams) = &self.sink { Some(streams) } else { None }
     }
 
     fn buffer(&self) -> Option<MutexGuard<'_, String>> {
-        Some(self.captured.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner))
+        let Sink::Captured(text) = &self.sink else { return None };
+        Some(text.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// All that a capturing console was given.
@@ -73,18 +99,27 @@ impl Console {
 
     /// A result, with a line break after it.
     pub(crate) fn print(&self, text: impl Display) {
-        self.write(anstream::stdout(), format!("{text}\n"));
+        self.write(|it| AutoStream::auto(it.output.lock()), format!("{text}\n"));
     }
 
     /// A result for programs. A pipe gets it exactly; a terminal would obey its control characters.
     pub(crate) fn print_raw(&self, text: impl Display) {
         let text = format!("{text}\n");
-        let is_shown = self.captured.is_some() || io::stdout().is_terminal();
-        self.write(io::stdout(), if is_shown { printable_lines(&text) } else { text });
+        let is_shown = self.streams().is_none_or(|it| it.output.is_terminal());
+        self.write(|it| it.output.lock(), if is_shown { printable_lines(&text) } else { text });
     }
 
     pub(crate) fn json(&self, value: &impl Serialize) {
-        match serde_json::to_string_pretty(value) {
+        self.print_json(serde_json::to_string_pretty(value));
+    }
+
+    /// JSON on a single line.
+    pub(crate) fn json_line(&self, value: &impl Serialize) {
+        self.print_json(serde_json::to_string(value));
+    }
+
+    fn print_json(&self, json: serde_json::Result<String>) {
+        match json {
             Ok(json) => self.print_raw(escape_controls(&json)),
             Err(error) => drop(self.failure.set(error.into())),
         }
@@ -92,7 +127,7 @@ impl Console {
 
     /// A message, with a line break after it.
     pub(crate) fn say(&self, text: impl Display) {
-        self.write(anstream::stderr(), format!("{text}\n"));
+        self.write_message(format!("{text}\n"));
     }
 
     pub(crate) fn warn(&self, text: impl Display) {
@@ -114,58 +149,66 @@ impl Console {
 
     /// Replaces the line of progress, where there is a terminal to show one. An empty text clears it.
     pub(crate) fn progress(&self, text: impl Display) {
-        if self.captured.is_none() && io::stderr().is_terminal() {
-            self.write(io::stderr(), format!("\r\x1b[K{text}"));
+        if self.streams().is_some_and(|it| it.messages.is_terminal()) {
+            self.write(|it| it.messages.lock(), format!("\r\x1b[K{text}"));
         }
     }
 
-    fn write(&self, mut stream: impl Write, text: String) {
-        if let Some(mut buffer) = self.buffer() {
-            buffer.push_str(&text);
-        } else if let Err(error) = stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
+    fn write_message(&self, text: String) {
+        self.write(|it| AutoStream::auto(it.messages.lock()), text);
+    }
+
+    fn write<W: Write>(&self, pick: impl FnOnce(&Streams) -> W, text: String) {
+        let Some(mut stream) = self.streams().map(pick) else {
+            return self.buffer().into_iter().for_each(|mut buffer| buffer.push_str(&text));
+        };
+        if let Err(error) = stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
             let _ = self.failure.set(error);
         }
     }
 
     /// Whether nobody is reading any more.
     pub(crate) fn is_closed(&self) -> bool {
-        self.failure.get().is_some()
+        self.failure.get().is_some() || self.streams().is_some_and(|it| is_hung_up(&it.output))
     }
 
-    /// Whether a person is there to see results and press keys.
-    pub(crate) fn is_interactive(&self) -> bool {
-        self.captured.is_none() && io::stdin().is_terminal() && io::stdout().is_terminal()
+    /// The terminal and whether it takes colour, if a person is there to see it and press keys.
+    pub(crate) fn terminal(&self) -> Option<(&Arc<Stdout>, bool)> {
+        let output = &self.with_keyboard().filter(|it| it.output.is_terminal())?.output;
+        Some((output, AutoStream::choice(&output.lock()) != ColorChoice::Never))
+    }
+
+    fn with_keyboard(&self) -> Option<&Streams> {
+        self.streams().filter(|it| it.input.is_terminal())
     }
 
     /// How many columns a result may take, if that is limited.
     pub(crate) fn width(&self) -> Option<usize> {
         /// What Claude indents a hook's text by.
         const MARGIN: usize = 6;
-        if self.captured.is_some() {
+        let Some(streams) = self.streams() else {
             return self.columns.map(|columns| columns.saturating_sub(MARGIN));
-        }
-        let measured = || Some(terminal_size::terminal_size_of(io::stdout())?.0.0.into());
+        };
+        let measured = || Some(terminal_size::terminal_size_of(&*streams.output)?.0.0.into());
         self.columns.or_else(measured)
     }
 
     /// Asks a question whose default answer is no. Without a terminal there is no answer.
     pub(crate) fn ask(&self, question: &str) -> Result<Option<bool>> {
-        if self.captured.is_some() || !io::stdin().is_terminal() {
-            return Ok(None);
-        }
-        self.write(anstream::stderr(), format!("{} [y/N] ", styled(BOLD, question)));
+        let Some(streams) = self.with_keyboard() else { return Ok(None) };
+        self.write_message(format!("{} [y/N] ", styled(BOLD, question)));
         let mut answer = String::new();
-        io::stdin().read_line(&mut answer)?;
+        streams.input.read_line(&mut answer)?;
         Ok(Some(matches!(answer.trim().to_ascii_lowercase().as_str(), "y" | "yes")))
     }
 
     /// Asks a question that has no default, until the answer is yes or no. There is none without a
     /// terminal, or once its input ends.
     pub(crate) fn insist(&self, question: &str) -> Result<Option<bool>> {
-        while self.captured.is_none() && io::stdin().is_terminal() {
-            self.write(anstream::stderr(), format!("{} [y/n] ", styled(BOLD, question)));
+        while let Some(streams) = self.with_keyboard() {
+            self.write_message(format!("{} [y/n] ", styled(BOLD, question)));
             let mut answer = String::new();
-            if io::stdin().read_line(&mut answer)? == 0 {
+            if streams.input.read_line(&mut answer)? == 0 {
                 break;
             }
             match answer.trim().to_ascii_lowercase().as_str() {
@@ -189,4 +232,18 @@ impl Console {
         }
         code
     }
+}
+
+/// Whether the other end has gone, which a write would show only once there is something to write.
+#[cfg(unix)]
+fn is_hung_up(output: &Stdout) -> bool {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    let mut watched = [PollFd::new(output, PollFlags::OUT)];
+    poll(&mut watched, Some(&Timespec::default())).is_ok()
+        && watched[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
+}
+
+#[cfg(windows)]
+fn is_hung_up(_: &Stdout) -> bool {
+    false
 }

@@ -144,6 +144,13 @@ pub(crate) enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Print the accounts and terminals, and then a line for each change
+    #[command(after_help = examples!("watch --json"))]
+    Watch {
+        /// Print JSON, which is the only format
+        #[arg(long, required = true)]
+        json: bool,
+    },
     /// Print the statusline, for tmux, a prompt or a desktop bar
     #[command(after_help = examples!("status --format '{account} {fiveHour}'"))]
     Status {

@@ -18,17 +18,18 @@ use switch_accounts::login::serve_as_browser;
 use switch_types::Env;
 
 use crate::console::Console;
+pub use crate::console::Streams;
 use crate::context::{Context, Place};
 use crate::grammar::{Cli, Command};
 
-/// Runs the command line `args` on the standard streams, and returns the exit code.
-pub fn run(args: impl IntoIterator<Item = OsString>, env: Env) -> u8 {
+/// Runs the command line `args` on `streams`, and returns the exit code.
+pub fn run(args: impl IntoIterator<Item = OsString>, env: Env, streams: Streams) -> u8 {
     let words: Vec<_> = args.into_iter().skip(1).collect();
     if let Some(opened) = serve_as_browser(&env, &words) {
         // Claude prints the address too, which is all that a failure could say.
         return opened.is_err().into();
     }
-    let console = Console::standard(&env);
+    let console = Console::on(streams, &env);
     let outcome = grammar::parse(&env, &console, "switchctl", &words).and_then(|cli| match cli {
         Some(Cli { command: Some(Command::Slash { line }) }) => {
             console.json(&slash::answer(env, &line));

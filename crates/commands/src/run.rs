@@ -17,6 +17,7 @@ mod review;
 mod setup;
 mod status;
 mod terminals;
+mod watch;
 
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -66,6 +67,7 @@ fn carry_out(context: &Context<'_>, command: Option<Command>) -> Result {
 
         Some(Command::Switch(options)) => terminals::switch(context, &options),
         Some(Command::Sessions { json }) => terminals::sessions(context, json),
+        Some(Command::Watch { .. }) => watch::run(context),
         Some(Command::Auto { action }) => managers::auto(context, action),
         Some(Command::Context { action }) => managers::context(context, action),
         Some(Command::Log { follow }) => log::run(context, follow),

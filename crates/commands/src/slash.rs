@@ -61,6 +61,8 @@ fn parse(env: &Env, console: &Console, mut words: Vec<String>) -> Result<Option<
         }
         "to" => words[0] = "switch".to_owned(),
         word if RESERVED_NAMES.contains(&word) => words[0] = first,
+        // It is not a reserved name, so an account that has it comes first.
+        "watch" if !is_account(env, "watch") => return Err(needs_shell("watch --json")),
         word => {
             check_name(env, word)?;
             words.insert(0, "switch".to_owned());
@@ -68,13 +70,21 @@ fn parse(env: &Env, console: &Console, mut words: Vec<String>) -> Result<Option<
     }
     let words: Vec<_> = words.into_iter().map(Into::into).collect();
     let command = grammar::parse(env, console, "/switch", &words)?.and_then(|cli| cli.command);
-    match command.as_ref().and_then(needs_a_shell) {
-        Some(words) => Err(Error::usage(
-            format_args!("`{words}` needs a shell"),
-            format_args!("run `switchctl {words}` in one"),
-        )),
+    match command.as_ref().and_then(shell_only) {
+        Some(words) => Err(needs_shell(words)),
         None => Ok(command),
     }
+}
+
+fn needs_shell(words: &str) -> Error {
+    Error::usage(
+        format_args!("`{words}` needs a shell"),
+        format_args!("run `switchctl {words}` in one"),
+    )
+}
+
+fn is_account(env: &Env, word: &str) -> bool {
+    StateDir::locate(env).is_ok_and(|state| state.readable_registry().named(word).is_ok())
 }
 
 /// A first word that is no command is an account, or a typo for either.
@@ -95,7 +105,7 @@ fn check_name(env: &Env, word: &str) -> Result {
     }
 }
 
-fn needs_a_shell(command: &Command) -> Option<&'static str> {
+fn shell_only(command: &Command) -> Option<&'static str> {
     match command {
         Command::Exec(_) => Some("exec"),
         Command::Env(_) => Some("env"),
@@ -107,7 +117,7 @@ fn needs_a_shell(command: &Command) -> Option<&'static str> {
 }
 
 fn help() -> String {
-    const NOT_LISTED: [&str; 4] = ["switch", "exec", "env", "completions"];
+    const NOT_LISTED: [&str; 5] = ["switch", "exec", "env", "watch", "completions"];
     let grammar = Cli::command();
     let commands = grammar.get_subcommands();
     let commands = commands.filter(|it| !it.is_hide_set() && !NOT_LISTED.contains(&it.get_name()));

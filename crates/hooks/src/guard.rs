@@ -6,7 +6,6 @@ use std::process::{Command, Output, Stdio};
 use jiff::Timestamp;
 use switch_claude::hook::{Answer, Arrival, ENV_FILE, Input, Kind};
 use switch_claude::module::{RELAY, SLASH};
-use switch_claude::process;
 use switch_claude::settings::BRIEF_PART;
 use switch_protocol::{Connection, Origin, Reply, Request, SlashOutcome, Switch, launcher_pid};
 use switch_registry::{Account, Registry, StateDir};
@@ -50,7 +49,7 @@ fn relay(
     input: impl Read + Send + 'static,
     output: impl Write + Send + 'static,
 ) -> Option<()> {
-    let origin = Origin { claude_pid: process::parent()?, attended: true };
+    let origin = Origin { claude_pid: switch_process::parent()?, attended: true };
     let state = StateDir::locate(env).ok()?;
     switch_protocol::relay(&state, launcher_pid(env)?, origin, input, output).ok()
 }

@@ -10,6 +10,7 @@ mod skill;
 use camino::{Utf8Path, Utf8PathBuf};
 use document::Document;
 pub use skill::uninstall_skill;
+use switch_claude::layout;
 use switch_linker::Entry;
 use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::Account;
@@ -45,7 +46,7 @@ pub fn install(builder: &mut PlanBuilder, account: &Account) -> Result<(), PlanE
             .warn(format!("{dir}, the dir of `{}`, is missing, so it is left out", account.name));
         return Ok(());
     }
-    let real = builder.resolve(&dir.join("settings.json"))?;
+    let real = builder.resolve(&dir.join(layout::SETTINGS))?;
     if !switch_files::is_writable(&real) {
         builder.note(format!(
             "{real} is read-only, so `claude` supplies the statusline, hook and skill at each start"
@@ -76,13 +77,13 @@ pub fn install(builder: &mut PlanBuilder, account: &Account) -> Result<(), PlanE
 
 /// Whether the settings in the config dir `dir` will have a hook or statusline of the Python skill's.
 pub fn has_python_entries(builder: &PlanBuilder, dir: &Utf8Path) -> bool {
-    let bytes = builder.read(&dir.join("settings.json")).ok().flatten();
+    let bytes = builder.read(&dir.join(layout::SETTINGS)).ok().flatten();
     bytes.and_then(|it| Document::parse(&it).ok()).is_some_and(|it| it.has_python_entries())
 }
 
 /// In settings that we leave alone, the Python skill's entries stay.
 fn warn_of_python_entries(builder: &mut PlanBuilder, dir: &Utf8Path) {
-    let Ok(real) = builder.resolve(&dir.join("settings.json")) else { return };
+    let Ok(real) = builder.resolve(&dir.join(layout::SETTINGS)) else { return };
     if has_python_entries(builder, dir) {
         let old = builder.state().backups().join("python").join("accounts.json");
         builder.warn(format!(

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 pub use browser::serve_as_browser;
 use jiff::Timestamp;
+use switch_claude::auth;
 use switch_registry::{Account, Login, Registry, Standing, StateDir};
 use switch_select::environment::Environment;
 use switch_select::find_claude;
@@ -122,9 +123,7 @@ pub fn sign_in(
     }
     let mut command = claude.command(&inner);
     // Here no project has settings.
-    command.args(["auth", "login", "--claudeai"]).current_dir(state.root());
-    command.args(options.email.iter().flat_map(|email| ["--email", email]));
-    command.args(options.sso.then_some("--sso"));
+    command.args(auth::login_args(options.email.as_deref(), options.sso)).current_dir(state.root());
 
     let name = account.name.clone();
     match host(command)? {

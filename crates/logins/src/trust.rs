@@ -1,6 +1,7 @@
 //! What the user has answered about a folder goes along between accounts that share.
 
 use camino::Utf8Path;
+use switch_claude::layout;
 use switch_claude::state_file::{Answer, Copies, Kind, StateFile};
 use switch_claude::{Error, project};
 use switch_registry::{Account, Basis};
@@ -13,8 +14,8 @@ pub fn repeat_answers(
     source: &Account,
     target: &Account,
 ) -> Result<(), Error> {
-    let shares_history = share(home, source, target, "projects");
-    if !shares_history && !share(home, source, target, "skills") {
+    let shares_history = share(home, source, target, layout::PROJECTS);
+    if !shares_history && !share(home, source, target, layout::SKILLS) {
         return Ok(());
     }
     let was_chosen = |one: &Account, other: &Account| {
@@ -51,7 +52,8 @@ pub fn would_ask(home: &Utf8Path, cwd: &Utf8Path, source: &Account, target: &Acc
         answers(home, account, &keys(cwd))
             .is_ok_and(|all| all.iter().any(|it| it.kind == Kind::Trust))
     };
-    let shares = ["projects", "skills"].iter().any(|item| share(home, source, target, item));
+    let shares =
+        [layout::PROJECTS, layout::SKILLS].iter().any(|item| share(home, source, target, item));
     !(trusts(target) || (shares && trusts(source)))
 }
 

@@ -1,6 +1,6 @@
 //! The loop: keys to the model, its intents to the host, and the view to the screen.
 
-use std::io;
+use std::io::{self, Stdout};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
@@ -41,10 +41,11 @@ impl<H: Host> Panel<H> {
         Ok(Self { host, model, view, work: Vec::new(), away, terminated })
     }
 
-    /// Takes the terminal, and gives it back as it was when the user wants it for something else.
-    pub fn show(&mut self) -> io::Result<Errand> {
+    /// Takes the terminal that `output` leads to, and gives it back as it was when the user wants it
+    /// for something else.
+    pub fn show(&mut self, output: &Arc<Stdout>) -> io::Result<Errand> {
         self.away.store(false, Ordering::SeqCst);
-        let errand = Screen::take().and_then(|mut screen| self.drive(&mut screen));
+        let errand = Screen::take(output).and_then(|mut screen| self.drive(&mut screen));
         // A sign-in makes the terminal raw too, and at SIGTERM must be let to restore it.
         let signs_in = matches!(errand, Ok(Errand::SignIn(_) | Errand::Add(_)));
         self.away.store(!signs_in, Ordering::SeqCst);
@@ -64,7 +65,7 @@ impl<H: Host> Panel<H> {
         self.model.cursor = Row::Account(name);
     }
 
-    fn drive(&mut self, screen: &mut Screen) -> io::Result<Errand> {
+    fn drive(&mut self, screen: &mut Screen<'_>) -> io::Result<Errand> {
         let began = Instant::now();
         let (mut next_look, mut next_poll) = (began, began);
         loop {
@@ -96,7 +97,7 @@ impl<H: Host> Panel<H> {
         }
     }
 
-    /// Tells the model of the work that has ended, and says whether there was any.
+    /// Tells the model of the work that has ended. Returns true if there was any.
     fn collect(&mut self) -> bool {
         let ended: Vec<_> = self.work.extract_if(.., |(_, thread)| thread.is_finished()).collect();
         let any = !ended.is_empty();

@@ -1,8 +1,8 @@
 //! The terminal, while the panel has it.
 
 use std::io::{self, Stdout};
-use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use ratatui::backend::CrosstermBackend;
@@ -12,33 +12,36 @@ use ratatui::{Frame, Terminal};
 
 use crate::model::Key;
 
-/// Whether the terminal is ours. A panic hook can be given nothing, so this is a global.
+/// Whether the terminal is ours. It is a global, as the panic hook is.
 static TAKEN: AtomicBool = AtomicBool::new(false);
 
 /// The alternate screen in raw mode, until this is dropped or any thread panics.
-pub(crate) struct Screen(Terminal<CrosstermBackend<Stdout>>);
+pub(crate) struct Screen<'a> {
+    terminal: Terminal<CrosstermBackend<&'a Stdout>>,
+    output: &'a Stdout,
+}
 
-impl Screen {
-    pub(crate) fn take() -> io::Result<Self> {
+impl<'a> Screen<'a> {
+    pub(crate) fn take(output: &'a Arc<Stdout>) -> io::Result<Self> {
         static HOOK: Once = Once::new();
         HOOK.call_once(|| {
-            let report = std::panic::take_hook();
+            let (report, output) = (std::panic::take_hook(), Arc::clone(output));
             // First, or the report would vanish with the alternate screen.
             std::panic::set_hook(Box::new(move |panic| {
-                give_back();
+                give_back(&output);
                 report(panic);
             }));
         });
-        let screen = Self(Terminal::new(CrosstermBackend::new(io::stdout()))?);
-        enter()?;
+        let screen = Self { terminal: Terminal::new(CrosstermBackend::new(&**output))?, output };
+        enter(output)?;
         Ok(screen)
     }
 
     pub(crate) fn draw(&mut self, view: impl FnOnce(&mut Frame<'_>)) -> io::Result<()> {
         // Held so that another thread's panic cannot give the terminal back in the middle.
-        let _drawing = io::stdout().lock();
+        let _drawing = self.output.lock();
         if TAKEN.load(Ordering::SeqCst) {
-            self.0.draw(view)?;
+            self.terminal.draw(view)?;
         }
         Ok(())
     }
@@ -78,9 +81,9 @@ impl Screen {
             Some('l') => self.redraw().map(|()| None)?,
             #[cfg(unix)]
             Some('z') => {
-                give_back();
+                give_back(self.output);
                 signal_hook::low_level::raise(signal_hook::consts::SIGTSTP)?;
-                enter()?;
+                enter(self.output)?;
                 self.redraw().map(|()| None)?
             }
             _ => None,
@@ -89,38 +92,34 @@ impl Screen {
 
     /// Forgets what is on the screen.
     fn redraw(&mut self) -> io::Result<()> {
-        let size = self.0.size()?;
-        self.0.resize(size.into())
+        let size = self.terminal.size()?;
+        self.terminal.resize(size.into())
     }
 }
 
-impl Drop for Screen {
+impl Drop for Screen<'_> {
     fn drop(&mut self) {
-        give_back();
+        give_back(self.output);
     }
 }
 
-fn enter() -> io::Result<()> {
+fn enter(mut output: &Stdout) -> io::Result<()> {
     terminal::enable_raw_mode()?;
     TAKEN.store(true, Ordering::SeqCst);
-    execute!(
-        io::stdout(),
-        terminal::EnterAlternateScreen,
-        terminal::Clear(terminal::ClearType::All)
-    )?;
+    execute!(output, terminal::EnterAlternateScreen, terminal::Clear(terminal::ClearType::All))?;
     // crossterm reads no pastes on Windows.
     #[cfg(unix)]
-    execute!(io::stdout(), event::EnableBracketedPaste)?;
+    execute!(output, event::EnableBracketedPaste)?;
     Ok(())
 }
 
 /// Where this fails, the terminal is gone.
-fn give_back() {
-    let _not_drawing = io::stdout().lock();
+fn give_back(mut output: &Stdout) {
+    let _not_drawing = output.lock();
     if TAKEN.swap(false, Ordering::SeqCst) {
         #[cfg(unix)]
-        let _ = execute!(io::stdout(), event::DisableBracketedPaste);
-        let _ = execute!(io::stdout(), terminal::LeaveAlternateScreen, cursor::Show);
+        let _ = execute!(output, event::DisableBracketedPaste);
+        let _ = execute!(output, terminal::LeaveAlternateScreen, cursor::Show);
         let _ = terminal::disable_raw_mode();
     }
 }

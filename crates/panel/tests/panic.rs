@@ -24,7 +24,8 @@ impl Host for Faulty {
 #[test]
 fn the_terminal_is_restored() {
     if let Ok(place) = std::env::var(PLACE) {
-        Panel::new(Faulty(place), Snapshot::default(), true).unwrap().show().unwrap();
+        let mut panel = Panel::new(Faulty(place), Snapshot::default(), true).unwrap();
+        panel.show(&std::io::stdout().into()).unwrap();
         return;
     }
     let home = Home::bare();

@@ -6,12 +6,12 @@ use std::ffi::OsString;
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 /// Judges a process by its command line.
-pub(crate) type Spare<'a> = &'a dyn Fn(&[OsString]) -> bool;
+pub type Spare<'a> = &'a dyn Fn(&[OsString]) -> bool;
 
 /// The descendants of `root`, parents first, without the subtrees that `spare` accepts.
 ///
 /// Orphans have lost their place in the tree, but those still in `session` are found by that.
-pub(crate) fn descendants(root: u32, session: Option<u32>, spare: Spare<'_>) -> Vec<u32> {
+pub fn descendants(root: u32, session: Option<u32>, spare: Spare<'_>) -> Vec<u32> {
     let Ok(mut system) = System::new() else { return Vec::new() };
     let details = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);

@@ -2,7 +2,6 @@
 
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
-use switch_claude::process;
 use switch_claude::session::{Session, Status};
 use switch_files::Lock;
 use switch_registry::StateDir;
@@ -115,7 +114,7 @@ impl LauncherRecord {
 
     /// Whether it has been stopped, as by Ctrl+Z, and so answers nothing.
     pub fn is_suspended(&self) -> bool {
-        process::is_stopped(self.pid)
+        switch_process::is_stopped(self.pid)
     }
 
     /// What the terminal is doing right now, in a word or two.

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fmt;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use switch_claude::args::Args;
+use switch_claude::args::{Args, CONTINUE, RESUME};
 use switch_claude::{process, project, transcript};
 use switch_registry::{Account, Binding, Error, Registry, StateDir};
 use switch_types::text::printable;
@@ -216,11 +216,11 @@ fn resumed<'a>(
         real.dedup();
         real.into_iter().map(|history| history.join(project::folder_name(cwd)))
     };
-    let (id, transcript) = if let Some(selector) = args.value("--resume") {
+    let (id, transcript) = if let Some(selector) = args.value(RESUME) {
         let id = Utf8Path::new(selector.to_str()?).file_stem()?;
         let mut paths = histories().map(|folder| folder.join(format!("{id}.jsonl")));
         (id.to_owned(), paths.find(|path| selector == id && path.exists()))
-    } else if args.has("--continue") {
+    } else if args.has(CONTINUE) {
         let (_, path) = histories().filter_map(|folder| transcript::latest(&folder)).max()?;
         (path.file_stem()?.to_owned(), Some(path))
     } else {
@@ -234,7 +234,7 @@ fn resumed<'a>(
 mod tests {
     use super::*;
 
-    struct World {
+    struct Fixture {
         _dir: tempfile::TempDir,
         home: Utf8PathBuf,
         state: StateDir,
@@ -242,7 +242,7 @@ mod tests {
     }
 
     /// `main` on `~/.claude`, then `a` and `b`; `~/src` is bound to `a`, and `b` is the default.
-    fn world() -> World {
+    fn fixture() -> Fixture {
         let dir = tempfile::tempdir().unwrap();
         let home = switch_files::resolve(Utf8Path::from_path(dir.path()).unwrap()).unwrap();
         let state = StateDir::locate(&Env::default().with(vars::HOME, &home)).unwrap();
@@ -257,10 +257,10 @@ mod tests {
         });
         registry.bind(home.join("src"), a);
         registry.set_default(Some(b));
-        World { _dir: dir, home, state, registry }
+        Fixture { _dir: dir, home, state, registry }
     }
 
-    impl World {
+    impl Fixture {
         fn choose(&self, env: &[(&str, &str)], cwd: &str, args: &[&str]) -> Choice {
             let args: Vec<OsString> = args.iter().map(OsString::from).collect();
             let (env, cwd) = (env.iter().copied().collect(), self.home.join(cwd));
@@ -274,40 +274,40 @@ mod tests {
 
     #[test]
     fn the_rules_apply_in_order() {
-        let world = world();
-        assert_eq!(outcome(&world.choose(&[], "", &[])), ("b", "default"));
-        assert_eq!(outcome(&world.choose(&[], "src/deep", &[])), ("a", "bound"));
-        let exported = world.choose(&[(vars::CLAUDE_CONFIG_DIR, "/elsewhere/")], "src", &[]);
+        let fixture = fixture();
+        assert_eq!(outcome(&fixture.choose(&[], "", &[])), ("b", "default"));
+        assert_eq!(outcome(&fixture.choose(&[], "src/deep", &[])), ("a", "bound"));
+        let exported = fixture.choose(&[(vars::CLAUDE_CONFIG_DIR, "/elsewhere/")], "src", &[]);
         assert_eq!(outcome(&exported), ("-", "exported"));
         assert_eq!(exported.dir.spelling(), Some("/elsewhere/"));
         assert_eq!(exported.overruled.unwrap().1.as_str(), "a");
         assert_eq!(
-            outcome(&world.choose(&[(vars::CLAUDE_SWITCH_ACCOUNT, "main")], "src", &[])),
+            outcome(&fixture.choose(&[(vars::CLAUDE_SWITCH_ACCOUNT, "main")], "src", &[])),
             ("main", "exported")
         );
     }
 
     #[test]
     fn a_binding_is_found_under_another_spelling_of_its_folder() {
-        let world = world();
-        fs_err::create_dir_all(world.home.join("src/deep")).unwrap();
+        let fixture = fixture();
+        fs_err::create_dir_all(fixture.home.join("src/deep")).unwrap();
         #[cfg(unix)]
-        fs_err::os::unix::fs::symlink("src", world.home.join("link")).unwrap();
+        fs_err::os::unix::fs::symlink("src", fixture.home.join("link")).unwrap();
         let spelling = if cfg!(windows) { "SRC/Deep" } else { "link/deep" };
-        assert_eq!(outcome(&world.choose(&[], spelling, &[])), ("a", "bound"));
+        assert_eq!(outcome(&fixture.choose(&[], spelling, &[])), ("a", "bound"));
     }
 
     #[test]
     fn what_a_long_gone_claude_left_in_the_environment_does_not_count() {
-        let world = world();
-        let [a, b] = ["a", "b"].map(|name| world.home.join(name));
+        let fixture = fixture();
+        let [a, b] = ["a", "b"].map(|name| fixture.home.join(name));
         let stale = |dir| {
             let env = [
                 (vars::CLAUDE_PID, "0"),
                 (vars::CLAUDE_SWITCH_ACCOUNT, "b"),
                 (vars::CLAUDE_CONFIG_DIR, dir),
             ];
-            world.choose(&env, "src", &[])
+            fixture.choose(&env, "src", &[])
         };
         assert_eq!(outcome(&stale(b.as_str())), ("a", "bound"));
         assert_eq!(outcome(&stale(a.as_str())), ("a", "exported"));
@@ -315,14 +315,14 @@ mod tests {
 
     #[test]
     fn a_conversation_comes_back_on_its_account_even_from_another_history() {
-        let world = world();
+        let fixture = fixture();
         let folder =
-            world.home.join("b/projects").join(project::folder_name(&world.home.join("src")));
+            fixture.home.join("b/projects").join(project::folder_name(&fixture.home.join("src")));
         fs_err::create_dir_all(&folder).unwrap();
         fs_err::write(folder.join("c1.jsonl"), r#"{"type":"user"}"#).unwrap();
-        world.state.record_conversation("c1", &world.registry.accounts()[0].id).unwrap();
+        fixture.state.record_conversation("c1", &fixture.registry.accounts()[0].id).unwrap();
         for args in [&["--resume", "c1"][..], &["-c"]] {
-            let choice = world.choose(&[], "src", args);
+            let choice = fixture.choose(&[], "src", args);
             assert_eq!(outcome(&choice), ("main", "conversation"));
             assert_eq!(choice.transcript, Some(folder.join("c1.jsonl")));
         }

@@ -4,6 +4,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::fingerprint::Fingerprint;
+use switch_claude::layout;
 use switch_claude::settings::{DEFAULT_RETENTION, RETENTION, Settings};
 use switch_claude::state_file::StateFile;
 use switch_claude::{project, transcript};
@@ -66,18 +67,18 @@ impl<'a> Shares<'a> {
     /// The [`RETENTION`] that `account` needs, if by its own settings it would delete conversations
     /// sooner than the owner of its history.
     pub fn retention(self, account: &'a Account) -> Option<u64> {
-        let own = Some(self.dir(account)).filter(|dir| dir.join("projects").is_symlink())?;
+        let own = Some(self.dir(account)).filter(|dir| dir.join(layout::PROJECTS).is_symlink())?;
         let owners = match self.history_holder(account) {
             Some(holder) => self.dir(holder),
             // The owner may have been removed, and its dir kept.
             None => transcript::history(&own)?.parent()?.to_owned(),
         };
         let days = |dir: &Utf8Path| {
-            let settings = Settings::read(&dir.join("settings.json")).ok()?;
+            let settings = Settings::read(&dir.join(layout::SETTINGS)).ok()?;
             Some(settings.get(RETENTION).and_then(|it| it.as_u64()).unwrap_or(DEFAULT_RETENTION))
         };
         let is_owned =
-            owners.join("settings.json").exists() || self.history_holder(account).is_some();
+            owners.join(layout::SETTINGS).exists() || self.history_holder(account).is_some();
         days(&owners).filter(|&kept| is_owned && days(&own).unwrap_or(DEFAULT_RETENTION) < kept)
     }
 
@@ -146,7 +147,7 @@ impl<'a> Shares<'a> {
         }
         // A refreshed token changes the fingerprint too.
         let file = StateFile::of(&account.config_dir, self.state.home());
-        match file.get(&["oauthAccount", "organizationUuid"]) {
+        match file.organisation() {
             Ok(Some(id)) => {
                 self.login(account).is_none_or(|it| it.org_id.as_deref() != id.as_str())
             }
@@ -170,7 +171,7 @@ impl<'a> Shares<'a> {
 
     /// The other account that the history of `account` belongs to.
     fn history_holder(self, account: &Account) -> Option<&'a Account> {
-        let is_link = |it: &Account| self.dir(it).join("projects").is_symlink();
+        let is_link = |it: &Account| self.dir(it).join(layout::PROJECTS).is_symlink();
         let history = is_link(account).then(|| transcript::history(&self.dir(account)))??;
         let sharers = self.registry.accounts().iter();
         let sharers =

@@ -9,6 +9,7 @@ use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::args::Args;
+use switch_claude::layout;
 use switch_claude::settings::{Additions, Settings};
 use switch_claude::sources::Sources;
 use switch_claude::{Claude, entries, module, overrides, project, transcript};
@@ -218,11 +219,11 @@ impl LaunchContext {
             .map(|it| self.dir(it))
             .filter(|it| transcript::history(it) == history);
         let mut spellings: Vec<_> =
-            sharers.map(|dir| dir.join("projects")).chain(history.clone()).collect();
+            sharers.map(|dir| dir.join(layout::PROJECTS)).chain(history.clone()).collect();
         spellings.sort_unstable();
         spellings.dedup();
         let project = project::root(self.project_dir());
-        let is_linked = self.cwd.is_some() && dir.join("projects").is_symlink();
+        let is_linked = self.cwd.is_some() && dir.join(layout::PROJECTS).is_symlink();
         let memory = history.filter(|_| is_linked).map(|real| project::memory(&real, &project));
         let additions = Additions {
             guard: &program(&self.state, "cc-guard"),

@@ -71,7 +71,7 @@ impl Launch {
             Err(error) => {
                 notice(&format!("{error}, so Claude starts without switchctl"));
                 let claude = self.claude(env, &[], "".into())?;
-                return hand_over(claude.command(env), &self.args);
+                return run_unsupervised(claude.command(env), &self.args);
             }
         };
         let config = state.remember_config().config;
@@ -130,7 +130,7 @@ impl Launch {
                 words = arguments::with_settings(&state, &args, &settings);
             }
         }
-        let Some(account) = account else { return hand_over(command, &words) };
+        let Some(account) = account else { return run_unsupervised(command, &words) };
         let context = LaunchContext::new(state, env.clone(), cwd, args, passed, &environment);
         let ready = match sources.hooks_off() {
             Some(cause) => Err(std::io::Error::other(cause.to_string())),
@@ -150,7 +150,7 @@ impl Launch {
                     "{}, so /switch will not work here",
                     printable(&cause.to_string())
                 ));
-                hand_over(command, &words)
+                run_unsupervised(command, &words)
             }
         }
     }
@@ -197,27 +197,12 @@ fn overruled_notice(choice: &Choice) -> Option<String> {
     Some(format!("{dir} is bound to {bound}, but this starts on {chosen}: {}", choice.rule))
 }
 
-#[cfg(unix)]
-fn hand_over(mut command: Command, args: &[OsString]) -> Result<i32, Error> {
-    let source = std::os::unix::process::CommandExt::exec(command.args(args));
-    Err(Error::Exec { program: command.get_program().display().to_string(), source })
-}
-
-/// Windows cannot replace a process, so we wait, deaf to Ctrl+C, and take Claude with us if we die.
-#[cfg(windows)]
-fn hand_over(mut command: Command, args: &[OsString]) -> Result<i32, Error> {
-    use switch_terminal::{Event, Hosting, Terminal};
-
-    let (sender, events) = std::sync::mpsc::channel();
-    let terminal = Terminal::open(Hosting::Inherit, move |event| drop(sender.send(event)))?;
+fn run_unsupervised(mut command: Command, args: &[OsString]) -> Result<i32, Error> {
     command.args(args);
-    let child = terminal.spawn(command, None)?;
-    for event in events {
-        match event {
-            Event::Exited(exit) => return Ok(exit.code()),
-            Event::Closed(_) => child.terminate(),
-            _ => {}
+    switch_terminal::hand_over(command).map_err(|error| match error {
+        switch_terminal::Error::Spawn { program, source, .. } => {
+            Error::Exec { program: program.display().to_string(), source }
         }
-    }
-    Ok(1)
+        error => error.into(),
+    })
 }

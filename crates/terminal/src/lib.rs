@@ -39,6 +39,7 @@
 
 mod error;
 mod event;
+mod hand_over;
 mod inherited;
 #[cfg(unix)]
 mod input;
@@ -46,7 +47,6 @@ mod input;
 mod output;
 mod sequences;
 mod terminal;
-mod tree;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -56,6 +56,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use error::Error;
 pub use event::{Event, Exit, Key};
+pub use hand_over::hand_over;
 pub use terminal::{Child, Hosting, Terminal};
 #[cfg(unix)]
 use unix as platform;

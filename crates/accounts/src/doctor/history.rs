@@ -1,6 +1,7 @@
 //! Ways in which accounts that share their history differ, so that a switch would surprise.
 
 use serde_json::{Map, Value};
+use switch_claude::layout;
 use switch_claude::settings::RETENTION;
 use switch_claude::state_file::StateFile;
 use switch_plan::PlanBuilder;
@@ -12,7 +13,7 @@ use crate::share::{even_out, too_short};
 
 pub(super) fn check(builder: &PlanBuilder, found: &mut Vec<Finding>) {
     // The links decide, not the registry: people make and break them by hand.
-    let history = |account: &Account| builder.path_in(account, "projects");
+    let history = |account: &Account| builder.path_in(account, layout::PROJECTS);
     let mut rest: Vec<_> = builder.registry().accounts().iter().collect();
     while let Some(first) = rest.pop() {
         let shares = |it: &mut &Account| builder.lead_to_one(&history(it), &history(first));
@@ -34,7 +35,7 @@ pub(super) fn even_out_retention(builder: &mut PlanBuilder, found: &mut Vec<Find
                 sweeper.name,
                 count(days as usize, "day"),
             );
-            let path = builder.path_in(&sweeper, "settings.json");
+            let path = builder.path_in(&sweeper, layout::SETTINGS);
             let change = format!("{RETENTION} to {most} in {path}");
             found.push(if builder.resolve(&path).is_ok_and(|it| switch_files::is_writable(&it)) {
                 Finding::fixable(problem, format!("sets {change}"))
@@ -52,7 +53,7 @@ fn servers(state: &StateDir, owner: &Account, others: &[&Account], found: &mut V
         &account.config_dir,
         state.home(),
     )
-    .get(&["mcpServers"])
+    .servers()
     {
         Ok(Some(Value::Object(servers))) => Some(servers),
         Ok(_) => Some(Map::new()),

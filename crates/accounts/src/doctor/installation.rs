@@ -1,6 +1,7 @@
 //! What is missing from an installation.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use switch_claude::layout;
 use switch_install::manifest::InstallManifest;
 use switch_install::{commands, entries, profiles, programs};
 use switch_plan::{PlanBuilder, PlanError};
@@ -49,7 +50,7 @@ pub(super) fn missing(state: &StateDir, registry: &Registry, from: &Utf8Path) ->
             .then(|| format!("{path} is left over from the Python skill"))
     });
     for account in registry.accounts() {
-        let settings = account.config_dir.path(state.home()).join("settings.json");
+        let settings = account.config_dir.path(state.home()).join(layout::SETTINGS);
         check(&|builder| entries::install(builder, account), &|path| {
             if path.ends_with(switch_claude::entries::SKILL_PATH) {
                 return Some(format!("the skill {path} is missing or out of date"));

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
+use switch_claude::layout;
 use switch_claude::statusline::{RateLimit, RateLimits};
 use switch_install::entries::has_python_entries;
 use switch_install::manifest::InstallManifest;
@@ -75,7 +76,7 @@ pub(super) fn take_over(builder: &mut PlanBuilder) -> Result<(), PlanError> {
     for (key, value) in &old.settings {
         // The older form knew one file, the first account's.
         let (path, original) = match old.accounts.first().filter(|_| key == "statusline_original") {
-            Some(first) => (first.dir.join("settings.json"), value),
+            Some(first) => (first.dir.join(layout::SETTINGS), value),
             None => (key.into(), &value["statusline_original"]),
         };
         if original.is_object() && !is_pythons(original) {

@@ -3,6 +3,7 @@
 use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use switch_claude::layout;
 use switch_claude::session::Session;
 use switch_install::manifest::InstallManifest;
 use switch_linker::Entry;
@@ -64,7 +65,7 @@ pub(super) fn plan(
         let lost = count(only_here, "conversation");
         builder.warn(format!("this deletes {lost} of which there is no other copy"));
         // As a step the count is part of what the user agrees to.
-        builder.run("lose", &dir.join("projects"), format!("({lost})"), || Ok(()));
+        builder.run("lose", &dir.join(layout::PROJECTS), format!("({lost})"), || Ok(()));
     }
     // The deletion itself takes care of a link whose name is not UTF-8.
     for link in survey.links.iter().filter_map(|link| Utf8Path::from_path(link)) {
@@ -162,7 +163,8 @@ fn conversations(dir: &Utf8Path) -> Vec<Utf8PathBuf> {
         let entries = dir.read_dir_utf8().into_iter().flatten().flatten();
         entries.map(camino::Utf8DirEntry::into_path).filter(|it| !it.is_symlink())
     };
-    let history = Some(dir.join("projects")).filter(|it| !dir.is_symlink() && !it.is_symlink());
+    let history =
+        Some(dir.join(layout::PROJECTS)).filter(|it| !dir.is_symlink() && !it.is_symlink());
     let files = history.into_iter().flat_map(real_children).flat_map(real_children);
     files.filter(|it| it.extension() == Some("jsonl")).collect()
 }

@@ -7,6 +7,12 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 pub use table::{Arity, OPTIONS, SUBCOMMANDS, Spec};
+
+/// The option that opens a conversation by its id or its transcript.
+pub const RESUME: &str = "--resume";
+
+/// The option that opens the folder's latest conversation.
+pub const CONTINUE: &str = "--continue";
 use table::{Fate, TAKE_PATHS};
 
 /// One option with its values, or one other word.

@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_files::Lock;
-use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
 /// The lock is held only while a Claude is being started.
 const LOCK_PATIENCE: Duration = Duration::from_secs(5);
@@ -32,18 +31,18 @@ impl Turn {
         let (path, started) = (record_path(lock), Instant::now());
         loop {
             let held = Lock::acquire_within(lock, LOCK_PATIENCE)?;
-            let Some((pid, status)) = running(&path) else {
+            let Some(pid) = running(&path) else {
                 let child = command.spawn()?;
-                let since = look_up(child.id()).map(|(since, _)| since).unwrap_or_default();
+                let since = switch_process::start_time(child.id()).unwrap_or_default();
                 let record = format!("{} {since}", child.id());
                 let is_recorded = switch_files::write_cache(&path, record.as_bytes()).is_ok();
                 let held = (!is_recorded).then_some(held);
                 return Ok((Self { lock: lock.to_owned(), record, held }, child));
             };
             drop(held);
-            let (state, patience) = match status {
-                ProcessStatus::Stop => ("suspended", LOCK_PATIENCE),
-                _ => ("still running", patience),
+            let (state, patience) = match switch_process::is_stopped(pid) {
+                true => ("suspended", LOCK_PATIENCE),
+                false => ("still running", patience),
             };
             if started.elapsed() >= patience {
                 let cause = format!("an earlier question to Claude (pid {pid}) is {state}");
@@ -70,19 +69,9 @@ fn record_path(lock: &Utf8Path) -> Utf8PathBuf {
 }
 
 /// The process on record at `path`, unless it has ended.
-fn running(path: &Utf8Path) -> Option<(u32, ProcessStatus)> {
+fn running(path: &Utf8Path) -> Option<u32> {
     let record = fs_err::read_to_string(path).ok()?;
     let (pid, since) = record.split_once(' ')?;
     let pid = pid.parse().ok()?;
-    let (start, status) = look_up(pid)?;
-    let has_ended = matches!(status, ProcessStatus::Zombie | ProcessStatus::Dead);
-    (!has_ended && since.parse() == Ok(start)).then_some((pid, status))
-}
-
-/// When the process `pid` started, and its state.
-fn look_up(pid: u32) -> Option<(u64, ProcessStatus)> {
-    let (mut system, pid) = (System::new().ok()?, Pid::from_u32(pid));
-    let details = ProcessRefreshKind::nothing().without_tasks();
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, details);
-    system.process(pid).map(|process| (process.start_time(), process.status()))
+    (since.parse::<u64>().ok()? == switch_process::start_time(pid)?).then_some(pid)
 }

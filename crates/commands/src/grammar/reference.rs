@@ -15,7 +15,8 @@ const HEAD: &str = "\
 `switchctl help COMMAND` prints what this page says of a command.
 
 Inside Claude the same words work after `/switch`, with no model call, except for `exec`, `env`,
-`completions`, `config edit` and `log --follow`. `/switch NAME` is short for `/switch switch NAME`.
+`watch`, `completions`, `config edit` and `log --follow`. `/switch NAME` is short for
+`/switch switch NAME`.
 Where a shell would ask y/n, `/switch` prints the plan, and the same line with `yes` on its end
 applies it.
 

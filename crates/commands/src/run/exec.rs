@@ -15,7 +15,6 @@ use switch_claude::sources::Sources;
 use switch_profile::Shell;
 use switch_registry::Account;
 use switch_types::{Env, vars};
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -55,29 +54,24 @@ pub(super) fn exec(context: &Context<'_>, options: &grammar::Exec) -> Result {
     // Windows finds a `.cmd` only by its full name.
     #[cfg(windows)]
     let program = &which::which(program).map_or_else(|_| program.clone(), Into::into);
-    match hand_over(Command::new(program).args(args).env_clear().envs(env.iter())) {
+    let mut command = Command::new(program);
+    command.args(args).env_clear().envs(env.iter());
+    let hint = "name a program on PATH, or give its path; for a shell's own commands use `sh -c`";
+    end_as(command, hint)
+}
+
+/// Hands this process over to `command`. `hint` is for when that cannot be run.
+pub(super) fn end_as(command: Command, hint: &str) -> Result {
+    match switch_terminal::hand_over(command) {
         Ok(0) => Ok(()),
-        Ok(code) => Err(Error::silent(code)),
-        Err(cause) => Err(Error {
+        Ok(code) => Err(Error::silent(code.try_into().unwrap_or(1))),
+        Err(switch_terminal::Error::Spawn { program, source, .. }) => Err(Error {
             // As a shell has it.
-            code: if cause.kind() == io::ErrorKind::NotFound { 127 } else { 126 },
-            ..Error::new(
-                format_args!("cannot run `{}`: {cause}", program.display()),
-                "name a program on PATH, or give its path; for a shell's own commands use `sh -c`",
-            )
+            code: if source.kind() == io::ErrorKind::NotFound { 127 } else { 126 },
+            ..Error::new(format_args!("cannot run `{}`: {source}", program.display()), hint)
         }),
+        Err(other) => Err(Error::new(other, hint)),
     }
-}
-
-/// Becomes `command`, so that signals and the exit code are its own.
-#[cfg(unix)]
-pub(super) fn hand_over(command: &mut Command) -> io::Result<u8> {
-    Err(std::os::unix::process::CommandExt::exec(command))
-}
-
-#[cfg(windows)]
-pub(super) fn hand_over(command: &mut Command) -> io::Result<u8> {
-    Ok(command.status()?.code().and_then(|code| code.try_into().ok()).unwrap_or(1))
 }
 
 pub(super) fn env(context: &Context<'_>, options: &grammar::Env) -> Result {
@@ -109,18 +103,9 @@ pub(super) fn env(context: &Context<'_>, options: &grammar::Env) -> Result {
 
 /// The shell that will read our output. `SHELL` names only the one that the user logs in with.
 fn callers_shell(env: &Env) -> Shell {
-    let parent = || {
-        let mut system = System::new().ok()?;
-        let mut look_up = |pid: Pid| {
-            let details = ProcessRefreshKind::nothing().without_tasks();
-            system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, details);
-            system.process(pid).map(|it| (it.parent(), it.name().to_owned()))
-        };
-        let parent = look_up(Pid::from_u32(std::process::id()))?.0?;
-        match look_up(parent)?.1.to_str()? {
-            "dash" | "ksh" | "ash" => Some(Shell::Bash),
-            name => name.parse().ok(),
-        }
+    let parent = || match switch_process::name(switch_process::parent()?)?.to_str()? {
+        "dash" | "ksh" | "ash" => Some(Shell::Bash),
+        name => name.parse().ok(),
     };
     let usual = if cfg!(windows) { Shell::PowerShell } else { Shell::Bash };
     parent().or_else(|| env.text(vars::SHELL)?.parse().ok()).unwrap_or(usual)

@@ -4,8 +4,9 @@ mod json;
 mod text;
 
 use jiff::Timestamp;
+use serde_json::Value;
 use switch_accounts::{identity, poll};
-use switch_registry::{Account, Login, Registry, Standing};
+use switch_registry::{Account, Identity, Login, Registry, Standing};
 use switch_types::text::printable;
 use switch_usage::Usage;
 
@@ -43,16 +44,7 @@ pub(super) fn run(context: &Context<'_>, json: bool, refresh: bool) -> Result {
     }
 
     let now = Timestamp::now();
-    let current = context.choice(&registry).ok().and_then(|choice| choice.account);
-    let entries = registry.accounts().iter().zip(identities).map(|(account, identity)| Entry {
-        account,
-        standing: account.standing(identity.as_ref(), now),
-        login: identity.map_or_else(|| account.owner.clone(), |identity| identity.login),
-        usage: Usage::load(state, &account.id),
-        is_current: current.as_ref().is_some_and(|it| it.id == account.id),
-        is_default: registry.default_account().is_some_and(|it| it.id == account.id),
-    });
-    let entries: Vec<_> = entries.collect();
+    let entries = entries(context, &registry, identities, now);
     if json {
         console.json(&json::list(&entries, state.home(), now));
     } else if entries.is_empty() {
@@ -61,6 +53,33 @@ pub(super) fn run(context: &Context<'_>, json: bool, refresh: bool) -> Result {
         text::show(context, &entries, now);
     }
     Ok(())
+}
+
+/// The accounts as `list --json` has them, from the caches alone.
+pub(super) fn cached_json(context: &Context<'_>, registry: &Registry) -> Vec<Value> {
+    let (state, now) = (&context.state, Timestamp::now());
+    let identities = registry.accounts().iter().map(|it| state.identity(&it.id)).collect();
+    let entries = entries(context, registry, identities, now);
+    let accounts = json::list(&entries, state.home(), now).accounts;
+    accounts.iter().map(|account| serde_json::json!(account)).collect()
+}
+
+fn entries<'a>(
+    context: &Context<'_>,
+    registry: &'a Registry,
+    identities: Vec<Option<Identity>>,
+    now: Timestamp,
+) -> Vec<Entry<'a>> {
+    let current = context.choice(registry).ok().and_then(|choice| choice.account);
+    let entries = registry.accounts().iter().zip(identities).map(|(account, identity)| Entry {
+        account,
+        standing: account.standing(identity.as_ref(), now),
+        login: identity.map_or_else(|| account.owner.clone(), |identity| identity.login),
+        usage: Usage::load(&context.state, &account.id),
+        is_current: current.as_ref().is_some_and(|it| it.id == account.id),
+        is_default: registry.default_account().is_some_and(|it| it.id == account.id),
+    });
+    entries.collect()
 }
 
 fn refresh_logins(context: &Context<'_>, accounts: &[&Account]) {

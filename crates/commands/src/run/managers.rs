@@ -108,7 +108,7 @@ fn explain(context: &Context<'_>) -> Result {
     let switch_on = format!("off; {} turns it on", context.spell("auto on"));
     console.print(format_args!("The usage manager is {}.", if on { "on" } else { &switch_on }));
 
-    let judge = |refreshed| {
+    let evaluate = |refreshed| {
         let mut situation = Situation::load(state, &registry, &account.id, Timestamp::now())?;
         situation.refreshed = refreshed;
         Some(decide(&situation, &config.auto, Timestamp::now()))
@@ -116,10 +116,10 @@ fn explain(context: &Context<'_>) -> Result {
     let verdict = match &launcher {
         Some(own) => tell(context, own, Order::Explain)?,
         None => {
-            if let Some(Verdict::Refresh(stale)) = judge(false).map(|it| it.verdict) {
+            if let Some(Verdict::Refresh(stale)) = evaluate(false).map(|it| it.verdict) {
                 poll::refresh(state, env, &stale, |_| {});
             }
-            judge(true).map(|it| it.to_string()).unwrap_or_default()
+            evaluate(true).map(|it| it.to_string()).unwrap_or_default()
         }
     };
     console.print(format_args!("On {} now: {verdict}", name(&account)));

@@ -3,10 +3,8 @@
 mod look;
 
 use std::env::consts::EXE_SUFFIX;
-use std::io;
 use std::process::Command;
 
-use anstream::{AutoStream, ColorChoice};
 use clap::Parser;
 use jiff::Timestamp;
 use switch_accounts::{identity, poll};
@@ -20,14 +18,14 @@ use crate::error::{Error, Result};
 use crate::grammar::Cli;
 
 pub(super) fn run(context: &Context<'_>) -> Result {
-    if !context.console.is_interactive() || context.env.text(vars::TERM) == Some("dumb") {
+    let is_dumb = context.env.text(vars::TERM) == Some("dumb");
+    let Some((output, colour)) = context.console.terminal().filter(|_| !is_dumb) else {
         return list::run(context, false, false);
-    }
-    let colour = AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+    };
     let mut panel = Panel::new(Commands(context.env.clone()), look::look(context)?, colour)?;
     panel.say(plain(&context.env, Ok(context.console.take_warnings())));
     loop {
-        let errand = panel.show()?;
+        let errand = panel.show(output)?;
         let (words, done) = match &errand {
             Errand::Quit => return Ok(()),
             Errand::Start(name) => return start(context, name),
@@ -58,14 +56,9 @@ fn command(context: &Context<'_>, words: &[&str]) -> Result {
 /// Becomes the launcher, as `claude-NAME` does.
 fn start(context: &Context<'_>, name: &AccountName) -> Result {
     let launch = context.programs()?.join(format!("launch{EXE_SUFFIX}"));
-    match exec::hand_over(Command::new(&launch).args(["--account", name.as_str(), "--"])) {
-        Ok(0) => Ok(()),
-        Ok(code) => Err(Error::silent(code)),
-        Err(cause) => Err(Error::new(
-            format_args!("cannot run {launch}: {cause}"),
-            "install switchctl again; its four binaries belong in one dir",
-        )),
-    }
+    let mut command = Command::new(launch);
+    command.args(["--account", name.as_str(), "--"]);
+    exec::end_as(command, "install switchctl again; its four binaries belong in one dir")
 }
 
 /// Without styles, and with `~` for the home, since room is short.

@@ -71,7 +71,7 @@ pub(super) fn offer_more(context: &Context<'_>, account: &Account) -> Result {
     let Some(from) = alone.and_then(|it| registry.get(&it.from)).map(|it| &it.name) else {
         return Ok(());
     };
-    if context.console.is_interactive() {
+    if context.console.terminal().is_some() {
         context.console.say(format_args!(
             "Sharing everything would send the history, memory, instructions and MCP servers of \
              `{from}` through the login of `{name}`, and the other way round."

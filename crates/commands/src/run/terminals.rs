@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use jiff::Timestamp;
-use serde_json::json;
+use serde_json::{Value, json};
 use switch_accounts::identity;
 use switch_machine::target as rule;
 use switch_protocol::{LauncherRecord, Origin, Reply, Request};
@@ -16,21 +16,24 @@ use crate::context::{Context, Place};
 use crate::error::{Error, Result};
 use crate::{grammar, table};
 
+/// One terminal, for `sessions --json` and `watch`. Its keys are a promise.
+pub(super) fn session_json(it: &LauncherRecord, registry: &Registry) -> Value {
+    json!({
+        "pid": it.pid,
+        "account": registry.get(&it.account).map(|account| &account.name),
+        "account_id": it.account,
+        "folder": it.cwd,
+        "conversation": it.conversation,
+        "state": it.state().replace(' ', "_"),
+        "context_percent": it.report.context,
+        "route": it.route,
+    })
+}
+
 pub(super) fn sessions(context: &Context<'_>, as_json: bool) -> Result {
     let (registry, launchers) = (context.state.registry()?, LauncherRecord::all(&context.state));
     if as_json {
-        let session = |it: &LauncherRecord| {
-            json!({
-                "pid": it.pid,
-                "account": registry.get(&it.account).map(|account| &account.name),
-                "account_id": it.account,
-                "folder": it.cwd,
-                "conversation": it.conversation,
-                "state": it.state().replace(' ', "_"),
-                "context_percent": it.report.context,
-                "route": it.route,
-            })
-        };
+        let session = |it| session_json(it, &registry);
         context.console.json(
             &json!({"version": 1, "sessions": Vec::from_iter(launchers.iter().map(session))}),
         );

@@ -89,7 +89,7 @@ impl Earlier {
             }
         }
         if !exited {
-            process::kill_tree(self.pid);
+            switch_process::kill_tree(self.pid);
         }
         if output.len() >= LONGEST_OUTPUT {
             output.clear();

@@ -1,6 +1,7 @@
 //! Our statusline and hook in the text of a settings file.
 
 use serde_json::{Value, json};
+use switch_claude::entries::pointer::{COMMAND, HOOKS, INTERVAL, KIND, PROMPT_HOOKS, STATUSLINE};
 use switch_claude::entries::{
     REFRESH_INTERVAL, earlier_statusline, guard_hook, is_our_guard, is_our_statusline,
     statusline_command,
@@ -9,11 +10,6 @@ use switch_registry::StateDir;
 
 use super::document::Document;
 use crate::python::is_pythons;
-
-const STATUSLINE: &str = "/statusLine";
-const COMMAND: &str = "/statusLine/command";
-const INTERVAL: &str = "/statusLine/refreshInterval";
-const PROMPT_HOOKS: &str = "/hooks/UserPromptSubmit";
 
 fn is_ours(hook: &Value) -> bool {
     hook["command"].as_str().is_some_and(is_our_guard)
@@ -25,11 +21,11 @@ impl Document {
         let items =
             |list: &Value| list.as_array().cloned().unwrap_or_default().into_iter().enumerate();
         let mut found = Vec::new();
-        for (event, groups) in self.get("/hooks").as_object().into_iter().flatten() {
+        for (event, groups) in self.get(HOOKS).as_object().into_iter().flatten() {
             for (outer, group) in items(groups) {
                 let hooks = items(&group["hooks"]).filter(|(_, hook)| matches(hook));
                 found.extend(
-                    hooks.map(|(inner, _)| format!("/hooks/{event}/{outer}/hooks/{inner}")),
+                    hooks.map(|(inner, _)| format!("{HOOKS}/{event}/{outer}/hooks/{inner}")),
                 );
             }
         }
@@ -83,9 +79,9 @@ impl Document {
             _ => Err(format!("`{}` is not {kind}", pointer[1..].replace('/', "."))),
         };
         fits(STATUSLINE, Value::is_object, "an object")?;
-        fits("/statusLine/type", |kind| kind == "command", "\"command\"")?;
+        fits(KIND, |kind| kind == "command", "\"command\"")?;
         fits(COMMAND, Value::is_string, "a string")?;
-        fits("/hooks", Value::is_object, "an object")?;
+        fits(HOOKS, Value::is_object, "an object")?;
         fits(PROMPT_HOOKS, Value::is_array, "an array")?;
 
         let wrapped = self.has_statusline();
@@ -95,7 +91,7 @@ impl Document {
         };
         let command =
             statusline_command(&state.binary("cc-statusline"), state.home(), earlier.as_deref());
-        self.set("/statusLine/type", json!("command"));
+        self.set(KIND, json!("command"));
         self.set(COMMAND, json!(command));
         if !wrapped && self.get(INTERVAL).is_null() {
             self.set(INTERVAL, json!(REFRESH_INTERVAL));

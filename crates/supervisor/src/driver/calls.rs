@@ -1,7 +1,6 @@
 //! Requests on the socket: who may make them, and how each is answered.
 
 use switch_claude::hook::{Input, Kind};
-use switch_claude::process;
 use switch_machine::{Answer, Cause, Observation, Order, RequestId, RuleInput};
 use switch_protocol::{Call, Origin, Reply, Request};
 use switch_types::vars;
@@ -80,8 +79,9 @@ impl Driver<'_> {
             }
             _ => false,
         };
-        let is_below_us =
-            |child: &switch_terminal::Child| process::is_within(origin.claude_pid, child.pid());
+        let is_below_us = |child: &switch_terminal::Child| {
+            switch_process::is_within(origin.claude_pid, child.pid())
+        };
         if self.claude.pid != Some(origin.claude_pid)
             && (self.claude.pid.is_none() || has_relaunched)
             && self.claude.child.as_ref().is_some_and(is_below_us)

@@ -10,10 +10,11 @@ use std::time::Instant;
 
 use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process, kill_process_group};
 
+use switch_process::Spare;
+
 use super::keeper;
 use super::pty::Pty;
 use crate::lock;
-use crate::tree::{self, Spare};
 
 pub(super) struct Job {
     pub(super) pty: Option<Pty>,
@@ -94,7 +95,7 @@ impl Job {
 
     /// Parents come first, so that none lives to replace a child that has been ended.
     fn family(&self, session: Option<u32>, spare: Spare<'_>) -> Vec<Pid> {
-        let descendants = tree::descendants(self.pid(), session, spare).into_iter();
+        let descendants = switch_process::descendants(self.pid(), session, spare).into_iter();
         let descendants = descendants.filter_map(|pid| Pid::from_raw(pid.cast_signed()));
         [self.pid].into_iter().chain(descendants).collect()
     }

@@ -31,9 +31,10 @@ use self::pty::{Pty, SAFE_LINE};
 use self::signals::Signals;
 use self::tty::Tty;
 use self::wait::Bell;
+use switch_process::Spare;
+
 use crate::inherited::Inherited;
 use crate::input::Gate;
-use crate::tree::Spare;
 use crate::{Error, Event, Exit, Hosting, Key, lock, sequences};
 
 /// Only the pages that are touched cost memory; the rest is room for the owner's callback.

@@ -12,8 +12,9 @@ use std::thread::{self, JoinHandle};
 
 use self::console::Console;
 use self::job::Job;
+use switch_process::Spare;
+
 use crate::inherited::Inherited;
-use crate::tree::{self, Spare};
 use crate::{Error, Event, Exit, Hosting, lock};
 
 /// For the thread that delivers events.
@@ -165,7 +166,7 @@ impl Process {
 
     pub(crate) fn kill_tree(&self, spare: Spare<'_>) {
         let Some(_job) = self.job.upgrade() else { return };
-        let descendants = tree::descendants(self.pid, None, spare);
+        let descendants = switch_process::descendants(self.pid, None, spare);
         [self.pid].into_iter().chain(descendants).for_each(job::kill);
     }
 }

@@ -81,7 +81,8 @@ impl fmt::Display for Decision {
 
 /// The usage manager's rule. It reads nothing but its arguments.
 pub fn decide(situation: &Situation, auto: &Auto, now: Timestamp) -> Decision {
-    let input = RuleInput { situation, auto, now, here: Figures::of(&situation.current, situation, now) };
+    let input =
+        RuleInput { situation, auto, now, here: Figures::of(&situation.current, situation, now) };
     let Targets { ranked, spent, mut losers } = Targets::of(situation, auto, now);
     let urgency = input.urgency();
 

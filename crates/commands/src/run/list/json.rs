@@ -12,11 +12,11 @@ use super::Entry;
 #[derive(Serialize)]
 pub(super) struct ListJson<'a> {
     version: u32,
-    accounts: Vec<AccountJson<'a>>,
+    pub(super) accounts: Vec<AccountJson<'a>>,
 }
 
 #[derive(Serialize)]
-struct AccountJson<'a> {
+pub(super) struct AccountJson<'a> {
     id: &'a AccountId,
     name: &'a AccountName,
     dir: Utf8PathBuf,
