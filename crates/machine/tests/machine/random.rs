@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use proptest::prelude::*;
-use proptest::test_runner::{TestRng, TestRunner};
+use proptest::test_runner::{RngSeed, TestRunner};
 use switch_machine::{InputAccess, Order};
 
 use crate::simulation::{Host, Key, Simulation, Step};
@@ -81,26 +81,21 @@ fn run() -> impl Strategy<Value = Run> {
         .prop_map(|(host, auto, context, dice, steps)| Run { host, auto, context, dice, steps })
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
-
-    #[test]
-    fn no_order_of_events_breaks_a_promise(run in run()) {
-        run.play();
-    }
-}
-
+/// The sample is fixed. `PROPTEST_RNG_SEED` draws another, and `PROPTEST_CASES` a larger one.
 #[test]
-fn a_fixed_sample_keeps_the_promises_and_reaches_every_hard_situation() {
-    let config = ProptestConfig { cases: 1_000, failure_persistence: None, ..Default::default() };
-    let seed = TestRng::deterministic_rng(config.rng_algorithm);
+fn no_order_of_events_breaks_a_promise_and_every_hard_situation_is_reached() {
+    let mut config = ProptestConfig { failure_persistence: None, ..Default::default() };
+    config.cases = config.cases.max(2_000);
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(1);
+    }
     let reached = RefCell::new(BTreeSet::new());
     let play = |run: Run| {
         let mut played = run.play();
         reached.borrow_mut().append(&mut played.reached);
         Ok(())
     };
-    TestRunner::new_with_rng(config, seed).run(&run(), play).unwrap_or_else(|why| panic!("{why}"));
+    TestRunner::new(config).run(&run(), play).unwrap_or_else(|why| panic!("{why}"));
     let reached = reached.into_inner();
     let wanted = [
         "Ctrl+C at a start",

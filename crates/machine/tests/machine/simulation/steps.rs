@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use switch_machine::{Observation, Order, Source, Switch};
+use switch_machine::{InputAccess, Observation, Order, Source, Switch};
 use switch_registry::Percent;
 
 use super::claude::{Dialog, Process, Stage};
@@ -79,7 +79,10 @@ impl Simulation {
         match step {
             Step::Wait(time) => self.wait(Duration::from_millis(time)),
             Step::Press(key) => self.press(key),
-            Step::PressAtNextHold(key) => self.keyboard.racing = Some(key),
+            // A host that sees no keys holds none either, so a key can always beat it.
+            Step::PressAtNextHold(key) if self.host.input != InputAccess::None => {
+                self.keyboard.racing = Some(key);
+            }
             Step::Ask { to, inside } if !inside || self.enter_command() => {
                 let switch = Switch { to: Some(self.accounts.id(to)), ..Switch::default() };
                 let id = self.open_request();
