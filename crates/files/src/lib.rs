@@ -44,7 +44,13 @@ pub use edit::Edit;
 pub use lock::Lock;
 pub use mask::mask_line;
 pub use read::{read_at_most, read_optional, resolve};
-pub use write::{create_private_dir, is_writable, write, write_cache, write_locked_cache};
+pub use write::{is_writable, write, write_cache, write_locked_cache};
+
+/// Creates a dir and any missing above it, for this user alone.
+pub fn create_private_dir(path: &Utf8Path) -> io::Result<()> {
+    let created = platform::private_dir().recursive(true).create(path);
+    created.map_err(|cause| failed("create directory", path, cause))
+}
 
 /// Words an error as fs-err does, for the calls that it does not wrap.
 fn failed(action: &str, path: &Utf8Path, cause: io::Error) -> io::Error {

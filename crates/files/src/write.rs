@@ -6,16 +6,10 @@ use std::time::Duration;
 
 use camino::Utf8Path;
 
-use crate::{Lock, failed, if_present, not_a_file, parent, platform, resolve};
+use crate::{Lock, create_private_dir, failed, if_present, not_a_file, parent, platform, resolve};
 
 /// A cache's temporary file that is this old has lost its writer.
 const ABANDONED_AFTER: Duration = Duration::from_secs(60);
-
-/// Creates a dir and any missing above it, for this user alone.
-pub fn create_private_dir(path: &Utf8Path) -> io::Result<()> {
-    let created = platform::private_dir().recursive(true).create(path);
-    created.map_err(|cause| failed("create directory", path, cause))
-}
 
 /// Durably replaces what `path` leads to, keeping its links, mode and owner.
 ///

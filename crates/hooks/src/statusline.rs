@@ -14,6 +14,7 @@ use switch_claude::sources::override_in_use;
 use switch_claude::statusline::Input;
 use switch_protocol::{LauncherRecord, Report};
 use switch_registry::StateDir;
+use switch_registry::config::Statusline;
 use switch_types::text::printable;
 use switch_types::{ConfigDir, Env, vars};
 use switch_usage::record_report;
@@ -22,6 +23,16 @@ use self::earlier::Earlier;
 pub use self::format::misspelled_placeholders;
 pub use self::line::{Line, heat};
 pub use self::status::{Status, age};
+
+impl Status<'_> {
+    /// The forms of the line, from the longest to the shortest.
+    pub fn lines(&self, settings: &Statusline) -> Vec<Line> {
+        match &settings.format {
+            Some(template) => vec![format::fill(template, self, settings.countdown_units)],
+            None => standard::forms(self, settings.countdown_units),
+        }
+    }
+}
 
 /// Claude's input is about 2 KB. More than this is not read.
 const LONGEST_INPUT: u64 = 1 << 20;

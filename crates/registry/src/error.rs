@@ -28,7 +28,7 @@ pub enum Error {
     #[error("{dir} is bound to an account that is no longer registered")]
     LostBinding { dir: Utf8PathBuf },
     #[error("{problem}")]
-    Setting { problem: crate::config::Problem },
+    Setting { problem: crate::problem::Problem },
 }
 
 impl Hint for Error {

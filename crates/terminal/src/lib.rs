@@ -40,6 +40,7 @@
 mod error;
 mod event;
 mod hand_over;
+mod hosting;
 mod inherited;
 #[cfg(unix)]
 mod input;
@@ -57,7 +58,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use error::Error;
 pub use event::{Event, Exit, Key};
 pub use hand_over::hand_over;
-pub use terminal::{Child, Hosting, Terminal};
+pub use hosting::Hosting;
+pub use terminal::{Child, Terminal};
 #[cfg(unix)]
 use unix as platform;
 #[cfg(windows)]

@@ -5,16 +5,7 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::Command;
 
-use crate::{Error, Event, Key, platform};
-
-/// Where children run.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Hosting {
-    /// On a pseudo-terminal, so that the owner sees keys and can type.
-    Pty,
-    /// On the user's terminal itself. Ctrl+C and Ctrl+\ are then the child's business alone.
-    Inherit,
-}
+use crate::{Error, Event, Hosting, Key, platform};
 
 /// The user's terminal, held across successive children.
 ///

@@ -43,6 +43,13 @@ impl Usage {
     }
 }
 
+impl Schedule {
+    /// The schedule of an account.
+    pub fn load(state: &StateDir, account: &AccountId) -> Self {
+        read(state, account).schedule
+    }
+}
+
 pub(crate) fn path(state: &StateDir, account: &AccountId, kind: &str) -> Utf8PathBuf {
     state.usage().join(format!("{account}.{kind}"))
 }

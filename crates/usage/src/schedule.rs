@@ -3,9 +3,6 @@
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
-use switch_registry::{AccountId, StateDir};
-
-use crate::cache;
 
 const LEAST_GAP: SignedDuration = SignedDuration::from_secs(180);
 const BUSY_GAP: SignedDuration = SignedDuration::from_mins(5);
@@ -25,11 +22,6 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    /// The schedule of an account.
-    pub fn load(state: &StateDir, account: &AccountId) -> Self {
-        cache::read(state, account).schedule
-    }
-
     /// When the last poll ended, well or not.
     pub fn polled_at(&self) -> Option<Timestamp> {
         self.polled_at

@@ -3,13 +3,10 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use switch_registry::config::Statusline;
 use switch_registry::{Account, Login, Registry, StateDir};
 use switch_types::Percent;
 use switch_types::text::span;
 use switch_usage::{Room, Usage, most_room_beside};
-
-use super::{Line, format, standard};
 
 /// Longer than the gap between two polls, so that only figures that nothing renews look old.
 const OLD_AFTER: Duration = Duration::from_secs(15 * 60);
@@ -42,14 +39,6 @@ pub struct Status<'a> {
 }
 
 impl Status<'_> {
-    /// The forms of the line, from the longest to the shortest.
-    pub fn lines(&self, settings: &Statusline) -> Vec<Line> {
-        match &settings.format {
-            Some(template) => vec![format::fill(template, self, settings.countdown_units)],
-            None => standard::forms(self, settings.countdown_units),
-        }
-    }
-
     /// Who is signed in, as Claude last said.
     pub fn login(&self) -> Option<Login> {
         let identity = self.state.identity(&self.account.id);
