@@ -9,18 +9,21 @@ use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate
 pub use self::tree::{Spare, descendants};
 
 /// Reads one process, which costs a thousandth of reading them all.
-fn look_up<T>(pid: u32, read: impl FnOnce(&Process) -> T) -> Option<T> {
-    let (mut system, pid) = (System::new().ok()?, Pid::from_u32(pid));
-    let details = ProcessRefreshKind::nothing().without_tasks();
+fn read_one(system: &mut System, pid: u32) -> Option<&Process> {
+    let (pid, details) = (Pid::from_u32(pid), ProcessRefreshKind::nothing().without_tasks());
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, details);
-    system.process(pid).map(read)
+    system.process(pid)
+}
+
+fn look_up<T>(pid: u32, read: impl FnOnce(&Process) -> T) -> Option<T> {
+    read_one(&mut System::new().ok()?, pid).map(read)
 }
 
 /// The pids from `pid`'s parent upwards.
 pub fn ancestors(pid: u32) -> impl Iterator<Item = u32> {
-    let mut last = pid;
+    let (mut system, mut last) = (System::new().ok(), pid);
     let parents = std::iter::from_fn(move || {
-        last = look_up(last, Process::parent)??.as_u32();
+        last = read_one(system.as_mut()?, last)?.parent()?.as_u32();
         Some(last)
     });
     // Windows keeps a dead parent's pid, and its reuse can close a circle.
