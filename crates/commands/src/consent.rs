@@ -93,7 +93,7 @@ impl Context<'_> {
         }
     }
 
-    /// Stands for this plan having been shown in this conversation.
+    /// The token which records that this plan was shown in this conversation.
     fn ticket(&self, fingerprint: &str) -> String {
         let mut hasher = DefaultHasher::new();
         (fingerprint, self.env.get(vars::CLAUDE_CODE_SESSION_ID)).hash(&mut hasher);

@@ -1,4 +1,4 @@
-//! Where a command's words go.
+//! Writing a command's results and messages.
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Stderr, Stdin, Stdout, Write};
@@ -141,7 +141,7 @@ impl Console {
         std::mem::take(&mut self.warnings.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// Says the notes and warnings of a plan.
+    /// Writes the notes and warnings of a plan as messages.
     pub(crate) fn remark(&self, notes: &[String], warnings: &[String]) {
         notes.iter().for_each(|note| self.say(printable_lines(note)));
         warnings.iter().for_each(|warning| self.warn(printable_lines(warning)));

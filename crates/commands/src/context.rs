@@ -80,14 +80,14 @@ impl<'a> Context<'a> {
             .filter(|it| it.claude_pid == Some(claude))
     }
 
-    /// Stops a model from doing by accident what only the user should: to `deed`.
-    pub(crate) fn refuse_under_tool_call(&self, deed: &str) -> Result {
+    /// Fails under one of Claude's tool calls, since only the user may do `action`.
+    pub(crate) fn refuse_under_tool_call(&self, action: &str) -> Result {
         if self.is_in_claude() || enclosing_claude(&self.env).is_none() {
             return Ok(());
         }
         Err(Error::new(
             format_args!(
-                "only the user may {deed}, and this runs under one of Claude's tool calls"
+                "only the user may {action}, and this runs under one of Claude's tool calls"
             ),
             "type it after `/switch`, or run it in a shell of your own",
         ))

@@ -25,7 +25,7 @@ impl Error {
         Self { code: 2, ..Self::new(cause, hint) }
     }
 
-    /// Everything has been said already.
+    /// A failure whose message has been printed already.
     pub(crate) fn silent(code: u8) -> Self {
         Self { code, text: None }
     }

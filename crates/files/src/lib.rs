@@ -52,7 +52,7 @@ pub fn create_private_dir(path: &Utf8Path) -> io::Result<()> {
     created.map_err(|cause| failed("create directory", path, cause))
 }
 
-/// Words an error as fs-err does, for the calls that it does not wrap.
+/// Formats an error as fs-err does, for the calls that it does not wrap.
 fn failed(action: &str, path: &Utf8Path, cause: io::Error) -> io::Error {
     io::Error::new(cause.kind(), format!("failed to {action} `{path}`: {cause}"))
 }

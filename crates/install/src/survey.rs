@@ -123,13 +123,13 @@ impl Survey {
             }
         }
         if let Ok(Some(Wrapper { path, chooses_account })) = Wrapper::recorded(builder) {
-            let (deed, named) = if chooses_account {
+            let (action, named) = if chooses_account {
                 ("chooses an account", "without")
             } else {
                 ("starts a sandbox", "through")
             };
             builder.warn(format!(
-                "`claude` stays your own {path}, which {deed} and cannot switch; \
+                "`claude` stays your own {path}, which {action} and cannot switch; \
                  `claude-NAME` starts Claude Code {named} it"
             ));
         }

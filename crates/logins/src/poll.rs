@@ -17,7 +17,7 @@ use crate::identity;
 /// Each poll is a whole Claude Code, of some hundred megabytes.
 const AT_ONCE: usize = 8;
 
-/// When to look again if there is nothing to poll, or another process is at it.
+/// When to check again if there is nothing to poll, or another process is polling.
 const LOOK_AGAIN: SignedDuration = SignedDuration::from_mins(5);
 
 /// A poll that is due this soon is made with the others, which saves every launcher a wake-up.
@@ -34,7 +34,7 @@ const CLAUDE_FALLS_BACK: SignedDuration = SignedDuration::from_mins(61);
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Progress<'a> {
-    /// Which.
+    /// The account.
     pub account: &'a Account,
     /// Why it has no new figures, if it has none. It keeps those that it had.
     pub failure: Option<String>,

@@ -1,4 +1,4 @@
-//! What the user has answered about a folder goes along between accounts that share.
+//! Copying the user's answers about a folder between accounts that share.
 
 use camino::Utf8Path;
 use switch_claude::layout;
@@ -23,7 +23,7 @@ pub fn repeat_answers(
             .as_ref()
             .is_some_and(|it| it.basis == Some(Basis::Chosen) && it.from == other.id)
     };
-    // A server's definition holds secrets, which go to another pool only at the user's word.
+    // A server's definition holds secrets, which go to another pool only if the user agrees.
     let are_joined =
         source.pool() == target.pool() || was_chosen(source, target) || was_chosen(target, source);
     let keys = keys(cwd);

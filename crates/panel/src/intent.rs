@@ -22,7 +22,7 @@ pub trait Host: Send + Sync + 'static {
 pub enum Intent {
     /// Ask Claude for whichever logins and figures are due. Nobody is told how it went.
     Poll,
-    /// Ask Claude for fresh figures, as the user wished.
+    /// Ask Claude for fresh figures, at the user's request.
     Refresh,
     /// Move the terminal `pid` to the account `to`.
     Move { pid: u32, to: AccountName },
@@ -47,7 +47,7 @@ impl Intent {
 
 /// Why the panel gave the terminal back.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Errand {
+pub enum Foreground {
     /// The user is done.
     Quit,
     /// Start Claude on this account.

@@ -1,7 +1,7 @@
 //! Internal to switchctl: the interactive view.
 //!
 //! The panel knows nothing of files or of Claude. It shows a [`Snapshot`], and turns keys into an
-//! [`Intent`] that its [`Host`] carries out, or into an [`Errand`] that needs the terminal.
+//! [`Intent`] that its [`Host`] carries out, or into [`Foreground`] work that needs the terminal.
 //! `model` and `view` are pure; `panel` is the loop, and `screen` the terminal.
 
 mod intent;
@@ -13,6 +13,6 @@ mod snapshot;
 mod tests;
 mod view;
 
-pub use intent::{Errand, Host, Intent, Outcome};
+pub use intent::{Foreground, Host, Intent, Outcome};
 pub use panel::Panel;
 pub use snapshot::{Account, Limit, Login, Snapshot, Terminal};

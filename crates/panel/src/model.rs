@@ -1,11 +1,11 @@
-//! The panel's state, and what news does to it.
+//! The panel's state, and how snapshots and results update it.
 
 mod keys;
 
 use switch_types::{AccountName, InvalidName};
 
 pub(crate) use self::keys::Key;
-use crate::{Errand, Intent, Outcome, Snapshot};
+use crate::{Foreground, Intent, Outcome, Snapshot};
 
 /// A place for the cursor. It names its subject, so that it stays put while rows come and go.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,7 +53,7 @@ pub(crate) struct Model {
     /// The work that has been asked for and has not ended.
     pub(crate) pending: Vec<Intent>,
     unstarted: Vec<Intent>,
-    errand: Option<Errand>,
+    foreground: Option<Foreground>,
 }
 
 impl Model {
@@ -68,7 +68,7 @@ impl Model {
             message: None,
             pending: Vec::new(),
             unstarted: Vec::new(),
-            errand: None,
+            foreground: None,
         }
     }
 
@@ -87,7 +87,7 @@ impl Model {
         self.rows().iter().position(|row| *row == self.cursor).unwrap_or_default()
     }
 
-    /// Takes in how things stand now.
+    /// Replaces the snapshot, or records why there is none.
     pub(crate) fn see(&mut self, seen: Result<Snapshot, String>) {
         let position = self.position();
         match seen {
@@ -125,7 +125,7 @@ impl Model {
         std::mem::take(&mut self.unstarted)
     }
 
-    /// Takes in how a piece of work went.
+    /// Records the outcome of a piece of work.
     pub(crate) fn hear(&mut self, intent: &Intent, outcome: Outcome) {
         self.pending.retain(|pending| pending != intent);
         match (intent, &mut self.mode) {
@@ -136,7 +136,7 @@ impl Model {
             (Intent::Poll | Intent::Remove { dry_run: true, .. }, _) => {}
             _ => {
                 // A failure must be seen, even by a user who is on the way out.
-                self.errand.take_if(|_| outcome.is_err() && !intent.is_query());
+                self.foreground.take_if(|_| outcome.is_err() && !intent.is_query());
                 self.say(outcome);
             }
         }
@@ -148,12 +148,12 @@ impl Model {
 
     /// Whether the panel is only waiting for a change to end before it leaves.
     pub(crate) fn is_leaving(&self) -> bool {
-        self.errand.is_some()
+        self.foreground.is_some()
     }
 
     /// Why to give the terminal back, once no change is under way.
-    pub(crate) fn take_errand(&mut self) -> Option<Errand> {
-        self.errand.take_if(|_| self.pending.iter().all(Intent::is_query))
+    pub(crate) fn take_foreground(&mut self) -> Option<Foreground> {
+        self.foreground.take_if(|_| self.pending.iter().all(Intent::is_query))
     }
 
     /// The name that `typed` stands for, or what is wrong with it.

@@ -12,14 +12,14 @@ use switch_types::AccountName;
 use crate::model::{Key, Model, Row};
 use crate::screen::Screen;
 use crate::view::View;
-use crate::{Errand, Host, Intent, Outcome, Snapshot};
+use crate::{Foreground, Host, Intent, Outcome, Snapshot};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 const POLL_EVERY: Duration = Duration::from_secs(60);
 /// One step of the spinner, and so the longest that finished work goes unseen.
 const FRAME: Duration = Duration::from_millis(80);
 
-/// The panel, which keeps its place while an [`Errand`] has the terminal.
+/// The panel, which keeps its place while [`Foreground`] work has the terminal.
 #[derive(Debug)]
 pub struct Panel<H> {
     host: Arc<H>,
@@ -43,19 +43,19 @@ impl<H: Host> Panel<H> {
 
     /// Takes the terminal that `output` leads to, and gives it back as it was when the user wants it
     /// for something else.
-    pub fn show(&mut self, output: &Arc<Stdout>) -> io::Result<Errand> {
+    pub fn show(&mut self, output: &Arc<Stdout>) -> io::Result<Foreground> {
         self.away.store(false, Ordering::SeqCst);
-        let errand = Screen::take(output).and_then(|mut screen| self.drive(&mut screen));
-        // A sign-in makes the terminal raw too, and at SIGTERM must be let to restore it.
-        let signs_in = matches!(errand, Ok(Errand::SignIn(_) | Errand::Add(_)));
+        let foreground = Screen::take(output).and_then(|mut screen| self.drive(&mut screen));
+        // A sign-in makes the terminal raw too, and at SIGTERM must be allowed to restore it.
+        let signs_in = matches!(foreground, Ok(Foreground::SignIn(_) | Foreground::Add(_)));
         self.away.store(!signs_in, Ordering::SeqCst);
         if self.terminated.load(Ordering::SeqCst) {
             signal_hook::low_level::emulate_default_handler(SIGTERM)?;
         }
-        errand
+        foreground
     }
 
-    /// Gives the panel a message to show, such as how an errand went.
+    /// Gives the panel a message to show, such as how foreground work went.
     pub fn say(&mut self, outcome: Outcome) {
         self.model.say(outcome);
     }
@@ -65,7 +65,7 @@ impl<H: Host> Panel<H> {
         self.model.cursor = Row::Account(name);
     }
 
-    fn drive(&mut self, screen: &mut Screen<'_>) -> io::Result<Errand> {
+    fn drive(&mut self, screen: &mut Screen<'_>) -> io::Result<Foreground> {
         let began = Instant::now();
         let (mut next_look, mut next_poll) = (began, began);
         loop {
@@ -81,8 +81,8 @@ impl<H: Host> Panel<H> {
             if self.terminated.load(Ordering::SeqCst) {
                 self.model.press(Key::Interrupt);
             }
-            if let Some(errand) = self.model.take_errand() {
-                return Ok(errand);
+            if let Some(foreground) = self.model.take_foreground() {
+                return Ok(foreground);
             }
             for intent in self.model.take_intents() {
                 let (host, own) = (Arc::clone(&self.host), intent.clone());

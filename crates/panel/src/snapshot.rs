@@ -85,7 +85,7 @@ pub struct Terminal {
     pub state: String,
     /// How full its context is.
     pub context: Option<Percent>,
-    /// What its managers have to say.
+    /// The status of its usage and context managers.
     pub marks: String,
 }
 

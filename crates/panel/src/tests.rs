@@ -11,7 +11,7 @@ use switch_types::{AccountName, Colour, Percent};
 
 use crate::model::{Key, Mode, Model, Row};
 use crate::view::View;
-use crate::{Account, Errand, Intent, Limit, Login, Snapshot, Terminal};
+use crate::{Account, Foreground, Intent, Limit, Login, Snapshot, Terminal};
 
 fn name(name: &str) -> AccountName {
     name.parse().unwrap()
@@ -150,15 +150,15 @@ fn keys_become_intents() {
 }
 
 #[test]
-fn keys_become_errands() {
-    for (keys, errand) in [
-        ("\n", Errand::Start(name("work"))),
-        ("l", Errand::SignIn(name("work"))),
-        ("jj\n", Errand::SignIn(name("client"))),
-        ("k\nqa\n", Errand::Add(name("qa"))),
-        ("uq", Errand::Quit),
+fn keys_become_foreground_work() {
+    for (keys, foreground) in [
+        ("\n", Foreground::Start(name("work"))),
+        ("l", Foreground::SignIn(name("work"))),
+        ("jj\n", Foreground::SignIn(name("client"))),
+        ("k\nqa\n", Foreground::Add(name("qa"))),
+        ("uq", Foreground::Quit),
     ] {
-        assert_eq!(after(keys).take_errand(), Some(errand), "{keys:?}");
+        assert_eq!(after(keys).take_foreground(), Some(foreground), "{keys:?}");
     }
 }
 
@@ -192,24 +192,24 @@ fn a_long_plan_opens_on_what_would_be_lost() {
 fn pasted_text_is_never_a_command() {
     let mut model = after("");
     model.press(Key::Paste("dxy\n".into()));
-    assert_eq!((model.take_intents(), model.take_errand()), (vec![], None));
+    assert_eq!((model.take_intents(), model.take_foreground()), (vec![], None));
     press(&mut model, "n");
     model.press(Key::Paste("team\n".into()));
     press(&mut model, "\n");
-    assert_eq!(model.take_errand(), Some(Errand::Add(name("team"))));
+    assert_eq!(model.take_foreground(), Some(Foreground::Add(name("team"))));
 }
 
 #[test]
 fn leaving_waits_for_a_change_and_stays_for_its_failure() {
     let mut model = after("dq");
-    assert_eq!(model.take_errand(), None);
+    assert_eq!(model.take_foreground(), None);
     model.hear(&Intent::Default(None), Err("the disk is full".into()));
-    assert_eq!(model.take_errand(), None);
+    assert_eq!(model.take_foreground(), None);
     assert!(drawn(&mut model, 80, 24).contains("the disk is full"));
 
     press(&mut model, "dq");
     model.hear(&Intent::Default(None), Ok(String::new()));
-    assert_eq!(model.take_errand(), Some(Errand::Quit));
+    assert_eq!(model.take_foreground(), Some(Foreground::Quit));
 }
 
 #[test]

@@ -26,7 +26,7 @@ pub struct PlanBuilder {
     saved: Option<Registry>,
     /// Keyed by paths whose parents are resolved.
     planned: BTreeMap<Utf8PathBuf, Planned>,
-    /// Clears the state dir's place, and so has to come before the lock in it.
+    /// Moves a file out of the state dir's way, so it runs before the lock in that dir is taken.
     pub(crate) obstacle: Option<Step>,
     pub(crate) steps: Vec<Step>,
     pub(crate) notes: Vec<String>,

@@ -51,7 +51,7 @@ impl Plan {
         let mut builder = PlanBuilder::new(state, repairing)?;
         planner(&mut builder)?;
         if !builder.steps.is_empty() {
-            // Refused only when its turn to be saved came, it would leave the job half done.
+            // Check now: a registry that is refused at its save would leave the job half done.
             state.check_registry(builder.registry())?;
         }
         Ok(Self { builder, planner, repairing })

@@ -1,4 +1,4 @@
-//! Claude's last word on each login.
+//! What Claude last reported of each login.
 
 use camino::Utf8PathBuf;
 use jiff::Timestamp;

@@ -1,4 +1,4 @@
-//! The plain values that every switchctl crate speaks in. None of them does I/O.
+//! The plain values that all of switchctl's crates share. None of them does I/O.
 //!
 //! This crate is internal. A type here is stable only where the API of another crate exposes it.
 

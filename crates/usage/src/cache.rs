@@ -24,7 +24,7 @@ pub(crate) struct Cache {
     pub(crate) warned: Vec<Warned>,
 }
 
-/// Hashes of a conversation's id, and of its last word on the five-hour and weekly limits.
+/// Hashes of a conversation's id, and of its last report of the five-hour and weekly limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Heard(pub(crate) u32, pub(crate) [u32; 2]);
 

@@ -1,4 +1,4 @@
-//! Taking news into the cache. Claude's figures have been absurd, and are checked here.
+//! Adding new figures to the cache. Claude's figures have been absurd, and are checked here.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;

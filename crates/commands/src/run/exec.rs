@@ -66,7 +66,7 @@ pub(super) fn end_as(command: Command, hint: &str) -> Result {
         Ok(0) => Ok(()),
         Ok(code) => Err(Error::silent(code.try_into().unwrap_or(1))),
         Err(switch_terminal::Error::Spawn { program, source, .. }) => Err(Error {
-            // As a shell has it.
+            // The exit codes that a shell uses.
             code: if source.kind() == io::ErrorKind::NotFound { 127 } else { 126 },
             ..Error::new(format_args!("cannot run `{}`: {source}", program.display()), hint)
         }),

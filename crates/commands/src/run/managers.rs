@@ -159,7 +159,7 @@ fn hindrances(
     member: &Account,
     now: Timestamp,
 ) -> Vec<String> {
-    /// A weekend's run should not meet the end of a login.
+    /// Long enough that a login does not expire during an unattended weekend.
     const SOON: SignedDuration = SignedDuration::from_hours(72);
     let (home, cwd, name) = (context.state.home(), context.cwd().ok(), &member.name);
     let login = context.state.identity(&member.id);

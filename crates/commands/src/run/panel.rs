@@ -8,7 +8,7 @@ use std::process::Command;
 use clap::Parser;
 use jiff::Timestamp;
 use switch_accounts::{identity, poll};
-use switch_panel::{Errand, Host, Intent, Outcome, Panel, Snapshot};
+use switch_panel::{Foreground, Host, Intent, Outcome, Panel, Snapshot};
 use switch_types::{AccountName, Env, vars};
 
 use super::{exec, list};
@@ -25,13 +25,17 @@ pub(super) fn run(context: &Context<'_>) -> Result {
     let mut panel = Panel::new(Commands(context.env.clone()), look::look(context)?, colour)?;
     panel.say(plain(&context.env, Ok(context.console.take_warnings())));
     loop {
-        let errand = panel.show(output)?;
-        let (words, done) = match &errand {
-            Errand::Quit => return Ok(()),
-            Errand::Start(name) => return start(context, name),
-            Errand::SignIn(name) => (vec!["login", name.as_str()], format!("Signed `{name}` in.")),
-            Errand::Add(name) => (vec!["add", name.as_str()], format!("Added `{name}`.")),
-            Errand::SetUp => (vec!["setup"], "Set up. In a new shell, `claude` can switch.".into()),
+        let foreground = panel.show(output)?;
+        let (words, done) = match &foreground {
+            Foreground::Quit => return Ok(()),
+            Foreground::Start(name) => return start(context, name),
+            Foreground::SignIn(name) => {
+                (vec!["login", name.as_str()], format!("Signed `{name}` in."))
+            }
+            Foreground::Add(name) => (vec!["add", name.as_str()], format!("Added `{name}`.")),
+            Foreground::SetUp => {
+                (vec!["setup"], "Set up. In a new shell, `claude` can switch.".into())
+            }
         };
         // The panel is about to cover what the command printed.
         let outcome = command(context, &words);
@@ -41,7 +45,7 @@ pub(super) fn run(context: &Context<'_>) -> Result {
             Err(error) => Err(warnings + error.text.as_deref().unwrap_or("Nothing has changed.")),
         };
         panel.say(plain(&context.env, told));
-        if let Errand::Add(name) = errand {
+        if let Foreground::Add(name) = foreground {
             panel.point_at(name);
         }
     }

@@ -1,7 +1,7 @@
 //! What each key does.
 
 use super::{Mode, Model, Row};
-use crate::{Errand, Intent};
+use crate::{Foreground, Intent};
 
 /// Room for the longest name, and for a typo to be seen and fixed.
 const LONGEST_TYPED: usize = 40;
@@ -42,7 +42,7 @@ impl Model {
 
     /// A second Ctrl+C does not wait for a change: each is safe to stop and run again.
     fn interrupt(&mut self) {
-        if self.errand.replace(Errand::Quit).is_some() {
+        if self.foreground.replace(Foreground::Quit).is_some() {
             self.pending.clear();
         }
     }
@@ -73,7 +73,7 @@ impl Model {
         let had_message = self.message.take().is_some();
         match key {
             Key::Esc if had_message => {}
-            Key::Esc | Key::Char('q') => self.errand = Some(Errand::Quit),
+            Key::Esc | Key::Char('q') => self.foreground = Some(Foreground::Quit),
             Key::Char('?') => self.open(Mode::Help),
             Key::Enter => self.enter(),
             Key::Char('n') => self.add(),
@@ -90,8 +90,11 @@ impl Model {
         match self.cursor.clone() {
             Row::Account(name) => {
                 let signed_out = self.snapshot.account(&name).is_some_and(|it| it.needs_sign_in());
-                self.errand =
-                    Some(if signed_out { Errand::SignIn(name) } else { Errand::Start(name) });
+                self.foreground = Some(if signed_out {
+                    Foreground::SignIn(name)
+                } else {
+                    Foreground::Start(name)
+                });
             }
             Row::Terminal(pid) => {
                 let own = self.snapshot.terminal(pid).and_then(|it| it.account.as_ref());
@@ -109,7 +112,7 @@ impl Model {
 
     fn add(&mut self) {
         if self.snapshot.accounts.is_empty() {
-            self.errand = Some(Errand::SetUp);
+            self.foreground = Some(Foreground::SetUp);
         } else {
             self.mode = Mode::Name { old: None, typed: String::new() };
         }
@@ -130,7 +133,7 @@ impl Model {
                 self.ask(Intent::Remove { name: name.clone(), delete_dir: false, dry_run: true });
                 self.open(Mode::Remove { name, delete_dir: false, plan: None });
             }
-            _ => self.errand = Some(Errand::SignIn(name)),
+            _ => self.foreground = Some(Foreground::SignIn(name)),
         }
     }
 
@@ -155,7 +158,7 @@ impl Model {
                 let Ok(new) = self.free_name(&typed) else { return };
                 match old {
                     Some(old) => self.ask(Intent::Rename { old, new }),
-                    None => self.errand = Some(Errand::Add(new)),
+                    None => self.foreground = Some(Foreground::Add(new)),
                 }
                 self.mode = Mode::Browse;
                 return;

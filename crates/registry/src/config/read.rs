@@ -13,7 +13,7 @@ use crate::StateDir;
 pub(super) const BOM: char = '\u{feff}';
 pub(super) const NOT_AN_OBJECT: &str = "the settings must stand between `{` and `}`";
 
-/// So many problems are named. Naming one means looking for the key that was meant, which is slow.
+/// The most problems that are named. Naming one means looking for the key that was meant, which is slow.
 const MOST_NAMED: usize = 20;
 
 /// The settings in force, and whether they are the file's.
