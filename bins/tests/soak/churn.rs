@@ -10,13 +10,13 @@ use crate::footprint::Footprint;
 use crate::rig::{ShowOnPanic, fake, session, starts};
 use crate::steps::{amount, arrive, launcher_files, leave, rng, say, switch, talking};
 
-pub(crate) const ACCOUNTS: [&str; 4] = ["work", "b", "c", "d"];
+const ACCOUNTS: [&str; 4] = ["work", "b", "c", "d"];
 
 /// What the allocator may keep for a launcher's passing threads. It has that after some fifty
 /// switches, and no more after a thousand.
 pub(crate) const SLACK_KB: usize = 1024;
 
-pub(crate) fn another(rng: &mut Rng, than: &str) -> &'static str {
+fn another(rng: &mut Rng, than: &str) -> &'static str {
     let others: Vec<_> = ACCOUNTS.into_iter().filter(|name| *name != than).collect();
     rng.choice(others).unwrap()
 }

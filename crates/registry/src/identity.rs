@@ -1,49 +1,10 @@
-//! Claude's last word on each login.
+//! What Claude last reported of each login.
 
 use camino::Utf8PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Account, AccountId, Error, StateDir, UnknownKeys};
-
-/// Who is signed in.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Login {
-    /// The person's email address.
-    pub email: Option<String>,
-    /// The organisation's id. An individual plan has one too.
-    pub org_id: Option<String>,
-    /// The organisation's name.
-    pub org_name: Option<String>,
-    /// `pro`, `max`, `team`, `enterprise`, or whatever else Claude reports.
-    pub plan: Option<String>,
-    #[serde(flatten)]
-    unknown: UnknownKeys,
-}
-
-impl Login {
-    /// A login from what Claude reports.
-    #[doc(hidden)]
-    pub fn new(
-        email: Option<String>,
-        org_id: Option<String>,
-        org_name: Option<String>,
-        plan: Option<String>,
-    ) -> Self {
-        Self { email, org_id, org_name, plan, unknown: UnknownKeys::new() }
-    }
-
-    /// Whether both are the same person in the same organisation. One email can hold two seats.
-    pub fn is_same_seat(&self, other: &Self) -> bool {
-        self.email == other.email && self.org_id == other.org_id
-    }
-
-    /// Whether this is a Team or Enterprise seat.
-    pub fn is_organisational(&self) -> bool {
-        matches!(self.plan.as_deref(), Some("team" | "enterprise"))
-    }
-}
+use crate::{Account, AccountId, Error, Login, StateDir};
 
 /// What Claude last said about an account's login. It is a cache, and may be missing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,16 +17,13 @@ pub struct Identity {
     /// When Claude was asked.
     pub checked_at: Timestamp,
     /// When a turn last failed to authenticate, if none has succeeded since.
-    #[doc(hidden)]
     pub rejected_at: Option<Timestamp>,
-    /// A mark that changes whenever the stored login does.
-    #[doc(hidden)]
+    /// An opaque mark that changes whenever the stored login does. It holds no secret.
     pub fingerprint: Option<String>,
 }
 
 impl Identity {
-    /// A fresh answer from Claude.
-    #[doc(hidden)]
+    /// The answer that Claude gave at `checked_at`, with no known expiry.
     pub fn new(login: Option<Login>, checked_at: Timestamp) -> Self {
         Self { login, expires_at: None, checked_at, rejected_at: None, fingerprint: None }
     }
@@ -113,7 +71,6 @@ impl StateDir {
     }
 
     /// Replaces the cached identity of an account.
-    #[doc(hidden)]
     pub fn save_identity(&self, account: &AccountId, identity: &Identity) -> Result<(), Error> {
         let json = serde_json::to_vec(identity).map_err(std::io::Error::from)?;
         Ok(switch_files::write_cache(&self.identity_path(account), &json)?)

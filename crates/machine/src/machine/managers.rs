@@ -249,6 +249,11 @@ impl Machine {
             return false;
         }
         let obstacle = self.claude.obstacle(step.activity);
+        // Work that was cut short must not wait on a handoff that waits on the user.
+        if wanted && self.pending_prompt.is_some() && obstacle == Some(Obstacle::Draft) {
+            self.handoff.stand_back(step);
+            return false;
+        }
         self.handoff.wait_for(obstacle.filter(|&it| beginning && it != Obstacle::Turn), step);
         if beginning && !wanted {
             // The answer must not be swept away while it is being read.
@@ -264,6 +269,7 @@ impl Machine {
             (Some(line), None) => {
                 if self.submit(line, step) {
                     self.handoff.on_submitted();
+                    return true;
                 }
             }
         }
@@ -299,7 +305,9 @@ impl Machine {
                 false
             }
             _ => {
-                if !self.claude.requests.has(|cause| !cause.is_by_hand()) {
+                // A move at a threshold would wait for the draft for ever.
+                let carries_on = |cause: Cause| !cause.is_by_hand() && cause != Cause::Threshold;
+                if !self.claude.requests.has(carries_on) {
                     self.claude.requests.want(self.account.clone(), Cause::Restart);
                     step.wake_at(step.now);
                 }

@@ -9,7 +9,7 @@ use crate::notice::{Notice, StopReason};
 use crate::observation::{Activity, Checkpoint, Source};
 use crate::step::Step;
 use crate::turn::PendingPrompt;
-use crate::values::{Cause, HandoffFailure, JobId, RequestId};
+use crate::values::{Cause, HandoffFailure, JobId, Line, RequestId};
 
 impl Machine {
     pub(super) fn on_checkpoint(&mut self, id: RequestId, at: Checkpoint, step: &mut Step<'_>) {
@@ -121,18 +121,18 @@ impl Machine {
     fn begin_turn(&mut self, source: Source, turn: Option<String>, step: &mut Step<'_>) {
         let claude = &mut self.claude;
         match source {
-            // A prompt that is queued behind a failed request begins nothing yet.
-            _ if !claude.checkpoints.failures().is_empty() => return,
+            // The limit stands while a failed request waits. If that is a subagent's, the prompt
+            // begins a turn all the same, which a move has to resume.
+            _ if !claude.checkpoints.failures().is_empty() => return claude.turn.go_on(step.now),
             Source::User => claude.turn.begin_attended(step.now),
             _ => claude.turn.go_on(step.now),
         }
         if let Some(conversation) = &mut claude.conversation {
             conversation.has_messages = true;
         }
-        if source == Source::Submitted {
-            claude.input.confirm();
-        }
-        if source != Source::Task && !(source == Source::Submitted && self.handoff.is_under_way()) {
+        let line = (source == Source::Submitted).then(|| claude.input.confirm()).flatten();
+        // A brief takes the place of no work, even if its handoff has just been called off.
+        if source != Source::Task && !matches!(line, Some(Line::BriefRequest(_))) {
             self.pending_prompt = None;
         }
         claude.requests.check_again();
