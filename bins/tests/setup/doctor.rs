@@ -90,6 +90,8 @@ fn all_that_setup_installs_is_missed_and_put_back() {
         remove(&home, &format!(".claude-switch/{path}"));
     }
     remove(&home, SKILL);
+    remove(&home, ".claude/skills/switch/hooks/hooks.json");
+    home.write(".claude/skills/switch/hooks/messages.ts", "of another release");
     let before = less_caches(&home);
     insta::assert_snapshot!(doctor(&home));
     assert_eq!(before.changes(&less_caches(&home)), [""; 0]);

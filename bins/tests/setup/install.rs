@@ -186,3 +186,24 @@ fn concurrent_runs_lose_no_account() {
     assert!((0..8).all(|n| home.exists(format!(".claude-switch/bin/claude-a{n}"))));
     assert_eq!(home.read(".bashrc").matches(BEGIN).count(), 1);
 }
+
+#[test]
+fn uninstall_leaves_no_file_of_the_mod_or_of_a_launcher() {
+    let home = home!();
+    setup(&home, &[]).ok();
+    home.sign_in(".claude", "main");
+    home.switchctl(["config", "set", "auto.five_hour_threshold", "80"]).ok();
+    let screen = home.command(home.join(".claude-switch/bin/claude")).screen();
+    screen.wait_for_prompt();
+    screen.type_line("/exit");
+    assert_eq!(screen.wait_exit(), 0);
+    home.write(".claude-switch/events", "{}\n");
+    fs_err::remove_file(home.join(SKILL)).unwrap();
+    let left = || {
+        let ours = ["handed", "events", "config.json.good", "../.claude/skills"];
+        ours.map(|path| home.exists(format!(".claude-switch/{path}")))
+    };
+    assert_eq!(left(), [true; 4]);
+    uninstall(&home).ok();
+    assert_eq!(left(), [false; 4]);
+}

@@ -140,6 +140,7 @@ pub fn uninstall(state: &StateDir, env: &Env, request: &Request) -> Result<Plan,
         import::python::remove_script(builder)?;
         programs::uninstall(builder)?;
         warn_of_launchers(builder);
+        state.left_by_launchers().iter().try_for_each(|path| builder.delete_tree(path))?;
         for dir in [state.shell(), state.bin(), state.libexec()] {
             builder.remove_dir_if_empty(&dir)?;
         }

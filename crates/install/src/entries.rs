@@ -9,7 +9,7 @@ mod skill;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use document::Document;
-pub use skill::uninstall_skill;
+pub use skill::{skill_files, uninstall_skill};
 use switch_linker::Entry;
 use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::Account;

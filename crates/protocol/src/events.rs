@@ -4,7 +4,6 @@
 
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 
-use camino::Utf8PathBuf;
 use fs_err::File;
 use serde::Serialize;
 use switch_machine::Notice;
@@ -12,10 +11,6 @@ use switch_registry::StateDir;
 
 /// Past this size the file is deleted. Its readers have it open, and so miss nothing of it.
 const LONGEST: u64 = 256 << 10;
-
-fn path(state: &StateDir) -> Utf8PathBuf {
-    state.root().join("events")
-}
 
 #[derive(Serialize)]
 struct Event<'a> {
@@ -31,14 +26,14 @@ pub fn append(state: &StateDir, notice: &Notice) -> io::Result<()> {
         serde_json::to_string(&Event { version: 1, notice, pid: std::process::id() })? + "\n";
     let mut file = open(state)?;
     file.write_all(line.as_bytes())?;
-    if file.metadata()?.len() > LONGEST { fs_err::remove_file(path(state)) } else { Ok(()) }
+    if file.metadata()?.len() > LONGEST { fs_err::remove_file(state.events()) } else { Ok(()) }
 }
 
 fn open(state: &StateDir) -> io::Result<File> {
     let mut options = fs_err::OpenOptions::new();
     #[cfg(unix)]
     fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.create(true).read(true).append(true).open(path(state))
+    options.create(true).read(true).append(true).open(state.events())
 }
 
 /// Reads the events that are added from now on.
@@ -100,6 +95,6 @@ mod tests {
         let news = follower.news().unwrap();
         assert_eq!(news.len(), 2);
         assert!(news[1].starts_with(r#"{"version":1,"event":"question","pid":"#), "{}", news[1]);
-        assert!(fs_err::metadata(path(&state)).unwrap().len() < 100);
+        assert!(fs_err::metadata(state.events()).unwrap().len() < 100);
     }
 }

@@ -96,6 +96,21 @@ impl StateDir {
         self.root.join("handed")
     }
 
+    /// What launchers have told their watchers.
+    pub fn events(&self) -> Utf8PathBuf {
+        self.root.join("events")
+    }
+
+    /// The settings as they were when `config.json` was last right.
+    pub fn last_good_config(&self) -> Utf8PathBuf {
+        self.root.join("config.json.good")
+    }
+
+    /// What launchers write for themselves, and nothing needs once they are uninstalled.
+    pub fn left_by_launchers(&self) -> Vec<Utf8PathBuf> {
+        vec![self.handed(), self.events(), self.last_good_config()]
+    }
+
     /// Handoff briefs.
     pub fn briefs(&self) -> Utf8PathBuf {
         self.root.join("briefs")

@@ -1,7 +1,6 @@
 //! Making the links through which an account shares, and telling them from the user's own.
 
-use camino::Utf8Path;
-use switch_claude::entries::{SKILL_PATH, is_our_skill};
+use camino::{Utf8Path, Utf8PathBuf};
 use switch_install::entries;
 use switch_linker::Entry;
 use switch_plan::{PlanBuilder, PlanError};
@@ -85,30 +84,35 @@ pub(super) fn make_room(
         (KEY_BINDINGS, Entry::File) if display::has_copied_key_bindings(builder, account) => {
             builder.remove_own(&own)?;
         }
-        (SKILLS, Entry::Dir)
-            if is_only_our_skill(builder, &builder.path_in(account, SKILL_PATH)) =>
-        {
-            let skill = builder.path_in(account, SKILL_PATH);
-            builder.remove_own(&skill)?;
-            builder.remove_dir_if_empty(skill.parent().unwrap_or(&own))?;
+        (SKILLS, Entry::Dir) => {
+            let ours = entries::skill_files(builder, &builder.path_in(account, ""))?;
+            remove_if_only(builder, &own, &ours)?;
         }
         _ => {}
     }
     builder.remove_dir_if_empty(&own)
 }
 
-fn is_only_our_skill(builder: &PlanBuilder, skill: &Utf8Path) -> bool {
-    let is_alone = |dir: &Utf8Path| {
-        builder.entry(dir).is_ok_and(|it| it == Entry::Dir)
-            && builder.children(dir).is_ok_and(|it| it.len() == 1)
-    };
-    skill.ancestors().skip(1).take(2).all(is_alone)
-        && builder.entry(skill).is_ok_and(|it| it == Entry::File)
-        && builder
-            .read(skill)
-            .ok()
-            .flatten()
-            .is_some_and(|it| is_our_skill(&switch_profile::text(&it)))
+/// Removes the real dir `dir` if it holds nothing but `files` and empty dirs.
+fn remove_if_only(
+    builder: &mut PlanBuilder,
+    dir: &Utf8Path,
+    files: &[Utf8PathBuf],
+) -> Result<(), PlanError> {
+    let (mut dirs, mut unread) = (Vec::new(), vec![dir.to_owned()]);
+    while let Some(path) = unread.pop() {
+        match builder.entry(&path)? {
+            Entry::File if files.contains(&path) => {}
+            Entry::Dir => {
+                let children = builder.children(&path)?;
+                unread.extend(children.iter().filter_map(|it| Some(path.join(it.file_name()?))));
+                dirs.push(path);
+            }
+            _ => return Ok(()),
+        }
+    }
+    files.iter().try_for_each(|file| builder.remove_own(file))?;
+    dirs.iter().rev().try_for_each(|dir| builder.remove_dir_if_empty(dir))
 }
 
 /// Links each item that `account` should share and does not have, first creating a missing one in

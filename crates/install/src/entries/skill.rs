@@ -1,6 +1,6 @@
 //! The `switch` skill in a config dir, and the mod beside it.
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::entries::{SKILL, SKILL_DIR, SKILL_PATH, is_our_skill};
 use switch_claude::module;
 use switch_linker::Entry;
@@ -50,23 +50,38 @@ pub(super) fn install(builder: &mut PlanBuilder, config_dir: &Utf8Path) -> Resul
     Ok(())
 }
 
-/// Takes our skill out of a config dir. Anyone else's stays.
-pub fn uninstall_skill(builder: &mut PlanBuilder, config_dir: &Utf8Path) -> Result<(), PlanError> {
-    let file = config_dir.join(SKILL_PATH);
-    let real = builder.resolve(&file)?;
-    if text(builder, &file)?.as_deref().is_some_and(is_our_skill) {
-        if !switch_files::is_writable(&real) {
-            builder.warn(format!("{real} is read-only, so it stays"));
-            return Ok(());
+/// Our files in the skill's folder of a config dir, in the order to remove them in.
+pub fn skill_files(
+    builder: &PlanBuilder,
+    config_dir: &Utf8Path,
+) -> Result<Vec<Utf8PathBuf>, PlanError> {
+    let skill = config_dir.join(SKILL_PATH);
+    let has_our_skill = text(builder, &skill)?.as_deref().is_some_and(is_our_skill);
+    let mut ours = Vec::new();
+    for (path, written) in module::FILES.iter().rev() {
+        let path = config_dir.join(SKILL_DIR).join(path);
+        // Without the skill, only its content shows that a file is ours.
+        if text(builder, &path)?.is_some_and(|found| has_our_skill || found == *written) {
+            ours.push(path);
         }
-        for (path, _) in module::FILES.iter().rev() {
-            let path = builder.resolve(&config_dir.join(SKILL_DIR).join(path))?;
-            if builder.entry(&path)? == Entry::File {
-                builder.remove_own(&path)?;
-            }
-            undo_creation(builder, &path)?;
-        }
-        builder.remove_own(&real)?;
     }
-    undo_creation(builder, &real)
+    ours.extend(has_our_skill.then_some(skill));
+    Ok(ours)
+}
+
+/// Takes our skill and mod out of a config dir. Anyone else's stay.
+pub fn uninstall_skill(builder: &mut PlanBuilder, config_dir: &Utf8Path) -> Result<(), PlanError> {
+    for file in skill_files(builder, config_dir)? {
+        let real = builder.resolve(&file)?;
+        if switch_files::is_writable(&real) {
+            builder.remove_own(&real)?;
+        } else {
+            builder.warn(format!("{real} is read-only, so it stays"));
+        }
+    }
+    let mod_files = module::FILES.iter().map(|(path, _)| config_dir.join(SKILL_DIR).join(path));
+    for file in mod_files.chain([config_dir.join(SKILL_PATH)]) {
+        undo_creation(builder, &builder.resolve(&file)?)?;
+    }
+    Ok(())
 }

@@ -1,17 +1,12 @@
 //! The settings as they were when `config.json` was last right, to stand in for what is wrong now.
 
-use camino::Utf8PathBuf;
 use serde_json::{Map, Value};
 
 use super::{Config, KEYS};
 use crate::StateDir;
 
-fn path(state: &StateDir) -> Utf8PathBuf {
-    state.root().join("config.json.good")
-}
-
 fn stored(state: &StateDir) -> Option<Vec<u8>> {
-    switch_files::read_optional(&path(state)).ok()?
+    switch_files::read_optional(&state.last_good_config()).ok()?
 }
 
 /// The last good settings, or the defaults if there are none.
@@ -38,8 +33,8 @@ pub(super) fn save(state: &StateDir, config: &Config) {
     let json = (!changed.is_empty()).then(|| Value::Object(changed).to_string().into_bytes());
     if json != stored(state) {
         let _ = match json {
-            Some(json) => switch_files::write_cache(&path(state), &json),
-            None => fs_err::remove_file(path(state)),
+            Some(json) => switch_files::write_cache(&state.last_good_config(), &json),
+            None => fs_err::remove_file(state.last_good_config()),
         };
     }
 }
