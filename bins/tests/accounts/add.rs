@@ -5,9 +5,11 @@ use switch_testkit::{Entry, home};
 
 use crate::support::{add, ctl, has_our_entries, links, refused, set_up, stored, two};
 
-pub(crate) const CONFIG: &str = "CLAUDE.md agents commands ide keybindings.json output-styles plugins rules settings.json skills";
-pub(crate) const ALL: &str = "CLAUDE.md agents commands file-history history.jsonl ide \
-    keybindings.json output-styles paste-cache plugins projects rules settings.json skills tasks";
+pub(crate) const CONFIG: &str = "CLAUDE.md agents commands ide keybindings.json output-styles \
+    plugins rules settings.json skills themes workflows";
+pub(crate) const ALL: &str = "CLAUDE.md agent-memory agents commands file-history history.jsonl ide \
+    keybindings.json output-styles paste-cache plugins projects rules settings.json skills tasks \
+    themes workflows";
 
 #[test]
 fn each_level_links_its_items_and_every_account_gets_our_entries() {
@@ -38,7 +40,7 @@ fn it_prints_each_path_that_it_changes_and_what_is_shared() {
         assert!(output.stdout.contains(&change[2..]), "{change} is not in {output}");
     }
     insta::assert_snapshot!(output.stderr, @r"
-    `personal` shares with `work`: settings.json, CLAUDE.md, keybindings.json, skills, agents, commands, rules, output-styles, plugins, projects, file-history, tasks, paste-cache, history.jsonl, ide
+    `personal` shares with `work`: settings.json, CLAUDE.md, keybindings.json, skills, agents, commands, rules, output-styles, plugins, workflows, themes, projects, file-history, tasks, paste-cache, history.jsonl, agent-memory, ide
     Sign it in with `switchctl login personal`, and start it with `claude-personal`.
     ");
     assert_eq!(stored(&home, "personal")["colour"], "magenta");

@@ -155,8 +155,7 @@ fn the_process_wrapper_runs_the_editors_own_claude_on_the_chosen_account() {
     let wrapper =
         wrapper.args(["--output-format", "stream-json"]).env("ANTHROPIC_API_KEY", "made-up");
     let output = wrapper.stdin("in").run().exits(3);
-    assert_eq!(
-        output.stdout,
-        format!("{}|--output-format|stream-json|in", home.join(".claude-personal"))
-    );
+    let (dir, rest) = output.stdout.split_once("|--settings|").unwrap();
+    assert_eq!(dir, home.join(".claude-personal"));
+    assert!(rest.ends_with("/settings.json|--output-format|stream-json|in"), "{rest}");
 }

@@ -10,6 +10,8 @@ mod add;
 #[cfg(unix)]
 mod bind;
 #[cfg(unix)]
+mod catch_up;
+#[cfg(unix)]
 mod copies;
 #[cfg(unix)]
 mod environment;
@@ -19,6 +21,8 @@ mod history;
 mod login;
 #[cfg(unix)]
 mod manage;
+#[cfg(unix)]
+mod parity_real;
 #[cfg(unix)]
 mod pools;
 #[cfg(unix)]
@@ -31,5 +35,7 @@ mod remove;
 mod share;
 #[cfg(unix)]
 mod slash;
+#[cfg(unix)]
+mod starts;
 #[cfg(unix)]
 mod support;

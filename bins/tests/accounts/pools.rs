@@ -31,6 +31,10 @@ fn linked(home: &Home, name: &str) -> String {
     links(home, &format!(".claude-{name}")).join(" ")
 }
 
+fn all_but_memory() -> String {
+    ALL.replace("agent-memory ", "")
+}
+
 #[track_caller]
 fn assert_display_only(home: &Home, name: &str) {
     let dir = format!(".claude-{name}");
@@ -188,7 +192,7 @@ fn accounts_that_the_release_shares_across_pools_are_reported_and_parted_on_a_ye
     let home = shared_by_the_release();
     ctl(&home, "review personal").ok();
     ctl(&home, "review personal --attended").ok();
-    assert_eq!(linked(&home, "personal"), ALL, "nobody was there to answer");
+    assert_eq!(linked(&home, "personal"), all_but_memory(), "nobody was there to answer");
     ctl(&home, "doctor")
         .exits(1)
         .says("`personal` shares the files of `work`, which is in another pool");
@@ -217,7 +221,7 @@ fn moving_an_account_to_another_pool_asks_before_it_unlinks() {
     sign_in(&home, "add personal", "personal");
     ctl(&home, "pool personal hobby").ok().says("asks whether to part them");
     ctl(&home, "review personal").ok();
-    assert_eq!(linked(&home, "personal"), ALL);
+    assert_eq!(linked(&home, "personal"), all_but_memory());
     answer(&home, "review personal --attended", None, PART, "y");
     assert_eq!(linked(&home, "personal"), "ide");
 }

@@ -63,7 +63,15 @@ pub(crate) fn refused(home: &Home, line: &str, text: &str) -> Output {
 /// The home, less what a running launcher or Claude writes by itself.
 pub(crate) fn users_tree(home: &Home) -> switch_testkit::Tree {
     let mut tree = switch_testkit::Tree::up_to(home.path(), 1 << 20);
-    let busy = ["/requests", "/usage", "/identity", "/sessions", "/conversations", "switch/log"];
+    let busy = [
+        "/requests",
+        "/usage",
+        "/identity",
+        "/sessions",
+        "/conversations",
+        "/reviewed",
+        "switch/log",
+    ];
     tree.0.retain(|path, _| !busy.iter().any(|part| path.contains(part)));
     tree
 }
@@ -150,7 +158,9 @@ pub(crate) fn as_released(home: &Home, name: &str) {
     for file in ["accounts.json", "accounts.json.good"] {
         home.write(format!(".claude-switch/{file}"), registry.to_string());
     }
-    let _ = fs_err::remove_file(home.join(format!(".claude-{name}/switchctl-copies.json")));
+    for record in ["copies", "links"] {
+        let _ = fs_err::remove_file(home.join(format!(".claude-{name}/switchctl-{record}.json")));
+    }
 }
 
 /// Runs a `switchctl` line on a terminal, signs in if there is a `login`, and answers `question`.

@@ -12,6 +12,8 @@ use crate::rig::{command, fake};
 const LATIN_1: &[u8] = b"caf\xe9";
 
 fn assert_bound(home: &Home, dir: &Path) {
+    // The script cannot say who is signed in, so that is asked first.
+    command(home, "switchctl review personal").run().ok();
     let claude = home.script("says-account", r#"printf %s "$CLAUDE_SWITCH_ACCOUNT""#);
     let run = |line| {
         let mut command = command(home, line).env("CLAUDE_SWITCH_CLAUDE", &claude).into_std();

@@ -49,7 +49,7 @@ fn settings_on_standard_input_still_reach_claude() {
     let home = fake();
     let run = command(&home, "claude-personal -p --settings /dev/stdin").stdin(r#"{"a": 1}"#);
     let seen = run.run().ok().json();
-    assert_eq!(home.read(seen["args"][2].as_str().unwrap()), r#"{"a": 1}"#);
+    assert_eq!(home.read_json(seen["args"][2].as_str().unwrap())["a"], 1);
 }
 
 #[test]

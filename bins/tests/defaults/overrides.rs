@@ -24,6 +24,8 @@ fn no_variable_outranks_a_named_account() {
 #[test]
 fn a_token_in_shared_settings_refuses_every_named_or_bound_start() {
     let Some(home) = real() else { return };
+    command(&home, "switchctl review personal").run().ok();
+    let earlier = home.mock().requests().len();
     set_shared(&home, "env", json!({"CLAUDE_CODE_OAUTH_TOKEN": "tok-work"}));
     command(&home, "switchctl bind personal").run().ok();
     let cause = "settings.json sets `env.CLAUDE_CODE_OAUTH_TOKEN`";
@@ -38,7 +40,7 @@ fn a_token_in_shared_settings_refuses_every_named_or_bound_start() {
     }
     let screen = command(&home, "claude-personal").screen_sized(250, 50);
     screen.wait_for(cause);
-    assert_eq!((screen.wait_exit(), home.mock().requests().len()), (1, 0));
+    assert_eq!((screen.wait_exit(), home.mock().requests().len()), (1, earlier));
     command(&home, "claude-personal --version").run().ok();
     let unloaded = command(&home, "claude-personal --setting-sources project -p hi");
     unloaded.run().ok().says("[personal] heard");

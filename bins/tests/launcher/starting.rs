@@ -12,11 +12,14 @@ fn last_used(home: &switch_testkit::Home) -> Vec<bool> {
 }
 
 #[test]
-fn what_is_no_conversation_is_handed_over_with_only_the_environment() {
+fn what_cannot_be_supervised_is_handed_over_with_the_users_arguments() {
     let home = fake(&["personal"]);
     for args in [&["-p", "a 'b' $c"][..], &["mcp", "list"], &["hello"]] {
         let seen = home.command("claude-personal").args(args).stdin("piped").run().ok().json();
-        assert_eq!((&seen["args"], &seen["account"]), (&json!(args), &json!("personal")));
+        // A conversation on an account with links is told where its memory really is.
+        let ours = if args[0] == "mcp" { 0 } else { 2 };
+        assert_eq!(json!(seen["args"].as_array().unwrap()[ours..]), json!(args));
+        assert_eq!(seen["account"], "personal");
         assert_eq!(seen["env"]["CLAUDE_SWITCH_ACCOUNT"], "personal");
         assert!(seen["env"]["CLAUDE_SWITCH_LAUNCHER"].is_null());
     }

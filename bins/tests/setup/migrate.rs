@@ -99,3 +99,14 @@ fn links_that_the_user_made_are_recorded_and_doctor_adds_none() {
     links.retain(|_, entry| matches!(entry, Entry::Link(_)));
     assert_eq!(links.into_keys().collect::<Vec<_>>(), [".claude-work/projects"]);
 }
+
+#[test]
+fn a_dir_with_two_names_is_imported_under_the_one_that_finds_its_own_state() {
+    let home = home!();
+    home.sign_in(".claude-own", "own");
+    home.symlink(home.join(".claude-own"), ".claude");
+    home.write(".claude.json", r#"{"oauthAccount": {"emailAddress": "stray@example.com"}}"#);
+    migrate(&home).ok();
+    assert_eq!(column(&home, "name"), json!(["own"]));
+    assert_eq!(column(&home, "config_dir"), json!([home.join(".claude-own")]));
+}

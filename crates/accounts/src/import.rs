@@ -166,12 +166,22 @@ pub(crate) fn hand_made(
 ) -> Result<Vec<(String, ConfigDir)>, PlanError> {
     let home = builder.state().home();
     let in_use = dir_in_use(builder, env)?;
-    let mut found = Vec::new();
-    for entry in builder.children(home)? {
+    let (mut found, entries) = (Vec::new(), builder.children(home)?);
+    // Two names for one dir. With its `.claude.json` inside, it is used under the longer one, and
+    // the file beside `~/.claude` describes some other login.
+    let is_used_by_name = |path: &Utf8Path| {
+        let is_named =
+            |it: &&Utf8PathBuf| it.file_name().is_some_and(|it| it.starts_with(".claude-"));
+        path.join(".claude.json").exists()
+            && in_use != ConfigDir::Explicit(path.to_owned())
+            && entries.iter().filter(is_named).any(|it| switch_linker::is_same(it, path))
+    };
+    for entry in &entries {
         let file_name = entry.file_name().unwrap_or_default();
         let path = home.join(file_name);
         let used = || SIGNS_OF_USE.iter().any(|sign| path.join(sign).exists());
         let (name, dir) = match file_name.strip_prefix(".claude-") {
+            None if is_used_by_name(&path) => continue,
             // With the variable unset, Claude keeps its `.claude.json` beside the dir.
             None if file_name == ".claude" && path.is_dir() => ("main", ConfigDir::Default),
             Some(name) if !name.ends_with(".lock") && !name.contains(".stale-") && used() => {

@@ -118,6 +118,7 @@ fn forget(builder: &mut PlanBuilder, account: &Account) {
         for file in ["lock", "policy", "running", "json"].map(|kind| cache.with_extension(kind)) {
             switch_files::if_present(fs_err::remove_file(file))?;
         }
+        switch_files::if_present(fs_err::remove_file(state.stamp(&id)))?;
         switch_usage::forget(&state, &id)
     });
 }

@@ -1,6 +1,7 @@
 //! What an account links into another's dir. No real file is ever overwritten or deleted.
 
 mod answers;
+mod catch_up;
 mod change;
 mod defaults;
 mod describe;
@@ -8,16 +9,19 @@ mod display;
 mod items;
 mod links;
 mod merge;
+mod record;
 mod retention;
 mod review;
 
 pub(crate) use answers::{copy_answers, leftover_servers};
+pub use catch_up::{catch_up, stamp};
 use change::Change;
 pub(crate) use defaults::default_sharing;
 pub(crate) use describe::describe;
 pub(crate) use display::copy_display;
-pub(crate) use items::items;
-pub(crate) use links::{as_linked, link_missing};
+pub(crate) use items::{Kind, all_items, items};
+pub(crate) use links::{as_linked, leads_to_a_link, link_missing};
+pub(crate) use record::{is_left_behind, noted};
 pub(crate) use retention::{before_linking, even_out, too_short};
 pub use review::{keep, keep_history_longer, learn_logins, part, settle};
 use switch_plan::{Plan, PlanBuilder, PlanError};

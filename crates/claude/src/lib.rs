@@ -5,6 +5,7 @@
 pub mod args;
 pub mod brief;
 mod cause;
+pub mod config_dir;
 pub mod entries;
 mod error;
 pub mod fingerprint;

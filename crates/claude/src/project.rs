@@ -3,6 +3,11 @@
 use std::path::Path;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use unicode_normalization::UnicodeNormalization;
+
+/// On macOS Claude spells folders in NFC, while the file system may give an accent apart from its
+/// letter. Elsewhere those are two folders.
+const COMPOSES: bool = cfg!(target_os = "macos");
 
 /// The top of the git work tree that `dir` is in. `dir` has its links resolved.
 pub fn work_tree(dir: &Utf8Path) -> Option<&Utf8Path> {
@@ -53,13 +58,18 @@ fn main_work_tree(tree: &Utf8Path) -> Option<Utf8PathBuf> {
 
 /// The key of a project under `projects` in `.claude.json`.
 pub fn key(root: &Utf8Path) -> String {
-    if cfg!(windows) { root.as_str().replace('\\', "/") } else { root.to_string() }
+    if cfg!(windows) { root.as_str().replace('\\', "/") } else { spelled(root, COMPOSES) }
+}
+
+fn spelled(path: &Utf8Path, composes: bool) -> String {
+    if composes { path.as_str().nfc().collect() } else { path.to_string() }
 }
 
 /// The name of the folder under `projects/` for `path`.
 pub fn folder_name(path: &Utf8Path) -> String {
     const LONGEST: usize = 200;
-    let units = || path.as_str().encode_utf16();
+    let path = spelled(path, COMPOSES);
+    let units = || path.encode_utf16();
     let plain =
         |unit| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
     let name: String = units().map(plain).collect();
@@ -86,6 +96,15 @@ mod tests {
     #[test]
     fn each_utf16_unit_becomes_one_character() {
         assert_eq!(folder_name("/home/é 😀/a_1".into()), "-home------a-1");
+    }
+
+    #[test]
+    fn an_accent_joins_its_letter_only_on_macos() {
+        let apart = Utf8Path::new("/cafe\u{301}");
+        assert_eq!([true, false].map(|it| spelled(apart, it)), ["/caf\u{e9}", apart.as_str()]);
+        let name = if cfg!(target_os = "macos") { "-caf-" } else { "-cafe-" };
+        assert_eq!(folder_name(apart), name);
+        assert_eq!(key(apart) == "/caf\u{e9}", cfg!(target_os = "macos"));
     }
 
     /// The ending is the one that Claude Code gave this folder.

@@ -1,13 +1,15 @@
 //! Reading Claude's settings, and writing the ones that the launcher adds.
 
 mod anchor;
+mod respell;
 
 use std::ffi::OsStr;
 use std::path::Path;
 
 use camino::{Utf8Path, Utf8PathBuf};
+pub use respell::Respelling;
 use serde_json::{Value, json};
-use switch_types::Env;
+use switch_types::{Env, vars};
 
 use crate::args::Args;
 use crate::entries::{self, direct_hook};
@@ -114,6 +116,22 @@ impl Settings {
         merge(&mut self.0, json!({MEMORY: folder}));
     }
 
+    /// Whether these say where the project's memory is.
+    pub fn names_memory(&self) -> bool {
+        self.get(MEMORY).is_some()
+    }
+
+    /// Makes agents use the memory in the config dir `dir`. No rule lets them write through a link.
+    pub fn keep_agent_memory_in(&mut self, dir: &Utf8Path) {
+        merge(&mut self.0, json!({"env": {vars::CLAUDE_CODE_REMOTE_MEMORY_DIR: dir}}));
+    }
+
+    /// Lets Claude read the tool results that it saved in the history at `projects`.
+    pub fn allow_tool_results_in(&mut self, projects: &Utf8Path) {
+        let rule = format!("Read({}/*/*/tool-results/**)", anchor::pattern(projects));
+        merge(&mut self.0, json!({"permissions": {"allow": [rule]}}));
+    }
+
     /// Cancels the address that a weaker source sends model requests to.
     pub fn clear_address(&mut self) {
         merge(&mut self.0, json!({"env": {overrides::ADDRESS: ""}}));
@@ -188,11 +206,6 @@ pub struct Additions<'a> {
     pub home: &'a Utf8Path,
     /// The account's theme.
     pub theme: Option<&'a str>,
-    /// The folder of the project's memory, unless Claude would find that by itself. It lets itself
-    /// into its memory and its saved tool results by path, and a link changes that.
-    pub memory: Option<&'a Utf8Path>,
-    /// Every spelling under which accounts reach this history.
-    pub history_spellings: &'a [Utf8PathBuf],
 }
 
 impl Additions<'_> {
@@ -202,14 +215,6 @@ impl Additions<'_> {
             json!({"hooks": self.hooks(loaded.has_our_guard() || passed.has_our_guard())});
         if let Some(theme) = self.theme {
             ours["theme"] = theme.into();
-        }
-        if let (Some(memory), None) = (self.memory, loaded.get(MEMORY)) {
-            ours[MEMORY] = memory.as_str().into();
-        }
-        if !self.history_spellings.is_empty() {
-            let rules: Vec<_> =
-                self.history_spellings.iter().map(|it| tool_results_rule(it)).collect();
-            ours["permissions"] = json!({"allow": rules});
         }
         let shown = passed.get("statusLine").or(loaded.get("statusLine"));
         let statusline = self.statusline_around(shown);
@@ -260,10 +265,6 @@ impl Additions<'_> {
     }
 }
 
-fn tool_results_rule(projects: &Utf8Path) -> String {
-    format!("Read({}/*/*/tool-results/**)", anchor::pattern(projects))
-}
-
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
@@ -274,8 +275,6 @@ mod tests {
             statusline: "/h/libexec/cc-statusline".into(),
             home: "/h".into(),
             theme: Some("light"),
-            memory: Some("/h/a/projects/-src-x/memory".into()),
-            history_spellings: &["/h/[b]/projects".into()],
         };
         additions.settings(&Settings(loaded), Settings(passed)).0
     }
@@ -283,20 +282,9 @@ mod tests {
     #[test]
     fn the_users_own_settings_win_and_their_lists_join_ours() {
         let mine = json!({"hooks": [{"type": "command", "command": "mine"}]});
-        let passed =
-            json!({"theme": "dark", "hooks": {"Stop": [mine]}, "permissions": {"allow": ["Edit"]}});
-        let all = settings(json!({"autoMemoryDirectory": "/mine"}), passed);
+        let all = settings(json!({}), json!({"theme": "dark", "hooks": {"Stop": [mine]}}));
         assert_eq!(all["theme"], "dark");
         assert_eq!(all["hooks"]["Stop"][1], mine);
-        assert_eq!(
-            all["permissions"]["allow"],
-            json!([r"Read(//h/\[b\]/projects/*/*/tool-results/**)", "Edit"])
-        );
-        assert_eq!(all.get("autoMemoryDirectory"), None);
-        assert_eq!(
-            settings(json!({}), json!({}))["autoMemoryDirectory"],
-            "/h/a/projects/-src-x/memory"
-        );
     }
 
     #[test]

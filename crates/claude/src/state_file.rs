@@ -7,7 +7,7 @@ mod answer;
 mod copies;
 mod patch;
 
-use std::io;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::time::Duration;
 
 pub use answer::{Answer, Kind};
@@ -16,6 +16,7 @@ pub use copies::Copies;
 use patch::members;
 pub use patch::patched;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use switch_types::ConfigDir;
 
 use crate::Error;
@@ -63,6 +64,30 @@ impl StateFile {
         let file = io::BufReader::new(fs_err::File::open(&self.0).ok()?);
         let File { cached } = serde_json::from_reader(file).ok()?;
         jiff::Timestamp::from_millisecond(cached["fetchedAtMs"].as_i64()?).ok()
+    }
+
+    /// The MCP servers and the way that Claude is installed, as text that changes when they do.
+    ///
+    /// It is cheap, and may miss them: it reads only the ends of the file, which is where Claude
+    /// keeps all but its projects, and goes by Claude's indentation.
+    pub fn glance(&self) -> Vec<u8> {
+        const END: u64 = 64 << 10;
+        let ends = || {
+            let size = fs_err::metadata(&self.0).ok().filter(std::fs::Metadata::is_file)?.len();
+            let mut file = fs_err::File::open(&self.0).ok()?;
+            let mut bytes = Vec::with_capacity(size.min(2 * END) as usize + 1);
+            (&mut file).take(END).read_to_end(&mut bytes).ok()?;
+            file.seek(SeekFrom::Start(size.saturating_sub(END).max(END))).ok()?;
+            file.take(END).read_to_end(&mut bytes).ok().map(|_| bytes)
+        };
+        let ends = ends().unwrap_or_default();
+        let value = |key: &str| {
+            let label = format!("\n  \"{key}\":");
+            let rest = &ends[memchr::memmem::find(&ends, label.as_bytes())? + label.len()..];
+            serde_json::Deserializer::from_slice(rest).into_iter::<&RawValue>().next()?.ok()
+        };
+        let values = [answer::SERVERS, answer::INSTALL_METHOD].into_iter().filter_map(value);
+        values.flat_map(|it| it.get().bytes()).collect()
     }
 
     /// What the user has told Claude: in general, and about each project whose key is `wanted`.

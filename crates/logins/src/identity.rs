@@ -155,7 +155,7 @@ fn check(
         if previous.is_some_and(|previous| !previous.is_same_seat(login)) {
             let _ = switch_usage::start_afresh(state, &account.id);
         }
-        state.update(|registry| {
+        let saved = state.update(|registry| {
             let owner = registry.get_mut(&account.id).map(|account| &mut account.owner);
             if let Some(owner) =
                 owner.filter(|it| accept || it.as_ref().is_none_or(|it| it.is_same_seat(login)))
@@ -163,7 +163,11 @@ fn check(
                 *owner = Some(login.clone());
             }
             Ok::<_, Error>(())
-        })?;
+        });
+        // A start goes on through a damaged registry, and needs the answer to keep pools apart.
+        if accept || state.registry().is_ok() {
+            saved?;
+        }
     }
     revise(state, account, |before| {
         // Claude goes on calling a revoked login good, so a refusal stands until it is replaced.

@@ -31,7 +31,7 @@ pub fn repeat_answers(
         |key: &str| offered.iter().any(|it| it.kind == Kind::Trust && it.project() == Some(key));
     let trusted = keys.iter().map(String::as_str).find(|key| is_trusted(key));
     offered.retain(|it| match it.kind {
-        Kind::Onboarding => false,
+        Kind::Onboarding | Kind::Machine | Kind::Preference => false,
         Kind::Seen | Kind::Off => true,
         Kind::Trust => it.project() == trusted,
         Kind::Approval | Kind::Server => {

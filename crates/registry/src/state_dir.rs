@@ -1,7 +1,7 @@
 //! Where our files are.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use switch_types::{Env, vars};
+use switch_types::{AccountId, Env, vars};
 
 use crate::Error;
 
@@ -106,9 +106,18 @@ impl StateDir {
         self.root.join("config.json.good")
     }
 
+    /// How the last review found what the account `id` shares.
+    pub fn stamp(&self, id: &AccountId) -> Utf8PathBuf {
+        self.stamps().join(id.to_string())
+    }
+
+    fn stamps(&self) -> Utf8PathBuf {
+        self.root.join("reviewed")
+    }
+
     /// What launchers write for themselves, and nothing needs once they are uninstalled.
     pub fn left_by_launchers(&self) -> Vec<Utf8PathBuf> {
-        vec![self.handed(), self.events(), self.last_good_config()]
+        vec![self.handed(), self.events(), self.last_good_config(), self.stamps()]
     }
 
     /// Handoff briefs.

@@ -126,7 +126,11 @@ impl Environment {
         let always = [vars::CLAUDE_CONFIG_DIR, vars::CLAUDE_SWITCH_ACCOUNT];
         let cache = vars::CLAUDE_CODE_PLUGIN_CACHE_DIR;
         let cache = Some(&cache).filter(|it| self.env.get(it).or(original.get(it)).is_some());
-        let ours = [vars::CLAUDE_SWITCH_LAUNCHER, vars::CLAUDE_SWITCH_OVERRIDE];
+        let ours = [
+            vars::CLAUDE_SWITCH_LAUNCHER,
+            vars::CLAUDE_SWITCH_OVERRIDE,
+            vars::CLAUDE_CODE_REMOTE_MEMORY_DIR,
+        ];
         let stale = vars::CLAUDE_SESSION.iter().chain(&ours);
         let stale = stale.filter(|name| self.env.get(name) != original.get(name));
         let logins = overrides::names().filter(|name| self.env.get(name).is_none());
@@ -154,6 +158,13 @@ fn select(env: &mut Env, home: &Utf8Path, registry: &Registry, account: &Account
     }
     if let (None, Some(plugins)) = (env.get(cache), linked_plugins(home, registry, account)) {
         env.set(cache, plugins);
+    }
+    // An enclosing Claude's settings may have named its memory, which need not be this account's.
+    let memory = vars::CLAUDE_CODE_REMOTE_MEMORY_DIR;
+    let is_anothers =
+        |set: &str| registry.accounts().iter().any(|it| it.config_dir.path(home) == set);
+    if env.text(memory).is_some_and(is_anothers) {
+        env.remove(memory);
     }
     match dir.spelling() {
         Some(dir) => env.set(vars::CLAUDE_CONFIG_DIR, dir),

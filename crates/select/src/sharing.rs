@@ -2,7 +2,11 @@
 //!
 //! Nothing here writes or starts a process. `switchctl review NAME` does the work that is due.
 
+mod paths;
+mod stamp;
+
 use camino::{Utf8Path, Utf8PathBuf};
+pub use paths::Start;
 use switch_claude::fingerprint::Fingerprint;
 use switch_claude::settings::{DEFAULT_RETENTION, RETENTION, Settings};
 use switch_claude::state_file::StateFile;
@@ -37,10 +41,28 @@ impl<'a> Shares<'a> {
     /// Whether `switchctl review` has anything to do before Claude starts on `account`. Only an
     /// `attended` start can be asked a question.
     pub fn is_review_due(self, account: &'a Account, attended: bool) -> bool {
+        self.is_pool_in_doubt(account, attended)
+            || self.may_be_behind(account)
+            || self.can_raise_retention(account)
+    }
+
+    /// Whether a login has to be asked about, or what `account` shares has to be decided.
+    pub fn is_pool_in_doubt(self, account: &'a Account, attended: bool) -> bool {
         self.needs_settling(account)
             || self.has_unasked_login(account)
-            || self.retention(account).is_some()
             || (attended && !self.questions(account).is_empty())
+    }
+
+    /// Whether more of its source's files may be linked into `account` without asking the user.
+    pub fn may_link_more(self, account: &'a Account) -> bool {
+        let mut pools = self.holders(account).map(|it| self.pool(it));
+        let is_allowed = match (account.sharing_basis(), self.pool(account)) {
+            (Some(Basis::Chosen | Basis::ProvisionalSource), _) | (Some(_), Some(_)) => true,
+            // With no known login, it gets nothing of an organisation's.
+            (Some(_), None) => pools.all(|it| it.is_some_and(|it| it.key() == "individual")),
+            (None, own) => pools.all(|it| it.is_some() && it == own),
+        };
+        is_allowed && self.crossing(account).is_none()
     }
 
     /// Whether a prompt on `account` has to wait for `switchctl review`, and be refused if that
@@ -81,12 +103,12 @@ impl<'a> Shares<'a> {
         days(&owners).filter(|&kept| is_owned && days(&own).unwrap_or(DEFAULT_RETENTION) < kept)
     }
 
-    /// What has to be passed to a Claude on `account` in the project at `root`, so that it neither
-    /// takes another pool's memory nor sweeps its history. Returns true if that is anything.
-    pub fn protect(self, account: &'a Account, root: &Utf8Path, settings: &mut Settings) -> bool {
-        let memory = self.memory_dir(account, root).inspect(|dir| settings.keep_memory_in(dir));
-        let days = self.retention(account).inspect(|&days| settings.keep_history_for(days));
-        memory.is_some() || days.is_some()
+    /// Whether `account` needs a longer [`RETENTION`], and its settings can be given one.
+    pub fn can_raise_retention(self, account: &'a Account) -> bool {
+        let path = self.dir(account).join("settings.json");
+        self.retention(account).is_some()
+            && switch_files::is_writable(&path)
+            && Settings::read(&path).is_ok()
     }
 
     /// Whether the default sharing of `account` has to be worked out, for the first time or again.
@@ -180,6 +202,10 @@ impl<'a> Shares<'a> {
             .filter(|it| !is_link(it) || it.share_level() < ShareLevel::All)
             .min_by_key(|it| is_link(it))?;
         (holder.id != account.id).then_some(holder)
+    }
+
+    fn source(self, account: &Account) -> Option<&'a Account> {
+        self.registry.get(&account.sharing.as_ref()?.from)
     }
 
     fn login(self, account: &Account) -> Option<Login> {

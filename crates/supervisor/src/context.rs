@@ -11,11 +11,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::args::Args;
 use switch_claude::settings::{Additions, Settings};
 use switch_claude::sources::Sources;
-use switch_claude::{Claude, entries, module, overrides, project, transcript};
+use switch_claude::{Claude, entries, module, overrides, project};
 use switch_protocol::launcher_file;
 use switch_registry::{Account, Registry, StateDir};
 use switch_select::environment::Environment;
-use switch_select::sharing::Shares;
+use switch_select::sharing::{Shares, Start};
 use switch_types::{Env, vars};
 
 use self::arguments::{MERGED, PASSED};
@@ -210,30 +210,15 @@ impl LaunchContext {
     }
 
     fn settings(&self, registry: &Registry, account: &Account) -> Settings {
-        let dir = self.dir(account);
-        let history = transcript::history(&dir);
-        let sharers = registry
-            .accounts()
-            .iter()
-            .map(|it| self.dir(it))
-            .filter(|it| transcript::history(it) == history);
-        let mut spellings: Vec<_> =
-            sharers.map(|dir| dir.join("projects")).chain(history.clone()).collect();
-        spellings.sort_unstable();
-        spellings.dedup();
-        let project = project::root(self.project_dir());
-        let is_linked = self.cwd.is_some() && dir.join("projects").is_symlink();
-        let memory = history.filter(|_| is_linked).map(|real| project::memory(&real, &project));
         let additions = Additions {
             guard: &program(&self.state, "cc-guard"),
             statusline: &program(&self.state, "cc-statusline"),
             home: self.state.home(),
             theme: account.theme.as_deref(),
-            memory: memory.as_deref(),
-            history_spellings: if spellings.len() > 1 { &spellings } else { &[] },
         };
-        let mut passed = self.passed_settings.clone();
-        Shares::new(&self.state, registry).protect(account, &project, &mut passed);
+        let start = Start { cwd: self.project_dir(), args: &self.args, may_have_moved: true };
+        let passed =
+            Shares::new(&self.state, registry).settings(account, start, &self.passed_settings);
         additions.settings(&self.loaded_settings(account), passed)
     }
 }

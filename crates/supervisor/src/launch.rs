@@ -15,7 +15,7 @@ use switch_machine::Notice;
 use switch_registry::{Registry, StateDir};
 use switch_select::choose::{Choice, Wanted, choose};
 use switch_select::environment::Environment;
-use switch_select::sharing::Shares;
+use switch_select::sharing::{Shares, Start};
 use switch_types::text::printable;
 use switch_types::{Env, describe};
 
@@ -98,7 +98,9 @@ impl Launch {
         if account.is_some() || arguments::has_piped_settings(&args) {
             args = arguments::keep_pipes(&state, args).map_err(switch_claude::Error::from)?;
         }
-        let passed = match arguments::passed_settings(&state, env, &args) {
+        let passed = arguments::passed_settings(&state, env, &args);
+        let is_understood = matches!(passed, Ok(Some(_)));
+        let passed = match passed {
             Ok(Some(passed)) => passed,
             Ok(None) if choice.is_explicit => {
                 return Err(Error::UncheckedSettings { dir: state.handed() });
@@ -120,14 +122,14 @@ impl Launch {
         notices.iter().for_each(|line| notice(line));
 
         let (command, mut words) = (claude.command(&environment.env), args.words());
-        if let Some(account) = choice.account.as_ref().filter(|_| !args.is_subcommand()) {
-            let mut settings = passed.clone();
-            if Shares::new(&state, &registry).protect(
-                account,
-                &project::root(project),
-                &mut settings,
-            ) {
-                words = arguments::with_settings(&state, &args, &settings);
+        let converses = !args.is_subcommand() && overrides::matter_to(&args);
+        if let Some(account) = choice.account.as_ref().filter(|_| converses) {
+            let may_have_moved = args.has("--resume") || args.has("--continue");
+            let start = Start { cwd: project, args: &args, may_have_moved };
+            let settings = Shares::new(&state, &registry).settings(account, start, &passed);
+            // Ours would take the place of settings that we could not read.
+            if settings != passed && is_understood {
+                words = arguments::with_settings(&state, &args, &settings, &passed);
             }
         }
         let Some(account) = account else { return hand_over(command, &words) };

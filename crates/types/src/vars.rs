@@ -48,6 +48,8 @@ vars! {
     CLAUDE_CODE_TMPDIR;
     /// Set to 1, it makes Claude neither read nor write any project's memory.
     CLAUDE_CODE_DISABLE_AUTO_MEMORY;
+    /// The dir in which Claude keeps memory, in place of the config dir.
+    CLAUDE_CODE_REMOTE_MEMORY_DIR;
     /// The Git Bash that Claude runs commands with on Windows.
     CLAUDE_CODE_GIT_BASH_PATH;
 

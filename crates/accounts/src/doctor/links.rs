@@ -1,13 +1,14 @@
 //! The links through which accounts share.
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use switch_linker::Entry;
 use switch_plan::{PlanBuilder, PlanError};
-use switch_registry::{Account, ShareLevel};
+use switch_registry::Account;
+use switch_select::sharing::Shares;
 
 use super::Finding;
 use super::state::free_name;
-use crate::share::{items, link_missing};
+use crate::share::{Kind, all_items, is_left_behind, leads_to_a_link, link_missing, noted};
 
 pub(super) fn check(builder: &mut PlanBuilder, found: &mut Vec<Finding>) {
     let is_there = |it: &&Account| it.config_dir.path(builder.state().home()).is_dir();
@@ -28,16 +29,33 @@ fn fix_account(
     found: &mut Vec<Finding>,
 ) -> Result<(), PlanError> {
     let mut fixes = false;
-    for item in items(ShareLevel::All) {
-        let own = builder.path_in(account, item.name);
+    let may_link = Shares::new(builder.state(), builder.registry()).may_link_more(account);
+    for item in &all_items(builder, account, from) {
+        let own = builder.path_in(account, &item.name);
         let is_shared = account
             .sharing
             .as_ref()
-            .is_some_and(|it| item.level <= it.level && !it.own.contains(item.name));
-        let theirs = from.filter(|_| is_shared).map(|from| builder.path_in(from, item.name));
-        let finding = match theirs.filter(|theirs| can_be_linked_to(builder, theirs)) {
+            .is_some_and(|it| item.level <= it.level && !it.own.contains(&*item.name));
+        let theirs = from.filter(|_| is_shared).map(|from| builder.path_in(from, &item.name));
+        let entry = builder.entry(&own)?;
+        let is_behind = match from.filter(|_| is_shared && matches!(entry, Entry::Link { .. })) {
+            Some(from) => is_left_behind(builder, account, from, item)?,
+            None => false,
+        };
+        // Beyond the core, an account may have its own, and needs none that its source lacks.
+        let is_due = |theirs: &Utf8PathBuf| match (item.kind, &entry) {
+            (Kind::Core, _) => true,
+            (_, Entry::Missing) => may_link && theirs.exists(),
+            _ => theirs.exists() && (is_behind || noted(builder, account, &item.name).is_some()),
+        };
+        let finding = match theirs.filter(|it| can_be_linked_to(builder, it) && is_due(it)) {
+            Some(theirs) if is_behind && own.exists() => {
+                builder.unlink(&own)?;
+                let problem = format!("{own} leads to where {theirs} used to");
+                Some(Finding::fixable(problem, "links it again"))
+            }
             Some(theirs) => make_room(builder, &own, &theirs)?,
-            None => (builder.entry(&own)? == Entry::Link { target: None }).then(|| {
+            None => (entry == Entry::Link { target: None }).then(|| {
                 Finding::problem(
                     format!("the link {own} leads nowhere"),
                     "put back what it led to, or delete it",
@@ -109,9 +127,4 @@ fn make_room(
             "move what you want to keep into the second, empty the first, and run `switchctl doctor --fix`",
         ),
     }))
-}
-
-fn leads_to_a_link(link: &Utf8Path) -> bool {
-    let target = link.read_link_utf8().ok().zip(link.parent());
-    target.is_some_and(|(target, dir)| dir.join(target).is_symlink())
 }

@@ -25,7 +25,7 @@ fn between(builder: &PlanBuilder, account: &Account, from: &Account) -> Option<S
         |name| builder.lead_to_one(&builder.path_in(account, name), &builder.path_in(from, name));
     // Two links into one dotfiles repo make neither account the other's source.
     let linked = items(ShareLevel::All)
-        .filter(|it| is_link(account, it.name) && !is_link(from, it.name) && is_one(it.name));
+        .filter(|it| is_link(account, &it.name) && !is_link(from, &it.name) && is_one(&it.name));
     let level = linked.map(|item| item.level).max()?;
     // Sharing only `ide` would put the account in a pool of its own, which nobody asked for.
     let in_a_circle = from.sharing.as_ref().is_some_and(|it| it.from == account.id);
@@ -33,6 +33,7 @@ fn between(builder: &PlanBuilder, account: &Account, from: &Account) -> Option<S
         return None;
     }
     let mut sharing = Sharing::new(level, from.id.clone());
-    sharing.own = items(level).filter(|it| !is_one(it.name)).map(|it| it.name.to_owned()).collect();
+    sharing.own =
+        items(level).filter(|it| !is_one(&it.name)).map(|it| it.name.to_string()).collect();
     Some(sharing)
 }

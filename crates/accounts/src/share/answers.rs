@@ -8,6 +8,7 @@ use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::{Account, ShareLevel, Sharing};
 use switch_types::text::{count, quoted};
 
+use super::items::SETTINGS;
 use super::links::source;
 
 fn copies(builder: &PlanBuilder, account: &Account) -> Copies {
@@ -25,6 +26,8 @@ fn unusable(copies: &Copies, error: switch_claude::Error) -> PlanError {
 fn is_copied(answer: &Answer, sharing: &Sharing) -> bool {
     match answer.kind {
         Kind::Onboarding => false,
+        Kind::Machine => true,
+        Kind::Preference => sharing.level >= ShareLevel::Config,
         Kind::Off if answer.project().is_some() => sharing.level >= ShareLevel::Config,
         Kind::Off | Kind::Seen => !sharing.is_isolated(),
         Kind::Trust | Kind::Approval | Kind::Server => sharing.level == ShareLevel::All,
@@ -38,20 +41,55 @@ pub(crate) fn copy_answers(builder: &mut PlanBuilder, account: &Account) -> Resu
         return Ok(());
     };
     let mut offered = vec![Answer::onboarded()];
-    if !sharing.is_isolated() {
-        match copies(builder, &from).file().answers(|_| true) {
-            Ok(all) => offered.extend(all.into_iter().filter(|it| is_copied(it, sharing))),
-            Err(error) => {
-                builder.warn(format!("no MCP server or trusted folder is copied: {error}"));
-            }
-        }
+    match copies(builder, &from).file().answers(|_| !sharing.is_isolated()) {
+        Ok(all) => offered.extend(all.into_iter().filter(|it| is_copied(it, sharing))),
+        Err(_) if sharing.is_isolated() => {}
+        Err(error) => builder.warn(format!("no MCP server or trusted folder is copied: {error}")),
     }
+    give(builder, account, from, offered)
+}
+
+/// Repeats on `account` what its source has been told since. A server that the source has changed or
+/// dropped goes from `account` too, and a copy that the user has taken off `account` stays off.
+pub(super) fn follow(builder: &mut PlanBuilder, account: &Account) -> Result<(), PlanError> {
+    let (Some((from, _)), Some(sharing)) = (source(builder, account), &account.sharing) else {
+        return Ok(());
+    };
+    let (own, theirs) = (copies(builder, account), copies(builder, &from));
+    let answers = |it: &Copies| it.file().answers(|_| true).map_err(|error| unusable(it, error));
+    if !theirs.file().path().exists() || !own.file().path().exists() {
+        return Ok(());
+    }
+    let mut offered = answers(&theirs)?;
+    // An imported account with settings of its own was never meant to have the source's servers.
+    let is_apart = sharing.basis.is_none() && sharing.own.contains(SETTINGS);
+    offered.retain(|it| is_copied(it, sharing) && (!is_apart || it.kind == Kind::Machine));
+    let received = own.received(Some(&from.id)).map_err(|error| unusable(&own, error))?;
+    let current: BTreeSet<_> = offered.iter().map(Answer::digest).collect();
+    let servers = answers(&own)?.into_iter().filter(|it| it.kind == Kind::Server);
+    let outdated = servers.map(|it| it.digest()).filter(|it| {
+        sharing.level == ShareLevel::All
+            && !is_apart
+            && received.contains(it)
+            && !current.contains(it)
+    });
+    remove(builder, own, outdated.collect())?;
+    offered.retain(|it| !received.contains(&it.digest()));
+    give(builder, account, from, offered)
+}
+
+fn give(
+    builder: &mut PlanBuilder,
+    account: &Account,
+    from: Account,
+    offered: Vec<Answer>,
+) -> Result<(), PlanError> {
     let copies = copies(builder, account);
     let path = copies.file().path().to_owned();
     let lacking = copies.lacking(&offered).map_err(|error| unusable(&copies, error))?;
     // What a step before this one takes back is still in the file, and may be due again.
     let follows_an_edit = builder.changes().any(|it| it.path == path);
-    if lacking.is_empty() && !(follows_an_edit && sharing.level == ShareLevel::All) {
+    if lacking.is_empty() && !(follows_an_edit && account.share_level() == ShareLevel::All) {
         return Ok(());
     }
     let mut detail = format!("({})", summary(&lacking));

@@ -5,9 +5,9 @@ use switch_plan::{PlanBuilder, PlanError, Refusal};
 use switch_registry::{Account, ShareLevel, Sharing, StateDir};
 
 use super::describe::describe;
-use super::items::{HISTORY, ITEMS};
-use super::links::{is_hard_link, is_our_link, link_missing, make_room};
-use super::{answers, display, merge, retention};
+use super::items::{HISTORY, all_items};
+use super::links::{is_hard_link, is_our_link, link_all, make_room, source, unlink};
+use super::{answers, display, merge, record, retention};
 use crate::manage;
 
 /// A change of what one account shares.
@@ -49,7 +49,7 @@ impl Change {
         })?;
         builder.create_dir(&account.config_dir.path(builder.state().home()))?;
         retention::before_linking(builder, &account, &from)?;
-        link_missing(builder, &account)?;
+        link_all(builder, &account)?;
         // Claude appends to its transcript by path, so the conversation would be cut in two.
         if builder.resolve(&history).ok() != history_was {
             (self.refuse_if_busy)(builder.state(), &account)?;
@@ -74,15 +74,25 @@ impl Change {
         before: &Account,
         from: &Account,
     ) -> Result<(), PlanError> {
-        for item in ITEMS {
-            let own = builder.path_in(before, item.name);
+        let old_source = source(builder, before).map(|(it, _)| it);
+        let mut items = all_items(builder, before, old_source.as_ref());
+        let mut after = before.clone();
+        after.sharing = Some(self.to.clone());
+        for item in all_items(builder, &after, Some(from)) {
+            if items.iter().all(|it| it.name != item.name) {
+                items.push(item);
+            }
+        }
+        for item in &items {
+            let own = builder.path_in(before, &item.name);
             let wanted = item.level <= self.to.level;
-            if wanted && builder.lead_to_one(&own, &builder.path_in(from, item.name)) {
+            if wanted && builder.lead_to_one(&own, &builder.path_in(from, &item.name)) {
                 continue;
             } else if is_our_link(builder, before, item)? {
-                builder.unlink(&own)?;
+                unlink(builder, before, item)?;
             } else if is_hard_link(builder, before, item)? {
                 builder.remove_own(&own)?;
+                record::note(builder, before, &item.name, None)?;
             } else if wanted {
                 make_room(builder, before, item)?;
             }

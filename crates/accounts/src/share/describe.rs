@@ -4,20 +4,23 @@ use switch_linker::Entry;
 use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::{Account, Basis, ShareLevel};
 
-use super::items::{HISTORY, ITEMS};
+use super::items::{HISTORY, Kind, all_items};
 use super::links::source;
 
 /// Says what `account` will share, and records where that is not what was asked for.
 pub(crate) fn describe(builder: &mut PlanBuilder, account: &Account) -> Result<(), PlanError> {
     let Some((from, level)) = source(builder, account) else { return Ok(()) };
     let (mut shared, mut own, mut unasked) = (Vec::new(), Vec::new(), Vec::new());
-    for item in ITEMS {
-        let path = builder.path_in(account, item.name);
-        let is_shared = builder.lead_to_one(&path, &builder.path_in(&from, item.name));
+    let mut items = all_items(builder, account, Some(&from));
+    items.sort_by_key(|it| matches!(it.kind, Kind::Referred | Kind::Linked));
+    for item in &items {
+        let path = builder.path_in(account, &item.name);
+        let is_shared = builder.lead_to_one(&path, &builder.path_in(&from, &item.name));
         match (item.level <= level, is_shared) {
-            (true, true) => shared.push(item.name),
-            (true, false) if builder.entry(&path)? != Entry::Missing => own.push(item.name),
-            (false, true) => unasked.push(item.name),
+            (true, true) => shared.push(&*item.name),
+            (true, false) if item.kind == Kind::Linked => {}
+            (true, false) if builder.entry(&path)? != Entry::Missing => own.push(&*item.name),
+            (false, true) => unasked.push(&*item.name),
             _ => {}
         }
     }

@@ -1,6 +1,7 @@
 //! Display preferences, which an account is given even from another pool: the statusline, the
 //! theme and the key bindings. They are copies, so nothing else in those files is shared.
 
+use camino::Utf8PathBuf;
 use serde_json::{Map, Value, json};
 use switch_claude::entries::{earlier_statusline, is_our_guard, is_our_statusline};
 use switch_claude::theme::CUSTOM;
@@ -8,7 +9,7 @@ use switch_linker::Entry;
 use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::Account;
 
-use super::items::{KEY_BINDINGS, SETTINGS};
+use super::items::{KEY_BINDINGS, SETTINGS, THEMES};
 
 /// The account whose display preferences `account` was given.
 fn giver(builder: &PlanBuilder, account: &Account) -> Option<Account> {
@@ -75,4 +76,18 @@ pub(super) fn has_no_settings_of_its_own(builder: &PlanBuilder, account: &Accoun
 pub(super) fn has_copied_key_bindings(builder: &PlanBuilder, account: &Account) -> bool {
     let read = |it: &Account| builder.read(&builder.path_in(it, KEY_BINDINGS)).ok().flatten();
     giver(builder, account).and_then(|from| read(&from)).is_some_and(|it| Some(it) == read(account))
+}
+
+/// The themes of `account` that the account it shares from has too, byte for byte.
+pub(super) fn copied_themes(builder: &PlanBuilder, account: &Account) -> Vec<Utf8PathBuf> {
+    let from = account.sharing.as_ref().and_then(|it| builder.registry().get(&it.from));
+    let Some(from) = from else { return Vec::new() };
+    let [own, theirs] = [account, from].map(|it| builder.path_in(it, THEMES));
+    let read = |path: &Utf8PathBuf| builder.read(path).ok().flatten();
+    let themes = builder.children(&own).unwrap_or_default();
+    let names = themes.iter().filter_map(|it| it.file_name());
+    let copied = names.filter(|name| {
+        read(&own.join(name)).is_some_and(|it| Some(it) == read(&theirs.join(name)))
+    });
+    copied.map(|name| own.join(name)).collect()
 }

@@ -1,27 +1,53 @@
 //! What each level of sharing links.
 
-use switch_registry::ShareLevel;
+use std::borrow::Cow;
+
+use switch_claude::config_dir::{self, AGENT_MEMORY, References};
+use switch_claude::state_file::StateFile;
+use switch_linker::Entry;
+use switch_plan::PlanBuilder;
+use switch_registry::{Account, ShareLevel};
 
 /// A file or dir at the top of a config dir.
+#[derive(Clone)]
 pub(crate) struct Item {
-    pub(crate) name: &'static str,
+    pub(crate) name: Cow<'static, str>,
     /// The lowest level that links it.
     pub(crate) level: ShareLevel,
+    pub(crate) kind: Kind,
     /// What a file holds when it says nothing. A dir has none.
     pub(super) empty: Option<&'static str>,
 }
 
+/// Why an item is linked.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// Claude reads it, and every sharing account has had it from its start.
+    Core,
+    /// Claude reads it, and an account may have one of its own from before it was linked.
+    Optional,
+    /// The user's configuration refers to it. It is never created.
+    Referred,
+    /// It is linked already, and nothing refers to it.
+    Linked,
+}
+
 const fn dir(name: &'static str, level: ShareLevel) -> Item {
-    Item { name, level, empty: None }
+    Item { name: Cow::Borrowed(name), level, kind: Kind::Core, empty: None }
 }
 
 const fn file(name: &'static str, level: ShareLevel, empty: &'static str) -> Item {
-    Item { name, level, empty: Some(empty) }
+    Item { name: Cow::Borrowed(name), level, kind: Kind::Core, empty: Some(empty) }
+}
+
+const fn optional(name: &'static str, level: ShareLevel) -> Item {
+    Item { name: Cow::Borrowed(name), level, kind: Kind::Optional, empty: None }
 }
 
 pub(super) const SETTINGS: &str = "settings.json";
 pub(super) const KEY_BINDINGS: &str = "keybindings.json";
 pub(super) const SKILLS: &str = "skills";
+pub(super) const THEMES: &str = "themes";
 pub(super) const HISTORY: &str = "projects";
 
 /// `plans/` is not among them, because Claude would then ask before every write to a plan.
@@ -35,15 +61,59 @@ pub(crate) const ITEMS: &[Item] = &[
     dir("rules", ShareLevel::Config),
     dir("output-styles", ShareLevel::Config),
     dir("plugins", ShareLevel::Config),
+    optional("workflows", ShareLevel::Config),
+    optional(THEMES, ShareLevel::Config),
     dir(HISTORY, ShareLevel::All),
     dir("file-history", ShareLevel::All),
     dir("tasks", ShareLevel::All),
     dir("paste-cache", ShareLevel::All),
     file("history.jsonl", ShareLevel::All, ""),
+    optional(AGENT_MEMORY, ShareLevel::All),
     dir("ide", ShareLevel::None),
 ];
 
-/// The items that are linked at `level`.
+/// Those of Claude's own items that are linked at `level`.
 pub(crate) fn items(level: ShareLevel) -> impl Iterator<Item = &'static Item> {
     ITEMS.iter().filter(move |item| item.level <= level)
+}
+
+/// What the configuration of `from` refers to, as far as `account` has or will have that too.
+pub(super) fn references(builder: &PlanBuilder, account: &Account, from: &Account) -> References {
+    let home = builder.state().home();
+    let is_shared = |name: &str| {
+        let own = builder.path_in(account, name);
+        builder.lead_to_one(&own, &builder.path_in(from, name))
+            || builder.entry(&own).is_ok_and(|it| it == Entry::Missing)
+    };
+    References::of(&from.config_dir.path(home), &StateFile::of(&from.config_dir, home), is_shared)
+}
+
+/// Every item between `account` and `from`, at any level: what the configuration of `from` refers
+/// to, the other links that `account` has, and last Claude's own.
+pub(crate) fn all_items(
+    builder: &PlanBuilder,
+    account: &Account,
+    from: Option<&Account>,
+) -> Vec<Item> {
+    let giver = from.filter(|_| account.share_level() > ShareLevel::None);
+    let referred = giver.map(|from| references(builder, account, from).entries).unwrap_or_default();
+    let is_linked = |name: &String| {
+        let own = builder.path_in(account, name);
+        matches!(builder.entry(&own), Ok(Entry::Link { .. }))
+            || from.is_some_and(|from| builder.lead_to_one(&own, &builder.path_in(from, name)))
+    };
+    let present = builder.children(&builder.path_in(account, "")).unwrap_or_default();
+    let linked = present.iter().filter_map(|it| it.file_name().map(str::to_owned));
+    let linked: Vec<_> = linked
+        .filter(|name| !referred.contains(name) && !config_dir::is_private(name) && is_linked(name))
+        .collect();
+    let named = [(Kind::Referred, referred), (Kind::Linked, linked)].into_iter();
+    let others = named.flat_map(|(kind, names)| names.into_iter().map(move |name| (kind, name)));
+    let others = others.filter(|(_, name)| ITEMS.iter().all(|it| it.name != *name));
+    let item = |(kind, name): (Kind, String)| {
+        let level =
+            if config_dir::is_history(&name) { ShareLevel::All } else { ShareLevel::Config };
+        Item { name: name.into(), level, kind, empty: None }
+    };
+    others.map(item).chain(ITEMS.iter().cloned()).collect()
 }

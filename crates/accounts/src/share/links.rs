@@ -5,9 +5,11 @@ use switch_install::entries;
 use switch_linker::Entry;
 use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::{Account, ShareLevel};
+use switch_select::sharing::Shares;
 
-use super::display;
-use super::items::{ITEMS, Item, KEY_BINDINGS, SETTINGS, SKILLS, items};
+use super::items::{ITEMS, Item, KEY_BINDINGS, Kind, SETTINGS, SKILLS, THEMES, all_items};
+use super::record::is_left_behind;
+use super::{display, record};
 
 /// The account that `account` shares from, while that is registered, and how much.
 pub(super) fn source(builder: &PlanBuilder, account: &Account) -> Option<(Account, ShareLevel)> {
@@ -22,13 +24,13 @@ pub(crate) fn as_linked<'a>(
     dir: &Utf8Path,
 ) -> Option<(ShareLevel, &'a Account)> {
     let is_link = |path: &Utf8Path| matches!(builder.entry(path), Ok(Entry::Link { .. }));
-    let leads_to = |from: &Account, name| {
+    let leads_to = |from: &Account, name: &str| {
         is_link(&dir.join(name))
             && builder.lead_to_one(&dir.join(name), &builder.path_in(from, name))
     };
     let sources = builder.registry().accounts().iter().filter(|it| leads_to(it, "ide"));
     let levels = sources.filter_map(|from| {
-        Some((ITEMS.iter().filter(|it| leads_to(from, it.name)).map(|it| it.level).max()?, from))
+        Some((ITEMS.iter().filter(|it| leads_to(from, &it.name)).map(|it| it.level).max()?, from))
     });
     // Of equals `max` gives the last, and the first account is the usual source.
     levels.rev().max_by_key(|(level, _)| *level)
@@ -40,16 +42,38 @@ pub(super) fn is_our_link(
     account: &Account,
     item: &Item,
 ) -> Result<bool, PlanError> {
-    let own = builder.path_in(account, item.name);
+    let own = builder.path_in(account, &item.name);
     let Entry::Link { target } = builder.entry(&own)? else { return Ok(false) };
-    let recorded = account.sharing.as_ref().is_some_and(|it| item.level <= it.level);
-    let Some(target) = target else { return Ok(recorded) };
+    let is_claudes = matches!(item.kind, Kind::Core | Kind::Optional);
+    let is_due = account.sharing.as_ref().is_some_and(|it| item.level <= it.level);
+    if is_claudes && target.is_none() {
+        return Ok(is_due);
+    }
+    let Ok(target) = builder.resolve(&own) else { return Ok(false) };
     let mut others = builder.registry().accounts().iter().filter(|it| it.id != account.id);
     let holds_it = |it: &Account| {
         builder.resolve(&builder.path_in(it, "")).is_ok_and(|dir| target.starts_with(dir))
     };
-    let is_the_sources = |(from, _)| builder.lead_to_one(&own, &builder.path_in(&from, item.name));
-    Ok(others.any(holds_it) || (recorded && source(builder, account).is_none_or(is_the_sources)))
+    if others.any(holds_it) || record::noted(builder, account, &item.name) == Some(target) {
+        return Ok(true);
+    }
+    Ok(match source(builder, account).filter(|_| is_due) {
+        Some((from, _)) => {
+            builder.lead_to_one(&own, &builder.path_in(&from, &item.name))
+                || is_left_behind(builder, account, &from, item)?
+        }
+        None => is_due && is_claudes,
+    })
+}
+
+/// Removes the item's link.
+pub(super) fn unlink(
+    builder: &mut PlanBuilder,
+    account: &Account,
+    item: &Item,
+) -> Result<(), PlanError> {
+    builder.unlink(&builder.path_in(account, &item.name))?;
+    record::note(builder, account, &item.name, None)
 }
 
 /// Whether the item is a second name for its source's file, which is how Windows may share it.
@@ -59,7 +83,7 @@ pub(super) fn is_hard_link(
     item: &Item,
 ) -> Result<bool, PlanError> {
     let Some((from, _)) = source(builder, account) else { return Ok(false) };
-    let (own, theirs) = (builder.path_in(account, item.name), builder.path_in(&from, item.name));
+    let (own, theirs) = (builder.path_in(account, &item.name), builder.path_in(&from, &item.name));
     Ok(builder.entry(&own)? == Entry::File
         && builder.lead_to_one(&own, &theirs)
         && builder.resolve(&own)? != builder.resolve(&theirs)?)
@@ -71,18 +95,21 @@ pub(super) fn make_room(
     account: &Account,
     item: &Item,
 ) -> Result<(), PlanError> {
-    let own = builder.path_in(account, item.name);
+    let own = builder.path_in(account, &item.name);
     let mut others = builder.registry().accounts().iter().filter(|it| it.id != account.id);
-    if others.any(|it| builder.lead_to_one(&own, &builder.path_in(it, item.name))) {
+    if others.any(|it| builder.lead_to_one(&own, &builder.path_in(it, &item.name))) {
         return Ok(());
     }
-    match (item.name, builder.entry(&own)?) {
+    match (&*item.name, builder.entry(&own)?) {
         (SETTINGS, Entry::File) if display::has_no_settings_of_its_own(builder, account) => {
             entries::uninstall_settings(builder, &own)?;
             builder.remove(&own)?;
         }
         (KEY_BINDINGS, Entry::File) if display::has_copied_key_bindings(builder, account) => {
             builder.remove_own(&own)?;
+        }
+        (THEMES, Entry::Dir) => {
+            remove_if_only(builder, &own, &display::copied_themes(builder, account))?
         }
         (SKILLS, Entry::Dir) => {
             let ours = entries::skill_files(builder, &builder.path_in(account, ""))?;
@@ -115,32 +142,77 @@ fn remove_if_only(
     dirs.iter().rev().try_for_each(|dir| builder.remove_dir_if_empty(dir))
 }
 
-/// Links each item that `account` should share and does not have, first creating a missing one in
-/// the account that it shares from. Whatever is there already stays.
+/// Links each item that `account` should share and does not have. Whatever is there already stays.
+pub(super) fn link_all(builder: &mut PlanBuilder, account: &Account) -> Result<(), PlanError> {
+    link_each(builder, account, |_| true)
+}
+
+/// As [`link_all`], but across pools that the user has not joined it only puts back the core.
 pub(crate) fn link_missing(builder: &mut PlanBuilder, account: &Account) -> Result<(), PlanError> {
+    let may_link = Shares::new(builder.state(), builder.registry()).may_link_more(account);
+    link_each(builder, account, |item| may_link || item.kind == Kind::Core)
+}
+
+fn link_each(
+    builder: &mut PlanBuilder,
+    account: &Account,
+    wanted: impl Fn(&Item) -> bool,
+) -> Result<(), PlanError> {
     let Some((from, level)) = source(builder, account) else { return Ok(()) };
-    for item in items(level) {
-        let (own, theirs) =
-            (builder.path_in(account, item.name), builder.path_in(&from, item.name));
-        let exists = match (builder.entry(&own)?, builder.entry(&theirs)?) {
-            (Entry::Missing, Entry::Link { target: None }) => {
-                builder.warn(format!("{theirs} is a broken link, so it is not shared"));
-                continue;
-            }
-            (Entry::Missing, entry) => entry != Entry::Missing,
-            (Entry::Link { .. }, Entry::Missing) if builder.lead_to_one(&own, &theirs) => false,
-            _ => continue,
-        };
-        if !exists && !switch_files::is_writable(&builder.resolve(&theirs)?) {
+    let items = all_items(builder, account, Some(&from));
+    let mut due = items.iter().filter(|it| it.level <= level && wanted(it));
+    due.try_for_each(|item| link(builder, account, &from, item))
+}
+
+/// Links the item if `account` lacks it, first creating one of Claude's own that `from` lacks too.
+pub(super) fn link(
+    builder: &mut PlanBuilder,
+    account: &Account,
+    from: &Account,
+    item: &Item,
+) -> Result<(), PlanError> {
+    let (own, theirs) = (builder.path_in(account, &item.name), builder.path_in(from, &item.name));
+    let is_claudes = matches!(item.kind, Kind::Core | Kind::Optional);
+    let exists = match (builder.entry(&own)?, builder.entry(&theirs)?) {
+        (Entry::Missing, Entry::Link { target: None }) => {
+            builder.warn(format!("{theirs} is a broken link, so it is not shared"));
+            return Ok(());
+        }
+        (_, Entry::Missing) if !is_claudes => return Ok(()),
+        (Entry::Missing, entry) => entry != Entry::Missing,
+        (Entry::Link { .. }, Entry::Missing) if builder.lead_to_one(&own, &theirs) => false,
+        _ => return Ok(()),
+    };
+    if !exists && !switch_files::is_writable(&builder.resolve(&theirs)?) {
+        if item.kind == Kind::Core {
             builder.warn(format!("{theirs} is missing and cannot be created, so it is not shared"));
-            continue;
         }
-        match item.empty {
-            _ if exists => {}
-            Some(empty) => builder.write_own(&theirs, empty)?,
-            None => builder.create_dir(&theirs)?,
-        }
-        builder.link(&own, &theirs)?;
+        return Ok(());
     }
-    Ok(())
+    match item.empty {
+        _ if exists => {}
+        Some(empty) => builder.write_own(&theirs, empty)?,
+        None => builder.create_dir(&theirs)?,
+    }
+    note_link(builder, account, from, item)?;
+    builder.link(&own, &theirs)
+}
+
+/// Notes where the item's link leads, unless that is plainly to the same item of `from`.
+pub(super) fn note_link(
+    builder: &mut PlanBuilder,
+    account: &Account,
+    from: &Account,
+    item: &Item,
+) -> Result<(), PlanError> {
+    let theirs = builder.path_in(from, &item.name);
+    let target = builder.resolve(&theirs)?;
+    let is_needed = matches!(item.kind, Kind::Referred | Kind::Linked) || target != theirs;
+    record::note(builder, account, &item.name, is_needed.then_some(&target))
+}
+
+/// Whether `link` names another link.
+pub(crate) fn leads_to_a_link(link: &Utf8Path) -> bool {
+    let target = link.read_link_utf8().ok().zip(link.parent());
+    target.is_some_and(|(target, dir)| dir.join(target).is_symlink())
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use switch_claude::config_dir::AGENT_MEMORY;
 use switch_linker::Entry;
 use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::{Account, ShareLevel};
@@ -18,15 +19,15 @@ pub(super) fn histories(
     from: &Account,
 ) -> Result<(), PlanError> {
     for item in ITEMS.iter().filter(|it| it.level == ShareLevel::All) {
-        let own = builder.path_in(account, item.name);
-        let theirs = builder.resolve(&builder.path_in(from, item.name))?;
+        let own = builder.path_in(account, &item.name);
+        let theirs = builder.resolve(&builder.path_in(from, &item.name))?;
         let entry = builder.entry(&own)?;
         if !matches!(entry, Entry::Dir | Entry::File) || builder.lead_to_one(&own, &theirs) {
             continue;
         }
         let mut others = builder.registry().accounts().iter().filter(|it| it.id != account.id);
         if let Some(user) =
-            others.find(|it| builder.lead_to_one(&own, &builder.path_in(it, item.name)))
+            others.find(|it| builder.lead_to_one(&own, &builder.path_in(it, &item.name)))
         {
             let (user, from) = (&user.name, &from.name);
             let hint = format!("run `switchctl share {user} all --from {from}` first");
@@ -121,4 +122,21 @@ fn append_lines(own: &Utf8Path, theirs: &Utf8Path) -> io::Result<()> {
     let mut file = fs_err::OpenOptions::new().append(true).open(theirs)?;
     file.write_all(&new)?;
     file.sync_all()
+}
+
+/// Moves what the agents of `account` remembered while memory stayed apart into that of `holder`.
+pub(super) fn agent_memory_kept_apart(
+    builder: &mut PlanBuilder,
+    account: &Account,
+    holder: &Account,
+) -> Result<(), PlanError> {
+    let [own, theirs] = [account, holder].map(|it| builder.path_in(it, AGENT_MEMORY));
+    let is_kept = account.sharing.as_ref().is_none_or(|it| it.own.contains(AGENT_MEMORY));
+    if account.share_level() < ShareLevel::All || is_kept {
+        return Ok(());
+    }
+    if builder.entry(&own)? == Entry::Dir && !builder.lead_to_one(&own, &theirs) {
+        join(builder, account, &own, &builder.resolve(&theirs)?)?;
+    }
+    Ok(())
 }

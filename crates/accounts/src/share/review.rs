@@ -95,19 +95,20 @@ pub fn part(state: &StateDir, name: &str) -> Result<Plan, PlanError> {
 pub fn keep(state: &StateDir, name: &str) -> Result<Plan, PlanError> {
     about(state, name, |builder, account| {
         let crossing = Shares::new(builder.state(), builder.registry()).crossing(account);
-        let Some(holder) = crossing.map(|it| it.holder) else { return Ok(()) };
+        let Some(holder) = &crossing.map(|it| it.holder.clone()) else { return Ok(()) };
         // Links that were made by hand have no record yet.
         let mut by_hand = Sharing::new(ShareLevel::All, holder.id.clone());
         let is_own = |name: &&str| {
             !builder.lead_to_one(&builder.path_in(account, name), &builder.path_in(holder, name))
         };
         by_hand.own =
-            items(by_hand.level).map(|it| it.name).filter(is_own).map(Into::into).collect();
+            items(by_hand.level).map(|it| &*it.name).filter(is_own).map(Into::into).collect();
         by_hand.copies_recorded = true;
         builder.change_account(account.name.as_str(), |it| {
             it.sharing.get_or_insert(by_hand);
         })?;
         merge::memory_kept_apart(builder, account)?;
+        merge::agent_memory_kept_apart(builder, account, holder)?;
         record(builder, account, Some(Basis::Chosen))
     })
 }

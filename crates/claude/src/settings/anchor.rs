@@ -4,7 +4,7 @@ use camino::Utf8Path;
 use serde_json::Value;
 
 /// The tools whose rules take a path. In `Bash(/bin/ls)` the slash means something else.
-const PATH_TOOLS: &[&str] = &[
+pub(super) const PATH_TOOLS: &[&str] = &[
     "Cd",
     "Edit",
     "Glob",

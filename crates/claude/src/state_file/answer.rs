@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use super::patch::members;
 
 const ONBOARDED: &str = "hasCompletedOnboarding";
-const SERVERS: &str = "mcpServers";
+pub(super) const SERVERS: &str = "mcpServers";
+pub(super) const INSTALL_METHOD: &str = "installMethod";
 const INCLUDES_APPROVED: &str = "hasClaudeMdExternalIncludesApproved";
 const INCLUDES_ASKED: &str = "hasClaudeMdExternalIncludesWarningShown";
 
@@ -34,6 +35,18 @@ const SWITCHES: &[&str] = &[
     "terminalProgressBarEnabled",
 ];
 
+/// The top-level keys that describe this machine's Claude and terminal, whoever is signed in.
+const ABOUT_THE_MACHINE: &[&str] = &[
+    INSTALL_METHOD,
+    "autoUpdatesProtectedForNative",
+    "optionAsMetaKeyInstalled",
+    "shiftEnterKeyBindingInstalled",
+];
+
+/// The top-level keys that hold a choice from `/config`, besides the [`SWITCHES`].
+const PREFERENCES: &[&str] =
+    &["diffTool", "editorMode", "preferredNotifChannel", "teammateMode", "theme", "verbose"];
+
 /// The keys of a project that hold `true` or a list.
 const ABOUT_A_PROJECT: &[(&str, Kind)] = &[
     ("hasTrustDialogAccepted", Kind::Trust),
@@ -52,6 +65,10 @@ pub enum Kind {
     Onboarding,
     /// A notice has been seen.
     Seen,
+    /// How Claude is installed on this machine.
+    Machine,
+    /// A choice from `/config` that switches nothing off.
+    Preference,
     /// Something is switched off or was declined.
     Off,
     /// A folder is trusted.
@@ -129,6 +146,12 @@ pub(super) fn all(text: &str, wanted: impl Fn(&str) -> bool) -> serde_json::Resu
     }
     let off = SWITCHES.iter().filter(|key| raw(key) == "false");
     found.extend(off.map(|key| Answer::new(Kind::Off, &[], key, json!(false))));
+    let on = SWITCHES.iter().filter(|key| raw(key) == "true");
+    let chosen = on.chain(PREFERENCES).map(|key| (key, Kind::Preference));
+    for (key, kind) in chosen.chain(ABOUT_THE_MACHINE.iter().map(|key| (key, Kind::Machine))) {
+        let value: Value = serde_json::from_str(raw(key))?;
+        found.extend((!value.is_null()).then(|| Answer::new(kind, &[], key, value)));
+    }
     found.extend(servers(&[SERVERS], serde_json::from_str(raw(SERVERS))?));
     if raw("projects").starts_with('{') {
         for (key, project) in members(raw("projects"))? {
@@ -170,11 +193,16 @@ fn about_project(project: &str, text: &str, found: &mut Vec<Answer>) -> serde_js
 }
 
 /// Those of `offered` that a file with the answers `present` lacks. An answer that is there stays,
-/// unless the offered one switches it off.
+/// unless the offered one switches it off or is about the machine.
 pub(super) fn lacking<'a>(present: &[Answer], offered: &'a [Answer]) -> Vec<&'a Answer> {
-    let taken: HashMap<_, _> = present.iter().map(|it| (it.slot(), it.kind)).collect();
+    let taken: HashMap<_, _> = present.iter().map(|it| (it.slot(), it)).collect();
     let is_new = |it: &&Answer| {
-        taken.get(&it.slot()).is_none_or(|&there| it.kind == Kind::Off && there != Kind::Off)
+        let replaces = |there: &&Answer| match it.kind {
+            Kind::Off => there.kind != Kind::Off,
+            Kind::Machine => there.value != it.value,
+            _ => false,
+        };
+        taken.get(&it.slot()).is_none_or(replaces)
     };
     offered.iter().filter(is_new).collect()
 }

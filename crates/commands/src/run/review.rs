@@ -5,7 +5,7 @@
 use switch_accounts::Refusal;
 use switch_accounts::plan::{Plan, PlanError};
 use switch_accounts::share::{self, Crossing, Shares};
-use switch_registry::{Account, Basis, ShareLevel};
+use switch_registry::{Account, Basis, Registry, ShareLevel};
 use switch_types::text::printable_lines;
 use switch_types::{describe, vars};
 
@@ -15,14 +15,48 @@ use crate::error::Result;
 /// Does what is due before Claude runs on the account `name`. It fails only if another pool's files
 /// would reach its login, and Claude must then not run.
 pub(super) fn run(context: &Context<'_>, name: &str, attended: bool) -> Result {
-    let Context { state, env, .. } = context;
+    let state = &context.state;
     let registry = state.readable_registry();
     let shares = Shares::new(state, &registry);
     let Some(account) = registry.named(name).ok().filter(|it| shares.is_review_due(it, attended))
     else {
         return Ok(());
     };
-    let mut unanswered = share::learn_logins(state, env, &registry).into_iter();
+    if shares.is_pool_in_doubt(account, attended) {
+        settle_pool(context, &registry, account, attended)?;
+    }
+    catch_up(context, name)?;
+    let registry = state.readable_registry();
+    if Shares::new(state, &registry).can_raise_retention(registry.named(name)?) {
+        apply_or_warn(context, share::keep_history_longer(state, name));
+    }
+    Ok(())
+}
+
+/// Links what the account's source has gained, once each account between them has done so too.
+fn catch_up(context: &Context<'_>, name: &str) -> Result {
+    let registry = context.state.readable_registry();
+    let (shares, account) = (Shares::new(&context.state, &registry), registry.named(name)?);
+    let source = |it: &&Account| registry.get(&it.sharing.as_ref()?.from);
+    let chain = std::iter::successors(Some(account), source);
+    let mut chain: Vec<_> = chain.take(registry.accounts().len()).collect();
+    chain.retain(|it| shares.may_be_behind(it));
+    for name in chain.iter().rev().map(|it| it.name.as_str()) {
+        // What cannot be done is said once, and tried again when something has changed.
+        apply_or_warn(context, share::catch_up(&context.state, name));
+        let _ = share::stamp(&context.state, name);
+    }
+    Ok(())
+}
+
+fn settle_pool(
+    context: &Context<'_>,
+    registry: &Registry,
+    account: &Account,
+    attended: bool,
+) -> Result {
+    let (Context { state, env, .. }, name) = (context, account.name.as_str());
+    let mut unanswered = share::learn_logins(state, env, registry).into_iter();
     let settled = match unanswered.find(|(id, _)| *id == account.id) {
         Some((_, error)) => Err(error.into()),
         None => settle(context, account),
@@ -35,13 +69,14 @@ pub(super) fn run(context: &Context<'_>, name: &str, attended: bool) -> Result {
     for crossing in shares.questions(account).into_iter().filter(|_| attended) {
         ask_whether_to_part(context, shares, crossing)?;
     }
-    apply_or_warn(context, share::keep_history_longer(state, name));
     Ok(())
 }
 
 /// As [`run`], for a program that is no launcher's. Returns the context to start it in.
 pub(super) fn before_program<'a>(context: &Context<'a>, name: &str) -> Result<Context<'a>> {
     run(context, name, false)?;
+    // A launcher passes what read-only settings lack. Here the user can only be told.
+    apply_or_warn(context, share::keep_history_longer(&context.state, name));
     let (registry, mut env) = (context.state.readable_registry(), context.env.clone());
     let shares = Shares::new(&context.state, &registry);
     // The program may work in any project, so no one folder can be named for its memory.

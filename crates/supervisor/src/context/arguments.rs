@@ -36,11 +36,16 @@ pub(crate) fn passed_settings(
     Settings::from_argument(original.as_ref().map_or(value, |it| it.as_os_str()), env).map(Some)
 }
 
-/// The words of `args`, with a file that holds `settings` in the place of the user's own.
-pub(crate) fn with_settings(state: &StateDir, args: &Args, settings: &Settings) -> Vec<OsString> {
-    let json = settings.to_json();
-    match handed::keep(state, &[(PASSED, json.as_bytes())]) {
-        Ok(folder) => args.for_first_start(folder.join(PASSED).as_os_str()),
+/// The words of `args`, with a file that holds `settings` in the place of those that were `passed`.
+pub(crate) fn with_settings(
+    state: &StateDir,
+    args: &Args,
+    settings: &Settings,
+    passed: &Settings,
+) -> Vec<OsString> {
+    let (json, passed) = (settings.to_json(), passed.to_json());
+    match handed::keep(state, &[(MERGED, json.as_bytes()), (PASSED, passed.as_bytes())]) {
+        Ok(folder) => args.for_first_start(folder.join(MERGED).as_os_str()),
         Err(_) => args.for_first_start(json.as_ref()),
     }
 }
