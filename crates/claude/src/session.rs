@@ -3,9 +3,8 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 
-use crate::lenient::or_default;
-
 use crate::layout::SESSIONS;
+use crate::lenient::or_default;
 
 /// What Claude is doing. It says nothing of a half-typed draft.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]

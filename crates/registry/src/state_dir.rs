@@ -1,7 +1,7 @@
 //! Where our files are.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use switch_types::{Env, vars};
+use switch_types::{AccountId, Env, vars};
 
 use crate::Error;
 
@@ -94,6 +94,30 @@ impl StateDir {
     /// The files that launchers have handed to Claude, which outlive them.
     pub fn handed(&self) -> Utf8PathBuf {
         self.root.join("handed")
+    }
+
+    /// What launchers have told their watchers.
+    pub fn events(&self) -> Utf8PathBuf {
+        self.root.join("events")
+    }
+
+    /// The settings as they were when `config.json` was last right.
+    pub fn last_good_config(&self) -> Utf8PathBuf {
+        self.root.join("config.json.good")
+    }
+
+    /// How the last review found what the account `id` shares.
+    pub fn stamp(&self, id: &AccountId) -> Utf8PathBuf {
+        self.stamps().join(id.to_string())
+    }
+
+    fn stamps(&self) -> Utf8PathBuf {
+        self.root.join("reviewed")
+    }
+
+    /// What launchers write for themselves, and nothing needs once they are uninstalled.
+    pub fn left_by_launchers(&self) -> Vec<Utf8PathBuf> {
+        vec![self.handed(), self.events(), self.last_good_config(), self.stamps()]
     }
 
     /// Handoff briefs.

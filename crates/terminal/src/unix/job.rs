@@ -9,7 +9,6 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process, kill_process_group};
-
 use switch_process::Spare;
 
 use super::keeper;

@@ -10,10 +10,10 @@ use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex, Weak};
 use std::thread::{self, JoinHandle};
 
-use self::console::Console;
-use self::job::Job;
 use switch_process::Spare;
 
+use self::console::Console;
+use self::job::Job;
 use crate::inherited::Inherited;
 use crate::{Error, Event, Exit, Hosting, lock};
 
