@@ -38,7 +38,7 @@ fn begin_turn(
     screen: &Screen,
     word: &str,
     on: &'static str,
-    limit: Option<&'static str>,
+    mut limit: Option<&'static str>,
 ) -> Gate {
     let (gate, prompt) = (Gate::new(), word.to_owned());
     let mut step = Some(Reply::tool("Bash", json!({"command": "echo step"})).held_by(&gate));
@@ -46,7 +46,7 @@ fn begin_turn(
         if !request.is_turn() || request.account != on || !request.mentions(&prompt) {
             return None;
         }
-        if let (None, Some(claim)) = (&step, limit) {
+        if let Some(claim) = limit.take_if(|_| step.is_none()) {
             account.reject(claim);
         }
         step.take()
