@@ -82,7 +82,8 @@
 //! else `target/tools`, where `cargo xtask test` puts Claude Code. Several checkouts can share one
 //! such dir. A missing tool is a named skip, or a failure when `CI=true`.
 //!
-//! Start no login shell: `/etc/profile` replaces PATH with the machine's own.
+//! A login shell's `/etc/profile` replaces PATH with the machine's own, so a test that runs `claude`
+//! in one sets PATH again first.
 
 mod command;
 pub mod fake;
