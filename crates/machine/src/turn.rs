@@ -64,7 +64,9 @@ impl Turn {
     pub(crate) fn last_heard(self) -> Option<Duration> {
         match self.0 {
             State::None => None,
-            State::Expected { heard } | State::Attended { heard } | State::Running { heard } => Some(heard),
+            State::Expected { heard } | State::Attended { heard } | State::Running { heard } => {
+                Some(heard)
+            }
         }
     }
 

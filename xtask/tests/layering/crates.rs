@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::graph::Graph;
 use crate::root;
 
-/// The libraries and what they depend on, on any system. Tests' own dependencies do not count.
+/// The published libraries and what they depend on, on any system, apart from in their tests.
 fn dependencies() -> Graph {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["metadata", "--format-version=1", "--no-deps", "--offline"]).current_dir(root());
@@ -16,7 +16,10 @@ fn dependencies() -> Graph {
     let name = |it: &Value| Some(it["name"].as_str()?.strip_prefix("switch-")?.to_owned());
     let library = |package: &Value| {
         let used = package["dependencies"].as_array()?.iter().filter(|it| it["kind"] != "dev");
-        Some((name(package).filter(|it| it != "testkit")?, used.filter_map(name).collect()))
+        Some((
+            name(package).filter(|_| package["publish"].is_null())?,
+            used.filter_map(name).collect(),
+        ))
     };
     Graph(metadata["packages"].as_array().unwrap().iter().filter_map(library).collect())
 }
