@@ -1,9 +1,8 @@
 //! Copying the user's answers about a folder between accounts that share.
 
 use camino::Utf8Path;
-use switch_claude::layout;
 use switch_claude::state_file::{Answer, Copies, Kind, StateFile};
-use switch_claude::{Error, project};
+use switch_claude::{Error, layout, project};
 use switch_registry::{Account, Basis};
 
 /// Gives `target` the answers that `source` has about `cwd`, and switches off there what is off on
@@ -32,7 +31,7 @@ pub fn repeat_answers(
         |key: &str| offered.iter().any(|it| it.kind == Kind::Trust && it.project() == Some(key));
     let trusted = keys.iter().map(String::as_str).find(|key| is_trusted(key));
     offered.retain(|it| match it.kind {
-        Kind::Onboarding => false,
+        Kind::Onboarding | Kind::Machine | Kind::Preference => false,
         Kind::Seen | Kind::Off => true,
         Kind::Trust => it.project() == trusted,
         Kind::Approval | Kind::Server => {

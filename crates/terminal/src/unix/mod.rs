@@ -24,6 +24,8 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, Weak};
 use std::thread::{self, JoinHandle};
 
+use switch_process::Spare;
+
 use self::control::Control;
 use self::display::{Display, Order};
 use self::job::Job;
@@ -31,8 +33,6 @@ use self::pty::{Pty, SAFE_LINE};
 use self::signals::Signals;
 use self::tty::Tty;
 use self::wait::Bell;
-use switch_process::Spare;
-
 use crate::inherited::Inherited;
 use crate::input::Gate;
 use crate::{Error, Event, Exit, Hosting, Key, lock, sequences};
