@@ -22,6 +22,7 @@
 mod context;
 mod driver;
 mod error;
+mod host;
 mod invocation;
 mod launch;
 mod review;

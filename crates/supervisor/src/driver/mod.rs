@@ -11,7 +11,6 @@ mod commands;
 mod conversation;
 mod hooks;
 mod input;
-mod jobs;
 mod keys;
 mod menu;
 mod module;
@@ -44,6 +43,7 @@ use self::claude::RunningClaude;
 use self::keys::Keyboard;
 use crate::Error;
 use crate::context::LaunchContext;
+use crate::host::jobs;
 
 /// Claude's start has the computer to itself before anything is polled.
 const FIRST_POLL: Duration = Duration::from_secs(20);

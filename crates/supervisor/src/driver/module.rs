@@ -7,13 +7,13 @@ use std::time::Duration;
 use jiff::Timestamp;
 use switch_claude::module::{FromMod, KeyMatcher, Session, ToMod, Wakeup, Window};
 use switch_claude::screen;
-use switch_claude::statusline::RateLimits;
 use switch_machine::{AutoStatus, Checkpoint, InputBox, JobId, Observation, RequestId};
 use switch_protocol::{Call, Link, Route};
 use switch_terminal::Key;
 
 pub(super) use self::contents::BoxContents;
 use super::{Driver, Message, picker};
+use crate::host::jobs::Failure;
 
 /// The mod says hello about when Claude's first hook runs. After this long it is not coming.
 const HELLO_FOLLOWS: Duration = Duration::from_secs(3);
@@ -51,13 +51,6 @@ enum State {
         link: Link,
         holds_requests: bool,
     },
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Failure {
-    pub(super) limits: RateLimits,
-    /// Claude is waiting to retry, or else the reply is only slow.
-    pub(super) is_doubtful: bool,
 }
 
 impl Module {

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use camino::Utf8Path;
 use jiff::{SignedDuration, Timestamp};
+use switch_claude::statusline::RateLimits;
 use switch_claude::transcript::{self, Ending, Limit, LimitKind};
 use switch_logins::{identity, poll};
 use switch_machine::{Observation, RuleInput};
@@ -12,12 +13,11 @@ use switch_registry::config::Auto;
 use switch_types::{AccountId, Percent};
 use switch_usage::{Decision, Schedule, Situation, Usage, Verdict, decide};
 
-use super::module::Failure;
 use crate::context::LaunchContext;
 
 /// Claude writes its transcript and runs the statusline a moment after it fires a hook, and says
 /// nothing when it has.
-pub(super) fn await_write<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
+pub(crate) fn await_write<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
     const PATIENCE: Duration = Duration::from_secs(10);
     let started = Instant::now();
     loop {
@@ -29,17 +29,17 @@ pub(super) fn await_write<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
 }
 
 /// Whether a transcript line of the time `at` can belong to a turn that `began` then.
-pub(super) fn is_since(at: Option<Timestamp>, began: Timestamp) -> bool {
+pub(crate) fn is_since(at: Option<Timestamp>, began: Timestamp) -> bool {
     // A line from before a clock was set back lies in the future, and one from after in the past.
     at.is_none_or(|at| at.as_millisecond() >= began.as_millisecond() || Timestamp::now() < began)
 }
 
-pub(super) fn await_colour(transcript: &Utf8Path, colour: &str) -> Option<Observation> {
+pub(crate) fn await_colour(transcript: &Utf8Path, colour: &str) -> Option<Observation> {
     await_write(|| (transcript::colour(transcript)? == colour).then_some(Observation::LineTaken))
 }
 
 /// The limit that ended the turn, if one did. It goes into the account's figures.
-pub(super) fn limit_in_transcript(
+pub(crate) fn limit_in_transcript(
     state: &StateDir,
     account: &AccountId,
     path: &Utf8Path,
@@ -53,9 +53,17 @@ pub(super) fn limit_in_transcript(
     Some(record(state, account, limit))
 }
 
+/// A request that has failed, as far as the mod can tell.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Failure {
+    pub(crate) limits: RateLimits,
+    /// Claude is waiting to retry, or else the reply is only slow.
+    pub(crate) is_doubtful: bool,
+}
+
 /// The limit at which a request failed that Claude has not shown, if it did fail at one. The
 /// failure says nothing of its cause, so only the figures can.
-pub(super) fn limit_in_figures(
+pub(crate) fn limit_in_figures(
     context: &LaunchContext,
     account: &AccountId,
     model: Option<&str>,
@@ -84,15 +92,15 @@ fn record(state: &StateDir, account: &AccountId, mut limit: Limit) -> LimitKind 
 }
 
 /// All that the rule needs to know of one conversation.
-pub(super) struct Question {
-    pub(super) input: RuleInput,
-    pub(super) account: AccountId,
-    pub(super) model: Option<String>,
-    pub(super) auto: Auto,
+pub(crate) struct Question {
+    pub(crate) input: RuleInput,
+    pub(crate) account: AccountId,
+    pub(crate) model: Option<String>,
+    pub(crate) auto: Auto,
 }
 
 /// Asks the rule, after bringing up to date what it would otherwise have to distrust.
-pub(super) fn evaluate(context: &LaunchContext, question: &Question) -> Option<Decision> {
+pub(crate) fn evaluate(context: &LaunchContext, question: &Question) -> Option<Decision> {
     let (LaunchContext { state, env, .. }, input) = (context, &question.input);
     for account in context.registry().accounts() {
         if input.at_limit || state.identity(&account.id).is_none() {
@@ -116,18 +124,18 @@ pub(super) fn evaluate(context: &LaunchContext, question: &Question) -> Option<D
     ask(true)
 }
 
-pub(super) fn is_spent(state: &StateDir, account: &AccountId, model: Option<&str>) -> bool {
+pub(crate) fn is_spent(state: &StateDir, account: &AccountId, model: Option<&str>) -> bool {
     Usage::load(state, account).tightest(model, Timestamp::now()) == Some(Percent::FULL)
 }
 
-pub(super) fn is_over_threshold(context: &LaunchContext, auto: &Auto, account: &AccountId) -> bool {
+pub(crate) fn is_over_threshold(context: &LaunchContext, auto: &Auto, account: &AccountId) -> bool {
     let now = Timestamp::now();
     let situation = Situation::load(&context.state, &context.registry(), account, now);
     situation.is_some_and(|situation| situation.is_over_threshold(auto, now))
 }
 
 /// Bounds the cache of which account each conversation used, at most once a day.
-pub(super) fn prune_conversations(state: &StateDir) {
+pub(crate) fn prune_conversations(state: &StateDir) {
     const KEPT: usize = 20_000;
     const DAY: Duration = Duration::from_secs(86_400);
     let mark = state.conversations().join(".pruned");
@@ -137,7 +145,7 @@ pub(super) fn prune_conversations(state: &StateDir) {
     }
 }
 
-pub(super) fn keep_newest(dir: &Utf8Path, suffix: &str, kept: usize) {
+pub(crate) fn keep_newest(dir: &Utf8Path, suffix: &str, kept: usize) {
     let files = dir.read_dir_utf8().into_iter().flatten().flatten();
     let mut files: Vec<_> = files.filter(|file| file.file_name().ends_with(suffix)).collect();
     if files.len() > kept {

@@ -1,0 +1,3 @@
+//! What the terminal host and the pipes host both do for the machine.
+
+pub(crate) mod jobs;
