@@ -147,16 +147,21 @@ impl Task {
     }
 }
 
+/// The words after `/switch`, if `prompt` is that command. Through a plugin the skill is
+/// `/plugin:switch` too.
+pub(crate) fn switch_words(prompt: &str) -> Option<&str> {
+    let line = prompt.trim();
+    let (command, words) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+    let ours = command == "/switch"
+        || command.strip_suffix(":switch").and_then(|it| it.strip_prefix('/'))
+            == Some(crate::entries::PLUGIN);
+    ours.then(|| words.trim_start())
+}
+
 impl Input {
-    /// The words after `/switch`, if this is that line being submitted. Through a plugin the skill
-    /// is `/plugin:switch` too.
+    /// The words after `/switch`, if this is that line being submitted.
     pub fn switch_line(&self) -> Option<&str> {
-        let line = self.prompt.as_deref().filter(|_| self.kind == Kind::UserPromptSubmit)?.trim();
-        let (command, words) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-        let ours = command == "/switch"
-            || command.strip_suffix(":switch").and_then(|it| it.strip_prefix('/'))
-                == Some(crate::entries::PLUGIN);
-        ours.then(|| words.trim_start())
+        switch_words(self.prompt.as_deref().filter(|_| self.kind == Kind::UserPromptSubmit)?)
     }
 
     /// SessionStart: whether the conversation is new, and so has no message.

@@ -28,6 +28,7 @@ pub mod settings;
 pub mod sources;
 pub mod state_file;
 pub mod statusline;
+pub mod stream;
 pub mod theme;
 pub mod transcript;
 mod version;

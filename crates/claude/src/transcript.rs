@@ -19,6 +19,8 @@ struct Line {
     is_sidechain: bool,
     agent_color: Option<String>,
     slug: Option<String>,
+    #[serde(rename = "totalCostUSD")]
+    cost: Option<f64>,
     api_error: Option<String>,
     is_api_error_message: bool,
     #[serde(deserialize_with = "or_default")]
@@ -29,7 +31,7 @@ struct Line {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Quota {
+pub(crate) struct Quota {
     rate_limit_type: Option<String>,
     resets_at: Option<f64>,
 }
@@ -111,7 +113,7 @@ fn last_of(path: &Utf8Path, kinds: &[&str]) -> io::Result<Option<(Ending, Option
     })
 }
 
-fn limit(quota: Option<Quota>) -> Limit {
+pub(crate) fn limit(quota: Option<Quota>) -> Limit {
     let claim = quota.as_ref().and_then(|quota| quota.rate_limit_type.as_deref());
     let kind = match claim.and_then(|claim| claim.strip_prefix("seven_day")) {
         Some("") => LimitKind::SevenDay,
@@ -128,6 +130,18 @@ pub fn moved(path: &Utf8Path) -> Option<Utf8PathBuf> {
     let (name, history) = (path.file_name().filter(|_| !path.exists())?, path.parent()?.parent()?);
     let projects = history.read_dir_utf8().ok()?.flatten();
     projects.map(|project| project.path().join(name)).find(|path| path.exists())
+}
+
+/// The transcript of the conversation `id`, which the Claude on the config dir `dir` has in `cwd`
+/// or has taken to another folder.
+pub fn find(dir: &Utf8Path, cwd: &Utf8Path, id: &str) -> Option<Utf8PathBuf> {
+    let path = history(dir)?.join(crate::project::folder_name(cwd)).join(format!("{id}.jsonl"));
+    if path.exists() { Some(path) } else { moved(&path) }
+}
+
+/// What the conversation had cost, in dollars, when a Claude last left it.
+pub fn cost(path: &Utf8Path) -> Option<f64> {
+    last_line(path, &[r#""type":"cost-state""#], u64::MAX, |line| line.cost).ok()?
 }
 
 /// The colour that `/color` last gave the conversation.

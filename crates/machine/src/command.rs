@@ -88,7 +88,7 @@ pub struct PreflightRequest {
 }
 
 /// What the usage manager's rule needs to know of this conversation.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct RuleInput {
     /// Its last request failed, and it cannot go on on this account as things stood.
     pub at_limit: bool,

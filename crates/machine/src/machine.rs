@@ -16,7 +16,7 @@ use self::lifecycle::Phase;
 use crate::auto::UsageManager;
 use crate::handoff::ContextManager;
 use crate::input::Hold;
-use crate::observation::{Observation, Snapshot};
+use crate::observation::{Observation, Snapshot, Source};
 use crate::running::RunningClaude;
 use crate::status::{AutoStatus, Doing, Status};
 use crate::step::{Counters, Output, Step};
@@ -72,6 +72,23 @@ impl Machine {
         self.login_overridden
     }
 
+    /// Whether the machine is making a move, or finding out whether to. A host that can keep a
+    /// prompt waiting does so meanwhile, since a busy client leaves no other gap between turns.
+    pub fn is_deciding(&self) -> bool {
+        self.phase != Phase::Running
+            || self.claude.limit.is_suspected()
+            || self.claude.evaluation.is_asking()
+            || self.claude.requests.first().is_some_and(|it| it.waiting_for.is_none())
+    }
+
+    /// Whether a turn that has failed at a limit is still going to be carried on: after a move, or
+    /// after a reset if it `may_wait` for one.
+    pub fn will_carry_on(&self, may_wait: bool) -> bool {
+        self.is_deciding()
+            || self.claude.requests.first().is_some()
+            || (may_wait && self.claude.evaluation.pause().is_some())
+    }
+
     /// How the conversation stands.
     pub fn status(&self, snapshot: &Snapshot<'_>) -> Status {
         let pause = self.claude.evaluation.pause();
@@ -105,6 +122,8 @@ impl Machine {
             Seen::ChosenOverThreshold => self.auto.on_chosen_over_threshold(),
             Seen::Reached { id, checkpoint } => self.on_checkpoint(id, checkpoint, step),
             Seen::Left { id } => self.claude.checkpoints.remove(id),
+            Seen::TurnStarted => self.begin_turn(Source::User, None, step),
+            Seen::TurnGivenUp => self.pending_prompt = None,
             Seen::PromptBlocked { source } => self.on_prompt_blocked(source, step),
             Seen::TurnEnded { turn, reply } => self.on_turn_ended(turn, reply, step),
             Seen::TurnFailed { may_be_limit } => self.on_turn_failed(may_be_limit, step),

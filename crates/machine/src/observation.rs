@@ -162,6 +162,10 @@ pub enum Observation {
     Reached { id: RequestId, checkpoint: Checkpoint },
     /// Claude has stopped waiting at the checkpoint `id`.
     Left { id: RequestId },
+    /// A turn has begun, with no checkpoint at which it could have been kept waiting.
+    TurnStarted,
+    /// The turn's failure has been reported to a program, so nothing may carry that turn on.
+    TurnGivenUp,
     /// A prompt was blocked, so no turn follows.
     PromptBlocked { source: Source },
     /// The turn has ended with this reply.

@@ -192,6 +192,8 @@ pub enum Refusal {
 pub enum Inability {
     /// It has no way to.
     NoChannel,
+    /// A program drives Claude, and would get turns and a conversation that it did not ask for.
+    Piped,
     /// This version of Claude Code is not one that it was tested with.
     UntestedVersion,
     /// Claude has not yet said which version it is.

@@ -19,6 +19,8 @@ pub enum Route {
     ModTurnedOff,
     /// Through hooks and keys, because Claude did not load the mod.
     ModNotLoaded,
+    /// Through its standard input and output, which a program drives.
+    Pipes,
     /// It is too early to say.
     #[default]
     #[serde(other)]

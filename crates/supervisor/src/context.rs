@@ -5,6 +5,7 @@ mod handed;
 
 use std::ffi::{OsStr, OsString};
 use std::io;
+use std::path::PathBuf;
 use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -33,6 +34,10 @@ pub(crate) struct LaunchContext {
     passed_settings: Settings,
     /// Something outranked the login of the first Claude.
     began_overridden: bool,
+    /// The Claude that an editor brought, which takes the place of the one on PATH.
+    pub(crate) editors_claude: Option<PathBuf>,
+    /// Claude is followed through its pipes, and so needs no hooks of ours.
+    pub(crate) is_piped: bool,
 }
 
 /// One of our other binaries: the copy that setup made, or else the one beside this program.
@@ -60,6 +65,8 @@ impl LaunchContext {
             env,
             cwd,
             has_moved: false,
+            editors_claude: None,
+            is_piped: false,
             began_overridden: first.overrides_login(),
             args,
         }
@@ -108,6 +115,41 @@ impl LaunchContext {
         let mut context = self.clone();
         context.passed_settings.grant(session.grants());
         context
+    }
+
+    /// The program to start next.
+    pub(crate) fn claude(&self) -> Result<Claude, switch_claude::Error> {
+        match &self.editors_claude {
+            Some(path) => Ok(Claude::at(path)),
+            None => switch_select::find_claude(&self.state, &self.env),
+        }
+    }
+
+    /// The environment of a later Claude on `account`.
+    pub(crate) fn env_of(&self, account: &Account) -> Env {
+        Environment::of(&self.state, &self.env, &self.registry(), account).env
+    }
+
+    /// A Claude on `account` that is followed through its pipes. It is given `args` as it would be
+    /// with no launcher.
+    pub(crate) fn piped_command(
+        &self,
+        account: &Account,
+        args: &Args,
+    ) -> Result<Command, switch_claude::Error> {
+        let (registry, passed) = (self.registry(), &self.passed_settings);
+        let mut command = self.claude()?.command(&self.env_of(account));
+        if let Some(cwd) = self.cwd.as_ref().filter(|_| self.has_moved) {
+            command.current_dir(cwd).env(vars::PWD, cwd);
+        }
+        let start = Start { cwd: self.project_dir(), args, may_have_moved: true };
+        match Shares::new(&self.state, &registry).settings(account, start, passed) {
+            settings if settings == *passed => command.args(args.words()),
+            settings => {
+                command.args(arguments::with_settings(&self.state, args, &settings, passed))
+            }
+        };
+        Ok(command)
     }
 
     /// The folders of `--add-dir`.

@@ -53,6 +53,13 @@ pub enum Error {
 }
 
 impl Error {
+    /// No Claude has the conversation, which `account` would resume as `selector`.
+    pub(crate) fn stranded(account: &AccountName, selector: Option<&str>, code: i32) -> Self {
+        let resume =
+            selector.map(|it| format!(" --resume {}", shlex::try_quote(it).unwrap_or_default()));
+        Self::Stranded { command: format!("claude-{account}{}", resume.unwrap_or_default()), code }
+    }
+
     /// The code that a `claude` command should exit with.
     pub fn exit_code(&self) -> i32 {
         use switch_claude::Error::{NotAProgram, NotOnPath};

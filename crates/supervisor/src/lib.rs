@@ -2,7 +2,8 @@
 //!
 //! [`Launch::run`] is all of the `claude` command that switchctl installs. It chooses the account
 //! and starts Claude. If that opens a conversation in a terminal, it stays to answer `/switch` and
-//! to run the usage and context managers. Anything else is handed straight over.
+//! to run the usage and context managers. It stays too behind a program that speaks `stream-json`,
+//! and for `claude -p` while the usage manager is on. Anything else is handed straight over.
 //!
 //! ```no_run
 //! use switch_supervisor::Launch;
@@ -25,6 +26,7 @@ mod error;
 mod host;
 mod invocation;
 mod launch;
+mod pipes;
 mod review;
 mod target;
 

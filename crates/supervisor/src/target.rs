@@ -42,11 +42,14 @@ pub(crate) fn check_settings(context: &LaunchContext, account: &Account) -> Resu
         let _ = identity::ask(state, env, account, |claude| claude.fetch_policy());
     }
     let (sources, registry) = (context.sources(account), context.registry());
-    if let Some(cause) = sources.hooks_off() {
+    if let Some(cause) = sources.hooks_off().filter(|_| !context.is_piped) {
         return Err(Objection::NoHooks(name(), cause));
     }
     let environment = Environment::of(state, env, &registry, account).checked(&sources);
     let environment = environment.map_err(|error| Objection::Overridden(name(), error))?;
+    if context.is_piped {
+        return Ok(());
+    }
     let written = context.write_files(&environment.env, &registry, account);
     written.map(drop).map_err(|error| Objection::Unwritable(name(), error))
 }

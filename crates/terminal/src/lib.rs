@@ -46,6 +46,7 @@ mod inherited;
 mod input;
 #[cfg(unix)]
 mod output;
+pub mod piped;
 mod sequences;
 mod terminal;
 #[cfg(unix)]

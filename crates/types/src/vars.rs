@@ -52,6 +52,8 @@ vars! {
     CLAUDE_CODE_REMOTE_MEMORY_DIR;
     /// The Git Bash that Claude runs commands with on Windows.
     CLAUDE_CODE_GIT_BASH_PATH;
+    /// Has a Claude on pipes report when its session runs and rests.
+    CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS;
 
     /// The program that opens a URL.
     BROWSER;

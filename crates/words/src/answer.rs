@@ -19,6 +19,7 @@ pub fn waiting_for(obstacle: Obstacle) -> &'static str {
 pub(crate) fn inability(inability: Inability) -> &'static str {
     match inability {
         Inability::NoChannel => "no mod and no PTY",
+        Inability::Piped => "a program drives this Claude",
         Inability::UntestedVersion | Inability::VersionUnknown => "untested Claude Code version",
     }
 }
@@ -46,6 +47,7 @@ pub fn refusal(refusal: &Refusal) -> String {
             &format!("this launcher cannot hand off: {}", inability(*why)),
             match why {
                 Inability::NoChannel => WHY_NO_MOD,
+                Inability::Piped => "use /compact",
                 _ => "run `switchctl config set context.allow_untested true` to try anyway",
             },
         ),

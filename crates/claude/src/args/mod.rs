@@ -1,11 +1,13 @@
 //! Claude's command line: what kind of run it asks for, and what carries over to a resume.
 
+mod piped;
 mod table;
 
 use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
+pub use piped::Piped;
 pub use table::{Arity, OPTIONS, SUBCOMMANDS, Spec};
 
 /// The option that opens a conversation by its id or its transcript.

@@ -20,6 +20,8 @@ pub(super) enum Fate {
     Keep,
     /// It chose or began the conversation, which a resume has no need of.
     Drop,
+    /// It does nothing in a terminal, and is given again over pipes.
+    Piped,
     /// With it there is no conversation in this terminal that our hooks can follow.
     HandOver,
 }
@@ -50,7 +52,7 @@ pub(super) const TAKE_PATHS: [&str; 6] = [
     "--system-prompt-file",
 ];
 
-/// Every option. A few are ones that `--help` only mentions.
+/// Every option. A few are ones that `--help` only mentions, or that only the SDKs pass.
 pub static OPTIONS: &[Spec] = options! {
     Keep Flag: "--allow-dangerously-skip-permissions", "--ax-screen-reader", "--brief", "--chrome",
         "--dangerously-skip-permissions", "--disable-slash-commands",
@@ -66,14 +68,13 @@ pub static OPTIONS: &[Spec] = options! {
         "--disallowed-tools" | "--disallowedTools", "--mcp-config", "--tools";
 
     Drop Flag: "--continue" | "-c", "--fork-session";
-    Drop One: "--name" | "-n", "--session-id";
+    Drop One: "--name" | "-n", "--resume-drops-turn", "--resume-session-at", "--session-id";
     Drop Optional: "--from-pr", "--resume" | "-r", "--teleport", "--worktree" | "-w";
     Drop Many: "--file";
 
-    // These do nothing without `--print`.
-    Drop Flag: "--allow-account-switch", "--forward-subagent-text", "--include-hook-events",
+    Piped Flag: "--allow-account-switch", "--forward-subagent-text", "--include-hook-events",
         "--include-partial-messages", "--no-session-persistence", "--replay-user-messages";
-    Drop One: "--input-format", "--json-schema", "--max-budget-usd", "--output-format",
+    Piped One: "--input-format", "--json-schema", "--max-budget-usd", "--max-turns", "--output-format",
         "--permission-prompts";
 
     HandOver Flag: "--background" | "--bg", "--bare", "--desktop", "--help" | "-h", "--print" | "-p",

@@ -118,7 +118,7 @@ impl Machine {
         Command::EndTurn(id)
     }
 
-    fn begin_turn(&mut self, source: Source, turn: Option<String>, step: &mut Step<'_>) {
+    pub(super) fn begin_turn(&mut self, source: Source, turn: Option<String>, step: &mut Step<'_>) {
         let claude = &mut self.claude;
         match source {
             // The limit stands while a failed request waits. If that is a subagent's, the prompt

@@ -157,6 +157,8 @@ settings! {
         draft_seconds: Duration = Duration::from_secs(600),
         /// Stay on an account that is spending paid extra usage.
         allow_extra_usage: bool = false,
+        /// When no account has room, let `claude -p` wait for the first reset instead of failing.
+        wait_in_print: bool = false,
         /// The prompt that carries on a turn that was ended. After a limit it is sent only if you
         /// have changed it.
         prompt: String = "Your last turn was interrupted. Carry on from where you stopped.".into(),

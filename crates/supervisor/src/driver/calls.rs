@@ -5,7 +5,9 @@ use switch_machine::{Answer, Cause, Observation, Order, RequestId, RuleInput};
 use switch_protocol::{Call, Origin, Reply, Request};
 use switch_types::vars;
 
-use super::{Driver, Message, jobs};
+use super::{Driver, Message};
+use crate::host::answers;
+use crate::host::jobs::Question;
 
 impl Driver<'_> {
     pub(super) fn on_call(&mut self, call: Call) {
@@ -102,65 +104,27 @@ impl Driver<'_> {
 
     pub(super) fn answer(&mut self, id: RequestId, answer: Answer) {
         let Some(call) = self.calls.remove(&id) else { return };
-        let on_or_off = |on| if on { "on" } else { "off" };
-        let text = match answer {
-            Answer::Done => return call.reply(Reply::Done),
-            Answer::Refused(why) => return call.reply(Reply::Refused(switch_words::refusal(&why))),
-            Answer::Explain { input, waiting_for } => {
-                return self.explain(call, input, waiting_for.map(switch_words::waiting_for));
-            }
-            Answer::Switching { planned, waiting_for } => {
-                let is_for_the_mod =
-                    planned.cause == Cause::SlashCommand && self.claude.module.is_linked();
-                let headline =
-                    switch_words::headline(&planned, self.wants_colour() && !is_for_the_mod);
-                let text = match (planned.cause, waiting_for) {
-                    // The next Claude says it all in a moment.
-                    (_, None) if is_for_the_mod => String::new(),
-                    (Cause::SlashCommand, None) => headline,
-                    (Cause::SlashCommand, Some(_)) => {
-                        format!("{headline}, before the next request")
-                    }
-                    (_, Some(it)) => format!("{headline}, {}", switch_words::waiting_for(it)),
-                    (_, None) => headline,
-                };
-                let (sender, run) = (self.sender.clone(), self.claude.number);
-                return call.reply_then(Reply::Accepted(text), move |heard| {
-                    let result = Box::new(Observation::HungUp { id, heard });
-                    drop(sender.send(Message::Job { run, result }));
-                });
-            }
-            Answer::Auto { on, only_at_limit } => {
-                let limited = "; with no mod and no PTY it moves only at a hard limit";
-                let limited = if on && only_at_limit { limited } else { "" };
-                format!("the usage manager is {} in this terminal{limited}", on_or_off(on))
-            }
-            Answer::Context { on } => {
-                format!("the context manager is {} in this terminal", on_or_off(on))
-            }
-            Answer::HandingOff => "handing off as soon as the prompt is idle and empty".to_owned(),
-            Answer::HandoffReset => "this conversation can be handed off again".to_owned(),
+        let Answer::Switching { planned, waiting_for } = answer else {
+            let question = self.question(RuleInput::default());
+            return self.job(move |context| {
+                call.reply(answers::reply(context, answer, |input| Question { input, ..question }));
+                None
+            });
         };
-        call.reply(Reply::Accepted(text));
+        let is_for_the_mod = planned.cause == Cause::SlashCommand && self.claude.module.is_linked();
+        let text = match waiting_for {
+            // The next Claude says it all in a moment.
+            None if is_for_the_mod => String::new(),
+            _ => answers::switching(&planned, waiting_for, self.wants_colour() && !is_for_the_mod),
+        };
+        let (sender, run) = (self.sender.clone(), self.claude.number);
+        call.reply_then(Reply::Accepted(text), move |heard| {
+            let result = Box::new(Observation::HungUp { id, heard });
+            drop(sender.send(Message::Job { run, result }));
+        });
     }
 
     pub(super) fn wants_colour(&self) -> bool {
         self.context.env.get(vars::NO_COLOR).is_none()
-    }
-
-    fn explain(&self, call: Call, input: RuleInput, waiting: Option<&'static str>) {
-        let question = self.question(input);
-        self.job(move |context| {
-            call.reply(match (jobs::evaluate(context, &question), waiting) {
-                (None, _) => {
-                    Reply::Refused("this terminal's account is no longer registered".to_owned())
-                }
-                (Some(decision), None) => Reply::Accepted(decision.to_string()),
-                (Some(decision), Some(waiting)) => {
-                    Reply::Accepted(format!("{decision}\na switch would be {waiting}"))
-                }
-            });
-            None
-        });
     }
 }

@@ -145,7 +145,7 @@ impl Driver<'_> {
         }
         match self.claude.module.route(now) {
             Route::Mod => {}
-            Route::Starting => return,
+            Route::Starting | Route::Pipes => return,
             Route::ModTurnedOff | Route::ModNotLoaded => {
                 let saved = self.save_carried();
                 return saved.iter().for_each(|text| self.alert(text));

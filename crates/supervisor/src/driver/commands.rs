@@ -8,6 +8,7 @@ use switch_machine::{Activity, Command, JobId, Move, Observation, PreflightReque
 
 use super::conversation::OnDisk;
 use super::{Driver, briefs, jobs, note, preflight};
+use crate::host;
 
 /// How long a Claude that was asked to exit has, before it is ended from outside.
 const EXIT_FOLLOWS: Duration = Duration::from_secs(3);
@@ -36,12 +37,7 @@ impl Driver<'_> {
             Command::Preflight { job, request } => self.preflight(job, request),
             Command::Evaluate { job, input } => {
                 let question = self.question(input);
-                self.job(move |context| {
-                    let decision = jobs::evaluate(context, &question);
-                    let over_threshold = question.input.chosen_over_threshold
-                        && jobs::is_over_threshold(context, &question.auto, &question.account);
-                    Some(Observation::Evaluated { job, decision, over_threshold })
-                });
+                self.job(move |context| Some(jobs::evaluated(context, job, &question)));
             }
             Command::FindLimit { job, shown } => self.find_limit(job, shown),
             Command::SaveBrief { job, text } => {
@@ -113,7 +109,7 @@ impl Driver<'_> {
             has_mod: claude.module.is_linked(),
         };
         self.job(move |context| {
-            let outcome = preflight::check(context, &request, &source).map(Box::new);
+            let outcome = host::preflight::check(context, &request, &source).map(Box::new);
             Some(Observation::Checked { job, outcome })
         });
     }

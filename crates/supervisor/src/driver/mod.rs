@@ -30,7 +30,6 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use switch_claude::Claude;
 use switch_claude::module::FromMod;
-use switch_logins::poll;
 use switch_machine::{Machine, Notice, Observation, RequestId, Snapshot, Status};
 use switch_protocol::{Call, LauncherRecord, Server};
 use switch_registry::{Account, Config, Registry, StateDir};
@@ -44,9 +43,7 @@ use self::keys::Keyboard;
 use crate::Error;
 use crate::context::LaunchContext;
 use crate::host::jobs;
-
-/// Claude's start has the computer to itself before anything is polled.
-const FIRST_POLL: Duration = Duration::from_secs(20);
+use crate::host::poll::Poll;
 
 enum Message {
     Terminal(Event),
@@ -111,13 +108,6 @@ pub(crate) struct Driver<'a> {
     outcome: Option<Result<i32, Error>>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Poll {
-    At(Duration),
-    Running,
-    Off,
-}
-
 impl<'a> Driver<'a> {
     pub(crate) fn listen(state: &StateDir) -> io::Result<Listening> {
         let (sender, messages) = mpsc::channel();
@@ -167,7 +157,7 @@ impl<'a> Driver<'a> {
             wake_at: None,
             calls: HashMap::new(),
             last_request: 0,
-            poll: Poll::At(FIRST_POLL),
+            poll: Poll::NEW,
             background_writes: Vec::new(),
             outcome: None,
         };
@@ -194,7 +184,7 @@ impl<'a> Driver<'a> {
 
     /// The next message, or none once something is due. What has already happened comes first.
     fn wait(&self, messages: &mpsc::Receiver<Message>) -> Option<Message> {
-        let poll_at = if let Poll::At(at) = self.poll { Some(at) } else { None };
+        let poll_at = self.poll.wake_at();
         match [self.wake_at, poll_at, self.claude.wake_at(self.now())].into_iter().flatten().min() {
             Some(at) => messages.recv_timeout(at.saturating_sub(self.now())).ok(),
             None => messages.recv().ok(),
@@ -202,9 +192,9 @@ impl<'a> Driver<'a> {
     }
 
     fn on_time(&mut self) {
-        if matches!(self.poll, Poll::At(at) if at <= self.now()) {
-            self.poll_usage();
-        }
+        let (now, sender) = (self.now(), self.sender.clone());
+        self.poll
+            .run_when_due(&self.context, now, move |next| drop(sender.send(Message::Polled(next))));
         self.terminate_when_due();
         self.observe(Observation::Tick);
     }
@@ -217,12 +207,7 @@ impl<'a> Driver<'a> {
             Message::Call(call) => self.on_call(call),
             Message::Mod { run, message } if run == self.claude.number => self.on_mod(message),
             Message::Job { run, result } if run == self.claude.number => self.on_result(*result),
-            Message::Polled(next) => {
-                let wait = |at| Timestamp::now().duration_until(at).try_into().unwrap_or_default();
-                let limits = (Duration::from_secs(1), Duration::from_secs(3600));
-                let at = |next| self.now() + Duration::clamp(wait(next), limits.0, limits.1);
-                self.poll = next.map_or(Poll::Off, |next| Poll::At(at(next)));
-            }
+            Message::Polled(next) => self.poll = Poll::after(next, self.now()),
             Message::Terminal(_) | Message::Keys | Message::Mod { .. } | Message::Job { .. } => {}
         }
     }
@@ -234,9 +219,7 @@ impl<'a> Driver<'a> {
     /// Gives the machine what has been observed and does what it says, until nothing follows.
     fn settle(&mut self) {
         self.config = self.context.state.config();
-        if self.poll == Poll::Off && self.config.usage.poll {
-            self.poll = Poll::At(self.now() + FIRST_POLL);
-        }
+        self.poll.follow(&self.config, self.started.elapsed());
         self.claude.look(&self.context.dir(&self.account));
         self.tend_input();
         while let Some(observation) = self.observations.pop_front() {
@@ -281,16 +264,6 @@ impl<'a> Driver<'a> {
             route: self.claude.module.route(self.now()),
             report: self.claude.conversation.report().clone(),
         }
-    }
-
-    fn poll_usage(&mut self) {
-        self.poll = Poll::Running;
-        let (context, sender) = (Arc::clone(&self.context), self.sender.clone());
-        std::thread::spawn(move || {
-            jobs::prune_conversations(&context.state);
-            let next = poll::poll_due(&context.state, &context.env, Timestamp::now());
-            drop(sender.send(Message::Polled(next)));
-        });
     }
 
     /// Runs `work` on a thread, and gives the machine the result that it ends in.

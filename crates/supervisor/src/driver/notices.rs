@@ -1,20 +1,16 @@
 //! Making things known: the log, the bell, the title and `watch`.
 
-use std::process::{Command, Stdio};
-
 use jiff::Timestamp;
 use switch_claude::module::ToMod;
 use switch_machine::{AutoStatus, Notice, Obstacle};
-use switch_protocol::events;
 
 use super::Driver;
+use crate::host::notices;
 
 impl Driver<'_> {
     pub(super) fn make_known(&mut self, notice: &Notice) {
         (self.on_notice)(notice);
-        // Nobody may be watching, and a full disk must not stop the work.
-        let _ = events::append(&self.context.state, notice);
-        let line = switch_words::notice(notice, self.context.state.home());
+        let line = notices::publish(&self.context, notice);
         if switch_words::is_alert(notice) {
             self.alert(&line)
         } else {
@@ -30,7 +26,7 @@ impl Driver<'_> {
     }
 
     pub(super) fn log(&self, line: &str) {
-        self.context.state.log(Timestamp::now(), &format!("{}: {line}", self.account.name));
+        notices::log(&self.context, &self.account, line);
     }
 
     /// Logs `text`, rings the terminal and runs `notify.command`.
@@ -38,17 +34,7 @@ impl Driver<'_> {
         self.log(text);
         let text = format!("switchctl: {text}");
         self.terminal.notify(&text);
-        let Some((program, args)) = self.config.notify.command.split_first() else { return };
-        let mut command = Command::new(program);
-        command.args(args).arg(text).env_clear().envs(self.context.env.iter());
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        self.job(move |context| {
-            if let Err(cause) = command.status() {
-                let line = format!("notify.command could not be run: {cause}");
-                context.state.log(Timestamp::now(), &line);
-            }
-            None
-        });
+        notices::notify(&self.context, &self.config, &text);
     }
 
     /// On a PTY this goes in front of Claude's own title. Elsewhere it is the whole title.

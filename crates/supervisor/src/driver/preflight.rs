@@ -1,53 +1,13 @@
-//! Everything that is made sure of before a Claude is ended.
+//! What the checks before a move need to know of a Claude in a terminal.
 
 use switch_claude::hook::Task;
 use switch_claude::session::Session;
 use switch_claude::transcript::{self, Ending};
-use switch_logins::trust;
-use switch_machine::target::{self as rule, Facts, Party};
-use switch_machine::{Caveat, Move, PreflightRequest, Refusal, Resume};
-use switch_protocol::LauncherRecord;
-use switch_select::{choose, find_claude};
-use switch_types::{Hint, describe};
+use switch_machine::{Caveat, Resume};
 
 use super::conversation::{Conversation, OnDisk};
 use super::jobs;
-use crate::context::LaunchContext;
-use crate::review::{self, Audience};
-use crate::target;
-
-/// What is wrong with the Claude that would be ended.
-#[derive(Debug, thiserror::Error)]
-enum Problem {
-    #[error(
-        "the folder that Claude was started in is gone, so the conversation could not be resumed in it"
-    )]
-    NoFolder,
-    #[error("this conversation is not on disk, so it could not be resumed")]
-    NotSaved,
-    #[error("the last turns of this conversation are not on disk, so a switch would lose them")]
-    PartlySaved,
-    #[error("this conversation is also open under the launcher with pid {0}")]
-    OpenElsewhere(u32),
-}
-
-impl Hint for Problem {
-    fn hint(&self) -> Option<String> {
-        let hint = match self {
-            Self::NoFolder => "leave Claude, and run `claude-NAME --resume` in another folder",
-            Self::NotSaved => {
-                "send a prompt first; is CLAUDE_CODE_CHILD_SESSION set, or the disk full?"
-            }
-            Self::PartlySaved => "free some disk space and send a prompt; `/export` saves the text",
-            Self::OpenElsewhere(_) => "close it there first",
-        };
-        Some(hint.to_owned())
-    }
-}
-
-fn refuse(error: impl Hint) -> Refusal {
-    Refusal::Host(describe(&error))
-}
+use crate::host::preflight::{Leaving, Problem};
 
 /// The Claude that would be ended.
 pub(super) struct Source {
@@ -58,73 +18,26 @@ pub(super) struct Source {
     pub(super) has_mod: bool,
 }
 
-/// Checks a move. This may ask Claude about a login, so it runs on a thread of its own.
-pub(super) fn check(
-    context: &LaunchContext,
-    request: &PreflightRequest,
-    source: &Source,
-) -> Result<Move, Refusal> {
-    let registry = context.registry();
-    let to = rule::choose(&registry, request)?;
-    let from = registry.get(&request.from).ok_or(Refusal::Unregistered)?;
-    let session = Session::of(&context.dir(from), source.claude_pid).unwrap_or_default();
-    let moved = context.following(session.cwd.as_deref());
-    let context = moved.as_ref().unwrap_or(context);
-    if !context.is_in_place() {
-        return Err(refuse(Problem::NoFolder));
+impl Leaving for Source {
+    fn claude_pid(&self) -> u32 {
+        self.claude_pid
     }
-    find_claude(&context.state, &context.env).map_err(refuse)?;
 
-    let (from_standing, to_standing) = match request.cause.is_by_hand() {
-        true => (switch_registry::Standing::Unknown, target::standing(context, to)),
-        false => {
-            (target::standing_unattended(context, from), target::standing_unattended(context, to))
-        }
-    };
-    let LaunchContext { state, env, .. } = context;
-    review::run_if_due(state, env, &context.registry(), to, Audience::Nobody).map_err(refuse)?;
-    // Asking Claude may have put an account in its organisation's pool.
-    let now = context.registry();
-    let (from, to) = now.get(&from.id).zip(now.get(&to.id)).ok_or(Refusal::Unregistered)?;
-    let cwd = context.cwd.as_deref();
-    let binding = cwd.and_then(|cwd| choose::binding(&now, cwd));
-    let facts = Facts {
-        from: Party { account: from, standing: from_standing },
-        to: Party { account: to, standing: to_standing },
-        bound: binding.and_then(|binding| now.get(&binding.account)),
-        target_is_spent: jobs::is_spent(&context.state, &to.id, source.conversation.model()),
-    };
-    let approval = rule::approve(request, facts)?;
-    target::check_settings(context, to).map_err(refuse)?;
-    let resume = saved(source).map_err(refuse)?;
-    refuse_if_open_elsewhere(context, source)?;
-
-    let mut caveats = what_ends(source, session.bridge_session_id.is_some());
-    caveats.extend(approval.caveats);
-    let home = context.state.home();
-    if let Some(cwd) = cwd.filter(|_| to.id != from.id)
-        && let Err(cause) = trust::repeat_answers(home, cwd, from, to)
-    {
-        caveats.push(Caveat::AnswersNotCopied(cause.to_string()));
+    fn conversation(&self) -> Option<&str> {
+        Some(&self.conversation.current()?.id)
     }
-    Ok(Move {
-        from: from.clone(),
-        to: to.clone(),
-        cause: request.cause,
-        sign_in: approval.sign_in,
-        resume,
-        folder: session.cwd.or_else(|| context.cwd.clone()),
-        expects_question: cwd.is_some_and(|cwd| trust::would_ask(home, cwd, to, to)),
-        caveats,
-    })
-}
 
-fn refuse_if_open_elsewhere(context: &LaunchContext, source: &Source) -> Result<(), Refusal> {
-    let id = source.conversation.current().map(|it| &it.id);
-    let holds_it =
-        |it: &LauncherRecord| it.pid != std::process::id() && it.conversation.as_ref() == id;
-    let other = LauncherRecord::all(&context.state).into_iter().find(holds_it);
-    other.map_or(Ok(()), |other| Err(refuse(Problem::OpenElsewhere(other.pid))))
+    fn model(&self) -> Option<&str> {
+        self.conversation.model()
+    }
+
+    fn saved(&self) -> Result<Option<Resume>, Problem> {
+        saved(self)
+    }
+
+    fn what_ends(&self, session: &Session) -> Vec<Caveat> {
+        what_ends(self, session.bridge_session_id.is_some())
+    }
 }
 
 fn what_ends(source: &Source, remote_control: bool) -> Vec<Caveat> {

@@ -3,14 +3,13 @@
 use std::process::Command;
 
 use camino::Utf8Path;
-use jiff::Timestamp;
 use switch_claude::hook::{Answer, Arrival};
 use switch_claude::{module, screen, transcript};
 use switch_logins::login::SignedIn;
-use switch_machine::{Caveat, GoOn, Move, Observation, Resume, Start, target};
+use switch_machine::{Caveat, GoOn, Move, Observation, Resume, Start};
 use switch_protocol::Reply;
 use switch_registry::Registry;
-use switch_select::choose::{self, Rule};
+use switch_select::choose::Rule;
 use switch_select::environment::Environment;
 use switch_select::find_claude;
 use switch_terminal::Exit;
@@ -187,22 +186,11 @@ impl Driver<'_> {
 
     /// The user has chosen the account that Claude is on, `by_name` or by leaving the choice to us.
     pub(super) fn note_choice(&mut self, by_name: bool) {
-        let (id, now) = (self.account.id.clone(), Timestamp::now());
+        let id = self.account.id.clone();
         if by_name && jobs::is_over_threshold(&self.context, &self.config.auto, &id) {
             self.observe(Observation::ChosenOverThreshold);
         }
-        self.background_write(move |context| {
-            context.state.update(|registry| {
-                let is_bound =
-                    context.cwd.as_ref().is_some_and(|it| choose::binding(registry, it).is_some());
-                let account = registry.get_mut(&id);
-                if let Some(account) = account.filter(|it| target::becomes_last_used(it, is_bound))
-                {
-                    account.last_used = Some(now);
-                }
-                Ok::<_, switch_registry::Error>(())
-            })
-        });
+        self.background_write(move |context| jobs::note_chosen(context, &id));
     }
 
     /// Tells the user of what was to cross to a Claude that never came up.
@@ -218,10 +206,8 @@ impl Driver<'_> {
         self.print_what_is_left();
         let selector = resume.map(|Resume { id, transcript }| {
             let by_id = transcript::is_in_history(transcript, &self.context.dir(&self.account));
-            let word = shlex::try_quote(if by_id { id } else { transcript.as_str() });
-            format!(" --resume {}", word.unwrap_or_default())
+            if by_id { id } else { transcript.as_str() }
         });
-        let command = format!("claude-{}{}", self.account.name, selector.unwrap_or_default());
-        self.outcome = Some(Err(Error::Stranded { command, code }));
+        self.outcome = Some(Err(Error::stranded(&self.account.name, selector, code)));
     }
 }

@@ -7,9 +7,10 @@ use jiff::{SignedDuration, Timestamp};
 use switch_claude::statusline::RateLimits;
 use switch_claude::transcript::{self, Ending, Limit, LimitKind};
 use switch_logins::{identity, poll};
-use switch_machine::{Observation, RuleInput};
+use switch_machine::{JobId, Observation, RuleInput, target};
 use switch_registry::StateDir;
 use switch_registry::config::Auto;
+use switch_select::choose;
 use switch_types::{AccountId, Percent};
 use switch_usage::{Decision, Schedule, Situation, Usage, Verdict, decide};
 
@@ -82,7 +83,8 @@ pub(crate) fn limit_in_figures(
     Some(record(state, account, limit))
 }
 
-fn record(state: &StateDir, account: &AccountId, mut limit: Limit) -> LimitKind {
+/// Puts a limit that was met into the account's figures.
+pub(crate) fn record(state: &StateDir, account: &AccountId, mut limit: Limit) -> LimitKind {
     let now = Timestamp::now();
     // With a reset that has passed by our clock, we would try again at once, and for ever.
     limit.resets_at =
@@ -124,6 +126,14 @@ pub(crate) fn evaluate(context: &LaunchContext, question: &Question) -> Option<D
     ask(true)
 }
 
+/// The result of the job that asks the rule.
+pub(crate) fn evaluated(context: &LaunchContext, job: JobId, question: &Question) -> Observation {
+    let decision = evaluate(context, question);
+    let over_threshold = question.input.chosen_over_threshold
+        && is_over_threshold(context, &question.auto, &question.account);
+    Observation::Evaluated { job, decision, over_threshold }
+}
+
 pub(crate) fn is_spent(state: &StateDir, account: &AccountId, model: Option<&str>) -> bool {
     Usage::load(state, account).tightest(model, Timestamp::now()) == Some(Percent::FULL)
 }
@@ -132,6 +142,22 @@ pub(crate) fn is_over_threshold(context: &LaunchContext, auto: &Auto, account: &
     let now = Timestamp::now();
     let situation = Situation::load(&context.state, &context.registry(), account, now);
     situation.is_some_and(|situation| situation.is_over_threshold(auto, now))
+}
+
+/// Makes an account that the user has chosen the last used one, where that applies.
+pub(crate) fn note_chosen(
+    context: &LaunchContext,
+    id: &AccountId,
+) -> Result<(), switch_registry::Error> {
+    context.state.update(|registry| {
+        let is_bound =
+            context.cwd.as_ref().is_some_and(|it| choose::binding(registry, it).is_some());
+        let account = registry.get_mut(id);
+        if let Some(account) = account.filter(|it| target::becomes_last_used(it, is_bound)) {
+            account.last_used = Some(Timestamp::now());
+        }
+        Ok(())
+    })
 }
 
 /// Bounds the cache of which account each conversation used, at most once a day.

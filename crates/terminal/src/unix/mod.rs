@@ -13,6 +13,7 @@ mod control;
 mod display;
 mod job;
 mod keeper;
+pub(crate) mod piped;
 mod pty;
 mod signals;
 mod tty;

@@ -25,14 +25,20 @@ pub(super) struct Console {
     output: Option<u32>,
 }
 
+/// Leaves Ctrl+C to the child, and calls `on_close` when the console closes.
+pub(super) fn catch(on_close: Box<dyn Fn() + Send>) -> io::Result<()> {
+    // Children would inherit ignoring Ctrl+C, but they do not inherit a handler.
+    // SAFETY: the handler is a function that is valid for ever.
+    if unsafe { SetConsoleCtrlHandler(Some(handle), 1) } == 0 {
+        return Err(io::Error::last_os_error());
+    }
+    *lock(&ON_CLOSE) = Some(on_close);
+    Ok(())
+}
+
 impl Console {
     pub(super) fn open(on_close: Box<dyn Fn() + Send>) -> io::Result<Self> {
-        // Children would inherit ignoring Ctrl+C, but they do not inherit a handler.
-        // SAFETY: the handler is a function that is valid for ever.
-        if unsafe { SetConsoleCtrlHandler(Some(handle), 1) } == 0 {
-            return Err(io::Error::last_os_error());
-        }
-        *lock(&ON_CLOSE) = Some(on_close);
+        catch(on_close)?;
         let (input, output) = (mode(io::stdin().as_handle()), mode(io::stdout().as_handle()));
         let console = Self { input, output };
         console.reset();

@@ -2,6 +2,7 @@
 
 mod console;
 mod job;
+pub(crate) mod piped;
 
 use std::io;
 use std::os::windows::process::ExitStatusExt;

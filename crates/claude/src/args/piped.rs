@@ -1,0 +1,136 @@
+//! The command line of a Claude that a program drives over pipes.
+
+use std::ffi::{OsStr, OsString};
+
+use super::table::Fate;
+use super::{Args, Item, spelled_out};
+use crate::stream::FORMAT;
+
+/// What a run with no terminal is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Piped {
+    /// One prompt, as an argument or on standard input.
+    Prompt,
+    /// A client's frames.
+    Stream,
+}
+
+impl Args {
+    /// The value of an option, if it is text.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.value(name)?.to_str()
+    }
+
+    /// The value of `--max-turns`.
+    pub fn max_turns(&self) -> Option<u64> {
+        self.text("--max-turns")?.parse().ok()
+    }
+
+    /// The value of `--max-budget-usd`.
+    pub fn max_budget(&self) -> Option<f64> {
+        self.text("--max-budget-usd")?.parse().ok()
+    }
+
+    /// What kind of run this is, if it is one over pipes that another Claude could take over.
+    /// Formats that Claude refuses are left for it to refuse.
+    pub fn piped(&self, prints_to_terminal: bool) -> Option<Piped> {
+        let is_other = |name| name != "--print";
+        if self.is_subcommand()
+            || self.has("--no-session-persistence")
+            || self.known().any(|(spec, _)| spec.fate == Fate::HandOver && is_other(spec.names[0]))
+            || (prints_to_terminal && !self.has("--print"))
+        {
+            return None;
+        }
+        let needs_stream =
+            ["--forward-subagent-text", "--include-hook-events", "--include-partial-messages"];
+        match (self.text("--input-format"), self.text("--output-format")) {
+            (Some(FORMAT), Some(FORMAT)) => Some(Piped::Stream),
+            _ if self.has("--replay-user-messages") => None,
+            (None | Some("text"), Some(FORMAT)) => Some(Piped::Prompt),
+            _ if needs_stream.iter().any(|name| self.has(name)) => None,
+            (None | Some("text"), None | Some("text" | "json")) => Some(Piped::Prompt),
+            _ => None,
+        }
+    }
+
+    /// These arguments with the option `name` given once, with this value.
+    #[must_use]
+    pub fn with(self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        // In front and in one word, it can neither follow `--` nor take another word.
+        let option = [name.as_ref(), value.as_ref()].join(OsStr::new("="));
+        let mut args = self.without(|it, _| it == name);
+        args.items.splice(..0, Self::parse([option]).items);
+        args
+    }
+
+    /// These arguments, asking for the stream whatever format they asked for.
+    #[must_use]
+    pub fn streaming(self) -> Self {
+        if self.text("--output-format") == Some(FORMAT) {
+            return self;
+        }
+        let mut args = self.with("--output-format", FORMAT);
+        args.items.splice(..0, Self::parse(["--verbose".into()]).items);
+        args
+    }
+
+    /// These arguments without those that chose or began the conversation. A prompt may stay, since
+    /// a Claude that reads frames ignores it.
+    #[must_use]
+    pub fn without_beginning(self) -> Self {
+        self.without(|_, fate| fate == Fate::Drop)
+    }
+
+    fn without(self, unwanted: impl Fn(&str, Fate) -> bool) -> Self {
+        let mut words: Vec<OsString> = Vec::new();
+        let mut after_gap = false;
+        for (item, source) in self.items {
+            match item {
+                Item::Known { spec, .. } if unwanted(spec.names[0], spec.fate) => {
+                    after_gap = true;
+                    continue;
+                }
+                // It may have shared its word with one that goes.
+                Item::Known { spec, values } => words.extend(spelled_out(spec, &values)),
+                // A list of values before the gap would take this word for one of its own.
+                Item::Word(_) if after_gap => {
+                    words.extend(["--print".into()].into_iter().chain(source))
+                }
+                _ => words.extend(source),
+            }
+            after_gap = false;
+        }
+        Self::parse(words)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Args {
+        Args::parse(line.split(' ').map(OsString::from))
+    }
+
+    #[test]
+    fn only_a_run_that_can_be_resumed_is_relayed() {
+        let stream = "--input-format=stream-json --output-format stream-json";
+        assert_eq!(parse(stream).piped(false), Some(Piped::Stream));
+        assert_eq!(parse("-cp hi").piped(true), Some(Piped::Prompt));
+        assert_eq!(parse("hi").piped(true), None);
+        for line in ["-p --no-session-persistence", "-p --bare", "auth status", "--output-format x"]
+        {
+            assert_eq!(parse(line).piped(false), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn taking_an_option_out_gives_no_word_to_another() {
+        let args = parse("--tools a --output-format json hi").streaming();
+        assert_eq!(Vec::from_iter(args.values("--tools")), ["a"]);
+        let args =
+            parse("-cp --resume-session-at x --json-schema {} --novel 1").without_beginning();
+        assert_eq!(args.words(), ["--print", "--json-schema", "{}", "--novel", "1"]);
+    }
+}

@@ -1,0 +1,20 @@
+//! The `stream-json` protocol: a line of JSON for each frame, between Claude and its client.
+//!
+//! The protocol is undocumented and changes, so a line that is not understood is `Other`, never an
+//! error, and an edit leaves every field that it does not name as it was.
+
+mod from_claude;
+mod from_client;
+mod object;
+mod render;
+mod tally;
+pub mod write;
+
+pub use from_claude::{Figures, FromClaude, Outcome, Stage};
+pub use from_client::{FromClient, Setting};
+pub use object::{with_messages, with_request_id, with_uuid};
+pub use render::Renderer;
+pub use tally::{Tally, with_result_index, with_turn_limit};
+
+/// The value of `--input-format` and `--output-format` for this protocol.
+pub const FORMAT: &str = "stream-json";

@@ -1,0 +1,254 @@
+//! What Claude writes.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::lenient::or_default;
+use crate::statusline::{RateLimit, RateLimits};
+use crate::transcript::{self, Limit, Quota};
+
+const AT_LIMIT: &str = "usage_limit_reached";
+
+/// One frame of Claude's.
+#[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "each variant says what its fields are")]
+pub enum FromClaude {
+    /// A turn begins.
+    Init { session: String, model: Option<String>, mode: Option<String> },
+    /// The permission mode has changed.
+    Mode(String),
+    /// The session is now running, idle, or waiting for the client. Not every client asks for these.
+    State { is_idle: bool },
+    /// These run in the background.
+    Tasks { subagents: usize, commands: usize },
+    /// A hook has started, printed or ended.
+    Hook,
+    /// The client's message `id` has come this far.
+    Lifecycle { id: String, stage: Stage },
+    /// The client's message `id` is sent back to it.
+    Echo { id: String },
+    /// The model has added to the conversation's own turn.
+    Progress,
+    /// A request of the conversation's own turn has failed, at this limit or for another reason.
+    Failure(Option<Limit>),
+    /// The account's usage has changed.
+    Figures(Figures),
+    /// A turn has ended.
+    Result(Outcome),
+    /// Claude asks the client something.
+    Request { id: String },
+    /// Claude no longer wants the answer.
+    Cancel { id: String },
+    /// Claude answers a request, with this error if it refuses.
+    Response { id: String, error: Option<String> },
+    /// Anything else.
+    Other,
+}
+
+/// How far a message has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// It waits, or its turn is running.
+    Open,
+    /// Its turn did not finish.
+    Cancelled,
+    /// It is over in another way.
+    Done,
+}
+
+/// What a reply said of the account's usage.
+#[derive(Clone, Copy, Debug)]
+pub struct Figures {
+    /// The limits.
+    pub limits: RateLimits,
+    /// The request was turned away.
+    pub is_rejected: bool,
+}
+
+/// How a turn ended.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// Its conversation.
+    pub session: String,
+    /// It was more than a local command.
+    pub has_asked_model: bool,
+    /// It met a usage limit.
+    pub is_limit: bool,
+    /// What went wrong, unless it succeeded or the client interrupted it.
+    pub error: Option<String>,
+    /// The conversation's cost so far in dollars, that of earlier runs included.
+    pub cost: f64,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Frame {
+    #[serde(rename = "type")]
+    pub(super) kind: String,
+    #[serde(deserialize_with = "or_default")]
+    pub(super) subtype: String,
+    #[serde(deserialize_with = "or_default")]
+    uuid: String,
+    #[serde(deserialize_with = "or_default")]
+    session_id: String,
+    parent_tool_use_id: Option<IgnoredAny>,
+    #[serde(deserialize_with = "or_default")]
+    model: Option<String>,
+    #[serde(rename = "permissionMode", deserialize_with = "or_default")]
+    mode: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    state: String,
+    #[serde(deserialize_with = "or_default")]
+    tasks: Vec<Task>,
+    #[serde(deserialize_with = "or_default")]
+    command_uuid: String,
+    #[serde(rename = "isReplay", deserialize_with = "or_default")]
+    is_replay: bool,
+    #[serde(deserialize_with = "or_default")]
+    is_api_error_message: bool,
+    #[serde(deserialize_with = "or_default")]
+    api_error: String,
+    #[serde(deserialize_with = "or_default")]
+    api_error_params: ErrorParams,
+    #[serde(deserialize_with = "or_default")]
+    rate_limit_info: LimitInfo,
+    #[serde(deserialize_with = "or_default")]
+    is_error: bool,
+    #[serde(deserialize_with = "or_default")]
+    terminal_reason: String,
+    #[serde(deserialize_with = "or_default")]
+    pub(super) result: String,
+    #[serde(deserialize_with = "or_default")]
+    pub(super) errors: Vec<String>,
+    pub(super) startup_failure_reason: Option<IgnoredAny>,
+    #[serde(deserialize_with = "or_default")]
+    total_cost_usd: f64,
+    #[serde(deserialize_with = "or_default")]
+    num_turns: u64,
+    #[serde(deserialize_with = "or_default")]
+    request_id: String,
+    #[serde(deserialize_with = "or_default")]
+    response: Response,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Task {
+    task_type: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ErrorParams {
+    rate_limit_info: Option<Quota>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct LimitInfo {
+    status: String,
+    is_using_overage: bool,
+    #[serde(deserialize_with = "or_default")]
+    unified_windows: Windows,
+}
+
+#[derive(Default, Deserialize)]
+struct Windows {
+    five_hour: Option<Window>,
+    seven_day: Option<Window>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Window {
+    /// From 0 to 1.
+    utilization: f64,
+    resets_at: Option<f64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Response {
+    pub(super) request_id: String,
+    error: Option<String>,
+}
+
+impl Frame {
+    pub(super) fn read(line: &[u8]) -> Self {
+        // A struct would be read from an array too.
+        let parsed =
+            line.trim_ascii_start().starts_with(b"{").then(|| serde_json::from_slice(line));
+        parsed.and_then(Result::ok).unwrap_or_default()
+    }
+}
+
+impl FromClaude {
+    /// What `line` says.
+    pub fn read(line: &[u8]) -> Self {
+        let frame = Frame::read(line);
+        match (frame.kind.as_str(), frame.subtype.as_str()) {
+            _ if frame.parent_tool_use_id.is_some() => Self::Other,
+            ("system", "init") => {
+                Self::Init { session: frame.session_id, model: frame.model, mode: frame.mode }
+            }
+            ("system", "status") => frame.mode.map_or(Self::Other, Self::Mode),
+            ("system", "session_state_changed") => Self::State { is_idle: frame.state == "idle" },
+            ("system", "background_tasks_changed") => {
+                let agents = frame.tasks.iter().filter(|task| task.task_type.contains("agent"));
+                let subagents = agents.count();
+                Self::Tasks { subagents, commands: frame.tasks.len() - subagents }
+            }
+            ("system", "hook_started" | "hook_progress" | "hook_response") => Self::Hook,
+            ("command_lifecycle", _) => {
+                let stage = match frame.state.as_str() {
+                    "queued" | "started" => Stage::Open,
+                    "cancelled" => Stage::Cancelled,
+                    _ => Stage::Done,
+                };
+                Self::Lifecycle { id: frame.command_uuid, stage }
+            }
+            ("user", _) if frame.is_replay => Self::Echo { id: frame.uuid },
+            ("assistant", _) if frame.api_error == AT_LIMIT => {
+                Self::Failure(Some(transcript::limit(frame.api_error_params.rate_limit_info)))
+            }
+            ("assistant", _) if frame.is_api_error_message => Self::Failure(None),
+            ("assistant" | "stream_event", _) => Self::Progress,
+            ("rate_limit_event", _) => Self::Figures(frame.rate_limit_info.into()),
+            ("result", _) => Self::Result(frame.into()),
+            ("control_request", _) => Self::Request { id: frame.request_id },
+            ("control_cancel_request", _) => Self::Cancel { id: frame.request_id },
+            ("control_response", _) => {
+                Self::Response { id: frame.response.request_id, error: frame.response.error }
+            }
+            _ => Self::Other,
+        }
+    }
+}
+
+impl From<LimitInfo> for Figures {
+    fn from(info: LimitInfo) -> Self {
+        let limit = |it: Window| RateLimit {
+            used_percentage: it.utilization * 100.0,
+            resets_at: it.resets_at,
+        };
+        let Windows { five_hour, seven_day } = info.unified_windows;
+        Self {
+            limits: RateLimits { five_hour: five_hour.map(limit), seven_day: seven_day.map(limit) },
+            is_rejected: info.status == "rejected" && !info.is_using_overage,
+        }
+    }
+}
+
+impl From<Frame> for Outcome {
+    fn from(frame: Frame) -> Self {
+        let has_failed = frame.is_error && !frame.terminal_reason.starts_with("aborted");
+        let words = || if frame.errors.is_empty() { frame.result } else { frame.errors.join("\n") };
+        Self {
+            session: frame.session_id,
+            has_asked_model: frame.num_turns > 0,
+            is_limit: frame.api_error == AT_LIMIT,
+            error: has_failed.then(words),
+            cost: frame.total_cost_usd,
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! What a client writes.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::from_claude::Response;
+use crate::hook;
+use crate::lenient::or_default;
+
+/// One frame of a client's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "each variant says what its fields are")]
+pub enum FromClient {
+    /// A message for the model. If it is a `/switch` line, `switch` has the words after that.
+    Message { id: Option<String>, switch: Option<String> },
+    /// The client asks something of Claude, which may change a `setting`.
+    Request { id: String, setting: Option<Setting> },
+    /// The client asks Claude to stop the turn.
+    Interrupt { id: String },
+    /// The client no longer wants the answer.
+    Cancel { id: String },
+    /// The client answers a request.
+    Response { id: String },
+    /// Anything else.
+    Other,
+}
+
+/// What a request sets up that a resumed Claude has forgotten.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Setting {
+    /// Hooks, in-process MCP servers, agents and the system prompt.
+    Initial,
+    /// The permission mode.
+    Mode(String),
+    /// The model.
+    Model(String),
+    /// Something that the next request of this name replaces.
+    Replaced(String),
+    /// Something that later requests add to.
+    Added,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Frame {
+    #[serde(rename = "type")]
+    kind: String,
+    #[serde(deserialize_with = "or_default")]
+    uuid: Option<String>,
+    parent_tool_use_id: Option<IgnoredAny>,
+    #[serde(deserialize_with = "or_default")]
+    message: Message,
+    #[serde(deserialize_with = "or_default")]
+    request_id: String,
+    #[serde(deserialize_with = "or_default")]
+    request: Request,
+    #[serde(deserialize_with = "or_default")]
+    response: Response,
+}
+
+#[derive(Default, Deserialize)]
+struct Message {
+    content: Option<Box<serde_json::value::RawValue>>,
+}
+
+#[derive(Deserialize)]
+struct Block {
+    text: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Request {
+    subtype: String,
+    #[serde(deserialize_with = "or_default")]
+    mode: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    model: Option<String>,
+}
+
+impl FromClient {
+    /// What `line` says.
+    pub fn read(line: &[u8]) -> Self {
+        let parsed =
+            line.trim_ascii_start().starts_with(b"{").then(|| serde_json::from_slice(line));
+        let frame: Frame = parsed.and_then(Result::ok).unwrap_or_default();
+        let id = frame.request_id;
+        match frame.kind.as_str() {
+            "user" if frame.parent_tool_use_id.is_none() => {
+                Self::Message { id: frame.uuid, switch: frame.message.switch_words() }
+            }
+            "control_request" if frame.request.subtype == "interrupt" => Self::Interrupt { id },
+            "control_request" => Self::Request { id, setting: frame.request.setting() },
+            "control_cancel_request" => Self::Cancel { id },
+            "control_response" => Self::Response { id: frame.response.request_id },
+            _ => Self::Other,
+        }
+    }
+}
+
+impl Message {
+    /// An editor puts its context in blocks of their own, before or after what the user typed.
+    fn switch_words(&self) -> Option<String> {
+        let content = self.content.as_ref()?.get();
+        memchr::memmem::find(content.as_bytes(), b"switch")?;
+        let texts = match serde_json::from_str::<Vec<Block>>(content) {
+            Ok(blocks) => blocks.into_iter().filter_map(|block| block.text).collect(),
+            Err(_) => vec![serde_json::from_str::<String>(content).ok()?],
+        };
+        // An attached file may begin with anything, but it is not one line.
+        let is_typed = |text: &&String| texts.len() == 1 || !text.trim().contains('\n');
+        texts.iter().filter(is_typed).find_map(|text| hook::switch_words(text)).map(str::to_owned)
+    }
+}
+
+impl Request {
+    fn setting(self) -> Option<Setting> {
+        match self.subtype.as_str() {
+            "initialize" => Some(Setting::Initial),
+            "set_permission_mode" => self.mode.map(Setting::Mode),
+            "set_model" => Some(Setting::Model(self.model.unwrap_or_else(|| "default".into()))),
+            "mcp_set_servers" | "set_max_thinking_tokens" => Some(Setting::Replaced(self.subtype)),
+            "apply_flag_settings" => Some(Setting::Added),
+            _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn words(content: Value) -> Option<String> {
+        let line = json!({"type": "user", "message": {"content": content}}).to_string();
+        let FromClient::Message { switch, .. } = FromClient::read(line.as_bytes()) else {
+            panic!("no message in {line}")
+        };
+        switch
+    }
+
+    #[test]
+    fn a_switch_line_is_found_beside_an_editors_context_and_not_inside_it() {
+        let blocks = |texts: &[&str]| texts.iter().map(|text| json!({"text": text})).collect();
+        assert_eq!(words(json!("/switch work")).as_deref(), Some("work"));
+        assert_eq!(words(blocks(&["<file>a</file>", "/switch work"])).as_deref(), Some("work"));
+        assert_eq!(words(blocks(&["/switch work\nis in this file", "explain it"])), None);
+        assert_eq!(words(json!("what does /switch do?")), None);
+    }
+}

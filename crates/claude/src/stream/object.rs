@@ -1,0 +1,59 @@
+//! Changing a few fields of a frame.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::{RawValue, to_raw_value};
+
+/// A frame whose values stay the text that they came as.
+pub(super) struct Object(BTreeMap<String, Box<RawValue>>);
+
+impl Object {
+    /// `line` after `change`, or as it is if it is no object.
+    pub(super) fn edit(line: &[u8], change: impl FnOnce(&mut Self)) -> Vec<u8> {
+        let edited = serde_json::from_slice(line).map(Self).and_then(|mut object| {
+            change(&mut object);
+            serde_json::to_string(&object.0)
+        });
+        edited.map_or_else(|_| line.to_vec(), |text| (text + "\n").into_bytes())
+    }
+
+    pub(super) fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        serde_json::from_str(self.0.get(key)?.get()).ok()
+    }
+
+    /// Gives `key` this value, or removes it.
+    pub(super) fn set(&mut self, key: &str, value: Option<impl Serialize>) {
+        match value.and_then(|value| to_raw_value(&value).ok()) {
+            Some(value) => self.0.insert(key.to_owned(), value),
+            None => self.0.remove(key),
+        };
+    }
+}
+
+/// A client's message with this id. Claude reports the lifecycle only of messages that have one.
+pub fn with_uuid(line: &[u8], id: &str) -> Vec<u8> {
+    Object::edit(line, |frame| frame.set("uuid", Some(id)))
+}
+
+/// A request under another id.
+pub fn with_request_id(line: &[u8], id: &str) -> Vec<u8> {
+    Object::edit(line, |frame| frame.set("request_id", Some(id)))
+}
+
+/// A frame of Claude's, with `theirs` in place of `ours` among the messages that it answers.
+pub fn with_messages(line: &[u8], ours: &str, theirs: &[String]) -> Vec<u8> {
+    Object::edit(line, |frame| {
+        if frame.get::<String>("user_message_uuid").as_deref() == Some(ours) {
+            frame.set("user_message_uuid", theirs.last());
+        }
+        if let Some(ids) = frame.get::<Vec<String>>("user_message_uuids") {
+            let ids =
+                ids.into_iter().flat_map(|id| if id == ours { theirs.to_vec() } else { vec![id] });
+            frame.set("user_message_uuids", Some(Vec::from_iter(ids)).filter(|it| !it.is_empty()));
+        }
+        // It names limit messages that the client never got.
+        frame.0.remove("supersedes_limit_refusals");
+    })
+}

@@ -1,0 +1,186 @@
+//! Starting and ending the Claudes of a run over pipes.
+
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use switch_claude::args::{Args, RESUME};
+use switch_claude::{module, stream, transcript};
+use switch_machine::{Observation, Resume, Start};
+use switch_terminal::Exit;
+use switch_terminal::piped::{Piped, Signal};
+use switch_types::{describe, vars};
+
+use super::streams::{self, Writer};
+use super::{Host, Message};
+use crate::Error;
+
+#[derive(Default)]
+pub(super) struct RunningClaude {
+    /// Counts the children of this launcher.
+    pub(super) number: u64,
+    child: Option<Piped>,
+    pub(super) input: Option<Writer>,
+    /// The start that it came from, until it is up. The first Claude has none.
+    pub(super) start: Option<Box<Start>>,
+    is_leaving: bool,
+    pub(super) exit: Option<Exit>,
+    has_output_ended: bool,
+}
+
+impl RunningClaude {
+    pub(super) fn pid(&self) -> Option<u32> {
+        self.child.as_ref().map(Piped::pid)
+    }
+
+    /// Whether it has exited, and all that it wrote has been read.
+    pub(super) fn is_gone(&self) -> bool {
+        self.exit.is_some() && self.has_output_ended
+    }
+
+    /// Whether it is coming up or being ended, and so has no turns of the client's.
+    pub(super) fn is_in_transit(&self) -> bool {
+        self.start.is_some() || self.is_leaving
+    }
+
+    pub(super) fn stop(&mut self) {
+        self.is_leaving = true;
+        self.child.iter().for_each(Piped::terminate);
+        // Elsewhere it stays open, for the answers that Claude's last hooks wait for.
+        if cfg!(windows) {
+            self.input = None;
+        }
+    }
+
+    pub(super) fn kill(&self) {
+        self.child.iter().for_each(Piped::kill);
+    }
+}
+
+impl Host<'_> {
+    /// Unless it `reads_frames`, Claude has our standard input to itself.
+    pub(super) fn spawn(&mut self, mut command: Command, reads_frames: bool) -> Result<(), Error> {
+        command.env(vars::CLAUDE_SWITCH_LAUNCHER, std::process::id().to_string());
+        command.env_remove(module::GUARD_VARIABLE);
+        command.stdin(if reads_frames { Stdio::piped() } else { Stdio::inherit() });
+        let (exits, lines) = (self.sender.clone(), self.sender.clone());
+        let (mut child, output) =
+            Piped::spawn(command, move |exit| drop(exits.send(Message::Exited(exit))))?;
+        let is_deaf = Arc::clone(&self.client.is_deaf);
+        streams::read(output, move |batch| {
+            lines.send(Message::Claude(batch)).is_ok() && !is_deaf.load(Ordering::Relaxed)
+        });
+        self.claude.input = child.input.take().map(|input| Writer::new(input, || {}));
+        self.claude.child = Some(child);
+        Ok(())
+    }
+
+    pub(super) fn on_exit(&mut self, exit: Exit) {
+        self.claude.exit = Some(exit);
+        // What it wrote as it went is read, unless a client that does not read holds that up.
+        if self.signal.is_some() {
+            self.conversation.end_soon(self.now());
+        }
+        self.on_either_end();
+    }
+
+    pub(super) fn on_output_ended(&mut self) {
+        self.claude.has_output_ended = true;
+        self.on_either_end();
+    }
+
+    fn on_either_end(&mut self) {
+        if self.claude.is_gone() {
+            (self.claude.child, self.claude.input) = (None, None);
+            self.relay.lose_claude();
+        }
+    }
+
+    /// Tells the machine of Claude's exit, if it is time to. Returns true if it was.
+    ///
+    /// With its input closed, Claude exits at a limit. For the machine it is then still there, until
+    /// it is to be ended or the failure has been shown.
+    pub(super) fn report_exit(&mut self) -> bool {
+        let Some(exit) = self.claude.exit.filter(|_| self.claude.is_gone()) else { return false };
+        if self.signal.is_some() {
+            self.outcome = Some(Ok(exit.code()));
+        } else if self.claude.is_in_transit() || !self.relay.is_withholding() {
+            // Only Windows ends a Claude that is unfit by closing its input, which gives 0.
+            let least = i32::from(self.claude.start.is_some());
+            let code = if exit.code() == 0 { least } else { exit.code() };
+            self.calls.clear();
+            self.claude.number += 1;
+            self.observe(Observation::Exited { code, interrupted: false });
+        } else {
+            return false;
+        }
+        true
+    }
+
+    pub(super) fn on_signal(&mut self, signal: Signal) {
+        self.signal = Some(signal);
+        self.claude.child.iter().for_each(|child| child.pass_on(signal));
+        if self.claude.exit.is_some() {
+            self.conversation.end_soon(self.now());
+        }
+    }
+
+    pub(super) fn start(&mut self, start: Box<Start>) {
+        self.claude = RunningClaude { number: self.claude.number, ..RunningClaude::default() };
+        if let Some(context) = self.context.following(start.planned.folder.as_deref()) {
+            self.context = context.into();
+        }
+        let account = start.account();
+        self.account = self.context.registry().get(&account.id).unwrap_or(account).clone();
+        self.conversation.on_start(start.planned.resume.clone());
+        if let Some(Resume { id, .. }) = &start.planned.resume {
+            let _ = self.context.state.record_conversation(id, &self.account.id);
+        }
+        let args = self.next_arguments(start.planned.resume.as_ref());
+        let command = self.context.piped_command(&self.account, &args).map_err(Error::from);
+        match command.and_then(|command| self.spawn(command, true)) {
+            Ok(()) => {
+                self.claude.start = Some(start);
+                self.relay.arrive();
+            }
+            Err(error) => {
+                (self.on_line)(&describe(&error));
+                self.observe(Observation::Exited { code: error.exit_code(), interrupted: false });
+            }
+        }
+    }
+
+    /// How the Claude on this account is to name `resume`.
+    pub(super) fn selector<'r>(&self, resume: &'r Resume) -> &'r str {
+        let by_id = transcript::is_in_history(&resume.transcript, &self.context.dir(&self.account));
+        if by_id { &resume.id } else { resume.transcript.as_str() }
+    }
+
+    fn next_arguments(&self, resume: Option<&Resume>) -> Args {
+        let given = &self.context.args;
+        let mut args = given.clone().streaming().with("--input-format", stream::FORMAT);
+        args = match (resume, self.relay.session()) {
+            (Some(resume), _) => args.without_beginning().with(RESUME, self.selector(resume)),
+            (None, Some(id)) if self.transcript(id).is_none() => {
+                args.without_beginning().with("--session-id", id)
+            }
+            (None, Some(_)) => args.without_beginning(),
+            (None, None) => args,
+        };
+        let is_chosen = |model: &&str| !self.context.alternates_with(model, &self.account);
+        if let Some(model) = self.relay.changed_model().filter(is_chosen) {
+            args = args.with("--model", model);
+        }
+        // It counts for each message, so what is left of it suits only the last.
+        if let Some(turns) = given.max_turns().filter(|_| self.client.has_ended) {
+            let left = turns.saturating_sub(self.relay.withheld_turns()).max(1);
+            args = args.with("--max-turns", left.to_string());
+        }
+        if let Some(budget) = given.max_budget() {
+            // Claude refuses a budget of nothing.
+            let left = (budget - self.conversation.spent()).max(0.000_001);
+            args = args.with("--max-budget-usd", left.to_string());
+        }
+        args
+    }
+}

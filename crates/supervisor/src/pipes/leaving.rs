@@ -1,0 +1,99 @@
+//! What the checks before a move need to know of a Claude on pipes.
+
+use camino::Utf8PathBuf;
+use jiff::Timestamp;
+use switch_claude::args::{CONTINUE, RESUME};
+use switch_claude::session::Session;
+use switch_claude::transcript;
+use switch_machine::{Caveat, JobId, Observation, PreflightRequest, Refusal, Resume, Tasks};
+
+use super::Host;
+use crate::host::jobs;
+use crate::host::preflight::{self, Leaving, Problem};
+
+struct Source {
+    claude_pid: u32,
+    id: Option<String>,
+    transcript: Option<Utf8PathBuf>,
+    /// Where to look, if the transcript has yet to appear: the config dir and the folder.
+    place: (Utf8PathBuf, Utf8PathBuf),
+    saved_since: Option<Timestamp>,
+    model: Option<String>,
+    tasks: Tasks,
+}
+
+impl Leaving for Source {
+    fn claude_pid(&self) -> u32 {
+        self.claude_pid
+    }
+
+    fn conversation(&self) -> Option<&str> {
+        self.id.as_deref()
+    }
+
+    fn model(&self) -> Option<&str> {
+        self.model.as_deref()
+    }
+
+    fn saved(&self) -> Result<Option<Resume>, Problem> {
+        let (Some(id), (dir, cwd)) = (&self.id, &self.place) else { return Ok(None) };
+        let on_disk = || {
+            let path = self.transcript.clone().or_else(|| transcript::find(dir, cwd, id))?;
+            let (_, at) = transcript::ending(&path).ok()??;
+            Some((Resume { id: id.clone(), transcript: path }, at))
+        };
+        let Some(since) = self.saved_since else { return Ok(on_disk().map(|(resume, _)| resume)) };
+        match jobs::await_write(|| on_disk().filter(|(_, at)| jobs::is_since(*at, since))) {
+            Some((resume, _)) => Ok(Some(resume)),
+            None if on_disk().is_some() => Err(Problem::PartlySaved),
+            None => Err(Problem::NotSaved),
+        }
+    }
+
+    fn what_ends(&self, _: &Session) -> Vec<Caveat> {
+        let Tasks { subagents, commands } = self.tasks;
+        let subagents = (subagents > 0).then_some(Caveat::SubagentsPause(subagents));
+        subagents
+            .into_iter()
+            .chain((commands > 0).then_some(Caveat::CommandsEnd(commands)))
+            .collect()
+    }
+}
+
+impl Host<'_> {
+    /// The conversation's id. The stream names it only from the first turn on.
+    pub(super) fn session(&self) -> Option<String> {
+        let said = || Session::of(&self.context.dir(&self.account), self.claude.pid()?)?.session_id;
+        self.relay.session().map(str::to_owned).or_else(said)
+    }
+
+    pub(super) fn preflight(&self, job: JobId, request: PreflightRequest) {
+        let args = &self.context.args;
+        // Before the first turn, only the same options give the same fork, or cut at the same place.
+        let is_plain_resume = (args.has(RESUME) || args.has(CONTINUE))
+            && !args.has("--fork-session")
+            && !args.has("--resume-session-at");
+        let id = self.session().filter(|_| is_plain_resume || self.relay.session().is_some());
+        let source = Source {
+            claude_pid: self.claude.pid().unwrap_or_default(),
+            transcript: id.as_ref().and_then(|id| self.transcript(id)),
+            id,
+            place: (self.context.dir(&self.account), self.context.cwd.clone().unwrap_or_default()),
+            saved_since: self.conversation.saved_since,
+            model: self.relay.model().map(str::to_owned),
+            tasks: self.relay.tasks(),
+        };
+        self.job(move |context| {
+            let outcome = preflight::check(context, &request, &source).and_then(|planned| {
+                match planned.sign_in {
+                    None => Ok(Box::new(planned)),
+                    Some(_) => Err(Refusal::Host(format!(
+                        "signing in needs a terminal\nhint: run `switchctl login {}` in one",
+                        planned.to.name
+                    ))),
+                }
+            });
+            Some(Observation::Checked { job, outcome })
+        });
+    }
+}

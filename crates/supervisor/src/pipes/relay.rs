@@ -1,0 +1,296 @@
+//! What becomes of each line between a client and whichever Claude is running. It does no I/O.
+//!
+//! Until a move, every line passes as it came, but for an id that is given to a message with none
+//! and taken out of Claude's answers again.
+
+mod failure;
+mod output;
+mod setup;
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use switch_claude::stream::{self, Figures, FromClient, Outcome, Tally, write};
+use switch_claude::transcript::Limit;
+use switch_machine::Tasks;
+
+use self::failure::Withheld;
+use self::setup::Setup;
+
+/// What of the client's may reach Claude. Its answers always may.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Gate {
+    Open,
+    /// Requests pass, and messages wait.
+    Requests,
+    Shut,
+}
+
+/// What the host has to know of.
+#[derive(Debug)]
+pub(super) enum Event {
+    /// The next Claude has all that the client had set up.
+    Up,
+    /// The next Claude has refused some of that, in these words.
+    Unfit(String),
+    /// What the next Claude said as it failed to carry the turn on.
+    Complaint(String),
+    /// Claude has this conversation now.
+    Session(String),
+    Figures(Figures),
+    Tasks(Tasks),
+    Result(Outcome),
+    /// The client has sent `/switch WORDS` as this message.
+    Switch {
+        words: String,
+        message: Vec<u8>,
+    },
+}
+
+/// How the last turn ended.
+#[derive(Clone, Debug, Default)]
+pub(super) enum Ending {
+    #[default]
+    Normally,
+    AtLimit(Limit),
+    /// It failed before the model had answered.
+    Unanswered,
+}
+
+#[derive(Debug, Default)]
+enum Phase {
+    #[default]
+    Running,
+    /// Claude is being ended, which the client is not to see.
+    Leaving,
+    /// The next Claude is given these requests in turn, and has yet to answer the first.
+    Arriving(VecDeque<setup::Replay>),
+}
+
+/// What is under way with one Claude.
+#[derive(Debug, Default)]
+struct Exchange {
+    /// The messages that have not ended, and whether Claude has said that it has each.
+    messages: HashMap<String, bool>,
+    clients_requests: HashSet<String>,
+    claudes_requests: HashSet<String>,
+    in_turn: bool,
+    has_answered: bool,
+    has_ended_a_turn: bool,
+    limit: Option<Limit>,
+    tasks: Tasks,
+}
+
+/// The options whose values a result may name, as the user gave them.
+#[derive(Debug, Default)]
+pub(super) struct Caps {
+    pub(super) turns: Option<String>,
+    pub(super) budget: Option<String>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Relay {
+    pub(super) to_client: Vec<u8>,
+    pub(super) to_claude: Vec<u8>,
+    pub(super) events: Vec<Event>,
+    /// What the client has written and Claude has not been given.
+    inbox: VecDeque<(FromClient, Vec<u8>)>,
+    phase: Phase,
+    exchange: Exchange,
+    setup: Setup,
+    withheld: Withheld,
+    /// The ids that we have given to messages, each with the client's that it stands for.
+    aliases: VecDeque<(String, Vec<String>)>,
+    /// What earlier Claudes have counted of the turn that is being carried on.
+    tally: Option<Tally>,
+    ending: Ending,
+    session: Option<String>,
+    caps: Caps,
+    seen: Seen,
+}
+
+/// What the client has had.
+#[derive(Debug, Default)]
+struct Seen {
+    results: u64,
+    last_result: Vec<u8>,
+    /// Its last result was a failure that we had withheld.
+    ends_in_failure: bool,
+    reports_state: bool,
+    /// Claude's count of results is no longer the client's.
+    is_renumbered: bool,
+}
+
+impl Relay {
+    /// With `has_prompt`, Claude begins a turn by itself.
+    pub(super) fn new(has_prompt: bool, caps: Caps) -> Self {
+        let exchange = Exchange { in_turn: has_prompt, ..Exchange::default() };
+        Self { exchange, caps, ..Self::default() }
+    }
+
+    pub(super) fn session(&self) -> Option<&str> {
+        self.session.as_deref()
+    }
+
+    pub(super) fn model(&self) -> Option<&str> {
+        self.setup.model()
+    }
+
+    /// The model, if it is no longer the one that the first Claude was started with.
+    pub(super) fn changed_model(&self) -> Option<&str> {
+        self.setup.changed_model()
+    }
+
+    pub(super) fn tasks(&self) -> Tasks {
+        self.exchange.tasks
+    }
+
+    pub(super) fn ending(&self) -> &Ending {
+        &self.ending
+    }
+
+    /// Whether a turn is running, or a message waits for one.
+    pub(super) fn is_busy(&self) -> bool {
+        self.exchange.in_turn || !self.exchange.messages.is_empty()
+    }
+
+    /// Whether Claude waits for the client, as for a permission.
+    pub(super) fn is_asking(&self) -> bool {
+        !self.exchange.claudes_requests.is_empty()
+    }
+
+    /// Whether either side waits for the other's answer, which a move would lose.
+    pub(super) fn has_open_requests(&self) -> bool {
+        self.is_asking() || !self.exchange.clients_requests.is_empty()
+    }
+
+    /// Whether all that keeps it busy is messages of which a working Claude has said nothing.
+    pub(super) fn awaits_only_receipts(&self) -> bool {
+        let Exchange { messages, in_turn, has_ended_a_turn, .. } = &self.exchange;
+        *has_ended_a_turn && !in_turn && !messages.is_empty() && !messages.values().any(|&it| it)
+    }
+
+    /// Takes those messages for dropped, or for answered by a Claude that reports no lifecycle.
+    pub(super) fn forget_receipts(&mut self) {
+        self.exchange.messages.retain(|_, is_received| *is_received);
+    }
+
+    /// How many bytes of the client's are waiting.
+    pub(super) fn backlog(&self) -> usize {
+        self.inbox.iter().map(|(_, line)| line.len()).sum()
+    }
+
+    pub(super) fn ends_in_failure(&self) -> bool {
+        self.seen.ends_in_failure
+    }
+
+    pub(super) fn hear_client(&mut self, line: &[u8]) {
+        self.inbox.push_back((FromClient::read(line), line.to_vec()));
+    }
+
+    /// Gives Claude what `gate` lets through.
+    pub(super) fn pump(&mut self, gate: Gate) {
+        let mut is_behind_another = false;
+        for (frame, line) in std::mem::take(&mut self.inbox) {
+            // What stops or steers a turn must not wait behind a message that waits for its end.
+            let may_overtake = self.is_busy() || self.is_withholding();
+            let is_next = gate == Gate::Open && !is_behind_another && !self.is_withholding();
+            let passes = match &frame {
+                FromClient::Response { .. } => true,
+                FromClient::Message { switch: Some(_), .. } => {
+                    is_next && !self.is_busy() && !self.has_open_requests()
+                }
+                FromClient::Message { .. } | FromClient::Other => is_next,
+                _ => gate != Gate::Shut && (!is_behind_another || may_overtake),
+            };
+            if passes {
+                is_behind_another |= matches!(frame, FromClient::Message { switch: Some(_), .. });
+                self.pass(frame, line);
+            } else {
+                is_behind_another = true;
+                self.inbox.push_back((frame, line));
+            }
+        }
+    }
+
+    fn pass(&mut self, frame: FromClient, mut line: Vec<u8>) {
+        match frame {
+            FromClient::Message { switch: Some(words), .. } => {
+                return self.events.push(Event::Switch { words, message: line });
+            }
+            FromClient::Message { id, .. } => {
+                let id = id.unwrap_or_else(|| {
+                    let id = self.alias(Vec::new());
+                    line = stream::with_uuid(&line, &id);
+                    id
+                });
+                self.exchange.messages.entry(id).or_insert(false);
+            }
+            FromClient::Request { id, setting } => {
+                setting.into_iter().for_each(|setting| self.setup.ask(&id, setting, &line));
+                self.exchange.clients_requests.insert(id);
+            }
+            FromClient::Interrupt { id } => {
+                if self.is_withholding() {
+                    self.give_up();
+                }
+                self.exchange.clients_requests.insert(id);
+            }
+            FromClient::Cancel { id } => drop(self.exchange.clients_requests.remove(&id)),
+            FromClient::Response { id } => drop(self.exchange.claudes_requests.remove(&id)),
+            FromClient::Other => {}
+        }
+        self.to_claude.append(&mut line);
+    }
+
+    /// A new id for a message, which stands for `theirs` in all that the client gets.
+    fn alias(&mut self, theirs: Vec<String>) -> String {
+        // Claude may name a message a little after its end.
+        const KEPT: usize = 4;
+        while self.aliases.len() > KEPT && !self.exchange.messages.contains_key(&self.aliases[0].0)
+        {
+            self.aliases.pop_front();
+        }
+        let id = write::new_id();
+        self.aliases.push_back((id.clone(), theirs));
+        id
+    }
+
+    /// Answers the client's `message` with `text`, in a turn of our own.
+    pub(super) fn answer(
+        &mut self,
+        session: &str,
+        message: &[u8],
+        text: &str,
+        echoes: bool,
+        reports_state: bool,
+    ) {
+        let Seen { results: index, ref last_result, .. } = self.seen;
+        let reports_state = reports_state || self.seen.reports_state;
+        let turn =
+            write::LocalTurn { session, message, text, last_result, index, echoes, reports_state };
+        self.to_client.extend(turn.lines().concat());
+        (self.seen.results, self.seen.is_renumbered) = (index + 1, true);
+        self.seen.ends_in_failure = false;
+    }
+
+    /// Claude is about to be ended for a move.
+    pub(super) fn leave(&mut self) {
+        self.phase = Phase::Leaving;
+    }
+
+    /// Claude has exited.
+    pub(super) fn lose_claude(&mut self) {
+        self.exchange = Exchange::default();
+        self.to_claude.clear();
+    }
+
+    /// The next Claude has been started.
+    pub(super) fn arrive(&mut self) {
+        let replays = self.setup.replays();
+        self.to_claude = replays.front().map(|first| first.line.clone()).unwrap_or_default();
+        (self.phase, self.seen.is_renumbered) = (Phase::Arriving(replays), true);
+    }
+}
+
+#[cfg(test)]
+mod tests;

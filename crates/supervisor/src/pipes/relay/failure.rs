@@ -1,0 +1,111 @@
+//! A turn that has met a limit: its ending is kept from the client, until another Claude has
+//! carried the turn on or none is going to.
+
+use switch_claude::stream::{FromClaude, Tally, write};
+
+use super::Relay;
+
+#[derive(Debug, Default)]
+pub(super) struct Withheld {
+    /// The lines, as the client would get them.
+    lines: Vec<Vec<u8>>,
+    stage: Stage,
+    /// The client's messages that the limit has cancelled.
+    cancelled: Vec<String>,
+    tally: Tally,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Stage {
+    /// No turn has ended at a limit, though a request may have been turned away.
+    #[default]
+    Clear,
+    Ended,
+    /// The next Claude has been told to carry on, and the model has not answered.
+    Retrying,
+    /// That has failed for another reason, so the lines are still those of the limit.
+    Refused,
+}
+
+impl Withheld {
+    pub(super) fn is_retrying(&self) -> bool {
+        self.stage == Stage::Retrying
+    }
+
+    /// Keeps a sign of a limit. It takes the place of the limit that another Claude met.
+    pub(super) fn keep_sign(&mut self, line: Vec<u8>) {
+        if self.is_retrying() {
+            *self = Self::default();
+        }
+        self.keep(line);
+    }
+
+    pub(super) fn keep(&mut self, line: Vec<u8>) {
+        if self.stage != Stage::Refused {
+            self.lines.push(line);
+        }
+    }
+
+    pub(super) fn keep_result(&mut self, result: Vec<u8>) {
+        let counted = result.clone();
+        self.keep_sign(result);
+        self.tally.count(&counted);
+        self.stage = Stage::Ended;
+    }
+
+    pub(super) fn keep_cancellation(&mut self, id: String, line: Vec<u8>) {
+        if !self.cancelled.contains(&id) {
+            self.cancelled.push(id);
+        }
+        self.keep(line);
+    }
+
+    pub(super) fn refuse(&mut self) {
+        self.stage = Stage::Refused;
+    }
+}
+
+impl Relay {
+    /// Whether the client is waiting for a turn that has in truth ended.
+    pub(crate) fn is_withholding(&self) -> bool {
+        matches!(self.withheld.stage, Stage::Ended | Stage::Refused)
+    }
+
+    /// How many times the model has answered in that turn.
+    pub(crate) fn withheld_turns(&self) -> u64 {
+        self.withheld.tally.turns()
+    }
+
+    /// Has the Claude that has just come up go on with that turn, if there is one.
+    pub(crate) fn carry_on(&mut self, prompt: Option<&str>) {
+        if self.is_withholding() {
+            let id = self.alias(self.withheld.cancelled.clone());
+            self.to_claude.extend(write::carry_on(&id, prompt));
+            self.exchange.messages.insert(id, false);
+            (self.tally, self.withheld.stage) =
+                (Some(self.withheld.tally.clone()), Stage::Retrying);
+        }
+    }
+
+    /// Gives the client all that was withheld.
+    pub(crate) fn give_up(&mut self) {
+        for line in std::mem::take(&mut self.withheld).lines {
+            if let FromClaude::Result(_) = FromClaude::read(&line) {
+                self.show_result(line);
+                self.seen.ends_in_failure = true;
+            } else {
+                self.to_client.extend(line);
+            }
+        }
+    }
+
+    /// The turn is going on. On the next Claude that means that the limit never was, and on the
+    /// same one that what was withheld comes first.
+    pub(super) fn go_on(&mut self) {
+        if self.withheld.is_retrying() {
+            self.withheld = Withheld::default()
+        } else {
+            self.give_up()
+        }
+    }
+}

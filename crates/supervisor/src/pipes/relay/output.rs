@@ -1,0 +1,194 @@
+//! What the client gets of Claude's lines.
+
+use std::borrow::Cow;
+
+use switch_claude::stream::{self, FromClaude, Outcome, Stage, write};
+use switch_claude::transcript::{Limit, LimitKind};
+use switch_machine::Tasks;
+
+use super::{Ending, Event, Phase, Relay};
+
+impl Relay {
+    /// Takes in a line of Claude's. A limit is withheld only if the conversation `may_move`.
+    pub(crate) fn hear_claude(&mut self, line: &[u8], may_move: bool) {
+        let frame = FromClaude::read(line);
+        match &frame {
+            FromClaude::Request { id } => drop(self.exchange.claudes_requests.insert(id.clone())),
+            FromClaude::Cancel { id } => drop(self.exchange.claudes_requests.remove(id)),
+            FromClaude::Response { id, error } if self.exchange.clients_requests.remove(id) => {
+                self.setup.on_answer(id, error.is_none());
+            }
+            _ => {
+                return match self.phase {
+                    Phase::Running => self.on_frame(frame, line, may_move),
+                    Phase::Leaving => self.on_last_words(&frame, line),
+                    Phase::Arriving(_) => self.on_first_words(frame),
+                };
+            }
+        }
+        self.to_client.extend(line);
+    }
+
+    /// The client still hears what becomes of its background tasks.
+    fn on_last_words(&mut self, frame: &FromClaude, line: &[u8]) {
+        if let FromClaude::Tasks { .. } | FromClaude::Other = frame {
+            self.to_client.extend(line);
+        }
+    }
+
+    fn on_first_words(&mut self, frame: FromClaude) {
+        let (Phase::Arriving(replays), FromClaude::Response { id, error }) =
+            (&mut self.phase, frame)
+        else {
+            return;
+        };
+        let Some(answered) = replays.pop_front_if(|replay| replay.id == id) else { return };
+        match (error.filter(|_| answered.is_needed), replays.front()) {
+            (Some(error), _) => self.events.push(Event::Unfit(error)),
+            (None, Some(next)) => self.to_claude.extend(&next.line),
+            (None, None) => {
+                self.phase = Phase::Running;
+                self.events.push(Event::Up);
+            }
+        }
+    }
+
+    fn on_frame(&mut self, frame: FromClaude, line: &[u8], may_move: bool) {
+        // The client has had the beginning of a turn that is carried on.
+        let is_repeated = self.withheld.is_retrying();
+        let line = match frame {
+            FromClaude::Lifecycle { id, stage } => return self.on_lifecycle(id, stage, line),
+            FromClaude::Echo { id } if self.stands_for(&id).is_some_and(|it| !it.is_empty()) => {
+                return;
+            }
+            _ => self.with_clients_ids(line),
+        };
+        match frame {
+            FromClaude::Echo { .. } if is_repeated => return,
+            FromClaude::Init { session, model, mode } => {
+                mode.into_iter().for_each(|mode| self.setup.on_mode(mode));
+                model.into_iter().for_each(|model| self.setup.on_model(model));
+                self.on_session(session);
+                (self.exchange.in_turn, self.exchange.has_answered) = (true, false);
+                if is_repeated || self.is_withholding() {
+                    return;
+                }
+            }
+            FromClaude::Mode(mode) => self.setup.on_mode(mode),
+            FromClaude::State { is_idle } => {
+                self.seen.reports_state = true;
+                if is_idle && self.is_withholding() {
+                    return self.withheld.keep(line.into_owned());
+                }
+            }
+            FromClaude::Tasks { subagents, commands } => {
+                self.exchange.tasks = Tasks { subagents, commands };
+                self.events.push(Event::Tasks(self.exchange.tasks));
+            }
+            FromClaude::Progress => {
+                self.exchange.has_answered = true;
+                self.go_on();
+            }
+            FromClaude::Figures(figures) => {
+                self.events.push(Event::Figures(figures));
+                if figures.is_rejected && may_move {
+                    return self.withheld.keep_sign(line.into_owned());
+                }
+            }
+            FromClaude::Failure(Some(limit)) => {
+                self.exchange.limit = Some(limit);
+                if may_move {
+                    return self.withheld.keep_sign(line.into_owned());
+                }
+            }
+            FromClaude::Failure(None) if is_repeated => return,
+            FromClaude::Result(outcome) => return self.on_result(outcome, &line, may_move),
+            _ => {}
+        }
+        self.to_client.extend(&*line);
+    }
+
+    fn on_session(&mut self, session: String) {
+        if !session.is_empty() && self.session() != Some(&session) {
+            self.events.push(Event::Session(session.clone()));
+            self.session = Some(session);
+        }
+    }
+
+    fn on_result(&mut self, outcome: Outcome, line: &[u8], may_move: bool) {
+        let line = match self.tally.take() {
+            Some(tally) => tally.added_to(line),
+            None => line.to_vec(),
+        };
+        let exchange = &mut self.exchange;
+        (exchange.in_turn, exchange.has_ended_a_turn) = (false, true);
+        self.ending = match exchange.limit.take() {
+            limit if outcome.is_limit => Ending::AtLimit(
+                limit.unwrap_or(Limit { kind: LimitKind::FiveHour, resets_at: None }),
+            ),
+            _ if outcome.error.is_some() && !exchange.has_answered => Ending::Unanswered,
+            _ => Ending::Normally,
+        };
+        match (&self.ending, &outcome.error) {
+            (Ending::AtLimit(_), _) if may_move => self.withheld.keep_result(line),
+            (Ending::Unanswered, Some(error)) if self.withheld.is_retrying() => {
+                self.withheld.refuse();
+                self.events.push(Event::Complaint(error.clone()));
+            }
+            _ => {
+                self.go_on();
+                self.show_result(line);
+                self.seen.ends_in_failure = false;
+            }
+        }
+        self.on_session(outcome.session.clone());
+        self.events.push(Event::Result(outcome));
+    }
+
+    pub(super) fn show_result(&mut self, mut line: Vec<u8>) {
+        if self.seen.is_renumbered {
+            let (turns, budget) = (self.caps.turns.as_deref(), self.caps.budget.as_deref());
+            line = stream::with_turn_limit(&line, turns, budget);
+            line = stream::with_result_index(&line, self.seen.results);
+        }
+        self.to_client.extend(&line);
+        (self.seen.results, self.seen.last_result) = (self.seen.results + 1, line);
+    }
+
+    fn on_lifecycle(&mut self, id: String, stage: Stage, line: &[u8]) {
+        match stage {
+            Stage::Open => self.exchange.messages.insert(id.clone(), true),
+            Stage::Cancelled | Stage::Done => self.exchange.messages.remove(&id),
+        };
+        let state = if stage == Stage::Cancelled { "cancelled" } else { "completed" };
+        let report = |id: &String| {
+            (id.clone(), write::lifecycle(self.session().unwrap_or_default(), id, state))
+        };
+        let reports = match self.stands_for(&id) {
+            None => vec![(id, line.to_vec())],
+            Some(_) if stage == Stage::Open => Vec::new(),
+            Some(theirs) => theirs.iter().map(report).collect(),
+        };
+        for (id, line) in reports {
+            if stage == Stage::Cancelled && self.is_withholding() {
+                self.withheld.keep_cancellation(id, line);
+            } else {
+                self.to_client.extend(line);
+            }
+        }
+    }
+
+    /// The client's messages that `id` stands for, if it is one of ours.
+    fn stands_for(&self, id: &str) -> Option<&[String]> {
+        self.aliases.iter().find(|(ours, _)| ours == id).map(|(_, theirs)| &theirs[..])
+    }
+
+    fn with_clients_ids<'a>(&self, line: &'a [u8]) -> Cow<'a, [u8]> {
+        self.aliases.iter().fold(line.into(), |line, (ours, theirs)| {
+            match memchr::memmem::find(&line, ours.as_bytes()) {
+                Some(_) => stream::with_messages(&line, ours, theirs).into(),
+                None => line,
+            }
+        })
+    }
+}
