@@ -1,7 +1,7 @@
 //! Nothing that the user typed is lost, or sent without their Enter, in the real Claude Code.
 
 use serde_json::json;
-use switch_testkit::{Home, Screen, eventually, key};
+use switch_testkit::{Gate, Home, Reply, Screen, eventually, key};
 use test_case::test_matrix;
 
 use crate::rig::Route::*;
@@ -37,8 +37,8 @@ fn queue(screen: &Screen, line: &str) {
 fn prompts_that_are_queued_at_the_weekly_limit_are_sent_in_order_or_saved(route: Route) {
     let Some((home, screen)) = talking(route, auto(), "") else { return };
     let _shown = ShowOnPanic(&home, &screen);
-    let gate = switch_testkit::Gate::new();
-    let held = switch_testkit::Reply::text("thinking it over").held_by(&gate);
+    let gate = Gate::new();
+    let held = Reply::text("thinking it over").held_by(&gate);
     home.mock().script(move |request, account| {
         let is_task = request.is_turn() && request.prompt() == Some("the task");
         if request.account == "work" && request.is_turn() && !is_task {
@@ -77,6 +77,33 @@ fn a_prompt_after_a_switch_in_mid_turn_is_not_lost(route: Route) {
         let sent = home.mock().turns().iter().any(|it| it.mentions("then quince"));
         sent || (route == Keys && drafts(&home) == ["then quince"])
     });
+}
+
+#[test]
+fn queued_lines_cross_a_second_switch_before_they_were_sent() {
+    let Some(home) = real(Mod, &["b", "c"]) else { return };
+    home.write(".claude/commands/bake.md", "Bake some $ARGUMENTS");
+    let screen = start(&home, "claude");
+    let _shown = ShowOnPanic(&home, &screen);
+    let gates = [("work", Gate::new()), ("b", Gate::new())];
+    let held = gates.clone();
+    home.mock().script(move |request, _| {
+        let (_, gate) = held.iter().find(|(on, _)| request.is_turn() && *on == request.account)?;
+        Some(Reply::tool("Bash", json!({"command": "echo step"})).held_by(gate))
+    });
+    screen.type_line("the task");
+    for ((from, gate), to) in gates.iter().zip(["b", "c"]) {
+        wait_sent(&home, &screen, from, "the task");
+        wait_session(&home, &screen, "the mod", |it| it["route"] == "mod");
+        screen.type_line(&format!("/switch {to}"));
+        screen.wait_for(&format!("-> {to}, before the next request"));
+        if to == "b" {
+            ["then medlar", "/bake quince"].iter().for_each(|line| queue(&screen, line));
+        }
+        gate.open();
+    }
+    let last = wait_sent(&home, &screen, "c", "Bake some quince");
+    assert_eq!(last.body["messages"].to_string().matches(r#""then medlar"#).count(), 1, "{}", last.body["messages"]);
 }
 
 #[test_matrix([Mod, Keys])]

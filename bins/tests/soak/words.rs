@@ -112,10 +112,14 @@ fn every_typed_word_is_sent_once_through_drafts_queues_and_limits() {
         if way == Way::FromOutside {
             home.switchctl(["switch", to]).ok();
         }
-        gate.inspect(Gate::open);
+        gate.iter().for_each(Gate::open);
         wait_on(&home, &screen, to);
         limit.inspect(|_| reset(&home, from));
 
+        let entered = typist.0.iter().rfind(|word| Some(*word) != draft.as_ref());
+        if let Some(entered) = entered {
+            home.mock().wait_for_request(|it| it.is_turn() && it.status == 200 && it.mentions(entered));
+        }
         if let Some(draft) = &draft {
             screen.wait_for(&format!("❯ {draft}"));
             assert!(

@@ -72,14 +72,23 @@ impl Queue {
     }
 }
 
-/// What the user queued after the first `offset` bytes of a transcript and Claude never sent, in order.
+/// What was queued and never sent.
+#[derive(Debug, Default)]
+pub struct Unsent {
+    /// The lines, in order.
+    pub lines: Vec<String>,
+    /// Some command is not among them, because its text is not known.
+    pub has_gap: bool,
+}
+
+/// What the user queued after the first `offset` bytes of a transcript and Claude never sent.
 pub fn unsent(
     transcript: &Utf8Path,
     offset: u64,
     mut entered: Vec<Entered>,
-) -> io::Result<Vec<String>> {
+) -> io::Result<Unsent> {
     let Some(mut file) = switch_files::if_present(fs_err::File::open(transcript))? else {
-        return Ok(Vec::new());
+        return Ok(Unsent::default());
     };
     file.seek(SeekFrom::Start(offset))?;
     let mut queue = Queue::default();
@@ -92,8 +101,10 @@ pub fn unsent(
             queue.follow(line);
         }
     }
+    let has_gap = queue.waiting.iter().any(String::is_empty);
     let all = queue.taken.into_iter().chain(queue.waiting);
-    Ok(all.filter(|text| !text.is_empty() && !text.starts_with(TASK_NOTIFICATION)).collect())
+    let lines = all.filter(|text| !text.is_empty() && !text.starts_with(TASK_NOTIFICATION));
+    Ok(Unsent { lines: lines.collect(), has_gap })
 }
 
 #[cfg(test)]
@@ -110,7 +121,7 @@ mod tests {
         };
         let file = tempfile::NamedTempFile::new().unwrap();
         fs_err::write(file.path(), steps.iter().map(line).collect::<Vec<_>>().join("\n")).unwrap();
-        unsent(Utf8Path::from_path(file.path()).unwrap(), 0, Vec::new()).unwrap()
+        unsent(Utf8Path::from_path(file.path()).unwrap(), 0, Vec::new()).unwrap().lines
     }
 
     #[test]

@@ -1,5 +1,5 @@
 // Written by switchctl. It tells the launcher what Claude holds, and does what the launcher says.
-// It decides nothing, and without a launcher it registers no hook but the first.
+// It decides nothing, and without a launcher it only passes two events on.
 import type {
   Child,
   EngineInterface as Api,
@@ -26,6 +26,8 @@ const waiting = new Map<number, (answer: Answer | undefined) => void>()
 let box: PromptBox = { text: '', cursor: 0 }
 /** The line that the user last pressed Enter on, until a command or a turn has come of it. */
 let entered = ''
+/** Settles once every prompt that we were given has joined the queue, so that none is overtaken. */
+let entering: Promise<unknown> = Promise.resolve()
 let turnId: string | undefined
 let rows: Row[] = []
 /** The draft that is put aside while the picker is open, which gets no keys over a draft. */
@@ -79,9 +81,13 @@ async function obey($: Api, order: Order): Promise<unknown> {
   switch (order.type) {
     case 'show':
       return $.ui.log(order.text)
-    case 'submit':
-      return $.prompt.submit({ text: order.text, asUser: true })
+    case 'submit': {
+      const queued = entering.then(() => $.prompt.submit({ text: order.text, asUser: true }))
+      entering = queued.catch(() => undefined)
+      return queued
+    }
     case 'run':
+      await entering
       await $.command.run({ command: order.command, args: order.args })
       return tell($, { type: 'ran' })
     case 'save':
@@ -163,6 +169,12 @@ async function putBack($: Api): Promise<void> {
 }
 
 export const register: Register = on => {
+  // A resumed turn starts before the session does.
+  on('turn.start', ($, e, next) => {
+    if (!e.agentId) [turnId, entered] = [e.turnId, '']
+    return next(e)
+  })
+
   on('session.start', async ($, e, next) => {
     guard = (e.isInteractive && (await $.env.get('CLAUDE_SWITCH_GUARD'))) || ''
     if (guard) link = (await $.process.open({ argv: [guard, '--relay'] })).token
@@ -232,10 +244,6 @@ export const register: Register = on => {
       return closed
     })
 
-    on('turn.start', ($, e, next) => {
-      if (!e.agentId) [turnId, entered] = [e.turnId, '']
-      return next(e)
-    })
     on('turn.complete', ($, e, next) => {
       if (!e.agentId) turnId = undefined
       if (!e.agentId && e.isAborted) tell($, { type: 'interrupted' })

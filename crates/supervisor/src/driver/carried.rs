@@ -8,7 +8,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use switch_claude::args::Mode;
 use switch_claude::module::{ToMod, Wakeup};
-use switch_claude::{queue, transcript};
+use switch_claude::queue::{self, Unsent};
+use switch_claude::transcript;
 use switch_machine::{Activity, Move};
 use switch_protocol::Route;
 use switch_registry::Account;
@@ -76,7 +77,11 @@ impl Driver<'_> {
         let entered = std::mem::take(&mut claude.module.contents.entered);
         let unsent =
             planned.resume.as_ref().map(|it| queue::unsent(&it.transcript, offset, entered));
-        let mut queued = unsent.and_then(Result::ok).unwrap_or_default();
+        let Unsent { lines: mut queued, has_gap } = unsent.and_then(Result::ok).unwrap_or_default();
+        if has_gap {
+            let notice = "a command that you had queued was not run; Up brings it back";
+            self.carried.pending_notices.push(notice.to_owned());
+        }
         // A queued prompt runs its hook too.
         queued.retain(|text| !waiting.contains(text) && !text.starts_with("/switch"));
         self.carried.queued.extend(waiting.into_iter().chain(queued));
@@ -156,8 +161,9 @@ impl Driver<'_> {
         if !(is_ready && self.unpack_draft(now)) {
             return self.claude.module.keep_reading(now);
         }
-        let (module, carried) = (&self.claude.module, &mut self.carried);
-        carried.queued.drain(..).for_each(|line| module.send(ToMod::entering(&line)));
+        let (module, carried) = (&mut self.claude.module, &mut self.carried);
+        carried.queued.iter().for_each(|line| module.send(ToMod::entering(line)));
+        module.contents.note_entered(carried.queued.drain(..));
         for agent in carried.agents.drain(..) {
             module.send(ToMod::Resume { agent, text: GO_ON.to_owned() });
         }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use switch_claude::module::{FromMod, KeyMatcher, Session, ToMod, Wakeup, Window};
 use switch_claude::screen;
 use switch_claude::statusline::RateLimits;
-use switch_machine::{AutoStatus, Checkpoint, InputBox, JobId, Observation, RequestId};
+use switch_machine::{Activity, AutoStatus, Checkpoint, InputBox, JobId, Observation, RequestId};
 use switch_protocol::{Call, Link, Route};
 use switch_terminal::Key;
 
@@ -161,6 +161,9 @@ impl Driver<'_> {
         match message {
             FromMod::Input(draft) => {
                 let is_ours = self.is_unpacking() || self.claude.module.contents.shows(&draft);
+                if draft.text.is_empty() && self.claude.activity() == Activity::Busy {
+                    self.claude.module.contents.note_emptied();
+                }
                 self.claude.module.contents.set(draft);
                 // With a PTY the keys themselves say when the user acts.
                 if !self.has_pty() && !is_ours {

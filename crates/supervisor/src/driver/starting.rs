@@ -5,7 +5,7 @@ use std::process::Command;
 use camino::Utf8Path;
 use jiff::Timestamp;
 use switch_claude::hook::{Answer, Arrival};
-use switch_claude::{module, screen, transcript};
+use switch_claude::{args, module, screen, transcript};
 use switch_logins::login::SignedIn;
 use switch_machine::{Caveat, GoOn, Move, Observation, Resume, Start, target};
 use switch_protocol::Reply;
@@ -84,7 +84,7 @@ impl Driver<'_> {
             .map_err(switch_claude::Error::from)?;
         if let Some(Resume { id, transcript }) = &start.planned.resume {
             let by_id = transcript::is_in_history(transcript, &context.dir(&account));
-            command.args(["--resume", if by_id { id } else { transcript.as_str() }]);
+            command.args([args::RESUME, if by_id { id } else { transcript.as_str() }]);
             // Before Claude is up, or its first prompt could be held as another pool's.
             let _ = context.state.record_conversation(id, &account.id);
         } else {

@@ -31,7 +31,7 @@ pub(in crate::driver) struct BoxContents {
     unmatched: Vec<String>,
     /// By the number of their chips.
     pastes: HashMap<u32, String>,
-    /// The last commands that have left the box.
+    /// The last lines that were entered and that the transcript may not spell out.
     pub(in crate::driver) entered: Vec<Entered>,
 }
 
@@ -82,16 +82,24 @@ impl BoxContents {
         self.unmatched.drain(..self.unmatched.len().saturating_sub(MOST_UNMATCHED));
     }
 
+    /// These lines are about to join Claude's queue, in this order.
+    pub(in crate::driver) fn note_entered(&mut self, lines: impl IntoIterator<Item = String>) {
+        let at = Timestamp::now();
+        self.entered.drain(..self.entered.len().saturating_sub(MOST_ENTERED));
+        self.entered.extend(lines.into_iter().map(|text| Entered { at, text }));
+    }
+
+    /// The box has been emptied in a turn. If it held a command, that may be queued now.
+    pub(super) fn note_emptied(&mut self) {
+        let text = self.draft.replacing(|chip| self.paste(chip).map(str::to_owned)).text;
+        self.note_entered(Some(text).filter(|text| text.starts_with('/')));
+    }
+
     pub(super) fn toggle_stash(&mut self) {
         self.stash = Some(self.draft.clone()).filter(|draft| !draft.text.is_empty());
     }
 
     pub(super) fn set(&mut self, draft: Draft) {
-        if draft.text.is_empty() && self.draft.text.starts_with('/') {
-            let text = self.draft.replacing(|chip| self.paste(chip).map(str::to_owned)).text;
-            self.entered.drain(..self.entered.len().saturating_sub(MOST_ENTERED));
-            self.entered.push(Entered { at: Timestamp::now(), text });
-        }
         // Claude has put it back.
         self.stash.take_if(|stash| stash.text == draft.text && self.draft.text.is_empty());
         for chip in draft.chips().collect::<Vec<_>>().into_iter().rev() {
