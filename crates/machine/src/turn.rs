@@ -60,14 +60,21 @@ impl Turn {
         self.0 = State::None;
     }
 
+    /// When there was last a sign of the turn, if one is running.
+    pub(crate) fn last_heard(self) -> Option<Duration> {
+        match self.0 {
+            State::None => None,
+            State::Expected { heard } | State::Attended { heard } | State::Running { heard } => {
+                Some(heard)
+            }
+        }
+    }
+
     /// Whether Claude is back at its prompt although the turn's end was never reported.
     pub(crate) fn has_vanished(self, step: &Step<'_>) -> bool {
-        let due = match self.0 {
-            State::None => return false,
-            State::Expected { heard } => heard + SLOW_TO_RESUME,
-            State::Attended { heard } | State::Running { heard } => heard + SLOW_TO_SAY_BUSY,
-        };
-        matches!(step.activity, Activity::Idle | Activity::RunningCommand) && step.now >= due
+        let wait = if self.is_only_expected() { SLOW_TO_RESUME } else { SLOW_TO_SAY_BUSY };
+        matches!(step.activity, Activity::Idle | Activity::RunningCommand)
+            && self.last_heard().is_some_and(|heard| step.now >= heard + wait)
     }
 }
 
