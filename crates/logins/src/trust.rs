@@ -1,9 +1,8 @@
 //! Copying the user's answers about a folder between accounts that share.
 
 use camino::Utf8Path;
-use switch_claude::layout;
 use switch_claude::state_file::{Answer, Copies, Kind, StateFile};
-use switch_claude::{Error, project};
+use switch_claude::{Error, layout, project};
 use switch_registry::{Account, Basis};
 
 /// Gives `target` the answers that `source` has about `cwd`, and switches off there what is off on

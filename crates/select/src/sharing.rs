@@ -8,10 +8,9 @@ mod stamp;
 use camino::{Utf8Path, Utf8PathBuf};
 pub use paths::Start;
 use switch_claude::fingerprint::Fingerprint;
-use switch_claude::layout;
 use switch_claude::settings::{DEFAULT_RETENTION, RETENTION, Settings};
 use switch_claude::state_file::StateFile;
-use switch_claude::{project, transcript};
+use switch_claude::{layout, project, transcript};
 use switch_registry::{Account, Basis, Login, Pool, Registry, ShareLevel, StateDir};
 
 /// The folder in a config dir that holds its memory while that stays apart, a folder per project.
