@@ -105,7 +105,7 @@ impl<'a> Shares<'a> {
 
     /// Whether `account` needs a longer [`RETENTION`], and its settings can be given one.
     pub fn can_raise_retention(self, account: &'a Account) -> bool {
-        let path = self.dir(account).join("settings.json");
+        let path = self.dir(account).join(layout::SETTINGS);
         self.retention(account).is_some()
             && switch_files::is_writable(&path)
             && Settings::read(&path).is_ok()
