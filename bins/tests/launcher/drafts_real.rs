@@ -30,7 +30,8 @@ fn type_draft(screen: &Screen, text: &str) {
 
 fn queue(screen: &Screen, line: &str) {
     screen.type_line(line);
-    screen.wait_for("queued");
+    // The box shows this only while it is empty.
+    screen.wait_for("❯ Press up to edit queued");
 }
 
 #[test_matrix([Mod, Keys, NoPty])]
@@ -103,7 +104,7 @@ fn queued_lines_cross_a_second_switch_before_they_were_sent() {
         gate.open();
     }
     let last = wait_sent(&home, &screen, "c", "Bake some quince");
-    assert_eq!(last.body["messages"].to_string().matches(r#""then medlar"#).count(), 1, "{}", last.body["messages"]);
+    assert_eq!(last.body["messages"].to_string().matches("heard: then medlar").count(), 1);
 }
 
 #[test_matrix([Mod, Keys])]

@@ -50,6 +50,8 @@ pub const SLASH: &str = "--slash";
 pub enum FromMod {
     /// The input box has changed.
     Input(Draft),
+    /// The user has entered this command in a turn, so it may be queued.
+    Command(Draft),
     /// The user has pressed the key that puts the draft aside, or brings it back.
     Stash,
     /// The user has interrupted the turn.

@@ -2,7 +2,7 @@
 //! for each change to the queue.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 use camino::Utf8Path;
 use jiff::{SignedDuration, Timestamp};
@@ -23,7 +23,7 @@ struct Line {
     timestamp: Option<Timestamp>,
 }
 
-/// A command that left the input box at about this time. While a mod is loaded, the line that
+/// A line that was entered at about this time. While a mod is loaded, the line that
 /// queues a command does not say which.
 #[derive(Clone, Debug)]
 pub struct Entered {
@@ -72,6 +72,14 @@ impl Queue {
     }
 }
 
+/// Whether a line has joined the queue after the first `offset` bytes of a transcript.
+pub fn was_joined(transcript: &Utf8Path, offset: u64) -> io::Result<bool> {
+    let (mut file, mut rest) = (fs_err::File::open(transcript)?, Vec::new());
+    file.seek(SeekFrom::Start(offset))?;
+    file.read_to_end(&mut rest)?;
+    Ok(memchr::memmem::find(&rest, br#""operation":"enqueue""#).is_some())
+}
+
 /// What was queued and never sent.
 #[derive(Debug, Default)]
 pub struct Unsent {
@@ -82,11 +90,7 @@ pub struct Unsent {
 }
 
 /// What the user queued after the first `offset` bytes of a transcript and Claude never sent.
-pub fn unsent(
-    transcript: &Utf8Path,
-    offset: u64,
-    mut entered: Vec<Entered>,
-) -> io::Result<Unsent> {
+pub fn unsent(transcript: &Utf8Path, offset: u64, mut entered: Vec<Entered>) -> io::Result<Unsent> {
     let Some(mut file) = switch_files::if_present(fs_err::File::open(transcript))? else {
         return Ok(Unsent::default());
     };

@@ -15,7 +15,7 @@ export type Question =
 
 export type FromMod =
   | (Question & { id: number })
-  | ({ type: 'input' } & PromptBox)
+  | ({ type: 'input' | 'command' } & PromptBox)
   | { type: 'stash' | 'interrupted' | 'rewound' | 'limit_menu' | 'ran' }
   | { type: 'wakeup'; wakeup: Wakeup | null }
   | { type: 'left'; id: number }

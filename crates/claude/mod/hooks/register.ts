@@ -26,8 +26,6 @@ const waiting = new Map<number, (answer: Answer | undefined) => void>()
 let box: PromptBox = { text: '', cursor: 0 }
 /** The line that the user last pressed Enter on, until a command or a turn has come of it. */
 let entered = ''
-/** Settles once every prompt that we were given has joined the queue, so that none is overtaken. */
-let entering: Promise<unknown> = Promise.resolve()
 let turnId: string | undefined
 let rows: Row[] = []
 /** The draft that is put aside while the picker is open, which gets no keys over a draft. */
@@ -81,13 +79,9 @@ async function obey($: Api, order: Order): Promise<unknown> {
   switch (order.type) {
     case 'show':
       return $.ui.log(order.text)
-    case 'submit': {
-      const queued = entering.then(() => $.prompt.submit({ text: order.text, asUser: true }))
-      entering = queued.catch(() => undefined)
-      return queued
-    }
+    case 'submit':
+      return $.prompt.submit({ text: order.text, asUser: true })
     case 'run':
-      await entering
       await $.command.run({ command: order.command, args: order.args })
       return tell($, { type: 'ran' })
     case 'save':
@@ -201,6 +195,7 @@ export const register: Register = on => {
     on('ui.key', { component: 'Prompt', key: 'return' }, ($, e, next) => {
       entered = box.text
       const words = /^\/switch(\s.*|)$/s.exec(entered)?.[1]
+      if (turnId && words === undefined && entered.startsWith('/')) tell($, { type: 'command', ...box })
       if (!link || !turnId || words === undefined) return next(e)
       void $.prompt.fill({ text: '' }).then(() => slash($, words))
       return {}

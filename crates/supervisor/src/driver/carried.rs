@@ -10,7 +10,7 @@ use switch_claude::args::Mode;
 use switch_claude::module::{ToMod, Wakeup};
 use switch_claude::queue::{self, Unsent};
 use switch_claude::transcript;
-use switch_machine::{Activity, Move};
+use switch_machine::{Activity, Move, Resume};
 use switch_protocol::Route;
 use switch_registry::Account;
 use switch_terminal::Key;
@@ -26,6 +26,9 @@ const GO_ON: &str = "The conversation has moved to another account. Carry on wit
 
 /// How long Claude has to show the chips of what we pasted.
 const CHIPS_FOLLOW: Duration = Duration::from_secs(5);
+
+/// How long Claude has to queue a line.
+const LINE_JOINS: Duration = Duration::from_secs(2);
 
 /// How many saved drafts are kept.
 const KEPT: usize = 100;
@@ -158,16 +161,34 @@ impl Driver<'_> {
         }
         // Claude takes no draft under a dialog, nor before it has drawn its prompt.
         let is_ready = !matches!(self.claude.activity(), Activity::Starting | Activity::Asking);
-        if !(is_ready && self.unpack_draft(now)) {
+        if !(is_ready && self.unpack_draft(now) && self.unpack_queue(now)) {
             return self.claude.module.keep_reading(now);
         }
-        let (module, carried) = (&mut self.claude.module, &mut self.carried);
-        carried.queued.iter().for_each(|line| module.send(ToMod::entering(line)));
-        module.contents.note_entered(carried.queued.drain(..));
+        let (module, carried) = (&self.claude.module, &mut self.carried);
         for agent in carried.agents.drain(..) {
             module.send(ToMod::Resume { agent, text: GO_ON.to_owned() });
         }
         carried.wakeup.take().into_iter().for_each(|wakeup| module.send(ToMod::Wake(wakeup)));
+    }
+
+    /// Gives Claude the next queued line. Returns true once it has them all.
+    ///
+    /// A command would overtake a prompt, so each waits until the one before shows in the transcript.
+    fn unpack_queue(&mut self, now: Duration) -> bool {
+        let (claude, queued) = (&mut self.claude, &mut self.carried.queued);
+        let is_joining = claude.module.last_line.is_some_and(|(offset, due)| {
+            let has_joined =
+                |it: &Resume| queue::was_joined(&it.transcript, offset).unwrap_or(false);
+            now < due && !claude.conversation.current().is_some_and(has_joined)
+        });
+        if !queued.is_empty() && !is_joining {
+            let line = queued.remove(0);
+            claude.module.last_line =
+                Some((claude.conversation.size().unwrap_or_default(), now + LINE_JOINS));
+            claude.module.send(ToMod::entering(&line));
+            claude.module.contents.note_entered(line);
+        }
+        queued.is_empty()
     }
 
     /// Takes the next step of putting the draft back. Returns true once that is done.

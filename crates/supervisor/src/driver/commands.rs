@@ -128,7 +128,7 @@ impl Driver<'_> {
         if !self.has_pty() && self.claude.module.is_linked() {
             let ids = tasks.iter().filter(|it| !it.is_subagent()).map(|it| it.id.clone());
             // That command joins the queue too, and is nothing to carry.
-            self.claude.module.contents.note_entered([String::new()]);
+            self.claude.module.contents.note_entered(String::new());
             self.claude.module.send(ToMod::Exit { tasks: ids.collect() });
             self.claude.module.deadline = Some(self.now() + EXIT_FOLLOWS);
         } else {

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use switch_claude::module::{FromMod, KeyMatcher, Session, ToMod, Wakeup, Window};
 use switch_claude::screen;
 use switch_claude::statusline::RateLimits;
-use switch_machine::{Activity, AutoStatus, Checkpoint, InputBox, JobId, Observation, RequestId};
+use switch_machine::{AutoStatus, Checkpoint, InputBox, JobId, Observation, RequestId};
 use switch_protocol::{Call, Link, Route};
 use switch_terminal::Key;
 
@@ -37,6 +37,8 @@ pub(super) struct Module {
     pub(super) is_unsaved: bool,
     /// When the host gives up waiting for something of the mod's.
     pub(super) deadline: Option<Duration>,
+    /// For the last carried line: how long the transcript was before, and when it should be in it.
+    pub(super) last_line: Option<(u64, Duration)>,
     /// When to ask what the box holds again, while Claude may be too young to say by itself.
     read_at: Option<Duration>,
 }
@@ -161,15 +163,13 @@ impl Driver<'_> {
         match message {
             FromMod::Input(draft) => {
                 let is_ours = self.is_unpacking() || self.claude.module.contents.shows(&draft);
-                if draft.text.is_empty() && self.claude.activity() == Activity::Busy {
-                    self.claude.module.contents.note_emptied();
-                }
                 self.claude.module.contents.set(draft);
                 // With a PTY the keys themselves say when the user acts.
                 if !self.has_pty() && !is_ours {
                     self.observe(Observation::UserActed { at: self.now() });
                 }
             }
+            FromMod::Command(line) => module.contents.note_command(&line),
             FromMod::Stash => module.contents.toggle_stash(),
             FromMod::Interrupted => {
                 self.claude.conversation.note_end();

@@ -82,17 +82,14 @@ impl BoxContents {
         self.unmatched.drain(..self.unmatched.len().saturating_sub(MOST_UNMATCHED));
     }
 
-    /// These lines are about to join Claude's queue, in this order.
-    pub(in crate::driver) fn note_entered(&mut self, lines: impl IntoIterator<Item = String>) {
-        let at = Timestamp::now();
+    /// This line is about to join Claude's queue.
+    pub(in crate::driver) fn note_entered(&mut self, text: String) {
         self.entered.drain(..self.entered.len().saturating_sub(MOST_ENTERED));
-        self.entered.extend(lines.into_iter().map(|text| Entered { at, text }));
+        self.entered.push(Entered { at: Timestamp::now(), text });
     }
 
-    /// The box has been emptied in a turn. If it held a command, that may be queued now.
-    pub(super) fn note_emptied(&mut self) {
-        let text = self.draft.replacing(|chip| self.paste(chip).map(str::to_owned)).text;
-        self.note_entered(Some(text).filter(|text| text.starts_with('/')));
+    pub(super) fn note_command(&mut self, line: &Draft) {
+        self.note_entered(line.replacing(|chip| self.paste(chip).map(str::to_owned)).text);
     }
 
     pub(super) fn toggle_stash(&mut self) {
