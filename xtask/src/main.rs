@@ -3,6 +3,7 @@
 #![expect(clippy::print_stdout, clippy::print_stderr, reason = "a command-line tool")]
 
 mod bench;
+mod contract;
 mod cross;
 mod demo;
 mod dist;
@@ -39,6 +40,12 @@ const TASKS: &[Task] = &[
         args: "[CARGO TEST ARGS]",
         about: "Fetch the pinned Claude Code and run every test",
         run: test::run,
+    },
+    Task {
+        name: "contract",
+        args: "VERSION [FILTER]...",
+        about: "Say which of our assumptions that Claude Code breaks",
+        run: contract::run,
     },
     Task {
         name: "soak",

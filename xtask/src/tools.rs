@@ -8,6 +8,8 @@ use anyhow::{Context, Result, ensure};
 
 use crate::workspace::{Run, installed, root};
 
+pub(crate) const CLAUDE_PACKAGE: &str = "@anthropic-ai/claude-code";
+
 pub(crate) fn dir() -> PathBuf {
     root().join(env::var_os("SWITCHCTL_TOOLS").unwrap_or_else(|| "target/tools".into()))
 }
@@ -15,8 +17,12 @@ pub(crate) fn dir() -> PathBuf {
 /// Fetches the pinned Claude Code, unless it is there.
 pub(crate) fn fetch_claude() -> Result<()> {
     let version = fs_err::read_to_string(root().join("crates/testkit/claude-version"))?;
-    let version = version.trim();
-    let package = format!("@anthropic-ai/claude-code@{version}");
+    fetch_claude_version(version.trim())
+}
+
+/// Fetches this version of Claude Code, unless it is there.
+pub(crate) fn fetch_claude_version(version: &str) -> Result<()> {
+    let package = format!("{CLAUDE_PACKAGE}@{version}");
     fetch_from_npm(&package, &format!("claude-{version}"), "claude").map(drop)
 }
 

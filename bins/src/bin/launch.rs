@@ -2,7 +2,7 @@
 
 use std::io::{Write, stderr};
 
-use switch_supervisor::Launch;
+use switch_supervisor::{Launch, own_env};
 
 fn say(text: &str) {
     // The terminal may be gone.
@@ -11,7 +11,8 @@ fn say(text: &str) {
 
 fn main() {
     let outcome = Launch::from_command_line(std::env::args_os())
-        .and_then(|launch| launch.run(&std::env::vars_os().collect(), say));
+        .inspect(Launch::take_claudes_name)
+        .and_then(|launch| launch.run(&own_env(), say));
     // `ExitCode` has eight bits, and Claude's code on Windows has more.
     std::process::exit(outcome.unwrap_or_else(|error| {
         say(&switch_types::describe(&error));

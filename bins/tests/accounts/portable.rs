@@ -19,7 +19,7 @@ fn an_account_is_signed_in_renamed_bound_used_and_deleted() {
     assert_eq!(home.login("b"), Some(Login::new("sam")));
 
     run("rename b c");
-    let shim = if cfg!(windows) { ".cmd" } else { "" };
+    let shim = if cfg!(windows) { ".exe" } else { "" };
     let has_command = |name| home.exists(format!(".claude-switch/bin/claude-{name}{shim}"));
     assert!(has_command("c") && !has_command("b"));
     run("bind c");

@@ -60,12 +60,19 @@ fn tabs_in(home: &Home, shell: &Path) {
 fn bash() {
     let Some(bash) = tool("bash") else { return };
     let home = home();
-    // The bash of macOS loads completions at one Tab and answers the next.
     profile(&home, "bash", ".bashrc", "PS1='ready> '\nset -u\n");
-    if cfg!(target_os = "macos") {
-        home.write(".bashrc", home.read(".bashrc") + "_switchctl_load\n");
-    }
     tabs_in(&home, &bash);
+}
+
+/// bash 3.2 calls a function once for each Tab, and does not split a word at `=`.
+#[test]
+fn the_first_tab_is_answered_when_it_is_asked_as_the_bash_of_macos_asks() {
+    let Some(bash) = tool("bash") else { return };
+    let home = home();
+    profile(&home, "bash", ".bashrc", "");
+    let tab = r#"COMP_WORDS=(switchctl add new --from=w) COMP_CWORD=3
+        _switchctl_load; echo "${COMPREPLY[@]}""#;
+    assert_eq!(home.command(bash).args(["-ic", tab]).run().ok().stdout, "work\n");
 }
 
 #[test]

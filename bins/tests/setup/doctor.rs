@@ -385,7 +385,9 @@ fn the_real_claude_passes() {
     home.sign_in(".claude", "work");
     setup(&home, &[]).ok();
     home.prepend_path(".claude-switch/bin");
-    assert_well(doctor(&home));
+    let version = switch_claude::Version::parse(&switch_testkit::real_version()).unwrap();
+    let summary = if version.is_tested() { "Nothing is wrong." } else { "0 problems, 1 warning." };
+    doctor(&home).ok().says(summary);
     home.sign_out(".claude");
     doctor(&home).ok().says("`main` is signed out");
 }

@@ -13,7 +13,10 @@ fn the_plan_is_a_diff_and_a_list_of_paths() {
     home.write(".bashrc", "umask 022\nexport GH=ghp_secret\n");
     home.write(SETTINGS, "{\n  \"env\": {\"A\": \"secret\"}\n}\n");
     let before = home.tree();
-    insta::assert_snapshot!(home.switchctl(["setup", "--dry-run", "--profile", "bash=~/.bashrc"]));
+    let plan = home.switchctl(["setup", "--dry-run", "--profile", "bash=~/.bashrc"]).to_string();
+    let (named, rest): (Vec<_>, Vec<_>) = plan.lines().partition(|it| it.contains("libexec/named"));
+    assert_eq!(named.is_empty(), !cfg!(target_os = "macos"));
+    insta::assert_snapshot!(rest.join("\n"));
     home.assert_unchanged(&before);
 }
 

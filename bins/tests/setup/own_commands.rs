@@ -221,9 +221,8 @@ fn a_script_that_comes_after_setup_still_runs_and_doctor_names_it() {
         format!("CLAUDE_CONFIG_DIR=~/.claude-work exec {} \"$@\" --name own", home.claude_path());
     home.script("bin/claude", &call);
     assert_own_runs(&home, "bash", "claude");
-    home.switchctl(["doctor"]).exits(1).says("every account starts through [HOME]/bin/claude");
-    setup(&home, &[]).ok();
     assert_eq!(report(&home, "bash", "-ic", "claude-main -p hi").unwrap()["account"], "main");
+    home.switchctl(["doctor"]).exits(1).says("plain `claude` starts through [HOME]/bin/claude");
 }
 
 #[test]

@@ -61,3 +61,19 @@ fn a_profile_of_the_wrong_kind_is_refused() {
     assert_refused(&home, &["--profile", "cmd=~/file"], "--profile cmd=DIR");
     setup(&home, &["--profile", "fsih=~/file"]).exits(2).says("did you mean `fish`?");
 }
+
+/// Windows PowerShell is stood in for by a script, so this checks our half alone.
+#[test]
+fn a_powershell_that_may_load_no_profile_is_given_none() {
+    let mut home = home!();
+    let answer =
+        r#"case "$*" in *PROFILE*) echo ~/Documents/profile.ps1 ;; *) cat ~/policy ;; esac"#;
+    home.script("bin/powershell", answer);
+    home.prepend_path("bin");
+    home.write("policy", "Restricted\n");
+    setup(&home, &[]).ok().says("powershell has the Restricted policy, so it loads no profile");
+    assert!(!home.exists("Documents"));
+    home.write("policy", "RemoteSigned\n");
+    setup(&home, &[]).ok();
+    assert!(home.read("Documents/profile.ps1").contains("init.ps1"));
+}

@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use switch_testkit::{CLAUDE_VERSION, Gate, Home, Login, Reply, Screen, Signal, home, key, signal};
+use switch_testkit::{Gate, Home, Login, Reply, Screen, Signal, home, key, real_version, signal};
 
 fn signed_in() -> Option<Home> {
     let home = home!().with_real_claude()?;
@@ -36,7 +36,7 @@ pub(crate) fn usage(home: &Home) -> Value {
 #[test]
 fn it_talks_calls_a_tool_and_hits_a_limit() {
     let Some(home) = signed_in() else { return };
-    home.command("claude").arg("--version").run().ok().says(CLAUDE_VERSION);
+    home.command("claude").arg("--version").run().ok().says(&real_version());
     home.mock().account("work", |account| account.usage.five_hour = Some(91.0));
     let screen = start(&home);
     screen.type_line("@think remember quince");

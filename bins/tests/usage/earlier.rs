@@ -1,6 +1,6 @@
 //! The user's earlier statusline.
 
-use switch_testkit::{Home, eventually, is_running};
+use switch_testkit::{Home, is_running};
 
 use crate::rig::*;
 
@@ -37,10 +37,15 @@ fn one_that_fails_or_floods_costs_only_its_own_part() {
 }
 
 #[test]
-fn one_that_hangs_is_ended_with_its_children() {
-    let home = home_with(&["work"]);
-    assert_eq!(around(&home, "echo so far; sleep 1000 | sleep 1000"), "work 42%  so far");
-    eventually("its processes to end", || home.processes().is_empty());
+fn one_that_fills_its_row_keeps_it_and_ours_is_whole_above_it() {
+    let home = home_with(&["work", "mine"]);
+    for columns in [80, 160] {
+        let command = statusline(&home, "work", &input("a", 1, 93.0, 5.0));
+        let command = command.args(["--with", r#"printf "%$((COLUMNS - 4))s" right"#]);
+        let shown = line(command.env("COLUMNS", columns.to_string()));
+        let ours = "work  session 93% · 2h13m left  week 5% · 4d6h left  → mine";
+        assert_eq!(shown, format!("{ours}\n{:>1$}", "right", columns - 4));
+    }
 }
 
 #[test]

@@ -46,5 +46,5 @@ fn a_utf16_profile_keeps_its_encoding_and_gets_its_bytes_back() {
 
     home.switchctl(["setup", "--uninstall", "--yes", "--profile", &profile(&home)]).ok();
     assert_eq!(fs_err::read(&path).unwrap(), before);
-    assert!(!home.exists(".claude-switch/bin/claude.cmd"));
+    assert!(!home.exists(".claude-switch/bin/claude.exe"));
 }

@@ -9,6 +9,7 @@ mod installation;
 mod links;
 mod logins;
 mod pools;
+mod routes;
 mod settings;
 mod shells;
 mod state;
@@ -22,6 +23,8 @@ use switch_plan::{Plan, PlanBuilder, PlanError};
 use switch_registry::StateDir;
 use switch_types::text::printable;
 use switch_types::{Env, Hint};
+
+pub use self::routes::routes;
 
 /// Something that is wrong, and what to do about it. Its texts are safe to print.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -6,6 +6,7 @@ pub use switch_install::programs::is_outdated;
 use switch_install::survey::Survey;
 use switch_install::{commands, entries, profiles, programs};
 use switch_plan::{Plan, PlanBuilder, PlanError};
+use switch_profile::powershell::{ALLOW_PROFILES, blocking_policies};
 use switch_profile::{Profile, Shell};
 use switch_registry::StateDir;
 use switch_types::{AccountName, ConfigDir, Env};
@@ -75,6 +76,7 @@ pub fn plan(state: &StateDir, env: &Env, request: Request) -> Result<Plan, PlanE
     let (profiles, env) = (request.profiles(state, env), env.clone());
     profiles.iter().try_for_each(profiles::check_kind)?;
     let survey = Survey::take(&profiles, &env);
+    let blocked = if request.profiles.is_empty() { blocking_policies(&env) } else { Vec::new() };
     Plan::repairing(state, move |builder| {
         import::open_registry(builder)?;
         let known = builder.registry().accounts().len();
@@ -93,6 +95,12 @@ pub fn plan(state: &StateDir, env: &Env, request: Request) -> Result<Plan, PlanE
         installation::install(builder, &request.programs, import::describe(builder, known))?;
         survey.describe(builder);
 
+        for (program, policy) in &blocked {
+            builder.warn(format!(
+                "{program} has the {policy} policy, so it loads no profile; \
+                 run `{ALLOW_PROFILES}` in it, and then setup again"
+            ));
+        }
         if manifest.profiles().is_empty() && !cfg!(windows) {
             builder.warn("no shell profile was found; name yours with `--profile SHELL=PATH`");
         }

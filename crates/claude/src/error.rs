@@ -16,6 +16,8 @@ pub enum Error {
     NotAProgram { setting: &'static str, program: String },
     #[error("the `claude` on PATH is a wrapper that calls switchctl back")]
     Loop,
+    #[error("the only `claude` is {script}, which chooses an account itself")]
+    ChoosesAccount { script: String },
     #[error("`claude {question}` gave no answer within a minute")]
     Timeout { question: &'static str },
     #[error("`claude {question}` gave an answer that we cannot read: {cause}")]
@@ -39,6 +41,10 @@ impl Hint for Error {
             Self::NotOnPath => format!("install Claude Code, or set {variable} to its path"),
             Self::NotAProgram { setting, .. } => format!("correct {setting}, or clear it"),
             Self::Loop => format!("set {variable} to the path of the real Claude Code"),
+            Self::ChoosesAccount { .. } => {
+                r#"run `switchctl config set launcher.command '["/path/to/the/real/claude"]'`"#
+                    .to_owned()
+            }
             Self::Invalid { path, .. } => format!("fix {path}, then try again"),
             Self::Timeout { .. } | Self::Unreadable { .. } | Self::NoUsage { .. } => {
                 "run `switchctl doctor`".to_owned()

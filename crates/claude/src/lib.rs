@@ -31,5 +31,5 @@ mod version;
 
 pub use cause::Cause;
 pub use error::Error;
-pub use program::Claude;
+pub use program::{Claude, Script};
 pub use version::Version;

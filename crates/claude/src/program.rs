@@ -1,29 +1,56 @@
 //! Finding the real `claude`.
 
+mod chain;
+mod script;
+
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use switch_types::{Env, vars};
 
-use crate::Error;
+use self::chain::Chain;
+pub use self::script::Script;
+use crate::{Error, settings};
 
 /// How many of our launchers may stand above one another with no Claude between them.
 const DEEPEST: u32 = 4;
+
+/// Where in the home Claude Code's installers put it. The PATH of cron or a service has none of them.
+const USUAL_DIRS: [&str; 2] = [".local/bin", ".claude/local"];
 
 /// The real Claude Code, and the options that the user always gives it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Claude {
     program: PathBuf,
     usual_args: Vec<OsString>,
+    was_searched_for: bool,
 }
 
 impl Claude {
-    /// `$CLAUDE_SWITCH_CLAUDE`, else the first word of `command` (the `launcher.command` setting),
-    /// else the first `claude` on PATH that is not ours. `shims` is the folder that holds ours.
+    /// The Claude to run on an account of our choice: `$CLAUDE_SWITCH_CLAUDE`, else the first word of
+    /// `command` (the `launcher.command` setting), else the first `claude` that is neither ours nor a
+    /// script that would choose another account. `shims` is the folder that holds ours.
+    ///
+    /// After PATH, it looks where [`Claude::remember`] last saw one, and where the installers put it.
     pub fn find(env: &Env, command: &[String], shims: &Utf8Path) -> Result<Self, Error> {
-        if depth(env) >= DEEPEST {
+        Self::find_among(env, command, shims, |it| !chooses_account(it))
+    }
+
+    /// As [`Claude::find`], for a user who named no account, and whose own script may choose one.
+    pub fn find_plain(env: &Env, command: &[String], shims: &Utf8Path) -> Result<Self, Error> {
+        Self::find_among(env, command, shims, |_| true)
+    }
+
+    fn find_among(
+        env: &Env,
+        command: &[String],
+        shims: &Utf8Path,
+        will_do: impl Fn(&Path) -> bool,
+    ) -> Result<Self, Error> {
+        let chain = Chain::of(env);
+        if chain.depth >= DEEPEST {
             return Err(Error::Loop);
         }
         let named = |setting, program: &OsStr| {
@@ -31,22 +58,54 @@ impl Claude {
                 (Ok(rest), Some(home)) => home.as_std_path().join(rest).into_os_string(),
                 _ => program.to_owned(),
             };
-            search(&program, env, shims).ok_or_else(|| Error::NotAProgram {
+            let found = search(&program, env.get(vars::PATH), shims).next();
+            found.ok_or_else(|| Error::NotAProgram {
                 setting,
                 program: program.display().to_string(),
             })
         };
-        let program = match (env.get(vars::CLAUDE_SWITCH_CLAUDE), command.first()) {
-            (Some(program), _) => named(vars::CLAUDE_SWITCH_CLAUDE, program)?,
-            (None, Some(program)) => named("launcher.command", program.as_ref())?,
-            (None, None) => search("claude".as_ref(), env, shims).ok_or(Error::NotOnPath)?,
+        let searched = || {
+            let all = || candidates(env, shims);
+            let found = all().find(|it| will_do(it) && !chain.has_tried(it));
+            found.or_else(|| all().find(|it| will_do(it))).ok_or_else(|| match all().next() {
+                Some(script) => Error::ChoosesAccount { script: script.display().to_string() },
+                None => Error::NotOnPath,
+            })
         };
-        Ok(Self { program, usual_args: command.iter().skip(1).map(OsString::from).collect() })
+        let (program, was_searched_for) =
+            match (env.get(vars::CLAUDE_SWITCH_CLAUDE), command.first()) {
+                (Some(program), _) => (named(vars::CLAUDE_SWITCH_CLAUDE, program)?, false),
+                (None, Some(program)) => (named("launcher.command", program.as_ref())?, false),
+                (None, None) => (searched()?, true),
+            };
+        // Of two `--settings` Claude takes the last, which is ours, so ours must hold a script's.
+        let scripts = Script::read(&program).and_then(|script| script.settings(env));
+        let scripts = scripts.into_iter().flat_map(|value| [settings::OPTION.to_owned(), value]);
+        let usual_args = scripts.chain(command.iter().skip(1).cloned()).map(Into::into).collect();
+        Ok(Self { program, usual_args, was_searched_for })
+    }
+
+    /// The next `claude`, if this process was started by a wrapper that a launcher took for Claude
+    /// Code. That launcher has chosen the account, and does the supervising.
+    pub fn behind_wrapper(env: &Env, shims: &Utf8Path) -> Option<Self> {
+        let chain = Some(Chain::of(env)).filter(Chain::is_live)?;
+        candidates(env, shims).find(|it| !chain.has_tried(it) && !chooses_account(it)).map(Self::at)
     }
 
     /// The program at `path`, with no searching.
     pub fn at(path: impl Into<PathBuf>) -> Self {
-        Self { program: path.into(), usual_args: Vec::new() }
+        Self { program: path.into(), usual_args: Vec::new(), was_searched_for: false }
+    }
+
+    /// Notes where the search found it, for later runs with a shorter PATH. This may fail unseen.
+    pub fn remember(&self, shims: &Utf8Path) {
+        let (Some(file), Some(dir)) = (last_seen_file(shims), self.program.parent()) else {
+            return;
+        };
+        let dir = dir.as_os_str().as_encoded_bytes();
+        if self.was_searched_for && fs_err::read(&file).ok().as_deref() != Some(dir) {
+            let _ = switch_files::write_cache(&file, dir);
+        }
     }
 
     /// The program's path.
@@ -54,7 +113,8 @@ impl Claude {
         &self.program
     }
 
-    /// The options from `launcher.command`. They belong to conversations, not to subcommands.
+    /// The options from `launcher.command`, after the `--settings` that the program passes if it is a
+    /// script. They belong to conversations, not to subcommands.
     pub fn usual_args(&self) -> &[OsString] {
         &self.usual_args
     }
@@ -63,37 +123,56 @@ impl Claude {
     pub fn command(&self, env: &Env) -> Command {
         let mut command = Command::new(&self.program);
         command.env_clear().envs(env.iter());
-        let (pid, _) = parent_claude(env);
-        command.env(vars::CLAUDE_SWITCH_DEPTH, format!("{pid}:{}", depth(env) + 1));
+        Chain::extend(env, &mut command);
         command
     }
 }
 
-/// The Claude that this runs inside, and the count that the launcher above us left.
-fn parent_claude(env: &Env) -> (&str, &str) {
-    let text = |name| env.text(name).unwrap_or_default();
-    (text(vars::CLAUDE_PID), text(vars::CLAUDE_SWITCH_DEPTH))
+fn is_same(one: &Path, other: &Path) -> bool {
+    same_file::is_same_file(one, other).unwrap_or(false)
 }
 
-/// The count starts again once a real Claude has run, so honest nesting never reaches the limit.
-fn depth(env: &Env) -> u32 {
-    let (pid, mark) = parent_claude(env);
-    let count = mark.split_once(':').filter(|&(then, _)| then == pid);
-    count.and_then(|(_, count)| count.parse().ok()).unwrap_or(0)
+fn chooses_account(program: &Path) -> bool {
+    Script::read(program).is_some_and(|script| script.chooses_account())
 }
 
-fn search(program: &OsStr, env: &Env, shims: &Utf8Path) -> Option<PathBuf> {
-    let same = |one: &Path, other: &Path| same_file::is_same_file(one, other).unwrap_or(false);
-    let ourselves = [std::env::current_exe().unwrap_or_default(), shims.join("claude").into()];
-    let is_ours = |found: &Path| {
-        found.parent().is_some_and(|dir| same(dir, shims.as_std_path()))
-            || ourselves.iter().any(|ours| same(found, ours))
+fn last_seen_file(shims: &Utf8Path) -> Option<Utf8PathBuf> {
+    Some(shims.parent()?.join("claude-dir"))
+}
+
+/// Every `claude` that is not ours, those on PATH first.
+fn candidates(env: &Env, shims: &Utf8Path) -> impl Iterator<Item = PathBuf> {
+    let last_seen = std::iter::once_with(|| fs_err::read_to_string(last_seen_file(shims)?).ok());
+    let usual = USUAL_DIRS.iter().filter_map(|dir| Some(env.home()?.join(dir).into_string()));
+    let elsewhere = last_seen.flatten().chain(usual).filter(|dir| Path::new(dir).is_absolute());
+    let in_dir = |dir: String| search("claude".as_ref(), Some(dir.as_ref()), shims).next();
+    search("claude".as_ref(), env.get(vars::PATH), shims).chain(elsewhere.filter_map(in_dir))
+}
+
+fn search(
+    program: &OsStr,
+    path: Option<&OsStr>,
+    shims: &Utf8Path,
+) -> impl Iterator<Item = PathBuf> {
+    let ourselves = [
+        std::env::current_exe().unwrap_or_default(),
+        shims.join("claude").into(),
+        shims.with_file_name("libexec").join("launch").into(),
+    ];
+    let is_ours = move |found: &Path| {
+        found.parent().is_some_and(|dir| is_same(dir, shims.as_std_path()))
+            || ourselves.iter().any(|ours| is_same(found, ours))
     };
     // npm puts a shell script with no extension beside `claude.cmd`, and Windows cannot run it.
     let can_run = |found: &Path| !cfg!(windows) || found.extension().is_some();
+    let past_shim = |found: PathBuf| {
+        let is_batch = found.extension().is_some_and(|it| it.eq_ignore_ascii_case("cmd"));
+        let behind = || Script::read(&found)?.program_behind_shim(found.parent()?);
+        is_batch.then(behind).flatten().unwrap_or(found)
+    };
     let cwd = std::env::current_dir().unwrap_or_default();
-    let path = env.get(vars::PATH).unwrap_or(".".as_ref());
-    which::which_in_all(program, Some(path), cwd).ok()?.find(|it| can_run(it) && !is_ours(it))
+    let all = which::which_in_all(program, Some(path.unwrap_or(".".as_ref())), cwd);
+    all.into_iter().flatten().filter(move |it| can_run(it) && !is_ours(it)).map(past_shim)
 }
 
 #[cfg(all(test, unix))]
@@ -135,6 +214,6 @@ mod tests {
             nesting = step(&nesting).with(vars::CLAUDE_PID, pid.to_string());
         }
         assert!(matches!(Claude::find(&looping, &[], "shims".into()), Err(Error::Loop)));
-        assert_eq!(depth(&nesting), 0);
+        assert_eq!(Chain::of(&nesting).depth, 0);
     }
 }

@@ -89,6 +89,16 @@ impl Settings {
         merge(&mut self.0, stronger.0);
     }
 
+    /// These, a launcher's, laid over those of a wrapper, whose statusline runs inside `statusline`.
+    #[must_use]
+    pub fn over_wrappers(self, mut theirs: Self, statusline: &Utf8Path, home: &Utf8Path) -> Self {
+        let shown =
+            theirs.get("statusLine").map(|it| statusline_around(statusline, home, Some(it)));
+        theirs.overlay(self);
+        merge(&mut theirs.0, shown.map(|it| json!({"statusLine": it})).unwrap_or_default());
+        theirs
+    }
+
     /// Whether Claude, with these and `args`, goes to `model` by itself: `opusplan` plans with Opus
     /// and works with Sonnet.
     pub fn alternates_with(&self, args: &Args, model: &str) -> bool {
@@ -212,7 +222,7 @@ impl Additions<'_> {
             ours["permissions"] = json!({"allow": rules});
         }
         let shown = passed.get("statusLine").or(loaded.get("statusLine"));
-        let statusline = self.statusline_around(shown);
+        let statusline = statusline_around(self.statusline, self.home, shown);
         merge(&mut ours, passed.0);
         ours["statusLine"] = statusline;
         Settings(ours)
@@ -242,22 +252,21 @@ impl Additions<'_> {
         merge(&mut hooks, json!({"SessionStart": [{"matcher": "clear", "hooks": carriers}]}));
         hooks
     }
+}
 
-    fn statusline_around(&self, shown: Option<&Value>) -> Value {
-        let earlier = shown.and_then(|it| it["command"].as_str()).and_then(|command| {
-            if entries::is_our_statusline(command) {
-                entries::earlier_statusline(command)
-            } else {
-                Some(command.to_owned())
-            }
-        });
-        let mut statusline = json!({"refreshInterval": entries::REFRESH_INTERVAL});
-        merge(&mut statusline, shown.filter(|it| it.is_object()).cloned().unwrap_or_default());
-        statusline["type"] = "command".into();
-        statusline["command"] =
-            entries::statusline_command(self.statusline, self.home, earlier.as_deref()).into();
-        statusline
-    }
+fn statusline_around(binary: &Utf8Path, home: &Utf8Path, shown: Option<&Value>) -> Value {
+    let earlier = shown.and_then(|it| it["command"].as_str()).and_then(|command| {
+        if entries::is_our_statusline(command) {
+            entries::earlier_statusline(command)
+        } else {
+            Some(command.to_owned())
+        }
+    });
+    let mut statusline = json!({"refreshInterval": entries::REFRESH_INTERVAL});
+    merge(&mut statusline, shown.filter(|it| it.is_object()).cloned().unwrap_or_default());
+    statusline["type"] = "command".into();
+    statusline["command"] = entries::statusline_command(binary, home, earlier.as_deref()).into();
+    statusline
 }
 
 fn tool_results_rule(projects: &Utf8Path) -> String {

@@ -89,6 +89,11 @@ impl Edit {
         if let Kind::Content { new, .. } = &self.kind { new.as_deref() } else { None }
     }
 
+    /// The program that is copied, if one is.
+    pub fn source(&self) -> Option<&Utf8Path> {
+        if let Kind::Install { source } = &self.kind { Some(source) } else { None }
+    }
+
     /// Where a rename leads.
     pub fn destination(&self) -> Option<&Utf8Path> {
         if let Kind::Rename { to } = &self.kind { Some(to) } else { None }

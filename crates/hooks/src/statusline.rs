@@ -37,16 +37,18 @@ pub fn run(env: &Env, args: &[String], input: impl Read, mut output: impl Write)
     let _ = input.take(LONGEST_INPUT).read_to_end(&mut json);
     let earlier = earlier_in_args(args).and_then(|command| Earlier::start(env, &command, &json));
     let ours = if earlier::is_above(env) { Vec::new() } else { our_lines(env, &json) };
-    let theirs = earlier.map(Earlier::finish).unwrap_or_default();
+    let theirs = earlier.map(|it| it.finish(earlier::PATIENCE)).unwrap_or_default();
 
     let columns = env.text(vars::COLUMNS).and_then(|columns| columns.parse::<usize>().ok());
+    let room = columns.filter(|&it| it > 0).map(|columns| columns.saturating_sub(MARGINS).max(1));
     let taken = theirs.lines().next().map_or(0, |first| line::width(first) + GAP.len());
-    let room = columns.filter(|&it| it > 0).map(|columns| columns.saturating_sub(MARGINS + taken));
-    // However long the earlier line is, the account's name stays in view.
-    let room = room.map(|room| if taken > 0 { room.max(20) } else { room.max(1) });
-    let mut text = Line::fitting(ours, room).paint(env.get(vars::NO_COLOR).is_none());
+    let beside = room.map(|room| room.saturating_sub(taken));
+    // An earlier line that fills the row keeps it, and ours takes the row above. Neither is cut.
+    let shares_row = ours.last().zip(beside).is_none_or(|(least, room)| least.width() <= room);
+    let (room, gap) = if shares_row { (beside, GAP) } else { (room, "\n") };
+    let mut text = Line::fitting(ours, room).undimmed().paint(env.get(vars::NO_COLOR).is_none());
     if !text.is_empty() && !theirs.is_empty() {
-        text.push_str(GAP);
+        text.push_str(gap);
     }
     text.push_str(&theirs);
     if !text.is_empty() {

@@ -1,4 +1,5 @@
-//! The `claude` and `claude-NAME` commands: links on Unix, and `.cmd` shims for Windows.
+//! The `claude` and `claude-NAME` commands: links on Unix, copies of the launcher on Windows, and
+//! `.cmd` shims in a dir of the user's choice.
 
 use camino::Utf8Path;
 use switch_linker::Entry;
@@ -8,6 +9,7 @@ use switch_types::AccountName;
 
 use crate::manifest::{InstallManifest, note_creation, undo_creation};
 use crate::profiles::layout;
+use crate::programs;
 use crate::python::SCRIPT;
 use crate::wrapper::Wrapper;
 
@@ -29,12 +31,12 @@ pub fn sync_commands(builder: &mut PlanBuilder) -> Result<(), PlanError> {
 pub fn set_commands(builder: &mut PlanBuilder, wanted: &[Command]) -> Result<(), PlanError> {
     let bin = builder.state().bin();
     if cfg!(windows) {
-        set_shims(builder, &bin, wanted)
+        set_copies(builder, &bin, wanted)
     } else {
         set_links(builder, &bin, wanted)
     }?;
     for profile in InstallManifest::of(builder)?.unwrap_or_default().profiles() {
-        if profile.shell == Shell::Cmd {
+        if profile.shell == Shell::Cmd && !(cfg!(windows) && profile.path == bin) {
             set_shims(builder, &profile.path, wanted)?;
         }
     }
@@ -71,15 +73,41 @@ fn set_links(
     Ok(())
 }
 
+/// Git Bash finds no `.cmd`, and cmd would read the arguments a second time.
+fn set_copies(
+    builder: &mut PlanBuilder,
+    bin: &Utf8Path,
+    wanted: &[Command],
+) -> Result<(), PlanError> {
+    let launch = builder.state().binary("launch");
+    let paths: Vec<_> = wanted.iter().map(|(name, _)| bin.join(format!("{name}.exe"))).collect();
+    if builder.entry(&launch)? != Entry::Missing {
+        paths.iter().try_for_each(|path| builder.install(&launch, path))?;
+    }
+    for path in builder.children(bin)? {
+        let name = path.file_name().unwrap_or_default();
+        if !name.starts_with("claude") || paths.iter().any(|it| it.file_name() == Some(name)) {
+            continue;
+        }
+        if name.ends_with(".exe") {
+            programs::remove(builder, &path)?;
+        } else if is_shim(builder, &path) {
+            builder.remove_own(&path)?;
+        }
+    }
+    Ok(())
+}
+
+fn is_shim(builder: &PlanBuilder, path: &Utf8Path) -> bool {
+    let content = builder.read(path).ok().flatten().unwrap_or_default();
+    switch_profile::is_shim(&content) || switch_profile::text(&content).contains(SCRIPT)
+}
+
 fn set_shims(
     builder: &mut PlanBuilder,
     dir: &Utf8Path,
     wanted: &[Command],
 ) -> Result<(), PlanError> {
-    let is_shim = |builder: &PlanBuilder, path: &Utf8Path| {
-        let content = builder.read(path).ok().flatten().unwrap_or_default();
-        switch_profile::is_shim(&content) || switch_profile::text(&content).contains(SCRIPT)
-    };
     for (name, account) in wanted {
         let path = dir.join(format!("{name}.cmd"));
         if builder.entry(&path)? != Entry::Missing && !is_shim(builder, &path) {
@@ -87,7 +115,7 @@ fn set_shims(
             return Err(PlanError::unusable(&path, "it is another program's command", hint));
         }
         note_creation(builder, &path)?;
-        builder.write_own(&path, layout(builder.state()).shim(dir, account.as_ref()))?;
+        builder.write_own(&path, layout(builder.state()).shim(account.as_ref()))?;
     }
     for path in builder.children(dir)? {
         let stem = path.file_name().and_then(|name| name.strip_suffix(".cmd"));

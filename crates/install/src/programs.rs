@@ -4,7 +4,7 @@ use std::env::consts::EXE_SUFFIX;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_plan::{PlanBuilder, PlanError};
-use switch_registry::StateDir;
+use switch_registry::{NAMED_LAUNCHER, StateDir};
 
 /// `switchctl` is last, so that its being current means that they all are.
 pub const PROGRAMS: [&str; 4] = ["launch", "cc-guard", "cc-statusline", "switchctl"];
@@ -28,6 +28,9 @@ pub fn refresh(builder: &mut PlanBuilder, from: &Utf8Path) -> Result<(), PlanErr
 pub fn install(builder: &mut PlanBuilder, from: &Utf8Path) -> Result<(), PlanError> {
     let state = builder.state().clone();
     let source = |name| source(from, name);
+    if cfg!(target_os = "macos") && source("launch").is_file() {
+        builder.install(&source("launch"), &state.libexec().join(NAMED_LAUNCHER))?;
+    }
     for name in PROGRAMS {
         if !source(name).is_file() {
             let hint = "install switchctl again, and keep its four programs in one dir";
@@ -44,18 +47,21 @@ pub fn install(builder: &mut PlanBuilder, from: &Utf8Path) -> Result<(), PlanErr
 
 /// Undoes [`install`].
 pub fn uninstall(builder: &mut PlanBuilder) -> Result<(), PlanError> {
-    for name in [WRAPPER].into_iter().chain(PROGRAMS) {
-        let path = builder.state().binary(name);
-        if cfg!(windows)
-            && path.exists()
-            && fs_err::OpenOptions::new().write(true).open(&path).is_err()
-        {
-            builder.note(format!("{path} is running, so Windows keeps it; delete it later"));
-        } else {
-            builder.uninstall(&path)?;
-        }
+    let named = builder.state().libexec().join(NAMED_LAUNCHER);
+    builder.uninstall(&named)?;
+    named.parent().into_iter().try_for_each(|dir| builder.remove_dir_if_empty(dir))?;
+    let mut names = [WRAPPER].into_iter().chain(PROGRAMS);
+    names.try_for_each(|name| remove(builder, &builder.state().binary(name)))
+}
+
+/// Removes one copy, unless it is running on Windows.
+pub(crate) fn remove(builder: &mut PlanBuilder, path: &Utf8Path) -> Result<(), PlanError> {
+    if cfg!(windows) && path.exists() && fs_err::OpenOptions::new().write(true).open(path).is_err()
+    {
+        builder.note(format!("{path} is running, so Windows keeps it; delete it later"));
+        return Ok(());
     }
-    Ok(())
+    builder.uninstall(path)
 }
 
 /// Whether setup's copies are older than the `switchctl` at `running`. It is cheap when they are not.

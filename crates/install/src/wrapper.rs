@@ -4,30 +4,12 @@
 //! of package managers. A script of these two kinds would instead overrule the account that the
 //! launcher shows, or hide the launcher's files from Claude, so it stays what plain `claude` runs.
 
-use std::io::Read;
-
 use camino::{Utf8Path, Utf8PathBuf};
+use switch_claude::Script;
 use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::StateDir;
-use switch_types::vars;
 
 use crate::manifest::InstallManifest;
-
-const SANDBOXES: &[&str] = &[
-    "bwrap",
-    "docker",
-    "firejail",
-    "landrun",
-    "nsjail",
-    "podman",
-    "sandbox-exec",
-    "srt",
-    "systemd-run",
-    "unshare",
-];
-
-/// How much of a script is searched.
-const MOST_READ: u64 = 64 << 10;
 
 /// The user's script.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,23 +32,9 @@ impl Wrapper {
     }
 
     fn at(path: &Utf8Path) -> Option<Self> {
-        let mut start = Vec::new();
-        fs_err::File::open(path).ok()?.take(MOST_READ).read_to_end(&mut start).ok()?;
-        // Claude Code from npm is a script too, but far longer.
-        if cfg!(windows) || start.len() as u64 == MOST_READ || start.contains(&0) {
-            return None;
-        }
-        let text = String::from_utf8_lossy(&start);
-        let code = text.lines().filter(|line| !line.trim_start().starts_with('#'));
-        let is_separator = |c: char| !c.is_ascii_alphanumeric() && !"_-$".contains(c);
-        let sets_home =
-            code.clone().flat_map(str::split_whitespace).any(|it| it.starts_with("HOME="));
-        let words: Vec<_> = code.flat_map(|line| line.split(is_separator)).collect();
-        let has_any = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
-        let chooses_account = sets_home
-            || has_any(&[vars::CLAUDE_CONFIG_DIR])
-            || has_any(&Vec::from_iter(switch_claude::overrides::names()));
-        (chooses_account || has_any(SANDBOXES))
+        let script = Script::read(path.as_std_path())?;
+        let chooses_account = script.chooses_account();
+        (chooses_account || script.starts_sandbox())
             .then(|| Self { path: path.to_owned(), chooses_account })
     }
 }

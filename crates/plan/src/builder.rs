@@ -306,8 +306,13 @@ impl PlanBuilder {
 
     /// Puts a copy of the program `source` at `path`, without harm to processes that run it.
     pub fn install(&mut self, source: &Utf8Path, path: &Utf8Path) -> Result<(), PlanError> {
-        let place = self.place(path)?;
-        if let Some(edit) = Edit::install(source.to_owned(), place.clone())? {
+        let (place, from) = (self.place(path)?, self.place(source)?);
+        // A source that this plan installs is not there yet, or is still the old program.
+        let origin = self.steps.iter().find_map(|step| match step {
+            Step::Edit(edit, _) if edit.path == from => edit.source(),
+            _ => None,
+        });
+        if let Some(edit) = Edit::install(origin.unwrap_or(source).to_owned(), place.clone())? {
             self.create_parent(&place)?;
             self.plan(place, Planned::File(Vec::new()), Step::Edit(edit, Whose::Ours));
         }

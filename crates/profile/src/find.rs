@@ -22,7 +22,8 @@ impl Profile {
     }
 }
 
-/// The profiles that exist, that of the login shell, and that of each PowerShell on PATH.
+/// The profiles that exist, that of the login shell, and that of each PowerShell on PATH that may
+/// load one.
 ///
 /// For bash it is always `.bashrc`. This starts zsh, and on Windows PowerShell, to ask them.
 pub fn find_profiles(env: &Env) -> Vec<Profile> {
@@ -37,19 +38,24 @@ pub fn find_profiles(env: &Env) -> Vec<Profile> {
     found.push(Profile::new(Shell::Fish, config.join("fish").join("config.fish")));
     found.retain(|profile| profile.path.is_file() || login == Some(profile.shell));
 
-    if cfg!(windows) {
-        // Only PowerShell knows where OneDrive or a policy has moved Documents.
-        let answers =
-            powershell::PROGRAMS.iter().filter_map(|it| powershell::evaluate(it, "$PROFILE", env));
-        let paths = answers.map(Utf8PathBuf::from).filter(|path| path.is_absolute());
-        found.extend(paths.map(|path| Profile::new(Shell::PowerShell, path)));
-    } else {
+    // Only PowerShell knows where OneDrive or a policy has moved Documents.
+    for program in powershell::PROGRAMS {
+        let path = powershell::evaluate(program, "$PROFILE", env).map(Utf8PathBuf::from);
+        // One that may load no profile would complain of a new one in every window.
+        let is_wanted = |path: &Utf8PathBuf| {
+            path.is_absolute()
+                && (path.is_file() || powershell::blocking_policy(program, env).is_none())
+        };
+        found.extend(path.filter(is_wanted).map(|path| Profile::new(Shell::PowerShell, path)));
+    }
+    if !cfg!(windows) {
         // Here the place is fixed, so pwsh need not be started.
         let path = config.join("powershell/Microsoft.PowerShell_profile.ps1");
         if path.is_file() || login == Some(Shell::PowerShell) || on_path("pwsh").is_some() {
             found.push(Profile::new(Shell::PowerShell, path));
         }
     }
+    found.dedup();
     found
 }
 

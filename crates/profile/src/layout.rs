@@ -121,12 +121,9 @@ impl Layout {
         }
     }
 
-    /// The `.cmd` file in `dir` that starts Claude on `account`, or as plain `claude` does.
-    pub fn shim(&self, dir: &Utf8Path, account: Option<&AccountName>) -> String {
-        let launch = match dir.parent() {
-            Some(root) if root == self.root => r"%~dp0..\libexec\launch.exe".to_owned(),
-            _ => self.cmd_text(&self.root.join("libexec").join("launch.exe")),
-        };
+    /// The `.cmd` file that starts Claude on `account`, or as plain `claude` does.
+    pub fn shim(&self, account: Option<&AccountName>) -> String {
+        let launch = self.cmd_text(&self.root.join("libexec").join("launch.exe"));
         let template = match account {
             Some(_) => include_str!("../templates/account.cmd"),
             None => include_str!("../templates/claude.cmd"),
@@ -216,14 +213,14 @@ mod tests {
     }
 
     #[test]
-    fn a_shim_is_ascii_with_crlf_wherever_it_is() {
+    fn a_shim_is_ascii_with_crlf() {
         let layout = layout("/home/zoë/.claude-switch");
         let work = "work".parse().unwrap();
-        let beside = layout.shim("/home/zoë/.claude-switch/bin".into(), Some(&work));
-        assert!(beside.ends_with("\"%~dp0..\\libexec\\launch.exe\" --account work -- %*\r\n"));
-        let elsewhere = layout.shim("/tools".into(), None);
-        assert!(elsewhere.contains(r#""%USERPROFILE%\.claude-switch\libexec\launch.exe" -- %*"#));
-        assert!([beside, elsewhere].iter().all(|it| it.is_ascii() && is_shim(it.as_bytes())));
+        let named = layout.shim(Some(&work));
+        assert!(named.ends_with("\\libexec\\launch.exe\" --account work -- %*\r\n"));
+        let plain = layout.shim(None);
+        assert!(plain.contains(r#""%USERPROFILE%\.claude-switch\libexec\launch.exe" -- %*"#));
+        assert!([named, plain].iter().all(|it| it.is_ascii() && is_shim(it.as_bytes())));
     }
 
     #[test]

@@ -31,11 +31,16 @@ pub(crate) fn evaluate(program: &str, expression: &str, env: &Env) -> Option<Str
 
 /// Each PowerShell whose execution policy keeps it from loading our file, with that policy.
 pub fn blocking_policies(env: &Env) -> Vec<(&'static str, String)> {
-    let policy =
-        |&program| Some((program, evaluate(program, "[string](Get-ExecutionPolicy)", env)?));
-    let policies = PROGRAMS.iter().filter_map(policy);
-    policies.filter(|(_, policy)| matches!(policy.as_str(), "Restricted" | "AllSigned")).collect()
+    PROGRAMS.iter().filter_map(|&it| Some((it, blocking_policy(it, env)?))).collect()
 }
+
+pub(crate) fn blocking_policy(program: &str, env: &Env) -> Option<String> {
+    let policy = evaluate(program, "[string](Get-ExecutionPolicy)", env);
+    policy.filter(|policy| matches!(policy.as_str(), "Restricted" | "AllSigned"))
+}
+
+/// The command that lets a PowerShell load its profile.
+pub const ALLOW_PROFILES: &str = "Set-ExecutionPolicy -Scope CurrentUser RemoteSigned";
 
 /// The PATH that a new cmd gets: the machine's, then the user's. Without PowerShell, that of `env`.
 pub fn cmd_path(env: &Env) -> OsString {

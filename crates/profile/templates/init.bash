@@ -14,10 +14,9 @@ if ! declare -F claude >/dev/null && [[ ! -x {{wrapper}} ]]; then
   }
 fi
 
-# The first Tab loads the real completions. Status 124 makes bash try again with them.
+# The first Tab loads the real completions, and is then answered by them.
 function _switchctl_load {
-  complete -r switchctl
   eval "$(command switchctl completions bash 2>/dev/null)"
-  return 124
+  if declare -F _switchctl >/dev/null; then _switchctl; fi
 }
-complete -F _switchctl_load switchctl
+complete -o default -F _switchctl_load switchctl

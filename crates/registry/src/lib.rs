@@ -40,7 +40,7 @@ pub use error::Error;
 pub use identity::{Identity, Login, Standing};
 pub use pool::Pool;
 pub use registry::{Binding, Registry};
-pub use state_dir::StateDir;
+pub use state_dir::{NAMED_LAUNCHER, StateDir};
 #[doc(hidden)]
 pub use store::RegistryLock;
 pub use switch_types::{AccountId, AccountName, Colour, ConfigDir, Env, Hint, Percent};

@@ -5,6 +5,9 @@ use switch_types::{Env, vars};
 
 use crate::Error;
 
+/// In `libexec/`, on macOS: a copy of `launch` whose file has the name that its process should have.
+pub const NAMED_LAUNCHER: &str = "named/claude";
+
 /// The folder that holds all of switchctl's state. Having one reads and creates nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StateDir {

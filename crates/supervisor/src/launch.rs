@@ -70,19 +70,24 @@ impl Launch {
             Err(error) if self.account.is_some() => return Err(error.into()),
             Err(error) => {
                 notice(&format!("{error}, so Claude starts without switchctl"));
-                let claude = self.claude(env, &[], "".into())?;
+                let claude = self.claude(env, &[], "".into(), false)?;
                 return hand_over(claude.command(env), &self.args);
             }
         };
+        let is_plain = self.account.is_none() && self.editors_claude.is_none();
+        if let Some(claude) = Claude::behind_wrapper(env, &state.bin()).filter(|_| is_plain) {
+            let words = arguments::join_settings(&state, env, &Args::parse(self.args));
+            return hand_over(claude.command(env), &words);
+        }
         let config = state.remember_config().config;
         let mut notices = Vec::from_iter(config.problems.first().map(ToString::to_string));
-        let claude = self.claude(env, &config.launcher.command, state.bin())?;
         let mut registry = self.registry(&state, &mut notices)?;
         let cwd = std::env::current_dir().ok();
         let folder = cwd.as_deref().map(project::as_text);
         let cwd = cwd.and_then(|cwd| Utf8PathBuf::try_from(cwd).ok());
         let wanted = Wanted::new(self.account.as_deref(), folder.as_deref(), &self.args);
         let mut choice = choose(&state, env, &registry, wanted)?;
+        let claude = self.claude(env, &config.launcher.command, state.bin(), choice.is_explicit)?;
 
         let mut args = self.arguments(&claude, &choice);
         let attended = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
@@ -131,6 +136,7 @@ impl Launch {
             }
         }
         let Some(account) = account else { return hand_over(command, &words) };
+        claude.remember(&state.bin());
         let context = LaunchContext::new(state, env.clone(), cwd, args, passed, &environment);
         let ready = match sources.hooks_off() {
             Some(cause) => Err(std::io::Error::other(cause.to_string())),
@@ -167,10 +173,17 @@ impl Launch {
         }
     }
 
-    fn claude(&self, env: &Env, command: &[String], shims: Utf8PathBuf) -> Result<Claude, Error> {
+    fn claude(
+        &self,
+        env: &Env,
+        command: &[String],
+        shims: Utf8PathBuf,
+        is_explicit: bool,
+    ) -> Result<Claude, Error> {
         match &self.editors_claude {
             Some(path) => Ok(Claude::at(path)),
-            None => Ok(Claude::find(env, command, &shims)?),
+            None if is_explicit => Ok(Claude::find(env, command, &shims)?),
+            None => Ok(Claude::find_plain(env, command, &shims)?),
         }
     }
 

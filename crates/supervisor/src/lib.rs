@@ -28,6 +28,7 @@ mod review;
 mod target;
 
 pub use error::Error;
+pub use invocation::own_env;
 pub use launch::Launch;
 pub use switch_machine::{
     CallOff, Cause, HandoffFailure, Notice, Obstacle, Refusal, RollbackReason, StopReason,

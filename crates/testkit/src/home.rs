@@ -149,6 +149,7 @@ impl Home {
 
     /// A program, by its path or its name on the home's PATH.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Cmd<'_> {
+        crate::contract::stop_if_listing();
         Cmd::new(self, program.as_ref())
     }
 

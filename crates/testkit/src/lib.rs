@@ -76,6 +76,9 @@
 //! home.mock().wait_for_request(|request| request.is_turn() && request.mentions("echo hi"));
 //! ```
 //!
+//! `cargo xtask contract` takes every test that asks for the real Claude Code before it starts any
+//! other program, so ask first.
+//!
 //! # Tools
 //!
 //! [`tool`] finds shells and the like. They and Claude Code are looked for in `$SWITCHCTL_TOOLS`,
@@ -85,6 +88,7 @@
 //! Start no login shell: `/etc/profile` replaces PATH with the machine's own.
 
 mod command;
+mod contract;
 pub mod fake;
 mod home;
 mod mock;
@@ -97,6 +101,7 @@ mod tree;
 mod wait;
 
 pub use command::Cmd;
+pub use contract::real_version;
 pub use fake::{CLAUDE_VERSION, Call, Fake, HookRun, Login, Usage, epoch, now, project_name};
 pub use home::{Home, Place};
 pub use mock::{Account, Gate, Mock, Reply, Request};

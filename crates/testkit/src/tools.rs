@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use crate::{CLAUDE_VERSION, Must};
+use crate::{Must, contract, real_version};
 
 fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is in `crates`")
@@ -19,14 +19,15 @@ fn tools_dir() -> PathBuf {
 }
 
 /// The path of a program such as `zsh` or `pwsh`, from the tools dir or else the machine's PATH.
-/// `claude` is only ever the pinned one in the tools dir.
+/// `claude` is only ever the one of [`real_version`] in the tools dir.
 ///
 /// When it is missing this says that the test is skipped, or panics if `CI=true`.
 #[track_caller]
 pub fn tool(name: &str) -> Option<PathBuf> {
     let (found, hint) = if name == "claude" {
-        let pinned = tools_dir().join(format!("claude-{CLAUDE_VERSION}/claude"));
-        (Some(pinned).filter(|path| path.is_file()), "`cargo xtask test` fetches it")
+        contract::note_real_test();
+        let fetched = tools_dir().join(format!("claude-{}/claude", real_version()));
+        (Some(fetched).filter(|path| path.is_file()), "`cargo xtask test` fetches it")
     } else {
         let package = if name == "pwsh" { "powershell" } else { name };
         let fetched = which::which(tools_dir().join(package).join("bin").join(name));

@@ -19,6 +19,8 @@ vars! {
     CLAUDE_SWITCH_CLAUDE;
     /// How many of our launchers stand above this process, to stop shims that call each other.
     CLAUDE_SWITCH_DEPTH;
+    /// The programs that those launchers took for Claude Code, joined as in PATH.
+    CLAUDE_SWITCH_TRIED;
     /// Set for the user's earlier statusline, so that ours never runs inside itself.
     CLAUDE_SWITCH_STATUSLINE;
     /// The user's own `BROWSER`, while ours stands in for it during a sign-in.
@@ -32,6 +34,8 @@ vars! {
     CLAUDE_PID;
     /// The conversation that a hook or tool call belongs to.
     CLAUDE_CODE_SESSION_ID;
+    /// How Claude was started. It sets this for everything that it runs.
+    CLAUDE_CODE_ENTRYPOINT;
     /// `0` in a conversation that nobody is watching, such as one in Claude's daemon.
     CLAUDE_CODE_SESSION_ATTENDED;
     /// Marks a Claude started by another. It stops the transcript from being saved.
@@ -89,7 +93,7 @@ pub const CLAUDE_SESSION: &[&str] = &[
     CLAUDE_CODE_SESSION_ATTENDED,
     CLAUDE_CODE_CHILD_SESSION,
     CLAUDE_CODE_BRIDGE_SESSION_ID,
-    "CLAUDE_CODE_ENTRYPOINT",
+    CLAUDE_CODE_ENTRYPOINT,
     "CLAUDE_CODE_MESSAGING_SOCKET",
     "CLAUDE_CODE_MESSAGING_TOKEN",
 ];

@@ -11,7 +11,7 @@ use switch_install::wrapper::Wrapper;
 use switch_plan::PlanBuilder;
 use switch_profile::Shell;
 use switch_profile::ask::Mode;
-use switch_profile::powershell::{blocking_policies, cmd_path};
+use switch_profile::powershell::{ALLOW_PROFILES, blocking_policies, cmd_path};
 use switch_types::{Env, vars};
 
 use super::Finding;
@@ -27,8 +27,7 @@ pub(super) fn check(builder: &PlanBuilder, env: &Env, found: &mut Vec<Finding>) 
         for (program, policy) in blocking_policies(env) {
             let problem =
                 format!("{program} has the {policy} policy, so it does not load its profile");
-            let hint =
-                format!("in {program}, run `Set-ExecutionPolicy -Scope CurrentUser RemoteSigned`");
+            let hint = format!("in {program}, run `{ALLOW_PROFILES}`");
             found.push(Finding::problem(problem, hint));
         }
     }
@@ -65,8 +64,9 @@ fn check_path(builder: &PlanBuilder, env: &Env, survey: &Survey, found: &mut Vec
         return found.push(Finding::warning(problem, hint));
     }
     if let Some(Wrapper { path, chooses_account: true }) = survey.wrapper(state) {
-        let problem =
-            format!("every account starts through {path}, which chooses an account itself");
+        let problem = format!(
+            "plain `claude` starts through {path}, which overrules the account that is shown"
+        );
         found.push(Finding::problem(
             problem,
             "run `switchctl setup`, which leaves it only plain `claude`",

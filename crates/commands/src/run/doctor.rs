@@ -23,6 +23,9 @@ pub(super) fn run(context: &Context<'_>, fix: bool) -> Result {
     let found = doctor::examine(state, env, &programs, cwd.as_deref(), Timestamp::now());
     console.progress("");
 
+    for route in doctor::routes(state, cwd.as_deref()) {
+        console.print(format_args!("note: {route}"));
+    }
     for finding in &found {
         let label = match finding.severity {
             Severity::Problem => styled(BAD.bold(), "problem:"),

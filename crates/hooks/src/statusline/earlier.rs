@@ -5,11 +5,13 @@ use std::process::Stdio;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
+use switch_claude::entries::REFRESH_INTERVAL;
 use switch_claude::process;
 use switch_types::{Env, vars};
 
-/// Enough for one that starts through `npx`.
-const PATIENCE: Duration = Duration::from_secs(3);
+/// Claude waits for a slow statusline until it wants a newer one, so we wait until just before the
+/// next refresh. Then at least our part is shown.
+pub(super) const PATIENCE: Duration = Duration::from_secs(REFRESH_INTERVAL - 10);
 
 /// After it has exited, a job that it left in the background may still hold its output open.
 const LAST_WORDS: Duration = Duration::from_millis(100);
@@ -33,7 +35,6 @@ enum Event {
 pub(super) struct Earlier {
     pid: u32,
     events: Receiver<Event>,
-    deadline: Instant,
 }
 
 impl Earlier {
@@ -69,21 +70,21 @@ impl Earlier {
             drop(stdin);
             exits.send(Event::Exited { well: child.wait().is_ok_and(|status| status.success()) })
         });
-        Some(Self { pid, events, deadline: Instant::now() + PATIENCE })
+        Some(Self { pid, events })
     }
 
     /// What it printed. As with Claude, that is nothing if it failed. If it takes too long or says
     /// too much, it is ended.
-    pub(super) fn finish(mut self) -> String {
+    pub(super) fn finish(self, patience: Duration) -> String {
+        let mut deadline = Instant::now() + patience;
         let (mut output, mut closed, mut exited) = (Vec::new(), false, false);
         while !(closed && exited) && output.len() < LONGEST_OUTPUT {
-            match self.events.recv_timeout(self.deadline.saturating_duration_since(Instant::now()))
-            {
+            match self.events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
                 Ok(Event::Output(bytes)) => output.extend(bytes),
                 Ok(Event::Closed) => closed = true,
                 Ok(Event::Exited { well: false }) => return String::new(),
                 Ok(Event::Exited { well: true }) => {
-                    (exited, self.deadline) = (true, Instant::now() + LAST_WORDS);
+                    (exited, deadline) = (true, Instant::now() + LAST_WORDS);
                 }
                 Err(_) => break,
             }
@@ -96,4 +97,17 @@ impl Earlier {
         }
         String::from_utf8_lossy(&output).trim_end_matches(['\r', '\n']).to_owned()
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn one_that_hangs_is_ended_with_its_children() {
+    let env = Env::default().with(vars::PATH, "/usr/bin:/bin");
+    let earlier = Earlier::start(&env, "sleep 1000 & echo $!; wait", b"").unwrap();
+    let Ok(Event::Output(pid)) = earlier.events.recv() else { panic!("it printed nothing") };
+    let pid = String::from_utf8(pid).unwrap();
+    // Reading the output ends only when all that could write to it have gone.
+    let mut output = fs_err::File::open(format!("/proc/{}/fd/1", pid.trim())).unwrap();
+    assert_eq!(earlier.finish(Duration::ZERO), "");
+    assert_eq!(output.read(&mut [0]).unwrap(), 0);
 }

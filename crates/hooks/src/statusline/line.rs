@@ -45,12 +45,22 @@ impl Line {
         self.0.insert(0, (style, text.to_owned()));
     }
 
+    pub(super) fn width(&self) -> usize {
+        self.0.iter().map(|(_, text)| text.width()).sum()
+    }
+
+    /// For Claude, which greys the whole line: what we dimmed as well could hardly be read.
+    pub(super) fn undimmed(mut self) -> Self {
+        self.0.iter_mut().filter(|(style, _)| *style == DIM).for_each(|(style, _)| *style = PLAIN);
+        self
+    }
+
     /// The first of `forms` that takes no more than `room` columns, or else the last, cut short.
     pub fn fitting(forms: Vec<Self>, room: Option<usize>) -> Self {
         let room = room.unwrap_or(usize::MAX);
         let mut forms = forms.into_iter().peekable();
         while let Some(form) = forms.next() {
-            if form.0.iter().map(|(_, text)| text.width()).sum::<usize>() <= room {
+            if form.width() <= room {
                 return form;
             } else if forms.peek().is_none() {
                 return form.cut(room);

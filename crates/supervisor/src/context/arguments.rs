@@ -45,6 +45,24 @@ pub(crate) fn with_settings(state: &StateDir, args: &Args, settings: &Settings) 
     }
 }
 
+/// The words of `args`, to which a wrapper may have added a `--settings` beside that of the launcher
+/// above it. Claude would take only the last, so they become one.
+pub(crate) fn join_settings(state: &StateDir, env: &Env, args: &Args) -> Vec<OsString> {
+    let is_ours =
+        |it: &&OsString| it.to_str().and_then(|it| handed::folder_of(state, it.into())).is_some();
+    let (ours, theirs): (Vec<_>, Vec<_>) = args.values(settings::OPTION).partition(is_ours);
+    let joined = || {
+        let (ours, theirs) = (ours.last()?, theirs.last()?);
+        let read = |value| Settings::from_argument(value, env).ok();
+        let statusline = super::program(state, "cc-statusline");
+        let json = read(ours)?.over_wrappers(read(theirs)?, &statusline, state.home()).to_json();
+        let passed = fs_err::read(Path::new(ours).with_file_name(PASSED)).ok()?;
+        let folder = handed::keep(state, &[(MERGED, json.as_bytes()), (PASSED, &passed)]).ok()?;
+        Some(args.for_first_start(folder.join(MERGED).as_os_str()))
+    };
+    joined().unwrap_or_else(|| args.words())
+}
+
 /// Whether the settings can be read only once, as from `<(...)`, standard input or a named pipe.
 pub(crate) fn has_piped_settings(args: &Args) -> bool {
     let is_stream = |it| Path::new(it).metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());

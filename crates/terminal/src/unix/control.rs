@@ -188,7 +188,7 @@ impl Control {
         match &self.shared.screen {
             Screen::Relayed(display) => {
                 let shared = Arc::clone(&self.shared);
-                display.send(Order::Finish(exit, Box::new(move || shared.finish(exit))));
+                display.send(Order::Finish(Box::new(move || shared.finish(exit))));
             }
             Screen::Inherited(screen) => {
                 job.reap();

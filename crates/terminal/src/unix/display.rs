@@ -14,7 +14,6 @@ use rustix::io::Errno;
 use super::job::Job;
 use super::wait::{self, Bell, Until};
 use super::{spawn_thread, tty};
-use crate::Exit;
 use crate::output::Scanner;
 
 const BUFFER: usize = 16 * 1024;
@@ -22,8 +21,6 @@ const BUFFER: usize = 16 * 1024;
 const BACKLOG: usize = 256 * 1024;
 /// How long to wait for other processes that still have the child's terminal open.
 const LINGER: Duration = Duration::from_millis(100);
-/// SIGTERM ends a wrapper script at once, while the program behind it is still tidying up.
-const LINGER_AFTER_SIGTERM: Duration = Duration::from_secs(2);
 
 /// Carried out in the order sent.
 pub(super) enum Order {
@@ -36,7 +33,7 @@ pub(super) enum Order {
     /// Show what the child has written so far, then drop the sender.
     CatchUp(Sender<()>),
     /// Show the rest of the child's output, tidy up after it, then call back.
-    Finish(Exit, Box<dyn FnOnce() + Send>),
+    Finish(Box<dyn FnOnce() + Send>),
     Quit,
 }
 
@@ -127,9 +124,8 @@ impl Relay {
             Order::Interject(text) => self.scanner.interject(&text, &mut self.out),
             Order::Prefix(text) => self.scanner.set_prefix(&text, &mut self.out),
             Order::CatchUp(_done) => self.drain(Duration::ZERO),
-            Order::Finish(exit, then) => {
-                let terminated = exit.signal() == Some(libc::SIGTERM);
-                self.drain(if terminated { LINGER_AFTER_SIGTERM } else { LINGER });
+            Order::Finish(then) => {
+                self.drain(LINGER);
                 self.scanner.end_child(&mut self.out);
                 self.flush();
                 if let Some(job) = self.job.take() {

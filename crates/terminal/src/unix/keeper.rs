@@ -15,13 +15,16 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{io, mem, ptr};
 
-use libc::{SIGCHLD, SIGCONT, SIGHUP, SIGKILL, SIGTSTP, SIGTTIN, SIGTTOU, pid_t};
+use libc::{SIGCHLD, SIGCONT, SIGHUP, SIGKILL, SIGTERM, SIGTSTP, SIGTTIN, SIGTTOU, pid_t};
 
 use super::signals;
 use crate::sequences::RESET_UNSEEN;
 
 /// How long a child has between SIGHUP and SIGKILL.
 const GRACE: Duration = Duration::from_secs(3);
+
+/// How long the program behind a wrapper script may go on after SIGTERM has ended that script.
+const TIDYING_UP: Duration = Duration::from_secs(2);
 
 // The keeper's descriptors. It has no others.
 const SLAVE: RawFd = 0;
@@ -122,6 +125,12 @@ fn keep(child: pid_t, link: RawFd, slave: Option<RawFd>) -> ! {
             }
             nap();
         }
+    } else if on_pty && libc::WIFSIGNALED(status) && libc::WTERMSIG(status) == SIGTERM {
+        // Our exit would take the terminal from that program. macOS even revokes its descriptors.
+        let since = Instant::now();
+        while kill(job, 0) && since.elapsed() < TIDYING_UP {
+            nap();
+        }
     }
     // SAFETY: system calls without pointers.
     unsafe {
@@ -217,7 +226,7 @@ fn sleep() -> Option<bool> {
     }
 }
 
-/// Sleeps briefly, or until the child changes state. Only used after hanging up.
+/// Sleeps briefly, or until the child changes state. Only used while the child is ending.
 fn nap() {
     // SAFETY: an empty list.
     unsafe { libc::poll(ptr::null_mut(), 0, 20) };

@@ -111,9 +111,11 @@ fn killing_the_keeper_ends_the_child() {
 }
 
 #[test]
-fn the_program_behind_a_wrapper_has_time_to_finish() {
+fn the_program_behind_a_wrapper_has_time_and_its_terminal_to_finish() {
     let mut rig = Rig::new();
-    rig.run_raw("(trap 'sleep .3; touch saved; exit' TERM; printf set; sleep 100 & wait); true");
+    // `/dev/tty` is lost with the session's leader, which on macOS takes the descriptors too.
+    let finish = "sleep .3; printf bye >/dev/tty && touch saved; exit";
+    rig.run_raw(&format!("(trap '{finish}' TERM; printf set; sleep 100 & wait); true"));
     rig.until("set");
     rig.ask("terminate");
     rig.expect(&["Exited(143)"]);

@@ -88,3 +88,12 @@ fn a_notification_waits_for_the_end_of_a_sequence() {
     rig.press("k");
     assert_eq!(rig.until("\x07\x1b]9;done\x07"), "1m");
 }
+
+#[test]
+fn a_multiplexer_is_asked_to_pass_a_notification_on() {
+    for (variable, start) in [("TMUX", "\x07\x1bPtmux;\x1b"), ("STY", "\x07\x1bP")] {
+        let mut rig = Rig::with(&format!("{variable}=1 {}", crate::rig::OWNER));
+        rig.ask("notify done");
+        assert!(rig.until("\x1b]9;done\x07\x1b\\").ends_with(start));
+    }
+}

@@ -11,6 +11,11 @@ function _switchctl {
   if [[ $word == = || ${COMP_WORDS[COMP_CWORD - 1]} == = ]]; then
     [[ ${before[*]: -1} == --* ]] || return 0
     word=${word#=}
+  elif [[ $word == *=* && $COMP_WORDBREAKS == *=* ]]; then
+    # The bash of macOS leaves them one word, yet replaces only what follows the `=`.
+    [[ $word == --* ]] || return 0
+    before+=("${word%%=*}")
+    word=${word#*=}
   fi
   while IFS=$'\t' read -r each _; do
     [[ $each == :path ]] && return 0
