@@ -3,6 +3,7 @@
 #![cfg(test)]
 #![cfg(windows)]
 
+mod exec;
 mod junctions;
 mod panel;
 mod setup;

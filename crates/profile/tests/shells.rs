@@ -224,7 +224,9 @@ fn completions_load_on_the_first_tab_and_answer_it() {
     for session in sessions() {
         let Session { home, shell, .. } = &session;
         let completions = match shell {
-            Shell::Bash => "complete -W frobnicate switchctl",
+            Shell::Bash => {
+                "_switchctl() { COMPREPLY=(frobnicate); }; complete -F _switchctl switchctl"
+            }
             Shell::Zsh => "_real() { compadd frobnicate }; compdef _real switchctl",
             Shell::Fish => "complete -c switchctl -f -a frobnicate",
             _ => {
