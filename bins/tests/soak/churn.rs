@@ -7,7 +7,7 @@ use serde_json::Value;
 use switch_testkit::{Home, Screen, eventually, key};
 
 use crate::footprint::Footprint;
-use crate::rig::{ShowOnPanic, fake, real, session, start, starts, wait_idle};
+use crate::rig::{Route, ShowOnPanic, fake, real, session, start, starts, wait_idle};
 use crate::steps::{amount, arrive, launcher_files, leave, rng, say, switch, talking};
 
 const ACCOUNTS: [&str; 4] = ["work", "b", "c", "d"];
@@ -132,7 +132,7 @@ fn one_launcher_stops_growing() {
 
 #[test]
 fn the_real_claude_keeps_every_message_through_every_switch() {
-    let Some(home) = real(&ACCOUNTS[1..]) else { return };
+    let Some(home) = real(Route::Mod, &ACCOUNTS[1..]) else { return };
     let (screen, mut rng, total) = (start(&home, "claude"), rng(), amount(2, 100));
     let _shown = ShowOnPanic(&home, &screen);
     let message = |number: usize| format!("message {number}.");

@@ -103,7 +103,9 @@ impl Claude {
             return;
         };
         let dir = dir.as_os_str().as_encoded_bytes();
-        if self.was_searched_for && fs_err::read(&file).ok().as_deref() != Some(dir) {
+        // A script may need the very PATH that those runs lack.
+        let is_wanted = self.was_searched_for && Script::read(&self.program).is_none();
+        if is_wanted && fs_err::read(&file).ok().as_deref() != Some(dir) {
             let _ = switch_files::write_cache(&file, dir);
         }
     }
