@@ -39,6 +39,8 @@
 
 mod error;
 mod event;
+mod hand_over;
+mod hosting;
 mod inherited;
 #[cfg(unix)]
 mod input;
@@ -46,7 +48,6 @@ mod input;
 mod output;
 mod sequences;
 mod terminal;
-mod tree;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -56,7 +57,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use error::Error;
 pub use event::{Event, Exit, Key};
-pub use terminal::{Child, Hosting, Terminal};
+pub use hand_over::hand_over;
+pub use hosting::Hosting;
+pub use terminal::{Child, Terminal};
 #[cfg(unix)]
 use unix as platform;
 #[cfg(windows)]

@@ -24,7 +24,7 @@ pub(crate) struct Cache {
     pub(crate) warned: Vec<Warned>,
 }
 
-/// Hashes of a conversation's id, and of its last word on the five-hour and weekly limits.
+/// Hashes of a conversation's id, and of its last report of the five-hour and weekly limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Heard(pub(crate) u32, pub(crate) [u32; 2]);
 
@@ -34,6 +34,20 @@ pub(crate) struct Warned {
     pub(crate) limit: LimitKind,
     pub(crate) until: Timestamp,
     pub(crate) level: u8,
+}
+
+impl Usage {
+    /// The cached figures of an account. A missing or damaged cache knows nothing.
+    pub fn load(state: &StateDir, account: &AccountId) -> Self {
+        read(state, account).usage
+    }
+}
+
+impl Schedule {
+    /// The schedule of an account.
+    pub fn load(state: &StateDir, account: &AccountId) -> Self {
+        read(state, account).schedule
+    }
 }
 
 pub(crate) fn path(state: &StateDir, account: &AccountId, kind: &str) -> Utf8PathBuf {
