@@ -179,5 +179,12 @@ pub fn edit_json(path: &Path, change: impl FnOnce(&mut Value)) -> io::Result<()>
     fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let text = format!("{value:#}\n");
     options.write(true).create_new(true).open(&draft)?.write_all(text.as_bytes())?;
-    fs_err::rename(draft, path)
+    let mut outcome = Ok(());
+    // Wine replaces no file that another process is reading.
+    crate::eventually("the file is free", || {
+        outcome = fs_err::rename(&draft, path);
+        !(crate::is_wine()
+            && outcome.as_ref().is_err_and(|it| it.kind() == io::ErrorKind::PermissionDenied))
+    });
+    outcome
 }
