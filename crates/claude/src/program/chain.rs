@@ -8,8 +8,6 @@ use std::process::Command;
 
 use switch_types::{Env, vars};
 
-use crate::process;
-
 #[derive(Debug, Default)]
 pub(super) struct Chain {
     /// How many launchers there are.
@@ -48,7 +46,7 @@ impl Chain {
 
     /// Whether the nearest launcher runs this process. A tmux server keeps its variables for longer.
     pub(super) fn is_live(&self) -> bool {
-        self.depth > 0 && process::is_within(std::process::id(), self.launcher)
+        self.depth > 0 && switch_process::is_within(std::process::id(), self.launcher)
     }
 
     /// Adds this process to the chain of `env`, for the `command` that it runs.
