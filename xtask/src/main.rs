@@ -8,6 +8,7 @@ mod cross;
 mod demo;
 mod dist;
 mod install;
+mod module;
 mod packages;
 mod pictures;
 mod release;
@@ -46,6 +47,12 @@ const TASKS: &[Task] = &[
         args: "VERSION [FILTER]...",
         about: "Say which of our assumptions that Claude Code breaks",
         run: contract::run,
+    },
+    Task {
+        name: "mod",
+        args: "",
+        about: "Run the type checker and the linter on the mod",
+        run: module::run,
     },
     Task {
         name: "soak",

@@ -12,11 +12,14 @@ fn last_used(home: &switch_testkit::Home) -> Vec<bool> {
 }
 
 #[test]
-fn what_is_no_conversation_is_handed_over_with_only_the_environment() {
+fn what_cannot_be_supervised_is_handed_over_with_the_users_arguments() {
     let home = fake(&["personal"]);
     for args in [&["-p", "a 'b' $c"][..], &["mcp", "list"], &["hello"]] {
         let seen = home.command("claude-personal").args(args).stdin("piped").run().ok().json();
-        assert_eq!((&seen["args"], &seen["account"]), (&json!(args), &json!("personal")));
+        // A conversation on an account with links is told where its memory really is.
+        let ours = if args[0] == "mcp" { 0 } else { 2 };
+        assert_eq!(json!(seen["args"].as_array().unwrap()[ours..]), json!(args));
+        assert_eq!(seen["account"], "personal");
         assert_eq!(seen["env"]["CLAUDE_SWITCH_ACCOUNT"], "personal");
         assert!(seen["env"]["CLAUDE_SWITCH_LAUNCHER"].is_null());
     }
@@ -106,7 +109,7 @@ fn without_a_pty_the_title_is_ours_and_a_switch_works() {
     assert_eq!(screen.title(), "claude: work");
     talk(&home, &screen, "work", "hello");
     screen.type_line("/switch context now");
-    screen.wait_for("cannot hand off: no PTY");
+    screen.wait_for("cannot hand off: no mod and no PTY");
     screen.type_line("/switch");
     screen.wait_until("the new title", |view| {
         view.title() == "claude: personal" && view.shows("note:")
@@ -127,6 +130,7 @@ fn a_missing_claude_is_127_and_an_unknown_account_never_becomes_another() {
 #[test]
 fn damaged_state_does_not_stop_claude() {
     let home = fake(&["personal"]);
+    home.command("claude-personal").arg("-p").run().ok();
     home.write(".claude-switch/accounts.json", "{ cut off");
     home.write(".claude-switch/config.json", "]");
     let screen = start_unlisted(&home, "claude-personal");

@@ -11,6 +11,9 @@ use crate::step::Step;
 /// Claude still says that it is idle for a moment after it has taken a prompt.
 const SLOW_TO_SAY_BUSY: Duration = Duration::from_secs(2);
 
+/// A Claude that has been idle for this long since it came up is not going to resume a turn.
+const SLOW_TO_RESUME: Duration = Duration::from_secs(5);
+
 /// The conversation's own turn, as against its subagents'.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Turn(State);
@@ -19,6 +22,8 @@ pub(crate) struct Turn(State);
 enum State {
     #[default]
     None,
+    /// Claude was started at this time to go on with a turn, and there has been no sign of that.
+    Expected { heard: Duration },
     /// The user has sent a prompt, and its first request has not gone yet.
     Attended { heard: Duration },
     /// `heard` is when there was last a sign of it.
@@ -39,6 +44,14 @@ impl Turn {
         self.0 = State::Attended { heard: now };
     }
 
+    pub(crate) fn expect(&mut self, now: Duration) {
+        self.0 = State::Expected { heard: now };
+    }
+
+    pub(crate) fn is_only_expected(self) -> bool {
+        matches!(self.0, State::Expected { .. })
+    }
+
     pub(crate) fn go_on(&mut self, now: Duration) {
         self.0 = State::Running { heard: now };
     }
@@ -51,15 +64,17 @@ impl Turn {
     pub(crate) fn last_heard(self) -> Option<Duration> {
         match self.0 {
             State::None => None,
-            State::Attended { heard } | State::Running { heard } => Some(heard),
+            State::Expected { heard } | State::Attended { heard } | State::Running { heard } => {
+                Some(heard)
+            }
         }
     }
 
     /// Whether Claude is back at its prompt although the turn's end was never reported.
     pub(crate) fn has_vanished(self, step: &Step<'_>) -> bool {
-        let Some(heard) = self.last_heard() else { return false };
+        let wait = if self.is_only_expected() { SLOW_TO_RESUME } else { SLOW_TO_SAY_BUSY };
         matches!(step.activity, Activity::Idle | Activity::RunningCommand)
-            && step.now >= heard + SLOW_TO_SAY_BUSY
+            && self.last_heard().is_some_and(|heard| step.now >= heard + wait)
     }
 }
 

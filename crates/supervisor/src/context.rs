@@ -9,14 +9,13 @@ use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::args::Args;
-use switch_claude::layout;
 use switch_claude::settings::{Additions, Settings};
 use switch_claude::sources::Sources;
-use switch_claude::{Claude, entries, module, overrides, project, transcript};
+use switch_claude::{Claude, entries, module, overrides, project};
 use switch_protocol::launcher_file;
 use switch_registry::{Account, Registry, StateDir};
 use switch_select::environment::Environment;
-use switch_select::sharing::Shares;
+use switch_select::sharing::{Shares, Start};
 use switch_types::{Env, vars};
 
 use self::arguments::{MERGED, PASSED};
@@ -147,14 +146,14 @@ impl LaunchContext {
     }
 
     /// Claude on `account`, with what only a launcher adds. The caller adds the user's options,
-    /// with `--settings` naming the path that is returned.
+    /// with the value for `--settings` that is returned.
     pub(crate) fn command(
         &self,
         claude: &Claude,
         env: Env,
         registry: &Registry,
         account: &Account,
-    ) -> io::Result<(Command, Utf8PathBuf)> {
+    ) -> io::Result<(Command, OsString)> {
         let (plugin, settings) = self.write_files(&env, registry, account)?;
         // No move goes where settings outrank the login, but a failed one may come back there.
         let overriding = self.began_overridden.then(|| self.sources(account).overrides(&env));
@@ -178,7 +177,7 @@ impl LaunchContext {
         env: &Env,
         registry: &Registry,
         account: &Account,
-    ) -> io::Result<(Option<Utf8PathBuf>, Utf8PathBuf)> {
+    ) -> io::Result<(Option<Utf8PathBuf>, OsString)> {
         let plugin = self.plugin(account)?;
         let mut settings = self.settings(registry, account);
         // A failed move comes back without the token that it left with, and so without its address.
@@ -191,7 +190,12 @@ impl LaunchContext {
         }
         let (merged, passed) = (settings.to_json(), self.passed_settings.to_json());
         let files = [(MERGED, merged.as_bytes()), (PASSED, passed.as_bytes())];
-        Ok((plugin, handed::keep(&self.state, &files)?.join(MERGED)))
+        match handed::keep(&self.state, &files) {
+            Ok(folder) => Ok((plugin, folder.join(MERGED).into())),
+            // Any user can read a command line, and what the user passed may hold a secret.
+            Err(_) if self.passed_settings == Settings::default() => Ok((plugin, merged.into())),
+            Err(error) => Err(error),
+        }
     }
 
     /// A plugin with the skill and the mod, as far as `account` lacks them and may be given them.
@@ -211,30 +215,15 @@ impl LaunchContext {
     }
 
     fn settings(&self, registry: &Registry, account: &Account) -> Settings {
-        let dir = self.dir(account);
-        let history = transcript::history(&dir);
-        let sharers = registry
-            .accounts()
-            .iter()
-            .map(|it| self.dir(it))
-            .filter(|it| transcript::history(it) == history);
-        let mut spellings: Vec<_> =
-            sharers.map(|dir| dir.join(layout::PROJECTS)).chain(history.clone()).collect();
-        spellings.sort_unstable();
-        spellings.dedup();
-        let project = project::root(self.project_dir());
-        let is_linked = self.cwd.is_some() && dir.join(layout::PROJECTS).is_symlink();
-        let memory = history.filter(|_| is_linked).map(|real| project::memory(&real, &project));
         let additions = Additions {
             guard: &program(&self.state, "cc-guard"),
             statusline: &program(&self.state, "cc-statusline"),
             home: self.state.home(),
             theme: account.theme.as_deref(),
-            memory: memory.as_deref(),
-            history_spellings: if spellings.len() > 1 { &spellings } else { &[] },
         };
-        let mut passed = self.passed_settings.clone();
-        Shares::new(&self.state, registry).protect(account, &project, &mut passed);
+        let start = Start { cwd: self.project_dir(), args: &self.args, may_have_moved: true };
+        let passed =
+            Shares::new(&self.state, registry).settings(account, start, &self.passed_settings);
         additions.settings(&self.loaded_settings(account), passed)
     }
 }
