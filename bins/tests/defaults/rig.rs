@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use switch_registry::{Env, StateDir};
 use switch_testkit::fake::edit_json;
-use switch_testkit::{Home, Screen, eventually, home};
+use switch_testkit::{Cmd, Home, Screen, eventually, home};
 
 pub(crate) const WORK: &str = ".claude";
 pub(crate) const PERSONAL: &str = ".claude-personal";

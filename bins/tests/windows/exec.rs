@@ -1,18 +1,29 @@
 //! `switchctl exec`, which Windows cannot replace with its child.
 
-use switch_testkit::{home, key};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use switch_testkit::{eventually, home, key};
 
 use crate::set_up;
 
 #[test]
 fn ctrl_c_is_left_to_the_child() {
     let home = set_up(home!());
-    let screen = home.command("switchctl").args(["exec", "personal", "--", "cmd", "/d"]).screen();
-    screen.wait_for("project>");
+    let exec = home.command("switchctl").args(["exec", "personal", "--"]);
+    let part = ["--ignored", "--nocapture", "exec::child"];
+    let screen = exec.arg(std::env::current_exe().unwrap()).args(part).screen();
+    screen.wait_for("listening");
     screen.send(key::CTRL_C);
-    screen.wait_until("a new prompt", |view| {
-        view.count("project>") > 1 || view.exit_code().is_some()
-    });
-    screen.send("exit 7\r");
     assert_eq!(screen.wait_exit(), 7);
+}
+
+#[test]
+#[ignore = "a part played for the other test"]
+#[expect(clippy::exit, reason = "the code is what the other test looks for")]
+fn child() {
+    static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+    signal_hook::flag::register(signal_hook::consts::SIGINT, &INTERRUPTED).unwrap();
+    println!("listening");
+    eventually("Ctrl+C", || INTERRUPTED.load(Ordering::SeqCst));
+    std::process::exit(7);
 }
