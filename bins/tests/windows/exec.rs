@@ -2,12 +2,15 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use switch_testkit::{eventually, home, key};
+use switch_testkit::{eventually, home, is_wine, key, skip};
 
 use crate::set_up;
 
 #[test]
 fn ctrl_c_is_left_to_the_child() {
+    if is_wine() {
+        return skip("under wine even a program that handles Ctrl+C is ended by it");
+    }
     let home = set_up(home!());
     let exec = home.command("switchctl").args(["exec", "personal", "--"]);
     let part = ["--ignored", "--nocapture", "exec::child"];

@@ -51,7 +51,7 @@ pub(crate) fn wine_helpers() -> Option<PathBuf> {
     env::var_os("SWITCHCTL_WINE").map(PathBuf::from)
 }
 
-/// Whether this is wine, which has no links and no PowerShell.
+/// Whether this is wine, which has no links, no PowerShell and no Ctrl+C.
 pub fn is_wine() -> bool {
     wine_helpers().is_some()
 }

@@ -4,13 +4,8 @@
 
 use std::error::Error;
 use std::process::{Command, ExitCode, Stdio};
-use std::sync::atomic::AtomicBool;
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 fn main() -> Result<ExitCode, Box<dyn Error>> {
-    // Ctrl+C goes to every process on a console, and is meant for the program.
-    signal_hook::flag::register(signal_hook::consts::SIGINT, &INTERRUPTED)?;
     let open = |name| std::fs::File::options().read(true).write(true).open(name).map(Stdio::from);
     let mut args = std::env::args_os().skip(1);
     let mut command = Command::new(args.next().ok_or("no program given")?);
