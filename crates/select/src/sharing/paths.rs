@@ -8,7 +8,7 @@ use switch_claude::args::Args;
 use switch_claude::config_dir::AGENT_MEMORY;
 use switch_claude::settings::{Respelling, Settings};
 use switch_claude::state_file::StateFile;
-use switch_claude::{project, transcript};
+use switch_claude::{layout, project, transcript};
 use switch_registry::{Account, ShareLevel};
 
 use super::Shares;
@@ -29,7 +29,7 @@ impl<'a> Shares<'a> {
     pub fn settings(self, account: &'a Account, start: Start<'_>, passed: &Settings) -> Settings {
         let (dir, root) = (self.dir(account), project::root(start.cwd));
         let mut settings = passed.clone();
-        let is_linked = dir.join("projects").is_symlink();
+        let is_linked = dir.join(layout::PROJECTS).is_symlink();
         if let Some(history) = transcript::history(&dir) {
             if is_linked || start.may_have_moved {
                 self.open_tool_results(&history, &mut settings);
@@ -63,7 +63,7 @@ impl<'a> Shares<'a> {
         let dirs = self.registry.accounts().iter().map(|it| self.dir(it));
         let sharers = dirs.filter(|dir| transcript::history(dir).is_some_and(|it| it == history));
         let mut spellings: Vec<_> =
-            sharers.map(|dir| dir.join("projects")).chain([history.to_owned()]).collect();
+            sharers.map(|dir| dir.join(layout::PROJECTS)).chain([history.to_owned()]).collect();
         spellings.sort_unstable();
         spellings.dedup();
         if spellings.len() > 1 {
