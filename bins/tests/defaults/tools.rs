@@ -9,7 +9,7 @@ use crate::rig::*;
 const NEXT: &str = r#"IFS=:; for dir in $PATH; do
   [ -x "$dir/claude" ] && [ "$dir/claude" != "$0" ] && next=$dir/claude && break
 done
-echo "$1" >> ~/runs"#;
+echo "$*" >> ~/runs"#;
 
 /// Puts another tool's `claude` on PATH, right behind ours.
 fn add_wrapper(home: &mut Home, dir: &str, code: &str) {
@@ -51,7 +51,7 @@ fn wrappers_that_call_us_back_each_run_once() {
     add_wrapper(&mut home, "one", &format!("{NEXT}\nexec \"$next\" \"$@\""));
     add_wrapper(&mut home, "two", &format!("{NEXT}\n\"$next\" \"$@\""));
     assert_eq!(command(&home, "claude-personal -p").run().ok().json()["account"], "personal");
-    assert_eq!(home.read("runs").lines().filter(|it| *it == "-p").count(), 2);
+    assert_eq!(home.read("runs").lines().filter(|it| it.ends_with("-p")).count(), 2);
     assert_eq!(command(&home, "claude -p").run().ok().json()["account"], "work");
     home.switchctl(["doctor"]).ok();
     home.without_claude().command("claude").arg("-p").run().exits(1).says("calls switchctl back");
