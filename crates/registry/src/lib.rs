@@ -42,7 +42,7 @@ pub use identity::{Identity, Standing};
 pub use login::Login;
 pub use pool::Pool;
 pub use registry::{Binding, Registry};
-pub use state_dir::StateDir;
+pub use state_dir::{NAMED_LAUNCHER, StateDir};
 pub use store::RegistryLock;
 pub use switch_types::{AccountId, AccountName, Colour, ConfigDir, Env, Hint, Percent};
 

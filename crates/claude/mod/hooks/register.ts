@@ -1,5 +1,5 @@
 // Written by switchctl. It tells the launcher what Claude holds, and does what the launcher says.
-// It decides nothing, and without a launcher it registers no hook but the first.
+// It decides nothing, and without a launcher it only passes two events on.
 import type {
   Child,
   EngineInterface as Api,
@@ -163,6 +163,12 @@ async function putBack($: Api): Promise<void> {
 }
 
 export const register: Register = on => {
+  // A resumed turn starts before the session does.
+  on('turn.start', ($, e, next) => {
+    if (!e.agentId) [turnId, entered] = [e.turnId, '']
+    return next(e)
+  })
+
   on('session.start', async ($, e, next) => {
     guard = (e.isInteractive && (await $.env.get('CLAUDE_SWITCH_GUARD'))) || ''
     if (guard) link = (await $.process.open({ argv: [guard, '--relay'] })).token
@@ -189,6 +195,7 @@ export const register: Register = on => {
     on('ui.key', { component: 'Prompt', key: 'return' }, ($, e, next) => {
       entered = box.text
       const words = /^\/switch(\s.*|)$/s.exec(entered)?.[1]
+      if (turnId && words === undefined && entered.startsWith('/')) tell($, { type: 'command', ...box })
       if (!link || !turnId || words === undefined) return next(e)
       void $.prompt.fill({ text: '' }).then(() => slash($, words))
       return {}
@@ -232,10 +239,6 @@ export const register: Register = on => {
       return closed
     })
 
-    on('turn.start', ($, e, next) => {
-      if (!e.agentId) [turnId, entered] = [e.turnId, '']
-      return next(e)
-    })
     on('turn.complete', ($, e, next) => {
       if (!e.agentId) turnId = undefined
       if (!e.agentId && e.isAborted) tell($, { type: 'interrupted' })

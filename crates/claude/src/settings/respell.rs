@@ -49,7 +49,7 @@ impl Respelling<'_> {
         if let Some(Source { settings: Settings(user), .. }) = user {
             // Claude takes `/path` as inside the running account's dir, even in a linked file.
             let mut as_written = user.clone();
-            let [own, theirs] = [self.to, self.from].map(|dir| dir.join("settings.json"));
+            let [own, theirs] = [self.to, self.from].map(|dir| dir.join(crate::layout::SETTINGS));
             if same_file::is_same_file(own, theirs).unwrap_or(false) {
                 anchor(&mut as_written, self.from);
             }

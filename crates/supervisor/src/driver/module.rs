@@ -37,6 +37,8 @@ pub(super) struct Module {
     pub(super) is_unsaved: bool,
     /// When the host gives up waiting for something of the mod's.
     pub(super) deadline: Option<Duration>,
+    /// For the last carried line: how long the transcript was before, and when it should be in it.
+    pub(super) last_line: Option<(u64, Duration)>,
     /// When to ask what the box holds again, while Claude may be too young to say by itself.
     read_at: Option<Duration>,
 }
@@ -160,6 +162,7 @@ impl Driver<'_> {
                     self.observe(Observation::UserActed { at: self.now() });
                 }
             }
+            FromMod::Command(line) => module.contents.note_command(&line),
             FromMod::Stash => module.contents.toggle_stash(),
             FromMod::Interrupted => {
                 self.claude.conversation.note_end();
