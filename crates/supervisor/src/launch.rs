@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use camino::Utf8PathBuf;
-use switch_claude::args::Args;
+use switch_claude::args::{Args, Piped};
 use switch_claude::settings::Settings;
 use switch_claude::sources::Sources;
 use switch_claude::{Claude, overrides, project};
 use switch_logins::identity;
 use switch_machine::Notice;
 use switch_registry::{Registry, StateDir};
-use switch_select::choose::{Choice, Wanted, choose};
+use switch_select::choose::{Choice, Rule, Wanted, choose};
 use switch_select::environment::Environment;
 use switch_select::sharing::{Shares, Start};
 use switch_types::text::printable;
@@ -22,6 +22,7 @@ use switch_types::{Env, describe};
 use crate::Error;
 use crate::context::{LaunchContext, arguments};
 use crate::driver::{Driver, Opening};
+use crate::pipes;
 use crate::review::{self, Audience};
 
 /// One run of `claude`.
@@ -100,7 +101,11 @@ impl Launch {
             }
         }
         let account = choice.account.clone().filter(|_| supervised);
-        if account.is_some() || arguments::has_piped_settings(&args) {
+        let is_named = choice.is_explicit && matches!(choice.rule, Rule::Named | Rule::Exported);
+        // One prompt can only be moved by the usage manager.
+        let may_move = |kind: &Piped| *kind == Piped::Stream || (config.auto.enabled && !is_named);
+        let piped = args.piped(std::io::stdout().is_terminal()).filter(may_move);
+        if account.is_some() || piped.is_some() || arguments::has_piped_settings(&args) {
             args = arguments::keep_pipes(&state, args).map_err(switch_claude::Error::from)?;
         }
         let passed = arguments::passed_settings(&state, env, &args);
@@ -126,7 +131,7 @@ impl Launch {
         notices.extend(overruled_notice(&choice));
         notices.iter().for_each(|line| notice(line));
 
-        let (command, mut words) = (claude.command(&environment.env), args.words());
+        let (mut command, mut words) = (claude.command(&environment.env), args.words());
         let converses = !args.is_subcommand() && overrides::matter_to(&args);
         if let Some(account) = choice.account.as_ref().filter(|_| converses) {
             let may_have_moved = args.has("--resume") || args.has("--continue");
@@ -136,6 +141,15 @@ impl Launch {
             if settings != passed && is_understood {
                 words = arguments::with_settings(&state, &args, &settings, &passed);
             }
+        }
+        let can_repeat = is_understood && !words.iter().any(|word| arguments::is_pipe(word));
+        if let Some((kind, account)) = piped.filter(|_| can_repeat).zip(choice.account) {
+            command.args(Args::parse(words).streaming().words());
+            let overrides_login = environment.overrides_login();
+            let opening = pipes::Opening { kind, account, is_named, overrides_login, command };
+            let mut context = LaunchContext::new(state, env.clone(), cwd, args, passed, &environment);
+            (context.editors_claude, context.is_piped) = (self.editors_claude, true);
+            return pipes::Host::run(context, config, opening, &mut notice, &mut event);
         }
         let Some(account) = account else { return run_unsupervised(command, &words) };
         claude.remember(&state.bin());

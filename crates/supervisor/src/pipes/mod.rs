@@ -299,7 +299,8 @@ impl<'a> Host<'a> {
 
     fn gate(&self) -> Gate {
         match self.hold {
-            Hold::Asked | Hold::Held => Gate::Shut,
+            Hold::Held => Gate::Shut,
+            Hold::Asked => Gate::Requests,
             Hold::Free if self.slash.is_some() || self.machine.is_deciding() => Gate::Requests,
             Hold::Free => Gate::Open,
         }
@@ -315,7 +316,7 @@ impl<'a> Host<'a> {
             input.send(bytes, permit);
         }
         let is_answering = self.slash.is_some() || !self.relay.events.is_empty();
-        if self.client.has_ended && backlog == 0 && gate != Gate::Shut && !is_answering {
+        if self.client.has_ended && backlog == 0 && self.hold == Hold::Free && !is_answering {
             self.claude.input = None;
         }
     }
@@ -354,7 +355,10 @@ impl<'a> Host<'a> {
         outcome: Result<i32, Error>,
         messages: &mpsc::Receiver<Message>,
     ) -> Result<i32, Error> {
-        self.relay.give_up();
+        // A turn that was being carried on has then ended at the signal, not at its limit.
+        if self.signal.is_none() || self.relay.is_withholding() {
+            self.relay.give_up();
+        }
         self.write_to_client(None);
         let Client { output, renderer, is_deaf, .. } = self.client;
         output.send(renderer.map(Renderer::finish).unwrap_or_default(), None);

@@ -224,6 +224,7 @@ impl Relay {
                     id
                 });
                 self.exchange.messages.entry(id).or_insert(false);
+                self.ending = Ending::Normally;
             }
             FromClient::Request { id, setting } => {
                 setting.into_iter().for_each(|setting| self.setup.ask(&id, setting, &line));

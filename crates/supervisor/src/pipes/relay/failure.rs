@@ -3,7 +3,7 @@
 
 use switch_claude::stream::{FromClaude, Tally, write};
 
-use super::Relay;
+use super::{Ending, Relay};
 
 #[derive(Debug, Default)]
 pub(super) struct Withheld {
@@ -82,6 +82,7 @@ impl Relay {
             let id = self.alias(self.withheld.cancelled.clone());
             self.to_claude.extend(write::carry_on(&id, prompt));
             self.exchange.messages.insert(id, false);
+            self.ending = Ending::Normally;
             (self.tally, self.withheld.stage) =
                 (Some(self.withheld.tally.clone()), Stage::Retrying);
         }

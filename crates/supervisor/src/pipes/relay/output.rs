@@ -70,6 +70,7 @@ impl Relay {
                 model.into_iter().for_each(|model| self.setup.on_model(model));
                 self.on_session(session);
                 (self.exchange.in_turn, self.exchange.has_answered) = (true, false);
+                self.ending = Ending::Normally;
                 if is_repeated || self.is_withholding() {
                     return;
                 }
