@@ -7,10 +7,10 @@ use crate::workspace::{Run, cargo, selection};
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     if cfg!(target_os = "linux")
-        && let Err(error) = tools::fetch_claude()
+        && let Err(error) = tools::fetch_claude().and_then(|()| tools::fetch_clients())
     {
         // Each test that needs it says that it is skipped, or fails when CI=true.
-        eprintln!("warning: going on without the real Claude Code: {error:#}");
+        eprintln!("warning: going on without the real Claude Code, or its clients: {error:#}");
     }
     let mut test = cargo("test");
     test.args(["--locked", "--no-fail-fast"]).args(selection(args));

@@ -1,10 +1,10 @@
 //! What the tasks fetch. The test kit looks in the same dir.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::workspace::{Run, installed, root};
 
@@ -26,6 +26,55 @@ pub(crate) fn fetch_claude_version(version: &str) -> Result<()> {
     fetch_from_npm(&package, &format!("claude-{version}"), "claude").map(drop)
 }
 
+/// Fetches the pinned programs that drive Claude Code, without the copies of it that they bring.
+pub(crate) fn fetch_clients() -> Result<()> {
+    for line in fs_err::read_to_string(root().join("crates/testkit/clients"))?.lines() {
+        let [registry, package, version] = Vec::from_iter(line.split(' '))[..] else {
+            bail!("`{line}` is not a registry, a package and a version");
+        };
+        let name = package.rsplit('/').next().unwrap_or(package);
+        let place = dir().join(format!("{registry}-{name}-{version}"));
+        if place.exists() {
+            continue;
+        }
+        eprintln!("Fetching {package} into {}", place.display());
+        fs_err::create_dir_all(dir())?;
+        let scratch = tempfile::tempdir_in(dir())?;
+        let fetched = scratch.path().join(name);
+        match registry {
+            // Claude Code is among the optional packages.
+            "npm" => npm_install(&fetched)
+                .arg("--omit=optional")
+                .arg(format!("{package}@{version}"))
+                .run()?,
+            _ => pip_install(&fetched, &format!("{package}=={version}"))?,
+        }
+        fs_err::rename(fetched, place)?;
+    }
+    Ok(())
+}
+
+fn npm_install(prefix: &Path) -> Command {
+    let mut npm = Command::new("npm");
+    npm.args(["install", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"]);
+    npm.arg("--prefix").arg(prefix);
+    npm
+}
+
+fn pip_install(environment: &Path, requirement: &str) -> Result<()> {
+    Command::new("python3").args(["-m", "venv"]).arg(environment).run()?;
+    let python = || Command::new(environment.join("bin/python"));
+    let install =
+        ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--only-binary=:all:"];
+    python().args(install).arg(requirement).run()?;
+    let packages = python().args(["-c", "import site; print(site.getsitepackages()[0])"]).read()?;
+    let bundled = Path::new(packages.trim()).join("claude_agent_sdk/_bundled");
+    if bundled.exists() {
+        fs_err::remove_dir_all(bundled)?;
+    }
+    Ok(())
+}
+
 /// The native `program` of a scoped npm package, kept in `folder`. None of the package's scripts run.
 pub(crate) fn fetch_from_npm(package: &str, folder: &str, program: &str) -> Result<PathBuf> {
     let place = dir().join(folder);
@@ -37,18 +86,7 @@ pub(crate) fn fetch_from_npm(package: &str, folder: &str, program: &str) -> Resu
     eprintln!("Fetching {package} into {}", place.display());
     fs_err::create_dir_all(&place)?;
     let scratch = tempfile::tempdir_in(&place)?;
-    Command::new("npm")
-        .args([
-            "install",
-            "--ignore-scripts",
-            "--no-audit",
-            "--no-fund",
-            "--loglevel=error",
-            "--prefix",
-        ])
-        .arg(scratch.path())
-        .arg(package)
-        .run()?;
+    npm_install(scratch.path()).arg(package).run()?;
     // The binary is in a package of its own per platform. Where npm takes both, glibc's sorts first.
     let scope = package.split('/').next().unwrap_or_default();
     let packages = fs_err::read_dir(scratch.path().join("node_modules").join(scope))?.flatten();

@@ -147,7 +147,8 @@ impl Launch {
             command.args(Args::parse(words).streaming().words());
             let overrides_login = environment.overrides_login();
             let opening = pipes::Opening { kind, account, is_named, overrides_login, command };
-            let mut context = LaunchContext::new(state, env.clone(), cwd, args, passed, &environment);
+            let mut context =
+                LaunchContext::new(state, env.clone(), cwd, args, passed, &environment);
             (context.editors_claude, context.is_piped) = (self.editors_claude, true);
             return pipes::Host::run(context, config, opening, &mut notice, &mut event);
         }

@@ -111,7 +111,7 @@ pub use process::{is_running, signal};
 pub use screen::{Screen, View, key};
 pub use soak::{is_soak, seed};
 pub use sysinfo::Signal;
-pub use tools::{build, fake_claude, is_wine, skip, tool};
+pub use tools::{build, client, fake_claude, is_wine, skip, tool};
 pub use tree::{Entry, Tree};
 pub use vt100::Color;
 pub use wait::{DEADLINE, eventually};

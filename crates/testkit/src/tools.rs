@@ -33,6 +33,25 @@ pub fn tool(name: &str) -> Option<PathBuf> {
         let fetched = which::which(tools_dir().join(package).join("bin").join(name));
         (fetched.or_else(|_| which::which(name)).ok(), "install it to run this test")
     };
+    or_skip(found, name, hint)
+}
+
+/// Where a pinned program that drives Claude Code is installed: an npm prefix, or a Python virtual
+/// environment. `name` is its registry and its package less the scope, as `npm-claude-agent-sdk`.
+/// When it is missing this does as [`tool`] does.
+#[track_caller]
+pub fn client(name: &str) -> Option<PathBuf> {
+    let mut pinned = include_str!("../clients").lines().filter_map(|line| {
+        let [registry, package, version] = Vec::from_iter(line.split(' '))[..] else { return None };
+        let is_it = format!("{registry}-{}", package.rsplit('/').next()?) == name;
+        is_it.then(|| tools_dir().join(format!("{name}-{version}")))
+    });
+    let place = pinned.next().expect("the client is listed in `crates/testkit/clients`");
+    or_skip(Some(place).filter(|it| it.is_dir()), name, "`cargo xtask test` fetches it")
+}
+
+#[track_caller]
+fn or_skip(found: Option<PathBuf>, name: &str, hint: &str) -> Option<PathBuf> {
     if found.is_none() {
         assert!(env::var_os("CI").is_none_or(|ci| ci != "true"), "{name} is missing: {hint}");
         skip(&format!("{name} is missing; {hint}"));

@@ -12,7 +12,7 @@ const ROUNDS: usize = 15;
 const CHUNKS: usize = 3000;
 
 /// A home with the real Claude Code, set up with the binaries in `bins` if there are any.
-fn home(bins: Option<&Path>, auto: bool) -> Result<Home> {
+pub(crate) fn home(bins: Option<&Path>, auto: bool) -> Result<Home> {
     let home = Home::new(bins, Place::Plain).with_real_claude();
     let mut home = home.ok_or("this needs the real Claude Code")?;
     home.sign_in(".claude", "work");

@@ -13,6 +13,8 @@ mod launcher;
 #[cfg(unix)]
 mod measure;
 #[cfg(unix)]
+mod pipes;
+#[cfg(unix)]
 mod pty;
 #[cfg(unix)]
 mod scene;
@@ -33,13 +35,15 @@ fn main() -> Result {
         ("start", launcher::start),
         ("pty", pty::compare),
     ];
-    const REAL: &str = "claude";
+    type RealPart = fn(&std::path::Path) -> Result;
+    const REAL: [(&str, RealPart); 2] = [("claude", claude::run), ("pipes", pipes::run)];
     let args: Vec<String> = std::env::args().skip(1).collect();
     let [bins, peer, words @ ..] = &args[..] else {
         return Err("run this as `cargo xtask bench`".into());
     };
     let (parts, sizes) = (PARTS.map(|part| part.0), [USUAL.name, LARGE.name]);
-    let known = [&parts[..], &sizes, &[REAL]].concat();
+    let real = REAL.map(|part| part.0);
+    let known = [&parts[..], &sizes, &real].concat();
     if let Some(word) = words.iter().find(|word| !known.contains(&word.as_str())) {
         return Err(format!("`{word}` is none of: {}", known.join(", ")).into());
     }
@@ -51,13 +55,14 @@ fn main() -> Result {
             "\n## {title}\n\n| What | Median | Beside | Result | Target |\n|---|---|---|---|---|"
         );
     };
-    if words.is_empty() || named(REAL) {
+    if words.is_empty() || real.iter().any(|name| named(name)) {
         heading(&"The real Claude Code");
-        claude::run(bins.as_ref())?;
+        for (_, part) in REAL.iter().filter(|part| wanted(part.0, &real)) {
+            part(bins.as_ref())?;
+        }
     }
-    for size in
-        [USUAL, LARGE].into_iter().filter(|size| wanted(size.name, &sizes) && words != [REAL])
-    {
+    let only_real = !words.is_empty() && words.iter().all(|word| real.contains(&word.as_str()));
+    for size in [USUAL, LARGE].into_iter().filter(|size| wanted(size.name, &sizes) && !only_real) {
         heading(&size);
         let scene = Scene::new(bins.as_ref(), peer.into(), size)?;
         for (_, part) in PARTS.iter().filter(|part| wanted(part.0, &parts)) {

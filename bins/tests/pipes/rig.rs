@@ -1,0 +1,147 @@
+//! A home with two accounts, and a client that writes and reads lines of JSON.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdin, ExitStatus, Stdio};
+use std::sync::mpsc;
+use std::thread;
+
+use serde_json::{Value, json};
+use switch_testkit::{Cmd, DEADLINE, Home, Request, eventually, home};
+
+pub(crate) const STREAM: [&str; 3] =
+    ["--input-format=stream-json", "--output-format=stream-json", "--verbose"];
+
+/// A prompt with one step, which leaves a line in `ran`.
+pub(crate) const TASK: &str = r#"the task @tool Bash {"command": "echo step >> ran"}"#;
+
+/// Sets up `work`, on which Claude starts, and `personal`.
+pub(crate) fn set_up(mut home: Home, auto: Value) -> Home {
+    let allowed =
+        json!({"permissions": {"allow": ["Bash(echo:*)", "Edit(ran)"], "defaultMode": "default"}});
+    home.write(".claude/settings.json", allowed.to_string());
+    home.sign_in(".claude", "work");
+    home.switchctl(["setup", "work", "--yes", "--profile", "bash=~/.bashrc"]).ok();
+    home.switchctl(["add", "personal", "--no-login"]).ok();
+    home.sign_in(".claude-personal", "personal");
+    home.switchctl(["default", "work"]).ok();
+    home.trust(".claude", home.project());
+    home.write(
+        ".claude-switch/config.json",
+        json!({"auto": auto, "usage": {"poll": false}}).to_string(),
+    );
+    home.prepend_path(".claude-switch/bin");
+    home
+}
+
+pub(crate) fn real() -> Option<Home> {
+    Some(set_up(home!().with_real_claude()?, json!({"enabled": true})))
+}
+
+/// `account` meets the limit `claim` when it next brings a tool's result.
+pub(crate) fn limit_after_a_step(home: &Home, account: &'static str, claim: &'static str) {
+    home.mock().script(move |request, login| {
+        if request.account == account && request.tool_result().is_some() {
+            login.reject(claim);
+        }
+        None
+    });
+}
+
+pub(crate) fn last_turn(home: &Home) -> Request {
+    home.mock().turns().pop().expect("a turn")
+}
+
+pub(crate) fn steps(home: &Home) -> usize {
+    home.read(home.project().join("ran")).lines().count()
+}
+
+pub(crate) fn log(home: &Home) -> String {
+    fs_err::read_to_string(home.join(".claude-switch/log")).unwrap_or_default()
+}
+
+/// The only launcher's entry in `sessions --json`, or null.
+pub(crate) fn session(home: &Home) -> Value {
+    home.switchctl(["sessions", "--json"]).ok().json()["sessions"][0].take()
+}
+
+pub(crate) fn wait_exit(child: &mut Child) -> ExitStatus {
+    eventually("the exit", || child.try_wait().unwrap().is_some());
+    child.wait().unwrap()
+}
+
+pub(crate) struct Client {
+    pub(crate) child: Child,
+    input: Option<ChildStdin>,
+    lines: mpsc::Receiver<String>,
+    /// Every frame that has been read.
+    pub(crate) frames: Vec<Value>,
+}
+
+impl Client {
+    pub(crate) fn start(command: Cmd<'_>) -> Self {
+        let mut child =
+            command.into_std().stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (output, (sender, lines)) =
+            (BufReader::new(child.stdout.take().unwrap()), mpsc::channel());
+        thread::spawn(move || {
+            output.lines().map_while(Result::ok).try_for_each(|it| sender.send(it))
+        });
+        Self { input: child.stdin.take(), child, lines, frames: Vec::new() }
+    }
+
+    pub(crate) fn send(&mut self, frame: Value) {
+        writeln!(self.input.as_ref().unwrap(), "{frame}").unwrap();
+    }
+
+    /// The next frame that `matches`.
+    #[track_caller]
+    pub(crate) fn wait_for(&mut self, matches: impl Fn(&Value) -> bool) -> Value {
+        loop {
+            let line = match self.lines.recv_timeout(DEADLINE) {
+                Ok(line) => line,
+                Err(why) => panic!("{why}, after {}", Value::from(self.frames.clone())),
+            };
+            let frame: Value = serde_json::from_str(&line).expect(&line);
+            self.frames.push(frame.clone());
+            if matches(&frame) {
+                return frame;
+            }
+        }
+    }
+
+    pub(crate) fn say(&mut self, content: impl Into<Value>) {
+        self.send(json!({"type": "user", "message": {"role": "user", "content": content.into()}}));
+    }
+
+    /// The text of the next result.
+    #[track_caller]
+    pub(crate) fn result(&mut self) -> String {
+        self.wait_for(|it| it["type"] == "result")["result"].as_str().unwrap_or_default().to_owned()
+    }
+
+    /// Makes a control request, which Claude has to accept.
+    #[track_caller]
+    pub(crate) fn request(&mut self, request: Value) {
+        let id = self.frames.len().to_string();
+        self.send(json!({"type": "control_request", "request_id": id, "request": request}));
+        let answer = self.wait_for(|it| it["type"] == "control_response")["response"].take();
+        assert_eq!(
+            (&answer["request_id"], &answer["subtype"]),
+            (&json!(id), &json!("success")),
+            "{answer}"
+        );
+    }
+
+    pub(crate) fn close_input(&mut self) {
+        self.input = None;
+    }
+
+    /// Closes the input, reads all that is left, and gives the exit code.
+    pub(crate) fn close(&mut self) -> Option<i32> {
+        self.close_input();
+        while let Ok(line) = self.lines.recv_timeout(DEADLINE) {
+            self.frames.push(serde_json::from_str(&line).expect(&line));
+        }
+        wait_exit(&mut self.child).code()
+    }
+}
