@@ -134,16 +134,26 @@ fn where_policy_forbids_plugin_folders_none_is_passed() {
     assert_switches_without_the_mod(&home);
 }
 
+/// On Linux Claude keeps its pid when it relaunches itself, so a script stands in for Windows.
 #[test]
-fn a_claude_that_relaunches_itself_is_followed() {
-    let Some((home, screen)) = talking(NoPty, json!({}), "") else { return };
+fn a_claude_that_comes_back_under_a_new_pid_is_followed() {
+    let Some(mut home) = real(NoPty, &["personal"]) else { return };
+    let claude = format!("'{}' \"$@\"", home.claude_path());
+    let wrapper = format!("{claude}\nif rm ~/relaunch 2>/dev/null; then {claude} --continue; fi");
+    let wrapper = home.script("wrapper", &wrapper);
+    home.set_env("CLAUDE_SWITCH_CLAUDE", wrapper);
+    let screen = start(&home, "claude");
     let _shown = ShowOnPanic(&home, &screen);
-    let was_fullscreen = screen.view(|view| view.alternate_screen());
-    screen.type_line(if was_fullscreen { "/tui default" } else { "/tui fullscreen" });
-    screen.wait_until("the other renderer", |view| {
-        view.alternate_screen() != was_fullscreen && view.at_prompt()
-    });
-    talk(&home, &screen, "work", "still here");
+    talk(&home, &screen, "work", "hello");
+    home.switchctl(["list", "--refresh"]).ok();
+    let first = claude_pid(&home, &screen);
+    home.write("relaunch", "");
+    screen.type_line("/exit");
+    eventually("the new pid", || claude_pid(&home, &screen) != first);
+    wait_idle(&home, &screen);
+    screen.send("my draft");
+    screen.wait_for("❯ my draft");
     home.switchctl(["switch", "personal"]).ok();
     wait_on(&home, &screen, "personal");
+    screen.wait_for("❯ my draft");
 }

@@ -1,6 +1,6 @@
 //! Requests on the socket: who may make them, and how each is answered.
 
-use switch_claude::hook::{Input, Kind};
+use switch_claude::hook::Kind;
 use switch_machine::{Answer, Cause, Observation, Order, RequestId, RuleInput};
 use switch_protocol::{Call, Origin, Reply, Request};
 use switch_types::vars;
@@ -9,13 +9,14 @@ use super::{Driver, Message, jobs};
 
 impl Driver<'_> {
     pub(super) fn on_call(&mut self, call: Call) {
-        let (origin, input) = match &call.request {
-            Request::Hook { origin, input, .. } => (Some(*origin), Some(&**input)),
-            Request::BriefPart { origin, .. } | Request::Link { origin } => (Some(*origin), None),
-            Request::Switch { origin, .. } | Request::Control { origin, .. } => (*origin, None),
-            Request::Report(_) => (None, None),
+        let origin = match &call.request {
+            Request::Hook { origin, .. }
+            | Request::BriefPart { origin, .. }
+            | Request::Link { origin } => Some(*origin),
+            Request::Switch { origin, .. } | Request::Control { origin, .. } => *origin,
+            Request::Report(_) => None,
         };
-        if let Some(reason) = origin.and_then(|origin| self.why_not_ours(origin, input)) {
+        if let Some(reason) = origin.and_then(|origin| self.why_not_ours(origin, &call.request)) {
             return call.reply(Reply::Refused(reason.to_owned()));
         }
         match call.request.clone() {
@@ -63,7 +64,7 @@ impl Driver<'_> {
     }
 
     /// Every process below our Claude has our pid in its environment, other Claudes included.
-    fn why_not_ours(&mut self, origin: Origin, hook: Option<&Input>) -> Option<&'static str> {
+    fn why_not_ours(&mut self, origin: Origin, request: &Request) -> Option<&'static str> {
         if !origin.attended {
             return Some(
                 "this conversation runs in the background, or in print mode, where the launcher \
@@ -73,8 +74,11 @@ impl Driver<'_> {
         // On Windows a Claude that relaunches itself, as for `/tui`, has a new pid. Its mod says
         // hello once the old one has gone, and it resumes the same conversation.
         let current = self.claude.conversation.current();
-        let has_relaunched = match hook {
-            Some(input) if input.kind == Kind::SessionStart && input.is_resume() => {
+        let has_relaunched = match request {
+            Request::Link { .. } => !self.claude.module.is_linked(),
+            Request::Hook { input, .. }
+                if input.kind == Kind::SessionStart && input.is_resume() =>
+            {
                 current.is_some_and(|it| it.id == input.session_id)
             }
             _ => false,
