@@ -60,7 +60,6 @@ fn what_is_not_understood_passes_both_ways_and_so_does_the_exit_code() {
 }
 
 #[test_case(Signal::Term, "TERM")]
-#[test_case(Signal::Interrupt, "INT")]
 #[test_case(Signal::Hangup, "HUP")]
 fn a_signal_reaches_claude_whose_last_words_and_code_come_back(sent: Signal, name: &str) {
     let home = fake();
@@ -70,6 +69,17 @@ fn a_signal_reaches_claude_whose_last_words_and_code_come_back(sent: Signal, nam
     signal(client.child.id(), sent);
     client.wait_for(|it| *it == 2);
     assert_eq!(client.close(), Some(9));
+}
+
+#[test]
+fn ctrl_c_in_a_terminal_is_left_to_claude() {
+    let home = fake();
+    let claude = home.script("stand-in", "trap 'echo stopped; exit 9' INT; echo up; read -r line");
+    let screen = home.command("claude").arg("-p").env("CLAUDE_SWITCH_CLAUDE", claude).screen();
+    screen.wait_for("up");
+    screen.send("\x03");
+    screen.wait_for("stopped");
+    assert_eq!(screen.wait_exit(), 9);
 }
 
 #[test]

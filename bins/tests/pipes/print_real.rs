@@ -28,7 +28,7 @@ fn assert_one_clean_run(home: &Home, output: &Output) {
         "{output}"
     );
     let sent = last_turn(home).body["messages"].to_string();
-    assert_eq!((sent.matches("the task").count(), steps(home)), (1, 1));
+    assert_eq!((sent.matches("@tool Bash").count(), steps(home)), (1, 1));
     assert!(last_turn(home).prompt().is_none() && !sent.contains("hit your"), "{sent}");
 }
 

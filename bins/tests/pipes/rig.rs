@@ -61,7 +61,7 @@ pub(crate) fn log(home: &Home) -> String {
 
 /// The only launcher's entry in `sessions --json`, or null.
 pub(crate) fn session(home: &Home) -> Value {
-    home.switchctl(["sessions", "--json"]).ok().json()["sessions"][0].take()
+    home.switchctl(["sessions", "--json"]).ok().json()["sessions"][0].clone()
 }
 
 pub(crate) fn wait_exit(child: &mut Child) -> ExitStatus {

@@ -70,6 +70,8 @@ pub struct Figures {
 pub struct Outcome {
     /// Its conversation.
     pub session: String,
+    /// The messages that it answers.
+    pub messages: Vec<String>,
     /// It was more than a local command.
     pub has_asked_model: bool,
     /// It met a usage limit.
@@ -125,6 +127,8 @@ pub(super) struct Frame {
     total_cost_usd: f64,
     #[serde(deserialize_with = "or_default")]
     num_turns: u64,
+    #[serde(deserialize_with = "or_default")]
+    user_message_uuids: Vec<String>,
     #[serde(deserialize_with = "or_default")]
     request_id: String,
     #[serde(deserialize_with = "or_default")]
@@ -245,6 +249,7 @@ impl From<Frame> for Outcome {
         let words = || if frame.errors.is_empty() { frame.result } else { frame.errors.join("\n") };
         Self {
             session: frame.session_id,
+            messages: frame.user_message_uuids,
             has_asked_model: frame.num_turns > 0,
             is_limit: frame.api_error == AT_LIMIT,
             error: has_failed.then(words),

@@ -7,7 +7,7 @@ mod failure;
 mod output;
 mod setup;
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{HashSet, VecDeque};
 
 use switch_claude::stream::{self, Figures, FromClient, Outcome, Tally, write};
 use switch_claude::transcript::Limit;
@@ -69,8 +69,8 @@ enum Phase {
 /// What is under way with one Claude.
 #[derive(Debug, Default)]
 struct Exchange {
-    /// The messages that have not ended, and whether Claude has said that it has each.
-    messages: HashMap<String, bool>,
+    /// The messages that have not ended.
+    messages: HashSet<String>,
     clients_requests: HashSet<String>,
     claudes_requests: HashSet<String>,
     in_turn: bool,
@@ -163,15 +163,15 @@ impl Relay {
         self.is_asking() || !self.exchange.clients_requests.is_empty()
     }
 
-    /// Whether all that keeps it busy is messages of which a working Claude has said nothing.
-    pub(super) fn awaits_only_receipts(&self) -> bool {
+    /// Whether all that keeps it busy is messages for which a working Claude has begun no turn.
+    pub(super) fn is_between_turns(&self) -> bool {
         let Exchange { messages, in_turn, has_ended_a_turn, .. } = &self.exchange;
-        *has_ended_a_turn && !in_turn && !messages.is_empty() && !messages.values().any(|&it| it)
+        *has_ended_a_turn && !in_turn && !messages.is_empty()
     }
 
-    /// Takes those messages for dropped, or for answered by a Claude that reports no lifecycle.
-    pub(super) fn forget_receipts(&mut self) {
-        self.exchange.messages.retain(|_, is_received| *is_received);
+    /// Takes those messages for dropped, or for answered by a Claude that does not say so.
+    pub(super) fn forget_messages(&mut self) {
+        self.exchange.messages.clear();
     }
 
     /// How many bytes of the client's are waiting.
@@ -223,7 +223,7 @@ impl Relay {
                     line = stream::with_uuid(&line, &id);
                     id
                 });
-                self.exchange.messages.entry(id).or_insert(false);
+                self.exchange.messages.insert(id);
                 self.ending = Ending::Normally;
             }
             FromClient::Request { id, setting } => {
@@ -247,8 +247,7 @@ impl Relay {
     fn alias(&mut self, theirs: Vec<String>) -> String {
         // Claude may name a message a little after its end.
         const KEPT: usize = 4;
-        while self.aliases.len() > KEPT && !self.exchange.messages.contains_key(&self.aliases[0].0)
-        {
+        while self.aliases.len() > KEPT && !self.exchange.messages.contains(&self.aliases[0].0) {
             self.aliases.pop_front();
         }
         let id = write::new_id();

@@ -12,8 +12,8 @@ use switch_types::text::printable_lines;
 use super::relay::{Ending, Event};
 use super::{Hold, Host, LAST_WRITES};
 
-/// An idle Claude that has said nothing of a message for this long is not going to.
-const RECEIPT_FOLLOWS: Duration = Duration::from_secs(10);
+/// An idle Claude that has begun no turn for a message for this long is not going to.
+const TURN_FOLLOWS: Duration = Duration::from_secs(10);
 
 /// What the host remembers of the conversation, from one Claude to the next.
 #[derive(Default)]
@@ -29,7 +29,7 @@ pub(super) struct Conversation {
     cost: f64,
     /// A script waits for a reset if that is set. An editor must not seem to hang.
     is_script: bool,
-    receipts_due: Option<Duration>,
+    turn_due: Option<Duration>,
     end_due: Option<Duration>,
 }
 
@@ -43,7 +43,7 @@ impl Conversation {
     }
 
     pub(super) fn wake_at(&self) -> Option<Duration> {
-        self.receipts_due.into_iter().chain(self.end_due).min()
+        self.turn_due.into_iter().chain(self.end_due).min()
     }
 
     /// What this run has cost, in dollars.
@@ -181,11 +181,11 @@ impl Host<'_> {
     /// To the machine, all that Claude does without coming to rest is one turn.
     fn follow_turn(&mut self) {
         let (now, relay, conversation) = (self.now(), &mut self.relay, &mut self.conversation);
-        let due = conversation.receipts_due.unwrap_or(now + RECEIPT_FOLLOWS);
+        let due = conversation.turn_due.unwrap_or(now + TURN_FOLLOWS);
         if due <= now {
-            relay.forget_receipts();
+            relay.forget_messages();
         }
-        conversation.receipts_due = relay.awaits_only_receipts().then_some(due);
+        conversation.turn_due = relay.is_between_turns().then_some(due);
         if self.claude.is_in_transit() || relay.is_busy() == conversation.turn.is_some() {
             return;
         }

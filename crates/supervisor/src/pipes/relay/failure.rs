@@ -81,7 +81,7 @@ impl Relay {
         if self.is_withholding() {
             let id = self.alias(self.withheld.cancelled.clone());
             self.to_claude.extend(write::carry_on(&id, prompt));
-            self.exchange.messages.insert(id, false);
+            self.exchange.messages.insert(id);
             self.ending = Ending::Normally;
             (self.tally, self.withheld.stage) =
                 (Some(self.withheld.tally.clone()), Stage::Retrying);

@@ -21,7 +21,7 @@ impl Relay {
             _ => {
                 return match self.phase {
                     Phase::Running => self.on_frame(frame, line, may_move),
-                    Phase::Leaving => self.on_last_words(&frame, line),
+                    Phase::Leaving => self.on_last_words(frame, line),
                     Phase::Arriving(_) => self.on_first_words(frame),
                 };
             }
@@ -29,10 +29,11 @@ impl Relay {
         self.to_client.extend(line);
     }
 
-    /// The client still hears what becomes of its background tasks.
-    fn on_last_words(&mut self, frame: &FromClaude, line: &[u8]) {
-        if let FromClaude::Tasks { .. } | FromClaude::Other = frame {
-            self.to_client.extend(line);
+    /// The client still hears the end of its last turn, and what becomes of its background tasks.
+    fn on_last_words(&mut self, frame: FromClaude, line: &[u8]) {
+        use FromClaude::{Lifecycle, Other, State, Tasks};
+        if let Lifecycle { .. } | State { .. } | Tasks { .. } | Other = frame {
+            self.on_frame(frame, line, false);
         }
     }
 
@@ -137,6 +138,8 @@ impl Relay {
                 self.events.push(Event::Complaint(error.clone()));
             }
             _ => {
+                // The client may answer at once, before Claude has reported their end.
+                self.exchange.messages.retain(|id| !outcome.messages.contains(id));
                 self.go_on();
                 self.show_result(line);
                 self.seen.ends_in_failure = false;
@@ -158,7 +161,7 @@ impl Relay {
 
     fn on_lifecycle(&mut self, id: String, stage: Stage, line: &[u8]) {
         match stage {
-            Stage::Open => self.exchange.messages.insert(id.clone(), true),
+            Stage::Open => self.exchange.messages.insert(id.clone()),
             Stage::Cancelled | Stage::Done => self.exchange.messages.remove(&id),
         };
         let state = if stage == Stage::Cancelled { "cancelled" } else { "completed" };
