@@ -45,6 +45,31 @@ fn the_python_sdk_moves_and_keeps_its_setup() {
     assert_moves_and_keeps_its_setup(&home, python.arg(source("sdk.py")));
 }
 
+/// The manual's example in `language`, as the file `name`, rides through a limit under `program`.
+fn assert_example_moves(home: &Home, program: &Path, language: &str, name: &str) {
+    let (_, rest) =
+        include_str!("../../../docs/editors.md").split_once(&format!("```{language}\n")).unwrap();
+    let example = home.write(name, rest.split_once("```").unwrap().0);
+    home.mock().account("work", |it| it.reject("five_hour"));
+    let output = home.command(program).arg(example).run().ok();
+    assert_eq!(output.stdout, "[personal] heard: port the tests\n", "{}", log(home));
+}
+
+#[test]
+fn the_manuals_javascript_example_rides_through_a_limit() {
+    let Some((node, prefix)) = tool("node").zip(client("npm-claude-agent-sdk")) else { return };
+    let Some(home) = real() else { return };
+    home.symlink(prefix.join("node_modules"), "node_modules");
+    assert_example_moves(&home, &node, "js", "example.mjs");
+}
+
+#[test]
+fn the_manuals_python_example_rides_through_a_limit() {
+    let Some(environment) = client("pypi-claude-agent-sdk") else { return };
+    let Some(home) = real() else { return };
+    assert_example_moves(&home, &environment.join("bin/python"), "python", "example.py");
+}
+
 /// Makes a call of the Agent Client Protocol. Gives its result, and what the agent said meanwhile.
 #[track_caller]
 fn call(editor: &mut Client, method: &str, params: Value) -> (Value, String) {
@@ -63,7 +88,9 @@ fn zeds_adapter_moves_and_keeps_the_mode_that_the_editor_chose() {
     let Some(home) = real() else { return };
     limit_after_a_step(&home, "work", "five_hour");
     let adapter = prefix.join("node_modules/@agentclientprotocol/claude-agent-acp/dist/index.js");
-    let adapter = home.command(node).arg(adapter);
+    // It logs each step on standard error.
+    let quiet = home.script("quiet", r#"exec "$@" 2>adapter.log"#);
+    let adapter = home.command(quiet).arg(node).arg(adapter);
     let editor = &mut Client::start(
         adapter.env("CLAUDE_CODE_EXECUTABLE", home.join(".claude-switch/bin/claude")),
     );

@@ -98,6 +98,22 @@ fn a_client_that_does_not_read_holds_claude_back_and_can_still_end_it() {
 }
 
 #[test]
+fn a_claude_that_refuses_the_clients_mode_is_not_given_the_conversation() {
+    let home = fake();
+    let script = r#"
+        case $CLAUDE_CONFIG_DIR in *personal) answer='"error","error":"no"';; *) answer='"success"';; esac
+        while read -r line; do
+            id=${line#*'"request_id":'}
+            echo "{\"type\":\"control_response\",\"response\":{\"subtype\":$answer,\"request_id\":${id%%[,\}]*}}}"
+        done"#;
+    let mut client = Client::start(relaying(&home, script));
+    client.request(json!({"subtype": "set_permission_mode", "mode": "plan"}));
+    client.say("/switch personal");
+    assert!(client.result().starts_with("back on work"), "{:?}", client.frames);
+    assert_eq!(client.close(), Some(0));
+}
+
+#[test]
 fn a_closed_output_is_closed_for_claude_too() {
     let home = fake();
     let mut child = spawn(&home, "read -r line; exec yes");

@@ -124,8 +124,22 @@ fn with_room_only_in_another_pool_it_fails_as_claude_does() {
 #[test]
 fn a_start_that_fails_reads_as_it_does_with_no_launcher() {
     let Some(home) = real() else { return };
-    let args = ["--resume", "11111111-1111-4111-8111-111111111111", "hello"];
+    let args =
+        ["--output-format=json", "--resume", "11111111-1111-4111-8111-111111111111", "hello"];
     assert_as_direct(&home, &print(&home, &args).exits(1), &args);
+}
+
+#[test]
+fn verbose_json_is_the_array_that_claude_prints() {
+    let Some(home) = real() else { return };
+    let args = ["-p", "--output-format=json", "--verbose", "hello"];
+    let [ours, direct] = [home.command("claude"), home.command(home.claude_path())].map(|claude| {
+        let frames = claude.args(args).run().ok().json();
+        Vec::from_iter(
+            frames.as_array().unwrap().iter().map(|it| [it["type"].clone(), it["result"].clone()]),
+        )
+    });
+    assert_eq!(ours, direct);
 }
 
 #[test]

@@ -121,7 +121,7 @@ impl Client {
 
     /// Makes a control request, which Claude has to accept.
     #[track_caller]
-    pub(crate) fn request(&mut self, request: Value) {
+    pub(crate) fn request(&mut self, request: Value) -> Value {
         let id = self.frames.len().to_string();
         self.send(json!({"type": "control_request", "request_id": id, "request": request}));
         let answer = self.wait_for(|it| it["type"] == "control_response")["response"].take();
@@ -130,6 +130,7 @@ impl Client {
             (&json!(id), &json!("success")),
             "{answer}"
         );
+        answer["response"].clone()
     }
 
     pub(crate) fn close_input(&mut self) {

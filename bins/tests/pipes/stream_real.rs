@@ -10,26 +10,34 @@ fn an_editor_switches_and_keeps_its_mode_model_and_prompt() {
     let Some(home) = real() else { return };
     let wrapper =
         home.command(home.join(".claude-switch/libexec/process-wrapper")).arg(home.claude_path());
-    let options = ["--setting-sources=", "--permission-mode=acceptEdits", "--model=opus"];
+    let options = ["--setting-sources=", "--permission-mode=acceptEdits", "--model=sonnet"];
     let mut client = Client::start(wrapper.args(STREAM).args(options));
     let agents = json!({"reviewer": {"description": "reads the OKAPI", "prompt": "p"}});
     client
         .request(json!({"subtype": "initialize", "appendSystemPrompt": "ZEBRA", "agents": agents}));
-    client.request(json!({"subtype": "set_model", "model": "sonnet"}));
+    client.request(json!({"subtype": "set_model", "model": "opus"}));
     client.request(json!({"subtype": "set_permission_mode", "mode": "plan"}));
+    client.request(json!({"subtype": "apply_flag_settings", "settings": {"language": "Sami"}}));
 
     // With nothing said there is nothing to resume. The message behind it waits for the move.
     client.say("/switch personal");
     client.say("first");
     assert_eq!(client.result(), "work -> personal");
     assert_eq!(client.result(), "[personal] heard: first");
-    client.say("/switch wrok");
-    assert!(client.result().contains("work"));
+    home.switchctl(["add", "spare", "--no-login"]).ok();
+    client.say("/switch spare");
+    assert!(client.result().contains("signing in needs a terminal"));
+    client.say("/switch context on");
+    assert!(client.result().contains("a program drives this Claude"));
+    assert!(last_turn(&home).model().contains("opus"));
+    client.say("/model sonnet");
+    client.result();
     let text = |text| json!({"type": "text", "text": text});
     client.say(json!([text("<ide_opened_file>a.rs</ide_opened_file>"), text("/switch work")]));
     client.say("second");
     assert_eq!(client.result(), "personal -> work");
     assert_eq!(client.result(), "[work] heard: second");
+    assert!(client.request(json!({"subtype": "get_settings"})).to_string().contains("Sami"));
     assert_eq!(client.close(), Some(0));
 
     let turn = last_turn(&home);
@@ -43,11 +51,11 @@ fn an_editor_switches_and_keeps_its_mode_model_and_prompt() {
             client.frames.iter().filter(|it| it[key] == value).map(|it| it[field].clone()),
         )
     };
-    assert_eq!(of("subtype", "init", "permissionMode"), ["plan", "plan"]);
-    assert_eq!(of("type", "result", "result_index"), [0, 1, 2, 3, 4]);
-    assert_eq!(of("type", "control_response", "type").len(), 3);
+    assert_eq!(of("subtype", "init", "permissionMode"), ["plan"; 3]);
+    assert_eq!(of("type", "result", "result_index"), [0, 1, 2, 3, 4, 5, 6]);
+    assert_eq!(of("type", "control_response", "type").len(), 5);
     let sessions = of("subtype", "init", "session_id");
-    assert_eq!(sessions[0], sessions[1]);
+    assert_eq!(sessions[0], sessions[2]);
 }
 
 #[test]
@@ -104,12 +112,19 @@ fn a_client_that_never_rests_is_moved_at_the_threshold() {
 fn a_client_that_named_its_account_gets_the_limit_and_can_switch_by_hand() {
     let Some(home) = real() else { return };
     home.mock().account("work", |it| it.reject("five_hour"));
-    let mut client = Client::start(home.command("claude-work").args(STREAM));
+    let mut client =
+        Client::start(home.command("claude-work").args(STREAM).arg("--allowed-tools=Bash"));
     client.say("one");
     assert!(client.result().contains("hit your"));
     client.say("/switch personal");
     client.say("two");
     assert_eq!(client.result(), "work -> personal");
     assert_eq!(client.result(), "[personal] heard: two");
-    assert_eq!((client.close(), home.mock().turns().len()), (Some(0), 2));
+    assert_eq!(home.mock().turns().len(), 2);
+
+    client.say(r#"@tool Bash {"command": "tail -f /dev/null", "run_in_background": true}"#);
+    assert_eq!(client.result(), "[personal] tool finished");
+    home.switchctl(["switch", "work"]).ok().says("waiting for a background command");
+    client.say("/switch work yes");
+    assert!(client.result().starts_with("personal -> work\n1 background command ended"));
 }

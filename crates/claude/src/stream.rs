@@ -11,7 +11,7 @@ mod tally;
 pub mod write;
 
 pub use from_claude::{Figures, FromClaude, Outcome, Stage};
-pub use from_client::{FromClient, Setting};
+pub use from_client::{Command, FromClient, Setting};
 pub use object::{with_messages, with_request_id, with_uuid};
 pub use render::Renderer;
 pub use tally::{Tally, with_result_index, with_turn_limit};

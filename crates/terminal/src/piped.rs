@@ -16,7 +16,7 @@ pub struct Signal {
 }
 
 /// From now on, calls `on_signal` on another thread where a signal would end this process.
-pub fn catch_signals(on_signal: impl Fn(Signal) + Send + 'static) -> Result<(), Error> {
+pub fn catch_signals(on_signal: impl Fn(Signal) + Clone + Send + 'static) -> Result<(), Error> {
     platform::catch_signals(on_signal).map_err(Error::Open)
 }
 

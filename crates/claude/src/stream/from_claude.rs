@@ -72,6 +72,8 @@ pub struct Outcome {
     pub session: String,
     /// The messages that it answers.
     pub messages: Vec<String>,
+    /// It was a `/model` that Claude accepted.
+    pub has_set_model: bool,
     /// It was more than a local command.
     pub has_asked_model: bool,
     /// It met a usage limit.
@@ -246,10 +248,12 @@ impl From<LimitInfo> for Figures {
 impl From<Frame> for Outcome {
     fn from(frame: Frame) -> Self {
         let has_failed = frame.is_error && !frame.terminal_reason.starts_with("aborted");
+        let has_set_model = frame.num_turns == 0 && frame.result.starts_with("Set model to");
         let words = || if frame.errors.is_empty() { frame.result } else { frame.errors.join("\n") };
         Self {
             session: frame.session_id,
             messages: frame.user_message_uuids,
+            has_set_model,
             has_asked_model: frame.num_turns > 0,
             is_limit: frame.api_error == AT_LIMIT,
             error: has_failed.then(words),

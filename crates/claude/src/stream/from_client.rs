@@ -11,8 +11,8 @@ use crate::lenient::or_default;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "each variant says what its fields are")]
 pub enum FromClient {
-    /// A message for the model. If it is a `/switch` line, `switch` has the words after that.
-    Message { id: Option<String>, switch: Option<String> },
+    /// A message for the model, or a `command`.
+    Message { id: Option<String>, command: Option<Command> },
     /// The client asks something of Claude, which may change a `setting`.
     Request { id: String, setting: Option<Setting> },
     /// The client asks Claude to stop the turn.
@@ -23,6 +23,15 @@ pub enum FromClient {
     Response { id: String },
     /// Anything else.
     Other,
+}
+
+/// A slash command that we have to know of, with the words after it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Command {
+    /// Ours.
+    Switch(String),
+    /// Claude's `/model`.
+    Model(String),
 }
 
 /// What a request sets up that a resumed Claude has forgotten.
@@ -87,7 +96,7 @@ impl FromClient {
         let id = frame.request_id;
         match frame.kind.as_str() {
             "user" if frame.parent_tool_use_id.is_none() => {
-                Self::Message { id: frame.uuid, switch: frame.message.switch_words() }
+                Self::Message { id: frame.uuid, command: frame.message.command() }
             }
             "control_request" if frame.request.subtype == "interrupt" => Self::Interrupt { id },
             "control_request" => Self::Request { id, setting: frame.request.setting() },
@@ -100,16 +109,18 @@ impl FromClient {
 
 impl Message {
     /// An editor puts its context in blocks of their own, before or after what the user typed.
-    fn switch_words(&self) -> Option<String> {
+    fn command(&self) -> Option<Command> {
         let content = self.content.as_ref()?.get();
-        memchr::memmem::find(content.as_bytes(), b"switch")?;
         let texts = match serde_json::from_str::<Vec<Block>>(content) {
             Ok(blocks) => blocks.into_iter().filter_map(|block| block.text).collect(),
             Err(_) => vec![serde_json::from_str::<String>(content).ok()?],
         };
         // An attached file may begin with anything, but it is not one line.
         let is_typed = |text: &&String| texts.len() == 1 || !text.trim().contains('\n');
-        texts.iter().filter(is_typed).find_map(|text| hook::switch_words(text)).map(str::to_owned)
+        texts.iter().filter(is_typed).find_map(|text| {
+            let model = || Some(Command::Model(text.strip_prefix("/model ")?.trim().to_owned()));
+            hook::switch_words(text).map(|words| Command::Switch(words.to_owned())).or_else(model)
+        })
     }
 }
 
@@ -134,10 +145,10 @@ mod tests {
 
     fn words(content: Value) -> Option<String> {
         let line = json!({"type": "user", "message": {"content": content}}).to_string();
-        let FromClient::Message { switch, .. } = FromClient::read(line.as_bytes()) else {
-            panic!("no message in {line}")
-        };
-        switch
+        match FromClient::read(line.as_bytes()) {
+            FromClient::Message { command: Some(Command::Switch(words)), .. } => Some(words),
+            _ => None,
+        }
     }
 
     #[test]

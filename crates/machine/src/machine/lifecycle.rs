@@ -9,7 +9,7 @@ use crate::requests::Stage;
 use crate::running::Conversation;
 use crate::step::Step;
 use crate::turn::PendingPrompt;
-use crate::values::{Cause, Move, RollbackReason};
+use crate::values::{Cause, Inability, Move, RollbackReason};
 use crate::watch::StartWatch;
 
 /// How long Claude has to end by itself. Killing it can lose the last reply.
@@ -170,7 +170,9 @@ impl Machine {
     }
 
     pub(super) fn watch_the_start(&mut self, step: &mut Step<'_>) {
-        if self.claude.limit.is_reached() || self.claude.limit.is_suspected() {
+        // On pipes Claude opens no dialog of its own, and what it asks is its client's business.
+        let is_piped = step.abilities.cannot_submit == Some(Inability::Piped);
+        if is_piped || self.claude.limit.is_reached() || self.claude.limit.is_suspected() {
             return self.claude.watch.stop();
         }
         let is_news = self.claude.watch.look(self.claude.turn.is_running(), step);

@@ -95,10 +95,6 @@ impl Host<'_> {
     }
 
     pub(super) fn make_known(&mut self, notice: &Notice) {
-        // A start that is slow is taken for a question, and over pipes Claude asks none.
-        if *notice == Notice::Question {
-            return;
-        }
         (self.on_notice)(notice);
         let line = notices::publish(&self.context, notice);
         notices::log(&self.context, &self.account, &line);

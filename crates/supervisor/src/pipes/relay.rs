@@ -9,7 +9,7 @@ mod setup;
 
 use std::collections::{HashSet, VecDeque};
 
-use switch_claude::stream::{self, Figures, FromClient, Outcome, Tally, write};
+use switch_claude::stream::{self, Command, Figures, FromClient, Outcome, Tally, write};
 use switch_claude::transcript::Limit;
 use switch_machine::Tasks;
 
@@ -196,14 +196,15 @@ impl Relay {
             let is_next = gate == Gate::Open && !is_behind_another && !self.is_withholding();
             let passes = match &frame {
                 FromClient::Response { .. } => true,
-                FromClient::Message { switch: Some(_), .. } => {
+                FromClient::Message { command: Some(Command::Switch(_)), .. } => {
                     is_next && !self.is_busy() && !self.has_open_requests()
                 }
                 FromClient::Message { .. } | FromClient::Other => is_next,
                 _ => gate != Gate::Shut && (!is_behind_another || may_overtake),
             };
             if passes {
-                is_behind_another |= matches!(frame, FromClient::Message { switch: Some(_), .. });
+                is_behind_another |=
+                    matches!(frame, FromClient::Message { command: Some(Command::Switch(_)), .. });
                 self.pass(frame, line);
             } else {
                 is_behind_another = true;
@@ -214,10 +215,13 @@ impl Relay {
 
     fn pass(&mut self, frame: FromClient, mut line: Vec<u8>) {
         match frame {
-            FromClient::Message { switch: Some(words), .. } => {
+            FromClient::Message { command: Some(Command::Switch(words)), .. } => {
                 return self.events.push(Event::Switch { words, message: line });
             }
-            FromClient::Message { id, .. } => {
+            FromClient::Message { id, command } => {
+                if let Some(Command::Model(model)) = command {
+                    self.setup.on_model_typed(model);
+                }
                 let id = id.unwrap_or_else(|| {
                     let id = self.alias(Vec::new());
                     line = stream::with_uuid(&line, &id);

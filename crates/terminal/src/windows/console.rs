@@ -19,6 +19,8 @@ const CLOSING: Duration = Duration::from_secs(5);
 /// A console's handler takes no argument of ours.
 static ON_CLOSE: Mutex<Option<Box<dyn Fn() + Send>>> = Mutex::new(None);
 
+pub(super) static ON_INTERRUPT: Mutex<Option<Box<dyn Fn() + Send>>> = Mutex::new(None);
+
 /// Dropping it restores the modes that it was found with. A stream that is no console has none.
 pub(super) struct Console {
     input: Option<u32>,
@@ -78,6 +80,8 @@ extern "system" fn handle(event: u32) -> i32 {
         lock(&ON_CLOSE).iter().for_each(|on_close| on_close());
         // The process ends when this returns, so this is the owner's time to tidy up and exit.
         thread::sleep(CLOSING);
+    } else {
+        lock(&ON_INTERRUPT).iter().for_each(|on_interrupt| on_interrupt());
     }
     1
 }

@@ -9,8 +9,10 @@ use super::console;
 use super::job::Job;
 use crate::piped::Signal;
 
-pub(crate) fn catch_signals(on_signal: impl Fn(Signal) + Send + 'static) -> io::Result<()> {
-    console::catch(Box::new(move || on_signal(Signal { number: 1, reached_child: true })))
+pub(crate) fn catch_signals(on_signal: impl Fn(Signal) + Clone + Send + 'static) -> io::Result<()> {
+    let report = move || on_signal(Signal { number: 1, reached_child: true });
+    *crate::lock(&console::ON_INTERRUPT) = Some(Box::new(report.clone()));
+    console::catch(Box::new(report))
 }
 
 pub(crate) fn end_by(_: i32) {}

@@ -122,6 +122,9 @@ impl Relay {
             Some(tally) => tally.added_to(line),
             None => line.to_vec(),
         };
+        if outcome.has_set_model {
+            self.setup.on_typed_model_accepted();
+        }
         let exchange = &mut self.exchange;
         (exchange.in_turn, exchange.has_ended_a_turn) = (false, true);
         self.ending = match exchange.limit.take() {

@@ -24,6 +24,8 @@ pub(super) struct Setup {
     /// The model that the client has named since the last turn began.
     named_model: Option<String>,
     changed_model: Option<String>,
+    /// What the last `/model` asked for.
+    typed_model: Option<String>,
 }
 
 impl Setup {
@@ -57,7 +59,15 @@ impl Setup {
         self.mode = Some(mode);
     }
 
-    /// A turn begins on `model`. A change that no request explains came from `/model`.
+    pub(super) fn on_model_typed(&mut self, model: String) {
+        self.typed_model = Some(model);
+    }
+
+    pub(super) fn on_typed_model_accepted(&mut self) {
+        self.named_model = self.typed_model.take().or(self.named_model.take());
+    }
+
+    /// A turn begins on `model`, which may have changed in a way that we did not see.
     pub(super) fn on_model(&mut self, model: String) {
         let is_other = self.model.as_ref().is_some_and(|last| *last != model);
         let changed = self.named_model.take().or(is_other.then(|| model.clone()));
