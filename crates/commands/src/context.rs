@@ -76,8 +76,9 @@ impl<'a> Context<'a> {
     /// The launcher of the Claude that this was typed in.
     pub(crate) fn launcher(&self) -> Option<LauncherRecord> {
         let claude = enclosing_claude(&self.env)?;
+        // Over pipes the launcher runs a `/switch` line itself, in its Claude's place.
         LauncherRecord::of_launcher(&self.state, &self.env)
-            .filter(|it| it.claude_pid == Some(claude))
+            .filter(|it| it.claude_pid == Some(claude) || it.pid == claude)
     }
 
     /// Fails under one of Claude's tool calls, since only the user may do `action`.

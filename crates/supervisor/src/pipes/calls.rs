@@ -61,7 +61,7 @@ impl Host<'_> {
     }
 
     fn is_our_slash(&self, origin: Origin) -> bool {
-        self.slash.is_some() && origin.attended && self.claude.pid() == Some(origin.claude_pid)
+        self.slash.is_some() && origin.attended && origin.claude_pid == std::process::id()
     }
 
     pub(super) fn answer(&mut self, id: RequestId, answer: Answer) {
@@ -87,8 +87,9 @@ impl Host<'_> {
         self.slash = Some(Slash { message, said: None, announced: String::new(), arrival: None });
         let mut guard = Command::new(program(&self.context.state, "cc-guard"));
         guard.args([SLASH, &words]).env_clear().envs(self.context.env_of(&self.account).iter());
-        guard.env(vars::CLAUDE_SWITCH_LAUNCHER, std::process::id().to_string());
-        guard.env(vars::CLAUDE_PID, self.claude.pid().unwrap_or_default().to_string());
+        // A command belongs to the Claude that it runs below, and this one runs below us.
+        let us = std::process::id().to_string();
+        guard.env(vars::CLAUDE_SWITCH_LAUNCHER, &us).env(vars::CLAUDE_PID, &us);
         guard.env_remove(vars::CLAUDE_CODE_SESSION_ATTENDED).stdin(Stdio::null());
         let sender = self.sender.clone();
         std::thread::spawn(move || {
