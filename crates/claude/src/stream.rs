@@ -15,6 +15,3 @@ pub use from_client::{Command, FromClient, Setting};
 pub use object::{with_messages, with_request_id, with_uuid};
 pub use render::Renderer;
 pub use tally::{Tally, with_result_index, with_turn_limit};
-
-/// The value of `--input-format` and `--output-format` for this protocol.
-pub const FORMAT: &str = "stream-json";

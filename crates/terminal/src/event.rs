@@ -82,3 +82,11 @@ pub enum Key {
     /// Any other key or combination.
     Other,
 }
+
+/// A signal that would have ended this process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Signal {
+    pub(crate) number: i32,
+    /// It came from the terminal, which has sent it to the child too.
+    pub(crate) reached_child: bool,
+}

@@ -4,16 +4,9 @@ use std::io::{Read, Write};
 use std::process::{ChildStdin, Command, Stdio};
 use std::{fmt, thread};
 
+pub use crate::event::Signal;
 use crate::platform::piped as platform;
 use crate::{Error, Exit};
-
-/// A signal that would have ended this process.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Signal {
-    pub(crate) number: i32,
-    /// It came from the terminal, which has sent it to the child too.
-    pub(crate) reached_child: bool,
-}
 
 /// From now on, calls `on_signal` on another thread where a signal would end this process.
 pub fn catch_signals(on_signal: impl Fn(Signal) + Clone + Send + 'static) -> Result<(), Error> {

@@ -7,7 +7,7 @@ use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-pub use piped::Piped;
+pub use piped::{Piped, STREAM};
 pub use table::{Arity, OPTIONS, SUBCOMMANDS, Spec};
 
 /// The option that opens a conversation by its id or its transcript.

@@ -4,7 +4,9 @@ use std::ffi::{OsStr, OsString};
 
 use super::table::Fate;
 use super::{Args, Item, spelled_out};
-use crate::stream::FORMAT;
+
+/// The value of `--input-format` and `--output-format` for frames of JSON.
+pub const STREAM: &str = "stream-json";
 
 /// What a run with no terminal is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,9 +47,9 @@ impl Args {
         let needs_stream =
             ["--forward-subagent-text", "--include-hook-events", "--include-partial-messages"];
         match (self.text("--input-format"), self.text("--output-format")) {
-            (Some(FORMAT), Some(FORMAT)) => Some(Piped::Stream),
+            (Some(STREAM), Some(STREAM)) => Some(Piped::Stream),
             _ if self.has("--replay-user-messages") => None,
-            (None | Some("text"), Some(FORMAT)) => Some(Piped::Prompt),
+            (None | Some("text"), Some(STREAM)) => Some(Piped::Prompt),
             _ if needs_stream.iter().any(|name| self.has(name)) => None,
             (None | Some("text"), None | Some("text" | "json")) => Some(Piped::Prompt),
             _ => None,
@@ -67,10 +69,10 @@ impl Args {
     /// These arguments, asking for the stream whatever format they asked for.
     #[must_use]
     pub fn streaming(self) -> Self {
-        if self.text("--output-format") == Some(FORMAT) {
+        if self.text("--output-format") == Some(STREAM) {
             return self;
         }
-        let mut args = self.with("--output-format", FORMAT);
+        let mut args = self.with("--output-format", STREAM);
         args.items.splice(..0, Self::parse(["--verbose".into()]).items);
         args
     }

@@ -191,6 +191,12 @@ impl Frame {
 impl FromClaude {
     /// What `line` says.
     pub fn read(line: &[u8]) -> Self {
+        // Nearly all of a long reply is these. Inside a string the quotes would be escaped.
+        if line.starts_with(br#"{"type":"stream_event","#)
+            && memchr::memmem::rfind(line, br#""parent_tool_use_id":null"#).is_some()
+        {
+            return Self::Progress;
+        }
         let frame = Frame::read(line);
         match (frame.kind.as_str(), frame.subtype.as_str()) {
             _ if frame.parent_tool_use_id.is_some() => Self::Other,

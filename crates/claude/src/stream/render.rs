@@ -1,7 +1,7 @@
 //! The `text` and `json` output formats, made from the stream as Claude makes them.
 
 use super::from_claude::Frame;
-use crate::args::Args;
+use crate::args::{Args, STREAM};
 
 /// Turns a stream into what `claude -p` prints at its end.
 #[derive(Debug)]
@@ -21,7 +21,7 @@ impl Renderer {
     /// The renderer for the format that `args` ask for, unless that is the stream itself.
     pub fn of(args: &Args) -> Option<Self> {
         let format = match args.text("--output-format") {
-            Some(super::FORMAT) => return None,
+            Some(STREAM) => return None,
             Some("json") if args.has("--verbose") => Format::AllMessages,
             Some("json") => Format::LastResult,
             _ => Format::Text {

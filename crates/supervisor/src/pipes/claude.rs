@@ -4,8 +4,8 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use switch_claude::args::{Args, RESUME};
-use switch_claude::{module, stream, transcript};
+use switch_claude::args::{Args, RESUME, STREAM};
+use switch_claude::{module, transcript};
 use switch_machine::{Observation, Resume, Start};
 use switch_terminal::Exit;
 use switch_terminal::piped::{Piped, Signal};
@@ -158,7 +158,7 @@ impl Host<'_> {
 
     fn next_arguments(&self, resume: Option<&Resume>) -> Args {
         let given = &self.context.args;
-        let mut args = given.clone().streaming().with("--input-format", stream::FORMAT);
+        let mut args = given.clone().streaming().with("--input-format", STREAM);
         args = match (resume, self.relay.session()) {
             (Some(resume), _) => args.without_beginning().with(RESUME, self.selector(resume)),
             (None, Some(id)) if self.transcript(id).is_none() => {

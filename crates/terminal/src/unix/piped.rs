@@ -12,8 +12,8 @@ use rustix::process::{self, Pid, WaitId, WaitIdOptions};
 
 use super::signals::{ENDING, Signals};
 use super::wait::Bell;
+use crate::event::Signal;
 use crate::lock;
-use crate::piped::Signal;
 
 pub(crate) fn catch_signals(on_signal: impl Fn(Signal) + Send + 'static) -> io::Result<()> {
     let bell = Bell::new()?;

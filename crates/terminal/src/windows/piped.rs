@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::console;
 use super::job::Job;
-use crate::piped::Signal;
+use crate::event::Signal;
 
 pub(crate) fn catch_signals(on_signal: impl Fn(Signal) + Clone + Send + 'static) -> io::Result<()> {
     let report = move || on_signal(Signal { number: 1, reached_child: true });
