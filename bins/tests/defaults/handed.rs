@@ -88,5 +88,6 @@ fn claude_starts_on_a_full_disk_with_its_pipes_unread() {
     let plain = script.replace(" --mcp-config <(echo servers)", "");
     let screen = home.with_own_mounts(&plain).unwrap().screen_sized(250, 50);
     screen.wait_for_prompt();
-    assert!(screen.view(|view| view.printed("No space left on device")));
+    screen.type_line("/switch work");
+    screen.wait_for("Claude Code (fake) on work");
 }
