@@ -66,13 +66,12 @@ impl Launch {
 
     #[cfg(unix)]
     fn renamed(&self) -> Option<std::process::Command> {
-        use std::io::IsTerminal;
         use std::os::unix::process::CommandExt;
 
-        let attended = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
         let is_conversation =
             || switch_claude::args::Args::parse(self.args.clone()).is_conversation();
-        (attended && self.editors_claude.is_none() && is_conversation()).then_some(())?;
+        (switch_terminal::is_attended() && self.editors_claude.is_none() && is_conversation())
+            .then_some(())?;
         let us = camino::Utf8PathBuf::try_from(std::env::current_exe().ok()?).ok()?;
         let us = switch_files::resolve(&us).ok()?;
         // Linux goes by the first argument. macOS goes by the file, so setup makes a copy there.

@@ -1,7 +1,6 @@
 //! Choosing the account, and whether there is anything to supervise.
 
 use std::ffi::OsString;
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -90,7 +89,7 @@ impl Launch {
         let claude = self.claude(env, &config.launcher.command, state.bin(), choice.is_explicit)?;
 
         let mut args = self.arguments(&claude, &choice);
-        let attended = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
+        let attended = switch_terminal::is_attended();
         let supervised = attended && args.is_conversation() && self.editors_claude.is_none();
         if let Some(account) = choice.account.as_mut().filter(|_| overrides::matter_to(&args)) {
             let audience = if supervised { Audience::Person } else { Audience::Log };

@@ -37,6 +37,7 @@
 //! While a terminal is open, SIGHUP, SIGTERM, SIGINT and SIGQUIT arrive as [`Event::Closed`] and do
 //! not end the process. Signals belong to the whole process, so open one terminal at a time.
 
+mod attended;
 mod error;
 mod event;
 mod hand_over;
@@ -55,6 +56,7 @@ mod windows;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use attended::is_attended;
 pub use error::Error;
 pub use event::{Event, Exit, Key};
 pub use hand_over::hand_over;

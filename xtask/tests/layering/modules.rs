@@ -158,9 +158,7 @@ fn no_library_opens_an_output_stream_except_the_one_that_hosts_the_terminal() {
         for (file, module) in &library.0 {
             let opens =
                 |path: &Words| path.last().is_some_and(|it| it == "stdout" || it == "stderr");
-            // The launcher only asks whether it has a terminal to host Claude on.
-            let asks = name == "supervisor" && *file == ["launch"];
-            assert!(asks || !module.paths.iter().any(opens), "{name}: {file:?}");
+            assert!(!module.paths.iter().any(opens), "{name}: {file:?}");
         }
     }
 }

@@ -20,6 +20,12 @@ impl Driver<'_> {
         } else {
             self.log(&line)
         }
+        // The report of an edit can come after that of the Enter which emptied the box.
+        if let Notice::SwitchWaiting { obstacle: Obstacle::Draft, .. }
+        | Notice::HandoffWaiting { obstacle: Obstacle::Draft } = notice
+        {
+            self.claude.module.send(ToMod::Read);
+        }
         // A held request shows only Claude's spinner, and no statusline is drawn meanwhile.
         if let Notice::Paused { .. }
         | Notice::SwitchWaiting { stuck: true, .. }

@@ -18,7 +18,7 @@ mod signals;
 mod tty;
 mod wait;
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::os::fd::OwnedFd;
 use std::process::Command;
 use std::sync::{Arc, Mutex, Weak};
@@ -33,6 +33,7 @@ use self::pty::{Pty, SAFE_LINE};
 use self::signals::Signals;
 use self::tty::Tty;
 use self::wait::Bell;
+use crate::attended::is_attended;
 use crate::inherited::Inherited;
 use crate::input::Gate;
 use crate::{Error, Event, Exit, Hosting, Key, lock, sequences};
@@ -102,8 +103,7 @@ impl Host {
         on_event: Box<dyn Fn(Event) + Send + Sync>,
     ) -> io::Result<Self> {
         let bell = Bell::new()?;
-        let is_attended = io::stdin().is_terminal() && io::stdout().is_terminal();
-        let relayed = hosting == Hosting::Pty && is_attended && Pty::is_available();
+        let relayed = hosting == Hosting::Pty && is_attended() && Pty::is_available();
         let tty = if relayed { Some(Tty::open_in_foreground()?) } else { Tty::open().ok() };
         let signals = Signals::catch(&bell)?;
 
