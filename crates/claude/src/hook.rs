@@ -1,9 +1,13 @@
 //! What Claude tells a hook, and what a hook may answer.
 
+mod calls;
+
 use camino::Utf8PathBuf;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub use self::calls::{ToolCall, ToolInput};
 use crate::lenient::or_default;
 
 /// The most that one hook may add to a new conversation, in UTF-16 units. Of anything longer the
@@ -77,6 +81,9 @@ pub struct Input {
     /// Stop and SubagentStop: the background work, finished or not.
     #[serde(deserialize_with = "or_default")]
     pub background_tasks: Option<Vec<Task>>,
+    /// PostToolBatch: the calls that left a command running.
+    #[serde(deserialize_with = "calls::that_left_tasks")]
+    pub tool_calls: Vec<ToolCall>,
     /// Stop: the prompts that are scheduled.
     #[serde(deserialize_with = "or_default")]
     pub session_crons: Option<Vec<Cron>>,
@@ -108,7 +115,7 @@ pub struct Task {
     /// Claude's id for it.
     #[serde(deserialize_with = "or_default")]
     pub id: String,
-    /// `subagent` or `shell`.
+    /// `subagent`, `shell` or `monitor`.
     #[serde(rename = "type", deserialize_with = "or_default")]
     pub kind: String,
     /// `running` until it ends.
@@ -123,6 +130,12 @@ pub struct Task {
     /// The command.
     #[serde(deserialize_with = "or_default")]
     pub command: Option<String>,
+    /// Where the command was started, if we saw that.
+    #[serde(skip)]
+    pub folder: Option<Utf8PathBuf>,
+    /// When a monitor's time is up, if we saw it start.
+    #[serde(skip)]
+    pub expires_at: Option<Timestamp>,
 }
 
 impl Task {
@@ -141,6 +154,11 @@ impl Task {
         self.kind == "subagent"
     }
 
+    /// Whether each line that it prints is an event for the model.
+    pub fn is_monitor(&self) -> bool {
+        self.kind == "monitor"
+    }
+
     /// Whether Claude can pick it up again after a resume.
     pub fn can_resume(&self) -> bool {
         self.is_subagent() && !matches!(self.agent_type.as_deref(), Some("Explore" | "Plan"))
@@ -148,6 +166,29 @@ impl Task {
 }
 
 impl Input {
+    /// The commands that this batch of tool calls has left running, as of `now`.
+    pub fn started_tasks(&self, now: Timestamp) -> impl Iterator<Item = Task> {
+        self.tool_calls.iter().filter_map(move |call| {
+            let ((kind, id), input) = (call.task()?, call.input.clone());
+            let lasts = input.timeout_ms.map(|ms| SignedDuration::from_millis(ms.into()));
+            Some(Task {
+                id: id.to_owned(),
+                kind: kind.to_owned(),
+                description: input.description.or_else(|| input.command.clone())?,
+                command: input.command,
+                folder: Some(self.cwd.clone()),
+                expires_at: lasts.and_then(|lasts| now.checked_add(lasts).ok()),
+                ..Task::default()
+            })
+        })
+    }
+
+    /// Whether this prompt is the news that `task` is over.
+    pub fn tells_end_of(&self, task: &Task) -> bool {
+        let says = |text: &str| self.prompt.as_ref().is_some_and(|prompt| prompt.contains(text));
+        self.is_task_notification() && says(&format!("<task-id>{}<", task.id)) && says("<status>")
+    }
+
     /// The words after `/switch`, if this is that line being submitted. Through a plugin the skill
     /// is `/plugin:switch` too.
     pub fn switch_line(&self) -> Option<&str> {

@@ -8,6 +8,6 @@ mod notice;
 mod status;
 
 pub use answer::{refusal, waiting_for};
-pub use moves::{arrival, caveats, headline};
+pub use moves::{arrival, caveats, headline, warning};
 pub use notice::{is_alert, notice};
 pub use status::{doing, marks, pause};

@@ -45,6 +45,16 @@ pub fn arrival(start: &Start, in_colour: bool) -> String {
     }
 }
 
+/// What the user is told before a move that ends background commands.
+pub fn warning(planned: &Move) -> Option<String> {
+    planned.caveats.iter().find_map(|caveat| match caveat {
+        Caveat::CommandsEnd(number) => {
+            Some(format!("{} cannot be kept, and will end", count(*number, "background command")))
+        }
+        _ => None,
+    })
+}
+
 /// A line for each thing that the user should know of a move.
 pub fn caveats(planned: &Move) -> Vec<String> {
     let Move { from, to, .. } = planned;

@@ -124,6 +124,8 @@ impl Driver<'_> {
                     (_, Some(it)) => format!("{headline}, {}", switch_words::waiting_for(it)),
                     (_, None) => headline,
                 };
+                let lines = [text].into_iter().chain(switch_words::warning(&planned));
+                let text = lines.collect::<Vec<_>>().join("\n").trim_start().to_owned();
                 let (sender, run) = (self.sender.clone(), self.claude.number);
                 return call.reply_then(Reply::Accepted(text), move |heard| {
                     let result = Box::new(Observation::HungUp { id, heard });

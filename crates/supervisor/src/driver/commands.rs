@@ -66,6 +66,14 @@ impl Driver<'_> {
         {
             self.claude.menu.expect_none();
         }
+        // Whoever asks for a move is warned in the answer.
+        if let Observation::Checked { outcome: Ok(planned), .. } = &result
+            && let Some(text) =
+                switch_words::warning(planned).filter(|_| !planned.cause.is_by_hand())
+        {
+            self.log(&text);
+            self.claude.module.send(ToMod::Show { text });
+        }
         self.observe(result);
     }
 

@@ -145,7 +145,17 @@ impl Conversation {
     /// Takes in what any hook may tell.
     pub(super) fn hear(&mut self, input: &Input) {
         if let Some(tasks) = &input.background_tasks {
-            self.tasks = tasks.iter().filter(|task| task.is_running()).cloned().collect();
+            let with_details = |task: &Task| {
+                let known = self.tasks.iter().find(|it| it.id == task.id).unwrap_or(task);
+                Task { folder: known.folder.clone(), expires_at: known.expires_at, ..task.clone() }
+            };
+            self.tasks = tasks.iter().filter(|task| task.is_running()).map(with_details).collect();
+        }
+        // Claude lists its tasks only as a turn ends, and a move may come before that.
+        self.tasks.retain(|task| task.is_subagent() || !input.tells_end_of(task));
+        for task in input.started_tasks(Timestamp::now()) {
+            self.tasks.retain(|known| known.id != task.id);
+            self.tasks.push(task);
         }
         if let Some(id) = &input.agent_id {
             match input.kind {

@@ -60,7 +60,11 @@ fn task_line(task: &Task) -> String {
             "- Subagent {id} ({}): a message resumes it (SendMessage to {id}).",
             label.trim()
         ),
-        Some(command) => format!("- Command ({description}), to be run again: {command}"),
+        Some(command) => {
+            let kind = if task.is_monitor() { "Monitor" } else { "Command" };
+            let folder = task.folder.as_ref().map(|it| format!(" in {it}")).unwrap_or_default();
+            format!("- {kind} ({description}){folder}, to be run again: {command}")
+        }
         None => format!("- Task {id} ({}): it cannot be resumed, so start it again.", label.trim()),
     }
 }

@@ -1,0 +1,51 @@
+//! The tool calls that leave a command running.
+
+use camino::Utf8Path;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::lenient::or_default;
+
+/// A call of Bash or Monitor.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ToolCall {
+    /// What the model asked for.
+    #[serde(rename = "tool_input", deserialize_with = "or_default")]
+    pub input: ToolInput,
+    #[serde(rename = "tool_response", deserialize_with = "or_default")]
+    response: String,
+}
+
+/// The arguments of Bash or Monitor.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ToolInput {
+    /// The command.
+    pub command: Option<String>,
+    /// What the model calls it.
+    pub description: Option<String>,
+    /// How long a monitor lasts.
+    pub timeout_ms: Option<u32>,
+}
+
+impl ToolCall {
+    /// The kind and the id of the task that the call left running, if it left one.
+    pub fn task(&self) -> Option<(&'static str, &str)> {
+        self.input.command.as_ref()?;
+        if let Some(rest) = self.response.strip_prefix("Monitor started (task ") {
+            return Some(("monitor", rest.split([',', ')']).next()?));
+        }
+        let (before, rest) = self.response.rsplit_once("Output is being written to: ")?;
+        let id = Utf8Path::new(rest.split_once(".output")?.0).file_name()?;
+        before.contains(&format!("ID: {id}")).then_some(("shell", id))
+    }
+}
+
+/// Reads a batch of calls, and drops those that left nothing running: their results may be large.
+pub(super) fn that_left_tasks<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<Vec<ToolCall>, D::Error> {
+    let mut calls: Vec<ToolCall> = or_default(from)?;
+    calls.retain(|call| call.task().is_some());
+    Ok(calls)
+}
