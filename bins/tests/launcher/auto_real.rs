@@ -136,8 +136,9 @@ fn at_a_threshold_a_draft_holds_it_back(route: Route) {
 }
 
 #[test_matrix([Mod, Keys])]
-fn at_a_threshold_a_background_command_and_then_a_dialog_hold_it_back(route: Route) {
+fn at_a_threshold_a_command_that_cannot_be_kept_and_then_a_dialog_hold_it_back(route: Route) {
     let Some(home) = managed(route, &["personal"]) else { return };
+    configure(&home, json!({"launcher": {"mod": route == Mod, "keep_commands": false}}));
     home.command("mkfifo").arg("gate").run().ok();
     let call = json!({"command": "cat gate", "run_in_background": true});
     let screen = over_threshold(&home, "--allowed-tools Bash", &format!("@tool Bash {call}"));

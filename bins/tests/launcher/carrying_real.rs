@@ -1,7 +1,7 @@
 //! What the mod carries from one real Claude Code to the next.
 
 use serde_json::json;
-use switch_testkit::{Home, Request, Screen, eventually, key};
+use switch_testkit::{Home, Screen, key};
 use test_case::test_matrix;
 
 use crate::rig::Route::*;
@@ -16,17 +16,6 @@ const ASKING: &str = "Do you want to";
 fn switch(home: &Home, screen: &Screen, account: &str) {
     screen.type_line(&format!("/switch {account}"));
     wait_on(home, screen, account);
-}
-
-/// Has the model call a tool, and returns the result that it is sent.
-fn call(home: &Home, screen: &Screen, tool: &str, input: serde_json::Value) -> String {
-    let _shown = ShowOnPanic(home, screen);
-    let before = home.mock().turns().len();
-    screen.type_line(&format!("@tool {tool} {input}"));
-    let result = || home.mock().turns()[before..].iter().find_map(Request::tool_result);
-    eventually("the tool's result", || result().is_some());
-    wait_idle(home, screen);
-    result().unwrap()
 }
 
 #[test]

@@ -8,6 +8,8 @@ mod carrying_real;
 mod context_real;
 mod drafts_real;
 mod following_real;
+mod keeping;
+mod keeping_real;
 mod limits_real;
 mod mod_checks_real;
 mod mod_real;

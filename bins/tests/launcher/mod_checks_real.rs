@@ -11,7 +11,7 @@ const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/claude/mod"
 const ALLOWED: [(&str, &str); 5] = [
     (
         "hooks",
-        "command.run prompt.autocomplete prompt.change prompt.edit session.load session.start \
+        "command.run prompt.autocomplete prompt.change prompt.edit session.append session.load session.start \
          tool.call turn.complete turn.start turn.step ui.close ui.key ui.render",
     ),
     (

@@ -127,6 +127,17 @@ pub(crate) fn talk(home: &Home, screen: &Screen, account: &str, text: &str) {
     wait_idle(home, screen);
 }
 
+/// Has the model call a tool, and returns the result that it is sent.
+pub(crate) fn call(home: &Home, screen: &Screen, tool: &str, input: Value) -> String {
+    let _shown = ShowOnPanic(home, screen);
+    let before = home.mock().turns().len();
+    screen.type_line(&format!("@tool {tool} {input}"));
+    let result = || home.mock().turns()[before..].iter().find_map(Request::tool_result);
+    eventually("the tool's result", || result().is_some());
+    wait_idle(home, screen);
+    result().unwrap()
+}
+
 /// The terminal's entry in `sessions --json`, or null.
 pub(crate) fn session(home: &Home, screen: &Screen) -> Value {
     let all = home.switchctl(["sessions", "--json"]).ok().json();

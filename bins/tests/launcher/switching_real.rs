@@ -133,13 +133,15 @@ fn memory_and_saved_tool_results_need_no_permission_after_a_switch(route: Route)
 #[test_matrix([Mod, Keys])]
 fn it_says_what_ends_and_the_note_says_how_to_get_it_back(route: Route) {
     let Some(home) = real(route, &["personal"]) else { return };
+    configure(&home, json!({"launcher": {"mod": route == Mod, "keep_commands": false}}));
+    let folder = home.mkdir("project/web");
     let screen = start(&home, "claude --allowed-tools Bash");
-    screen.type_line(r#"@tool Bash {"command": "sleep 600", "run_in_background": true}"#);
-    screen.wait_for("[work] tool finished");
-    wait_idle(&home, &screen);
+    call(&home, &screen, "Bash", json!({"command": "cd web"}));
+    call(&home, &screen, "Bash", json!({"command": "sleep 600", "run_in_background": true}));
+    call(&home, &screen, "Bash", json!({"command": "cd .."}));
     let agent = json!({"description": "Dig", "prompt": "@hold dig", "subagent_type": "general-purpose", "run_in_background": true});
     screen.type_line(&format!("@tool Agent {agent}"));
-    screen.wait_until("the agent to start", |view| view.count("[work] tool finished") == 2);
+    screen.wait_until("the agent to start", |view| view.count("[work] tool finished") == 4);
     screen.type_line("/switch");
     wait_session(&home, &screen, "the switch", |it| {
         it["account"] == "personal" && it["conversation"].is_string()
@@ -156,7 +158,7 @@ fn it_says_what_ends_and_the_note_says_how_to_get_it_back(route: Route) {
     screen.type_line("what was running?");
     assert!(
         wait_sent(&home, &screen, "personal", "what was running?")
-            .mentions("to be run again: sleep 600")
+            .mentions(&format!("in {folder}, to be run again: sleep 600"))
     );
 }
 

@@ -13,6 +13,7 @@ mod places;
 #[path = "../launcher/rig.rs"]
 #[allow(dead_code, reason = "the launcher's tests use the rest")]
 mod rig;
+mod server;
 mod socket;
 mod steps;
 mod words;

@@ -25,6 +25,7 @@ pub mod queue;
 pub mod screen;
 pub mod session;
 pub mod settings;
+pub mod shell;
 pub mod sources;
 pub mod state_file;
 pub mod statusline;

@@ -72,6 +72,8 @@ pub enum FromMod {
     LimitMenu,
     /// A command that the launcher asked for has run.
     Ran,
+    /// The answer to [`ToMod::Follow`]: Claude's id for the follower, unless it started none.
+    Followed { job: u32, task: Option<String> },
     /// The answer to [`ToMod::Collect`].
     Collected(Session),
 }
@@ -106,6 +108,21 @@ pub struct Wakeup {
     pub prompt: String,
     /// When, in milliseconds since 1970.
     pub at: i64,
+}
+
+/// The task that stands in for a command which an earlier Claude started.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Follower {
+    /// The launcher's number for the command.
+    pub job: u32,
+    /// What to run. It passes no permission check, so it holds nothing of the model's.
+    pub command: String,
+    /// What Claude is to call it.
+    pub description: String,
+    /// The time that is left, if it is a monitor.
+    pub monitor_ms: Option<i64>,
+    /// The ids by which the model may know the command.
+    pub known_as: Vec<String>,
 }
 
 /// What only a running Claude knows of its conversation.
@@ -214,8 +231,11 @@ impl KeyMatcher {
 #[serde(tag = "type", rename_all = "snake_case")]
 #[expect(missing_docs, reason = "each variant says what its fields are")]
 pub enum ToMod {
-    /// The first message: Claude's `pid`, the key of the picker, and whether to report requests.
-    Welcome { pid: u32, picker_key: KeyMatcher, holds_requests: bool },
+    /// The first message: Claude's `pid`, the key of the picker, whether to report requests, and
+    /// the tasks that were `kept` from the last Claude.
+    Welcome { pid: u32, picker_key: KeyMatcher, holds_requests: bool, kept: Vec<String> },
+    /// Start a task that stands in for a kept command.
+    Follow(Follower),
     /// The request `id` may go on. A failed one is sent again if `retry` is set.
     Answer { id: u64, retry: bool },
     /// The answer to [`FromMod::Accounts`].

@@ -93,6 +93,17 @@ impl Sources {
         env
     }
 
+    /// The environment by which Claude chooses its shell, unless a setting would overrule `env`'s
+    /// `CLAUDE_CODE_SHELL`.
+    pub fn leaving_the_shell_to(&self, env: &Env) -> Option<Env> {
+        self.variable(vars::CLAUDE_CODE_SHELL).is_none().then(|| self.applied_to(env))
+    }
+
+    /// Whether Claude runs commands in its sandbox.
+    pub fn has_sandbox(&self) -> bool {
+        self.strongest("sandbox", |it| it.get("sandbox")?.get("enabled"), |it| it == true).is_some()
+    }
+
     /// Why none of our hooks would run, if none would.
     pub fn hooks_off(&self) -> Option<Cause> {
         let names_hooks = |list: &Vec<Value>| list.iter().any(|it| it == "hooks");

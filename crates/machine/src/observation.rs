@@ -53,6 +53,8 @@ pub struct Abilities {
     pub cannot_submit: Option<Inability>,
     /// It reports [`Checkpoint::BeforeRequest`] and [`Checkpoint::AfterFailure`].
     pub holds_requests: bool,
+    /// The background commands that run now would all survive a move.
+    pub keeps_commands: bool,
 }
 
 /// How much a host learns of Claude's input box.

@@ -2,6 +2,7 @@
 
 pub(crate) mod arguments;
 mod handed;
+mod shim;
 
 use std::ffi::{OsStr, OsString};
 use std::io;

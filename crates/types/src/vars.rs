@@ -23,11 +23,17 @@ vars! {
     CLAUDE_SWITCH_STATUSLINE;
     /// The user's own `BROWSER`, while ours stands in for it during a sign-in.
     CLAUDE_SWITCH_BROWSER;
+    /// The folder in which the keepers of Claude's commands meet its launcher.
+    CLAUDE_SWITCH_KEEPER;
+    /// The user's own `CLAUDE_CODE_SHELL`, while the keeper's shim stands in for it.
+    CLAUDE_SWITCH_SHELL;
 
     /// Claude's config dir, which is what an account is.
     CLAUDE_CONFIG_DIR;
     /// Set by Claude for its hooks and tool calls.
     CLAUDECODE;
+    /// The shell that Claude runs its commands in.
+    CLAUDE_CODE_SHELL;
     /// The pid of the Claude that runs this hook or tool call.
     CLAUDE_PID;
     /// The conversation that a hook or tool call belongs to.

@@ -19,6 +19,7 @@ export type FromMod =
   | { type: 'stash' | 'interrupted' | 'rewound' | 'limit_menu' | 'ran' }
   | { type: 'wakeup'; wakeup: Wakeup | null }
   | { type: 'left'; id: number }
+  | { type: 'followed'; job: number; task: string | null }
   | {
       type: 'collected'
       draft: PromptBox
@@ -34,6 +35,15 @@ export type Welcome = {
   pid: number
   picker_key: { key: string; ctrl?: true; meta?: true }
   holds_requests: boolean
+  kept: string[]
+}
+
+export type Follower = {
+  job: number
+  command: string
+  description: string
+  monitor_ms: number | null
+  known_as: string[]
 }
 
 export type Answer = { type: 'answer' | 'rows'; id: number; retry?: boolean; rows?: Row[] }
@@ -45,6 +55,7 @@ export type Order =
   | ({ type: 'fill' } & PromptBox)
   | { type: 'resume'; agent: string; text: string }
   | ({ type: 'wake' } & Wakeup)
+  | ({ type: 'follow' } & Follower)
   | { type: 'exit'; tasks: string[] }
 
 export type ToMod = Welcome | Answer | Order

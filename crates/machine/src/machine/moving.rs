@@ -235,7 +235,7 @@ impl Machine {
         let awaits_subagents = !at_limit
             && step.abilities.input != InputAccess::Read
             && claude.tasks.subagents > claude.checkpoints.subagents();
-        let has_command = claude.tasks.commands > 0 || step.activity == Activity::RunningCommand;
+        let has_command = self.would_end_a_command(step);
         let is_busy = step.activity == Activity::Busy && claude.tasks.subagents == 0;
         let obstacles = [
             (step.activity == Activity::Asking && !at_limit, Obstacle::Dialog),
@@ -250,13 +250,18 @@ impl Machine {
         obstacles.into_iter().find_map(|(applies, obstacle)| applies.then_some(obstacle))
     }
 
+    fn would_end_a_command(&self, step: &Step<'_>) -> bool {
+        (self.claude.tasks.commands > 0 || step.activity == Activity::RunningCommand)
+            && !step.abilities.keeps_commands
+    }
+
     /// Before a limit there is time to wait until nothing at all would be disturbed.
     fn threshold_obstacle(&self, step: &Step<'_>) -> Option<Obstacle> {
         let claude = &self.claude;
         let context_is_unreported = self.handoff.is_on(step.config)
             && self.pending_prompt.is_none()
             && step.now < claude.last_activity + CONTEXT_FOLLOWS;
-        let has_command = claude.tasks.commands > 0 || step.activity == Activity::RunningCommand;
+        let has_command = self.would_end_a_command(step);
         // Handing off first makes the context that is sent again small.
         let handoff = self.handoff.is_under_way() || self.handoff.is_due(claude.context(), step);
         claude

@@ -176,7 +176,12 @@ impl Simulation {
             clock: self.clock(),
             config,
             activity: self.claude.reported,
-            abilities: Abilities { input, cannot_submit: self.cannot_submit, holds_requests },
+            abilities: Abilities {
+                input,
+                cannot_submit: self.cannot_submit,
+                holds_requests,
+                keeps_commands: self.keeps_commands(),
+            },
             spent: self.accounts.seems_spent(self.on),
         }
     }

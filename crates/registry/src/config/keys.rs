@@ -118,6 +118,9 @@ settings! {
         /// Let the mod tell the launcher what Claude holds. Without it a draft does not cross a
         /// switch, and any key may be a draft. It applies from the next start or switch.
         r#mod as "mod": bool = true,
+        /// Keep background commands running through a switch. It applies from the next start or
+        /// switch.
+        keep_commands: bool = true,
         /// The key that opens the picker inside Claude, as Claude's key bindings spell it.
         picker_key: String = "ctrl+x s".into(),
         /// The program to run as Claude Code and the options to give it, as an alias would.

@@ -1,5 +1,6 @@
 //! Carrying out the machine's commands.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use switch_claude::module::ToMod;
@@ -119,6 +120,7 @@ impl Driver<'_> {
             longer_than: saves.then_some(size.unwrap_or_default()),
             claude_pid: claude.pid.unwrap_or_default(),
             has_mod: claude.module.is_linked(),
+            commands: self.fates(),
         };
         self.job(move |context| {
             let outcome = preflight::check(context, &request, &source).map(Box::new);
@@ -130,11 +132,14 @@ impl Driver<'_> {
         let Some(planned) = planned else {
             return self.claude.child.iter().for_each(|child| child.terminate());
         };
-        let tasks = self.claude.conversation.tasks().to_vec();
+        let (commands, mut tasks): (Vec<_>, Vec<_>) =
+            self.claude.conversation.tasks().iter().cloned().partition(|it| !it.is_subagent());
+        tasks.extend(self.keep_commands(&planned.to));
         self.terminal.hide_output_from(screen::RESUME_ADVICE);
         // Windows has no signal that lets a program finish its writes.
         if !self.has_pty() && self.claude.module.is_linked() {
-            let ids = tasks.iter().filter(|it| !it.is_subagent()).map(|it| it.id.clone());
+            let ids = commands.into_iter().map(|it| it.id).chain(self.kept.followers());
+            let ids = BTreeSet::from_iter(ids).into_iter();
             // That command joins the queue too, and is nothing to carry.
             self.claude.module.contents.note_entered(String::new());
             self.claude.module.send(ToMod::Exit { tasks: ids.collect() });

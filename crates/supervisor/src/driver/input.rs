@@ -30,7 +30,13 @@ impl Driver<'_> {
             }
             Some(_) => None,
         };
-        Abilities { input, cannot_submit, holds_requests: self.claude.module.holds_requests() }
+        let holds_requests = self.claude.module.holds_requests();
+        Abilities {
+            input,
+            cannot_submit,
+            holds_requests,
+            keeps_commands: self.fates().are_all_kept(),
+        }
     }
 
     pub(super) fn take_keys(&mut self) {

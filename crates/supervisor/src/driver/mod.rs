@@ -12,6 +12,7 @@ mod conversation;
 mod hooks;
 mod input;
 mod jobs;
+mod kept;
 mod keys;
 mod menu;
 mod module;
@@ -41,6 +42,7 @@ use switch_terminal::{Event, Hosting, Terminal};
 
 use self::carried::Carried;
 use self::claude::RunningClaude;
+use self::kept::KeptCommands;
 use self::keys::Keyboard;
 use crate::Error;
 use crate::context::LaunchContext;
@@ -98,6 +100,7 @@ pub(crate) struct Driver<'a> {
     account: Account,
     claude: RunningClaude,
     carried: Carried,
+    kept: KeptCommands,
     /// What the machine has yet to be told, in order.
     observations: VecDeque<Observation>,
     /// When the machine wants a tick.
@@ -163,6 +166,7 @@ impl<'a> Driver<'a> {
             account: opening.account.clone(),
             claude: RunningClaude::default(),
             carried: Carried::default(),
+            kept: KeptCommands::default(),
             observations: VecDeque::from([Observation::Tick]),
             wake_at: None,
             calls: HashMap::new(),
@@ -238,6 +242,7 @@ impl<'a> Driver<'a> {
             self.poll = Poll::At(self.now() + FIRST_POLL);
         }
         self.claude.look(&self.context.dir(&self.account));
+        self.hand_over_commands();
         self.tend_input();
         while let Some(observation) = self.observations.pop_front() {
             let snapshot = Snapshot {

@@ -146,7 +146,7 @@ impl Driver<'_> {
         let link = call.into_link(move |message| drop(sender.send(Message::Mod { run, message })));
         let holds_requests = self.status.auto != AutoStatus::Off;
         let picker_key = KeyMatcher::new(&self.config.launcher.picker_key);
-        link.send(ToMod::Welcome { pid, picker_key, holds_requests });
+        link.send(ToMod::Welcome { pid, picker_key, holds_requests, kept: self.kept.ids() });
         link.send(ToMod::Read);
         self.claude.module.state = State::Linked { link, holds_requests };
         self.observe(Observation::Tick);
@@ -205,6 +205,7 @@ impl Driver<'_> {
                     screen::LIMIT_MENU
                 ),
             }),
+            FromMod::Followed { job, task } => self.on_followed(job, task),
             FromMod::Ran => {
                 if std::mem::take(&mut module.awaits_command) {
                     self.observe(Observation::LineTaken);

@@ -12,6 +12,7 @@ use switch_types::{Hint, describe};
 
 use super::conversation::{Conversation, OnDisk};
 use super::jobs;
+use super::kept::Fates;
 use crate::context::LaunchContext;
 use crate::review::{self, Audience};
 use crate::target;
@@ -56,6 +57,7 @@ pub(super) struct Source {
     pub(super) longer_than: Option<u64>,
     pub(super) claude_pid: u32,
     pub(super) has_mod: bool,
+    pub(super) commands: Fates,
 }
 
 /// Checks a move. This may ask Claude about a login, so it runs on a thread of its own.
@@ -99,7 +101,8 @@ pub(super) fn check(
     let resume = saved(source).map_err(refuse)?;
     refuse_if_open_elsewhere(context, source)?;
 
-    let mut caveats = what_ends(source, session.bridge_session_id.is_some());
+    let commands = source.commands.number_ending(context.may_keep_commands(to));
+    let mut caveats = what_ends(source, commands, session.bridge_session_id.is_some());
     caveats.extend(approval.caveats);
     let home = context.state.home();
     if let Some(cwd) = cwd.filter(|_| to.id != from.id)
@@ -127,7 +130,7 @@ fn refuse_if_open_elsewhere(context: &LaunchContext, source: &Source) -> Result<
     other.map_or(Ok(()), |other| Err(refuse(Problem::OpenElsewhere(other.pid))))
 }
 
-fn what_ends(source: &Source, remote_control: bool) -> Vec<Caveat> {
+fn what_ends(source: &Source, commands: usize, remote_control: bool) -> Vec<Caveat> {
     let count = |caveat: fn(usize) -> Caveat, which: fn(&Task) -> bool| {
         let number = source.conversation.tasks().iter().filter(|task| which(task)).count();
         (number > 0).then(|| caveat(number))
@@ -138,7 +141,7 @@ fn what_ends(source: &Source, remote_control: bool) -> Vec<Caveat> {
         source.conversation.is_looping().then_some(Caveat::LoopEnds),
     ];
     let always = [
-        count(Caveat::CommandsEnd, |task| !task.is_subagent()),
+        (commands > 0).then_some(Caveat::CommandsEnd(commands)),
         remote_control.then_some(Caveat::RemoteControlEnds),
     ];
     with_no_mod.into_iter().filter(|_| !source.has_mod).chain(always).flatten().collect()

@@ -306,6 +306,11 @@ impl Simulation {
         }
     }
 
+    /// With the mod commands are kept, except on one account, which has a sandbox.
+    pub(super) fn keeps_commands(&self) -> bool {
+        self.host.input == InputAccess::Read && self.on != super::B
+    }
+
     pub(super) fn tasks(&self) -> Observation {
         let (subagents, commands) = (self.claude.has_subagent(), self.claude.has_command);
         Observation::TasksChanged(Tasks { subagents: subagents.into(), commands: commands.into() })

@@ -129,7 +129,8 @@ impl Simulation {
         if cause == Cause::Threshold {
             assert!(stage.is_none() && claude.dialog.is_none(), "a threshold move in mid-turn");
             assert!(!claude.has_draft, "a threshold move took a draft");
-            assert!(!claude.has_subagent() && !claude.has_command, "a threshold move ended a task");
+            let ends_command = claude.has_command && !self.keeps_commands();
+            assert!(!claude.has_subagent() && !ends_command, "a threshold move ended a task");
         }
         let last_key = self.keyboard.last_key.unwrap_or_default();
         match self.host.input {
