@@ -1,7 +1,9 @@
 //! Background commands through a switch, on the real Claude Code.
 
 use serde_json::{Value, json};
-use switch_testkit::{Home, Request, Screen, Signal, eventually, is_running, key, signal, tool};
+use switch_testkit::{
+    Home, Reply, Request, Screen, Signal, eventually, is_running, key, signal, tool,
+};
 use test_case::test_case;
 
 use crate::rig::Route::*;
@@ -80,6 +82,12 @@ fn commands_and_monitors_run_on_and_are_heard_and_stopped_as_before(route: Route
         call(&home, &screen, "TaskStop", json!({"task_id": between(&server, "ID: ", ".")}));
     assert!(stopped.contains("Successfully stopped"), "{stopped}");
     eventually("the server to end", || !is_running(pids[1]));
+    screen.type_line("/switch personal");
+    wait_on(&home, &screen, "personal");
+    screen.wait_for("1 shell, 1 monitor ·");
+    feed(&home, "watch", "plum");
+    assert!(!wait_sent(&home, &screen, "personal", "got plum").mentions("marked stopped"));
+    wait_idle(&home, &screen);
     assert!(is_running(pids[2]) && is_running(pids[3]));
 
     screen.type_line("/exit");
@@ -128,6 +136,32 @@ fn a_kept_command_does_not_hold_back_a_move_at_the_threshold() {
 }
 
 #[test]
+fn a_move_in_mid_turn_keeps_what_the_turn_started_and_is_silent_on_what_has_finished() {
+    let Some(home) = real(Mod, &["personal"]) else { return };
+    configure(&home, auto());
+    let background = |command: &str| json!({"command": command, "run_in_background": true});
+    let finished =
+        "until grep -qr 'exited with code' \"$TMPDIR\"/claude-*/*/*/tasks; do sleep 0.05; done";
+    let steps =
+        [background(&echoing(&home, "server")), background("true"), json!({"command": finished})];
+    let mut steps = steps.into_iter();
+    home.mock().script(move |request, account| {
+        let step = (request.is_turn() && request.account == "work").then(|| steps.next())?;
+        if step.is_none() {
+            account.reject("five_hour");
+        }
+        step.map(|input| Reply::tool("Bash", input))
+    });
+    let screen = start(&home, CLAUDE);
+    screen.type_line("the task");
+    assert!(
+        !wait_sent(&home, &screen, "personal", "were kept running").mentions("to be run again")
+    );
+    screen.wait_for("1 shell ·");
+    assert!(is_running(pid_of(&home, "server")));
+}
+
+#[test]
 fn in_the_sandbox_a_command_stays_confined_and_is_said_to_end() {
     let (Some(home), Some(_), Some(_)) = (real(Mod, &["personal"]), tool("bwrap"), tool("socat"))
     else {
@@ -166,7 +200,7 @@ fn observe(home: &Home, keeps: bool) -> Vec<String> {
         "kill -SEGV $$",
         "kill -KILL $$",
         "cat; echo $0 $- $SHELL $SHLVL; umask; ulimit -a; ls /proc/self/fd; tty",
-        "env | grep -v '^CLAUDE_PID\\|^CLAUDE_SWITCH_LAUNCHER\\|SESSION_ID\\|MESSAGING\\|^TESTKIT\\|^SWITCHCTL' | sort",
+        "env | grep -v '^CLAUDE_PID\\|^CLAUDE_SWITCH_[LD]\\|SESSION_ID\\|NOTES_DIR\\|MESSAGING\\|^TESTKIT\\|^SWITCHCTL' | sort",
         "grep 'Sig[BI]' /proc/self/status; [ $(ps -o sid= -p $$) = $$ ] && echo leads",
         "seq 400000 | tee /dev/stderr >/dev/null; cat /proc/$$/fd/1 | cksum >~/sum",
         "cat ~/sum; mkdir -p deep; cd deep",
@@ -233,5 +267,10 @@ fn a_command_does_under_a_keeper_what_it_does_without(shell: &str, has_prefix: b
         direct.iter().filter(|it| it.ends_with(" true")).count(),
         3 * usize::from(has_prefix)
     );
-    direct.iter().zip(&kept).for_each(|(direct, kept)| assert_eq!(direct, kept));
+    let only_in = |one: &[String], other: &[String]| {
+        let pairs = one.iter().zip(other);
+        let lines = pairs.flat_map(|(one, other)| one.lines().filter(|it| !other.contains(it)));
+        Vec::from_iter(lines.map(str::to_owned))
+    };
+    assert!(direct == kept, "{:#?} became {:#?}", only_in(&direct, &kept), only_in(&kept, &direct));
 }

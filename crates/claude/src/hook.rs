@@ -133,6 +133,9 @@ pub struct Task {
     /// Where the command was started, if we saw that.
     #[serde(skip)]
     pub folder: Option<Utf8PathBuf>,
+    /// The file that the command writes to, if we saw it start.
+    #[serde(skip)]
+    pub output: Option<Utf8PathBuf>,
     /// When a monitor's time is up, if we saw it start.
     #[serde(skip)]
     pub expires_at: Option<Timestamp>,
@@ -152,6 +155,11 @@ impl Task {
     /// Whether it is a subagent.
     pub fn is_subagent(&self) -> bool {
         self.kind == "subagent"
+    }
+
+    /// Whether the command is over, which no hook says before the turn ends.
+    pub fn has_ended(&self) -> bool {
+        self.output.as_ref().is_some_and(|path| calls::is_closed(path).unwrap_or(false))
     }
 
     /// Whether each line that it prints is an event for the model.
@@ -177,6 +185,7 @@ impl Input {
                 description: input.description.or_else(|| input.command.clone())?,
                 command: input.command,
                 folder: Some(self.cwd.clone()),
+                output: call.output().map(Into::into),
                 expires_at: lasts.and_then(|lasts| now.checked_add(lasts).ok()),
                 ..Task::default()
             })

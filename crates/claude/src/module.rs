@@ -232,7 +232,7 @@ impl KeyMatcher {
 #[expect(missing_docs, reason = "each variant says what its fields are")]
 pub enum ToMod {
     /// The first message: Claude's `pid`, the key of the picker, whether to report requests, and
-    /// the tasks that were `kept` from the last Claude.
+    /// the tasks that were `kept` from earlier Claudes.
     Welcome { pid: u32, picker_key: KeyMatcher, holds_requests: bool, kept: Vec<String> },
     /// Start a task that stands in for a kept command.
     Follow(Follower),

@@ -16,6 +16,8 @@ const STALLED_MS = 1500
 
 const ENDING_MS = 5000
 
+const NOT_STOPPED = '<summary>A switch of accounts did not stop these tasks.</summary>\n'
+
 let guard = ''
 let link: Child | undefined
 let welcome: Welcome | undefined
@@ -124,7 +126,8 @@ async function follow($: Api, { command, description, monitor_ms }: Follower): P
   return started?.backgroundTaskId ?? started?.taskId
 }
 
-function buriesOnlyKept(notice: string): boolean {
+/** Whether this is Claude's notice of stopped tasks, and every one that it names was kept. */
+function namesOnlyKept(notice: string): boolean {
   const ids = [...notice.matchAll(/<task-id>(?!__)(.*?)</g)].map(([, id]) => id ?? '')
   return notice.includes('<status>stopped<') && ids.length > 0 && ids.every(id => welcome?.kept.includes(id))
 }
@@ -280,8 +283,8 @@ export const register: Register = on => {
     // A resumed Claude takes each task of the last one for stopped, and tells the model so.
     on('session.append', { origin: { kind: 'task-notification' } }, ($, e, next) => {
       const content = e.message.content.map(block =>
-        block.type === 'text' && typeof block.text === 'string' && buriesOnlyKept(block.text)
-          ? { ...block, text: 'The background tasks of the previous session are still running.' }
+        block.type === 'text' && typeof block.text === 'string' && namesOnlyKept(block.text)
+          ? { ...block, text: block.text.replace(/<status>.*(?=<\/task-notification>)/s, NOT_STOPPED) }
           : block,
       )
       return next({ ...e, message: { ...e.message, content } })

@@ -1,5 +1,7 @@
 //! The tool calls that leave a command running.
 
+use std::io::{Read, Seek, SeekFrom};
+
 use camino::Utf8Path;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -35,10 +37,26 @@ impl ToolCall {
         if let Some(rest) = self.response.strip_prefix("Monitor started (task ") {
             return Some(("monitor", rest.split([',', ')']).next()?));
         }
-        let (before, rest) = self.response.rsplit_once("Output is being written to: ")?;
-        let id = Utf8Path::new(rest.split_once(".output")?.0).file_name()?;
-        before.contains(&format!("ID: {id}")).then_some(("shell", id))
+        let id = self.output()?.file_stem()?;
+        self.response.contains(&format!("ID: {id}")).then_some(("shell", id))
     }
+
+    /// The file that the command writes to. A monitor has none.
+    pub(super) fn output(&self) -> Option<&Utf8Path> {
+        const SUFFIX: &str = ".output";
+        let (_, rest) = self.response.rsplit_once("Output is being written to: ")?;
+        Some(rest[..rest.find(SUFFIX)? + SUFFIX.len()].into())
+    }
+}
+
+/// Whether the output file at `path` ends in the line that Claude adds when a command is over.
+pub(super) fn is_closed(path: &Utf8Path) -> std::io::Result<bool> {
+    let (mut file, mut end) = (std::fs::File::open(path)?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(64)))?;
+    file.take(64).read_to_end(&mut end)?;
+    let end = String::from_utf8_lossy(&end);
+    let last = end.trim_end().lines().last().unwrap_or_default();
+    Ok(last == "[killed]" || last.starts_with("[exited with code "))
 }
 
 /// Reads a batch of calls, and drops those that left nothing running: their results may be large.

@@ -146,8 +146,8 @@ impl Conversation {
     pub(super) fn hear(&mut self, input: &Input) {
         if let Some(tasks) = &input.background_tasks {
             let with_details = |task: &Task| {
-                let known = self.tasks.iter().find(|it| it.id == task.id).unwrap_or(task);
-                Task { folder: known.folder.clone(), expires_at: known.expires_at, ..task.clone() }
+                let known = self.tasks.iter().find(|it| it.id == task.id && !it.is_subagent());
+                known.unwrap_or(task).clone()
             };
             self.tasks = tasks.iter().filter(|task| task.is_running()).map(with_details).collect();
         }

@@ -1,5 +1,6 @@
 //! The background commands that go on running from one Claude to the next.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::process::Command;
 
@@ -10,7 +11,6 @@ use switch_files::Lock;
 use switch_keeper::{FOLLOW, Job, JobId, Jobs};
 use switch_protocol::Route;
 use switch_registry::Account;
-use switch_types::text::count;
 
 use super::{Driver, note};
 use crate::context::program;
@@ -29,6 +29,8 @@ pub(super) struct KeptCommands {
     /// The keepers' folder, from the first Claude that has a shim.
     folder: Option<(Jobs, Lock)>,
     commands: Vec<Kept>,
+    /// The ids of all that were kept, and that no later move has ended.
+    ids: BTreeSet<String>,
 }
 
 #[derive(Clone)]
@@ -47,6 +49,8 @@ struct Kept {
 pub(super) struct Fates {
     kept: Vec<Kept>,
     ending: Vec<Task>,
+    /// A command runs that no hook has told of, such as one that the user began with `!`.
+    has_unlisted: bool,
 }
 
 impl Fates {
@@ -57,14 +61,14 @@ impl Fates {
 
     /// Whether there are commands, and all of them can be kept.
     pub(super) fn are_all_kept(&self) -> bool {
-        self.ending.is_empty() && !self.kept.is_empty()
+        self.ending.is_empty() && !self.has_unlisted && !self.kept.is_empty()
     }
 }
 
 impl KeptCommands {
-    /// The ids under which the model was told of them.
+    /// The tasks that a resumed Claude wrongly takes for stopped. Some may have finished since.
     pub(super) fn ids(&self) -> Vec<String> {
-        self.commands.iter().map(|it| it.task.id.clone()).collect()
+        self.ids.iter().cloned().collect()
     }
 
     /// The ids of their latest followers.
@@ -115,23 +119,27 @@ impl Driver<'_> {
                         is_handed_over: false,
                     });
                 }
+                None if task.has_ended() => {}
                 None => fates.ending.push(task),
             }
         }
+        fates.has_unlisted = !jobs.is_empty();
         fates
     }
 
     /// Saves what it can from the end of this Claude, for one on `target`. Returns the rest.
     pub(super) fn keep_commands(&mut self, target: &Account) -> Vec<Task> {
-        let Fates { kept, mut ending } = self.fates();
+        let Fates { kept, mut ending, .. } = self.fates();
         self.kept.commands.clear();
         let Some((jobs, _)) = &self.kept.folder else { return ending };
         let may_keep = !kept.is_empty() && self.context.may_keep_commands(target);
         for command in kept {
             if may_keep && jobs.mark(command.job.id, self.claude.number + 1).is_ok() {
+                self.kept.ids.insert(command.task.id.clone());
                 self.kept.commands.push(Kept { is_handed_over: false, ..command });
             } else {
                 jobs.unmark(command.job.id);
+                self.kept.ids.remove(&command.task.id);
                 ending.push(command.task);
             }
         }
@@ -175,7 +183,10 @@ impl Driver<'_> {
         let [id, run] = [job.id.into(), self.claude.number].map(|number: u64| number.to_string());
         let words = ["exec", guard.as_str(), FOLLOW, jobs.path().as_str(), &id, &run];
         let left = |at: Timestamp| at.as_millisecond() - Timestamp::now().as_millisecond();
-        let left = task.expires_at.map_or(LONGEST_MONITOR_MS, left).max(SHORTEST_MONITOR_MS);
+        let left = task
+            .expires_at
+            .map_or(LONGEST_MONITOR_MS, left)
+            .clamp(SHORTEST_MONITOR_MS, LONGEST_MONITOR_MS);
         Some(Follower {
             job: job.id,
             command: shlex::try_join(words).ok()?,
@@ -195,9 +206,10 @@ impl Driver<'_> {
             return;
         }
         let lost = self.kept.commands.remove(at);
+        self.kept.ids.remove(&lost.task.id);
         self.kept.folder.iter().for_each(|(jobs, _)| jobs.unmark(job));
         self.carried.for_the_model.extend(note::ended_tasks(&[lost.task], true));
-        let text = format!("{} could not be kept after all", count(1, "background command"));
+        let text = "a background command could not be kept after all, and has ended".to_owned();
         self.alert(&text);
         self.claude.module.send(ToMod::Show { text });
     }
