@@ -147,6 +147,8 @@ fn at_a_threshold_a_command_that_cannot_be_kept_and_then_a_dialog_hold_it_back(r
     assert_waits_for(&home, &screen, "a dialog");
     screen.send(key::ESC);
     screen.wait_for_prompt();
+    // Without the mod, only a prompt shows that those keys left no draft.
+    talk(&home, &screen, "work", "go on");
     home.write("project/gate", "");
     wait_on(&home, &screen, "personal");
 }
