@@ -153,13 +153,15 @@ fn a_circle_is_found_through_a_child_and_a_re_export() {
 }
 
 #[test]
-fn no_library_opens_an_output_stream_except_the_one_that_hosts_the_terminal() {
-    for (name, library) in libraries().iter().filter(|(name, _)| name != "terminal") {
+fn no_library_opens_an_output_stream_except_those_that_host_a_program() {
+    // The keeper's streams are those of the command that it stands in for.
+    let may_open = |name: &str| name == "terminal" || name == "keeper";
+    for (name, library) in libraries().iter().filter(|(name, _)| !may_open(name)) {
         for (file, module) in &library.0 {
             let opens =
                 |path: &Words| path.last().is_some_and(|it| it == "stdout" || it == "stderr");
             // The launcher only asks whether it has a terminal to host Claude on.
-            let asks = name == "supervisor" && *file == ["launch"];
+            let asks = name == "supervisor" && (*file == ["launch"] || *file == ["invocation"]);
             assert!(asks || !module.paths.iter().any(opens), "{name}: {file:?}");
         }
     }
