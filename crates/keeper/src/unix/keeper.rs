@@ -17,6 +17,9 @@ use crate::{Job, Jobs};
 /// How often a keeper with no holder makes sure that one is still to come.
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
+/// A command that is over within this time costs no files.
+const BRIEF: Duration = Duration::from_millis(10);
+
 /// How long a follower has to say who it is.
 const GREETING: Duration = Duration::from_secs(10);
 
@@ -75,8 +78,11 @@ impl Keeper<'_> {
         // A `pkill -f` that is meant for the command matches us too, so no signal ends us.
         let mut signals = system::catch_signals(&[SIGCHLD])?;
         let_go_of_streams();
+        if self.shell.try_wait()?.is_none() {
+            system::readable([Some(signals.get_read().as_fd())], Some(BRIEF));
+        }
         // Without it the command runs all the same, and the launcher knows that it is not kept.
-        let listener = self.register().ok();
+        let listener = self.shell.try_wait()?.is_none().then(|| self.register().ok()).flatten();
         loop {
             let status = self.shell.try_wait()?;
             match (&self.holder, status) {
