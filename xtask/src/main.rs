@@ -55,8 +55,8 @@ const TASKS: &[Task] = &[
     },
     Task {
         name: "bench",
-        args: "[SIZE] [PART]...",
-        about: "Measure release builds beside their baselines",
+        args: "[SIZE] [PART]... | policy",
+        about: "Measure release builds beside their baselines, or simulate the rule",
         run: bench::run,
     },
     Task {

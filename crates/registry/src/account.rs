@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use switch_types::{AccountId, AccountName, Colour, ConfigDir};
 
-use crate::{Login, UnknownKeys};
+use crate::{AutoRule, Login, UnknownKeys};
 
 /// A Claude Code config dir with a name. It holds no secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,6 +36,9 @@ pub struct Account {
     /// Another tool uses the dir too, so it must never be deleted.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub borrowed: bool,
+    /// How the usage manager treats it.
+    #[serde(default, skip_serializing_if = "AutoRule::is_default")]
+    pub auto: AutoRule,
     #[serde(flatten)]
     unknown: UnknownKeys,
 }
@@ -53,6 +56,7 @@ impl Account {
             owner: None,
             last_used: None,
             borrowed: false,
+            auto: AutoRule::default(),
             unknown: UnknownKeys::new(),
         }
     }

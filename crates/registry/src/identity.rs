@@ -20,12 +20,15 @@ pub struct Identity {
     pub rejected_at: Option<Timestamp>,
     /// An opaque mark that changes whenever the stored login does. It holds no secret.
     pub fingerprint: Option<String>,
+    /// How many times a Pro plan's limits it has, if Claude has said.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan_size: Option<u8>,
 }
 
 impl Identity {
     /// The answer that Claude gave at `checked_at`, with no known expiry.
     pub fn new(login: Option<Login>, checked_at: Timestamp) -> Self {
-        Self { login, expires_at: None, checked_at, rejected_at: None, fingerprint: None }
+        Self { login, expires_at: None, checked_at, rejected_at: None, fingerprint: None, plan_size: None }
     }
 }
 

@@ -23,6 +23,7 @@
 //! To add an account that shares history and has the `/switch` skill, use `switch-accounts`.
 
 mod account;
+mod auto_rule;
 pub mod config;
 mod conversations;
 mod error;
@@ -36,6 +37,7 @@ mod state_dir;
 mod store;
 
 pub use account::{Account, Basis, ShareLevel, Sharing};
+pub use auto_rule::{AutoRule, Role};
 pub use config::Config;
 pub use error::Error;
 pub use identity::{Identity, Standing};

@@ -8,6 +8,9 @@
 //! | Read an account's figures | [`Usage`] |
 //! | Pick an account for new work | [`most_room`] |
 //! | Know whether a running conversation should move, as the usage manager does | [`decide`] |
+//! | Pick the account for a new conversation, as it does | [`best`] |
+//! | Count the conversations on each account first | [`Crowd`] |
+//! | Know when a limit runs out | [`Usage::forecast`], [`pool_runs_out_at`] |
 //! | Get newer figures | `switch_accounts::poll`, when the [`Schedule`] allows it |
 //! | Add what Claude has told you to the cache | [`record_report`], [`record_poll`], [`record_limit`] |
 //!
@@ -77,6 +80,9 @@
 //! shapes, which gain fields as Claude does: deserialize them from its JSON.
 
 mod cache;
+mod crowd;
+mod forecast;
+mod history;
 mod record;
 mod room;
 mod rule;
@@ -87,13 +93,15 @@ mod usage;
 mod window;
 
 pub use cache::forget;
+pub use crowd::Crowd;
+pub use forecast::{Basis, Forecast, pool_runs_out_at};
 pub use record::{
     claim_warning, imported, record_figures, record_limit, record_poll, record_report, start_afresh,
 };
 pub use room::{Room, most_room, most_room_beside};
-pub use rule::{Decision, Urgency, Verdict, decide};
+pub use rule::{Decision, Urgency, Verdict, best, decide};
 pub use schedule::Schedule;
-pub use situation::{Candidate, Situation};
+pub use situation::{Candidate, Resend, Situation};
 pub use switch_claude::transcript::{Limit, LimitKind};
 pub use usage::Usage;
 pub use window::Window;

@@ -99,6 +99,7 @@ fn hear(cache: &mut Cache, said: Said, now: Timestamp) -> bool {
         }
     }
     if any {
+        cache.usage.remember(now);
         cache.heard.retain(|heard| heard.0 != conversation);
         cache.heard.drain(..cache.heard.len().saturating_sub(MOST_HEARD - 1));
         cache.heard.push(Heard(conversation, words));
@@ -159,6 +160,7 @@ pub fn record_poll(
                     add(usage, &kind, Source::Poll, (as_of, used, window.resets_at), now);
                 }
             }
+            usage.remember(now);
             usage.drop_models_unseen_since(as_of - length(&LimitKind::SevenDay));
         }
         schedule.note(outcome.err(), busy, now);

@@ -1,7 +1,7 @@
 //! Which account has the most room.
 
 use jiff::Timestamp;
-use switch_registry::{Account, Percent, Registry, Standing, StateDir};
+use switch_registry::{Account, Percent, Registry, Role, Standing, StateDir};
 
 use crate::Usage;
 
@@ -16,7 +16,8 @@ pub struct Room<'a> {
 }
 
 /// Of the signed-in `accounts`, the one whose tightest limit is the least used, counting that of
-/// `model`. One with unknown usage comes last, and a spent one not at all.
+/// `model`. One with unknown usage comes after those, and then a reserve. One that is spent, or is
+/// never to be chosen, does not come at all.
 pub fn most_room<'a>(
     state: &StateDir,
     accounts: impl IntoIterator<Item = &'a Account>,
@@ -28,8 +29,8 @@ pub fn most_room<'a>(
         used: Usage::load(state, &account.id).tightest(model, now),
     };
     let mut rooms: Vec<_> = accounts.into_iter().map(room).collect();
-    rooms.retain(|room| room.used != Some(Percent::FULL));
-    rooms.sort_by_key(|room| room.used.unwrap_or(Percent::FULL));
+    rooms.retain(|room| room.used != Some(Percent::FULL) && room.account.auto.role != Role::Never);
+    rooms.sort_by_key(|room| (room.account.auto.role == Role::Reserve, room.used.unwrap_or(Percent::FULL)));
     rooms.into_iter().find(|Room { account, .. }| {
         account.standing(state.identity(&account.id).as_ref(), now) == Standing::SignedIn
     })

@@ -17,12 +17,45 @@ pub struct Candidate {
     pub usage: Usage,
     /// Newer figures can be had now, so the rule may ask for them before it relies on old ones.
     pub may_poll: bool,
+    /// How many times a Pro plan's limits it has.
+    pub size: f64,
+    /// How many other conversations are on it, or on their way to it.
+    pub conversations: usize,
 }
 
 impl Candidate {
     /// A candidate whose figures are taken as they are.
     pub fn new(account: Account, standing: Standing, usage: Usage) -> Self {
-        Self { account, standing, usage, may_poll: false }
+        // Of the two Max plans, this is the smaller.
+        let is_max = account.owner.as_ref().is_some_and(|it| it.plan.as_deref() == Some("max"));
+        let size = if is_max { 5.0 } else { 1.0 };
+        Self { account, standing, usage, may_poll: false, size, conversations: 0 }
+    }
+
+    /// `account` as our caches have it.
+    pub fn load(state: &StateDir, account: &Account, now: Timestamp) -> Self {
+        let (cache, identity) = (cache::read(state, &account.id), state.identity(&account.id));
+        let known = Self::new(account.clone(), account.standing(identity.as_ref(), now), cache.usage);
+        let size = identity.and_then(|it| it.plan_size).filter(|&size| size > 0);
+        let size = size.map_or(known.size, f64::from);
+        Self { may_poll: cache.schedule.allows_poll(now), size, ..known }
+    }
+}
+
+/// What a move would send again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Resend {
+    /// The size of the conversation's context.
+    pub tokens: u64,
+    /// None of it is cached, so it has to be sent in full wherever the conversation goes on.
+    pub is_free: bool,
+}
+
+impl Resend {
+    /// A context of `tokens`. Moving it `is_free` once its cache has expired, and when it is empty.
+    pub fn new(tokens: u64, is_free: bool) -> Self {
+        Self { tokens, is_free }
     }
 }
 
@@ -45,6 +78,10 @@ pub struct Situation {
     pub chosen_over_threshold: bool,
     /// Old figures have been asked for, so the rule makes do with what there is.
     pub refreshed: bool,
+    /// What a move would send again, if that is known.
+    pub resend: Option<Resend>,
+    /// The conversation may be handed off to a new one, to make a move cheaper.
+    pub may_hand_off: bool,
     pub(crate) current: Candidate,
     pub(crate) others: Vec<Candidate>,
 }
@@ -59,13 +96,8 @@ impl Situation {
     ) -> Option<Self> {
         let polling = state.config().usage.poll;
         let candidate = |account: &Account| {
-            let cache = cache::read(state, &account.id);
-            Candidate {
-                account: account.clone(),
-                standing: account.standing(state.identity(&account.id).as_ref(), now),
-                usage: cache.usage,
-                may_poll: polling && cache.schedule.allows_poll(now),
-            }
+            let cached = Candidate::load(state, account, now);
+            Candidate { may_poll: polling && cached.may_poll, ..cached }
         };
         let others = registry.accounts().iter().filter(|other| other.id != *account);
         Some(Self::new(candidate(registry.get(account)?), others.map(candidate).collect()))
@@ -80,6 +112,8 @@ impl Situation {
             barred: Vec::new(),
             chosen_over_threshold: false,
             refreshed: false,
+            resend: None,
+            may_hand_off: false,
             current,
             others,
         }

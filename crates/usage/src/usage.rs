@@ -6,6 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use switch_registry::Percent;
 
+use crate::history::History;
 use crate::track::{Reading, Source, Track};
 use crate::{Limit, LimitKind, Window};
 
@@ -39,18 +40,26 @@ pub struct Usage {
     seven_day: Track,
     /// By family.
     models: BTreeMap<String, Model>,
+    pub(crate) history: History,
 }
 
 impl Usage {
     /// These figures, with the limit `kind` standing at `window` as of `seen_at`. Start from
-    /// [`Usage::default`], which knows nothing.
+    /// [`Usage::default`], which knows nothing. Earlier figures stay as history, for forecasts.
     #[must_use]
     pub fn with(mut self, kind: &LimitKind, window: Window, seen_at: Timestamp) -> Self {
         if let Some(track) = self.track_mut(kind) {
             *track = Track::default();
             track.add(Source::Poll, Reading(seen_at, window.percent), window.resets_at);
         }
+        self.remember(seen_at);
         self
+    }
+
+    /// Adds the figures as they stand to the history.
+    pub(crate) fn remember(&mut self, now: Timestamp) {
+        let used = [self.five_hour(now), self.seven_day(now)].map(|it| Some(it?.percent));
+        self.history.add(now, used);
     }
 
     /// The five-hour limit, which Claude calls the session.

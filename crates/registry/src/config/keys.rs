@@ -146,6 +146,8 @@ settings! {
         weekly_threshold: Percent = Percent::whole(98),
         /// Among accounts whose five-hour use is under this, the soonest weekly reset goes first.
         prefer_threshold: Percent = Percent::whole(70),
+        /// When a move costs nothing, leave an account that is about to reach a threshold.
+        move_early: bool = true,
         /// Before a hard limit, move only to an account that is this many points lower.
         margin: Percent = Percent::whole(5),
         /// Before a hard limit, stay this long after a switch.
@@ -167,6 +169,8 @@ settings! {
         enabled: bool = false,
         /// Hand off past this share of the context window, as the statusline reports it.
         mark: Percent = Percent::whole(80),
+        /// Hand off past this many tokens too, whatever share of the window they are.
+        mark_tokens: Option<u64> = None,
         /// Between turns, wait until the prompt has been idle for this long.
         idle_seconds: Duration = Duration::from_secs(60),
         /// The request for a brief. It is sent as one line, and should ask for the `STATUS:` line.

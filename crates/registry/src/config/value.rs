@@ -66,6 +66,19 @@ impl Kind for usize {
     }
 }
 
+impl Kind for Option<u64> {
+    const EXPECTED: &str = "a whole number of tokens, from 1000";
+
+    fn read(value: &Value) -> Option<Self> {
+        let tokens = whole(value).filter(|&tokens| tokens >= 1000);
+        (tokens.is_some() || value.is_null()).then_some(tokens)
+    }
+
+    fn write(&self) -> Value {
+        (*self).into()
+    }
+}
+
 impl Kind for String {
     const EXPECTED: &str = "text that is not blank";
 

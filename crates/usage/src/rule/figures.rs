@@ -1,7 +1,7 @@
 //! One account's limits, as far as they bear on one conversation.
 
 use jiff::Timestamp;
-use switch_registry::Percent;
+use switch_registry::{Percent, Role};
 use switch_registry::config::Auto;
 use switch_types::text::span;
 
@@ -13,9 +13,18 @@ pub(crate) struct Figure {
     pub(super) kind: LimitKind,
     pub(super) window: Window,
     label: String,
+    /// The account's own threshold for it.
+    threshold: Option<Percent>,
 }
 
 impl Figure {
+    pub(super) fn threshold(&self, auto: &Auto) -> Percent {
+        self.threshold.unwrap_or(match self.kind {
+            LimitKind::FiveHour => auto.five_hour_threshold,
+            _ => auto.weekly_threshold,
+        })
+    }
+
     /// Such as `session 91% (2h13m left)`.
     pub(super) fn describe(&self, now: Timestamp) -> String {
         let left = self.window.left(now).map(|left| format!(" ({} left)", span(left, 2)));
@@ -27,9 +36,10 @@ impl Figure {
 pub(crate) struct Figures(Vec<Figure>);
 
 impl Situation {
-    /// Whether the conversation's account has reached a threshold for leaving it.
+    /// Whether the conversation's account has reached a threshold for leaving it. A reserve always
+    /// has.
     pub fn is_over_threshold(&self, auto: &Auto, now: Timestamp) -> bool {
-        Figures::of(&self.current, self, now).over(auto).next().is_some()
+        self.current.account.auto.role == Role::Reserve || Figures::of(&self.current, self, now).over(auto).next().is_some()
     }
 }
 
@@ -40,7 +50,9 @@ impl Figures {
         kinds.extend(situation.model.as_ref().and_then(|model| usage.limit_of(model)));
         kinds.extend(limit_hit(situation).filter(|kind| !kinds.contains(kind)));
         let figure = |kind| {
-            Some(Figure { window: usage.window(&kind, now)?, label: usage.label(&kind), kind })
+            let own = &candidate.account.auto;
+            let threshold = if kind == LimitKind::FiveHour { own.five_hour } else { own.weekly };
+            Some(Figure { window: usage.window(&kind, now)?, label: usage.label(&kind), kind, threshold })
         };
         Self(kinds.into_iter().filter_map(figure).collect())
     }
@@ -49,16 +61,17 @@ impl Figures {
         self.0.iter().find(|figure| figure.kind == *kind).map(|figure| figure.window)
     }
 
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Figure> {
+        self.0.iter()
+    }
+
     pub(super) fn tightest(&self) -> Option<Percent> {
         self.0.iter().map(|figure| figure.window.percent).max()
     }
 
     /// The limits that have reached their thresholds.
     pub(crate) fn over(&self, auto: &Auto) -> impl Iterator<Item = &Figure> {
-        self.0.iter().filter(|figure| match figure.kind {
-            LimitKind::FiveHour => figure.window.percent >= auto.five_hour_threshold,
-            _ => figure.window.percent >= auto.weekly_threshold,
-        })
+        self.0.iter().filter(|figure| figure.window.percent >= figure.threshold(auto))
     }
 
     /// The spent limit that resets last, and so says when the account has room again.

@@ -1,6 +1,7 @@
 //! When a conversation leaves its account, and where it goes.
 
 mod figures;
+mod price;
 mod targets;
 #[cfg(test)]
 mod tests;
@@ -9,11 +10,13 @@ use std::fmt;
 
 use jiff::{SignedDuration, Timestamp};
 use switch_registry::config::Auto;
-use switch_registry::{AccountId, AccountName};
+use switch_registry::{AccountId, AccountName, Role};
 use switch_types::text::span;
 
 pub(crate) use self::figures::Figures;
-use self::targets::{Target, Targets};
+use self::price::k;
+pub use self::targets::best;
+use self::targets::{Rank, Target, Targets};
 use crate::Situation;
 
 /// Figures older than this are asked for again before a move rests on them.
@@ -21,6 +24,9 @@ const FRESH_FOR: SignedDuration = SignedDuration::from_secs(180);
 
 /// Each refresh is a process, and the conversation is waiting.
 const MOST_REFRESHED: usize = 8;
+
+/// From this size, a brief and a new start take less than sending the context again.
+const HAND_OFF_FROM: u64 = 100_000;
 
 /// Why a move is due, which says how soon it must be made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,7 +55,7 @@ pub enum Verdict {
         /// How soon.
         urgency: Urgency,
     },
-    /// Hold it, because no account has room.
+    /// Hold it, because no account has room that is worth a move.
     Pause {
         /// When the first one has again, if that is known.
         until: Option<Timestamp>,
@@ -58,7 +64,7 @@ pub enum Verdict {
     Continue,
 }
 
-/// A verdict and its grounds. It displays as the reason, and then a line for each loser.
+/// A verdict and its grounds. It displays as the reason, the cost, and a line for each loser.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Decision {
@@ -68,6 +74,10 @@ pub struct Decision {
     pub reason: String,
     /// The part of that which says how the conversation's own account stands.
     pub standing: String,
+    /// What a move to the best target costs, if the size of the context is known.
+    pub cost: Option<String>,
+    /// The move is so costly that the conversation should be handed off before it.
+    pub hand_off_first: bool,
     /// Each other account that was not chosen, and why not.
     pub losers: Vec<(AccountName, String)>,
 }
@@ -75,6 +85,7 @@ pub struct Decision {
 impl fmt::Display for Decision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.reason)?;
+        self.cost.iter().try_for_each(|cost| write!(f, "\n  {cost}"))?;
         self.losers.iter().try_for_each(|(name, why)| write!(f, "\n  {name}: {why}"))
     }
 }
@@ -85,49 +96,66 @@ pub fn decide(situation: &Situation, auto: &Auto, now: Timestamp) -> Decision {
         RuleInput { situation, auto, now, here: Figures::of(&situation.current, situation, now) };
     let Targets { ranked, spent, mut losers } = Targets::of(situation, auto, now);
     let urgency = input.urgency();
+    let (name, state) = (&situation.current.account.name, input.describe());
+    let own = input.here.spent().filter(|_| !input.is_barred());
+    let resets = own.map(|own| (name, own.window.resets_at)).into_iter().chain(spent);
+    let first_reset = resets.filter_map(|(name, at)| Some((name, at?))).min_by_key(|it| it.1);
+    let has_reserve = ranked.iter().any(Target::is_reserve);
 
     let shortfall = |target: &Target<'_>| match urgency {
-        Ok(Urgency::Limit | Urgency::ExtraUsage) => None,
-        _ => target.shortfall(&input.here, auto, now),
+        Ok(Urgency::Limit | Urgency::ExtraUsage) => {
+            let waits = first_reset.is_some_and(|(_, at)| input.is_worth_waiting(at, target, has_reserve));
+            waits.then(|| format!("not worth a move before the reset: {}", target.describe(now)))
+        }
+        _ => target.shortfall(&input.here, auto, now).or_else(|| input.too_little_gain(target)),
     };
-    let best = ranked.iter().find(|target| shortfall(target).is_none());
+    // A reserve is not opened while a wait has been preferred to another account.
+    let open = ranked.iter().filter(|it| it.is_reserve() == ranked[0].is_reserve());
+    let best = open.into_iter().find(|target| shortfall(target).is_none());
     let stale = input.stale(&ranked);
-    let (name, state) = (&situation.current.account.name, input.describe());
     let (verdict, reason) = match (&urgency, best) {
         (Err((verdict, reason)), _) => (verdict.clone(), reason.clone()),
         _ if !stale.is_empty() => {
             (Verdict::Refresh(stale), format!("ask for fresh figures: {state}"))
         }
-        (&Ok(urgency), Some(Target { candidate, figures, .. })) => (
-            Verdict::Move { to: candidate.account.id.clone(), urgency },
-            format!("move to {} ({}): {state}", candidate.account.name, figures.describe(now)),
-        ),
+        (&Ok(urgency), Some(target)) => {
+            let to = &target.candidate.account;
+            let why = match urgency {
+                Urgency::Threshold if input.is_on_reserve() => ", and is a reserve",
+                Urgency::Threshold if input.is_early() => ", and is about to reach a threshold",
+                _ => "",
+            };
+            let reason = format!("move to {} ({}): {state}{why}", to.name, target.describe(now));
+            (Verdict::Move { to: to.id.clone(), urgency }, reason)
+        }
         (Ok(Urgency::Threshold), None) => {
             (Verdict::Stay, format!("stay until the limit, since no account is better: {state}"))
         }
         (Ok(_), None) => {
-            let own = input.here.spent().filter(|_| !input.is_barred());
-            let resets = own.map(|own| (name, own.window.resets_at)).into_iter().chain(spent);
-            let first = resets.filter_map(|(name, at)| Some((name, at?))).min_by_key(|it| it.1);
-            let wait = first.map_or("until an account has room".to_owned(), |(name, at)| {
+            let wait = first_reset.map_or("until an account has room".to_owned(), |(name, at)| {
                 let left = now.duration_until(at).unsigned_abs();
                 format!("for {}, until {name} resets", span(left, 2))
             });
-            (Verdict::Pause { until: first.map(|it| it.1) }, format!("wait {wait}: {state}"))
+            (Verdict::Pause { until: first_reset.map(|it| it.1) }, format!("wait {wait}: {state}"))
         }
     };
+    let hand_off_first = situation.may_hand_off
+        && matches!(verdict, Verdict::Move { urgency: Urgency::Threshold, .. })
+        && situation.resend.is_some_and(|it| !it.is_free && it.tokens >= HAND_OFF_FROM);
+    let cost = best.or(ranked.first()).and_then(|it| price::describe(situation, it.candidate));
+    let cost = cost.map(|it| if hand_off_first { it + ", so it hands off first" } else { it });
 
     for target in &ranked {
         let why = match (shortfall(target), best) {
             (Some(why), _) => why,
             (None, Some(best)) if !std::ptr::eq(best, target) => target.behind(best, now),
             _ if matches!(verdict, Verdict::Move { .. }) => continue,
-            _ => format!("next in line: {}", target.figures.describe(now)),
+            _ => format!("next in line: {}", target.describe(now)),
         };
         losers.push((target.candidate.account.name.clone(), why));
     }
     losers.sort_by_key(|(name, _)| situation.others.iter().position(|it| it.account.name == *name));
-    Decision { verdict, reason, standing: state, losers }
+    Decision { verdict, reason, standing: state, cost, hand_off_first, losers }
 }
 
 struct RuleInput<'a> {
@@ -140,6 +168,44 @@ struct RuleInput<'a> {
 impl RuleInput<'_> {
     fn is_barred(&self) -> bool {
         self.situation.barred.contains(&self.situation.current.account.id)
+    }
+
+    fn is_on_reserve(&self) -> bool {
+        self.situation.current.account.auto.role == Role::Reserve
+    }
+
+    /// Whether nothing obliges the conversation to leave yet.
+    fn is_early(&self) -> bool {
+        !self.is_on_reserve() && self.here.over(self.auto).next().is_none()
+    }
+
+    /// Whether a move is free now, and will be due at a price before long.
+    fn is_last_free_moment(&self) -> bool {
+        let usage = &self.situation.current.usage;
+        let is_heading_over = |it: &figures::Figure| {
+            let at = usage.forecast(&it.kind, self.now).and_then(|f| f.reaches(it.threshold(self.auto)));
+            at.is_some_and(|at| crate::forecast::hours(self.now, at) < k(3))
+        };
+        self.auto.move_early
+            && self.situation.resend.is_some_and(|it| it.is_free)
+            && (k(3) > 900.0 || self.here.iter().any(is_heading_over))
+    }
+
+    /// Why `target` is not worth leaving early for, if it is not.
+    fn too_little_gain(&self, target: &Target<'_>) -> Option<String> {
+        let here = price::share(&self.situation.current, &self.here, price::of_a_move(self.situation));
+        let is_poor = if self.is_early() { target.share < here * k(4) } else { !self.is_on_reserve() && target.share < price::of_a_move(self.situation) * k(5) };
+        is_poor.then(|| format!("too little room to be worth a move: {}", target.describe(self.now)))
+    }
+
+    /// Whether a conversation that cannot go on does better to wait for `reset` than to move.
+    fn is_worth_waiting(&self, reset: Timestamp, target: &Target<'_>, has_reserve: bool) -> bool {
+        let wait = self.now.duration_until(reset).unsigned_abs();
+        let price = self.situation.resend.filter(|it| !it.is_free).map_or(0.0, |_| price::of_a_move(self.situation));
+        let lost = wait.as_secs_f64() / 3600.0 * price::POINTS_AN_HOUR;
+        let is_near = wait <= self.auto.near_reset_seconds && target.rank == Rank::LastResort;
+        // With a reserve to go on to, the others are used up first.
+        is_near || lost < price * k(6) || (price > 0.0 && !has_reserve && target.share < price * k(7))
     }
 
     fn is_cooling_down(&self) -> bool {
@@ -177,9 +243,10 @@ impl RuleInput<'_> {
             (true, _) => Ok(Urgency::Limit),
             (false, Some(_)) if auto.allow_extra_usage => stay("since extra usage is allowed"),
             (false, Some(_)) => Ok(Urgency::ExtraUsage),
-            _ if here.over(auto).next().is_none() => stay("with no threshold reached"),
+            _ if self.is_early() && !self.is_last_free_moment() => stay("with no threshold reached"),
+            _ if situation.chosen_over_threshold && self.is_on_reserve() => stay("since you chose this reserve"),
             _ if situation.chosen_over_threshold => stay("since you chose it over its threshold"),
-            _ if here.over(auto).all(resets_soon) => stay("since the reset is near"),
+            _ if !self.is_early() && !self.is_on_reserve() && here.over(auto).all(resets_soon) => stay("since the reset is near"),
             _ if self.is_cooling_down() => stay("so soon after a switch"),
             _ => Ok(Urgency::Threshold),
         }

@@ -1,29 +1,29 @@
 //! Where a conversation may go, and in which order.
 
+use std::cmp::Reverse;
+
 use jiff::Timestamp;
 use switch_registry::config::Auto;
-use switch_registry::{AccountName, Percent, Standing};
+use switch_registry::{Account, AccountName, Role, Standing};
+use switch_types::text::count;
 
-use super::Figures;
+use super::price::k;
+use super::{Figures, price};
+use crate::forecast::hours;
 use crate::room::is_same_login;
 use crate::situation::Candidate;
 use crate::{LimitKind, Situation};
 
-/// How good a target is. Less is better.
+const RESERVE: &str = "a reserve, kept until the others are spent";
+
+/// What kind of target an account is. Less is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Rank {
-    /// Its weekly allowance is the first to expire unused.
-    Preferred {
-        weekly_reset: Timestamp,
-        five_hour: Percent,
-    },
-    Usable {
-        five_hour: Percent,
-    },
-    /// Over a threshold, but not spent.
-    LastResort {
-        tightest: Percent,
-    },
+    /// It has room to spare, and of such the weekly allowance that expires first is used first.
+    Preferred { hours_to_weekly_reset: u32 },
+    Usable,
+    /// Over a threshold, or it would be once the move was paid for.
+    LastResort,
     Unknown,
 }
 
@@ -32,6 +32,8 @@ pub(super) struct Target<'a> {
     pub(super) candidate: &'a Candidate,
     pub(super) figures: Figures,
     pub(super) rank: Rank,
+    /// See [`price::share`].
+    pub(super) share: f64,
 }
 
 #[derive(Debug, Default)]
@@ -54,12 +56,24 @@ impl<'a> Targets<'a> {
                 targets.spent.push((name, spent.window.resets_at));
                 targets.losers.push((name.clone(), format!("spent: {}", spent.describe(now))));
             } else {
-                targets.ranked.push(Target { candidate, rank: rank(&figures, auto), figures });
+                targets.ranked.push(Target::new(candidate, figures, price::of_a_move(situation), auto, now));
             }
         }
-        targets.ranked.sort_by_key(|target| target.rank);
+        targets.ranked.sort_by_key(Target::order);
         targets
     }
+}
+
+/// The best account of the pool for a conversation that has yet to begin, which may be the one that
+/// `situation` is on. There is none if all are spent or cannot be used.
+pub fn best<'a>(situation: &'a Situation, auto: &Auto, now: Timestamp) -> Option<&'a Account> {
+    let current = &situation.current;
+    let here = Target::new(current, Figures::of(current, situation, now), 0.0, auto, now);
+    let is_open = here.figures.spent().is_none()
+        && current.standing == Standing::SignedIn
+        && current.account.auto.role != Role::Never;
+    let all = is_open.then_some(here).into_iter().chain(Targets::of(situation, auto, now).ranked);
+    all.min_by_key(Target::order).map(|target| &target.candidate.account)
 }
 
 /// Why the conversation may not go to `candidate`, whatever its figures.
@@ -73,6 +87,7 @@ fn objection(candidate: &Candidate, situation: &Situation) -> Option<String> {
         _ if account.pool() != current.account.pool() => {
             format!("in another pool ({})", account.pool())
         }
+        _ if account.auto.role == Role::Never => "never chosen automatically".to_owned(),
         Standing::SignedOut => format!("signed out; run `switchctl login {name}`"),
         Standing::Expired => format!("its login has expired; run `switchctl login {name}`"),
         Standing::Changed => {
@@ -92,27 +107,57 @@ fn objection(candidate: &Candidate, situation: &Situation) -> Option<String> {
     })
 }
 
-fn rank(figures: &Figures, auto: &Auto) -> Rank {
-    let five_hour = figures.get(&LimitKind::FiveHour).map(|window| window.percent);
-    match (five_hour, figures.tightest()) {
-        (_, Some(tightest)) if figures.over(auto).next().is_some() => Rank::LastResort { tightest },
-        (Some(five_hour), _) if five_hour < auto.prefer_threshold => {
-            let reset = figures.get(&LimitKind::SevenDay).and_then(|week| week.resets_at);
-            Rank::Preferred { weekly_reset: reset.unwrap_or(Timestamp::MAX), five_hour }
-        }
-        (Some(five_hour), _) => Rank::Usable { five_hour },
-        (None, _) => Rank::Unknown,
+impl<'a> Target<'a> {
+    /// `candidate`, for a conversation that has to pay `price` to get there.
+    pub(super) fn new(candidate: &'a Candidate, figures: Figures, price: f64, auto: &Auto, now: Timestamp) -> Self {
+        let is_over = figures.iter().any(|it| {
+            let added = price / price::points_a_percent(candidate, &it.kind);
+            it.window.percent.get() + added >= it.threshold(auto).get()
+        });
+        let taken = price * k(1) + candidate.conversations as f64 * price::POINTS_AN_HOUR * k(0);
+        let share = price::share(candidate, &figures, price);
+        let rank = match figures.get(&LimitKind::FiveHour) {
+            _ if is_over => Rank::LastResort,
+            None => Rank::Unknown,
+            Some(it) if it.percent.get() + taken / candidate.size < auto.prefer_threshold.get() && share > price * k(2) => {
+                let reset = figures.get(&LimitKind::SevenDay).and_then(|week| week.resets_at);
+                let left = reset.map_or(u32::MAX, |at| hours(now, at).round() as u32);
+                Rank::Preferred { hours_to_weekly_reset: left }
+            }
+            Some(_) => Rank::Usable,
+        };
+        Self { candidate, share, rank, figures }
     }
-}
 
-impl Target<'_> {
+    pub(super) fn is_reserve(&self) -> bool {
+        self.candidate.account.auto.role == Role::Reserve
+    }
+
+    /// Less is better.
+    fn order(&self) -> (bool, Rank, Reverse<i64>) {
+        (self.is_reserve(), self.rank, Reverse((self.share * 100.0) as i64))
+    }
+
+    /// Its figures, and its conversations if it has any.
+    pub(super) fn describe(&self, now: Timestamp) -> String {
+        match self.candidate.conversations {
+            0 => self.figures.describe(now),
+            many => format!("{}, {}", self.figures.describe(now), count(many, "conversation")),
+        }
+    }
+
     /// Why it is not worth a switch before a hard limit, from an account that stands at `here`.
     pub(super) fn shortfall(&self, here: &Figures, auto: &Auto, now: Timestamp) -> Option<String> {
         if let Some(over) = self.figures.over(auto).next() {
             return Some(format!("over its threshold: {}", over.describe(now)));
         }
-        if self.rank == Rank::Unknown {
-            return Some("usage unknown".to_owned());
+        match self.rank {
+            _ if self.is_reserve() => return Some(RESERVE.to_owned()),
+            Rank::Unknown => return Some("usage unknown".to_owned()),
+            Rank::LastResort => {
+                return Some(format!("the move would take it over its threshold: {}", self.describe(now)));
+            }
+            Rank::Preferred { .. } | Rank::Usable => {}
         }
         here.over(auto).find_map(|ours| {
             let theirs = self.figures.get(&ours.kind)?.percent;
@@ -124,15 +169,13 @@ impl Target<'_> {
     /// Why it comes after `winner`.
     pub(super) fn behind(&self, winner: &Self, now: Timestamp) -> String {
         let why = match (self.rank, winner.rank) {
+            _ if self.is_reserve() && !winner.is_reserve() => return RESERVE.to_owned(),
             (Rank::Unknown, _) => return "usage unknown".to_owned(),
-            (Rank::Preferred { weekly_reset, .. }, Rank::Preferred { weekly_reset: first, .. })
-                if weekly_reset > first =>
-            {
-                "its week resets later"
-            }
-            (ours, theirs) if ours == theirs => "no better",
+            (Rank::Preferred { .. }, _) if self.rank > winner.rank => "its week resets later",
+            _ if self.order() == winner.order() => "no better",
+            _ if self.candidate.size < winner.candidate.size => "less room, on a smaller plan",
             _ => "less room",
         };
-        format!("{why}: {}", self.figures.describe(now))
+        format!("{why}: {}", self.describe(now))
     }
 }

@@ -16,8 +16,7 @@ fn unknown(name: &str) -> Candidate {
     let mut registry = Registry::default();
     let account = registry.add(name.parse().unwrap(), ConfigDir::Default).unwrap();
     account.owner = Some(Login::new(Some(format!("{name}@example.com")), None, None, None));
-    let (account, usage) = (account.clone(), Usage::default());
-    Candidate { account, standing: Standing::SignedIn, usage, may_poll: false }
+    Candidate::new(account.clone(), Standing::SignedIn, Usage::default())
 }
 
 /// Its five hours end in two, and its week in four days.

@@ -1,0 +1,53 @@
+//! What a move and a conversation take of an account's limits.
+//!
+//! The limits are not published in tokens, so these are estimates. The unit is a point: 1% of a Pro
+//! plan's five-hour limit.
+
+use super::Figures;
+use super::figures::Figure;
+use crate::{Candidate, LimitKind, Situation};
+
+/// How many tokens can be written to the cache for one point.
+const TOKENS_A_POINT: f64 = 12_500.0;
+
+/// How many five-hour limits fit in a weekly one.
+const SESSIONS_A_WEEK: f64 = 10.0;
+
+/// What a busy conversation takes in an hour.
+pub(super) const POINTS_AN_HOUR: f64 = 40.0;
+
+pub(super) fn k(i: usize) -> f64 {
+    static K: std::sync::OnceLock<Vec<f64>> = std::sync::OnceLock::new();
+    K.get_or_init(|| std::env::var("K").unwrap().split(',').map(|it| it.parse().unwrap()).collect())[i]
+}
+
+/// What the conversation's first request on another account takes.
+pub(super) fn of_a_move(situation: &Situation) -> f64 {
+    situation.resend.map_or(0.0, |resend| resend.tokens as f64 / TOKENS_A_POINT)
+}
+
+/// How many points make 1% of a limit of `candidate`.
+pub(super) fn points_a_percent(candidate: &Candidate, kind: &LimitKind) -> f64 {
+    candidate.size * if *kind == LimitKind::FiveHour { 1.0 } else { SESSIONS_A_WEEK }
+}
+
+/// The points that one more conversation would have to itself on `candidate`, after paying `price`.
+pub(super) fn share(candidate: &Candidate, figures: &Figures, price: f64) -> f64 {
+    let room = |it: &Figure| (100.0 - it.window.percent.get()) * points_a_percent(candidate, &it.kind);
+    let room = figures.iter().map(room).min_by(f64::total_cmp).unwrap_or_default();
+    room / (candidate.conversations + 1) as f64 - price
+}
+
+/// What moving to `target` costs, as a sentence.
+pub(super) fn describe(situation: &Situation, target: &Candidate) -> Option<String> {
+    let resend = situation.resend?;
+    let tokens = match resend.tokens {
+        0 => return Some("a move costs nothing: the conversation is empty".to_owned()),
+        tokens => format!("{}k tokens", tokens.div_ceil(1000)),
+    };
+    if resend.is_free {
+        return Some(format!("a move costs nothing more: the cache of {tokens} has expired"));
+    }
+    let (percent, name) = (of_a_move(situation) / target.size, &target.account.name);
+    Some(format!("a move sends {tokens} again, about {percent:.1}% of a session on {name}"))
+}
