@@ -26,5 +26,8 @@ fn policy(args: &[String]) -> Result<()> {
     for package in ["switch-devtools", "switch-usage"] {
         cargo.arg("--config").arg(format!("profile.dev.package.{package}.opt-level=2"));
     }
-    cargo.args(["--quiet", "--package", "switch-devtools", "--bin", "policy", "--"]).args(args).run()
+    cargo
+        .args(["--quiet", "--package", "switch-devtools", "--bin", "policy", "--"])
+        .args(args)
+        .run()
 }

@@ -39,6 +39,7 @@ fn a_switch_rings_notifies_and_leaves_the_last_used_alone() {
     eventually("the notifier", || {
         home.exists("notified") && home.read("notified").contains("work -> personal")
     });
+    home.switchctl(["auto", "off"]).ok();
     assert_eq!(home.switchctl(["which", "--json"]).ok().stdout.matches("personal").count(), 0);
 }
 

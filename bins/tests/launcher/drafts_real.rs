@@ -103,7 +103,12 @@ fn queued_lines_cross_a_second_switch_before_they_were_sent() {
         gate.open();
     }
     let last = wait_sent(&home, &screen, "c", "Bake some quince");
-    assert_eq!(last.body["messages"].to_string().matches(r#""then medlar"#).count(), 1, "{}", last.body["messages"]);
+    assert_eq!(
+        last.body["messages"].to_string().matches(r#""then medlar"#).count(),
+        1,
+        "{}",
+        last.body["messages"]
+    );
 }
 
 #[test_matrix([Mod, Keys])]

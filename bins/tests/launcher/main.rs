@@ -12,6 +12,8 @@ mod limits_real;
 mod mod_checks_real;
 mod mod_real;
 mod rig;
+mod room;
+mod room_real;
 mod safety;
 mod starting;
 mod switching;

@@ -118,7 +118,8 @@ fn every_typed_word_is_sent_once_through_drafts_queues_and_limits() {
 
         let entered = typist.0.iter().rfind(|word| Some(*word) != draft.as_ref());
         if let Some(entered) = entered {
-            home.mock().wait_for_request(|it| it.is_turn() && it.status == 200 && it.mentions(entered));
+            home.mock()
+                .wait_for_request(|it| it.is_turn() && it.status == 200 && it.mentions(entered));
         }
         if let Some(draft) = &draft {
             screen.wait_for(&format!("❯ {draft}"));

@@ -7,6 +7,7 @@ mod config;
 mod earlier;
 #[cfg(unix)]
 mod example;
+mod forecast;
 mod list;
 mod polling;
 #[cfg(unix)]

@@ -7,10 +7,10 @@ use switch_claude::theme::CUSTOM;
 pub use switch_claude::theme::THEMES;
 use switch_install::commands;
 use switch_plan::{Plan, PlanBuilder, PlanError};
-use switch_registry::{Account, Basis, Error, Registry, StateDir};
+use switch_registry::{Account, Basis, Error, Registry, Role, StateDir};
 use switch_select::sharing::Shares;
 use switch_types::text::{nearest, quoted};
-use switch_types::{AccountName, Colour};
+use switch_types::{AccountName, Colour, Percent};
 
 use crate::Refusal;
 use crate::register::tidy;
@@ -90,6 +90,27 @@ pub fn colour(state: &StateDir, name: &str, colour: Colour) -> Result<Plan, Plan
         let twin = twin.map(|it| format!(", as is `{}`", it.name)).unwrap_or_default();
         builder.note(format!("`{name}` is {colour}{twin}"));
         builder.save_registry(format!("the colour of {name}"));
+        Ok(())
+    })
+}
+
+/// Sets when the usage manager chooses an account, and its own five-hour and weekly thresholds.
+/// With none, the setting applies again.
+pub fn auto_rule(
+    state: &StateDir,
+    name: &str,
+    role: Role,
+    five_hour: Option<Percent>,
+    weekly: Option<Percent>,
+) -> Result<Plan, PlanError> {
+    let name = name.to_owned();
+    Plan::new(state, move |builder| {
+        let Account { name, auto, .. } =
+            builder.change_account(&name, |Account { auto, .. }| {
+                (auto.role, auto.five_hour, auto.weekly) = (role, five_hour, weekly);
+            })?;
+        builder.note(format!("the usage manager's rule for `{name}` is: {auto}"));
+        builder.save_registry(format!("the rule for {name}"));
         Ok(())
     })
 }

@@ -47,6 +47,11 @@ impl Fingerprint {
     pub fn is_same_sign_in(self, other: Self) -> bool {
         self.profile == other.profile
     }
+
+    /// The same, for a fingerprint that was kept as text.
+    pub fn is_same_sign_in_as(self, text: &str) -> bool {
+        text.ends_with(&format!("-{:x}", self.profile.unwrap_or_default()))
+    }
 }
 
 impl fmt::Display for Fingerprint {
@@ -54,6 +59,15 @@ impl fmt::Display for Fingerprint {
         let (time, size) = self.file.unwrap_or_default();
         write!(f, "{time}-{size}-{:x}", self.profile.unwrap_or_default())
     }
+}
+
+/// How many times a Pro plan's limits the login of `dir` has, where the name of its tier says so,
+/// as `default_claude_max_20x` does. A seat's own tier outranks its organisation's.
+pub fn plan_size(dir: &ConfigDir, home: &Utf8Path) -> Option<u8> {
+    let profile = profile(StateFile::of(dir, home).path())?;
+    ["userRateLimitTier", "organizationRateLimitTier"].into_iter().find_map(|key| {
+        profile.get(key)?.as_str()?.strip_suffix('x')?.rsplit_once('_')?.1.parse().ok()
+    })
 }
 
 /// `oauthAccount`. The file can be tens of megabytes, nearly all under the one key `projects`, so

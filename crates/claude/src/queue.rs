@@ -82,11 +82,7 @@ pub struct Unsent {
 }
 
 /// What the user queued after the first `offset` bytes of a transcript and Claude never sent.
-pub fn unsent(
-    transcript: &Utf8Path,
-    offset: u64,
-    mut entered: Vec<Entered>,
-) -> io::Result<Unsent> {
+pub fn unsent(transcript: &Utf8Path, offset: u64, mut entered: Vec<Entered>) -> io::Result<Unsent> {
     let Some(mut file) = switch_files::if_present(fs_err::File::open(transcript))? else {
         return Ok(Unsent::default());
     };

@@ -14,6 +14,9 @@ use crate::transcript::{Limit, LimitKind};
 pub struct Input {
     /// The conversation.
     pub session_id: String,
+    /// Its title: the name that the user gave it, or else the one that Claude made up.
+    #[serde(deserialize_with = "or_default")]
+    pub session_name: Option<String>,
     /// Claude Code's version.
     pub version: Option<String>,
     /// The model.
@@ -28,6 +31,9 @@ pub struct Input {
     /// How full the context is.
     #[serde(deserialize_with = "or_default")]
     pub context_window: Context,
+    /// How much of it is cached.
+    #[serde(deserialize_with = "or_default")]
+    pub prompt_cache: PromptCache,
     /// The limits, as of this session's last reply, however long ago that was.
     #[serde(deserialize_with = "or_default")]
     pub rate_limits: RateLimits,
@@ -52,6 +58,17 @@ pub struct Cost {
 pub struct Context {
     /// Measured against the auto-compact window. Missing before the first reply.
     pub used_percentage: Option<f64>,
+    /// The size of the last request. It is 0 before the first reply.
+    pub total_input_tokens: Option<f64>,
+}
+
+/// The service's cache of the conversation.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+pub struct PromptCache {
+    /// When it expires, in seconds since 1970. Missing until a reply has shown that there is one.
+    pub expires_at: Option<f64>,
+    /// What the next request sends uncached, once it has.
+    pub recache_tokens_if_cold: Option<f64>,
 }
 
 /// The limits. Each is missing before the first reply, and disappears at its reset.

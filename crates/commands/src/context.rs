@@ -4,7 +4,9 @@ use std::sync::OnceLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_accounts::choose::{Choice, Wanted, choose};
+use switch_claude::args::Args;
 use switch_claude::process::enclosing_claude;
+use switch_logins::best::Search;
 use switch_protocol::{LauncherRecord, Switch};
 use switch_registry::{Registry, StateDir};
 use switch_types::{Env, text};
@@ -69,6 +71,28 @@ impl<'a> Context<'a> {
 
     /// Where a plain `claude` would start from here, which inside Claude is where that one is.
     pub(crate) fn choice(&self, registry: &Registry) -> Result<Choice> {
+        let mut choice = self.usual_choice(registry)?;
+        self.search(registry, |search| search.redirect(&self.env, &mut choice));
+        Ok(choice)
+    }
+
+    /// Gives `ask` a search for the best account for a new conversation here.
+    pub(crate) fn search<T>(&self, registry: &Registry, ask: impl FnOnce(Search<'_>) -> T) -> T {
+        ask(Search {
+            state: &self.state,
+            registry,
+            auto: &self.state.config().auto,
+            cwd: self.cwd().ok().as_deref(),
+            args: &Args::default(),
+            model: None,
+            running: LauncherRecord::accounts,
+            pid: std::process::id(),
+            claims: false,
+        })
+    }
+
+    /// [`Context::choice`], however much of its limits each account has used.
+    pub(crate) fn usual_choice(&self, registry: &Registry) -> Result<Choice> {
         let cwd = std::env::current_dir().ok().map(|cwd| switch_claude::project::as_text(&cwd));
         Ok(choose(&self.state, &self.env, registry, Wanted::new(None, cwd.as_deref(), &[]))?)
     }

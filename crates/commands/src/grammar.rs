@@ -68,6 +68,13 @@ pub(crate) enum Command {
         #[arg(long)]
         refresh: bool,
     },
+    /// Say when each account and pool runs out at the recent pace
+    #[command(after_help = examples!("forecast", "forecast --json"))]
+    Forecast {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Sign an account in
     #[command(after_help = examples!("login work --sso", "login work --accept"))]
     Login(Login),
@@ -122,20 +129,23 @@ pub(crate) enum Command {
         dir: Option<camino::Utf8PathBuf>,
     },
     /// Say which account `claude` would start on here, and why
-    #[command(after_help = examples!("which --json"))]
+    #[command(after_help = examples!("which --json", "which --best"))]
     Which {
+        /// Name the best account of its pool instead
+        #[arg(long)]
+        best: bool,
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
     /// Run any program with an account's environment
-    #[command(after_help = examples!("exec work -- python agent.py"))]
+    #[command(after_help = examples!("exec work -- python agent.py", "exec --best -- claude -p hello"))]
     Exec(Exec),
     /// Print an account's environment, for a shell to evaluate
     #[command(after_help = examples!("env work --shell fish | source", "env work --json"))]
     Env(Env),
     /// Move a running terminal's conversation to another account
-    #[command(after_help = examples!("switch personal --launcher 4242", "switch personal --all"))]
+    #[command(after_help = examples!("switch personal --launcher 4242", "switch personal --all", "switch --best"))]
     Switch(Switch),
     /// Show the running terminals
     #[command(after_help = examples!("sessions --json"))]
@@ -161,12 +171,14 @@ pub(crate) enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Switch by itself when an account runs out: on, off or explain
-    #[command(after_help = examples!("auto on", "auto explain"))]
+    /// Switch by itself when an account runs out: on, off, explain or account
+    #[command(after_help = examples!("auto on", "auto explain", "auto account client reserve", "auto account work normal --five-hour 75"))]
     Auto {
         /// What to do
-        #[arg(ignore_case = true, value_name = "on|off|explain")]
+        #[arg(ignore_case = true, value_name = "on|off|explain|account")]
         action: AutoAction,
+        #[command(flatten)]
+        account: AutoAccount,
     },
     /// Hand a long conversation off to a fresh one: on, off, now or reset
     #[command(after_help = examples!("context on", "context now"))]
@@ -219,6 +231,8 @@ pub(crate) enum AutoAction {
     Off,
     /// Say what it would do now, and what would stop an unattended run here
     Explain,
+    /// Set when it chooses one account, and that account's own thresholds
+    Account,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

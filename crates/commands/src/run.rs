@@ -1,11 +1,13 @@
 //! What each command does.
 
 mod add;
+mod best;
 mod bind;
 mod completions;
 mod config;
 mod doctor;
 mod exec;
+mod forecast;
 mod list;
 mod log;
 mod login;
@@ -50,25 +52,28 @@ fn carry_out(context: &Context<'_>, command: Option<Command>) -> Result {
         Some(Command::Default { name }) => manage::default(context, &name),
         Some(Command::Bind { name, dir }) => bind::bind(context, &name, dir),
         Some(Command::Unbind { dir }) => bind::unbind(context, dir),
-        Some(Command::Which { json }) => bind::which(context, json),
+        Some(Command::Which { best, json }) => bind::which(context, best, json),
         Some(Command::Exec(options)) => {
-            exec::exec(&review::before_program(context, &options.name)?, &options)
+            let name = best::unless_named(context, options.name.as_deref())?;
+            exec::exec(&review::before_program(context, &name)?, &name, &options)
         }
         Some(Command::Env(options)) => {
-            review::run(context, &options.name, false)?;
-            exec::env(context, &options)
+            let name = best::unless_named(context, options.name.as_deref())?;
+            review::run(context, &name, false)?;
+            exec::env(context, &name, &options)
         }
         Some(Command::Review { name, attended }) => review::run(context, &name, attended),
 
         Some(Command::Doctor { fix }) => doctor::run(context, fix),
         Some(Command::List { json, refresh }) => list::run(context, json, refresh),
+        Some(Command::Forecast { json }) => forecast::run(context, json),
         Some(Command::Status { format, json }) => status::run(context, format, json),
         Some(Command::Config { action }) => config::run(context, action),
 
         Some(Command::Switch(options)) => terminals::switch(context, &options),
         Some(Command::Sessions { json }) => terminals::sessions(context, json),
         Some(Command::Watch { .. }) => watch::run(context),
-        Some(Command::Auto { action }) => managers::auto(context, action),
+        Some(Command::Auto { action, account }) => managers::auto(context, action, account),
         Some(Command::Context { action }) => managers::context(context, action),
         Some(Command::Log { follow }) => log::run(context, follow),
 

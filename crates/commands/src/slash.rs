@@ -61,7 +61,8 @@ fn parse(env: &Env, console: &Console, mut words: Vec<String>) -> Result<Option<
         }
         "to" => words[0] = "switch".to_owned(),
         word if RESERVED_NAMES.contains(&word) => words[0] = first,
-        // It is not a reserved name, so an account that has it comes first.
+        // These are not reserved names, so an account that has one comes first.
+        "forecast" if !is_account(env, "forecast") => words[0] = first,
         "watch" if !is_account(env, "watch") => return Err(needs_shell("watch --json")),
         word => {
             check_name(env, word)?;
@@ -126,6 +127,7 @@ fn help() -> String {
     let moves = [
         ("", "Move this conversation back, or to the other account"),
         ("NAME", "Move this conversation to that account"),
+        ("--best", "Move it to the best account of its pool"),
         ("NAME --all", "Move every terminal in its pool there"),
     ];
     let rows = moves.into_iter().map(|(words, about)| (words, about.to_owned())).chain(commands);

@@ -146,7 +146,8 @@ impl Guard<'_> {
         });
         let launchers = self.tell(input, held.is_some());
         let warning = || {
-            warning::due(&self.state, &registry, account.filter(|_| attended)?, Timestamp::now())
+            let account = account.filter(|_| attended)?;
+            warning::due(&self.state, self.env, &registry, account, Timestamp::now())
         };
         held.map(Answer::Block).or(launchers).or_else(|| warning().map(Answer::Show))
     }

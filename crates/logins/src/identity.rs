@@ -1,7 +1,7 @@
 //! Who is signed in to an account. Claude is asked only when what we know may be out of date.
 
 use jiff::{SignedDuration, Timestamp};
-use switch_claude::fingerprint::Fingerprint;
+use switch_claude::fingerprint::{Fingerprint, plan_size};
 use switch_claude::policy::Policy;
 use switch_claude::query::Query;
 use switch_files::Lock;
@@ -86,6 +86,12 @@ pub fn cached(state: &StateDir, account: &Account, now: Timestamp) -> Option<Ide
     })
 }
 
+/// Whether nobody has signed in to `account` since Claude was last asked about it.
+pub(crate) fn is_same_sign_in(state: &StateDir, account: &Account) -> bool {
+    let known = state.identity(&account.id).and_then(|identity| identity.fingerprint);
+    known.is_some_and(|known| fingerprint(state, account).is_same_sign_in_as(&known))
+}
+
 /// What is [`cached`], or else what Claude says now.
 pub fn current(
     state: &StateDir,
@@ -145,6 +151,7 @@ fn check(
 
     let mut identity = Identity::new(login, now);
     identity.expires_at = expires_at;
+    identity.plan_size = plan_size(&account.config_dir, state.home());
     // Asking may have refreshed the token. After a sign-in meanwhile, the answer is already old.
     let after = Some(fingerprint(state, account)).filter(|it| it.is_same_sign_in(stored));
     identity.fingerprint = Some(after.unwrap_or(stored).to_string());

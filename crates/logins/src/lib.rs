@@ -3,6 +3,7 @@
 //! This crate is internal. Other programs reach [`identity`], [`login`] and [`poll`] through
 //! `switch-accounts`.
 
+pub mod best;
 pub mod identity;
 pub mod login;
 pub mod poll;

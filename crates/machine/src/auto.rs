@@ -55,6 +55,12 @@ impl UsageManager {
         self.here = Some(on);
     }
 
+    /// Whether the user's choice, or a switch a moment ago, keeps the conversation where it is.
+    pub(crate) fn is_held_back(&self, config: &Config, clock: Timestamp) -> bool {
+        let is_recent = |at| clock.duration_since(at).unsigned_abs() < config.auto.cooldown_seconds;
+        self.arrival == Arrival::ChosenOverThreshold || self.last_switch.is_some_and(is_recent)
+    }
+
     pub(crate) fn is_on_trial(&self) -> bool {
         self.arrival == Arrival::OnTrial
     }
@@ -79,10 +85,16 @@ impl UsageManager {
         self.barred.push((account, now));
     }
 
-    pub(crate) fn rule_input(&self, at_limit: bool, now: Duration) -> RuleInput {
+    pub(crate) fn rule_input(
+        &self,
+        at_limit: bool,
+        may_hand_off: bool,
+        now: Duration,
+    ) -> RuleInput {
         let barred = self.barred.iter().filter(|&&(_, since)| now < since + BARRED_FOR);
         RuleInput {
             at_limit,
+            may_hand_off,
             last_switch: self.last_switch,
             barred: barred.map(|(account, _)| account.clone()).collect(),
             chosen_over_threshold: self.arrival == Arrival::ChosenOverThreshold,

@@ -98,6 +98,8 @@ pub struct RuleInput {
     pub barred: Vec<AccountId>,
     /// The user chose this account while it was over a threshold.
     pub chosen_over_threshold: bool,
+    /// The context manager could hand it off before a move.
+    pub may_hand_off: bool,
 }
 
 /// A start of Claude after the first.

@@ -3,11 +3,10 @@
 use std::time::Duration;
 
 use switch_registry::Config;
-use switch_types::Percent;
 
 use crate::command::Command;
 use crate::notice::Notice;
-use crate::observation::{Snapshot, Source};
+use crate::observation::{ContextSize, Snapshot, Source};
 use crate::status::HandoffStatus;
 use crate::step::Step;
 use crate::values::{
@@ -25,6 +24,8 @@ pub(crate) struct ContextManager {
     /// When a handoff was last given up because the user was at the keyboard.
     stood_back_at: Option<Duration>,
     waiting_for: Option<Obstacle>,
+    /// A move is due, and would cost more than a handoff before it.
+    precedes_a_move: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -52,6 +53,11 @@ enum Origin {
     Handoff,
     /// From a handoff, and it started above the mark.
     TooLarge,
+}
+
+fn is_past_the_mark(size: ContextSize, config: &Config) -> bool {
+    let context = &config.context;
+    size.share >= context.mark || context.mark_tokens.is_some_and(|mark| size.tokens >= Some(mark))
 }
 
 impl ContextManager {
@@ -96,11 +102,18 @@ impl ContextManager {
         unable.map(NoHandoff::Unable).or(failed).or(large)
     }
 
-    pub(crate) fn is_due(&self, context: Option<Percent>, snapshot: &Snapshot<'_>) -> bool {
-        self.is_wanted()
-            || (self.is_on(snapshot.config)
-                && context >= Some(snapshot.config.context.mark)
-                && self.objection(snapshot).is_none())
+    /// Whether the conversation may be handed off by itself.
+    pub(crate) fn may_begin(&self, snapshot: &Snapshot<'_>) -> bool {
+        self.is_on(snapshot.config) && self.objection(snapshot).is_none()
+    }
+
+    pub(crate) fn precede_a_move(&mut self, precedes: bool) {
+        self.precedes_a_move = precedes;
+    }
+
+    pub(crate) fn is_due(&self, context: Option<ContextSize>, snapshot: &Snapshot<'_>) -> bool {
+        let is_large = |size| self.precedes_a_move || is_past_the_mark(size, snapshot.config);
+        self.is_wanted() || (self.may_begin(snapshot) && context.is_some_and(is_large))
     }
 
     /// Whether a handoff was given up so lately that the user may still be at the keyboard.
@@ -198,8 +211,8 @@ impl ContextManager {
         };
     }
 
-    pub(crate) fn on_context(&mut self, context: Percent, step: &mut Step<'_>) {
-        if self.origin == Origin::Handoff && context >= step.config.context.mark {
+    pub(crate) fn on_context(&mut self, context: ContextSize, step: &mut Step<'_>) {
+        if self.origin == Origin::Handoff && is_past_the_mark(context, step.config) {
             self.origin = Origin::TooLarge;
             step.notice(Notice::StartsAboveMark);
         } else if self.origin == Origin::Handoff {

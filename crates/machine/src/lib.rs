@@ -32,8 +32,8 @@ pub use command::{Answer, Command, GoOn, PreflightRequest, RuleInput, Start};
 pub use machine::Machine;
 pub use notice::{Notice, StopReason};
 pub use observation::{
-    Abilities, Activity, Checkpoint, InputAccess, InputBox, Observation, Order, Snapshot, Source,
-    Tasks,
+    Abilities, Activity, Checkpoint, ContextSize, InputAccess, InputBox, Observation, Order,
+    Snapshot, Source, Tasks,
 };
 pub use status::{AutoStatus, Doing, HandoffStatus, Status};
 pub use step::Output;

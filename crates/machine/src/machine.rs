@@ -91,6 +91,7 @@ impl Machine {
                 None if self.auto_is_on(snapshot.config) => AutoStatus::On,
                 None => AutoStatus::Off,
             },
+            stays_until_limit: self.auto.is_held_back(snapshot.config, snapshot.clock),
             handoff: self.handoff.status(snapshot),
         }
     }

@@ -177,7 +177,7 @@ pub enum Observation {
     /// A reply has brought new usage figures.
     UsageChanged,
     /// The context is this full.
-    ContextChanged(Option<Percent>),
+    ContextChanged(Option<ContextSize>),
     /// The user has pressed a key or edited the input, at this time.
     UserActed { at: Duration },
     /// The input box has changed.
@@ -208,4 +208,13 @@ pub enum Observation {
     Collected { job: JobId },
     /// The result of [`Command::SaveBrief`](crate::Command::SaveBrief).
     BriefSaved { job: JobId, outcome: Result<Brief, HandoffFailure> },
+}
+
+/// How large a conversation's context is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ContextSize {
+    /// As a share of its window.
+    pub share: Percent,
+    /// In tokens, if that is known.
+    pub tokens: Option<u64>,
 }

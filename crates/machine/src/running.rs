@@ -2,13 +2,11 @@
 
 use std::time::Duration;
 
-use switch_types::Percent;
-
 use crate::auto::Evaluation;
 use crate::checkpoints::Checkpoints;
 use crate::input::Input;
 use crate::limit::LimitState;
-use crate::observation::{Activity, Tasks};
+use crate::observation::{Activity, ContextSize, Tasks};
 use crate::requests::Requests;
 use crate::step::Step;
 use crate::turn::Turn;
@@ -34,15 +32,15 @@ pub(crate) struct RunningClaude {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Conversation {
     pub(crate) has_messages: bool,
-    pub(crate) context: Option<Percent>,
+    pub(crate) context: Option<ContextSize>,
 }
 
 impl RunningClaude {
-    pub(crate) fn context(&self) -> Option<Percent> {
+    pub(crate) fn context(&self) -> Option<ContextSize> {
         self.conversation?.context
     }
 
-    pub(crate) fn set_context(&mut self, context: Option<Percent>) {
+    pub(crate) fn set_context(&mut self, context: Option<ContextSize>) {
         if let Some(conversation) = &mut self.conversation {
             conversation.context = context;
         }

@@ -15,6 +15,8 @@ pub struct Status {
     pub switch_waiting_for: Option<Obstacle>,
     /// The usage manager.
     pub auto: AutoStatus,
+    /// It will not move at a threshold for now, whatever the figures are.
+    pub stays_until_limit: bool,
     /// The context manager.
     pub handoff: HandoffStatus,
 }

@@ -42,6 +42,10 @@ pub struct Account {
     pub is_current: bool,
     /// The session and weekly limits, then each model's.
     pub limits: Vec<Limit>,
+    /// How the usage manager treats it, unless that is like any other.
+    pub rule: Option<String>,
+    /// Its weekly use over the last days, oldest first.
+    pub history: Vec<Option<Percent>>,
     /// How old those figures are.
     pub age: Option<Duration>,
 }
@@ -81,6 +85,10 @@ pub struct Terminal {
     pub account: Option<AccountName>,
     /// Where Claude was started.
     pub folder: String,
+    /// Its conversation's title.
+    pub title: Option<String>,
+    /// Its tmux pane.
+    pub pane: Option<String>,
     /// What it is doing, in a word or two.
     pub state: String,
     /// How full its context is.

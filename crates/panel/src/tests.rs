@@ -32,6 +32,8 @@ fn account(text: &str, colour: Colour, limits: &[(&str, u8, u64)]) -> Account {
         pool: None,
         is_default: false,
         is_current: false,
+        rule: None,
+        history: Vec::new(),
         limits: limits.iter().map(limit).collect(),
         age: Some(Duration::from_secs(130)).filter(|_| !limits.is_empty()),
     }
@@ -39,7 +41,8 @@ fn account(text: &str, colour: Colour, limits: &[(&str, u8, u64)]) -> Account {
 
 fn terminal(pid: u32, account: &str, folder: &str, state: &str) -> Terminal {
     let (account, folder, state) = (Some(name(account)), folder.into(), state.into());
-    Terminal { pid, account, folder, state, context: Percent::new(34.0), marks: "auto".into() }
+    let (context, marks) = (Percent::new(34.0), "auto".into());
+    Terminal { pid, account, folder, title: None, pane: None, state, context, marks }
 }
 
 fn snapshot() -> Snapshot {
@@ -89,6 +92,19 @@ fn drawn(model: &mut Model, width: u16, height: u16) -> String {
     let mut terminal = ratatui::Terminal::new(TestBackend::new(width, height)).unwrap();
     terminal.draw(|frame| View::new(true).draw(frame, model)).unwrap();
     terminal.backend().to_string()
+}
+
+#[test]
+fn rules_sparklines_titles_and_panes_are_shown() {
+    let mut snapshot = snapshot();
+    snapshot.accounts[1].rule = Some("reserve".into());
+    snapshot.accounts[0].history = [-1.0, 0.0, 50.0, 100.0].map(Percent::new).into();
+    snapshot.terminals[0].title = Some("Fix\x1b the parser".into());
+    snapshot.terminals[0].pane = Some("%3".into());
+    let screen = drawn(&mut Model::new(snapshot), 80, 24);
+    for text in ["personal  reserve", " ▁▄█  ★ default", "pane %3 · Fix", " the parser"] {
+        assert!(screen.contains(text) && !screen.contains('\x1b'), "no {text} in {screen}");
+    }
 }
 
 fn removal(text: &str, delete_dir: bool, dry_run: bool) -> Intent {

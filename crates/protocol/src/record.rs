@@ -39,6 +39,9 @@ pub struct LauncherRecord {
     /// The further folders that each Claude is started with.
     #[serde(default)]
     pub added_dirs: Vec<Utf8PathBuf>,
+    /// The tmux pane that it runs in, such as `%3`.
+    #[serde(default)]
+    pub pane: Option<String>,
     /// Its Claude, once that has been heard from.
     pub claude_pid: Option<u32>,
     /// The conversation.
@@ -96,6 +99,11 @@ impl LauncherRecord {
         all
     }
 
+    /// The pid and account of every live launcher.
+    pub fn accounts(state: &StateDir) -> Vec<(u32, AccountId)> {
+        Self::all(state).into_iter().map(|record| (record.pid, record.account)).collect()
+    }
+
     /// The launcher `pid`, if it is live.
     pub fn of_pid(state: &StateDir, pid: u32) -> Option<Self> {
         let json = fs_err::read(launcher_file(state, pid, "json")).ok()?;
@@ -110,6 +118,11 @@ impl LauncherRecord {
     /// Both managers' marks, for the statusline. It is empty while both are off.
     pub fn marks(&self) -> String {
         switch_words::marks(&self.status, jiff::Timestamp::now()).join(" · ")
+    }
+
+    /// Whether its usage manager is on.
+    pub fn is_managed(&self) -> bool {
+        self.status.auto != switch_machine::AutoStatus::Off
     }
 
     /// Whether it has been stopped, as by Ctrl+Z, and so answers nothing.

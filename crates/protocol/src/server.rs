@@ -220,6 +220,7 @@ mod tests {
             conversation: None,
             status: Default::default(),
             route: Route::Starting,
+            pane: None,
             report: Report::default(),
         };
         server.publish(&record).unwrap();

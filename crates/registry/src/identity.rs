@@ -28,7 +28,14 @@ pub struct Identity {
 impl Identity {
     /// The answer that Claude gave at `checked_at`, with no known expiry.
     pub fn new(login: Option<Login>, checked_at: Timestamp) -> Self {
-        Self { login, expires_at: None, checked_at, rejected_at: None, fingerprint: None, plan_size: None }
+        Self {
+            login,
+            expires_at: None,
+            checked_at,
+            rejected_at: None,
+            fingerprint: None,
+            plan_size: None,
+        }
     }
 }
 

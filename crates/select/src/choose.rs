@@ -49,6 +49,15 @@ pub enum Rule {
     Default,
     /// The user chose it last.
     LastUsed,
+    /// The usage manager chose it, in place of the default or the last used.
+    Room {
+        /// The account that it stands in for.
+        usual: AccountName,
+        /// That one is a reserve, rather than over a threshold.
+        is_reserve: bool,
+    },
+    /// It was asked for as the best of its pool.
+    Best,
     /// There are no accounts, so Claude starts on `~/.claude`.
     NoAccounts,
 }
@@ -64,6 +73,8 @@ impl Rule {
             Self::Bound(_) => "bound",
             Self::Default => "default",
             Self::LastUsed => "last_used",
+            Self::Room { .. } => "room",
+            Self::Best => "best",
             Self::NoAccounts => "no_accounts",
         }
     }
@@ -79,6 +90,9 @@ impl fmt::Display for Rule {
             Self::Bound(dir) => return write!(f, "{} is bound to it", printable(dir.as_str())),
             Self::Default => "it is the default",
             Self::LastUsed => "it was used last",
+            Self::Room { usual, is_reserve: true } => return write!(f, "{usual} is a reserve"),
+            Self::Room { usual, .. } => return write!(f, "{usual} is over its threshold"),
+            Self::Best => "it is the best of its pool",
             Self::NoAccounts => "no account is registered",
         })
     }

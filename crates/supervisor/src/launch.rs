@@ -10,10 +10,12 @@ use switch_claude::args::Args;
 use switch_claude::settings::Settings;
 use switch_claude::sources::Sources;
 use switch_claude::{Claude, overrides, project};
+use switch_logins::best::Search;
 use switch_logins::identity;
 use switch_machine::Notice;
+use switch_protocol::LauncherRecord;
 use switch_registry::{Registry, StateDir};
-use switch_select::choose::{Choice, Wanted, choose};
+use switch_select::choose::{Choice, Rule, Wanted, choose};
 use switch_select::environment::Environment;
 use switch_select::sharing::{Shares, Start};
 use switch_types::text::printable;
@@ -85,6 +87,21 @@ impl Launch {
         let mut choice = choose(&state, env, &registry, wanted)?;
 
         let mut args = self.arguments(&claude, &choice);
+        if !args.is_subcommand() && overrides::matter_to(&args) && self.editors_claude.is_none() {
+            let search = Search {
+                state: &state,
+                registry: &registry,
+                auto: &config.auto,
+                cwd: cwd.as_deref(),
+                args: &args,
+                model: None,
+                running: LauncherRecord::accounts,
+                pid: std::process::id(),
+                claims: true,
+            };
+            search.redirect(env, &mut choice);
+            notices.extend(room_notice(&choice));
+        }
         let attended = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
         let supervised = attended && args.is_conversation() && self.editors_claude.is_none();
         if let Some(account) = choice.account.as_mut().filter(|_| overrides::matter_to(&args)) {
@@ -190,6 +207,11 @@ impl Launch {
         notices.push(format!("{instead}, because {}", describe(&error)));
         Ok(registry)
     }
+}
+
+fn room_notice(choice: &Choice) -> Option<String> {
+    let account = choice.account.as_ref().filter(|_| matches!(choice.rule, Rule::Room { .. }))?;
+    Some(format!("starting on {}, because {}", account.name, choice.rule))
 }
 
 fn overruled_notice(choice: &Choice) -> Option<String> {

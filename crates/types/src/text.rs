@@ -71,6 +71,13 @@ pub fn quoted(names: impl IntoIterator<Item = impl Display>) -> String {
     names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
 }
 
+/// A mark for each share, as high as that is, and `·` for an unknown one.
+pub fn sparkline(shares: impl IntoIterator<Item = Option<crate::Percent>>) -> String {
+    const MARKS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    let mark = |share: crate::Percent| MARKS[(share.get() / 100.0 * 7.0) as usize];
+    shares.into_iter().map(|share| share.map_or('·', mark)).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

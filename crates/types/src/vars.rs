@@ -71,6 +71,8 @@ vars! {
     SSH_CONNECTION;
     /// The kind of terminal.
     TERM;
+    /// The tmux pane that a program runs in.
+    TMUX_PANE;
     /// The user's editor.
     VISUAL;
     /// Where fish and PowerShell keep their profiles.

@@ -52,7 +52,9 @@ impl Forecast {
     pub fn reaches(&self, share: Percent) -> Option<Timestamp> {
         match share.get() - self.window.percent.get() {
             ..=0.0 => after(self.now, 0.0),
-            room => after(self.now, room / self.pace).filter(|&at| Some(at) < self.window.resets_at),
+            room => {
+                after(self.now, room / self.pace).filter(|&at| Some(at) < self.window.resets_at)
+            }
         }
     }
 
@@ -99,9 +101,9 @@ impl Usage {
         Some(now.duration_until(forecast.runs_out_at()?).try_into().unwrap_or_default())
     }
 
-    /// The weekly use at a past time, if the history reaches back to it.
-    pub fn week_at(&self, at: Timestamp) -> Option<Percent> {
-        let before = self.history.of(&LimitKind::SevenDay).take_while(|sample| sample.0 <= at);
-        Percent::new(before.last()?.1)
+    /// The last weekly use that the history has between two times.
+    pub fn week_between(&self, from: Timestamp, to: Timestamp) -> Option<Percent> {
+        let samples = self.history.of(&LimitKind::SevenDay);
+        Percent::new(samples.filter(|(at, _)| (from..=to).contains(at)).last()?.1)
     }
 }

@@ -9,7 +9,8 @@ use crate::LimitKind;
 const HOUR: i64 = 3600;
 
 /// For samples up to an age, the length of time in which only the last is kept. In seconds.
-const SPACING: [(i64, i64); 3] = [(2 * HOUR, 600), (27 * HOUR, 2 * HOUR), (7 * 24 * HOUR, 6 * HOUR)];
+const SPACING: [(i64, i64); 3] =
+    [(2 * HOUR, 600), (27 * HOUR, 2 * HOUR), (7 * 24 * HOUR, 6 * HOUR)];
 
 /// Seconds since 1970, and the five-hour and weekly use then in tenths of a percent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

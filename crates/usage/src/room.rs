@@ -30,7 +30,9 @@ pub fn most_room<'a>(
     };
     let mut rooms: Vec<_> = accounts.into_iter().map(room).collect();
     rooms.retain(|room| room.used != Some(Percent::FULL) && room.account.auto.role != Role::Never);
-    rooms.sort_by_key(|room| (room.account.auto.role == Role::Reserve, room.used.unwrap_or(Percent::FULL)));
+    rooms.sort_by_key(|room| {
+        (room.account.auto.role == Role::Reserve, room.used.unwrap_or(Percent::FULL))
+    });
     rooms.into_iter().find(|Room { account, .. }| {
         account.standing(state.identity(&account.id).as_ref(), now) == Standing::SignedIn
     })

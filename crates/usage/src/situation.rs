@@ -35,7 +35,8 @@ impl Candidate {
     /// `account` as our caches have it.
     pub fn load(state: &StateDir, account: &Account, now: Timestamp) -> Self {
         let (cache, identity) = (cache::read(state, &account.id), state.identity(&account.id));
-        let known = Self::new(account.clone(), account.standing(identity.as_ref(), now), cache.usage);
+        let known =
+            Self::new(account.clone(), account.standing(identity.as_ref(), now), cache.usage);
         let size = identity.and_then(|it| it.plan_size).filter(|&size| size > 0);
         let size = size.map_or(known.size, f64::from);
         Self { may_poll: cache.schedule.allows_poll(now), size, ..known }

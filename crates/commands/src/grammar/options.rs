@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use switch_profile::{Hint, Shell};
-use switch_registry::ShareLevel;
+use switch_registry::{Percent, Role, ShareLevel};
 
 #[derive(Clone, Copy, Debug, Args)]
 pub(crate) struct Consent {
@@ -119,7 +119,11 @@ pub(crate) struct Login {
 #[derive(Debug, Args)]
 pub(crate) struct Exec {
     /// The account
-    pub(crate) name: String,
+    #[arg(required_unless_present = "best")]
+    pub(crate) name: Option<String>,
+    /// The best account of the pool that `claude` would start in here
+    #[arg(long, conflicts_with = "name")]
+    pub(crate) best: bool,
     /// The program and its arguments
     #[arg(last = true, required = true)]
     pub(crate) command: Vec<OsString>,
@@ -128,7 +132,11 @@ pub(crate) struct Exec {
 #[derive(Debug, Args)]
 pub(crate) struct Env {
     /// The account
-    pub(crate) name: String,
+    #[arg(required_unless_present = "best")]
+    pub(crate) name: Option<String>,
+    /// The best account of the pool that `claude` would start in here
+    #[arg(long, conflicts_with = "name")]
+    pub(crate) best: bool,
     /// bash, zsh, fish, powershell or cmd [default: your own]
     #[arg(long, value_parser = shell)]
     pub(crate) shell: Option<Shell>,
@@ -141,6 +149,9 @@ pub(crate) struct Env {
 pub(crate) struct Switch {
     /// The account [default: the one that the terminal came from]
     pub(crate) name: Option<String>,
+    /// The best account of the terminal's pool
+    #[arg(long, conflicts_with_all = ["name", "all"])]
+    pub(crate) best: bool,
     /// The terminal, by the pid that `sessions` shows [default: the only one]
     #[arg(long, value_name = "PID")]
     pub(crate) launcher: Option<u32>,
@@ -150,6 +161,21 @@ pub(crate) struct Switch {
     /// Move even a bound folder's conversation to another pool
     #[arg(long, short)]
     pub(crate) yes: bool,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct AutoAccount {
+    /// With `account`: the account
+    pub(crate) name: Option<String>,
+    /// Whether it is chosen like any other, only when all others are spent, or never
+    #[arg(value_parser = role(), ignore_case = true)]
+    pub(crate) role: Option<Role>,
+    /// Leave it at this share of its five-hour limit [default: auto.five_hour_threshold]
+    #[arg(long, value_name = "N", value_parser = percent, requires = "role")]
+    pub(crate) five_hour: Option<Percent>,
+    /// Leave it at this share of a weekly limit [default: auto.weekly_threshold]
+    #[arg(long, value_name = "N", value_parser = percent, requires = "role")]
+    pub(crate) weekly: Option<Percent>,
 }
 
 #[derive(Debug, Args)]
@@ -178,6 +204,21 @@ fn share_level() -> impl TypedValueParser<Value = ShareLevel> {
             _ => ShareLevel::None,
         }
     })
+}
+
+fn role() -> impl TypedValueParser<Value = Role> {
+    PossibleValuesParser::new(["normal", "reserve", "never"]).map(|role| {
+        match role.to_ascii_lowercase().as_str() {
+            "reserve" => Role::Reserve,
+            "never" => Role::Never,
+            _ => Role::Normal,
+        }
+    })
+}
+
+fn percent(typed: &str) -> Result<Percent, &'static str> {
+    let number = typed.strip_suffix('%').unwrap_or(typed).parse().ok();
+    number.and_then(Percent::new).ok_or("it must be a number from 0 to 100")
 }
 
 fn key_and_path(typed: &str) -> Result<(String, Utf8PathBuf), String> {

@@ -22,10 +22,16 @@ pub(super) fn unbind(context: &Context<'_>, dir: Option<Utf8PathBuf>) -> Result 
     apply(context, manage::unbind(&context.state, &dir.unwrap_or_default(), &context.cwd()?)?)
 }
 
-pub(super) fn which(context: &Context<'_>, json: bool) -> Result {
+pub(super) fn which(context: &Context<'_>, best: bool, json: bool) -> Result {
     let Context { state, console, .. } = context;
     let registry = state.registry()?;
-    let choice = context.choice(&registry)?;
+    let mut choice = context.choice(&registry)?;
+    if best {
+        let account = super::best::here(context, &registry, false)?;
+        (choice.dir, choice.rule, choice.overruled) =
+            (account.config_dir.clone(), Rule::Best, None);
+        choice.account = Some(account);
+    }
     let dir = choice.dir.path(state.home());
     if json {
         console.json(&to_json(&registry, &choice, &dir));

@@ -44,13 +44,12 @@ fn environment(
     Ok((account.clone(), environment))
 }
 
-pub(super) fn exec(context: &Context<'_>, options: &grammar::Exec) -> Result {
+pub(super) fn exec(context: &Context<'_>, name: &str, options: &grammar::Exec) -> Result {
     let [program, args @ ..] = &options.command[..] else { return Ok(()) };
     let is_claude = Path::new(program).file_stem().is_some_and(|name| name == "claude");
     let claudes_args = Args::parse(args.iter().filter(|_| is_claude).cloned());
     let cwd = context.cwd().unwrap_or_else(|_| ".".into());
-    let (_, Environment { env, .. }) =
-        environment(context, &options.name, Some(&cwd), &claudes_args)?;
+    let (_, Environment { env, .. }) = environment(context, name, Some(&cwd), &claudes_args)?;
     // Windows finds a `.cmd` only by its full name.
     #[cfg(windows)]
     let program = &which::which(program).map_or_else(|_| program.clone(), Into::into);
@@ -74,8 +73,8 @@ pub(super) fn end_as(command: Command, hint: &str) -> Result {
     }
 }
 
-pub(super) fn env(context: &Context<'_>, options: &grammar::Env) -> Result {
-    let (account, environment) = environment(context, &options.name, None, &Args::default())?;
+pub(super) fn env(context: &Context<'_>, name: &str, options: &grammar::Env) -> Result {
+    let (account, environment) = environment(context, name, None, &Args::default())?;
     let changes = environment.changes_from(&context.env);
     if options.json {
         let set = changes.iter().filter_map(|(name, value)| Some((name, (*value)?)));

@@ -1,7 +1,7 @@
 //! `auto` and `context`: from a shell they steer every terminal, after `/switch` only that one.
 
 use jiff::{SignedDuration, Timestamp};
-use switch_accounts::{identity, poll};
+use switch_accounts::{identity, manage, poll};
 use switch_claude::args::Args;
 use switch_claude::sources::Sources;
 use switch_logins::trust;
@@ -9,19 +9,30 @@ use switch_machine::AutoStatus;
 use switch_protocol::{LauncherRecord, Order, Request};
 use switch_registry::{Account, Standing};
 use switch_types::text::{count, printable, span};
-use switch_usage::{Situation, Verdict, decide};
+use switch_usage::{Crowd, Situation, Verdict, decide};
 
 use super::terminals::{ask, only_launcher};
 use crate::console::name;
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::grammar::{AutoAction, ContextAction};
+use crate::grammar::{AutoAccount, AutoAction, ContextAction};
 
-pub(super) fn auto(context: &Context<'_>, action: AutoAction) -> Result {
-    let on = match action {
-        AutoAction::On => true,
-        AutoAction::Off => false,
-        AutoAction::Explain => return explain(context),
+pub(super) fn auto(context: &Context<'_>, action: AutoAction, account: AutoAccount) -> Result {
+    let AutoAccount { name, role, five_hour, weekly } = account;
+    let on = match (action, name, role) {
+        (AutoAction::On, None, _) => true,
+        (AutoAction::Off, None, _) => false,
+        (AutoAction::Explain, None, _) => return explain(context),
+        (AutoAction::Account, Some(name), Some(role)) => {
+            let plan = manage::auto_rule(&context.state, &name, role, five_hour, weekly)?;
+            return super::manage::apply(context, plan);
+        }
+        _ => {
+            return Err(Error::usage(
+                "`auto account` takes a name and a role, and the other actions take nothing",
+                format_args!("run {}", context.spell("auto account NAME normal|reserve|never")),
+            ));
+        }
     };
     set(context, Order::Auto(on), "auto.enabled", "usage", on)
 }
@@ -98,7 +109,7 @@ fn explain(context: &Context<'_>) -> Result {
         let _ = identity::current(state, env, account, now);
     }
     let (registry, config, launcher) = (state.registry()?, state.config(), context.launcher());
-    let account = context.choice(&registry)?.account.ok_or_else(|| {
+    let account = context.usual_choice(&registry)?.account.ok_or_else(|| {
         Error::new(
             "`claude` would not start on a registered account here",
             "`switchctl which` says why",
@@ -111,6 +122,8 @@ fn explain(context: &Context<'_>) -> Result {
     let evaluate = |refreshed| {
         let mut situation = Situation::load(state, &registry, &account.id, Timestamp::now())?;
         situation.refreshed = refreshed;
+        Crowd::look(state, LauncherRecord::accounts(state), now)
+            .count(&mut situation, std::process::id());
         Some(decide(&situation, &config.auto, Timestamp::now()))
     };
     let verdict = match &launcher {

@@ -24,6 +24,8 @@ pub(super) fn session_json(it: &LauncherRecord, registry: &Registry) -> Value {
         "account_id": it.account,
         "folder": it.cwd,
         "conversation": it.conversation,
+        "title": it.report.title,
+        "tmux_pane": it.pane,
         "state": it.state().replace(' ', "_"),
         "context_percent": it.report.context,
         "route": it.route,
@@ -54,11 +56,22 @@ pub(super) fn sessions(context: &Context<'_>, as_json: bool) -> Result {
                 .as_ref()
                 .map_or_else(unknown, |id| printable(id).chars().take(8).collect()),
             it.cwd.as_ref().map_or_else(unknown, |cwd| context.short_path(cwd)),
+            it.pane.as_deref().map(printable).unwrap_or_default().into_owned(),
+            it.report
+                .title
+                .as_deref()
+                .map(printable)
+                .unwrap_or_default()
+                .chars()
+                .take(40)
+                .collect(),
             styled(DIM, printable(&it.marks())),
         ]
     };
-    let heads =
-        ["PID", "ACCOUNT", "STATE", "CONTEXT", "CONVERSATION", "FOLDER"].map(|it| styled(DIM, it));
+    let pane = if launchers.iter().any(|it| it.pane.is_some()) { "PANE" } else { "" };
+    let title = if launchers.iter().any(|it| it.report.title.is_some()) { "TITLE" } else { "" };
+    let heads = ["PID", "ACCOUNT", "STATE", "CONTEXT", "CONVERSATION", "FOLDER", pane, title];
+    let heads = heads.map(|it| if it.is_empty() { String::new() } else { styled(DIM, it) });
     let rows: Vec<_> = [heads.to_vec()].into_iter().chain(launchers.iter().map(row)).collect();
     context.console.print(table::align(&rows).join("\n"));
     Ok(())
@@ -92,7 +105,20 @@ pub(super) fn switch(context: &Context<'_>, options: &grammar::Switch) -> Result
                 .pid,
         ),
     };
-    move_one(context, pid, target, confirmed)
+    let mut target = target.cloned();
+    if options.best {
+        let terminal = pid
+            .map_or_else(|| context.launcher(), |pid| LauncherRecord::of_pid(&context.state, pid));
+        // With no launcher there is nothing to choose for, and the guard says why.
+        if let Some(terminal) = terminal {
+            target = super::best::for_terminal(context, &registry, &terminal)?;
+            if target.is_none() {
+                context.console.print("already on the best account of its pool");
+                return Ok(());
+            }
+        }
+    }
+    move_one(context, pid, target.as_ref(), confirmed)
         .map(|text| text.iter().for_each(|text| context.console.print(text)))
 }
 

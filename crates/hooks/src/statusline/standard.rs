@@ -1,7 +1,9 @@
 //! The line that is shown unless the user has a format.
 
+use std::time::Duration;
+
 use switch_types::text::{printable, span};
-use switch_usage::Window;
+use switch_usage::{LimitKind, Window};
 
 use super::line::{DIM, Line, NEAR, PLAIN, heat, style_of};
 use super::{GAP, Status, age};
@@ -25,30 +27,38 @@ pub(super) fn forms(status: &Status<'_>, units: usize) -> Vec<Line> {
     let best = tightest.and_then(|used| status.best().filter(|room| room.used < Some(used)));
     let model = model.and_then(|model| usage.model(model, *now)).filter(|it| it.1.percent >= NEAR);
     let age = age(usage, *now);
+    let [session_out, week_out] =
+        [LimitKind::FiveHour, LimitKind::SevenDay].map(|kind| usage.runs_out_in(&kind, *now));
 
     let form = |detail| {
         let gap = if detail == Detail::Figures { " " } else { GAP };
         let mut line = Line::default();
         line.push(style_of(account.colour), account.name.as_str());
-        let mut limit = |[word, label, least]: [&str; 3], window: Option<Window>| {
-            let label = match detail {
-                Detail::Words => word,
-                Detail::Figures => least,
-                _ => label,
+        let mut limit =
+            |[word, label, least]: [&str; 3], window: Option<Window>, out: Option<Duration>| {
+                let label = match detail {
+                    Detail::Words => word,
+                    Detail::Figures => least,
+                    _ => label,
+                };
+                line.push(PLAIN, [gap, label, if label.is_empty() { "" } else { " " }].concat());
+                let Some(window) = window else { return line.push(PLAIN, "-") };
+                line.push(heat(window.percent), window.percent.to_string());
+                match (window.left(*now).map(|left| span(left, units)), detail) {
+                    (Some(left), Detail::Words) => line.push(DIM, format!(" · {left} left")),
+                    (Some(left), Detail::Countdowns) => line.push(DIM, format!(" {left}")),
+                    _ => {}
+                }
+                match (out.map(|out| span(out, units)), detail) {
+                    (Some(out), Detail::Words) => line.push(PLAIN, format!(" · out in {out}")),
+                    (Some(out), Detail::Countdowns) => line.push(PLAIN, format!(" (out in {out})")),
+                    _ => {}
+                }
             };
-            line.push(PLAIN, [gap, label, if label.is_empty() { "" } else { " " }].concat());
-            let Some(window) = window else { return line.push(PLAIN, "-") };
-            line.push(heat(window.percent), window.percent.to_string());
-            match (window.left(*now).map(|left| span(left, units)), detail) {
-                (Some(left), Detail::Words) => line.push(DIM, format!(" · {left} left")),
-                (Some(left), Detail::Countdowns) => line.push(DIM, format!(" {left}")),
-                _ => {}
-            }
-        };
-        limit(["session", "5h", ""], usage.five_hour(*now));
-        limit(["week", "7d", ""], usage.seven_day(*now));
+        limit(["session", "5h", ""], usage.five_hour(*now), session_out);
+        limit(["week", "7d", ""], usage.seven_day(*now), week_out);
         if let Some((name, window)) = model {
-            limit([name; 3], Some(window));
+            limit([name; 3], Some(window), None);
         }
         if let Some(age) = &age {
             line.push(DIM, format!("{gap}({age})"));

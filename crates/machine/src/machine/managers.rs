@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use switch_registry::Config;
-use switch_types::Percent;
 use switch_usage::{Decision, Urgency, Verdict};
 
 use super::Machine;
 use crate::auto::Pause;
-use crate::command::{Answer, Command};
+use crate::command::{Answer, Command, RuleInput};
 use crate::notice::Notice;
-use crate::observation::{InputAccess, Order};
+use crate::observation::{ContextSize, InputAccess, Order};
 use crate::running::Conversation;
 use crate::step::Step;
 use crate::turn::PendingPrompt;
@@ -65,7 +64,7 @@ impl Machine {
                 let in_turn = self.claude.turn.is_running();
                 let obstacle = self.move_obstacle(Cause::Threshold, step);
                 Answer::Explain {
-                    input: self.auto.rule_input(self.claude.limit.is_reached(), step.now),
+                    input: self.rule_input(step),
                     waiting_for: obstacle.filter(|&it| in_turn || it != Obstacle::Turn),
                 }
             }
@@ -84,10 +83,15 @@ impl Machine {
         }
     }
 
+    fn rule_input(&self, step: &Step<'_>) -> RuleInput {
+        let may_hand_off = self.handoff.may_begin(step);
+        self.auto.rule_input(self.claude.limit.is_reached(), may_hand_off, step.now)
+    }
+
     /// Asks the rule what to do, if the usage manager is on.
     pub(super) fn evaluate(&mut self, step: &mut Step<'_>) {
         if self.auto_is_on(step.config) {
-            let input = self.auto.rule_input(self.claude.limit.is_reached(), step.now);
+            let input = self.rule_input(step);
             self.claude.evaluation.ask(input, step);
         }
     }
@@ -107,6 +111,7 @@ impl Machine {
     /// Forgets what the rule has said, which no longer holds.
     pub(super) fn drop_verdict(&mut self) {
         self.claude.evaluation.outdate();
+        self.handoff.precede_a_move(false);
         self.claude.requests.withdraw(|cause| !cause.is_by_hand());
     }
 
@@ -122,6 +127,7 @@ impl Machine {
         }
         let Some(decision) = decision else { return self.drop_verdict() };
         self.auto.note(&decision, over_threshold, step);
+        self.handoff.precede_a_move(decision.hand_off_first);
         let pause = match decision.verdict {
             Verdict::Pause { until } => Some(Pause { until }),
             _ => None,
@@ -164,13 +170,14 @@ impl Machine {
     pub(super) fn watch_the_pause(&mut self, step: &mut Step<'_>) {
         if !self.auto_is_on(step.config) {
             self.claude.evaluation.outdate();
+            self.handoff.precede_a_move(false);
             self.claude.requests.withdraw(|cause| !cause.is_by_hand() && cause != Cause::Restart);
         } else if self.claude.evaluation.pause_is_due(step) {
             self.evaluate(step);
         }
     }
 
-    pub(super) fn on_context(&mut self, context: Option<Percent>, step: &mut Step<'_>) {
+    pub(super) fn on_context(&mut self, context: Option<ContextSize>, step: &mut Step<'_>) {
         self.claude.set_context(context);
         if let Some(context) = context {
             self.handoff.on_context(context, step);

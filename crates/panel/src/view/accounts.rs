@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use switch_types::Percent;
-use switch_types::text::span;
+use switch_types::text::{span, sparkline};
 
 use super::text::{self, clip, column, heat, paint, spread, widest};
 use crate::{Account, Limit, Login, Snapshot};
@@ -17,6 +17,9 @@ const ALIGNED_NAME: usize = 14;
 const BARS: RangeInclusive<usize> = 10..=36;
 /// ` 100%` and ` ↻ 23h59m`, and the space after a label.
 const FIGURES: usize = 15;
+
+/// What a sparkline has to leave for the email and plan.
+const ROOM_FOR_WHO: usize = 20;
 
 /// The sizes that line every account up with the others.
 pub(super) struct Columns {
@@ -83,6 +86,10 @@ fn title(snapshot: &Snapshot, account: &Account, columns: &Columns) -> Line<'sta
         Login::Changed => Some("login changed  ".yellow()),
     });
 
+    left.extend(
+        account.rule.as_ref().map(|rule| format!("{}  ", clip(rule, columns.room / 2)).yellow()),
+    );
+
     let in_use = snapshot.terminals.iter().any(|it| it.account.as_ref() == Some(&account.name));
     let age = account.age.map(|age| match age.as_secs() {
         ..60 => "just now".to_owned(),
@@ -93,7 +100,13 @@ fn title(snapshot: &Snapshot, account: &Account, columns: &Columns) -> Line<'sta
         in_use.then(|| "● in use  ".green()),
         Some(format!("{:>8}", age.unwrap_or_default()).dim()),
     ];
-    let right: Vec<_> = right.into_iter().flatten().collect();
+    let mut right: Vec<_> = right.into_iter().flatten().collect();
+    // Without its unknown past it is one mark at first, and grows.
+    let chart = sparkline(account.history.iter().copied().skip_while(Option::is_none));
+    let taken = text::width(&left) + text::width(&right) + account.history.len();
+    if !chart.is_empty() && taken + ROOM_FOR_WHO <= columns.room {
+        right.insert(0, format!("{chart}  ").dim());
+    }
 
     let room = columns.room.saturating_sub(text::width(&left) + text::width(&right) + 2);
     left.extend(who(account, room));

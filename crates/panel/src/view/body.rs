@@ -46,7 +46,8 @@ pub(super) fn lay_out(model: &Model, width: usize, roomy: bool) -> Body {
     body.blank();
     body.heading("Terminals", width);
     for it in &snapshot.terminals {
-        body.row(model, &Row::Terminal(it.pid), vec![terminal(snapshot, it, room)]);
+        let lines = [terminal(snapshot, it, room)].into_iter().chain(subtitle(it, room));
+        body.row(model, &Row::Terminal(it.pid), lines.collect());
     }
     if snapshot.terminals.is_empty() {
         body.lines.push("  none is running".dim().into());
@@ -126,6 +127,13 @@ fn terminal(snapshot: &Snapshot, terminal: &Terminal, room: usize) -> Line<'stat
     let folder_room = room.saturating_sub(left.width() + text::width(&right) + 2);
     let folder = column(&clip_start(&terminal.folder, folder_room), folder_room + 2);
     [vec![left, folder.into()], right].concat().into()
+}
+
+/// What tells a terminal from others in the same folder, if anything is known.
+fn subtitle(terminal: &Terminal, room: usize) -> Option<Line<'static>> {
+    let pane = terminal.pane.as_ref().map(|pane| format!("pane {pane}"));
+    let parts: Vec<_> = pane.into_iter().chain(terminal.title.clone()).collect();
+    (!parts.is_empty()).then(|| clip(&format!("  {}", parts.join(" · ")), room).dim().into())
 }
 
 fn manager(words: (&str, &str, &str), on: bool, mark: Percent, room: usize) -> Line<'static> {

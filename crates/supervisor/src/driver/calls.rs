@@ -23,10 +23,15 @@ impl Driver<'_> {
             Request::BriefPart { part, .. } => call.reply(self.brief_part(part)),
             Request::Link { origin } => self.link_mod(origin.claude_pid, call),
             Request::Report(report) => {
-                let context = report.context;
+                let tokens = report.tokens;
+                let context =
+                    report.context.map(|share| switch_machine::ContextSize { share, tokens });
                 if let Some(replied) = self.claude.conversation.take_report(report) {
                     self.observe(Observation::ContextChanged(context));
-                    self.observations.extend(replied.then_some(Observation::UsageChanged));
+                    let is_free =
+                        self.claude.conversation.take_free_moment() && self.config.auto.move_early;
+                    self.observations
+                        .extend((replied || is_free).then_some(Observation::UsageChanged));
                 }
                 self.claude.reports.push(call);
             }
@@ -149,7 +154,7 @@ impl Driver<'_> {
     }
 
     fn explain(&self, call: Call, input: RuleInput, waiting: Option<&'static str>) {
-        let question = self.question(input);
+        let question = jobs::Question { claims: false, ..self.question(input) };
         self.job(move |context| {
             call.reply(match (jobs::evaluate(context, &question), waiting) {
                 (None, _) => {

@@ -75,6 +75,8 @@ impl Driver<'_> {
             account: self.account.id.clone(),
             model: self.claude.conversation.model().map(str::to_owned),
             auto: self.config.auto.clone(),
+            resend: self.claude.conversation.resend(),
+            claims: true,
         }
     }
 

@@ -7,6 +7,7 @@ use switch_claude::hook::{Input, Kind, Task};
 use switch_claude::transcript;
 use switch_machine::{Resume, Tasks};
 use switch_protocol::Report;
+use switch_usage::Resend;
 
 /// What the transcript must hold before Claude may be ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,7 +40,19 @@ pub(super) struct Conversation {
     is_looping: bool,
     shell_folder: Option<Utf8PathBuf>,
     report: Report,
+    move_price: MovePrice,
     changes: Changes,
+}
+
+/// Whether a move would send anything again that staying would not.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum MovePrice {
+    #[default]
+    Full,
+    /// It has just become free, and the usage manager has not been told.
+    NewlyFree,
+    /// The conversation was cleared or its cache has expired, and there has been no prompt since.
+    Free,
 }
 
 impl Conversation {
@@ -121,6 +134,22 @@ impl Conversation {
         self.report.model.as_deref()
     }
 
+    /// What a move would send again, if that is known.
+    pub(super) fn resend(&self) -> Option<Resend> {
+        let is_free = self.move_price != MovePrice::Full;
+        let tokens = self.report.tokens_to_resend.or(is_free.then_some(0))?;
+        Some(Resend::new(tokens, is_free))
+    }
+
+    /// Returns true once for each time that a move has become free.
+    pub(super) fn take_free_moment(&mut self) -> bool {
+        let is_new = self.move_price == MovePrice::NewlyFree;
+        if is_new {
+            self.move_price = MovePrice::Free;
+        }
+        is_new
+    }
+
     pub(super) fn changes(&self) -> &Changes {
         &self.changes
     }
@@ -138,6 +167,9 @@ impl Conversation {
         let is_empty = input.is_new_conversation() && !briefed;
         self.on_disk = if is_empty { OnDisk::Nothing } else { OnDisk::Messages };
         self.opened_at = Timestamp::now();
+        let is_cleared = is_empty && self.current.is_some();
+        self.move_price = if is_cleared { MovePrice::NewlyFree } else { MovePrice::Full };
+        self.report.tokens_to_resend = None;
         (self.current, self.report.context, self.asked_at) = (Some(current), None, None);
         self.size_at_opening = self.size().unwrap_or_default();
     }
@@ -182,6 +214,7 @@ impl Conversation {
 
     /// A prompt has been accepted. One of the user's own hooks may still block it.
     pub(super) fn note_prompt(&mut self) {
+        self.move_price = MovePrice::Full;
         if self.asked_at.is_none() {
             let at = *self.asked_at.insert(Timestamp::now());
             self.prompt = Some(OnDisk::Prompt { at, size: self.size().unwrap_or_default() });
@@ -213,6 +246,11 @@ impl Conversation {
         changes.effort = changed(&self.report.effort, &report.effort).or(changes.effort.take());
         let was_asked = self.asked_at.is_some() || matches!(self.on_disk, OnDisk::ReplySince(_));
         let replied = report.api_time != self.report.api_time && was_asked;
+        if report.is_cold && !self.report.is_cold && self.asked_at.is_none() {
+            self.move_price = MovePrice::NewlyFree;
+        } else if !report.is_cold && report.tokens.is_some() {
+            self.move_price = MovePrice::Full;
+        }
         self.report = report;
         Some(replied)
     }

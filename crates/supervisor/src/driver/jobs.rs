@@ -7,10 +7,11 @@ use jiff::{SignedDuration, Timestamp};
 use switch_claude::transcript::{self, Ending, Limit, LimitKind};
 use switch_logins::{identity, poll};
 use switch_machine::{Observation, RuleInput};
+use switch_protocol::LauncherRecord;
 use switch_registry::StateDir;
 use switch_registry::config::Auto;
 use switch_types::{AccountId, Percent};
-use switch_usage::{Decision, Schedule, Situation, Usage, Verdict, decide};
+use switch_usage::{Crowd, Decision, Resend, Schedule, Situation, Usage, Verdict, decide};
 
 use super::module::Failure;
 use crate::context::LaunchContext;
@@ -89,6 +90,9 @@ pub(super) struct Question {
     pub(super) account: AccountId,
     pub(super) model: Option<String>,
     pub(super) auto: Auto,
+    pub(super) resend: Option<Resend>,
+    /// A move that is decided will be made, so other terminals should count it.
+    pub(super) claims: bool,
 }
 
 /// Asks the rule, after bringing up to date what it would otherwise have to distrust.
@@ -108,7 +112,15 @@ pub(super) fn evaluate(context: &LaunchContext, question: &Question) -> Option<D
         situation.last_switch = input.last_switch;
         situation.chosen_over_threshold = input.chosen_over_threshold;
         situation.refreshed = refreshed;
-        Some(decide(&situation, &question.auto, now))
+        situation.resend = question.resend;
+        situation.may_hand_off = input.may_hand_off;
+        let open = if question.claims { Crowd::lock } else { Crowd::look };
+        let (crowd, pid) = (open(state, LauncherRecord::accounts(state), now), std::process::id());
+        crowd.count(&mut situation, pid);
+        let decision = decide(&situation, &question.auto, now);
+        let to = if let Verdict::Move { to, .. } = &decision.verdict { Some(to) } else { None };
+        crowd.claim(pid, to, now);
+        Some(decision)
     };
     let decision = ask(false)?;
     let Verdict::Refresh(stale) = &decision.verdict else { return Some(decision) };

@@ -275,6 +275,7 @@ impl<'a> Driver<'a> {
             dir: self.context.dir(&self.account),
             cwd: self.claude.folder().or_else(|| self.context.cwd.clone()),
             added_dirs: self.context.added_dirs(),
+            pane: self.context.env.text(switch_types::vars::TMUX_PANE).map(str::to_owned),
             claude_pid: self.claude.pid,
             conversation: self.claude.conversation.current().map(|it| it.id.clone()),
             status: self.status,

@@ -5,7 +5,7 @@ use switch_claude::module::Row;
 use switch_registry::{Account, Standing, StateDir};
 use switch_types::AccountId;
 use switch_types::text::span;
-use switch_usage::{Usage, Window, most_room_beside};
+use switch_usage::{LimitKind, Usage, Window, most_room_beside};
 
 /// Short enough for two bars and a name at 80 columns.
 const BAR: usize = 6;
@@ -35,7 +35,10 @@ pub(super) fn rows(
         };
         let (name, mark) =
             (account.name.to_string(), if account.id == *current { '*' } else { ' ' });
-        let description = format!("{figures}  {}", account.pool());
+        let kinds = [LimitKind::FiveHour, LimitKind::SevenDay];
+        let out = kinds.iter().filter_map(|kind| usage.runs_out_in(kind, now)).min();
+        let out = out.map(|left| format!("out in {}  ", span(left, 1))).unwrap_or_default();
+        let description = format!("{figures}  {out}{}", account.pool());
         Row {
             label: format!("{mark} {name:width$}  {description}"),
             is_first_choice: account.id == *first_choice,

@@ -26,6 +26,9 @@ pub struct Usage {
     pub reject: Option<String>,
     /// The size of each request, which decides how full the context looks.
     pub input_tokens: u64,
+    /// How many more the mock says that it has written to the cache.
+    #[serde(default)]
+    pub cached_tokens: u64,
 }
 
 impl Default for Usage {
@@ -38,6 +41,7 @@ impl Default for Usage {
             scoped: BTreeMap::new(),
             reject: None,
             input_tokens: 1000,
+            cached_tokens: 0,
         }
     }
 }

@@ -110,7 +110,7 @@ impl Reply {
         let stop = if calls_tool { "tool_use" } else { "end_turn" };
         let usage = json!({
             "input_tokens": account.usage.input_tokens, "output_tokens": 10,
-            "cache_creation_input_tokens": 0, "cache_read_input_tokens": 0,
+            "cache_creation_input_tokens": account.usage.cached_tokens, "cache_read_input_tokens": 0,
         });
         let message = |content: &[Value], stop: Option<&str>| {
             json!({

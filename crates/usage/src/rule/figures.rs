@@ -1,8 +1,8 @@
 //! One account's limits, as far as they bear on one conversation.
 
 use jiff::Timestamp;
-use switch_registry::{Percent, Role};
 use switch_registry::config::Auto;
+use switch_registry::{Percent, Role};
 use switch_types::text::span;
 
 use crate::situation::Candidate;
@@ -39,7 +39,8 @@ impl Situation {
     /// Whether the conversation's account has reached a threshold for leaving it. A reserve always
     /// has.
     pub fn is_over_threshold(&self, auto: &Auto, now: Timestamp) -> bool {
-        self.current.account.auto.role == Role::Reserve || Figures::of(&self.current, self, now).over(auto).next().is_some()
+        self.current.account.auto.role == Role::Reserve
+            || Figures::of(&self.current, self, now).over(auto).next().is_some()
     }
 }
 
@@ -52,7 +53,12 @@ impl Figures {
         let figure = |kind| {
             let own = &candidate.account.auto;
             let threshold = if kind == LimitKind::FiveHour { own.five_hour } else { own.weekly };
-            Some(Figure { window: usage.window(&kind, now)?, label: usage.label(&kind), kind, threshold })
+            Some(Figure {
+                window: usage.window(&kind, now)?,
+                label: usage.label(&kind),
+                kind,
+                threshold,
+            })
         };
         Self(kinds.into_iter().filter_map(figure).collect())
     }

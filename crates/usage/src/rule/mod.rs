@@ -7,6 +7,7 @@ mod targets;
 mod tests;
 
 use std::fmt;
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use switch_registry::config::Auto;
@@ -14,7 +15,6 @@ use switch_registry::{AccountId, AccountName, Role};
 use switch_types::text::span;
 
 pub(crate) use self::figures::Figures;
-use self::price::k;
 pub use self::targets::best;
 use self::targets::{Rank, Target, Targets};
 use crate::Situation;
@@ -27,6 +27,12 @@ const MOST_REFRESHED: usize = 8;
 
 /// From this size, a brief and a new start take less than sending the context again.
 const HAND_OFF_FROM: u64 = 100_000;
+
+/// A free move is taken if a threshold is due within this.
+const EARLY_BY: SignedDuration = SignedDuration::from_hours(5);
+
+/// While any account has room, no wait is longer. By then the cache has expired anyway.
+const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 
 /// Why a move is due, which says how soon it must be made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,7 +110,8 @@ pub fn decide(situation: &Situation, auto: &Auto, now: Timestamp) -> Decision {
 
     let shortfall = |target: &Target<'_>| match urgency {
         Ok(Urgency::Limit | Urgency::ExtraUsage) => {
-            let waits = first_reset.is_some_and(|(_, at)| input.is_worth_waiting(at, target, has_reserve));
+            let waits =
+                first_reset.is_some_and(|(_, at)| input.is_worth_waiting(at, target, has_reserve));
             waits.then(|| format!("not worth a move before the reset: {}", target.describe(now)))
         }
         _ => target.shortfall(&input.here, auto, now).or_else(|| input.too_little_gain(target)),
@@ -183,29 +190,38 @@ impl RuleInput<'_> {
     fn is_last_free_moment(&self) -> bool {
         let usage = &self.situation.current.usage;
         let is_heading_over = |it: &figures::Figure| {
-            let at = usage.forecast(&it.kind, self.now).and_then(|f| f.reaches(it.threshold(self.auto)));
-            at.is_some_and(|at| crate::forecast::hours(self.now, at) < k(3))
+            let at =
+                usage.forecast(&it.kind, self.now).and_then(|f| f.reaches(it.threshold(self.auto)));
+            at.is_some_and(|at| self.now.duration_until(at) < EARLY_BY)
         };
         self.auto.move_early
             && self.situation.resend.is_some_and(|it| it.is_free)
-            && (k(3) > 900.0 || self.here.iter().any(is_heading_over))
+            && self.here.iter().any(is_heading_over)
     }
 
     /// Why `target` is not worth leaving early for, if it is not.
     fn too_little_gain(&self, target: &Target<'_>) -> Option<String> {
-        let here = price::share(&self.situation.current, &self.here, price::of_a_move(self.situation));
-        let is_poor = if self.is_early() { target.share < here * k(4) } else { !self.is_on_reserve() && target.share < price::of_a_move(self.situation) * k(5) };
-        is_poor.then(|| format!("too little room to be worth a move: {}", target.describe(self.now)))
+        let price = price::of_a_move(self.situation);
+        let is_poor = match self.is_early() {
+            true => target.share < price::share(&self.situation.current, &self.here, price),
+            false => !self.is_on_reserve() && target.share < price * price::WORTH_IT,
+        };
+        is_poor
+            .then(|| format!("too little room to be worth a move: {}", target.describe(self.now)))
     }
 
     /// Whether a conversation that cannot go on does better to wait for `reset` than to move.
     fn is_worth_waiting(&self, reset: Timestamp, target: &Target<'_>, has_reserve: bool) -> bool {
         let wait = self.now.duration_until(reset).unsigned_abs();
-        let price = self.situation.resend.filter(|it| !it.is_free).map_or(0.0, |_| price::of_a_move(self.situation));
-        let lost = wait.as_secs_f64() / 3600.0 * price::POINTS_AN_HOUR;
-        let is_near = wait <= self.auto.near_reset_seconds && target.rank == Rank::LastResort;
+        let is_priced = self.situation.resend.is_some_and(|it| !it.is_free);
+        let price = if is_priced { price::of_a_move(self.situation) } else { 0.0 };
+        let is_poor = is_priced && target.share < price * price::WORTH_IT;
+        if wait <= self.auto.near_reset_seconds {
+            let lost = wait.as_secs_f64() / 3600.0 * price::POINTS_AN_HOUR;
+            return target.rank == Rank::LastResort || is_poor || lost < price;
+        }
         // With a reserve to go on to, the others are used up first.
-        is_near || lost < price * k(6) || (price > 0.0 && !has_reserve && target.share < price * k(7))
+        is_poor && wait < LONGEST_WAIT && !has_reserve
     }
 
     fn is_cooling_down(&self) -> bool {
@@ -243,10 +259,16 @@ impl RuleInput<'_> {
             (true, _) => Ok(Urgency::Limit),
             (false, Some(_)) if auto.allow_extra_usage => stay("since extra usage is allowed"),
             (false, Some(_)) => Ok(Urgency::ExtraUsage),
-            _ if self.is_early() && !self.is_last_free_moment() => stay("with no threshold reached"),
-            _ if situation.chosen_over_threshold && self.is_on_reserve() => stay("since you chose this reserve"),
+            _ if self.is_early() && !self.is_last_free_moment() => {
+                stay("with no threshold reached")
+            }
+            _ if situation.chosen_over_threshold && self.is_on_reserve() => {
+                stay("since you chose this reserve")
+            }
             _ if situation.chosen_over_threshold => stay("since you chose it over its threshold"),
-            _ if !self.is_early() && !self.is_on_reserve() && here.over(auto).all(resets_soon) => stay("since the reset is near"),
+            _ if !self.is_early() && !self.is_on_reserve() && here.over(auto).all(resets_soon) => {
+                stay("since the reset is near")
+            }
             _ if self.is_cooling_down() => stay("so soon after a switch"),
             _ => Ok(Urgency::Threshold),
         }

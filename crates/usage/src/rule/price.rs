@@ -5,7 +5,7 @@
 
 use super::Figures;
 use super::figures::Figure;
-use crate::{Candidate, LimitKind, Situation};
+use crate::{Candidate, LimitKind, Resend, Situation};
 
 /// How many tokens can be written to the cache for one point.
 const TOKENS_A_POINT: f64 = 12_500.0;
@@ -16,14 +16,22 @@ const SESSIONS_A_WEEK: f64 = 10.0;
 /// What a busy conversation takes in an hour.
 pub(super) const POINTS_AN_HOUR: f64 = 40.0;
 
-pub(super) fn k(i: usize) -> f64 {
-    static K: std::sync::OnceLock<Vec<f64>> = std::sync::OnceLock::new();
-    K.get_or_init(|| std::env::var("K").unwrap().split(',').map(|it| it.parse().unwrap()).collect())[i]
-}
+/// How many hours of that are set aside on an account for each conversation that is on it.
+pub(super) const HOURS_SET_ASIDE: f64 = 3.0;
+
+/// The size of a new conversation: Claude's instructions and tools.
+const EMPTY: u64 = 20_000;
+
+/// A move is worth making if it leads to this many times its price.
+pub(super) const WORTH_IT: f64 = 4.0;
+
+/// With this many times its price, another move is far off.
+pub(super) const AMPLE: f64 = 30.0;
 
 /// What the conversation's first request on another account takes.
 pub(super) fn of_a_move(situation: &Situation) -> f64 {
-    situation.resend.map_or(0.0, |resend| resend.tokens as f64 / TOKENS_A_POINT)
+    let tokens = |resend: Resend| if resend.tokens == 0 { EMPTY } else { resend.tokens };
+    situation.resend.map_or(0, tokens) as f64 / TOKENS_A_POINT
 }
 
 /// How many points make 1% of a limit of `candidate`.
@@ -33,7 +41,8 @@ pub(super) fn points_a_percent(candidate: &Candidate, kind: &LimitKind) -> f64 {
 
 /// The points that one more conversation would have to itself on `candidate`, after paying `price`.
 pub(super) fn share(candidate: &Candidate, figures: &Figures, price: f64) -> f64 {
-    let room = |it: &Figure| (100.0 - it.window.percent.get()) * points_a_percent(candidate, &it.kind);
+    let room =
+        |it: &Figure| (100.0 - it.window.percent.get()) * points_a_percent(candidate, &it.kind);
     let room = figures.iter().map(room).min_by(f64::total_cmp).unwrap_or_default();
     room / (candidate.conversations + 1) as f64 - price
 }

@@ -7,7 +7,6 @@ use switch_registry::config::Auto;
 use switch_registry::{Account, AccountName, Role, Standing};
 use switch_types::text::count;
 
-use super::price::k;
 use super::{Figures, price};
 use crate::forecast::hours;
 use crate::room::is_same_login;
@@ -20,7 +19,9 @@ const RESERVE: &str = "a reserve, kept until the others are spent";
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Rank {
     /// It has room to spare, and of such the weekly allowance that expires first is used first.
-    Preferred { hours_to_weekly_reset: u32 },
+    Preferred {
+        hours_to_weekly_reset: u32,
+    },
     Usable,
     /// Over a threshold, or it would be once the move was paid for.
     LastResort,
@@ -56,7 +57,13 @@ impl<'a> Targets<'a> {
                 targets.spent.push((name, spent.window.resets_at));
                 targets.losers.push((name.clone(), format!("spent: {}", spent.describe(now))));
             } else {
-                targets.ranked.push(Target::new(candidate, figures, price::of_a_move(situation), auto, now));
+                targets.ranked.push(Target::new(
+                    candidate,
+                    figures,
+                    price::of_a_move(situation),
+                    auto,
+                    now,
+                ));
             }
         }
         targets.ranked.sort_by_key(Target::order);
@@ -109,17 +116,25 @@ fn objection(candidate: &Candidate, situation: &Situation) -> Option<String> {
 
 impl<'a> Target<'a> {
     /// `candidate`, for a conversation that has to pay `price` to get there.
-    pub(super) fn new(candidate: &'a Candidate, figures: Figures, price: f64, auto: &Auto, now: Timestamp) -> Self {
+    pub(super) fn new(
+        candidate: &'a Candidate,
+        figures: Figures,
+        price: f64,
+        auto: &Auto,
+        now: Timestamp,
+    ) -> Self {
         let is_over = figures.iter().any(|it| {
             let added = price / price::points_a_percent(candidate, &it.kind);
             it.window.percent.get() + added >= it.threshold(auto).get()
         });
-        let taken = price * k(1) + candidate.conversations as f64 * price::POINTS_AN_HOUR * k(0);
+        let hours_taken = candidate.conversations as f64 * price::HOURS_SET_ASIDE;
+        let added = (price + hours_taken * price::POINTS_AN_HOUR) / candidate.size;
         let share = price::share(candidate, &figures, price);
+        let is_ample = share > price * price::AMPLE;
         let rank = match figures.get(&LimitKind::FiveHour) {
             _ if is_over => Rank::LastResort,
             None => Rank::Unknown,
-            Some(it) if it.percent.get() + taken / candidate.size < auto.prefer_threshold.get() && share > price * k(2) => {
+            Some(it) if it.percent.get() + added < auto.prefer_threshold.get() && is_ample => {
                 let reset = figures.get(&LimitKind::SevenDay).and_then(|week| week.resets_at);
                 let left = reset.map_or(u32::MAX, |at| hours(now, at).round() as u32);
                 Rank::Preferred { hours_to_weekly_reset: left }
@@ -155,7 +170,10 @@ impl<'a> Target<'a> {
             _ if self.is_reserve() => return Some(RESERVE.to_owned()),
             Rank::Unknown => return Some("usage unknown".to_owned()),
             Rank::LastResort => {
-                return Some(format!("the move would take it over its threshold: {}", self.describe(now)));
+                return Some(format!(
+                    "the move would take it over its threshold: {}",
+                    self.describe(now)
+                ));
             }
             Rank::Preferred { .. } | Rank::Usable => {}
         }

@@ -1,3 +1,5 @@
+mod choices;
+
 use proptest::prelude::*;
 use switch_registry::{ConfigDir, Login, Percent, Registry, Standing};
 

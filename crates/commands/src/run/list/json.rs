@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use serde::Serialize;
-use switch_registry::Standing;
+use switch_registry::{AutoRule, Standing};
 use switch_types::{AccountId, AccountName, Colour, ConfigDir};
 use switch_usage::{Usage, Window};
 
@@ -30,6 +30,7 @@ pub(super) struct AccountJson<'a> {
     email: Option<&'a str>,
     plan: Option<&'a str>,
     last_used: Option<Timestamp>,
+    auto: &'a AutoRule,
     usage: UsageJson<'a>,
 }
 
@@ -88,6 +89,7 @@ pub(super) fn list<'a>(entries: &'a [Entry<'a>], home: &Utf8Path, now: Timestamp
             email: login.as_ref().and_then(|it| it.email.as_deref()),
             plan: login.as_ref().and_then(|it| it.plan.as_deref()),
             last_used: account.last_used.and_then(whole_seconds),
+            auto: &account.auto,
             usage: UsageJson::of(&entry.usage, now),
         }
     };

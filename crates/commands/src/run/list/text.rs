@@ -79,6 +79,7 @@ fn who(entry: &Entry<'_>) -> Vec<String> {
         known(login.as_ref().and_then(|it| it.email.as_ref())),
         known(login.as_ref().and_then(|it| it.plan.as_ref())),
         account.pool().to_string(),
+        if account.auto.is_default() { String::new() } else { format!("auto: {}", account.auto) },
     ]
 }
 

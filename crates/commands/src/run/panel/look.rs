@@ -32,6 +32,8 @@ pub(super) fn look(context: &Context<'_>) -> Result<Snapshot> {
             is_default: registry.default_account().is_some_and(|it| it.id == account.id),
             is_current: current.as_ref().is_some_and(|it| it.id == account.id),
             limits,
+            rule: (!account.auto.is_default()).then(|| account.auto.to_string()),
+            history: crate::run::forecast::last_week(&usage, now),
             age: seen.map(|at| now.duration_since(at).try_into().unwrap_or_default()),
         }
     };
@@ -42,6 +44,8 @@ pub(super) fn look(context: &Context<'_>) -> Result<Snapshot> {
         state: record.state().to_owned(),
         context: record.report.context,
         marks: record.marks(),
+        title: record.report.title,
+        pane: record.pane,
     };
     Ok(Snapshot {
         accounts: registry.accounts().iter().map(account).collect(),

@@ -34,7 +34,8 @@ impl Account {
         let mut known = Candidate::new(account.clone(), Standing::SignedIn, Usage::default());
         known.size = plan.size;
         let (used, resets) = ([0.0, plan.used * plan.limits[1]], [None, Some(plan.weekly_reset)]);
-        let mut account = Self { plan, used, resets, known, heard: [(u8::MAX, None); 2], heard_at: 0 };
+        let mut account =
+            Self { plan, used, resets, known, heard: [(u8::MAX, None); 2], heard_at: 0 };
         account.hear(0);
         account
     }
@@ -67,7 +68,8 @@ impl Account {
             let news = (used, self.resets[limit]);
             if std::mem::replace(&mut self.heard[limit], news) != news {
                 let window = Window::new(Percent::whole(used), news.1.map(time));
-                self.known.usage = std::mem::take(&mut self.known.usage).with(kind, window, time(now));
+                self.known.usage =
+                    std::mem::take(&mut self.known.usage).with(kind, window, time(now));
             }
         }
         self.heard_at = now;

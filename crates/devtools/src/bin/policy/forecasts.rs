@@ -34,7 +34,11 @@ impl Forecasts {
         }
         self.open.retain(|it| {
             let (account, score) = (&accounts[it.account], &mut self.scores[it.limit]);
-            match (account.resets[it.limit] != it.resets, account.room(it.limit) <= 0.0, it.runs_out) {
+            match (
+                account.resets[it.limit] != it.resets,
+                account.room(it.limit) <= 0.0,
+                it.runs_out,
+            ) {
                 (true, _, Some(_)) => score.false_alarms += 1,
                 (true, _, None) => score.rightly_quiet += 1,
                 (false, true, Some(at)) => score.errors.push((at - now).abs()),
@@ -43,10 +47,12 @@ impl Forecasts {
             }
             false
         });
-        let in_use = |it: &(_, &Account)| now % 30 == 0 && it.1.has_room() && it.1.resets[0].is_some();
+        let in_use =
+            |it: &(_, &Account)| now % 30 == 0 && it.1.has_room() && it.1.resets[0].is_some();
         for (index, account) in accounts.iter().enumerate().filter(in_use) {
             for (limit, kind) in KINDS.iter().enumerate() {
-                let at = account.known.usage.forecast(kind, time(now)).and_then(|it| it.runs_out_at());
+                let at =
+                    account.known.usage.forecast(kind, time(now)).and_then(|it| it.runs_out_at());
                 let (resets, runs_out) = (account.resets[limit], at.map(|at| at.as_second() / 60));
                 self.open.push(Open { account: index, limit, resets, runs_out });
             }

@@ -46,7 +46,6 @@ fn main() -> Result<(), &'static str> {
     };
     println!("Seeds {seeds:?}, with terminals drawn from {habits:?}. All figures are simulated.");
     let weeks: Vec<_> = seeds.map(|seed| Week::new(seed, habits)).collect();
-    if std::env::var("Q").is_ok() { table("", &weeks, &ROWS[5..6], false); return Ok(()); }
     table("Policy", &weeks, &ROWS, false);
     table("With the context manager on", &weeks, &WITH_HANDOFFS, true);
 
@@ -67,10 +66,13 @@ fn table(title: &str, weeks: &[Week], rows: &[(&str, Policy)], hands_off: bool) 
     let all = |policy| Vec::from_iter(weeks.iter().map(|week| run(week, policy)));
     let sum = |all: &[Outcome], of: fn(&Outcome) -> f64| all.iter().map(of).sum::<f64>();
     let orders = [Order::WeeklyReset, Order::SessionReset, Order::Pressure];
-    let best = |week| orders.map(|it| run(week, Policy::Free(it)).work).into_iter().fold(0.0, f64::max);
+    let best =
+        |week| orders.map(|it| run(week, Policy::Free(it)).work).into_iter().fold(0.0, f64::max);
     let (bound, release) = (Vec::from_iter(weeks.iter().map(best)), all(Policy::Release));
 
-    println!("\n| {title} | Work | Worst week | Re-sent by moves | Re-sent in all | Moves a week |");
+    println!(
+        "\n| {title} | Work | Worst week | Re-sent by moves | Re-sent in all | Moves a week |"
+    );
     println!("|---|---|---|---|---|---|");
     for &(name, policy) in rows {
         let outcomes = all(policy);

@@ -102,22 +102,27 @@ impl Policy {
             Self::Next => open.next().filter(|_| at_limit),
             Self::Headroom => open.max_by_key(|&it| room(it)).filter(|_| leaves),
             Self::Divided => {
-                let share = |it| usize::from(room(it)) * 1000 / (accounts[it].known.conversations + 1);
+                let share =
+                    |it| usize::from(room(it)) * 1000 / (accounts[it].known.conversations + 1);
                 open.max_by_key(|&it| share(it)).filter(|_| leaves)
             }
             Self::Release => {
                 let over = || (0..2).filter(|&limit| used(on)[limit] >= [90, 98][limit]);
                 let is_urgent = at_limit || room(on) == 0;
-                let is_near = |limit: usize| accounts[on].resets[limit].is_some_and(|at| at - now <= 10);
-                let stays = over().all(is_near) || question.last_switch.is_some_and(|at| now - at < 5);
-                let has_margin = |&it: &usize| over().all(|limit| used(it)[limit] + 5 <= used(on)[limit]);
+                let is_near =
+                    |limit: usize| accounts[on].resets[limit].is_some_and(|at| at - now <= 10);
+                let stays =
+                    over().all(is_near) || question.last_switch.is_some_and(|at| now - at < 5);
+                let has_margin =
+                    |&it: &usize| over().all(|limit| used(it)[limit] + 5 <= used(on)[limit]);
                 let rank = |&it: &usize| match used(it)[0] {
                     _ if is_over(it) => (2, None, 100 - room(it)),
                     session @ ..70 => (0, accounts[it].resets[1], session),
                     session => (1, None, session),
                 };
                 let all = (0..accounts.len()).filter(|&it| it != on && room(it) > 0);
-                all.filter(|it| is_urgent || (!stays && !is_over(*it) && has_margin(it))).min_by_key(rank)
+                all.filter(|it| is_urgent || (!stays && !is_over(*it) && has_margin(it)))
+                    .min_by_key(rank)
             }
             Self::Rule(without) => return ask_the_rule(accounts, question, without),
         };
@@ -142,7 +147,8 @@ fn ask_the_rule(accounts: &[Account], question: Question, without: Option<Part>)
     situation.at_limit = question.at_limit;
     situation.last_switch = question.last_switch.map(time);
     situation.may_hand_off = question.may_hand_off && without != Some(Part::Handoff);
-    situation.resend = Some(question.resend).filter(|it| it.is_free || without != Some(Part::Price));
+    situation.resend =
+        Some(question.resend).filter(|it| it.is_free || without != Some(Part::Price));
     let decision = decide(&situation, &Auto::default(), time(question.now));
     let Verdict::Move { to, .. } = decision.verdict else { return None };
     let to = accounts.iter().position(|it| it.known.account.id == to)?;

@@ -43,6 +43,8 @@ pub(crate) struct Script {
     pub(crate) shifts: Vec<Shift>,
     /// Claude compacts at this many tokens.
     pub(crate) window: f64,
+    /// How many agents work at once. Each costs what the main one does, and none is moved.
+    pub(crate) agents: f64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -106,7 +108,8 @@ fn script(habit: Habit, rng: &mut Rng) -> Script {
             shifts.push(Shift { start, end, turns });
         }
     }
-    Script { shifts, window: if matches!(habit, Habit::Marathon) { 400_000.0 } else { 170_000.0 } }
+    let window = if matches!(habit, Habit::Marathon) { 400_000.0 } else { 170_000.0 };
+    Script { shifts, window, agents: f64::from(rng.u8(1..=4)) }
 }
 
 fn turn(habit: Habit, rng: &mut Rng) -> Turn {

@@ -42,7 +42,7 @@ pub(crate) struct Outcome {
 /// A running `claude`.
 struct Terminal<'a> {
     shift: &'a Shift,
-    window: f64,
+    script: &'a Script,
     on: usize,
     turn: usize,
     /// The minutes of that turn that are done.
@@ -65,10 +65,16 @@ pub(crate) struct World<'a> {
 }
 
 impl<'a> World<'a> {
-    pub(crate) fn run(week: &'a Week, policy: Policy, hands_off: bool, mut forecasts: Option<&mut Forecasts>) -> Outcome {
+    pub(crate) fn run(
+        week: &'a Week,
+        policy: Policy,
+        hands_off: bool,
+        mut forecasts: Option<&mut Forecasts>,
+    ) -> Outcome {
         let accounts = week.plans.iter().enumerate().map(|(index, &it)| Account::new(index, it));
         let (accounts, outcome) = (accounts.collect(), Outcome::default());
-        let mut world = Self { policy, hands_off, accounts, terminals: Vec::new(), outcome, now: 0 };
+        let mut world =
+            Self { policy, hands_off, accounts, terminals: Vec::new(), outcome, now: 0 };
         // The last night's runs end on the morning after the week.
         for now in 0..WEEK + DAY / 2 {
             world.now = now;
@@ -92,7 +98,7 @@ impl<'a> World<'a> {
                 self.count(None);
                 self.terminals.push(Terminal {
                     shift,
-                    window: script.window,
+                    script,
                     on: self.policy.start(&self.accounts, now),
                     turn: 0,
                     done: 0,
@@ -110,7 +116,8 @@ impl<'a> World<'a> {
     fn count(&mut self, asker: Option<usize>) {
         for (on, account) in self.accounts.iter_mut().enumerate() {
             let all = self.terminals.iter().enumerate();
-            account.known.conversations = all.filter(|it| Some(it.0) != asker && it.1.on == on).count();
+            account.known.conversations =
+                all.filter(|it| Some(it.0) != asker && it.1.on == on).count();
         }
     }
 
@@ -118,7 +125,9 @@ impl<'a> World<'a> {
         let (now, it) = (self.now, &mut self.terminals[index]);
         let Some(&turn) = it.shift.turns.get(it.turn) else { return };
         if now < it.busy_from {
-            if it.cached.is_some_and(|(_, at)| now - at == CACHE_LASTS) && self.policy.sees_free_moments() {
+            if it.cached.is_some_and(|(_, at)| now - at == CACHE_LASTS)
+                && self.policy.sees_free_moments()
+            {
                 self.ask(index, false);
             }
             return;
@@ -138,16 +147,17 @@ impl<'a> World<'a> {
             return;
         }
 
-        self.send(index, REQUESTS, WRITTEN);
+        self.send(index, REQUESTS, WRITTEN, self.terminals[index].script.agents);
         self.outcome.work += 1.0;
         let it = &mut self.terminals[index];
         (it.context, it.done) = (it.context + ADDED, it.done + 1);
-        if it.context >= it.window * if self.hands_off { 0.8 } else { 1.0 } {
+        if it.context >= it.script.window * if self.hands_off { 0.8 } else { 1.0 } {
             self.summarise(index);
         }
         let it = &mut self.terminals[index];
         if it.done == turn.length {
-            (it.turn, it.done, it.busy_from) = (it.turn + 1, 0, it.busy_from.max(now + 1) + turn.pause);
+            (it.turn, it.done, it.busy_from) =
+                (it.turn + 1, 0, it.busy_from.max(now + 1) + turn.pause);
             self.ask(index, false);
             if turn.clears {
                 (self.terminals[index].context, self.terminals[index].cached) = (EMPTY, None);
@@ -158,10 +168,11 @@ impl<'a> World<'a> {
         }
     }
 
-    fn send(&mut self, index: usize, requests: f64, written: f64) {
+    fn send(&mut self, index: usize, requests: f64, written: f64, agents: f64) {
         let (now, it) = (self.now, &mut self.terminals[index]);
         let warm_on = it.cached.filter(|(_, at)| now - at < CACHE_LASTS).map(|(on, _)| on);
-        let mut cost = it.context * CACHE_READ * requests + ADDED * CACHE_WRITE + written * OUTPUT;
+        let each = it.context * CACHE_READ * requests + ADDED * CACHE_WRITE + written * OUTPUT;
+        let mut cost = each * agents;
         if warm_on != Some(it.on) {
             cost += it.context * (CACHE_WRITE - CACHE_READ);
             self.outcome.uncached += it.cached.map_or(0.0, |_| it.context);
@@ -174,7 +185,7 @@ impl<'a> World<'a> {
 
     /// Compacts or hands off. The first request after it is paid for in full wherever it goes.
     fn summarise(&mut self, index: usize) {
-        self.send(index, 1.0, SUMMARY);
+        self.send(index, 1.0, SUMMARY, 1.0);
         let it = &mut self.terminals[index];
         (it.context, it.cached) = (SUMMARISED, None);
         it.busy_from = it.busy_from.max(self.now + SUMMARY_TAKES);
@@ -197,7 +208,10 @@ impl<'a> World<'a> {
             return;
         }
         // Old figures are refreshed before a move rests on them.
-        self.accounts.iter_mut().filter(|it| now - it.heard_at > FRESH_FOR).for_each(|it| it.hear(now));
+        self.accounts
+            .iter_mut()
+            .filter(|it| now - it.heard_at > FRESH_FOR)
+            .for_each(|it| it.hear(now));
         let Some(planned) = self.policy.ask(&self.accounts, question) else { return };
         if planned.hand_off_first {
             self.summarise(index);

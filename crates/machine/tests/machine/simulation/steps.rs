@@ -96,7 +96,9 @@ impl Simulation {
             }
             Step::Compact if is_up => self.observe(Observation::Compacted),
             Step::Context(used) if is_up && self.claude.has_messages => {
-                self.observe(Observation::ContextChanged(Some(Percent::whole(used))));
+                let size =
+                    switch_machine::ContextSize { share: Percent::whole(used), tokens: None };
+                self.observe(Observation::ContextChanged(Some(size)));
             }
             Step::Use(used) => {
                 let truth = &mut self.accounts.truth[self.on];

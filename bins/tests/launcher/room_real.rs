@@ -1,0 +1,101 @@
+//! Starts, prices and titles in the real Claude Code.
+
+use serde_json::{Value, json};
+use switch_testkit::{Home, Reply, epoch, eventually};
+
+use crate::rig::Route::Mod;
+use crate::rig::*;
+
+fn use_of(home: &Home, name: &str, five_hour: f64) {
+    home.mock().account(name, |account| account.usage.five_hour = Some(five_hour));
+}
+
+#[test]
+fn a_plain_start_goes_straight_to_the_account_with_room_and_can_be_recognised() {
+    let Some(home) = real(Mod, &["personal"]) else { return };
+    use_of(&home, "work", 100.0);
+    home.switchctl(["list", "--refresh"]).ok();
+    configure(&home, auto());
+
+    let screen = home.command("claude").env("TMUX_PANE", "%7").screen_sized(160, 50);
+    wait_on(&home, &screen, "personal");
+    screen.wait_for("starting on personal, because work is over its threshold");
+    talk(&home, &screen, "personal", "hello");
+    assert!(home.mock().turns().iter().all(|turn| turn.account == "personal"));
+
+    screen.type_line("/rename Parser work");
+    screen.wait_for("renamed");
+    talk(&home, &screen, "personal", "more");
+    wait_session(&home, &screen, "the title", |it| it["title"] == "Parser work");
+    assert_eq!(session(&home, &screen)["tmux_pane"], "%7");
+    home.switchctl(["sessions"]).ok().says("%7    Parser work");
+}
+
+#[test]
+fn a_move_has_a_price_until_the_cache_expires_and_is_then_made_early() {
+    let Some(home) = real(Mod, &["personal"]) else { return };
+    configure(&home, auto());
+    let copy =
+        json!({"statusLine": {"type": "command", "command": "cat > ~/next; mv ~/next ~/input"}});
+    home.write(home.project().join(".claude/settings.json"), copy.to_string());
+    home.switchctl(["list", "--refresh"]).ok();
+    use_of(&home, "work", 80.0);
+    home.mock().account("work", |account| account.usage.cached_tokens = 124_000);
+    let screen = start(&home, "claude");
+    talk(&home, &screen, "work", "hello");
+    screen.wait_for("out in");
+    screen.type_line("/switch auto explain");
+    screen.wait_for("a move sends 125k tokens again, about 2.0% of a session on personal");
+
+    // Claude's own input, as it will be an hour from now.
+    let expiry = |input: &Value| input["prompt_cache"]["expires_at"].as_i64();
+    eventually("the cache's expiry", || expiry(&home.read_json("input")).is_some());
+    let mut input = home.read_json("input");
+    assert!((1..=3601).contains(&(expiry(&input).unwrap() - epoch())), "{input}");
+    input["prompt_cache"]["expires_at"] = (epoch() - 1).into();
+    // The real statusline may come in between, and say that the cache is warm.
+    eventually("the move", || {
+        let statusline = home.command("cc-statusline").stdin(input.to_string());
+        statusline.env("CLAUDE_SWITCH_LAUNCHER", screen.pid().to_string()).run().ok();
+        session(&home, &screen)["account"] == "personal"
+    });
+    wait_log(&home, &screen, "is about to reach a threshold", 1);
+}
+
+#[test]
+fn a_handoff_comes_at_a_number_of_tokens_and_before_a_costly_move() {
+    let Some(home) = real(Mod, &["personal"]) else { return };
+    let context =
+        |tokens| json!({"context": {"enabled": true, "idle_seconds": 1, "mark_tokens": tokens}});
+    configure(&home, context(50_000));
+    home.mock().script(|request, account| {
+        let prompt = request.prompt().filter(|_| request.is_turn())?;
+        account.usage.input_tokens = match prompt {
+            "medium" => 60_000,
+            "large" | "still large" => 150_000,
+            _ => 5_000,
+        };
+        prompt.contains("Write a handoff brief").then(|| Reply::text("A brief.\nSTATUS: done"))
+    });
+    let screen = start(&home, "claude");
+    let hands_off_after = |prompt: &str| {
+        let before = session(&home, &screen)["conversation"].clone();
+        screen.type_line(prompt);
+        wait_session(&home, &screen, "a new conversation", |it| {
+            it["conversation"].is_string() && it["conversation"] != before
+        });
+        wait_idle(&home, &screen);
+    };
+    hands_off_after("medium");
+
+    configure(&home, context(900_000));
+    configure(&home, auto());
+    talk(&home, &screen, "work", "large");
+    wait_session(&home, &screen, "the size", |it| it["context_percent"].as_f64() > Some(10.0));
+    use_of(&home, "work", 95.0);
+    hands_off_after("still large");
+    wait_on(&home, &screen, "personal");
+    talk(&home, &screen, "personal", "go on");
+    let sent = wait_sent(&home, &screen, "personal", "go on");
+    assert!(sent.mentions("A brief.") && !sent.mentions("still large"));
+}

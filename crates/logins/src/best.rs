@@ -1,0 +1,95 @@
+//! The best account of a pool for a new conversation, going by the caches alone.
+
+use camino::Utf8Path;
+use jiff::Timestamp;
+use switch_claude::args::{Args, CONTINUE, RESUME};
+use switch_claude::sources::Sources;
+use switch_registry::config::Auto;
+use switch_registry::{Account, AccountId, Registry, StateDir};
+use switch_select::choose::{Choice, Rule};
+use switch_types::Env;
+use switch_usage::{Candidate, Crowd, Situation, best};
+
+use crate::identity;
+
+/// A search for the best account. It never starts Claude.
+#[derive(Debug)]
+pub struct Search<'a> {
+    /// Where the caches are.
+    pub state: &'a StateDir,
+    /// All accounts.
+    pub registry: &'a Registry,
+    /// The thresholds.
+    pub auto: &'a Auto,
+    /// The folder that Claude is to run in.
+    pub cwd: Option<&'a Utf8Path>,
+    /// Claude's arguments.
+    pub args: &'a Args,
+    /// The model, unless the arguments name it.
+    pub model: Option<&'a str>,
+    /// Lists the pid and account of each launcher.
+    pub running: fn(&StateDir) -> Vec<(u32, AccountId)>,
+    /// The process that the conversation is known by. It is not counted.
+    pub pid: u32,
+    /// The answer will be acted on, so that others should count it from now on.
+    pub claims: bool,
+}
+
+impl Search<'_> {
+    /// The best account in the pool of `usual`, which may be that one. None if all are spent.
+    pub fn in_pool_of(&self, usual: &Account) -> Option<Account> {
+        let (state, now) = (self.state, Timestamp::now());
+        let mut situation = Situation::load(state, self.registry, &usual.id, now)?;
+        situation.model = self.model().map(str::to_owned);
+        let open = if self.claims { Crowd::lock } else { Crowd::look };
+        let crowd = open(state, (self.running)(state), now);
+        crowd.count(&mut situation, self.pid);
+        loop {
+            let found = best(&situation, self.auto, now)?.clone();
+            // After a sign-in that we have not looked into, an account's pool is a guess.
+            let is_known = |account| identity::is_same_sign_in(state, account);
+            if found.id == usual.id || (is_known(usual) && is_known(&found) && self.is_fit(&found))
+            {
+                crowd.claim(self.pid, Some(&found.id), now);
+                return Some(found);
+            }
+            situation.barred.push(found.id);
+        }
+    }
+
+    /// With the usage manager on, takes a new conversation that nothing ties to its account off
+    /// one that is over a threshold.
+    pub fn redirect(&self, env: &Env, choice: &mut Choice) {
+        // A conversation that is resumed may not be in another account's history.
+        let resumes = [RESUME, CONTINUE, "--from-pr"].iter().any(|option| self.args.has(option));
+        let is_free = self.auto.enabled && matches!(choice.rule, Rule::Default | Rule::LastUsed);
+        let Some(usual) = choice.account.as_ref().filter(|_| is_free && !resumes) else { return };
+        let now = Timestamp::now();
+        let mut alone = Situation::new(Candidate::load(self.state, usual, now), Vec::new());
+        alone.model = self.model().map(str::to_owned);
+        // On a key or a gateway, the account's limits do not apply.
+        if !alone.is_over_threshold(self.auto, now)
+            || !self.sources(usual).overrides(env).is_empty()
+        {
+            return;
+        }
+        if let Some(found) = self.in_pool_of(usual).filter(|found| found.id != usual.id) {
+            let is_reserve = usual.auto.role == switch_registry::Role::Reserve;
+            choice.rule = Rule::Room { usual: usual.name.clone(), is_reserve };
+            (choice.dir, choice.account) = (found.config_dir.clone(), Some(found));
+        }
+    }
+
+    fn model(&self) -> Option<&str> {
+        self.args.value("--model").and_then(|model| model.to_str()).or(self.model)
+    }
+
+    fn sources(&self, account: &Account) -> Sources {
+        Sources::read(&account.config_dir.path(self.state.home()), self.cwd, self.args)
+    }
+
+    /// Whether a Claude on `account` would run on its login.
+    fn is_fit(&self, account: &Account) -> bool {
+        self.sources(account).overrides(&Env::default()).is_empty()
+    }
+}
