@@ -47,11 +47,6 @@ impl Fingerprint {
     pub fn is_same_sign_in(self, other: Self) -> bool {
         self.profile == other.profile
     }
-
-    /// The same, for a fingerprint that was kept as text.
-    pub fn is_same_sign_in_as(self, text: &str) -> bool {
-        text.ends_with(&format!("-{:x}", self.profile.unwrap_or_default()))
-    }
 }
 
 impl fmt::Display for Fingerprint {
@@ -59,6 +54,13 @@ impl fmt::Display for Fingerprint {
         let (time, size) = self.file.unwrap_or_default();
         write!(f, "{time}-{size}-{:x}", self.profile.unwrap_or_default())
     }
+}
+
+/// The email address and the organisation's id that Claude last saw signed in to `dir`.
+pub fn seat(dir: &ConfigDir, home: &Utf8Path) -> Option<[Option<String>; 2]> {
+    let profile = profile(StateFile::of(dir, home).path())?;
+    let text = |key| Some(profile.get(key)?.as_str()?.to_owned());
+    Some([text("emailAddress"), text("organizationUuid")])
 }
 
 /// How many times a Pro plan's limits the login of `dir` has, where the name of its tier says so,

@@ -3,14 +3,14 @@
 use camino::Utf8Path;
 use jiff::Timestamp;
 use switch_claude::args::{Args, CONTINUE, RESUME};
+use switch_claude::fingerprint;
 use switch_claude::sources::Sources;
 use switch_registry::config::Auto;
-use switch_registry::{Account, AccountId, Registry, StateDir};
+use switch_registry::{Account, AccountId, Registry, Role, StateDir};
 use switch_select::choose::{Choice, Rule};
+use switch_select::environment::Environment;
 use switch_types::Env;
 use switch_usage::{Candidate, Crowd, Situation, best};
-
-use crate::identity;
 
 /// A search for the best account. It never starts Claude.
 #[derive(Debug)]
@@ -47,7 +47,7 @@ impl Search<'_> {
         loop {
             let found = best(&situation, self.auto, now)?.clone();
             // After a sign-in that we have not looked into, an account's pool is a guess.
-            let is_known = |account| identity::is_same_sign_in(state, account);
+            let is_known = |account| self.has_its_owner(account);
             if found.id == usual.id || (is_known(usual) && is_known(&found) && self.is_fit(&found))
             {
                 crowd.claim(self.pid, Some(&found.id), now);
@@ -67,14 +67,16 @@ impl Search<'_> {
         let now = Timestamp::now();
         let mut alone = Situation::new(Candidate::load(self.state, usual, now), Vec::new());
         alone.model = self.model().map(str::to_owned);
+        if !alone.is_over_threshold(self.auto, now) {
+            return;
+        }
         // On a key or a gateway, the account's limits do not apply.
-        if !alone.is_over_threshold(self.auto, now)
-            || !self.sources(usual).overrides(env).is_empty()
-        {
+        let environment = Environment::of_choice(self.state, env, self.registry, choice);
+        if environment.overrides_login() || !self.is_fit(usual) {
             return;
         }
         if let Some(found) = self.in_pool_of(usual).filter(|found| found.id != usual.id) {
-            let is_reserve = usual.auto.role == switch_registry::Role::Reserve;
+            let is_reserve = usual.auto.role == Role::Reserve;
             choice.rule = Rule::Room { usual: usual.name.clone(), is_reserve };
             (choice.dir, choice.account) = (found.config_dir.clone(), Some(found));
         }
@@ -86,6 +88,11 @@ impl Search<'_> {
 
     fn sources(&self, account: &Account) -> Sources {
         Sources::read(&account.config_dir.path(self.state.home()), self.cwd, self.args)
+    }
+
+    fn has_its_owner(&self, account: &Account) -> bool {
+        let owner = account.owner.clone().map(|owner| [owner.email, owner.org_id]);
+        owner.is_some() && owner == fingerprint::seat(&account.config_dir, self.state.home())
     }
 
     /// Whether a Claude on `account` would run on its login.

@@ -86,12 +86,6 @@ pub fn cached(state: &StateDir, account: &Account, now: Timestamp) -> Option<Ide
     })
 }
 
-/// Whether nobody has signed in to `account` since Claude was last asked about it.
-pub(crate) fn is_same_sign_in(state: &StateDir, account: &Account) -> bool {
-    let known = state.identity(&account.id).and_then(|identity| identity.fingerprint);
-    known.is_some_and(|known| fingerprint(state, account).is_same_sign_in_as(&known))
-}
-
 /// What is [`cached`], or else what Claude says now.
 pub fn current(
     state: &StateDir,
