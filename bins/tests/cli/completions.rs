@@ -16,7 +16,7 @@ const TABS: [(&str, &str); 12] = [
     ("colour work ma", "colour work magenta"),
     ("share work c", "share work config"),
     ("auto e", "auto explain"),
-    ("config get context.ma", "config get context.mark"),
+    ("config get context.id", "config get context.idle_seconds"),
     ("config set auto.enabled t", "config set auto.enabled true"),
     ("bind work ./sour", "bind work ./sources"),
     ("help unb", "help unbind"),

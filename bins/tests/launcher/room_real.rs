@@ -11,9 +11,10 @@ fn use_of(home: &Home, name: &str, five_hour: f64) {
 }
 
 #[test]
-fn a_plain_start_goes_straight_to_the_account_with_room_and_can_be_recognised() {
-    let Some(home) = real(Mod, &["personal"]) else { return };
+fn a_plain_start_goes_where_there_is_room_shows_its_title_and_moves_early_at_a_clear() {
+    let Some(home) = real(Mod, &["personal", "spare"]) else { return };
     use_of(&home, "work", 100.0);
+    use_of(&home, "spare", 30.0);
     home.switchctl(["list", "--refresh"]).ok();
     configure(&home, auto());
 
@@ -29,6 +30,21 @@ fn a_plain_start_goes_straight_to_the_account_with_room_and_can_be_recognised() 
     wait_session(&home, &screen, "the title", |it| it["title"] == "Parser work");
     assert_eq!(session(&home, &screen)["tmux_pane"], "%7");
     home.switchctl(["sessions"]).ok().says("%7    Parser work");
+
+    use_of(&home, "personal", 80.0);
+    talk(&home, &screen, "personal", "last");
+    screen.wait_for("session 80%");
+    screen.send("\x18s");
+    screen.wait_until("the picker's forecast", |view| {
+        view.text().lines().any(|row| row.contains("* personal") && row.contains("out in"))
+    });
+    press_until(&screen, switch_testkit::key::ESC, "the picker to close", |it| {
+        !it.shows("individual")
+    });
+    wait_on(&home, &screen, "personal");
+    screen.type_line("/clear");
+    wait_on(&home, &screen, "spare");
+    talk(&home, &screen, "spare", "anew");
 }
 
 #[test]

@@ -40,10 +40,10 @@ fn one_that_fails_or_floods_costs_only_its_own_part() {
 fn one_that_fills_its_row_keeps_it_and_ours_is_whole_above_it() {
     let home = home_with(&["work", "mine"]);
     for columns in [80, 160] {
-        let command = statusline(&home, "work", &input("a", 1, 93.0, 5.0));
+        let command = statusline(&home, "work", &input("a", 1, 100.0, 5.0));
         let command = command.args(["--with", r#"printf "%$((COLUMNS - 4))s" right"#]);
         let shown = line(command.env("COLUMNS", columns.to_string()));
-        let ours = "work  session 93% · 2h13m left  week 5% · 4d6h left  → mine";
+        let ours = "work  session 100% · 2h13m left  week 5% · 4d6h left  → mine";
         assert_eq!(shown, format!("{ours}\n{:>1$}", "right", columns - 4));
     }
 }

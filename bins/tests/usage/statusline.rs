@@ -26,7 +26,7 @@ fn near_a_limit_figures_change_colour_and_the_roomiest_account_is_named() {
     }
     assert_eq!(report(&home, "work", 42.0, 18.0), STANDARD);
     let near = input("a", 1, 91.0, 80.0);
-    assert!(line(statusline(&home, "work", &near)).ends_with("4d6h left  → calm 30%"));
+    assert!(line(statusline(&home, "work", &near)).ends_with("  → calm 30%"));
     let painted = line(statusline(&home, "work", &near).env_remove("NO_COLOR"));
     for part in ["\x1b[36mwork\x1b[0m", "\x1b[31m91%\x1b[0m", "\x1b[33m80%\x1b[0m"] {
         assert!(painted.contains(part), "{painted:?}");

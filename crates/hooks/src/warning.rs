@@ -5,7 +5,9 @@ use switch_protocol::LauncherRecord;
 use switch_registry::{Account, Registry, StateDir};
 use switch_types::Env;
 use switch_types::text::span;
-use switch_usage::{Crowd, LimitKind, Situation, Verdict, claim_warning, decide, most_room_beside};
+use switch_usage::{
+    Crowd, LimitKind, Resend, Situation, Verdict, claim_warning, decide, most_room_beside,
+};
 
 /// The warning that `account` has earned since the last one, if any. Asking counts as giving it.
 pub fn due(
@@ -24,7 +26,8 @@ pub fn due(
         LimitKind::SevenDay => (None, " (weekly limit)".to_owned()),
         LimitKind::Model(name) => (Some(name.as_str()), format!(" ({name} limit)")),
     };
-    let launcher = LauncherRecord::of_launcher(state, env).filter(LauncherRecord::is_managed);
+    let launcher = LauncherRecord::of_launcher(state, env)
+        .filter(|it| it.is_managed() && it.account == account.id);
     if let Some(plan) = launcher.and_then(|it| what_will_happen(state, registry, &it, now)) {
         return Some(format!("{} at {}: {plan}{which}", account.name, window.percent));
     }
@@ -49,8 +52,7 @@ fn what_will_happen(
 ) -> Option<String> {
     let mut situation = Situation::load(state, registry, &launcher.account, now)?;
     situation.model.clone_from(&launcher.report.model);
-    situation.resend =
-        launcher.report.tokens_to_resend.map(|it| switch_usage::Resend::new(it, false));
+    situation.resend = launcher.report.tokens_to_resend.map(|it| Resend::new(it, false));
     situation.refreshed = true;
     Crowd::look(state, LauncherRecord::accounts(state), now).count(&mut situation, launcher.pid);
     let auto = state.config().auto;

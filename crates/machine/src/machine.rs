@@ -91,7 +91,8 @@ impl Machine {
                 None if self.auto_is_on(snapshot.config) => AutoStatus::On,
                 None => AutoStatus::Off,
             },
-            stays_until_limit: self.auto.is_held_back(snapshot.config, snapshot.clock),
+            stays_until_limit: self.auto.is_held_back(snapshot.config, snapshot.clock)
+                || snapshot.abilities.input == crate::observation::InputAccess::None,
             handoff: self.handoff.status(snapshot),
         }
     }

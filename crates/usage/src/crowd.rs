@@ -38,6 +38,7 @@ impl Crowd {
         let bytes = switch_files::read_optional(&path).ok().flatten().unwrap_or_default();
         let mut claims: Claims = serde_json::from_slice(&bytes).unwrap_or_default();
         claims.retain(|_, (_, at)| now.duration_since(*at).as_secs().unsigned_abs() < CLAIM_LASTS);
+        claims.retain(|&pid, _| switch_process::start_time(pid).is_some());
         Self { running: running.into_iter().collect(), claims, path, lock: None }
     }
 
@@ -71,4 +72,31 @@ impl Crowd {
             let _ = switch_files::write_locked_cache(lock, &self.path, &json);
         }
     }
+}
+
+#[test]
+fn a_claim_outranks_where_its_conversation_runs_until_it_is_old_or_its_process_has_ended() {
+    use switch_registry::{ConfigDir, Env, Registry, Standing};
+
+    let home = tempfile::tempdir().unwrap();
+    let state =
+        StateDir::locate(&Env::default().with(switch_types::vars::HOME, home.path())).unwrap();
+    let [a, b] = ["a", "b"].map(|name| {
+        let account =
+            Registry::default().add(name.parse().unwrap(), ConfigDir::Default).unwrap().clone();
+        crate::Candidate::new(account, Standing::SignedIn, crate::Usage::default())
+    });
+    let (pid, ended, now) = (std::process::id(), i32::MAX as u32, Timestamp::UNIX_EPOCH);
+    let counts = |asker, seconds| {
+        let mut situation = Situation::new(a.clone(), vec![b.clone()]);
+        let later = Timestamp::from_second(seconds).unwrap();
+        Crowd::look(&state, vec![(pid, a.account.id.clone())], later).count(&mut situation, asker);
+        [situation.current.conversations, situation.others[0].conversations]
+    };
+    for pid in [pid, ended] {
+        Crowd::lock(&state, Vec::new(), now).claim(pid, Some(&b.account.id), now);
+    }
+    assert_eq!([counts(0, 59), counts(0, 60), counts(pid, 0)], [[0, 1], [1, 0], [0, 0]]);
+    Crowd::lock(&state, Vec::new(), now).claim(pid, None, now);
+    assert_eq!(counts(0, 0), [1, 0]);
 }

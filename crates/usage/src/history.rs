@@ -53,7 +53,7 @@ impl History {
 #[test]
 fn a_month_of_figures_each_minute_stays_small_and_reaches_back_a_week() {
     let mut history = History::default();
-    let at = |minute| Timestamp::from_second(minute * 60).unwrap();
+    let at = |minute: i64| Timestamp::from_second(minute * 60).unwrap();
     for minute in 0..=30 * 1440 {
         history.add(at(minute), [Some(Percent::FULL); 2]);
         assert!(history.0.len() <= 50);

@@ -136,7 +136,9 @@ pub fn decide(situation: &Situation, auto: &Auto, now: Timestamp) -> Decision {
             (Verdict::Move { to: to.id.clone(), urgency }, reason)
         }
         (Ok(Urgency::Threshold), None) => {
-            (Verdict::Stay, format!("stay until the limit, since no account is better: {state}"))
+            let is_over = !input.is_early() && !input.is_on_reserve();
+            let until = if is_over { " until the limit" } else { "" };
+            (Verdict::Stay, format!("stay{until}, since no account is better: {state}"))
         }
         (Ok(_), None) => {
             let wait = first_reset.map_or("until an account has room".to_owned(), |(name, at)| {
@@ -213,6 +215,10 @@ impl RuleInput<'_> {
     /// Whether a conversation that cannot go on does better to wait for `reset` than to move.
     fn is_worth_waiting(&self, reset: Timestamp, target: &Target<'_>, has_reserve: bool) -> bool {
         let wait = self.now.duration_until(reset).unsigned_abs();
+        // A reset that has passed by our clock alone stays a minute away, however often it is tried.
+        if wait <= Duration::from_secs(60) && self.is_cooling_down() {
+            return false;
+        }
         let is_priced = self.situation.resend.is_some_and(|it| !it.is_free);
         let price = if is_priced { price::of_a_move(self.situation) } else { 0.0 };
         let is_poor = is_priced && target.share < price * price::WORTH_IT;

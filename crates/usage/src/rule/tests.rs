@@ -239,7 +239,9 @@ proptest! {
             }
             Verdict::Pause { until } => {
                 prop_assert!(!has_room(here) && until.is_none_or(|at| at > NOW));
-                prop_assert_eq!(situation.others.iter().filter(is_open).count(), 0);
+                let is_near = until.is_some_and(|at| at <= after(10));
+                let is_poor = |it: &Candidate| Figures::of(it, &situation, NOW).over(&auto).next().is_some();
+                prop_assert!(situation.others.iter().filter(is_open).all(|it| is_near && is_poor(it)));
             }
             Verdict::Continue => prop_assert!(at_limit && has_room(here)),
             _ => prop_assert!(!at_limit),

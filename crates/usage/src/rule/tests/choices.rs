@@ -47,6 +47,8 @@ fn a_large_context_passes_over_a_small_plan_whose_week_ends_sooner() {
 #[test]
 fn a_near_reset_is_waited_for_rather_than_landing_at_99() {
     assert_eq!(verdict(&spent_for(5, account("b", 99, 0))), "Pause 5");
+    let tried_again = Situation { last_switch: Some(NOW), ..spent_for(1, account("b", 99, 0)) };
+    assert_eq!(verdict(&tried_again), "b Limit");
     assert_eq!(verdict(&spent_for(11, account("b", 99, 0))), "b Limit");
 }
 
