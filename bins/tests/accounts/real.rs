@@ -30,8 +30,6 @@ fn a_new_account_signs_in_starts_with_no_question_and_signs_out() {
     ctl(&home, "logout acme").ok();
     assert_eq!((home.login(".claude-acme"), home.login(".claude").is_some()), (None, true));
     sign_in(&home, "login acme", "acme");
-    let id = ctl(&home, "env acme --json").ok().json()["id"].as_str().unwrap().to_owned();
-    assert_eq!(home.read_json(format!(".claude-switch/identity/{id}.json"))["plan_size"], 20);
     talk(&start(&home, "claude-acme"), "acme", "back");
     assert_eq!(home.mock().turns().len(), 2);
 }

@@ -15,6 +15,14 @@ fn a_plain_start_goes_where_there_is_room_shows_its_title_and_moves_early_at_a_c
     let Some(home) = real(Mod, &["personal", "spare"]) else { return };
     use_of(&home, "work", 100.0);
     use_of(&home, "spare", 30.0);
+    home.mock().account("personal", |account| {
+        let profile = json!({"oauth_account": {
+            "account_uuid": account.login.account_id(),
+            "organization_uuid": account.login.org_id(),
+            "organization_rate_limit_tier": "default_claude_max_20x",
+        }});
+        account.routes.insert("/api/claude_cli/bootstrap".into(), (200, profile));
+    });
     home.switchctl(["list", "--refresh"]).ok();
     configure(&home, auto());
 
@@ -31,20 +39,24 @@ fn a_plain_start_goes_where_there_is_room_shows_its_title_and_moves_early_at_a_c
     assert_eq!(session(&home, &screen)["tmux_pane"], "%7");
     home.switchctl(["sessions"]).ok().says("%7    Parser work");
 
-    use_of(&home, "personal", 80.0);
+    use_of(&home, "personal", 85.0);
     talk(&home, &screen, "personal", "last");
-    screen.wait_for("session 80%");
-    screen.send("\x18s");
-    screen.wait_until("the picker's forecast", |view| {
-        view.text().lines().any(|row| row.contains("* personal") && row.contains("out in"))
-    });
-    press_until(&screen, switch_testkit::key::ESC, "the picker to close", |it| {
-        !it.shows("individual")
-    });
-    wait_on(&home, &screen, "personal");
+    screen.wait_for("session 85%");
     screen.type_line("/clear");
     wait_on(&home, &screen, "spare");
     talk(&home, &screen, "spare", "anew");
+
+    let id = home.switchctl(["list", "--json"]).ok().json()["accounts"][1]["id"].clone();
+    let identity = format!(".claude-switch/identity/{}.json", id.as_str().unwrap());
+    assert_eq!(home.read_json(identity)["plan_size"], 20);
+
+    // A name is completed with its line of the picker.
+    screen.send("/switch ");
+    screen.wait_for("❯ /switch");
+    screen.send("p");
+    screen.wait_until("its forecast", |view| {
+        view.text().lines().any(|row| row.contains("out in") && row.contains("individual"))
+    });
 }
 
 #[test]

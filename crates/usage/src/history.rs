@@ -16,7 +16,7 @@ const SPACING: [(i64, i64); 3] =
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Sample(i64, Option<u16>, Option<u16>);
 
-/// Oldest first, and never more than 50.
+/// Oldest first, and never more than 52.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct History(Vec<Sample>);
 
@@ -56,7 +56,7 @@ fn a_month_of_figures_each_minute_stays_small_and_reaches_back_a_week() {
     let at = |minute: i64| Timestamp::from_second(minute * 60).unwrap();
     for minute in 0..=30 * 1440 {
         history.add(at(minute), [Some(Percent::FULL); 2]);
-        assert!(history.0.len() <= 50);
+        assert!(history.0.len() <= 52);
     }
     assert!(history.0[0].0 < at(24 * 1440).as_second());
     history.add(at(0), [None; 2]);

@@ -67,7 +67,6 @@ fn profile(login: &Login) -> Value {
         "organization": {
             "uuid": login.org_id(), "name": login.org,
             "organization_type": format!("claude_{}", login.plan),
-            "rate_limit_tier": (login.plan == "max").then_some("default_claude_max_20x"),
         },
     })
 }

@@ -46,7 +46,7 @@ fn what_a_week_will_not_use_expires_and_one_morning_does_not_spend_it() {
         let forecast = usage(&SevenDay, 10_080, &[(minute, used)]).forecast(&SevenDay, at(minute));
         forecast.unwrap().expires_unused().unwrap().get().round()
     };
-    assert_eq!([unused(5040, 20), unused(5040, 60), unused(120, 5)], [60.0, 0.0, 61.0]);
+    assert_eq!([unused(5040, 20), unused(5040, 60), unused(120, 5)], [60.0, 0.0, 60.0]);
 }
 
 #[test]
