@@ -112,7 +112,7 @@ fn without_a_pty_the_title_is_ours_and_a_switch_works() {
     screen.wait_for("cannot hand off: no mod and no PTY");
     screen.type_line("/switch");
     screen.wait_until("the new title", |view| {
-        view.title() == "claude: personal" && view.shows("note:")
+        view.title() == "claude: personal" && view.shows("work -> personal")
     });
 }
 

@@ -56,6 +56,22 @@ impl fmt::Display for Fingerprint {
     }
 }
 
+/// The email address and the organisation's id that Claude last saw signed in to `dir`.
+pub fn seat(dir: &ConfigDir, home: &Utf8Path) -> Option<[Option<String>; 2]> {
+    let profile = profile(StateFile::of(dir, home).path())?;
+    let text = |key| Some(profile.get(key)?.as_str()?.to_owned());
+    Some([text("emailAddress"), text("organizationUuid")])
+}
+
+/// How many times a Pro plan's limits the login of `dir` has, where the name of its tier says so,
+/// as `default_claude_max_20x` does. A seat's own tier outranks its organisation's.
+pub fn plan_size(dir: &ConfigDir, home: &Utf8Path) -> Option<u8> {
+    let profile = profile(StateFile::of(dir, home).path())?;
+    ["userRateLimitTier", "organizationRateLimitTier"].into_iter().find_map(|key| {
+        profile.get(key)?.as_str()?.strip_suffix('x')?.rsplit_once('_')?.1.parse().ok()
+    })
+}
+
 /// `oauthAccount`. The file can be tens of megabytes, nearly all under the one key `projects`, so
 /// it is searched from both ends and never parsed whole.
 fn profile(path: &Utf8Path) -> Option<Map<String, Value>> {

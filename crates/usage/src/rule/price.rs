@@ -1,0 +1,62 @@
+//! What a move and a conversation take of an account's limits.
+//!
+//! The limits are not published in tokens, so these are estimates. The unit is a point: 1% of a Pro
+//! plan's five-hour limit.
+
+use super::Figures;
+use super::figures::Figure;
+use crate::{Candidate, LimitKind, Resend, Situation};
+
+/// How many tokens can be written to the cache for one point.
+const TOKENS_A_POINT: f64 = 12_500.0;
+
+/// How many five-hour limits fit in a weekly one.
+const SESSIONS_A_WEEK: f64 = 10.0;
+
+/// What a busy conversation takes in an hour.
+pub(super) const POINTS_AN_HOUR: f64 = 40.0;
+
+/// How many hours of that are set aside on an account for each conversation that is on it.
+pub(super) const HOURS_SET_ASIDE: f64 = 3.0;
+
+/// The size of a new conversation: Claude's instructions and tools.
+const EMPTY: u64 = 20_000;
+
+/// A move is worth making if it leads to this many times its price.
+pub(super) const WORTH_IT: f64 = 4.0;
+
+/// With this many times its price, another move is far off.
+pub(super) const AMPLE: f64 = 30.0;
+
+/// What the conversation's first request on another account takes.
+pub(super) fn of_a_move(situation: &Situation) -> f64 {
+    let tokens = |resend: Resend| if resend.tokens == 0 { EMPTY } else { resend.tokens };
+    situation.resend.map_or(0, tokens) as f64 / TOKENS_A_POINT
+}
+
+/// How many points make 1% of a limit of `candidate`.
+pub(super) fn points_a_percent(candidate: &Candidate, kind: &LimitKind) -> f64 {
+    candidate.size * if *kind == LimitKind::FiveHour { 1.0 } else { SESSIONS_A_WEEK }
+}
+
+/// The points that one more conversation would have to itself on `candidate`, after paying `price`.
+pub(super) fn share(candidate: &Candidate, figures: &Figures, price: f64) -> f64 {
+    let room =
+        |it: &Figure| (100.0 - it.window.percent.get()) * points_a_percent(candidate, &it.kind);
+    let room = figures.iter().map(room).min_by(f64::total_cmp).unwrap_or_default();
+    room / (candidate.conversations + 1) as f64 - price
+}
+
+/// What moving to `target` costs, as a sentence.
+pub(super) fn describe(situation: &Situation, target: &Candidate) -> Option<String> {
+    let resend = situation.resend?;
+    let tokens = match resend.tokens {
+        0 => return Some("a move costs nothing: the conversation is empty".to_owned()),
+        tokens => format!("{}k tokens", tokens.div_ceil(1000)),
+    };
+    if resend.is_free {
+        return Some(format!("a move costs nothing more: the cache of {tokens} has expired"));
+    }
+    let (percent, name) = (of_a_move(situation) / target.size, &target.account.name);
+    Some(format!("a move sends {tokens} again, about {percent:.1}% of a session on {name}"))
+}
