@@ -116,6 +116,9 @@ fn claude_starts_and_switches_when_no_pty_can_be_opened() {
 fn a_suspended_launcher_is_called_so_and_is_not_waited_for() {
     let home = fake(&["personal"]);
     let [awake, asleep] = ["claude"; 2].map(|line| start(&home, line));
+    // A start notes its account on another thread, under a lock that must not be stopped with it.
+    talk(&home, &asleep, "work", "hello");
+    home.switchctl(["default", "work"]).ok();
     signal(asleep.pid(), Signal::Stop);
     wait_session(&home, &asleep, "its state", |it| it["state"] == "suspended");
     home.switchctl(["switch", "personal", "--all"]).exits(1).says("left on work: it is suspended");

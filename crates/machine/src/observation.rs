@@ -53,6 +53,8 @@ pub struct Abilities {
     pub cannot_submit: Option<Inability>,
     /// It reports [`Checkpoint::BeforeRequest`] and [`Checkpoint::AfterFailure`].
     pub holds_requests: bool,
+    /// The background commands that run now would all survive a move.
+    pub keeps_commands: bool,
 }
 
 /// How much a host learns of Claude's input box.
@@ -181,7 +183,7 @@ pub enum Observation {
     /// A reply has brought new usage figures.
     UsageChanged,
     /// The context is this full.
-    ContextChanged(Option<Percent>),
+    ContextChanged(Option<ContextSize>),
     /// The user has pressed a key or edited the input, at this time.
     UserActed { at: Duration },
     /// The input box has changed.
@@ -212,4 +214,13 @@ pub enum Observation {
     Collected { job: JobId },
     /// The result of [`Command::SaveBrief`](crate::Command::SaveBrief).
     BriefSaved { job: JobId, outcome: Result<Brief, HandoffFailure> },
+}
+
+/// How large a conversation's context is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ContextSize {
+    /// As a share of its window.
+    pub share: Percent,
+    /// In tokens, if that is known.
+    pub tokens: Option<u64>,
 }

@@ -41,6 +41,9 @@ pub struct LauncherRecord {
     /// The further folders that each Claude is started with.
     #[serde(default)]
     pub added_dirs: Vec<Utf8PathBuf>,
+    /// The tmux pane that it runs in, such as `%3`.
+    #[serde(default)]
+    pub pane: Option<String>,
     /// Its Claude, once that has been heard from.
     pub claude_pid: Option<u32>,
     /// The conversation.
@@ -82,8 +85,8 @@ fn files(state: &StateDir) -> impl Iterator<Item = (u32, String, Utf8PathBuf)> {
 /// The files of launchers that died without clearing up. Saved drafts are the user's, and are not
 /// among them.
 pub fn leftovers(state: &StateDir) -> Vec<Utf8PathBuf> {
-    const KINDS: [&str; 8] =
-        ["args", "cd", "json", "lock", "note.md", "plugin", "settings.json", "sock"];
+    const KINDS: [&str; 9] =
+        ["args", "cd", "json", "kept", "lock", "note.md", "plugin", "settings.json", "sock"];
     let is_ours = |kind: &str| KINDS.contains(&kind) || kind.ends_with(".tmp");
     let dead = files(state).filter(|(pid, kind, _)| is_ours(kind) && !is_live(state, *pid));
     dead.map(|(.., path)| path).collect()
@@ -96,6 +99,11 @@ impl LauncherRecord {
         let mut all: Vec<_> = pids.filter_map(|(pid, ..)| Self::of_pid(state, pid)).collect();
         all.sort_unstable_by_key(|record| record.pid);
         all
+    }
+
+    /// The pid and account of every live launcher.
+    pub fn accounts(state: &StateDir) -> Vec<(u32, AccountId)> {
+        Self::all(state).into_iter().map(|record| (record.pid, record.account)).collect()
     }
 
     /// The launcher `pid`, if it is live.
@@ -112,6 +120,11 @@ impl LauncherRecord {
     /// Both managers' marks, for the statusline. It is empty while both are off.
     pub fn marks(&self) -> String {
         switch_words::marks(&self.status, jiff::Timestamp::now()).join(" · ")
+    }
+
+    /// Whether its usage manager is on.
+    pub fn is_managed(&self) -> bool {
+        self.status.auto != switch_machine::AutoStatus::Off
     }
 
     /// Whether it has been stopped, as by Ctrl+Z, and so answers nothing.

@@ -1,7 +1,6 @@
 //! Choosing the account, and whether there is anything to supervise.
 
 use std::ffi::OsString;
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -10,8 +9,10 @@ use switch_claude::args::{Args, Piped};
 use switch_claude::settings::Settings;
 use switch_claude::sources::Sources;
 use switch_claude::{Claude, overrides, project};
+use switch_logins::best::Search;
 use switch_logins::identity;
 use switch_machine::Notice;
+use switch_protocol::LauncherRecord;
 use switch_registry::{Registry, StateDir};
 use switch_select::choose::{Choice, Rule, Wanted, choose};
 use switch_select::environment::Environment;
@@ -91,7 +92,22 @@ impl Launch {
         let claude = self.claude(env, &config.launcher.command, state.bin(), choice.is_explicit)?;
 
         let mut args = self.arguments(&claude, &choice);
-        let attended = std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
+        if !args.is_subcommand() && overrides::matter_to(&args) && self.editors_claude.is_none() {
+            let search = Search {
+                state: &state,
+                registry: &registry,
+                auto: &config.auto,
+                cwd: cwd.as_deref(),
+                args: &args,
+                model: None,
+                running: LauncherRecord::accounts,
+                pid: std::process::id(),
+                claims: true,
+            };
+            search.redirect(env, &mut choice);
+            notices.extend(room_notice(&choice));
+        }
+        let attended = switch_terminal::is_attended();
         let supervised = attended && args.is_conversation() && self.editors_claude.is_none();
         if let Some(account) = choice.account.as_mut().filter(|_| overrides::matter_to(&args)) {
             let audience = if supervised { Audience::Person } else { Audience::Log };
@@ -104,7 +120,7 @@ impl Launch {
         let is_named = choice.is_explicit && matches!(choice.rule, Rule::Named | Rule::Exported);
         // One prompt can only be moved by the usage manager.
         let may_move = |kind: &Piped| *kind == Piped::Stream || (config.auto.enabled && !is_named);
-        let piped = args.piped(std::io::stdout().is_terminal()).filter(may_move);
+        let piped = args.piped(switch_terminal::piped::prints_to_terminal()).filter(may_move);
         if account.is_some() || piped.is_some() || arguments::has_piped_settings(&args) {
             args = arguments::keep_pipes(&state, args).map_err(switch_claude::Error::from)?;
         }
@@ -218,6 +234,11 @@ impl Launch {
         notices.push(format!("{instead}, because {}", describe(&error)));
         Ok(registry)
     }
+}
+
+fn room_notice(choice: &Choice) -> Option<String> {
+    let account = choice.account.as_ref().filter(|_| matches!(choice.rule, Rule::Room { .. }))?;
+    Some(format!("starting on {}, because {}", account.name, choice.rule))
 }
 
 fn overruled_notice(choice: &Choice) -> Option<String> {

@@ -29,6 +29,11 @@ pub fn standard_output() -> impl Write + Send {
     std::io::stdout()
 }
 
+/// Whether this process's standard output is a terminal.
+pub fn prints_to_terminal() -> bool {
+    std::io::IsTerminal::is_terminal(&std::io::stdout())
+}
+
 /// A running child. On Linux and Windows it is ended if its owner dies.
 pub struct Piped {
     /// Its standard input, if its command asked for a pipe there.

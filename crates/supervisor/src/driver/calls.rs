@@ -26,10 +26,15 @@ impl Driver<'_> {
             Request::BriefPart { part, .. } => call.reply(self.brief_part(part)),
             Request::Link { origin } => self.link_mod(origin.claude_pid, call),
             Request::Report(report) => {
-                let context = report.context;
+                let tokens = report.tokens;
+                let context =
+                    report.context.map(|share| switch_machine::ContextSize { share, tokens });
                 if let Some(replied) = self.claude.conversation.take_report(report) {
                     self.observe(Observation::ContextChanged(context));
-                    self.observations.extend(replied.then_some(Observation::UsageChanged));
+                    let is_free =
+                        self.claude.conversation.take_free_moment() && self.config.auto.move_early;
+                    self.observations
+                        .extend((replied || is_free).then_some(Observation::UsageChanged));
                 }
                 self.claude.reports.push(call);
             }
@@ -121,6 +126,7 @@ impl Driver<'_> {
             None if is_for_the_mod => String::new(),
             _ => answers::switching(&planned, waiting_for, self.wants_colour() && !is_for_the_mod),
         };
+        let text = answers::with_warning(text, &planned);
         let (sender, run) = (self.sender.clone(), self.claude.number);
         call.reply_then(Reply::Accepted(text), move |heard| {
             let result = Box::new(Observation::HungUp { id, heard });

@@ -11,6 +11,7 @@ mod commands;
 mod conversation;
 mod hooks;
 mod input;
+mod kept;
 mod keys;
 mod menu;
 mod module;
@@ -39,6 +40,7 @@ use switch_terminal::{Event, Hosting, Terminal};
 
 use self::carried::Carried;
 use self::claude::RunningClaude;
+use self::kept::KeptCommands;
 use self::keys::Keyboard;
 use crate::Error;
 use crate::context::LaunchContext;
@@ -95,6 +97,7 @@ pub(crate) struct Driver<'a> {
     account: Account,
     claude: RunningClaude,
     carried: Carried,
+    kept: KeptCommands,
     /// What the machine has yet to be told, in order.
     observations: VecDeque<Observation>,
     /// When the machine wants a tick.
@@ -153,6 +156,7 @@ impl<'a> Driver<'a> {
             account: opening.account.clone(),
             claude: RunningClaude::default(),
             carried: Carried::default(),
+            kept: KeptCommands::default(),
             observations: VecDeque::from([Observation::Tick]),
             wake_at: None,
             calls: HashMap::new(),
@@ -221,6 +225,7 @@ impl<'a> Driver<'a> {
         self.config = self.context.state.config();
         self.poll.follow(&self.config, self.started.elapsed());
         self.claude.look(&self.context.dir(&self.account));
+        self.hand_over_commands();
         self.tend_input();
         while let Some(observation) = self.observations.pop_front() {
             let snapshot = Snapshot {
@@ -258,6 +263,7 @@ impl<'a> Driver<'a> {
             dir: self.context.dir(&self.account),
             cwd: self.claude.folder().or_else(|| self.context.cwd.clone()),
             added_dirs: self.context.added_dirs(),
+            pane: self.context.env.text(switch_types::vars::TMUX_PANE).map(str::to_owned),
             claude_pid: self.claude.pid,
             conversation: self.claude.conversation.current().map(|it| it.id.clone()),
             status: self.status,

@@ -4,9 +4,12 @@ use switch_claude::hook::Task;
 use switch_claude::session::Session;
 use switch_claude::transcript::{self, Ending};
 use switch_machine::{Caveat, Resume};
+use switch_registry::Account;
 
 use super::conversation::{Conversation, OnDisk};
 use super::jobs;
+use super::kept::Fates;
+use crate::context::LaunchContext;
 use crate::host::preflight::{Leaving, Problem};
 
 /// The Claude that would be ended.
@@ -16,6 +19,7 @@ pub(super) struct Source {
     pub(super) longer_than: Option<u64>,
     pub(super) claude_pid: u32,
     pub(super) has_mod: bool,
+    pub(super) commands: Fates,
 }
 
 impl Leaving for Source {
@@ -35,12 +39,13 @@ impl Leaving for Source {
         saved(self)
     }
 
-    fn what_ends(&self, session: &Session) -> Vec<Caveat> {
-        what_ends(self, session.bridge_session_id.is_some())
+    fn what_ends(&self, context: &LaunchContext, to: &Account, session: &Session) -> Vec<Caveat> {
+        let commands = self.commands.number_ending(context.may_keep_commands(to));
+        what_ends(self, commands, session.bridge_session_id.is_some())
     }
 }
 
-fn what_ends(source: &Source, remote_control: bool) -> Vec<Caveat> {
+fn what_ends(source: &Source, commands: usize, remote_control: bool) -> Vec<Caveat> {
     let count = |caveat: fn(usize) -> Caveat, which: fn(&Task) -> bool| {
         let number = source.conversation.tasks().iter().filter(|task| which(task)).count();
         (number > 0).then(|| caveat(number))
@@ -51,7 +56,7 @@ fn what_ends(source: &Source, remote_control: bool) -> Vec<Caveat> {
         source.conversation.is_looping().then_some(Caveat::LoopEnds),
     ];
     let always = [
-        count(Caveat::CommandsEnd, |task| !task.is_subagent()),
+        (commands > 0).then_some(Caveat::CommandsEnd(commands)),
         remote_control.then_some(Caveat::RemoteControlEnds),
     ];
     with_no_mod.into_iter().filter(|_| !source.has_mod).chain(always).flatten().collect()

@@ -17,7 +17,9 @@ pub(crate) fn reply(
         Answer::Done => return Reply::Done,
         Answer::Refused(why) => return Reply::Refused(switch_words::refusal(&why)),
         Answer::Explain { input, waiting_for } => {
-            let Some(decision) = jobs::evaluate(context, &question(input)) else {
+            let Some(decision) =
+                jobs::evaluate(context, &Question { claims: false, ..question(input) })
+            else {
                 return Reply::Refused("this terminal's account is no longer registered".into());
             };
             match waiting_for.map(switch_words::waiting_for) {
@@ -47,4 +49,10 @@ pub(crate) fn switching(planned: &Move, waiting_for: Option<Obstacle>, in_colour
         (Cause::SlashCommand, Some(_)) => format!("{headline}, before the next request"),
         (_, Some(it)) => format!("{headline}, {}", switch_words::waiting_for(it)),
     }
+}
+
+/// `text`, and after it any warning that goes with the move.
+pub(crate) fn with_warning(text: String, planned: &Move) -> String {
+    let lines = [text].into_iter().chain(switch_words::warning(planned));
+    lines.collect::<Vec<_>>().join("\n").trim_start().to_owned()
 }

@@ -8,11 +8,12 @@ use switch_claude::statusline::RateLimits;
 use switch_claude::transcript::{self, Ending, Limit, LimitKind};
 use switch_logins::{identity, poll};
 use switch_machine::{JobId, Observation, RuleInput, target};
+use switch_protocol::LauncherRecord;
 use switch_registry::StateDir;
 use switch_registry::config::Auto;
 use switch_select::choose;
 use switch_types::{AccountId, Percent};
-use switch_usage::{Decision, Schedule, Situation, Usage, Verdict, decide};
+use switch_usage::{Crowd, Decision, Resend, Schedule, Situation, Usage, Verdict, decide};
 
 use crate::context::LaunchContext;
 
@@ -99,6 +100,9 @@ pub(crate) struct Question {
     pub(crate) account: AccountId,
     pub(crate) model: Option<String>,
     pub(crate) auto: Auto,
+    pub(crate) resend: Option<Resend>,
+    /// A move that is decided will be made, so other terminals should count it.
+    pub(crate) claims: bool,
 }
 
 /// Asks the rule, after bringing up to date what it would otherwise have to distrust.
@@ -118,7 +122,15 @@ pub(crate) fn evaluate(context: &LaunchContext, question: &Question) -> Option<D
         situation.last_switch = input.last_switch;
         situation.chosen_over_threshold = input.chosen_over_threshold;
         situation.refreshed = refreshed;
-        Some(decide(&situation, &question.auto, now))
+        situation.resend = question.resend;
+        situation.may_hand_off = input.may_hand_off;
+        let open = if question.claims { Crowd::lock } else { Crowd::look };
+        let (crowd, pid) = (open(state, LauncherRecord::accounts(state), now), std::process::id());
+        crowd.count(&mut situation, pid);
+        let decision = decide(&situation, &question.auto, now);
+        let to = if let Verdict::Move { to, .. } = &decision.verdict { Some(to) } else { None };
+        crowd.claim(pid, to, now);
+        Some(decision)
     };
     let decision = ask(false)?;
     let Verdict::Refresh(stale) = &decision.verdict else { return Some(decision) };

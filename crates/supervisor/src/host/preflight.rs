@@ -5,6 +5,7 @@ use switch_logins::trust;
 use switch_machine::target::{self as rule, Facts, Party};
 use switch_machine::{Caveat, Move, PreflightRequest, Refusal, Resume};
 use switch_protocol::LauncherRecord;
+use switch_registry::Account;
 use switch_select::choose;
 use switch_types::{Hint, describe};
 
@@ -58,8 +59,8 @@ pub(crate) trait Leaving {
     /// The conversation to resume, once all of it is on disk, or none if it is empty.
     fn saved(&self) -> Result<Option<Resume>, Problem>;
 
-    /// What would end with it.
-    fn what_ends(&self, session: &Session) -> Vec<Caveat>;
+    /// What would end with it, in a move `to` that account.
+    fn what_ends(&self, context: &LaunchContext, to: &Account, session: &Session) -> Vec<Caveat>;
 }
 
 /// Checks a move. This may ask Claude about a login, so it runs on a thread of its own.
@@ -103,7 +104,7 @@ pub(crate) fn check(
     let resume = source.saved().map_err(refuse)?;
     refuse_if_open_elsewhere(context, source)?;
 
-    let mut caveats = source.what_ends(&session);
+    let mut caveats = source.what_ends(context, to, &session);
     caveats.extend(approval.caveats);
     let home = context.state.home();
     if let Some(cwd) = cwd.filter(|_| to.id != from.id)

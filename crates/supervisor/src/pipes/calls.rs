@@ -73,7 +73,8 @@ impl Host<'_> {
                 None
             });
         };
-        let text = answers::switching(&planned, waiting_for, false);
+        let text =
+            answers::with_warning(answers::switching(&planned, waiting_for, false), &planned);
         self.slash.iter_mut().for_each(|slash| slash.announced.clone_from(&text));
         let (sender, run) = (self.sender.clone(), self.claude.number);
         call.reply_then(Reply::Accepted(text), move |heard| {

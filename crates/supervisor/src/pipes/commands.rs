@@ -56,7 +56,8 @@ impl Host<'_> {
 
     pub(super) fn question(&self, input: RuleInput) -> jobs::Question {
         let (account, auto) = (self.account.id.clone(), self.config.auto.clone());
-        jobs::Question { input, account, auto, model: self.relay.model().map(str::to_owned) }
+        let model = self.relay.model().map(str::to_owned);
+        jobs::Question { input, account, auto, model, resend: None, claims: true }
     }
 
     /// The stream has named the limit already.

@@ -6,8 +6,10 @@ use switch_claude::args::{CONTINUE, RESUME};
 use switch_claude::session::Session;
 use switch_claude::transcript;
 use switch_machine::{Caveat, JobId, Observation, PreflightRequest, Refusal, Resume, Tasks};
+use switch_registry::Account;
 
 use super::Host;
+use crate::context::LaunchContext;
 use crate::host::jobs;
 use crate::host::preflight::{self, Leaving, Problem};
 
@@ -50,7 +52,7 @@ impl Leaving for Source {
         }
     }
 
-    fn what_ends(&self, _: &Session) -> Vec<Caveat> {
+    fn what_ends(&self, _: &LaunchContext, _: &Account, _: &Session) -> Vec<Caveat> {
         let Tasks { subagents, commands } = self.tasks;
         let subagents = (subagents > 0).then_some(Caveat::SubagentsPause(subagents));
         subagents

@@ -45,6 +45,7 @@ const ABILITIES: Abilities = Abilities {
     input: InputAccess::Watch,
     cannot_submit: Some(Inability::Piped),
     holds_requests: false,
+    keeps_commands: false,
 };
 
 /// Beyond this many waiting bytes the client is not read. Its answers may be behind a few images.
@@ -337,6 +338,7 @@ impl<'a> Host<'a> {
             dir: self.context.dir(&self.account),
             cwd: self.context.cwd.clone(),
             added_dirs: self.context.added_dirs(),
+            pane: None,
             claude_pid: self.claude.pid(),
             report: Report {
                 session_id: conversation.clone().unwrap_or_default(),
