@@ -167,7 +167,7 @@ impl Driver<'_> {
             let follower = match self.claude.module.route(self.now()) {
                 Route::Starting => return,
                 Route::Mod => self.follower(&command),
-                Route::ModTurnedOff | Route::ModNotLoaded => None,
+                Route::ModTurnedOff | Route::ModNotLoaded | Route::Pipes => None,
             };
             match follower {
                 Some(follower) => self.claude.module.send(ToMod::Follow(follower)),
