@@ -121,6 +121,11 @@ impl Args {
         self.known().filter(move |(spec, _)| spec.names[0] == name).flat_map(|(_, values)| values)
     }
 
+    /// Whether this goes on with an earlier conversation.
+    pub fn resumes(&self) -> bool {
+        self.has(RESUME) || self.has("--continue")
+    }
+
     /// Whether this is a subcommand such as `mcp`, which must never be given options of ours.
     pub fn is_subcommand(&self) -> bool {
         let first_word = self.items.iter().find_map(|(item, _)| match item {

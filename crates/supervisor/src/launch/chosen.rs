@@ -1,0 +1,93 @@
+//! A run whose account has been chosen.
+
+use std::path::PathBuf;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use switch_claude::args::{Args, Piped};
+use switch_claude::{Claude, overrides};
+use switch_logins::best::Search;
+use switch_protocol::LauncherRecord;
+use switch_registry::{Config, Registry, StateDir};
+use switch_select::choose::{Choice, Rule};
+use switch_types::Env;
+
+use crate::Error;
+use crate::review::{self, Audience};
+
+pub(super) struct Chosen<'a> {
+    pub(super) state: StateDir,
+    pub(super) env: &'a Env,
+    pub(super) config: Config,
+    pub(super) registry: Registry,
+    pub(super) cwd: Option<Utf8PathBuf>,
+    pub(super) choice: Choice,
+    pub(super) claude: Claude,
+    pub(super) args: Args,
+    pub(super) editors_claude: Option<PathBuf>,
+    /// What the user should see first.
+    pub(super) notices: Vec<String>,
+}
+
+impl Chosen<'_> {
+    /// The folder whose project settings Claude loads.
+    pub(super) fn project(&self) -> &Utf8Path {
+        self.cwd.as_deref().unwrap_or(".".into())
+    }
+
+    /// Whether the run talks to the model in a conversation, with or without a terminal.
+    pub(super) fn converses(&self) -> bool {
+        !self.args.is_subcommand() && overrides::matter_to(&self.args)
+    }
+
+    pub(super) fn is_in_a_terminal(&self) -> bool {
+        switch_terminal::is_attended()
+            && self.args.is_conversation()
+            && self.editors_claude.is_none()
+    }
+
+    pub(super) fn is_named(&self) -> bool {
+        self.choice.is_explicit && matches!(self.choice.rule, Rule::Named | Rule::Exported)
+    }
+
+    /// How the run uses its pipes, if it could move. One prompt is moved only by the usage manager.
+    pub(super) fn movable_pipes(&self) -> Option<Piped> {
+        let is_managed = self.config.auto.enabled && !self.is_named();
+        let piped = self.args.piped(switch_terminal::piped::prints_to_terminal());
+        piped.filter(|kind| *kind == Piped::Stream || is_managed)
+    }
+
+    /// Lets the usage manager put another account in the place of one that is over a threshold.
+    pub(super) fn seek_room(&mut self) {
+        if !self.converses() || self.editors_claude.is_some() {
+            return;
+        }
+        let search = Search {
+            state: &self.state,
+            registry: &self.registry,
+            auto: &self.config.auto,
+            cwd: self.cwd.as_deref(),
+            args: &self.args,
+            model: None,
+            running: LauncherRecord::accounts,
+            pid: std::process::id(),
+            claims: true,
+        };
+        search.redirect(self.env, &mut self.choice);
+        if let (Some(account), rule @ Rule::Room { .. }) = (&self.choice.account, &self.choice.rule)
+        {
+            self.notices.push(format!("starting on {}, because {rule}", account.name));
+        }
+    }
+
+    pub(super) fn review_sharing(&mut self) -> Result<(), Error> {
+        let audience = if self.is_in_a_terminal() { Audience::Person } else { Audience::Log };
+        if let Some(account) =
+            self.choice.account.as_mut().filter(|_| overrides::matter_to(&self.args))
+            && review::run_if_due(&self.state, self.env, &self.registry, account, audience)?
+        {
+            self.registry = self.state.readable_registry();
+            *account = self.registry.get(&account.id).unwrap_or(account).clone();
+        }
+        Ok(())
+    }
+}

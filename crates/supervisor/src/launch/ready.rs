@@ -1,0 +1,160 @@
+//! A run whose settings and environment have been checked, and the three ways to start it.
+
+use std::ffi::OsString;
+use std::io;
+use std::process::Command;
+
+use switch_claude::args::{Args, Piped};
+use switch_claude::overrides;
+use switch_claude::settings::Settings;
+use switch_claude::sources::Sources;
+use switch_logins::identity;
+use switch_machine::Notice;
+use switch_registry::Account;
+use switch_select::choose::Choice;
+use switch_select::environment::Environment;
+use switch_select::sharing::{Shares, Start};
+use switch_types::text::printable;
+
+use super::chosen::Chosen;
+use crate::context::{LaunchContext, arguments};
+use crate::driver::{Driver, Opening};
+use crate::{Error, pipes};
+
+pub(super) struct Ready<'a> {
+    chosen: Chosen<'a>,
+    /// The account, if the run is a conversation in a terminal.
+    supervised: Option<Account>,
+    piped: Option<Piped>,
+    /// What the user gave to `--settings`, unless we could not read it.
+    passed: Option<Settings>,
+    sources: Sources,
+    environment: Environment,
+}
+
+impl<'a> Ready<'a> {
+    pub(super) fn new(mut chosen: Chosen<'a>) -> Result<Self, Error> {
+        let supervised = chosen.choice.account.clone().filter(|_| chosen.is_in_a_terminal());
+        let piped = chosen.movable_pipes();
+        if supervised.is_some() || piped.is_some() || arguments::has_piped_settings(&chosen.args) {
+            let args = std::mem::take(&mut chosen.args);
+            chosen.args =
+                arguments::keep_pipes(&chosen.state, args).map_err(switch_claude::Error::from)?;
+        }
+        let Chosen { state, env, registry, choice, args, .. } = &chosen;
+        let passed = match arguments::passed_settings(state, env, args) {
+            Ok(None) if choice.is_explicit => {
+                return Err(Error::UncheckedSettings { dir: state.handed() });
+            }
+            Err(error) if supervised.is_some() || choice.is_explicit => return Err(error.into()),
+            // Where nothing of ours depends on them, Claude is their judge.
+            passed => passed.ok().flatten(),
+        };
+
+        supervised.iter().for_each(|account| identity::fetch_first_policy(state, env, account));
+        let sources = Sources::read(&choice.dir.path(state.home()), Some(chosen.project()), args)
+            .passing(passed.clone().unwrap_or_default());
+        let mut environment = Environment::of_choice(state, env, registry, choice);
+        if overrides::matter_to(args) {
+            environment = environment.checked(&sources)?;
+        }
+        let notices = [environment.notice(), overruled_notice(choice)];
+        chosen.notices.extend(notices.into_iter().flatten());
+        Ok(Self { chosen, supervised, piped, passed, sources, environment })
+    }
+
+    pub(super) fn run(
+        mut self,
+        notice: &mut dyn FnMut(&str),
+        event: &mut dyn FnMut(&Notice),
+    ) -> Result<i32, Error> {
+        self.chosen.notices.iter().for_each(|line| notice(line));
+        let (mut command, words) =
+            (self.chosen.claude.command(&self.environment.env), self.words());
+        let has_unread_pipe = words.iter().any(|word| arguments::is_pipe(word));
+        let piped = self.piped.take().filter(|_| self.passed.is_some() && !has_unread_pipe);
+        if let Some((kind, account)) = piped.zip(self.chosen.choice.account.clone()) {
+            command.args(Args::parse(words).streaming().words());
+            let (is_named, overrides_login) =
+                (self.chosen.is_named(), self.environment.overrides_login());
+            let opening = pipes::Opening { kind, account, is_named, overrides_login, command };
+            let mut context = self.context();
+            (context.editors_claude, context.is_piped) = (self.chosen.editors_claude, true);
+            return pipes::Host::run(context, self.chosen.config, opening, notice, event);
+        }
+
+        let Some(account) = self.supervised.take() else {
+            return run_unsupervised(command, &words);
+        };
+        let context = self.context();
+        let Chosen { config, registry, choice, claude, notices, .. } = self.chosen;
+        claude.remember(&context.state.bin());
+        let written = match self.sources.hooks_off() {
+            Some(cause) => Err(io::Error::other(cause.to_string())),
+            None if has_unread_pipe => {
+                Err(io::Error::other("what `<(...)` gives could not be saved"))
+            }
+            None => context.write_files(&self.environment.env, &registry, &account),
+        };
+        match written.and_then(|_| Driver::listen(&context.state)) {
+            Ok(listening) => {
+                let (rule, environment) = (choice.rule, self.environment);
+                let opening = Opening { account, rule, registry, claude, environment, notices };
+                Driver::run(listening, context, config, opening, event)
+            }
+            Err(cause) => {
+                notice(&format!(
+                    "{}, so /switch will not work here",
+                    printable(&cause.to_string())
+                ));
+                run_unsupervised(command, &words)
+            }
+        }
+    }
+
+    /// The arguments for a Claude with no terminal host, with the settings that its sharing needs.
+    fn words(&self) -> Vec<OsString> {
+        let Chosen { state, registry, choice, args, .. } = &self.chosen;
+        // Ours would take the place of settings that we could not read.
+        if let Some((account, passed)) = choice.account.as_ref().zip(self.passed.as_ref())
+            && self.chosen.converses()
+        {
+            let start = Start { cwd: self.chosen.project(), args, may_have_moved: args.resumes() };
+            let settings = Shares::new(state, registry).settings(account, start, passed);
+            if settings != *passed {
+                return arguments::with_settings(state, args, &settings, passed);
+            }
+        }
+        args.words()
+    }
+
+    fn context(&self) -> LaunchContext {
+        let Chosen { state, env, cwd, args, .. } = &self.chosen;
+        let passed = self.passed.clone().unwrap_or_default();
+        LaunchContext::new(
+            state.clone(),
+            (*env).clone(),
+            cwd.clone(),
+            args.clone(),
+            passed,
+            &self.environment,
+        )
+    }
+}
+
+fn overruled_notice(choice: &Choice) -> Option<String> {
+    let (dir, bound) = choice.overruled.as_ref()?;
+    let chosen = choice.account.as_ref().map_or("another dir", |account| account.name.as_str());
+    let dir = printable(dir.as_str());
+    Some(format!("{dir} is bound to {bound}, but this starts on {chosen}: {}", choice.rule))
+}
+
+pub(super) fn run_unsupervised(mut command: Command, args: &[OsString]) -> Result<i32, Error> {
+    command.args(args);
+    switch_terminal::hand_over(command).map_err(|error| match error {
+        switch_terminal::Error::Spawn { program, source, .. } => {
+            Error::Exec { program: program.display().to_string(), source }
+        }
+        error => error.into(),
+    })
+}
