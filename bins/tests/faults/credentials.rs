@@ -45,6 +45,7 @@ switchctl env job
 switchctl sessions
 switchctl watch --json | head -n 1
 switchctl status
+switchctl forecast
 switchctl auto on
 switchctl auto explain
 switchctl auto off

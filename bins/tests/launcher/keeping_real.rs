@@ -274,3 +274,15 @@ fn a_command_does_under_a_keeper_what_it_does_without(shell: &str, has_prefix: b
     };
     assert!(direct == kept, "{:#?} became {:#?}", only_in(&direct, &kept), only_in(&kept, &direct));
 }
+
+#[test]
+fn a_command_under_a_keeper_is_still_known_as_one_of_claudes() {
+    let Some(home) = real(Route::Mod, &["personal"]) else { return };
+    home.switchctl(["default", "work"]).ok();
+    let screen = start(&home, "claude-personal --allowed-tools Bash");
+    let command = "switchctl switch work; switchctl which; ps -o args= -p $PPID";
+    screen.type_line(&format!("@tool Bash {}", json!({"command": command})));
+    let told = home.mock().wait_for_request(|it| it.tool_result().is_some()).tool_result().unwrap();
+    assert!(told.contains("only the user may switch") && told.contains("/handed/"), "{told}");
+    assert!(told.lines().any(|line| line.starts_with("personal")), "{told}");
+}

@@ -3,13 +3,21 @@
 use std::ffi::OsString;
 use std::process::Command;
 
-use switch_process::ancestors;
+use switch_process::{ancestors, variable};
 use switch_types::{Env, vars};
 
 /// The pid of the Claude that this process runs inside, if `env` names one and it is still above us.
+///
+/// The keeper of a command has left Claude's tree, and stands for it.
 pub fn enclosing_claude(env: &Env) -> Option<u32> {
-    let pid = env.text(vars::CLAUDE_PID)?.parse().ok()?;
-    ancestors(std::process::id()).any(|parent| parent == pid).then_some(pid)
+    let named = env.text(vars::CLAUDE_PID)?;
+    let pid = named.parse().ok()?;
+    let is_its_keeper = |parent| {
+        variable(parent, vars::CLAUDE_SWITCH_KEEPER).is_some()
+            && variable(parent, vars::CLAUDE_PID).is_some_and(|it| it == named)
+    };
+    let above = || ancestors(std::process::id());
+    (above().any(|parent| parent == pid) || above().any(is_its_keeper)).then_some(pid)
 }
 
 /// The shell that Claude runs a statusline with, ready for the command as its last argument.

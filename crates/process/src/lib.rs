@@ -4,7 +4,9 @@ mod tree;
 
 use std::ffi::OsString;
 
-use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
+use sysinfo::{
+    Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind,
+};
 
 pub use self::tree::{Spare, descendants};
 
@@ -43,6 +45,16 @@ pub fn parent() -> Option<u32> {
 /// The name of the program that `pid` runs.
 pub fn name(pid: u32) -> Option<OsString> {
     look_up(pid, |process| process.name().to_owned())
+}
+
+/// The value that the variable `name` had when the process `pid` started, if we may see it.
+pub fn variable(pid: u32, name: &str) -> Option<String> {
+    let (mut system, pid) = (System::new().ok()?, Pid::from_u32(pid));
+    let details = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, details);
+    let value =
+        |entry: &OsString| Some(entry.to_str()?.strip_prefix(name)?.strip_prefix('=')?.to_owned());
+    system.process(pid)?.environ().iter().find_map(value)
 }
 
 /// Whether the process `pid` has been stopped, as by Ctrl+Z.
