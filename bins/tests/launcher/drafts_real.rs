@@ -19,6 +19,7 @@ fn wait_kept(route: Route, home: &Home, screen: &Screen, text: &str) {
         assert!(drafts(home).concat().contains(text), "{:?}", drafts(home));
     } else {
         screen.wait_for(&format!("❯ {text}"));
+        assert!(!log(home).contains("Write a handoff"));
     }
     assert!(!home.mock().turns().iter().any(|turn| turn.mentions(text)));
 }

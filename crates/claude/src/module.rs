@@ -61,7 +61,7 @@ pub enum FromMod {
     /// The model has scheduled the next round of a self-paced loop, or ended the loop.
     Wakeup { wakeup: Option<Wakeup> },
     /// A request is about to be sent, and waits for the answer to `id`.
-    Request { id: u64, subagent: bool, limits: Vec<Window> },
+    Request { id: u64, subagent: bool, model: String, limits: Vec<Window> },
     /// A request has failed, or is `retrying` by itself, and waits for the answer to `id`.
     Failed { id: u64, subagent: bool, limits: Vec<Window>, retrying: bool },
     /// The request `id` waits no longer.

@@ -96,7 +96,7 @@ impl ContextManager {
 
     /// Why the conversation is not handed off by itself, if it is not.
     fn objection(&self, snapshot: &Snapshot<'_>) -> Option<NoHandoff> {
-        let unable = snapshot.abilities.cannot_submit.filter(|&it| it != Inability::VersionUnknown);
+        let unable = snapshot.abilities.cannot_submit.filter(|&it| it != Inability::NotYet);
         let failed = (self.failures >= MOST_HANDOFF_FAILURES).then_some(NoHandoff::FailedTooOften);
         let large = (self.origin == Origin::TooLarge).then_some(NoHandoff::StartsAboveMark);
         unable.map(NoHandoff::Unable).or(failed).or(large)

@@ -196,8 +196,8 @@ pub enum Inability {
     Piped,
     /// This version of Claude Code is not one that it was tested with.
     UntestedVersion,
-    /// Claude has not yet said which version it is.
-    VersionUnknown,
+    /// Claude has not yet said which version it is, or the host does not yet know its way to it.
+    NotYet,
 }
 
 /// The only lines that are ever submitted for the user.

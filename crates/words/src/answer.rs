@@ -20,7 +20,7 @@ pub(crate) fn inability(inability: Inability) -> &'static str {
     match inability {
         Inability::NoChannel => "no mod and no PTY",
         Inability::Piped => "a program drives this Claude",
-        Inability::UntestedVersion | Inability::VersionUnknown => "untested Claude Code version",
+        Inability::UntestedVersion | Inability::NotYet => "untested Claude Code version",
     }
 }
 

@@ -9,7 +9,7 @@ export type Row = { name: string; label: string; description: string; is_first_c
 type Step = { subagent: boolean; limits: readonly SessionRateLimit[] }
 
 export type Question =
-  | ({ type: 'request' } & Step)
+  | ({ type: 'request'; model: string } & Step)
   | ({ type: 'failed'; retrying: boolean } & Step)
   | { type: 'accounts' }
 

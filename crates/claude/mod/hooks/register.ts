@@ -296,7 +296,7 @@ export const register: Register = on => {
       const subagent = e.agentId !== undefined
       const aborted = new Promise<void>(resolve => next.signal.addEventListener('abort', resolve))
       const limits = async () => (await $.session.usage()).rateLimits
-      await ask($, { type: 'request', subagent, limits: await limits() }, aborted)
+      await ask($, { type: 'request', subagent, model: e.model, limits: await limits() }, aborted)
       attempts: while (!next.signal.aborted) {
         const reply = next(e)
         // A failure is only `engine` chunks. Kept back, it is neither shown nor saved.

@@ -33,7 +33,7 @@ impl Machine {
     }
 
     fn obey(&mut self, order: Order, step: &mut Step<'_>) -> Result<Answer, Refusal> {
-        let unable = step.abilities.cannot_submit.filter(|&it| it != Inability::VersionUnknown);
+        let unable = step.abilities.cannot_submit.filter(|&it| it != Inability::NotYet);
         let is_stuck = self.claude.limit.is_reached() || self.claude.evaluation.pause().is_some();
         if let (Order::Context(true) | Order::HandOff, Some(inability)) = (order, unable) {
             return Err(Refusal::CannotHandOff(inability));
@@ -271,7 +271,7 @@ impl Machine {
         }
         match (self.handoff.next_line(step.config), step.abilities.cannot_submit) {
             (None, _) => step.look_again(),
-            (Some(_), Some(Inability::VersionUnknown)) => {}
+            (Some(_), Some(Inability::NotYet)) => {}
             (Some(_), Some(_)) => self.handoff.call_off(CallOff::CannotSubmit, step),
             (Some(line), None) => {
                 if self.submit(line, step) {
@@ -304,7 +304,7 @@ impl Machine {
         }
         let is_in_the_way = !input.is_empty() && step.abilities.input != InputAccess::Read;
         match step.abilities.cannot_submit {
-            Some(Inability::VersionUnknown) => false,
+            Some(Inability::NotYet) => false,
             None if !is_in_the_way => self.submit(Line::CarryOn(prompt.text(step.config)), step),
             // A restart could lose a draft that this host cannot see.
             _ if step.abilities.input == InputAccess::None => {

@@ -63,6 +63,10 @@ impl Carried {
             .push(format!("This arrived while the conversation was paused:\n{prompt}"));
     }
 
+    pub(super) fn has_draft(&self) -> bool {
+        self.draft.is_some()
+    }
+
     fn has_anything_for_the_mod(&self) -> bool {
         self.draft.is_some()
             || !self.queued.is_empty()

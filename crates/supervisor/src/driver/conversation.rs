@@ -40,6 +40,8 @@ pub(super) struct Conversation {
     is_looping: bool,
     shell_folder: Option<Utf8PathBuf>,
     report: Report,
+    /// The model of the last request, for when the statusline has yet to run.
+    asked_model: Option<String>,
     move_price: MovePrice,
     changes: Changes,
 }
@@ -131,7 +133,11 @@ impl Conversation {
     }
 
     pub(super) fn model(&self) -> Option<&str> {
-        self.report.model.as_deref()
+        self.report.model.as_deref().or(self.asked_model.as_deref())
+    }
+
+    pub(super) fn note_model(&mut self, model: String) {
+        self.asked_model = Some(model);
     }
 
     /// What a move would send again, if that is known.

@@ -3,6 +3,7 @@
 use switch_claude::module::ToMod;
 use switch_claude::{Version, screen};
 use switch_machine::{Abilities, Activity, Inability, InputAccess, InputBox, Line, Observation};
+use switch_protocol::Route;
 use switch_terminal::Hosting;
 
 use super::briefs::Delivery;
@@ -24,7 +25,9 @@ impl Driver<'_> {
         let is_untested = version.and_then(Version::parse).is_some_and(|it| !it.is_tested());
         let cannot_submit = match version {
             _ if input == InputAccess::None => Some(Inability::NoChannel),
-            None => Some(Inability::VersionUnknown),
+            None => Some(Inability::NotYet),
+            // Nothing is typed while the mod may yet come.
+            _ if self.claude.module.route(self.now()) == Route::Starting => Some(Inability::NotYet),
             _ if is_untested && !self.config.context.allow_untested => {
                 Some(Inability::UntestedVersion)
             }
@@ -57,6 +60,9 @@ impl Driver<'_> {
             true if self.has_pty() => InputBox::Empty,
             _ => InputBox::Unknown,
         });
+        // A draft that is on its way back counts as being in the box.
+        let is_returning = input == InputBox::Empty && self.carried.has_draft();
+        let input = if is_returning { InputBox::Known } else { input };
         if std::mem::replace(&mut self.claude.input, input) != input {
             self.observe(Observation::InputChanged(input));
         }

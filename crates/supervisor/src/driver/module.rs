@@ -170,7 +170,10 @@ impl Driver<'_> {
             }
             FromMod::Rewound => module.is_unsaved = true,
             FromMod::Wakeup { wakeup } => module.wakeup = wakeup,
-            FromMod::Request { id, subagent, limits } => {
+            FromMod::Request { id, subagent, model, limits } => {
+                if !subagent {
+                    self.claude.conversation.note_model(model);
+                }
                 // Before a turn's first request they are as old as the last turn.
                 if subagent || self.claude.conversation.is_between_steps() {
                     self.note_figures(&limits);
