@@ -3,10 +3,11 @@
 {{exports}}
 {{path}}
 # Your own `claude` stays, be it an alias, a function or a script that setup found. A file in
-# `fpath` counts too, since a later `autoload` would not replace ours.
+# `fpath` counts too, since a later `autoload` would not replace ours. Zsh's own many folders
+# are passed over.
 () {
   emulate -L zsh
-  local -a autoloadable=($^fpath/claude(N))
+  local -a autoloadable=(${^${fpath:#/usr/share/zsh/*}}/claude(N))
   if (( ! $+functions[claude] && ! $#autoloadable )) && [[ ! -x {{wrapper}} ]]; then
     function claude {
       if [[ -x {{launch}} ]]; then

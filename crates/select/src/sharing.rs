@@ -194,9 +194,12 @@ impl<'a> Shares<'a> {
     fn history_holder(self, account: &Account) -> Option<&'a Account> {
         let is_link = |it: &Account| self.dir(it).join(layout::PROJECTS).is_symlink();
         let history = is_link(account).then(|| transcript::history(&self.dir(account)))??;
-        let sharers = self.registry.accounts().iter();
-        let sharers =
-            sharers.filter(|it| transcript::history(&self.dir(it)).as_ref() == Some(&history));
+        let has_it = |it: &&Account| transcript::history(&self.dir(it)).as_ref() == Some(&history);
+        // The usual case needs no look at any other account.
+        if let Some(source) = self.source(account).filter(|it| !is_link(it) && has_it(it)) {
+            return Some(source);
+        }
+        let sharers = self.registry.accounts().iter().filter(has_it);
         // The holder's own `projects` may be a link too, as to another disk.
         let holder = sharers
             .filter(|it| !is_link(it) || it.share_level() < ShareLevel::All)

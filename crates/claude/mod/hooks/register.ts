@@ -215,7 +215,9 @@ export const register: Register = on => {
       link ? (await slash($, e.args), {}) : next(e),
     )
     // Claude would queue the line behind the turn. Taking its Enter runs it now.
-    on('ui.key', { component: 'Prompt', key: 'return' }, ($, e, next) => {
+    on('ui.key', { component: 'Prompt', key: 'return' }, async ($, e, next) => {
+      // The last edit may not have been reported yet.
+      if (turnId) box = await $.prompt.read()
       entered = box.text
       const words = /^\/switch(\s.*|)$/s.exec(entered)?.[1]
       if (turnId && words === undefined && entered.startsWith('/')) tell($, { type: 'command', ...box })

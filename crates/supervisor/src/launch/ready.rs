@@ -69,12 +69,11 @@ impl<'a> Ready<'a> {
         event: &mut dyn FnMut(&Notice),
     ) -> Result<i32, Error> {
         self.chosen.notices.iter().for_each(|line| notice(line));
-        let (mut command, words) =
-            (self.chosen.claude.command(&self.environment.env), self.words());
-        let has_unread_pipe = words.iter().any(|word| arguments::is_pipe(word));
+        let mut command = self.chosen.claude.command(&self.environment.env);
+        let has_unread_pipe = self.chosen.args.words().iter().any(|word| arguments::is_pipe(word));
         let piped = self.piped.take().filter(|_| self.passed.is_some() && !has_unread_pipe);
         if let Some((kind, account)) = piped.zip(self.chosen.choice.account.clone()) {
-            command.args(Args::parse(words).streaming().words());
+            command.args(Args::parse(self.words()).streaming().words());
             let (is_named, overrides_login) =
                 (self.chosen.is_named(), self.environment.overrides_login());
             let opening = pipes::Opening { kind, account, is_named, overrides_login, command };
@@ -84,20 +83,20 @@ impl<'a> Ready<'a> {
         }
 
         let Some(account) = self.supervised.take() else {
-            return run_unsupervised(command, &words);
+            return run_unsupervised(command, &self.words());
         };
         let context = self.context();
-        let Chosen { config, registry, choice, claude, notices, .. } = self.chosen;
-        claude.remember(&context.state.bin());
+        self.chosen.claude.remember(&context.state.bin());
         let written = match self.sources.hooks_off() {
             Some(cause) => Err(io::Error::other(cause.to_string())),
             None if has_unread_pipe => {
                 Err(io::Error::other("what `<(...)` gives could not be saved"))
             }
-            None => context.write_files(&self.environment.env, &registry, &account),
+            None => context.write_files(&self.environment.env, &self.chosen.registry, &account),
         };
         match written.and_then(|_| Driver::listen(&context.state)) {
             Ok(listening) => {
+                let Chosen { config, registry, choice, claude, notices, .. } = self.chosen;
                 let (rule, environment) = (choice.rule, self.environment);
                 let opening = Opening { account, rule, registry, claude, environment, notices };
                 Driver::run(listening, context, config, opening, event)
@@ -107,7 +106,7 @@ impl<'a> Ready<'a> {
                     "{}, so /switch will not work here",
                     printable(&cause.to_string())
                 ));
-                run_unsupervised(command, &words)
+                run_unsupervised(command, &self.words())
             }
         }
     }

@@ -12,7 +12,7 @@ const ROUNDS: usize = 15;
 const CHUNKS: usize = 3000;
 
 /// A home with the real Claude Code, set up with the binaries in `bins` if there are any.
-pub(crate) fn home(bins: Option<&Path>, auto: bool) -> Result<Home> {
+pub(crate) fn home(bins: Option<&Path>) -> Result<Home> {
     let home = Home::new(bins, Place::Plain).with_real_claude();
     let mut home = home.ok_or("this needs the real Claude Code")?;
     home.sign_in(".claude", "work");
@@ -26,7 +26,6 @@ pub(crate) fn home(bins: Option<&Path>, auto: bool) -> Result<Home> {
         home.switchctl(["add", "personal", "--no-login"]).ok();
         home.sign_in(".claude-personal", "personal");
         home.switchctl(["list", "--refresh"]).ok();
-        home.switchctl(["auto", if auto { "on" } else { "off" }]).ok();
         home.prepend_path(".claude-switch/bin");
     }
     Ok(home)
@@ -155,8 +154,7 @@ fn compare(what: &str, [ours, direct]: [f64; 2], unit: &str, most: f64) {
 }
 
 pub(crate) fn run(bins: &Path) -> Result {
-    let (ours, managed, direct) =
-        (home(Some(bins), false)?, home(Some(bins), true)?, home(None, false)?);
+    let (ours, direct) = (home(Some(bins))?, home(None)?);
     compare(
         "Command to a usable prompt",
         in_turns(ROUNDS, [start(&ours), start(&direct)])?,
@@ -172,9 +170,12 @@ pub(crate) fn run(bins: &Path) -> Result {
     let medians = sizes.map(|mut sizes| *sizes.select_nth_unstable_by(2, f64::total_cmp).1);
     compare("Claude's memory", medians, "MB", 1.2);
 
-    let [off, on, plain] = in_turns(7, [stream(&ours), stream(&managed), stream(&direct)])?;
-    compare("Claude's CPU for a streamed reply", [off, plain], "ms", 1.2);
-    compare("The same with `auto` on", [on, plain], "ms", 1.2);
+    for (auto, what) in
+        [("on", "CPU for a streamed reply, `auto` on"), ("off", "The same, `auto` off")]
+    {
+        ours.switchctl(["auto", auto]).ok();
+        compare(what, in_turns(5, [stream(&ours), stream(&direct)])?, "ms", 1.2);
+    }
 
     let times = in_turns(ROUNDS, [switch(&ours), exit_and_resume(&direct)])?;
     compare("Enter on `/switch` to a usable prompt", times, "ms", 1.15);
