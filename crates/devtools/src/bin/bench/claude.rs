@@ -8,7 +8,7 @@ use switch_testkit::{Home, Place, Reply, Screen, eventually, key};
 use crate::Result;
 use crate::measure::{Sampler, Target, in_turns, row, sum};
 
-const ROUNDS: usize = 15;
+const ROUNDS: usize = 11;
 const CHUNKS: usize = 3000;
 
 /// A home with the real Claude Code, set up with the binaries in `bins` if there are any.

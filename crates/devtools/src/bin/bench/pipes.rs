@@ -66,7 +66,8 @@ fn first_byte(command: Cmd<'_>) -> Sampler<'_> {
 }
 
 pub(crate) fn run(bins: &Path) -> Result {
-    let home = home(Some(bins), true)?;
+    let home = home(Some(bins))?;
+    home.switchctl(["auto", "on"]).ok();
     // Claude's own start varies by far more than is to be measured.
     let quick = home.script("quick", "echo up; exec cat");
     let ours = home.command("claude").env("CLAUDE_SWITCH_CLAUDE", &quick);
