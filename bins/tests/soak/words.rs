@@ -95,9 +95,8 @@ fn every_typed_word_is_sent_once_through_drafts_queues_and_limits() {
             (way != Way::Slash).then(|| begin_turn(&home, &screen, &typist.word(), from, limit));
         if matches!(way, Way::Slash | Way::SlashInMidTurn) {
             screen.type_line(&format!("/switch {to}"));
-        }
-        if way == Way::SlashInMidTurn {
-            screen.wait_until("the answer", |view| view.at_prompt() && !view.shows("❯ /switch"));
+            // Claude takes an Enter that it reads together with more text for part of a paste.
+            screen.wait_gone("❯ /switch");
         }
         for _ in 0..gate.as_ref().map_or(0, |_| rng.usize(..3)) {
             screen.type_line(&typist.word());
