@@ -15,6 +15,7 @@ mod release;
 mod soak;
 mod test;
 mod tools;
+mod vscode;
 mod wine;
 mod workspace;
 
@@ -53,6 +54,12 @@ const TASKS: &[Task] = &[
         args: "",
         about: "Run the type checker and the linter on the mod",
         run: module::run,
+    },
+    Task {
+        name: "vscode",
+        args: "",
+        about: "Build the VS Code extension, and run the type checker and the linter on it",
+        run: vscode::run,
     },
     Task {
         name: "soak",

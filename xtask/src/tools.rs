@@ -54,6 +54,28 @@ pub(crate) fn fetch_clients() -> Result<()> {
     Ok(())
 }
 
+/// Installs what the lock file in `folder` names, unless that was done since it last changed.
+pub(crate) fn npm_ci(folder: &Path) -> Result<()> {
+    let changed = |file| folder.join(file).metadata().and_then(|it| it.modified()).ok();
+    if changed("node_modules/.package-lock.json") > changed("package-lock.json") {
+        return Ok(());
+    }
+    let options = ["--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline"];
+    npm(folder).arg("ci").args(options).run()
+}
+
+/// Runs a script of the package in `folder`.
+pub(crate) fn npm_run(folder: &Path, script: &str) -> Result<()> {
+    npm(folder).args(["run", script]).run()
+}
+
+/// It prints to stderr, which leaves stdout to a task's result.
+fn npm(folder: &Path) -> Command {
+    let mut npm = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
+    npm.arg("--loglevel=error").current_dir(folder).stdout(std::io::stderr());
+    npm
+}
+
 fn npm_install(prefix: &Path) -> Command {
     let mut npm = Command::new("npm");
     npm.args(["install", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"]);

@@ -1,0 +1,42 @@
+// The menu behind both items.
+
+import * as vscode from 'vscode'
+
+import type { actions } from './actions'
+import type { Bar } from './watch'
+
+type Action = keyof typeof actions
+type Entry = vscode.QuickPickItem & { action?: Action }
+
+export async function pickAction(bar: Bar): Promise<Action | undefined> {
+  const group = (label: string): Entry => ({ label, kind: vscode.QuickPickItemKind.Separator })
+  const entries: Entry[] = [
+    group('Move'),
+    { action: 'moveTerminal', label: '$(terminal) Move this terminal to…' },
+    { action: 'movePanel', label: "$(comment-discussion) Move Claude's panel to…" },
+    { action: 'moveAll', label: '$(arrow-swap) Move everything to…' },
+    group('Accounts'),
+    { action: 'openTerminal', label: '$(add) Open a Claude terminal on…' },
+    { action: 'bind', label: '$(pin) Bind this workspace to…' },
+    { action: 'addAccount', label: '$(person-add) Add an account…' },
+    { action: 'signIn', label: '$(sign-in) Sign in…' },
+    { action: 'refresh', label: '$(refresh) Refresh usage' },
+    group('Managers'),
+    {
+      action: bar.auto ? 'autoOff' : 'autoOn',
+      label: `$(pulse) Turn the usage manager ${bar.auto ? 'off' : 'on'}`,
+      description: 'switches account near a limit',
+    },
+    {
+      action: bar.context ? 'contextOff' : 'contextOn',
+      label: `$(fold) Turn the context manager ${bar.context ? 'off' : 'on'}`,
+      description: 'hands a long conversation off',
+    },
+    { action: 'handOff', label: '$(debug-step-over) Hand off now' },
+    { action: 'clearFlag', label: '$(clear-all) Clear the handoff flag' },
+    group('switchctl'),
+    { action: 'showLog', label: '$(output) Show the log' },
+    { action: 'openSettings', label: '$(gear) Open the settings' },
+  ]
+  return (await vscode.window.showQuickPick(entries, { title: 'switchctl' }))?.action
+}

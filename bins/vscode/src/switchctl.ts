@@ -1,0 +1,42 @@
+// Running switchctl. No shell is involved, so every argument arrives as it is.
+
+import { execFile } from 'node:child_process'
+import { homedir } from 'node:os'
+import { join } from 'node:path'
+import * as vscode from 'vscode'
+
+/** The editor's PATH is not the terminal's, so switchctl is always named in full. */
+export function program(): string {
+  const chosen = vscode.workspace.getConfiguration('switchctl').get<string>('path')
+  const state = process.env.CLAUDE_SWITCH_HOME || join(homedir(), '.claude-switch')
+  return chosen || join(state, 'libexec', process.platform === 'win32' ? 'switchctl.exe' : 'switchctl')
+}
+
+/** Where commands run, which decides the account that a plain `claude` would start on. */
+export function folder(): string {
+  return vscode.workspace.workspaceFolders?.find(it => it.uri.scheme === 'file')?.uri.fsPath ?? homedir()
+}
+
+export const environment: NodeJS.ProcessEnv = { ...process.env, NO_COLOR: '1', CLICOLOR_FORCE: undefined }
+
+export interface Outcome {
+  ok: boolean
+  stdout: string
+  stderr: string
+}
+
+export function run(...args: string[]): Promise<Outcome> {
+  return new Promise(resolve => {
+    execFile(program(), args, { cwd: folder(), env: environment, windowsHide: true }, (error, stdout, stderr) => {
+      resolve({ ok: !error, stdout: stdout.trim(), stderr: stderr.trim() || (error?.message ?? '') })
+    }).stdin?.end()
+  })
+}
+
+/** For a command that asks or goes on printing. A task's terminal stays open to show how it ended. */
+export async function runInTerminal(...args: string[]): Promise<void> {
+  const execution = new vscode.ProcessExecution(program(), args, { cwd: folder() })
+  const task = new vscode.Task({ type: 'switchctl' }, vscode.TaskScope.Workspace, args.join(' '), 'switchctl', execution, [])
+  task.presentationOptions = { focus: true, panel: vscode.TaskPanelKind.New }
+  await vscode.tasks.executeTask(task)
+}
