@@ -5,8 +5,9 @@ use switch_claude::layout;
 use switch_install::manifest::InstallManifest;
 pub use switch_install::programs::is_outdated;
 use switch_install::survey::Survey;
+use switch_install::vscode::Editor;
 use switch_install::{commands, entries, profiles, programs};
-use switch_plan::{Plan, PlanBuilder, PlanError};
+use switch_plan::{Plan, PlanBuilder, PlanError, Refusal};
 use switch_profile::powershell::{ALLOW_PROFILES, blocking_policies};
 use switch_profile::{Profile, Shell};
 use switch_registry::StateDir;
@@ -22,10 +23,16 @@ pub struct Request {
     pub name: Option<AccountName>,
     /// More dirs to register.
     pub accounts: Vec<(AccountName, Utf8PathBuf)>,
-    /// The profiles to edit. If there are none, those that are found.
+    /// The profiles to edit. If there are none, those that were named before, or else those found.
     pub profiles: Vec<(Shell, Utf8PathBuf)>,
-    /// Leave Claude's settings and skills alone.
+    /// Leave Claude's settings and skills alone, from now on.
     pub no_settings: bool,
+    /// Install the VS Code extension.
+    pub vscode: bool,
+    /// The editor's command for that. By default the one used before, or else the first found.
+    pub editor: Option<String>,
+    /// Forget that earlier runs named profiles or left the settings alone.
+    pub defaults: bool,
     programs: Utf8PathBuf,
     cwd: Utf8PathBuf,
 }
@@ -38,6 +45,9 @@ impl Request {
             accounts: Vec::new(),
             profiles: Vec::new(),
             no_settings: false,
+            vscode: false,
+            editor: None,
+            defaults: false,
             programs,
             cwd,
         }
@@ -50,6 +60,44 @@ impl Request {
         }
         let tidy = |typed| register::tidy(typed, state.home(), &self.cwd);
         self.profiles.iter().map(|(shell, typed)| Profile::new(*shell, tidy(typed))).collect()
+    }
+
+    /// The profiles to edit, and whether they are the user's choice, now or in an `earlier` run.
+    fn kept_profiles(
+        &self,
+        state: &StateDir,
+        env: &Env,
+        earlier: Option<&InstallManifest>,
+    ) -> (Vec<Profile>, bool) {
+        let Some(earlier) = earlier.filter(|_| self.profiles.is_empty() && !self.defaults) else {
+            return (self.profiles(state, env), !self.profiles.is_empty());
+        };
+        let mut known = earlier.profiles();
+        if earlier.named_profiles != Some(true) {
+            let found = self.profiles(state, env);
+            // With no record, a profile that was passed over shows that the user named the others.
+            let missed = installation::missed_zsh_profiles(state.home(), earlier);
+            let was_passed_over =
+                |it: &Profile| it.path.exists() && !known.contains(it) && !missed.contains(it);
+            if earlier.named_profiles == Some(false)
+                || known.is_empty()
+                || !found.iter().any(was_passed_over)
+            {
+                return (found, false);
+            }
+        }
+        known.retain(|it| it.shell == Shell::Cmd || it.path.exists());
+        (known, true)
+    }
+
+    /// The editor that is to have this version of the extension, if any. An earlier run's is passed
+    /// over once the user has removed the extension there.
+    fn editor(&self, env: &Env, earlier: Option<&str>) -> Result<Option<Editor>, Refusal> {
+        if !self.vscode && earlier.is_none() {
+            return Ok(None);
+        }
+        let editor = Editor::find(env, self.editor.as_deref().or(earlier), &self.cwd)?;
+        Ok(Some(editor).filter(|it| self.vscode || it.has_extension()))
     }
 
     fn register(&self, builder: &mut PlanBuilder, env: &Env) -> Result<(), PlanError> {
@@ -74,10 +122,12 @@ impl Request {
 
 /// The plan that installs switchctl or brings it up to date. It takes over the Python skill too.
 pub fn plan(state: &StateDir, env: &Env, request: Request) -> Result<Plan, PlanError> {
-    let (profiles, env) = (request.profiles(state, env), env.clone());
+    let (earlier, env) = (InstallManifest::stored(state), env.clone());
+    let (profiles, are_named) = request.kept_profiles(state, &env, earlier.as_ref());
     profiles.iter().try_for_each(profiles::check_kind)?;
+    let editor = request.editor(&env, earlier.and_then(|it| it.vscode).as_deref());
     let survey = Survey::take(&profiles, &env);
-    let blocked = if request.profiles.is_empty() { blocking_policies(&env) } else { Vec::new() };
+    let blocked = if are_named { Vec::new() } else { blocking_policies(&env) };
     Plan::repairing(state, move |builder| {
         import::open_registry(builder)?;
         let known = builder.registry().accounts().len();
@@ -90,11 +140,22 @@ pub fn plan(state: &StateDir, env: &Env, request: Request) -> Result<Plan, PlanE
             manifest.forget_profile(&gone.path);
         }
         profiles.iter().for_each(|profile| manifest.add_profile(profile));
-        manifest.no_settings = request.no_settings;
+        manifest.named_profiles = Some(are_named);
+        manifest.no_settings = request.no_settings || (manifest.no_settings && !request.defaults);
+        if let Ok(Some(editor)) = &editor {
+            manifest.vscode = Some(editor.name().to_owned());
+        }
         manifest.wrapper = survey.wrapper(builder.state()).map(|it| it.path).or(manifest.wrapper);
         manifest.store(builder)?;
         installation::install(builder, &request.programs, import::describe(builder, known))?;
         survey.describe(builder);
+        let extension = editor.clone().map_err(PlanError::from);
+        match extension.and_then(|it| it.map_or(Ok(()), |editor| editor.install(builder))) {
+            Err(cause) if !request.vscode => {
+                builder.warn(format!("the VS Code extension is left as it is: {cause}"));
+            }
+            outcome => outcome?,
+        }
 
         for (program, policy) in &blocked {
             builder.warn(format!(
@@ -109,8 +170,12 @@ pub fn plan(state: &StateDir, env: &Env, request: Request) -> Result<Plan, PlanE
             let bin = builder.state().bin();
             builder.note(format!("for cmd, put {bin} first on your PATH"));
         }
-        if request.no_settings {
+        if manifest.no_settings {
             builder.note("`claude` supplies the statusline, hook and skill at each start");
+        }
+        if (are_named && request.profiles.is_empty()) || manifest.no_settings != request.no_settings
+        {
+            builder.note("The options of the last setup are kept; `--defaults` forgets them.");
         }
         if first_run {
             import::mention_others(builder, &env);
@@ -123,6 +188,8 @@ pub fn plan(state: &StateDir, env: &Env, request: Request) -> Result<Plan, PlanE
 pub fn uninstall(state: &StateDir, env: &Env, request: &Request) -> Result<Plan, PlanError> {
     let mut found = request.profiles(state, env);
     found.retain(|profile| profile.shell != Shell::Cmd);
+    let editor =
+        request.editor(env, InstallManifest::stored(state).and_then(|it| it.vscode).as_deref());
     Plan::new(state, move |builder| {
         let state = builder.state().clone();
         let manifest = InstallManifest::of(builder)?.unwrap_or_default();
@@ -149,6 +216,18 @@ pub fn uninstall(state: &StateDir, env: &Env, request: &Request) -> Result<Plan,
         import::python::remove_script(builder)?;
         programs::uninstall(builder)?;
         warn_of_launchers(builder);
+        match &editor {
+            Ok(editor) => editor.iter().for_each(|editor| editor.uninstall(builder)),
+            Err(cause) => {
+                builder.warn(format!("remove the extension in VS Code yourself: {cause}"))
+            }
+        }
+        if manifest.vscode.is_some() {
+            builder.warn(
+                "if VS Code's setting `claudeCode.claudeProcessWrapper` names our wrapper, clear it, \
+                 or Claude's panel will not start",
+            );
+        }
         state.left_by_launchers().iter().try_for_each(|path| builder.delete_tree(path))?;
         for dir in [state.shell(), state.bin(), state.libexec()] {
             builder.remove_dir_if_empty(&dir)?;

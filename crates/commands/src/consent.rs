@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use switch_accounts::plan::{Applied, Change, Plan};
+use switch_accounts::plan::{Applied, Change, Plan, PlanError};
 use switch_types::text::printable;
 use switch_types::vars;
 
@@ -21,29 +21,51 @@ pub(crate) enum Offered {
     Applied,
 }
 
+/// When the changed paths are listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Listing {
+    EveryPath,
+    /// The caller has summed them up, so only a job that stops half way says how far it got.
+    OnFailure,
+}
+
+impl Listing {
+    pub(crate) fn every_path_if(is_wanted: bool) -> Self {
+        if is_wanted { Self::EveryPath } else { Self::OnFailure }
+    }
+}
+
 impl Context<'_> {
-    /// Shows `plan`, and applies it if the user agrees.
+    /// Shows `plan` in full, and applies it if the user agrees.
     pub(crate) fn offer(&self, plan: Plan, consent: Consent) -> Result<Offered> {
+        self.offer_as(plan, consent, Listing::EveryPath)
+    }
+
+    /// As [`Context::offer`]. The diff of the user's own files is always shown.
+    pub(crate) fn offer_as(
+        &self,
+        plan: Plan,
+        consent: Consent,
+        listing: Listing,
+    ) -> Result<Offered> {
         if plan.is_empty() {
             self.console.remark(plan.notes(), plan.warnings());
             return Ok(Offered::Empty);
         }
-        let preview = plan.preview();
         if consent.yes && !consent.dry_run {
             // The list of changes follows as each is made.
-            let changes: String = plan.changes().map(|change| format!("{change}\n")).collect();
-            self.show(preview.strip_suffix(&changes).unwrap_or(&preview));
-            return self.carry_out(plan).map(|()| Offered::Applied);
+            self.show(&plan.diff());
+            return self.carry_out_as(plan, listing).map(|()| Offered::Applied);
         }
         let show = || {
-            self.show(&preview);
+            self.show(&if listing == Listing::EveryPath { plan.preview() } else { plan.diff() });
             self.console.remark(plan.notes(), plan.warnings());
         };
         if !self.agrees(consent, &plan.fingerprint(), show)? {
             return Ok(Offered::Shown);
         }
         let known = [plan.notes(), plan.warnings()].concat();
-        let mut applied = plan.apply(|change| self.report(change))?;
+        let mut applied = self.reporting(listing, |report| plan.apply(report))?;
         applied.notes.retain(|note| !known.contains(note));
         applied.warnings.retain(|warning| !known.contains(warning));
         self.conclude(&applied);
@@ -52,8 +74,25 @@ impl Context<'_> {
 
     /// Applies a plan that needs no consent, and prints each path that it changes.
     pub(crate) fn carry_out(&self, plan: Plan) -> Result {
-        self.conclude(&plan.apply_latest(|change| self.report(change))?);
+        self.carry_out_as(plan, Listing::EveryPath)
+    }
+
+    pub(crate) fn carry_out_as(&self, plan: Plan, listing: Listing) -> Result {
+        self.conclude(&self.reporting(listing, |report| plan.apply_latest(report))?);
         Ok(())
+    }
+
+    fn reporting(
+        &self,
+        listing: Listing,
+        apply: impl FnOnce(&mut dyn FnMut(&Change)) -> std::result::Result<Applied, PlanError>,
+    ) -> Result<Applied> {
+        let mut unsaid = Vec::new();
+        let outcome = apply(&mut |change| match listing {
+            Listing::EveryPath => self.console.print(change),
+            Listing::OnFailure => unsaid.push(change.clone()),
+        });
+        Ok(outcome.inspect_err(|_| unsaid.iter().for_each(|change| self.console.print(change)))?)
     }
 
     /// Whether to go ahead with the work that `show` describes and `fingerprint` stands for.
@@ -123,13 +162,9 @@ impl Context<'_> {
         }
     }
 
-    fn report(&self, change: &Change) {
-        self.console.print(change);
-    }
-
     pub(crate) fn conclude(&self, applied: &Applied) {
         if let Some(backup) = &applied.backup {
-            let backup = printable(backup.as_str());
+            let backup = self.short_path(backup);
             self.console.say(format_args!("Your files as they were are in {backup}"));
         }
         self.console.remark(&applied.notes, &applied.warnings);

@@ -34,6 +34,7 @@ pub(crate) enum Command {
         "setup work",
         "setup --account work=~/.claude --account home=~/.claude-home",
         "setup --profile zsh=~/.zshrc.local --dry-run",
+        "setup --vscode",
         "setup --uninstall",
     ))]
     Setup(Setup),
@@ -160,6 +161,12 @@ pub(crate) enum Command {
         /// Print JSON, which is the only format
         #[arg(long, required = true)]
         json: bool,
+        /// Also print what an editor's status bar shows
+        #[arg(long)]
+        status_bar: bool,
+        /// Keep the usage figures fresh, as a running terminal does
+        #[arg(long)]
+        poll: bool,
     },
     /// Print the statusline, for tmux, a prompt or a desktop bar
     #[command(after_help = examples!("status --format '{account} {fiveHour}'"))]
@@ -186,6 +193,9 @@ pub(crate) enum Command {
         /// What to do
         #[arg(ignore_case = true, value_name = "on|off|now|reset")]
         action: ContextAction,
+        /// Only this terminal, by the pid that `sessions` shows
+        #[arg(long, value_name = "PID")]
+        launcher: Option<u32>,
     },
     /// Show or change the settings
     #[command(after_help = examples!("config", "config set auto.five_hour_threshold 85"))]
@@ -267,6 +277,9 @@ pub(crate) enum ConfigAction {
     /// Open config.json in your editor
     #[command(after_help = examples!("config edit"))]
     Edit,
+    /// Print the path of config.json, and create it if need be
+    #[command(after_help = examples!("config path"))]
+    Path,
 }
 
 #[test]

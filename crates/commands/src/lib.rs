@@ -10,6 +10,7 @@ mod error;
 mod grammar;
 mod run;
 mod slash;
+mod summary;
 mod table;
 
 use std::ffi::OsString;

@@ -72,9 +72,9 @@ fn carry_out(context: &Context<'_>, command: Option<Command>) -> Result {
 
         Some(Command::Switch(options)) => terminals::switch(context, &options),
         Some(Command::Sessions { json }) => terminals::sessions(context, json),
-        Some(Command::Watch { .. }) => watch::run(context),
+        Some(Command::Watch { status_bar, poll, .. }) => watch::run(context, status_bar, poll),
         Some(Command::Auto { action, account }) => managers::auto(context, action, account),
-        Some(Command::Context { action }) => managers::context(context, action),
+        Some(Command::Context { action, launcher }) => managers::context(context, action, launcher),
         Some(Command::Log { follow }) => log::run(context, follow),
 
         Some(Command::Completions(options)) => completions::run(context, options),

@@ -20,17 +20,27 @@ use switch_types::{ConfigDir, Env, vars};
 use switch_usage::record_report;
 
 use self::earlier::Earlier;
-pub use self::format::misspelled_placeholders;
-pub use self::line::{Line, heat};
+pub use self::format::{Icons, misspelled_placeholders};
+pub use self::line::{Line, NEAR, VERY_NEAR, heat};
 pub use self::status::{Status, age};
 
 impl Status<'_> {
     /// The forms of the line, from the longest to the shortest.
-    pub fn lines(&self, settings: &Statusline) -> Vec<Line> {
+    pub fn lines(&self, settings: &Statusline, icons: Icons) -> Vec<Line> {
         match &settings.format {
-            Some(template) => vec![format::fill(template, self, settings.countdown_units)],
+            Some(template) => vec![format::fill(template, self, settings.countdown_units, icons)],
             None => standard::forms(self, settings.countdown_units),
         }
+    }
+
+    /// The line for VS Code's status bar, which has one short row and no colours.
+    pub fn for_status_bar(&self, settings: &Statusline) -> String {
+        let units = settings.countdown_units;
+        let Some(template) = &settings.format else {
+            let line = standard::forms(self, units).swap_remove(standard::WITHOUT_WORDS);
+            return format!("$(account) {}", Icons::Drawn.escape(line.paint(false)));
+        };
+        format::fill(template, self, units, Icons::Drawn).paint(false).replace('\n', GAP)
     }
 }
 
@@ -95,7 +105,7 @@ fn our_lines(env: &Env, json: &[u8]) -> Vec<Line> {
             let (model, context) = (report.model.as_deref(), report.context);
             let (state, registry) = (&state, &registry);
             Status { state, registry, account, usage, model, context, marks, now }
-                .lines(&reading.config.statusline)
+                .lines(&reading.config.statusline, Icons::Dropped)
         }
         None => vec![without_account(&other_login.unwrap_or_default(), &marks)],
     };

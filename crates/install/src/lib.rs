@@ -9,4 +9,5 @@ pub mod profiles;
 pub mod programs;
 pub mod python;
 pub mod survey;
+pub mod vscode;
 pub mod wrapper;

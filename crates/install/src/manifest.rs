@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use switch_linker::Entry;
 use switch_plan::{PlanBuilder, PlanError};
 use switch_profile::{Profile, Shell};
+use switch_registry::StateDir;
 
 use crate::python::Inheritance;
 
@@ -28,6 +29,12 @@ pub struct InstallManifest {
     created: BTreeSet<Utf8PathBuf>,
     /// The user asked us to leave settings alone, which holds for accounts added later too.
     pub no_settings: bool,
+    /// The user named the profiles, so none are searched for. Version 0.1.0 did not record it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub named_profiles: Option<bool>,
+    /// The command of the editor that was given the VS Code extension.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vscode: Option<String>,
     /// What was taken over from the Python skill, if anything was.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub python: Option<Inheritance>,
@@ -50,6 +57,11 @@ impl InstallManifest {
             let hint = "delete the `setup` key there, then run `switchctl setup`";
             PlanError::unusable(&builder.state().registry_path(), cause, hint)
         })
+    }
+
+    /// The manifest as it is stored, for deciding what to ask other programs before a plan is made.
+    pub fn stored(state: &StateDir) -> Option<Self> {
+        Option::deserialize(&state.readable_registry().setup).ok().flatten()
     }
 
     /// Puts this in the registry of `builder`.

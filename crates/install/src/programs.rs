@@ -6,6 +6,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::{NAMED_LAUNCHER, StateDir};
 
+use crate::vscode::PACKAGE;
+
 /// `switchctl` is last, so that its being current means that they all are.
 pub const PROGRAMS: [&str; 4] = ["launch", "cc-guard", "cc-statusline", "switchctl"];
 
@@ -24,12 +26,18 @@ pub fn refresh(builder: &mut PlanBuilder, from: &Utf8Path) -> Result<(), PlanErr
     if all_there && !any_outdated(state, from) { Ok(()) } else { install(builder, from) }
 }
 
-/// Copies the programs in the dir `from` into the state dir.
+/// Copies the programs in the dir `from` into the state dir, and the extension if it is there.
 pub fn install(builder: &mut PlanBuilder, from: &Utf8Path) -> Result<(), PlanError> {
     let state = builder.state().clone();
     let source = |name| source(from, name);
     if cfg!(target_os = "macos") && source("launch").is_file() {
         builder.install(&source("launch"), &state.libexec().join(NAMED_LAUNCHER))?;
+    }
+    if from.join(PACKAGE).is_file() {
+        builder.install(&from.join(PACKAGE), &state.libexec().join(PACKAGE))?;
+    } else {
+        // It would be that of another version.
+        builder.uninstall(&state.libexec().join(PACKAGE))?;
     }
     for name in PROGRAMS {
         if !source(name).is_file() {
@@ -50,6 +58,7 @@ pub fn uninstall(builder: &mut PlanBuilder) -> Result<(), PlanError> {
     let named = builder.state().libexec().join(NAMED_LAUNCHER);
     builder.uninstall(&named)?;
     named.parent().into_iter().try_for_each(|dir| builder.remove_dir_if_empty(dir))?;
+    builder.uninstall(&builder.state().libexec().join(PACKAGE))?;
     let mut names = [WRAPPER].into_iter().chain(PROGRAMS);
     names.try_for_each(|name| remove(builder, &builder.state().binary(name)))
 }

@@ -133,6 +133,14 @@ pub fn poll_due(state: &StateDir, env: &Env, now: Timestamp) -> Option<Timestamp
     Some(next.min().unwrap_or(now + LOOK_AGAIN))
 }
 
+/// Asks about the logins that may have changed, and then does as [`poll_due`].
+pub fn keep_fresh(state: &StateDir, env: &Env, now: Timestamp) -> Option<Timestamp> {
+    let registry = state.readable_registry();
+    let is_unknown = |account: &&Account| identity::cached(state, account, now).is_none();
+    refresh_logins(state, env, &Vec::from_iter(registry.accounts().iter().filter(is_unknown)), now);
+    poll_due(state, env, now)
+}
+
 /// Why the last poll of `account` failed, if it did.
 pub fn last_failure(state: &StateDir, account: &AccountId) -> Option<String> {
     Schedule::load(state, account).failure().map(str::to_owned)

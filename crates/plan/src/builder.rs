@@ -11,7 +11,7 @@ use switch_files::Edit;
 use switch_linker::Entry;
 use switch_registry::{Registry, StateDir};
 
-use crate::step::{Step, Whose};
+use crate::step::{Action, Step, Whose};
 use crate::{Change, PlanError};
 
 /// A plan in the making. Its reads see the steps added so far, and a step that is already true adds
@@ -29,6 +29,8 @@ pub struct PlanBuilder {
     /// Moves a file out of the state dir's way, so it runs before the lock in that dir is taken.
     pub(crate) obstacle: Option<Step>,
     pub(crate) steps: Vec<Step>,
+    /// What runs once the lock has been given up.
+    pub(crate) last: Vec<(Change, Action)>,
     pub(crate) notes: Vec<String>,
     pub(crate) warnings: Vec<String>,
 }
@@ -59,6 +61,7 @@ impl PlanBuilder {
             planned: BTreeMap::new(),
             obstacle: None,
             steps: Vec::new(),
+            last: Vec::new(),
             notes: Vec::new(),
             warnings: Vec::new(),
         })
@@ -100,7 +103,8 @@ impl PlanBuilder {
 
     /// The changes so far.
     pub fn changes(&self) -> impl Iterator<Item = Change> {
-        self.obstacle.iter().chain(&self.steps).map(|step| step.change(&self.state))
+        let steps = self.obstacle.iter().chain(&self.steps).map(|step| step.change(&self.state));
+        steps.chain(self.last.iter().map(|(change, _)| change.clone()))
     }
 
     /// Tells the user something.

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use camino::Utf8PathBuf;
 use switch_files::Backup;
-use switch_registry::StateDir;
+use switch_registry::{Registry, StateDir};
 
 use crate::{Change, PlanBuilder, PlanError};
 
@@ -93,7 +93,7 @@ impl Plan {
             return Err(PlanError::Stale { path: None });
         }
 
-        let PlanBuilder { steps, notes, mut warnings, .. } = latest.builder;
+        let PlanBuilder { steps, last, notes, mut warnings, .. } = latest.builder;
         let stamp = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.3fZ").to_string();
         let backup = Backup::new(&state.backups(), &stamp);
         for step in &steps {
@@ -105,12 +105,22 @@ impl Plan {
             warnings.extend(step.commit(&lock)?);
             report(&change);
         }
+        drop(lock);
+        for (change, action) in last {
+            action()?;
+            report(&change);
+        }
         Ok(Applied { notes, warnings, backup })
+    }
+
+    /// The accounts as it would leave them.
+    pub fn registry(&self) -> &Registry {
+        self.builder.registry()
     }
 
     /// Whether there is nothing to change.
     pub fn is_empty(&self) -> bool {
-        self.builder.steps.is_empty()
+        self.builder.steps.is_empty() && self.builder.last.is_empty()
     }
 
     /// Every change, in the order that it would be made.
@@ -118,11 +128,14 @@ impl Plan {
         self.builder.changes()
     }
 
-    /// A unified diff of the user's files, then a line for each change. It is safe to print.
+    /// A unified diff of the user's files. It is safe to print.
+    pub fn diff(&self) -> String {
+        self.builder.steps.iter().filter_map(|step| step.diff()).map(|diff| diff + "\n").collect()
+    }
+
+    /// The [diff](Plan::diff), then a line for each change. It is safe to print.
     pub fn preview(&self) -> String {
-        let diffs = self.builder.steps.iter().filter_map(|step| step.diff());
-        let diffs = diffs.map(|diff| diff + "\n");
-        diffs.chain(self.changes().map(|change| format!("{change}\n"))).collect()
+        self.changes().fold(self.diff(), |text, change| format!("{text}{change}\n"))
     }
 
     /// What the user may want to know.
@@ -141,6 +154,7 @@ impl Plan {
         for step in &self.builder.steps {
             (step.change(self.builder.state()), step.edit()).hash(&mut hasher);
         }
+        self.builder.last.iter().for_each(|(change, _)| change.hash(&mut hasher));
         format!("{:016x}", hasher.finish())
     }
 }

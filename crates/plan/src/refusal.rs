@@ -33,6 +33,12 @@ pub enum Refusal {
     NotAFolder { dir: Utf8PathBuf },
     #[error("{dir} is not bound")]
     NotBound { dir: Utf8PathBuf, above: Option<Utf8PathBuf> },
+    #[error("there is no `{name}` command to install the VS Code extension with")]
+    NoEditor { name: String },
+    #[error("{cause}")]
+    Editor { cause: String },
+    #[error("this copy of switchctl came without the VS Code extension")]
+    NoExtension,
 }
 
 impl Hint for Refusal {
@@ -72,6 +78,13 @@ impl Hint for Refusal {
                 format!("it follows {above}; run `switchctl unbind` there")
             }
             Self::NotBound { .. } => "`switchctl which` lists the bound folders".to_owned(),
+            Self::NoEditor { .. } | Self::Editor { .. } => {
+                "run this in VS Code's own terminal, or name its command with `--vscode=COMMAND`"
+                    .to_owned()
+            }
+            Self::NoExtension => {
+                "install a release, or run `cargo xtask install --vscode` in a clone".to_owned()
+            }
         })
     }
 }

@@ -36,13 +36,15 @@ pub(crate) enum Whose {
     Ours,
 }
 
+pub(crate) type Action = Box<dyn FnOnce() -> io::Result<()> + Send>;
+
 pub(crate) enum Step {
     Edit(Edit, Whose),
     Link { path: Utf8PathBuf, target: Utf8PathBuf },
     Unlink(Utf8PathBuf),
     DeleteTree(Utf8PathBuf),
     SaveRegistry { registry: Box<Registry>, why: String },
-    Run(Change, Box<dyn FnOnce() -> io::Result<()> + Send>),
+    Run(Change, Action),
 }
 
 impl Step {

@@ -10,4 +10,4 @@ mod status;
 pub use answer::{refusal, waiting_for};
 pub use moves::{arrival, caveats, headline, warning};
 pub use notice::{is_alert, notice};
-pub use status::{doing, marks, pause};
+pub use status::{doing, handoff_mark, marks, moves_mark, pause};

@@ -27,20 +27,28 @@ pub fn pause(until: Option<Timestamp>, now: Timestamp) -> String {
 
 /// What the two managers have to say. There is nothing while both are off.
 pub fn marks(status: &Status, now: Timestamp) -> Vec<String> {
-    let moves = match (status.switch_waiting_for, status.auto) {
+    moves_mark(status, now).into_iter().chain(handoff_mark(status.handoff)).collect()
+}
+
+/// What a move waits for, or else what the usage manager is doing if it is on.
+pub fn moves_mark(status: &Status, now: Timestamp) -> Option<String> {
+    match (status.switch_waiting_for, status.auto) {
         (Some(obstacle), _) => Some(format!("switch {}", waiting_for(obstacle))),
         (None, AutoStatus::Paused(until)) => Some(pause(until, now)),
         (None, AutoStatus::On) => Some("auto".to_owned()),
         (None, AutoStatus::Off) => None,
-    };
-    let handoff = match status.handoff {
+    }
+}
+
+/// What the context manager is doing, if it is on.
+pub fn handoff_mark(handoff: HandoffStatus) -> Option<String> {
+    match handoff {
         HandoffStatus::Off => None,
         HandoffStatus::On => Some("handoff".to_owned()),
         HandoffStatus::UnderWay => Some("handing off".to_owned()),
         HandoffStatus::Waiting(obstacle) => Some(format!("handoff {}", waiting_for(obstacle))),
         HandoffStatus::LeftAlone(reason) => Some(format!("no handoff: {}", no_handoff(reason))),
-    };
-    moves.into_iter().chain(handoff).collect()
+    }
 }
 
 fn no_handoff(reason: NoHandoff) -> String {

@@ -32,10 +32,19 @@ pub(crate) struct Setup {
     /// Leave Claude's settings alone; the launcher supplies our entries at each start
     #[arg(long)]
     pub(crate) no_settings: bool,
+    /// Install the VS Code extension, with this editor command or else the first that is found
+    #[arg(long, value_name = "COMMAND", require_equals = true)]
+    pub(crate) vscode: Option<Option<String>>,
+    /// Forget the `--profile` and `--no-settings` of earlier runs, which are otherwise kept
+    #[arg(long)]
+    pub(crate) defaults: bool,
+    /// Name every path that changes
+    #[arg(long, short)]
+    pub(crate) verbose: bool,
     #[command(flatten)]
     pub(crate) consent: Consent,
     /// Take out what setup put in; accounts and logins stay
-    #[arg(long, conflicts_with_all = ["new", "accounts", "no_settings"])]
+    #[arg(long, conflicts_with_all = ["new", "accounts", "no_settings", "vscode", "defaults"])]
     pub(crate) uninstall: bool,
 }
 
@@ -68,6 +77,9 @@ pub(crate) struct Add {
     /// Do not sign the browser out first
     #[arg(long)]
     pub(crate) keep_browser: bool,
+    /// Name every path that changes
+    #[arg(long, short)]
+    pub(crate) verbose: bool,
 }
 
 #[derive(Debug, Args)]

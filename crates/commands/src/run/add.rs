@@ -6,6 +6,7 @@ use switch_protocol::Switch;
 use switch_registry::{Account, ShareLevel, Standing};
 
 use super::{login, review};
+use crate::consent::Listing;
 use crate::context::Context;
 use crate::error::Result;
 use crate::grammar::{Add, Login};
@@ -28,15 +29,22 @@ pub(super) fn run(context: &Context<'_>, options: Add) -> Result {
     }
     let plan = add::plan(state, env, request)?;
     let has_warnings = !plan.warnings().is_empty();
-    context.carry_out(plan)?;
+    let launcher = context.launcher().filter(|_| context.is_in_claude());
+    let signs_in = !options.no_login && (launcher.is_some() || login::has_the_terminal(context));
+    if is_new {
+        let account = plan.registry().named(name.as_str())?;
+        let dir = context.short_path(&account.config_dir.path(state.home()));
+        let next = if signs_in { "Its sign-in comes next." } else { "It will need a sign-in." };
+        console.print(format_args!("Adding {} in {dir}. {next}", crate::console::name(account)));
+    }
+    context.carry_out_as(plan, Listing::every_path_if(options.verbose || !is_new))?;
     switch_protocol::refresh_all(state);
 
     let account = state.registry()?.named(name.as_str())?.clone();
     if is_new {
         review::offer_more(context, &account)?;
     }
-    let launcher = context.launcher().filter(|_| context.is_in_claude());
-    if options.no_login || (launcher.is_none() && !login::has_the_terminal(context)) {
+    if !signs_in {
         let login = format!("`switchctl login {name}`");
         console.say(format_args!("Sign it in with {login}, and start it with `claude-{name}`."));
         return Ok(());

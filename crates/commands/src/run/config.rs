@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use camino::Utf8PathBuf;
 use serde_json::Value;
 use switch_registry::Config;
 use switch_registry::config::{KEYS, Key};
@@ -26,6 +27,7 @@ pub(super) fn run(context: &Context<'_>, action: Option<ConfigAction>) -> Result
             switch_protocol::refresh_all(state);
         }
         Some(ConfigAction::Edit) => edit(context)?,
+        Some(ConfigAction::Path) => console.print_raw(created(context)?),
         _ => {}
     }
     let config = state.remember_config().config;
@@ -40,7 +42,7 @@ pub(super) fn run(context: &Context<'_>, action: Option<ConfigAction>) -> Result
             let path = context.short_path(&state.config_path());
             console.print(format_args!("set {key} to {} in {path}", shown(&value_of(key)?)));
         }
-        Some(ConfigAction::Edit) => {}
+        Some(ConfigAction::Edit | ConfigAction::Path) => {}
     }
     config.problems.iter().for_each(|problem| console.warn(problem));
     warn_of_misspellings(context, config.statusline.format.as_deref().unwrap_or_default());
@@ -65,14 +67,21 @@ fn table(config: &Config) -> String {
     KEYS.iter().map(row).collect::<Vec<_>>().join("\n")
 }
 
-fn edit(context: &Context<'_>) -> Result {
-    let Context { state, env, console, .. } = context;
-    let path = state.config_path();
-    state.remember_config();
+/// The path of the file, once it exists.
+fn created(context: &Context<'_>) -> Result<Utf8PathBuf> {
+    let path = context.state.config_path();
+    // An edit may break it, and then the last good settings are used.
+    context.state.remember_config();
     if !path.exists() {
         switch_files::write(&path, EMPTY.as_bytes())?;
-        console.say(format_args!("created {}", context.short_path(&path)));
+        context.console.say(format_args!("created {}", context.short_path(&path)));
     }
+    Ok(path)
+}
+
+fn edit(context: &Context<'_>) -> Result {
+    let Context { state, env, .. } = context;
+    let path = created(context)?;
     let fallback = if cfg!(windows) { "notepad" } else { "vi" };
     let editor = env.text(vars::VISUAL).or(env.text(vars::EDITOR)).unwrap_or(fallback);
     let failed = |why: &dyn std::fmt::Display| {

@@ -11,6 +11,7 @@ use switch_types::text::printable;
 use switch_usage::Usage;
 
 pub(super) use self::json::UsageJson;
+pub(super) use self::text::Row;
 use crate::context::Context;
 use crate::error::Result;
 
@@ -55,13 +56,27 @@ pub(super) fn run(context: &Context<'_>, json: bool, refresh: bool) -> Result {
     Ok(())
 }
 
+/// Each account in plain words, from the caches alone.
+pub(super) fn cached_rows(context: &Context<'_>, registry: &Registry) -> Vec<Row> {
+    let now = Timestamp::now();
+    text::rows(context, &cached_entries(context, registry, now), now)
+}
+
 /// The accounts as `list --json` has them, from the caches alone.
 pub(super) fn cached_json(context: &Context<'_>, registry: &Registry) -> Vec<Value> {
-    let (state, now) = (&context.state, Timestamp::now());
-    let identities = registry.accounts().iter().map(|it| state.identity(&it.id)).collect();
-    let entries = entries(context, registry, identities, now);
-    let accounts = json::list(&entries, state.home(), now).accounts;
+    let now = Timestamp::now();
+    let entries = cached_entries(context, registry, now);
+    let accounts = json::list(&entries, context.state.home(), now).accounts;
     accounts.iter().map(|account| serde_json::json!(account)).collect()
+}
+
+fn cached_entries<'a>(
+    context: &Context<'_>,
+    registry: &'a Registry,
+    now: Timestamp,
+) -> Vec<Entry<'a>> {
+    let identities = registry.accounts().iter().map(|it| context.state.identity(&it.id)).collect();
+    entries(context, registry, identities, now)
 }
 
 fn entries<'a>(

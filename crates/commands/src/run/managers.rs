@@ -11,7 +11,7 @@ use switch_registry::{Account, Standing};
 use switch_types::text::{count, printable, span};
 use switch_usage::{Crowd, Situation, Verdict, decide};
 
-use super::terminals::{ask, only_launcher};
+use super::terminals::{ask, named_launcher, only_launcher};
 use crate::console::name;
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -37,7 +37,16 @@ pub(super) fn auto(context: &Context<'_>, action: AutoAction, account: AutoAccou
     set(context, Order::Auto(on), "auto.enabled", "usage", on)
 }
 
-pub(super) fn context(context: &Context<'_>, action: ContextAction) -> Result {
+pub(super) fn context(context: &Context<'_>, action: ContextAction, pid: Option<u32>) -> Result {
+    if let Some(pid) = pid {
+        let control = match action {
+            ContextAction::On => Order::Context(true),
+            ContextAction::Off => Order::Context(false),
+            ContextAction::Now => Order::HandOff,
+            ContextAction::Reset => Order::Reset,
+        };
+        return order(context, &named_launcher(context, pid)?, control);
+    }
     match action {
         ContextAction::On => set(context, Order::Context(true), "context.enabled", "context", true),
         ContextAction::Off => {
@@ -46,9 +55,10 @@ pub(super) fn context(context: &Context<'_>, action: ContextAction) -> Result {
         ContextAction::Now => {
             let launcher = match own_launcher(context)? {
                 Some(own) => own,
-                None => {
-                    only_launcher(context, "type `/switch context now` in the one that you mean")?
-                }
+                None => only_launcher(
+                    context,
+                    "type `/switch context now` in the one that you mean, or add `--launcher PID`",
+                )?,
             };
             order(context, &launcher, Order::HandOff)
         }

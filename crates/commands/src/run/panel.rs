@@ -7,7 +7,7 @@ use std::process::Command;
 
 use clap::Parser;
 use jiff::Timestamp;
-use switch_accounts::{identity, poll};
+use switch_accounts::poll;
 use switch_panel::{Foreground, Host, Intent, Outcome, Panel, Snapshot};
 use switch_types::{AccountName, Env, vars};
 
@@ -108,12 +108,7 @@ fn carry_out(context: &Context<'_>, intent: &Intent) -> Result {
     let turn = |on: bool| if on { "on" } else { "off" };
     match intent {
         Intent::Poll => {
-            let (registry, now) = (state.registry()?, Timestamp::now());
-            let accounts = registry.accounts().iter();
-            let unknown =
-                accounts.filter(|account| identity::cached(state, account, now).is_none());
-            poll::refresh_logins(state, env, &unknown.collect::<Vec<_>>(), now);
-            poll::poll_due(state, env, now);
+            poll::keep_fresh(state, env, Timestamp::now());
             Ok(())
         }
         Intent::Refresh => {

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use switch_accounts::choose::{Choice, Rule};
 use switch_claude::sources::override_in_use;
-use switch_hooks::statusline::{Line, Status, misspelled_placeholders};
+use switch_hooks::statusline::{Icons, Line, Status, misspelled_placeholders};
 use switch_types::{AccountName, Colour, Percent};
 use switch_usage::Usage;
 
@@ -65,7 +65,7 @@ pub(super) fn run(context: &Context<'_>, format: Option<String>, json: bool) -> 
         marks: launcher.as_ref().map(|it| it.marks()).unwrap_or_default(),
         now: Timestamp::now(),
     };
-    let lines = status.lines(&settings);
+    let lines = status.lines(&settings, Icons::Text);
     if !json {
         console.print(Line::fitting(lines, console.width().filter(|&it| it > 0)).paint(true));
         return Ok(());

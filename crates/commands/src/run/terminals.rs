@@ -94,16 +94,7 @@ pub(super) fn switch(context: &Context<'_>, options: &grammar::Switch) -> Result
             )?
             .pid,
         ),
-        Some(pid) => Some(
-            LauncherRecord::of_pid(&context.state, pid)
-                .ok_or_else(|| {
-                    Error::new(
-                        format_args!("no launcher has the pid {pid}"),
-                        format_args!("{} lists them", context.spell("sessions")),
-                    )
-                })?
-                .pid,
-        ),
+        Some(pid) => Some(named_launcher(context, pid)?.pid),
     };
     let mut target = target.cloned();
     if options.best {
@@ -120,6 +111,16 @@ pub(super) fn switch(context: &Context<'_>, options: &grammar::Switch) -> Result
     }
     move_one(context, pid, target.as_ref(), confirmed)
         .map(|text| text.iter().for_each(|text| context.console.print(text)))
+}
+
+/// The live launcher that `--launcher` names.
+pub(super) fn named_launcher(context: &Context<'_>, pid: u32) -> Result<LauncherRecord> {
+    LauncherRecord::of_pid(&context.state, pid).ok_or_else(|| {
+        Error::new(
+            format_args!("no launcher has the pid {pid}"),
+            format_args!("{} lists them", context.spell("sessions")),
+        )
+    })
 }
 
 /// The one live launcher. If there are more, `hint` says how to choose.

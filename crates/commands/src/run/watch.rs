@@ -3,11 +3,14 @@
 //! It only reads files that others write anyway, so a reader that stalls holds nobody up.
 
 mod alarm;
+mod bar;
 mod snapshot;
 
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
 use serde_json::Value;
+use switch_accounts::poll;
 use switch_protocol::events::Follower;
 
 use self::alarm::Alarm;
@@ -21,15 +24,27 @@ const GLANCE: Duration = Duration::from_secs(1);
 /// Nor does one when a limit resets or a login runs out.
 const LONGEST_REST: Duration = Duration::from_secs(30);
 
-pub(super) fn run(context: &Context<'_>) -> Result {
+/// How often `--poll` checks whether a poll is due. The schedule is shared, and is far slower.
+const POLL_CHECK: Duration = Duration::from_secs(60);
+
+pub(super) fn run(context: &Context<'_>, with_bar: bool, polls: bool) -> Result {
     let Context { state, console, .. } = context;
     if !state.root().is_dir() {
         let hint = format!("run {}", context.spell("setup"));
         return Err(Error::new("there are no accounts to watch yet", hint));
     }
     let (mut notices, mut alarm) = (Follower::new(state)?, Alarm::new());
-    let mut shown = Snapshot::take(context, &state.registry()?);
-    console.json_line(&shown.event());
+    let mut shown = Snapshot::take(context, &state.registry()?, with_bar);
+    shown.events().for_each(|event| console.json_line(&event));
+    if polls {
+        let (state, env) = (state.clone(), context.env.clone());
+        std::thread::spawn(move || {
+            loop {
+                poll::keep_fresh(&state, &env, Timestamp::now());
+                std::thread::sleep(POLL_CHECK);
+            }
+        });
+    }
 
     let mut looked_at = Instant::now();
     while !console.is_closed() {
@@ -39,7 +54,7 @@ pub(super) fn run(context: &Context<'_>) -> Result {
             continue;
         }
         looked_at = Instant::now();
-        let now = Snapshot::take(context, &state.readable_registry());
+        let now = Snapshot::take(context, &state.readable_registry(), with_bar);
         // A launcher's notices come after the news of its start, and before that of its end.
         let news = notices.news()?;
         now.changes_since(&shown).iter().for_each(|event| console.json_line(event));

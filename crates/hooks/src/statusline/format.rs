@@ -27,28 +27,57 @@ const NAMES: [&str; 13] = [
     "age",
 ];
 
+/// What becomes of `$(robot)` in a format, which is how VS Code names an icon.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Icons {
+    /// It is text like any other.
+    Text,
+    /// It is left out, with the space after it.
+    Dropped,
+    /// It stays, and whatever else looks like one is escaped.
+    Drawn,
+}
+
+impl Icons {
+    /// `text`, such that no part of it is taken for an icon.
+    pub fn escape(self, text: String) -> String {
+        if self == Self::Drawn { text.replace("$(", r"\$(") } else { text }
+    }
+}
+
 #[derive(Debug, PartialEq, Eq)]
 enum Piece<'a> {
     Text(&'a str),
     Placeholder(&'a str),
+    Icon(&'a str),
 }
 
 /// Only letters between braces are a placeholder, so JSON and tmux's `#{a_b}` pass through.
 fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
     std::iter::from_fn(move || {
-        let name = rest.strip_prefix('{').and_then(|inside| {
-            let (name, after) = inside.split_at(inside.find(|c: char| !c.is_ascii_alphabetic())?);
-            Some((name, after.strip_prefix('}').filter(|_| !name.is_empty())?))
-        });
-        if let Some((name, after)) = name {
-            rest = after;
-            return Some(Piece::Placeholder(name));
-        }
-        let first = rest.chars().next()?.len_utf8();
-        let text;
-        (text, rest) = rest.split_at(rest[first..].find('{').map_or(rest.len(), |at| first + at));
-        Some(Piece::Text(text))
+        let between = |open, is_inside: fn(char) -> bool, close| {
+            let inside = rest.strip_prefix(open)?;
+            let (name, after) = inside.split_at(inside.find(|c| !is_inside(c))?);
+            Some((name, after.strip_prefix(close).filter(|_| !name.is_empty())?))
+        };
+        let piece;
+        (piece, rest) = if let Some((name, after)) = between("{", |c| c.is_ascii_alphabetic(), '}')
+        {
+            (Piece::Placeholder(name), after)
+        } else if let Some((name, after)) = between("$(", is_in_icon, ')') {
+            (Piece::Icon(name), after)
+        } else {
+            let first = rest.chars().next()?.len_utf8();
+            let end = rest[first..].find(['{', '$']).map_or(rest.len(), |at| first + at);
+            (Piece::Text(&rest[..end]), &rest[end..])
+        };
+        Some(piece)
     })
+}
+
+/// As in `sync~spin` and `arrow-up`.
+fn is_in_icon(c: char) -> bool {
+    c.is_ascii_lowercase() || c.is_ascii_digit() || matches!(c, '-' | '~')
 }
 
 /// The placeholder that `name` is a typo for. Any other unknown name may be a model's.
@@ -65,7 +94,7 @@ fn meant(name: &str) -> Option<&'static str> {
 pub fn misspelled_placeholders(template: &str) -> Vec<(&str, &'static str)> {
     let typo = |piece| match piece {
         Piece::Placeholder(name) => Some((name, meant(name)?)),
-        Piece::Text(_) => None,
+        Piece::Text(_) | Piece::Icon(_) => None,
     };
     pieces(template).filter_map(typo).collect()
 }
@@ -76,16 +105,34 @@ fn split_limit(name: &str) -> (&str, &str) {
     name.split_at(limit.len())
 }
 
-pub(super) fn fill(template: &str, status: &Status<'_>, units: usize) -> Line {
+pub(super) fn fill(template: &str, status: &Status<'_>, units: usize, icons: Icons) -> Line {
     let mut line = Line::default();
+    // What the last piece makes needless at the start of the next.
+    let mut needless = None;
     for piece in pieces(template) {
-        let (style, text) = match piece {
-            Piece::Text(text) => (PLAIN, printable_lines(text)),
-            Piece::Placeholder(name) => value(name, status, units).unwrap_or_else(|| {
-                (PLAIN, if meant(name).is_some() { format!("{{{name}}}") } else { "-".to_owned() })
-            }),
+        let (style, text) = match (piece, needless.take()) {
+            (Piece::Text(text), needless) => (
+                PLAIN,
+                printable_lines(needless.and_then(|c| text.strip_prefix(c)).unwrap_or(text)),
+            ),
+            (Piece::Placeholder(name), _) => {
+                let (style, text) = value(name, status, units).unwrap_or_else(|| {
+                    (PLAIN, if meant(name).is_some() { format!("{{{name}}}") } else { "-".into() })
+                });
+                // Formats from other tools put their own sign after a share.
+                needless = (text.ends_with('%') || text == "-").then_some('%');
+                (style, text)
+            }
+            (Piece::Icon(_), _) if icons == Icons::Dropped => {
+                needless = Some(' ');
+                continue;
+            }
+            (Piece::Icon(name), _) => {
+                line.push(PLAIN, format!("$({name})"));
+                continue;
+            }
         };
-        line.push(style, text);
+        line.push(style, icons.escape(text));
     }
     line
 }
@@ -145,10 +192,11 @@ mod tests {
 
     proptest::proptest! {
         #[test]
-        fn the_pieces_of_any_template_add_up_to_it(template in "([{}]|[a-cé日 ]|\\PC){0,24}") {
+        fn the_pieces_of_any_template_add_up_to_it(template in "([{}$()]|[a-cé日 ]|\\PC){0,24}") {
             let spell = |piece| match piece {
                 Piece::Text(text) => text.to_owned(),
                 Piece::Placeholder(name) => format!("{{{name}}}"),
+                Piece::Icon(name) => format!("$({name})"),
             };
             assert_eq!(pieces(&template).map(spell).collect::<String>(), template);
             misspelled_placeholders(&template);

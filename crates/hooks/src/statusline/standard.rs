@@ -21,6 +21,9 @@ enum Detail {
     Words,
 }
 
+/// Which of the [`forms`] is the first with short labels.
+pub(super) const WITHOUT_WORDS: usize = 1;
+
 pub(super) fn forms(status: &Status<'_>, units: usize) -> Vec<Line> {
     let Status { account, usage, model, now, .. } = status;
     let tightest = usage.tightest(*model, *now).filter(|&used| used >= NEAR);

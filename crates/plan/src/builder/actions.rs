@@ -21,6 +21,18 @@ impl PlanBuilder {
         self.steps.push(Step::Run(change, Box::new(action)));
     }
 
+    /// As [`PlanBuilder::run`], but after all other steps and with no lock held, since it is slow.
+    pub fn run_last(
+        &mut self,
+        verb: &'static str,
+        path: &Utf8Path,
+        detail: impl Into<String>,
+        action: impl FnOnce() -> io::Result<()> + Send + 'static,
+    ) {
+        let change = Change { verb, path: path.to_owned(), detail: detail.into() };
+        self.last.push((change, Box::new(action)));
+    }
+
     /// Removes the file at `path` once `action` has succeeded. It is never read here, and so may
     /// be of any size.
     pub fn remove_after(

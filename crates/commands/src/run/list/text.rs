@@ -30,6 +30,32 @@ pub(super) fn show(context: &Context<'_>, entries: &[Entry<'_>], now: Timestamp)
     }
 }
 
+/// One account, with no styles.
+pub(in crate::run) struct Row {
+    pub(in crate::run) name: String,
+    /// Its email if it is signed in, and else what is wrong.
+    pub(in crate::run) login: String,
+    pub(in crate::run) pool: String,
+    /// The session, the week and anything else, each with its label.
+    pub(in crate::run) usage: Vec<String>,
+}
+
+pub(super) fn rows(context: &Context<'_>, entries: &[Entry<'_>], now: Timestamp) -> Vec<Row> {
+    let units = context.state.config().statusline.countdown_units;
+    let plain = |text: &String| anstream::adapter::strip_str(text).to_string();
+    let row = |entry: &Entry<'_>| {
+        let email = entry.login.as_ref().and_then(|it| it.email.as_deref());
+        let email = email.filter(|_| entry.standing == Standing::SignedIn);
+        Row {
+            name: entry.account.name.to_string(),
+            login: email.map_or_else(|| plain(&standing(entry)), |it| printable(it).into_owned()),
+            pool: entry.account.pool().to_string(),
+            usage: usage(entry, units, now).iter().map(plain).collect(),
+        }
+    };
+    entries.iter().map(row).collect()
+}
+
 /// Who an account is, its usage, and its last use and dir.
 type Cells = [Vec<String>; 3];
 
@@ -65,22 +91,25 @@ fn who(entry: &Entry<'_>) -> Vec<String> {
     let Entry { account, login, .. } = entry;
     let mark = if entry.is_current { '*' } else { ' ' };
     let default = if entry.is_default { styled(DIM, " (default)") } else { String::new() };
-    let standing = match entry.standing {
-        Standing::SignedIn => styled(GOOD, "signed in"),
-        Standing::SignedOut => styled(WARNING, "signed out"),
-        Standing::Expired => styled(BAD, "login expired"),
-        Standing::Changed => styled(BAD, "login changed"),
-        _ => styled(DIM, "login unknown"),
-    };
     let known = |text: Option<&String>| text.map_or("-".into(), |it| printable(it).into_owned());
     vec![
         format!("{mark} {}{default}", name(account)),
-        standing,
+        standing(entry),
         known(login.as_ref().and_then(|it| it.email.as_ref())),
         known(login.as_ref().and_then(|it| it.plan.as_ref())),
         account.pool().to_string(),
         if account.auto.is_default() { String::new() } else { format!("auto: {}", account.auto) },
     ]
+}
+
+fn standing(entry: &Entry<'_>) -> String {
+    match entry.standing {
+        Standing::SignedIn => styled(GOOD, "signed in"),
+        Standing::SignedOut => styled(WARNING, "signed out"),
+        Standing::Expired => styled(BAD, "login expired"),
+        Standing::Changed => styled(BAD, "login changed"),
+        _ => styled(DIM, "login unknown"),
+    }
 }
 
 fn usage(Entry { usage, .. }: &Entry<'_>, units: usize, now: Timestamp) -> Vec<String> {

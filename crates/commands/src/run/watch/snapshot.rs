@@ -26,6 +26,7 @@ fn event(event: &'static str, fields: Value) -> Event {
 pub(super) struct Snapshot {
     accounts: Vec<Value>,
     launchers: Vec<Value>,
+    bar: Option<Value>,
     folders: Vec<Utf8PathBuf>,
 }
 
@@ -35,7 +36,7 @@ fn counterpart<'a>(items: &'a [Value], item: &Value, key: &str) -> Option<&'a Va
 }
 
 impl Snapshot {
-    pub(super) fn take(context: &Context<'_>, registry: &Registry) -> Self {
+    pub(super) fn take(context: &Context<'_>, registry: &Registry, with_bar: bool) -> Self {
         let (state, records) = (&context.state, LauncherRecord::all(&context.state));
         let launcher = |record: &LauncherRecord| {
             let mut json = terminals::session_json(record, registry);
@@ -47,6 +48,7 @@ impl Snapshot {
         Self {
             accounts: list::cached_json(context, registry),
             launchers: records.iter().map(launcher).collect(),
+            bar: with_bar.then(|| super::bar::json(context, registry, &records)),
             folders: ours.into_iter().chain(claudes).collect(),
         }
     }
@@ -60,8 +62,14 @@ impl Snapshot {
         !self.launchers.is_empty()
     }
 
-    pub(super) fn event(&self) -> Event {
-        event("snapshot", json!({"accounts": self.accounts, "launchers": self.launchers}))
+    /// All of it, for a reader that has just begun.
+    pub(super) fn events(&self) -> impl Iterator<Item = Event> {
+        let whole = json!({"accounts": self.accounts, "launchers": self.launchers});
+        [event("snapshot", whole)].into_iter().chain(self.bar_event())
+    }
+
+    fn bar_event(&self) -> Option<Event> {
+        self.bar.clone().map(|bar| event("status_bar", bar))
     }
 
     /// What is new or different.
@@ -81,7 +89,8 @@ impl Snapshot {
             (before != Some(launcher))
                 .then(|| event(name, json!({"pid": launcher["pid"], "launcher": launcher})))
         });
-        accounts.chain(launchers).collect()
+        let bar = self.bar_event().filter(|_| self.bar != old.bar);
+        accounts.chain(launchers).chain(bar).collect()
     }
 
     /// What is gone.

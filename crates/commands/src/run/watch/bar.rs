@@ -1,0 +1,181 @@
+//! The `status_bar` event: all that an editor shows, in words, so that it has nothing to work out.
+
+use std::env::consts::EXE_SUFFIX;
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::{Value, json};
+use switch_hooks::statusline::{NEAR, Status, VERY_NEAR};
+use switch_machine::{AutoStatus, HandoffStatus, NoHandoff};
+use switch_protocol::{LauncherRecord, Report, Route};
+use switch_registry::{Account, Config, Registry};
+use switch_types::Percent;
+use switch_types::text::printable;
+use switch_usage::Usage;
+
+use crate::context::Context;
+use crate::run::list::{self, Row};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Level {
+    Normal,
+    Warning,
+    Error,
+}
+
+#[derive(Debug, Serialize)]
+struct Item {
+    /// `$(name)` in it is an icon.
+    text: String,
+    detail: Option<String>,
+    level: Level,
+}
+
+pub(super) fn json(
+    context: &Context<'_>,
+    registry: &Registry,
+    records: &[LauncherRecord],
+) -> Value {
+    let (state, config) = (&context.state, context.state.config());
+    let items = |account: Option<&Account>, status: &switch_machine::Status, report: &Report| {
+        json!({
+            "account": account.map(|it| &it.name),
+            "usage": usage_item(context, registry, &config, account, status, report),
+            "context": context_item(status.handoff, report.context),
+        })
+    };
+    let conversation = |it: &LauncherRecord| {
+        let folder = it.cwd.as_ref().map(|cwd| context.short_path(cwd));
+        let title = it.report.title.as_deref().map(|title| printable(title).into_owned());
+        let label = [Some(it.pid.to_string()), folder, title].into_iter().flatten();
+        let mut json = items(registry.get(&it.account), &it.status, &it.report);
+        json["pid"] = json!(it.pid);
+        json["ancestors"] = switch_process::ancestors(it.pid).collect();
+        json["piped"] = json!(it.route == Route::Pipes);
+        json["label"] = json!(Vec::from_iter(label).join("  "));
+        json
+    };
+    let account = |row: &Row| {
+        let figures = row.usage.iter().filter(|it| !it.is_empty());
+        let summary = Vec::from_iter(figures.chain([&row.login]).map(String::as_str)).join(" · ");
+        let command = state.bin().join(format!("claude-{}{EXE_SUFFIX}", row.name));
+        json!({"name": row.name, "summary": summary, "command": command})
+    };
+    let rows = list::cached_rows(context, registry);
+    let here = context.choice(registry).ok().and_then(|choice| choice.account);
+    json!({
+        "auto": config.auto.enabled,
+        "context": config.context.enabled,
+        "wrapper": state.binary("process-wrapper"),
+        "accounts": Vec::from_iter(rows.iter().map(account)),
+        "table": table(rows),
+        "here": items(here.as_ref(), &at_a_start(&config), &Report::default()),
+        "conversations": Vec::from_iter(records.iter().map(conversation)),
+    })
+}
+
+/// How a conversation would stand that began now.
+fn at_a_start(config: &Config) -> switch_machine::Status {
+    switch_machine::Status {
+        auto: if config.auto.enabled { AutoStatus::On } else { AutoStatus::Off },
+        handoff: if config.context.enabled { HandoffStatus::On } else { HandoffStatus::Off },
+        ..Default::default()
+    }
+}
+
+fn table(rows: Vec<Row>) -> Vec<Vec<String>> {
+    let heading = ["Account", "Login", "Pool", "Usage", "", ""].map(str::to_owned).to_vec();
+    let row = |it: Row| [vec![it.name, it.login, it.pool], it.usage].concat();
+    [heading].into_iter().chain(rows.into_iter().map(row)).collect()
+}
+
+fn usage_item(
+    context: &Context<'_>,
+    registry: &Registry,
+    config: &Config,
+    account: Option<&Account>,
+    status: &switch_machine::Status,
+    report: &Report,
+) -> Item {
+    let Some(account) = account else {
+        let detail = Some("`switchctl which` says why.".to_owned());
+        return Item { text: "$(account) no account".to_owned(), detail, level: Level::Normal };
+    };
+    let (state, now, model) = (&context.state, Timestamp::now(), report.model.as_deref());
+    let marks = switch_words::moves_mark(status, now).unwrap_or_else(|| "auto off".to_owned());
+    let usage = Usage::load(state, &account.id);
+    let level = match usage.tightest(model, now) {
+        Some(used) if used >= VERY_NEAR => Level::Error,
+        Some(used) if used >= NEAR => Level::Warning,
+        _ => Level::Normal,
+    };
+    let line =
+        Status { state, registry, account, usage, model, context: report.context, marks, now };
+    let mut text = line.for_status_bar(&config.statusline);
+    let is_as_usual = status.auto == AutoStatus::On && status.switch_waiting_for.is_none();
+    let lacks_marks = config.statusline.format.as_ref().is_some_and(|it| !it.contains("{auto}"));
+    if lacks_marks && !is_as_usual {
+        text = format!("{text}  {}", line.marks);
+    }
+    let detail = switch_accounts::identity::trouble(
+        account,
+        account.standing(state.identity(&account.id).as_ref(), now),
+    );
+    Item { text, level: if detail.is_some() { Level::Error } else { level }, detail }
+}
+
+fn context_item(handoff: HandoffStatus, used: Option<Percent>) -> Item {
+    let share = |otherwise: &str| used.map_or_else(|| otherwise.to_owned(), |it| it.to_string());
+    let (text, level) = match handoff {
+        HandoffStatus::Off => ("context off".to_owned(), Level::Normal),
+        HandoffStatus::UnderWay => ("handing off".to_owned(), Level::Normal),
+        HandoffStatus::On | HandoffStatus::LeftAlone(NoHandoff::Unable(_)) => {
+            (format!("context {}", share("-")), Level::Normal)
+        }
+        HandoffStatus::Waiting(_) => (format!("context {}, waiting", share("-")), Level::Warning),
+        HandoffStatus::LeftAlone(_) => ("context flagged".to_owned(), Level::Warning),
+    };
+    let manager = match handoff {
+        HandoffStatus::Off => "off".to_owned(),
+        HandoffStatus::On => "on".to_owned(),
+        _ => switch_words::handoff_mark(handoff).unwrap_or_default(),
+    };
+    let detail = format!("Context used: {}. Context manager: {manager}.", share("not known"));
+    Item { text: format!("$(fold) {text}"), detail: Some(detail), level }
+}
+
+#[cfg(test)]
+mod tests {
+    use switch_machine::{Inability, Obstacle};
+
+    use super::*;
+
+    #[test]
+    fn only_what_a_reset_would_clear_is_flagged() {
+        for (handoff, text, level) in [
+            (HandoffStatus::Off, "context off", Level::Normal),
+            (HandoffStatus::On, "context 48%", Level::Normal),
+            (HandoffStatus::UnderWay, "handing off", Level::Normal),
+            (HandoffStatus::Waiting(Obstacle::Draft), "context 48%, waiting", Level::Warning),
+            (
+                HandoffStatus::LeftAlone(NoHandoff::FailedTooOften),
+                "context flagged",
+                Level::Warning,
+            ),
+            (
+                HandoffStatus::LeftAlone(NoHandoff::StartsAboveMark),
+                "context flagged",
+                Level::Warning,
+            ),
+            (
+                HandoffStatus::LeftAlone(NoHandoff::Unable(Inability::Piped)),
+                "context 48%",
+                Level::Normal,
+            ),
+        ] {
+            let item = context_item(handoff, Some(Percent::whole(48)));
+            assert_eq!((item.text, item.level), (format!("$(fold) {text}"), level));
+        }
+    }
+}
