@@ -1,5 +1,6 @@
 //! `cargo xtask demo`
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -25,12 +26,18 @@ pub(crate) fn play(bins: &Path, check: bool) -> Result<()> {
     with_real_claude("demo", bins)?.args(check.then_some("--check")).run()
 }
 
-/// One of the programs in `crates/devtools`, with the pinned Claude Code and `dir` as its argument.
-pub(crate) fn with_real_claude(program: &str, dir: &Path) -> Result<Command> {
+/// Checks the demo in a home that gets switchctl from the shell line `install`, which has to end in
+/// `switchctl setup work`.
+pub(crate) fn check_after(install: &str) -> Result<()> {
+    with_real_claude("demo", "--install")?.arg(install).run()
+}
+
+/// One of the programs in `crates/devtools`, with the pinned Claude Code and its first argument.
+pub(crate) fn with_real_claude(program: &str, first: impl AsRef<OsStr>) -> Result<Command> {
     ensure!(cfg!(target_os = "linux"), "this runs on Linux only");
     tools::fetch_claude()?;
     let mut run = cargo("run");
-    run.args(["--locked", "--package=switch-devtools", "--bin", program, "--"]).arg(dir);
+    run.args(["--locked", "--package=switch-devtools", "--bin", program, "--"]).arg(first);
     run.env("SWITCHCTL_TOOLS", tools::dir());
     Ok(run)
 }

@@ -1,13 +1,14 @@
 //! `cargo xtask dist`
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use sha2::{Digest, Sha256};
 
+use crate::archive::{Archive, VSIX};
 use crate::release::{BINARIES, Release, executable};
-use crate::workspace::{Run, root, target_dir};
+use crate::workspace::{Run, root};
+use crate::{options, vscode};
 
 /// Each shell, and the file name under which it looks for completions.
 const COMPLETIONS: [(&str, &str); 4] = [
@@ -19,21 +20,19 @@ const COMPLETIONS: [(&str, &str); 4] = [
 
 /// Prints the archive's path, and nothing else, to stdout.
 pub(crate) fn run(args: &[String]) -> Result<()> {
-    ensure!(args.is_empty(), "`dist` takes no arguments");
+    let [binaries, vsix] = options::parse(args, ["--binaries", "--vsix"])?;
     let release = Release::new()?;
-    ensure!(
-        release.is_static || !cfg!(target_os = "linux"),
-        "a Linux archive is static, which needs libc.a; install glibc-static or its like"
-    );
-    let built = release.build()?;
+    let vsix = vsix.map_or_else(vscode::package, |file| Ok(file.into()))?;
+    let built = binaries.map_or_else(|| build(&release), |dir| Ok(std::path::absolute(dir)?))?;
 
-    let name = format!("switchctl-{}-{}", env!("CARGO_PKG_VERSION"), release.host);
+    let archive = Archive::new(&release.host);
     let scratch = tempfile::tempdir()?;
-    let stage = scratch.path().join(&name);
+    let stage = scratch.path().join(archive.folder());
     fs_err::create_dir_all(stage.join("completions"))?;
     for binary in BINARIES.map(executable) {
         fs_err::copy(built.join(&binary), stage.join(&binary))?;
     }
+    fs_err::copy(vsix, stage.join(VSIX))?;
     for file in ["README.md", "LICENSE-APACHE", "LICENSE-MIT"] {
         fs_err::copy(root().join(file), stage.join(file))?;
     }
@@ -46,17 +45,15 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
         fs_err::write(stage.join("completions").join(file), script + "\n")?;
     }
 
-    let out = target_dir().join("dist");
-    fs_err::create_dir_all(&out)?;
-    let archive = out.join(format!("{name}.{}", if cfg!(windows) { "zip" } else { "tar.gz" }));
-    Command::new("tar").arg("-acf").arg(&archive).arg(&name).current_dir(scratch.path()).run()?;
-    fs_err::write(archive.with_added_extension("sha256"), checksum_line(&archive)?)?;
-    println!("{}", archive.display());
+    archive.pack(scratch.path())?;
+    println!("{}", archive.path().display());
     Ok(())
 }
 
-/// In the form that `sha256sum --check` reads.
-fn checksum_line(file: &Path) -> Result<String> {
-    let name = file.file_name().unwrap_or_default().display();
-    Ok(format!("{:x}  {name}\n", Sha256::digest(fs_err::read(file)?)))
+fn build(release: &Release) -> Result<PathBuf> {
+    ensure!(
+        release.is_static || !cfg!(target_os = "linux"),
+        "a Linux archive is static, which needs libc.a; install glibc-static or its like"
+    );
+    release.build()
 }

@@ -2,13 +2,18 @@
 
 #![expect(clippy::print_stdout, clippy::print_stderr, reason = "a command-line tool")]
 
+mod archive;
 mod bench;
 mod contract;
 mod cross;
 mod demo;
 mod dist;
 mod install;
+mod installers;
+mod loopback;
 mod module;
+mod npm;
+mod options;
 mod packages;
 mod pictures;
 mod release;
@@ -85,11 +90,22 @@ const TASKS: &[Task] = &[
         about: "Draw the README's pictures from a real switch and the panel",
         run: pictures::run,
     },
-    Task { name: "dist", args: "", about: "Build the release archive", run: dist::run },
+    Task {
+        name: "dist",
+        args: "[--binaries DIR] [--vsix FILE]",
+        about: "Build the release archive",
+        run: dist::run,
+    },
+    Task {
+        name: "installers",
+        args: "--repository URL ...",
+        about: "Write installers for the archives; also takes --npm NAME and --tag TAG",
+        run: installers::run,
+    },
     Task {
         name: "packages",
-        args: "",
-        about: "Check `cargo package` and both ways to install the last commit",
+        args: "[--binaries DIR]",
+        about: "Check `cargo package` and every way to install the last commit",
         run: packages::run,
     },
     Task {
@@ -108,7 +124,7 @@ const TASKS: &[Task] = &[
 
 fn usage() -> String {
     let line =
-        |task: &Task| format!("\n  {:<35}{}", format!("{} {}", task.name, task.args), task.about);
+        |task: &Task| format!("\n  {:<37}{}", format!("{} {}", task.name, task.args), task.about);
     format!("Usage: cargo xtask TASK\n{}", TASKS.iter().map(line).collect::<String>())
 }
 

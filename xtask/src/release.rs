@@ -29,7 +29,8 @@ impl Release {
     pub(crate) fn cargo(&self, subcommand: &str) -> Command {
         let mut cargo = cargo(subcommand);
         cargo.args(["--locked", "--target", &self.host, "--target-dir"]).arg(target_dir());
-        if self.is_static {
+        // A new Windows lacks the DLL of MSVC's C runtime.
+        if self.is_static || cfg!(target_env = "msvc") {
             let theirs = env::var("RUSTFLAGS").unwrap_or_default();
             cargo.env("RUSTFLAGS", format!("{theirs} -C target-feature=+crt-static"));
         }

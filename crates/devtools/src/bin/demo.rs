@@ -1,4 +1,6 @@
 //! `demo BIN_DIR [--check]`: the real Claude Code on two made-up accounts, in a scratch home.
+//!
+//! `demo --install LINE` is the check on a home that gets switchctl by typing LINE into a shell.
 
 #![expect(clippy::print_stdout, reason = "a command-line tool")]
 
@@ -6,7 +8,7 @@ use std::env;
 use std::error::Error;
 use std::path::Path;
 
-use switch_testkit::{Account, Cmd, Home, Place, Reply, Request};
+use switch_testkit::{Account, Cmd, Home, Place, Reply, Request, tool};
 
 const GUIDE: &str = "\
 This shell has a scratch home with two made-up accounts, work and personal.
@@ -22,12 +24,17 @@ Claude Code is the real one, but a mock on this machine answers in place of the 
 
 fn main() -> Result<(), Box<dyn Error>> {
     let bins = env::args_os().nth(1).ok_or("run this as `cargo xtask demo`")?;
+    if bins == "--install" {
+        return check_install(&env::args().nth(2).ok_or("--install needs a line to type")?);
+    }
     let home = Home::new(Some(Path::new(&bins)), Place::Plain).with_real_claude();
     let home = home.ok_or("the demo needs the real Claude Code")?;
-    set_up(&home);
+    sign_in(&home);
+    home.switchctl(["setup", "work", "--yes"]).ok();
+    home.switchctl(["add", "personal", "--no-login"]).ok();
+    home.sign_in(".claude-personal", "personal");
     if env::args().any(|arg| arg == "--check") {
         check(&home);
-        println!("A conversation moved from work to personal, and back at a limit.");
         return Ok(());
     }
     // Outlive a closed terminal, so that the scratch home is still deleted.
@@ -40,13 +47,35 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-fn set_up(home: &Home) {
+/// `line` has to end in `switchctl setup work`, whose question is answered on the terminal.
+fn check_install(line: &str) -> Result<(), Box<dyn Error>> {
+    let home = Home::new(None, Place::Awkward).with_real_claude();
+    let home = home.ok_or("the demo needs the real Claude Code")?;
+    sign_in(&home);
+    let own_path = |name| home.root().join("bin").join(name);
+    for name in ["node", "npm"] {
+        home.symlink(tool(name).ok_or("this needs Node.js")?, own_path(name));
+    }
+    let screen = home.command("bash").args(["-c", line]).screen();
+    screen.wait_for("Go ahead?");
+    screen.type_line("y");
+    assert_eq!(screen.wait_exit(), 0, "{screen:?}");
+
+    // From here on nothing may need Node.
+    fs_err::remove_file(own_path("node"))?;
+    home.symlink(tool("false").ok_or("this needs `false`")?, own_path("node"));
+    let screen = shell(&home).args(["-c", "switchctl add personal --no-login"]).screen();
+    assert_eq!(screen.wait_exit(), 0, "{screen:?}");
+    home.sign_in(".claude-personal", "personal");
+    check(&home);
+    Ok(())
+}
+
+/// Makes it the home of someone who uses Claude Code on one account.
+fn sign_in(home: &Home) {
     home.write(".bashrc", "PS1='demo$ '\n");
     home.sign_in(".claude", "work");
     home.trust(".claude", home.project());
-    home.switchctl(["setup", "work", "--yes"]).ok();
-    home.switchctl(["add", "personal", "--no-login"]).ok();
-    home.sign_in(".claude-personal", "personal");
     home.mock().account("work", |account| account.usage.five_hour = Some(42.0));
     home.mock().script(spend);
 }
@@ -87,4 +116,5 @@ fn check(home: &Home) {
     home.mock().wait_for_request(|turn| {
         turn.is_turn() && turn.account == "work" && turn.status == 200 && turn.mentions("use 100")
     });
+    println!("A conversation moved from work to personal, and back at a limit.");
 }
