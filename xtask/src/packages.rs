@@ -15,6 +15,9 @@ use crate::{demo, options};
 /// Only the loopback registry has it.
 const NPM_NAME: &str = "@example/switchctl";
 
+/// `cargo package` takes these in spite of their `publish = false`, and fails on the test kit's path.
+const UNPUBLISHED: [&str; 3] = ["switch-devtools", "switch-testkit", "xtask"];
+
 /// Installs in every way, deletes the source and its build, and then has each installation move a
 /// conversation in the real Claude Code.
 pub(crate) fn run(args: &[String]) -> Result<()> {
@@ -67,7 +70,8 @@ fn release_last_commit(scratch: &Path, url: &str) -> Result<PathBuf> {
         cargo
     };
 
-    in_clone("package").args(["--workspace", "--locked"]).run()?;
+    let unpublished = UNPUBLISHED.map(|name| format!("--exclude={name}"));
+    in_clone("package").args(["--workspace", "--locked"]).args(unpublished).run()?;
     // A release build takes minutes, and `dist` makes one of the same source.
     in_clone("install")
         .args(["--debug", "--locked", "--git", &format!("file://{}", clone.display())])
