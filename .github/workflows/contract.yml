@@ -25,7 +25,8 @@ jobs:
       - name: Install shells and tools
         run: |
           sudo apt-get update
-          sudo apt-get install --yes faketime fish strace tmux zsh
+          sudo apt-get install --yes bubblewrap faketime fish socat strace tmux zsh
+          conda create --yes --override-channels --channel conda-forge --prefix target/tools/code-server code-server
       - run: cargo xtask contract "$VERSION"
         env:
           VERSION: ${{ inputs.version || 'latest' }}

@@ -28,12 +28,13 @@ jobs:
         run: |
           rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
           rustup default 1.95
-      # The runners come with bash, PowerShell and npm.
+      # The runners come with bash, PowerShell and npm, and on Linux with Chromium and conda.
       - name: Install shells and tools (Linux)
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          sudo apt-get install --yes faketime fish shellcheck strace tmux zsh
+          sudo apt-get install --yes bubblewrap faketime fish shellcheck socat strace tmux zsh
+          conda create --yes --override-channels --channel conda-forge --prefix target/tools/code-server code-server
       - name: Install shells and tools (macOS)
         if: runner.os == 'macOS'
         run: brew install fish shellcheck tmux

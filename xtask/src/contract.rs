@@ -6,8 +6,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::tools;
 use crate::workspace::{Run, cargo};
+use crate::{tools, vscode};
 
 /// The names of tests, by the test binary that they are in.
 type Tests = BTreeMap<String, BTreeSet<String>>;
@@ -17,6 +17,8 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     let (wanted, filters) = args.split_first().context("name a version, or `latest`")?;
     let version = resolve(wanted)?;
     tools::fetch_claude_version(&version)?;
+    tools::fetch_clients()?;
+    vscode::fetch_tools()?;
     let test = || {
         let mut test = cargo("test");
         test.args(["--locked", "--package=switchctl", "--no-fail-fast"]);

@@ -4,7 +4,9 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
+use crate::archive::VSIX;
 use crate::release::{Release, executable};
+use crate::vscode;
 use crate::workspace::Run;
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
@@ -16,6 +18,11 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
         install.arg("--root").arg(std::path::absolute(root)?);
     }
     install.run()?;
+    // Setup takes the extension from beside the binaries, and one from an earlier build is stale.
+    let beside = release.dir().join(VSIX);
+    if beside.exists() || setup_args.iter().any(|arg| arg.starts_with("--vscode")) {
+        fs_err::copy(vscode::package()?, beside)?;
+    }
     // Only cargo knows where its config sent the binaries. These are the ones that it copied.
     Command::new(release.dir().join(executable("switchctl")))
         .arg("setup")

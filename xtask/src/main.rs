@@ -87,7 +87,7 @@ const TASKS: &[Task] = &[
     Task {
         name: "pictures",
         args: "",
-        about: "Draw the README's pictures from a real switch and the panel",
+        about: "Draw the manual's pictures from a real switch, the panel and VS Code",
         run: pictures::run,
     },
     Task {

@@ -2,12 +2,14 @@
 
 use anyhow::Result;
 
-use crate::tools;
 use crate::workspace::{Run, cargo, selection};
+use crate::{tools, vscode};
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     if cfg!(target_os = "linux")
-        && let Err(error) = tools::fetch_claude().and_then(|()| tools::fetch_clients())
+        && let Err(error) = tools::fetch_claude()
+            .and_then(|()| tools::fetch_clients())
+            .and_then(|()| vscode::fetch_tools())
     {
         // Each test that needs it says that it is skipped, or fails when CI=true.
         eprintln!("warning: going on without the real Claude Code, or its clients: {error:#}");

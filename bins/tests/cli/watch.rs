@@ -5,12 +5,12 @@ use std::process::{Child, Stdio};
 use std::sync::mpsc::{self, Receiver};
 
 use serde_json::{Value, json};
-use switch_testkit::{DEADLINE, Home, Screen, Signal, eventually, home, signal};
+use switch_testkit::{DEADLINE, Home, Login, Screen, Signal, eventually, home, signal};
 
 use crate::set_up;
 
-fn spawn(home: &Home) -> Child {
-    let mut command = home.command("switchctl").args(["watch", "--json"]).into_std();
+fn spawn(home: &Home, options: &[&str]) -> Child {
+    let mut command = home.command("switchctl").args(["watch", "--json"]).args(options).into_std();
     command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap()
 }
 
@@ -22,7 +22,11 @@ struct Watcher {
 impl Watcher {
     /// With its first line.
     fn start(home: &Home) -> (Self, Value) {
-        let (mut child, (sender, lines)) = (spawn(home), mpsc::channel());
+        Self::with(home, &[])
+    }
+
+    fn with(home: &Home, options: &[&str]) -> (Self, Value) {
+        let (mut child, (sender, lines)) = (spawn(home, options), mpsc::channel());
         let output = BufReader::new(child.stdout.take().unwrap());
         std::thread::spawn(move || {
             output.lines().map_while(Result::ok).try_for_each(|it| sender.send(it))
@@ -122,7 +126,7 @@ fn a_later_launcher_is_followed_from_its_start_to_its_being_killed() {
 #[test]
 fn a_reader_that_stalls_holds_nobody_up_and_one_that_leaves_ends_it() {
     let home = set_up(home!());
-    let mut child = spawn(&home);
+    let mut child = spawn(&home, &[]);
     let mut output = BufReader::new(child.stdout.take().unwrap());
     output.read_line(&mut String::new()).unwrap();
     // More than a pipe holds.
@@ -164,4 +168,51 @@ fn an_account_may_be_called_watch() {
     screen.type_line("/switch watch");
     screen.wait_for("work -> watch");
     assert_eq!(Watcher::start(&home).1["accounts"][1]["name"], "watch");
+}
+
+#[test]
+fn the_status_bar_is_polled_for_and_marks_what_the_manager_does() {
+    let home = set_up(home!());
+    home.sign_in(".claude", Login::new("work").email("$(bug)@example.com"));
+    home.fake(".claude", |fake| fake.usage.five_hour = Some(80.0));
+    home.fake(".claude-personal", |fake| fake.usage.five_hour = Some(100.0));
+    home.switchctl(["config", "set", "statusline.format", "$(robot) {email} {fiveHour}%"]).ok();
+    let (watcher, _) = Watcher::with(&home, &["--status-bar", "--poll"]);
+    let line = r"$(robot) \$(bug)@example.com 80%";
+    let shows = |text: &str| watcher.next("status_bar", |it| it["here"]["usage"]["text"] == text);
+    assert_eq!(shows(&format!("{line}  auto off"))["here"]["usage"]["level"], "warning");
+    home.switchctl(["auto", "on"]).ok();
+    shows(line);
+
+    let screen = launch(&home);
+    screen.type_line("@limit");
+    let own = |it: &Value| it["conversations"][0].clone();
+    let is_paused =
+        |it: &Value| own(it)["usage"]["text"].to_string().contains("100%  paused until");
+    let paused = own(&watcher.next("status_bar", is_paused));
+    assert_eq!(
+        [&paused["pid"], &paused["usage"]["level"]],
+        [&json!(screen.pid()), &json!("error")]
+    );
+    assert!(paused["ancestors"].as_array().unwrap().contains(&json!(std::process::id())));
+}
+
+#[test]
+fn the_context_manager_of_one_terminal_can_be_named() {
+    let home = set_up(home!());
+    let [one, other] = [launch(&home), launch(&home)];
+    eventually("both", || home.switchctl(["sessions"]).ok().stdout.matches("idle").count() == 2);
+    home.switchctl(["context", "now"]).exits(1).says("`--launcher PID`");
+    home.switchctl(["context", "on", "--launcher", "1"]).exits(1).says("no launcher has the pid 1");
+    home.switchctl(["context", "on", "--launcher", &one.pid().to_string()]).ok();
+    let text = |bar: &Value, screen: &Screen| {
+        let mut all = bar["conversations"].as_array().unwrap().iter();
+        all.find(|it| it["pid"] == screen.pid()).unwrap()["context"]["text"].clone()
+    };
+    let (watcher, _) = Watcher::with(&home, &["--status-bar"]);
+    let bar = watcher.next("status_bar", |it| text(it, &one) != "$(fold) context off");
+    assert_eq!(
+        [text(&bar, &other), bar["context"].clone()],
+        [json!("$(fold) context off"), json!(false)]
+    );
 }

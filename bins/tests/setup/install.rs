@@ -21,10 +21,10 @@ fn the_plan_is_a_diff_and_a_list_of_paths() {
 }
 
 #[test]
-fn every_changed_path_is_printed_and_a_second_run_changes_nothing() {
+fn verbose_prints_every_changed_path_and_a_second_run_changes_nothing() {
     let home = home!(awkward).without_claude();
     let before = users_files(&home);
-    let output = setup(&home, &[]).ok();
+    let output = setup(&home, &["--verbose"]).ok();
     for change in before.changes(&users_files(&home)) {
         output.clone().says(home.join(&change[2..]).as_str());
     }

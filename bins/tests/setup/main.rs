@@ -6,6 +6,7 @@ mod doctor;
 mod install;
 mod login_shells;
 mod migrate;
+mod options;
 mod own_commands;
 mod profiles;
 mod python;

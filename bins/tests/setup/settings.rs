@@ -73,7 +73,7 @@ fn bytes_outside_our_entries_and_links_and_modes_stay() {
     home.chmod(home.write("dotfiles/settings.json", format!("{head}{tail}")), 0o640);
     home.symlink(home.join("dotfiles/settings.json"), SETTINGS);
     home.symlink(home.join(SETTINGS), "work/settings.json");
-    let output = setup(&home, &["main", "--account", "work=~/work"]).ok();
+    let output = setup(&home, &["main", "--account", "work=~/work", "--verbose"]).ok();
     assert_eq!(output.stdout.lines().filter(|it| it.starts_with("edit")).count(), 1, "{output}");
 
     let tree = home.tree().0;

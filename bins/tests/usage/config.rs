@@ -69,3 +69,13 @@ fn the_manual_has_every_setting_as_the_code_has_it() {
     }
     assert_eq!(page, expected, "run this test with INSTA_UPDATE=always");
 }
+
+#[test]
+fn path_creates_a_missing_file_and_leaves_any_other_alone() {
+    let home = home_with(&["work"]);
+    let path = format!("{}\n", home.join(".claude-switch").join("config.json"));
+    assert_eq!(home.switchctl(["config", "path"]).ok().says("created").stdout, path);
+    home.write(".claude-switch/config.json", "{ broken");
+    assert_eq!(home.switchctl(["config", "path"]).ok().stdout, path);
+    assert_eq!(home.read(".claude-switch/config.json"), "{ broken");
+}

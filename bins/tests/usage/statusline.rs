@@ -176,3 +176,11 @@ fn no_input_and_no_damage_makes_it_fail() {
     assert!(report(&home, "work", 42.0, 18.0).ends_with(STANDARD));
     assert_eq!(report(&home, "stranger", 42.0, 18.0), "");
 }
+
+#[test]
+fn a_format_from_vs_code_has_one_percent_sign_and_no_icon_in_claude() {
+    let home = home_with(&["work"]);
+    set(&home, "statusline.format", "$(robot) {account} {fiveHour}% {opus}% $5 $(a b) 100%");
+    assert_eq!(report(&home, "work", 42.0, 18.0), "work 42% - $5 $(a b) 100%");
+    assert_eq!(home.switchctl(["status"]).ok().stdout, "$(robot) work 42% - $5 $(a b) 100%\n");
+}

@@ -44,12 +44,21 @@ fn install_editor(home: &mut Home, editor: &Path) {
         "extensions.autoCheckUpdates": false,
     });
     home.write(format!("{DATA}/User/settings.json"), settings.to_string());
+    home.write(format!("{DATA}/Machine/settings.json"), "{}");
     for file in ["test/panel/package.json", "out/test/panel/extension.js"].map(source) {
         let name = file.file_name().unwrap().display();
         home.write(format!("{DATA}/extensions/panel/{name}"), fs_err::read(&file).unwrap());
     }
     home.set_env("EXTENSIONS_GALLERY", "{}");
+    // The script from conda-forge would keep extensions beside itself, where every run shares them.
+    home.set_env("EDITOR_UNDER_TEST", editor);
+    home.script(
+        "bin/code",
+        &format!(r#"exec "$EDITOR_UNDER_TEST" --extensions-dir ~/{DATA}/extensions "$@""#),
+    );
+    // It brings the Node.js that it needs.
     home.prepend_path(editor.parent().unwrap());
+    home.prepend_path("bin");
     // Extensions get a login shell's PATH, which the system's profile has set to the machine's own.
     let path = home.vars()[std::ffi::OsStr::new("PATH")].display().to_string();
     home.write(".profile", format!("export PATH='{path}'\n"));
@@ -66,10 +75,7 @@ fn set_up(home: &Home, package: &Path, spare_email: &str) {
     home.command("cp").args(programs).arg(package).arg(&archive).run().ok();
     home.sign_in(".claude", Login::new("work").email("sam@work.example"));
     home.trust(".claude", home.project());
-    home.command(archive.join("switchctl"))
-        .args(["setup", "work", "--vscode=code-server", "--yes"])
-        .run()
-        .ok();
+    home.command(archive.join("switchctl")).args(["setup", "work", "--vscode", "--yes"]).run().ok();
     for (name, email) in [("personal", "sam@example.com"), ("spare", spare_email)] {
         home.switchctl(["add", name, "--no-login"]).ok();
         home.sign_in(format!(".claude-{name}"), Login::new(name).email(email));
@@ -92,7 +98,9 @@ fn set_up(home: &Home, package: &Path, spare_email: &str) {
 /// It can name the release only if the history came along.
 fn answer(request: &Request, _: &mut Account) -> Option<Reply> {
     let prompt = request.prompt().filter(|_| request.mentions("Quince"))?;
-    let text = if prompt.contains('?') {
+    let text = if prompt.contains("Write a handoff brief") {
+        "The release is called Quince.\nSTATUS: DONE"
+    } else if prompt.contains('?') {
         "We called it Quince."
     } else {
         "Noted: the next release is Quince."
@@ -104,7 +112,7 @@ fn answer(request: &Request, _: &mut Account) -> Option<Reply> {
 fn serve(home: &Home) -> (Child, String) {
     let options = "--auth=none --bind-addr=127.0.0.1:0 --disable-telemetry --disable-update-check \
         --disable-workspace-trust";
-    let mut command = home.command("code-server").args(options.split(' ')).into_std();
+    let mut command = home.command("code").args(options.split(' ')).into_std();
     let mut server =
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let mut lines = BufReader::new(server.stdout.take().unwrap()).lines().map_while(Result::ok);
@@ -131,7 +139,7 @@ fn the_items_follow_a_conversation_that_the_menu_moves() {
     // Each of its steps has a deadline of its own.
     let driven = driver.args(&pictures).into_std().status().unwrap();
     server.kill().and_then(|()| server.wait()).unwrap();
-    assert!(driven.success(), "{}", home.read(".claude-switch/log"));
+    assert!(driven.success(), "{}", home.switchctl(["log"]));
 
     let turns = home.mock().turns();
     assert!(turns.iter().any(|it| it.account == "personal" && it.mentions("Noted: the next")));

@@ -5,6 +5,9 @@ import * as vscode from 'vscode'
 import { withoutMarkdown } from './text'
 import type { Bar, Item, Items, Trouble } from './watch'
 
+/** A hover's tables have no padding. */
+const GAP = '&nbsp;&nbsp;'
+
 export class StatusBar implements vscode.Disposable {
   private readonly usage = create('usage', 'Claude usage', 2)
   private readonly context = create('context', 'Claude context', 1)
@@ -41,11 +44,9 @@ function draw(item: vscode.StatusBarItem, { text, detail, level }: Item, above =
 }
 
 function table([heading = [], ...rows]: string[][], account: string | null): string {
-  // Each cell stays on one line, with a gap after it.
-  const cell = (text: string): string => withoutMarkdown(text).replaceAll(' ', '&nbsp;')
   const row = (cells: string[]): string => {
     const emphasis = cells[0] === account ? '**' : ''
-    return `|${cells.map(text => `${text && emphasis + cell(text) + emphasis} &nbsp;`).join('|')}|`
+    return `|${cells.map(text => emphasis + withoutMarkdown(text) + GAP + emphasis).join('|')}|`
   }
   return [row(heading), `|${':--|'.repeat(heading.length)}`, ...rows.map(row)].join('\n')
 }

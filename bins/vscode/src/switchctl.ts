@@ -36,7 +36,9 @@ export function run(...args: string[]): Promise<Outcome> {
 /** For a command that asks or goes on printing. A task's terminal stays open to show how it ended. */
 export async function runInTerminal(...args: string[]): Promise<void> {
   const execution = new vscode.ProcessExecution(program(), args, { cwd: folder() })
-  const task = new vscode.Task({ type: 'switchctl' }, vscode.TaskScope.Workspace, args.join(' '), 'switchctl', execution, [])
+  // Two tasks with one definition count as the same, and the second would not start.
+  const line = args.join(' ')
+  const task = new vscode.Task({ type: 'switchctl', line }, vscode.TaskScope.Workspace, line, 'switchctl', execution, [])
   task.presentationOptions = { focus: true, panel: vscode.TaskPanelKind.New }
   await vscode.tasks.executeTask(task)
 }

@@ -16,16 +16,19 @@ function switchctl(...args: string[]): string {
   return execFileSync('switchctl', args, { encoding: 'utf8' })
 }
 
-function configure(key: string, value: string): void {
-  const path = join(homedir(), '.local/share/code-server/User/settings.json')
+function configure(scope: 'User' | 'Machine', key: string, value: string): void {
+  const path = join(homedir(), '.local/share/code-server', scope, 'settings.json')
   writeFileSync(path, JSON.stringify({ ...(JSON.parse(readFileSync(path, 'utf8')) as object), [key]: value }))
+}
+
+async function thePanelIsOffered(window: Window): Promise<void> {
+  await window.notice("Let Claude's panel switch accounts?").getByRole('button', { name: 'Yes' }).click()
 }
 
 async function figuresComeWithNoClaudeRunning(window: Window): Promise<void> {
   await shows(window.usage, /work\s+5h 93% .* auto off/)
   await window.usage.and(window.page.locator('.error-kind')).waitFor()
   await shows(window.context, 'context off')
-  await window.notice("Let Claude's panel switch accounts?").getByRole('button', { name: 'Yes' }).click()
 }
 
 async function aPickMovesTheTerminal(window: Window): Promise<void> {
@@ -35,8 +38,7 @@ async function aPickMovesTheTerminal(window: Window): Promise<void> {
   await shows(window.terminal, /work\s+session/)
   await window.enter('Call the next release Quince.')
   await shows(window.terminal, 'Noted')
-  await window.fromMenu('Move this terminal')
-  await window.pick('Move this terminal to', 'personal')
+  await window.fromMenu(window.usage, 'Move this terminal', 'personal')
   await shows(window.usage, /personal\s+5h 12%/)
   await shows(window.terminal, /personal\s+session/)
   await window.enter('What did we call the release?')
@@ -45,84 +47,81 @@ async function aPickMovesTheTerminal(window: Window): Promise<void> {
 }
 
 async function theManagersToggle(window: Window): Promise<void> {
-  await window.fromMenu('Turn the usage manager on')
+  await window.fromMenu(window.usage, 'Turn the usage manager on')
   await shows(window.usage, /auto\s*$/)
-  await window.context.click()
-  await window.pick('switchctl', 'Turn the context manager on')
+  await window.fromMenu(window.context, 'Turn the context manager on')
   await shows(window.context, /context \d+%/)
   await window.told('the context manager is on')
 }
 
 async function takePictures(window: Window, dir: string): Promise<void> {
-  await shows(await window.hover(), 'spare')
+  await window.hover('48%')
   await window.page.screenshot({ path: join(dir, 'vscode-dark.png'), animations: 'disabled' })
-  configure('workbench.colorTheme', 'Light Modern')
+  configure('User', 'workbench.colorTheme', 'Light Modern')
   await window.page.locator('.monaco-workbench.vs').waitFor()
   await window.usage.click()
-  await window.row('Open the settings').waitFor()
+  await window.row('Refresh usage').waitFor()
   await window.page.screenshot({ path: join(dir, 'vscode-light.png'), animations: 'disabled' })
 }
 
 async function anEmailStaysText(window: Window): Promise<void> {
   const email = '$(bug)[a](command:b)|**c**<i>d</i>@example.com'
-  const table = await window.hover()
-  await shows(table.locator('td'), email)
-  assert.equal(await table.locator('a, i, .codicon').count(), 0)
-  await window.fromPalette('switchctl: Bind This Workspace')
-  await shows(window.row('spare'), email)
-  await window.pick('in this workspace', 'work')
-  await window.told('work')
+  assert.doesNotMatch(await window.hover(email), /<a |<i>|codicon/)
+  await window.persist(async () => {
+    await window.fromPalette('switchctl: Sign In')
+    await window.row(email).waitFor({ timeout: 5000 })
+  })
+  await window.fromPalette('switchctl: Bind This Workspace', 'work')
+  await window.told('project')
 }
 
 async function aFormatShowsItsIcon(window: Window): Promise<void> {
   switchctl('config', 'set', 'statusline.format', '$(robot) {account} {fiveHour}%')
   await shows(window.usage, /^\s*personal 12%\s*$/)
   await window.usage.locator('.codicon-robot').waitFor()
-  await window.fromMenu('Turn the usage manager off')
+  await window.fromMenu(window.usage, 'Turn the usage manager off')
   await shows(window.usage, /12%\s+auto off/)
 }
 
 async function aHandoffCanBeOrdered(window: Window): Promise<void> {
-  await window.fromMenu('Clear the handoff flag')
-  await window.told('will be tried again')
-  await window.fromMenu('Hand off now')
-  await window.told('hand')
-  await window.fromMenu('Show the log')
+  await window.fromMenu(window.usage, 'Clear the handoff flag')
+  await window.told('can be handed off again')
+  await window.fromMenu(window.usage, 'Hand off now')
+  await window.told('handing off')
+  await window.fromMenu(window.usage, 'Show the log')
   await shows(window.terminal, 'saved the brief')
 }
 
 async function thePanelMoves(window: Window): Promise<void> {
   await window.fromPalette('Ask the stand-in panel')
   await window.told('[work] heard: panel question 1')
-  await window.fromMenu("Move Claude's panel")
-  await window.pick("Move Claude's panel to", 'spare')
+  await window.fromMenu(window.usage, "Move Claude's panel", 'spare')
   await shows(window.usage, 'spare 48%')
   await window.fromPalette('Ask the stand-in panel')
   await window.told('[spare] heard: panel question 2')
-  await window.fromMenu('Move everything')
-  await window.pick('Move every conversation', 'personal')
+  await window.fromMenu(window.usage, 'Move everything', 'personal')
   await shows(window.usage, 'personal 12%')
 }
 
 async function theOtherEntriesRun(window: Window): Promise<void> {
-  await window.fromMenu('Open a Claude terminal')
-  await window.pick('Open a Claude terminal on', 'spare')
+  await window.fromMenu(window.usage, 'Open a Claude terminal', 'spare')
   await shows(window.usage, 'spare 48%')
-  await window.fromMenu('Add an account')
-  await shows(window.page.locator('.quick-input-title'), 'Name the new account')
-  await window.page.locator('.quick-input-box input').fill('client')
-  await window.page.keyboard.press('Enter')
+  await window.persist(async () => {
+    await window.fromMenu(window.usage, 'Add an account')
+    await window.page.getByPlaceholder('personal').fill('client', { timeout: 5000 })
+    await window.input.press('Enter', { timeout: 5000 })
+  })
   await shows(window.terminal, 'Signing in `client`')
-  await window.fromMenu('Open the settings')
+  await window.fromMenu(window.usage, 'Open the settings')
   await shows(window.page.locator('.view-lines'), 'statusline')
 }
 
 async function aSecondWindowHasItsOwnAccount(browser: Browser): Promise<void> {
   const window = await Window.open(browser, address)
   await shows(window.usage, 'work 93%')
-  configure('switchctl.path', join(homedir(), 'released'))
+  configure('Machine', 'switchctl.path', join(homedir(), 'released'))
   await shows(window.usage, 'switchctl is too old')
-  configure('switchctl.path', join(homedir(), 'nowhere'))
+  configure('Machine', 'switchctl.path', join(homedir(), 'nowhere'))
   await shows(window.usage, 'switchctl is missing')
   await window.usage.click()
   await window.notice('Install switchctl on this machine').waitFor()
@@ -132,7 +131,7 @@ async function main(): Promise<void> {
   const quiet = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update']
   const browser = await chromium.launch({ executablePath, args: quiet })
   const window = await Window.open(browser, address)
-  const always = [figuresComeWithNoClaudeRunning, aPickMovesTheTerminal, theManagersToggle]
+  const always = [thePanelIsOffered, figuresComeWithNoClaudeRunning, aPickMovesTheTerminal, theManagersToggle]
   const rest = pictures
     ? [(): Promise<void> => takePictures(window, pictures)]
     : [anEmailStaysText, aFormatShowsItsIcon, aHandoffCanBeOrdered, thePanelMoves, theOtherEntriesRun]

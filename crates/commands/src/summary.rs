@@ -57,8 +57,8 @@ fn group_of<'a>(change: &'a Change, state: &Utf8Path) -> Group<'a> {
     let Change { verb, path, detail, .. } = change;
     let skill = path.ancestors().find(|it| it.ends_with(SKILL_DIR));
     match (*verb, skill, path.parent()) {
-        // What is added to an editor comes from our dir, but changes the editor.
-        ("add", ..) => Group::Alone(change),
+        // These may start in our dir, but they change an editor or hold something of the user's.
+        ("add" | "move" | "delete", ..) => Group::Alone(change),
         _ if path.starts_with(state) => Group::State,
         ("create" | "edit", Some(dir), _) => Group::Skill(dir),
         ("link", _, Some(dir)) => Group::Links(dir),

@@ -37,7 +37,7 @@ impl Status<'_> {
     pub fn for_status_bar(&self, settings: &Statusline) -> String {
         let units = settings.countdown_units;
         let Some(template) = &settings.format else {
-            let line = standard::forms(self, units).swap_remove(standard::WITHOUT_WORDS);
+            let line = standard::for_status_bar(self, units);
             return format!("$(account) {}", Icons::Drawn.escape(line.paint(false)));
         };
         format::fill(template, self, units, Icons::Drawn).paint(false).replace('\n', GAP)

@@ -15,16 +15,27 @@ enum Detail {
     Figures,
     /// `work  5h 42%  7d 18%`
     Labels,
+    /// As `Countdowns`, with no forecast and no other account.
+    StatusBar,
     /// `work  5h 42% 2h13m  7d 18% 4d6h`
     Countdowns,
     /// `work  session 42% · 2h13m left  week 18% · 4d6h left`
     Words,
 }
 
-/// Which of the [`forms`] is the first with short labels.
-pub(super) const WITHOUT_WORDS: usize = 1;
-
+/// From the longest to the shortest.
 pub(super) fn forms(status: &Status<'_>, units: usize) -> Vec<Line> {
+    let details = [Detail::Words, Detail::Countdowns, Detail::Labels, Detail::Figures];
+    details.map(drawer(status, units)).into()
+}
+
+/// VS Code cuts off an item that is much longer.
+pub(super) fn for_status_bar(status: &Status<'_>, units: usize) -> Line {
+    drawer(status, units)(Detail::StatusBar)
+}
+
+/// Works out once what all forms have in common.
+fn drawer(status: &Status<'_>, units: usize) -> impl Fn(Detail) -> Line {
     let Status { account, usage, model, now, .. } = status;
     let tightest = usage.tightest(*model, *now).filter(|&used| used >= NEAR);
     let best = tightest.and_then(|used| status.best().filter(|room| room.used < Some(used)));
@@ -33,7 +44,7 @@ pub(super) fn forms(status: &Status<'_>, units: usize) -> Vec<Line> {
     let [session_out, week_out] =
         [LimitKind::FiveHour, LimitKind::SevenDay].map(|kind| usage.runs_out_in(&kind, *now));
 
-    let form = |detail| {
+    move |detail| {
         let gap = if detail == Detail::Figures { " " } else { GAP };
         let mut line = Line::default();
         line.push(style_of(account.colour), account.name.as_str());
@@ -49,7 +60,9 @@ pub(super) fn forms(status: &Status<'_>, units: usize) -> Vec<Line> {
                 line.push(heat(window.percent), window.percent.to_string());
                 match (window.left(*now).map(|left| span(left, units)), detail) {
                     (Some(left), Detail::Words) => line.push(DIM, format!(" · {left} left")),
-                    (Some(left), Detail::Countdowns) => line.push(DIM, format!(" {left}")),
+                    (Some(left), Detail::Countdowns | Detail::StatusBar) => {
+                        line.push(DIM, format!(" {left}"))
+                    }
                     _ => {}
                 }
                 match (out.map(|out| span(out, units)), detail) {
@@ -66,7 +79,7 @@ pub(super) fn forms(status: &Status<'_>, units: usize) -> Vec<Line> {
         if let Some(age) = &age {
             line.push(DIM, format!("{gap}({age})"));
         }
-        if let Some(room) = best {
+        if let Some(room) = best.as_ref().filter(|_| detail != Detail::StatusBar) {
             line.push(PLAIN, format!("{gap}→ "));
             line.push(style_of(room.account.colour), room.account.name.as_str());
             if let Some(used) = room.used.filter(|_| detail >= Detail::Countdowns) {
@@ -77,6 +90,5 @@ pub(super) fn forms(status: &Status<'_>, units: usize) -> Vec<Line> {
             line.push(DIM, format!("{gap}{}", printable(&status.marks)));
         }
         line
-    };
-    [Detail::Words, Detail::Countdowns, Detail::Labels, Detail::Figures].map(form).into()
+    }
 }

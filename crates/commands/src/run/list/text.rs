@@ -14,7 +14,9 @@ use crate::table::{align, width};
 
 pub(super) fn show(context: &Context<'_>, entries: &[Entry<'_>], now: Timestamp) {
     let units = context.state.config().statusline.countdown_units;
-    let cells = |entry| [who(entry), usage(entry, units, now), place(context, entry, now)];
+    let cells = |entry| {
+        [who(entry), usage(entry, ["session", "week"], units, now), place(context, entry, now)]
+    };
     let cells: Vec<_> = entries.iter().map(cells).collect();
     let room = context.console.width().unwrap_or(usize::MAX);
     let fits = |lines: &[String]| lines.iter().all(|line| width(line) <= room);
@@ -36,21 +38,24 @@ pub(in crate::run) struct Row {
     /// Its email if it is signed in, and else what is wrong.
     pub(in crate::run) login: String,
     pub(in crate::run) pool: String,
-    /// The session, the week and anything else, each with its label.
-    pub(in crate::run) usage: Vec<String>,
+    pub(in crate::run) session: String,
+    /// With any model's limit, and the age of old figures.
+    pub(in crate::run) week: String,
 }
 
 pub(super) fn rows(context: &Context<'_>, entries: &[Entry<'_>], now: Timestamp) -> Vec<Row> {
     let units = context.state.config().statusline.countdown_units;
-    let plain = |text: &String| anstream::adapter::strip_str(text).to_string();
+    let plain = |text: &str| anstream::adapter::strip_str(text.trim()).to_string();
     let row = |entry: &Entry<'_>| {
         let email = entry.login.as_ref().and_then(|it| it.email.as_deref());
         let email = email.filter(|_| entry.standing == Standing::SignedIn);
+        let usage = usage(entry, ["", ""], units, now);
         Row {
             name: entry.account.name.to_string(),
             login: email.map_or_else(|| plain(&standing(entry)), |it| printable(it).into_owned()),
             pool: entry.account.pool().to_string(),
-            usage: usage(entry, units, now).iter().map(plain).collect(),
+            session: plain(&usage[0]),
+            week: plain(&usage[1..].join(" ")),
         }
     };
     entries.iter().map(row).collect()
@@ -112,7 +117,12 @@ fn standing(entry: &Entry<'_>) -> String {
     }
 }
 
-fn usage(Entry { usage, .. }: &Entry<'_>, units: usize, now: Timestamp) -> Vec<String> {
+fn usage(
+    Entry { usage, .. }: &Entry<'_>,
+    labels: [&str; 2],
+    units: usize,
+    now: Timestamp,
+) -> Vec<String> {
     let limit = |label: &str, window: Option<Window>| {
         let Some(window) = window else { return format!("{label} -") };
         let left =
@@ -123,8 +133,8 @@ fn usage(Entry { usage, .. }: &Entry<'_>, units: usize, now: Timestamp) -> Vec<S
     let models = usage.models(now).map(|(name, window)| limit(name, Some(window)));
     let age = age(usage, now).map(|age| styled(DIM, format_args!("seen {age}")));
     vec![
-        limit("session", usage.five_hour(now)),
-        limit("week", usage.seven_day(now)),
+        limit(labels[0], usage.five_hour(now)),
+        limit(labels[1], usage.seven_day(now)),
         models.chain(age).collect::<Vec<_>>().join("  "),
     ]
 }

@@ -5,9 +5,11 @@ use std::env::consts::EXE_SUFFIX;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
-use switch_hooks::statusline::{NEAR, Status, VERY_NEAR};
+use switch_accounts::identity;
+use switch_hooks::statusline::{Icons, Line, NEAR, Status, VERY_NEAR};
 use switch_machine::{AutoStatus, HandoffStatus, NoHandoff};
 use switch_protocol::{LauncherRecord, Report, Route};
+use switch_registry::config::Statusline;
 use switch_registry::{Account, Config, Registry};
 use switch_types::Percent;
 use switch_types::text::printable;
@@ -57,12 +59,14 @@ pub(super) fn json(
         json
     };
     let account = |row: &Row| {
-        let figures = row.usage.iter().filter(|it| !it.is_empty());
-        let summary = Vec::from_iter(figures.chain([&row.login]).map(String::as_str)).join(" · ");
+        let summary = format!("session {} · week {} · {}", row.session, row.week, row.login);
         let command = state.bin().join(format!("claude-{}{EXE_SUFFIX}", row.name));
         json!({"name": row.name, "summary": summary, "command": command})
     };
-    let rows = list::cached_rows(context, registry);
+    let mut rows = list::cached_rows(context, registry);
+    if rows.windows(2).any(|pair| pair[0].pool != pair[1].pool) {
+        rows.iter_mut().for_each(|it| it.login = format!("{} ({})", it.login, it.pool));
+    }
     let here = context.choice(registry).ok().and_then(|choice| choice.account);
     json!({
         "auto": config.auto.enabled,
@@ -84,9 +88,9 @@ fn at_a_start(config: &Config) -> switch_machine::Status {
     }
 }
 
-fn table(rows: Vec<Row>) -> Vec<Vec<String>> {
-    let heading = ["Account", "Login", "Pool", "Usage", "", ""].map(str::to_owned).to_vec();
-    let row = |it: Row| [vec![it.name, it.login, it.pool], it.usage].concat();
+fn table(rows: Vec<Row>) -> Vec<[String; 4]> {
+    let heading = ["Account", "Session", "Week", "Login"].map(str::to_owned);
+    let row = |it: Row| [it.name, it.session, it.week, it.login];
     [heading].into_iter().chain(rows.into_iter().map(row)).collect()
 }
 
@@ -118,11 +122,13 @@ fn usage_item(
     if lacks_marks && !is_as_usual {
         text = format!("{text}  {}", line.marks);
     }
-    let detail = switch_accounts::identity::trouble(
-        account,
-        account.standing(state.identity(&account.id).as_ref(), now),
-    );
-    Item { text, level: if detail.is_some() { Level::Error } else { level }, detail }
+    let standing = account.standing(state.identity(&account.id).as_ref(), now);
+    if let Some(trouble) = identity::trouble(account, standing) {
+        return Item { text, detail: Some(trouble), level: Level::Error };
+    }
+    // The whole statusline has the forecast too, and the account to move to.
+    let whole = Line::fitting(line.lines(&Statusline::default(), Icons::Dropped), None);
+    Item { text, detail: Some(whole.paint(false).replace("  ", " · ")), level }
 }
 
 fn context_item(handoff: HandoffStatus, used: Option<Percent>) -> Item {
