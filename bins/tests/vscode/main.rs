@@ -37,6 +37,7 @@ fn install_editor(home: &mut Home, editor: &Path) {
         "terminal.integrated.gpuAcceleration": "off",
         "terminal.integrated.initialHint": false,
         "workbench.colorTheme": "Dark Modern",
+        "workbench.preferredLightColorTheme": "Light Modern",
         "workbench.startupEditor": "none",
         "workbench.panel.opensMaximized": "always",
         "workbench.secondarySideBar.defaultVisibility": "hidden",

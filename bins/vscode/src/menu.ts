@@ -32,7 +32,7 @@ export async function pickAction(bar: Bar): Promise<Action | undefined> {
       label: `$(fold) Turn the context manager ${bar.context ? 'off' : 'on'}`,
       description: 'hands a long conversation off',
     },
-    { action: 'handOff', label: '$(debug-step-over) Hand off now' },
+    { action: 'handOff', label: '$(arrow-right) Hand off now' },
     { action: 'clearFlag', label: '$(clear-all) Clear the handoff flag' },
     group('switchctl'),
     { action: 'showLog', label: '$(output) Show the log' },

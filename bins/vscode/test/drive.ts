@@ -3,7 +3,7 @@
 
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
-import { readFileSync, writeFileSync } from 'node:fs'
+import { writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { type Browser, chromium } from 'playwright-core'
@@ -16,9 +16,9 @@ function switchctl(...args: string[]): string {
   return execFileSync('switchctl', args, { encoding: 'utf8' })
 }
 
-function configure(scope: 'User' | 'Machine', key: string, value: string): void {
-  const path = join(homedir(), '.local/share/code-server', scope, 'settings.json')
-  writeFileSync(path, JSON.stringify({ ...(JSON.parse(readFileSync(path, 'utf8')) as object), [key]: value }))
+function setPath(program: string): void {
+  const settings = join(homedir(), '.local/share/code-server/Machine/settings.json')
+  writeFileSync(settings, JSON.stringify({ 'switchctl.path': join(homedir(), program) }))
 }
 
 async function thePanelIsOffered(window: Window): Promise<void> {
@@ -57,7 +57,7 @@ async function theManagersToggle(window: Window): Promise<void> {
 async function takePictures(window: Window, dir: string): Promise<void> {
   await window.hover('48%')
   await window.page.screenshot({ path: join(dir, 'vscode-dark.png'), animations: 'disabled' })
-  configure('User', 'workbench.colorTheme', 'Light Modern')
+  await window.fromPalette('Preferences: Toggle between Light/Dark Themes')
   await window.page.locator('.monaco-workbench.vs').waitFor()
   await window.usage.click()
   await window.row('Refresh usage').waitFor()
@@ -119,9 +119,9 @@ async function theOtherEntriesRun(window: Window): Promise<void> {
 async function aSecondWindowHasItsOwnAccount(browser: Browser): Promise<void> {
   const window = await Window.open(browser, address)
   await shows(window.usage, 'work 93%')
-  configure('Machine', 'switchctl.path', join(homedir(), 'released'))
+  setPath('released')
   await shows(window.usage, 'switchctl is too old')
-  configure('Machine', 'switchctl.path', join(homedir(), 'nowhere'))
+  setPath('nowhere')
   await shows(window.usage, 'switchctl is missing')
   await window.usage.click()
   await window.notice('Install switchctl on this machine').waitFor()

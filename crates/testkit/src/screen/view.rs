@@ -17,6 +17,8 @@ const RAW_LIMIT: usize = 64 << 20;
 pub struct View {
     grid: vt100::Parser,
     parser: vte::Parser,
+    /// The start of a character whose end is still to come.
+    unfinished: Vec<u8>,
     wire: Wire,
     raw: Vec<u8>,
     pub(super) closed: bool,
@@ -36,6 +38,7 @@ impl View {
         Self {
             grid: vt100::Parser::new(nonzero(rows), nonzero(columns), 0),
             parser: vte::Parser::new(),
+            unfinished: Vec::new(),
             wire: Wire::default(),
             raw: Vec::new(),
             closed: false,
@@ -49,11 +52,15 @@ impl View {
             self.raw.drain(..RAW_LIMIT / 2);
         }
         self.raw.extend(bytes);
-        self.grid.process(bytes);
+        // vte can lose the byte after a character that came in two reads, so it gets whole ones.
+        let mut bytes = [&self.unfinished, bytes].concat();
+        let tail = bytes.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
+        self.unfinished = bytes.split_off(bytes.len() - tail);
+        self.grid.process(&bytes);
         let (rows, columns) = self.grid().size();
         (self.wire.cursor, self.wire.size) =
             (self.grid().cursor_position(), (rows.get(), columns.get()));
-        self.parser.advance(&mut self.wire, bytes);
+        self.parser.advance(&mut self.wire, &bytes);
         std::mem::take(&mut self.wire.answers).into()
     }
 
@@ -160,5 +167,16 @@ impl fmt::Debug for View {
             writeln!(f, "│{}", line.trim_end())?;
         }
         write!(f, "└──")
+    }
+}
+
+#[test]
+fn text_shows_whole_wherever_the_reads_end() {
+    let text = "é é é.";
+    for at in 0..text.len() {
+        let (mut view, (first, second)) = (View::new(20, 2), text.as_bytes().split_at(at));
+        view.feed(first);
+        view.feed(second);
+        assert!(view.shows(text), "{view:?}");
     }
 }
