@@ -1,19 +1,19 @@
 //! What a release wrote, from `fixtures/state`, is still read whole and can be uninstalled.
 
 use serde_json::json;
-use switch_registry::{Env, ShareLevel, StateDir};
+use switch_registry::{Basis, Env, Percent, Role, ShareLevel, StateDir};
 use switch_testkit::{Entry, Home, Tree, home};
 
 use crate::shell::{first_claude, reset_path};
-use crate::{REGISTRY, SETTINGS, SKILL, earlier_statusline, uninstall};
+use crate::{REGISTRY, SETTINGS, SKILL, earlier_statusline, setup, uninstall};
 
-const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/state/0.1.0");
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/state");
 
-/// The fixture, moved from `/home/sam` to a scratch home.
-fn released() -> Home {
+/// The fixture of `version`, moved from `/home/sam` to a scratch home.
+fn released(version: &str) -> Home {
     let home = home!();
     let moved = |text: &str| text.replace("/home/sam", home.path().as_str());
-    for (path, entry) in Tree::of(format!("{FIXTURE}/home")).0 {
+    for (path, entry) in Tree::of(format!("{FIXTURES}/{version}/home")).0 {
         if let Entry::File(_, bytes) = entry {
             home.write(moved(&path.replace("dot-", ".")), moved(str::from_utf8(&bytes).unwrap()));
         }
@@ -24,7 +24,7 @@ fn released() -> Home {
     }
     home.write(".claude/history.jsonl", "");
     home.mkdir("src/acme");
-    for line in home.read(format!("{FIXTURE}/links")).lines() {
+    for line in home.read(format!("{FIXTURES}/{version}/links")).lines() {
         let (link, target) = line.split_once(" -> ").unwrap();
         if !home.exists(target) {
             home.mkdir(target);
@@ -36,7 +36,7 @@ fn released() -> Home {
 
 #[test]
 fn every_field_is_understood() {
-    let home = released();
+    let home = released("0.1.0");
     let state = StateDir::locate(&Env::default().with("HOME", home.path())).unwrap();
     let registry = state.registry().unwrap();
     assert_eq!(state.last_good_registry().as_ref(), Some(&registry));
@@ -76,17 +76,47 @@ fn every_field_is_understood() {
 
 #[test]
 fn a_rewrite_keeps_every_field() {
-    let home = released();
-    let mut expected = home.read_json(REGISTRY);
-    expected["accounts"][0]["colour"] = json!("red");
-    home.switchctl(["colour", "work", "red"]).ok();
-    assert_eq!(home.read_json(REGISTRY), expected);
+    for home in ["0.1.0", "0.2.0"].map(released) {
+        let mut expected = home.read_json(REGISTRY);
+        expected["accounts"][0]["colour"] = json!("red");
+        home.switchctl(["colour", "work", "red"]).ok();
+        assert_eq!(home.read_json(REGISTRY), expected);
+    }
+}
+
+#[test]
+fn what_the_second_release_added_is_understood_upgraded_and_uninstalled() {
+    let mut home = released("0.2.0");
+    let state = StateDir::locate(&Env::default().with("HOME", home.path())).unwrap();
+    let registry = state.registry().unwrap();
+    let [_, personal, client] = registry.accounts() else { panic!("{registry:?}") };
+    assert_eq!((personal.auto.role, personal.auto.five_hour), (Role::Reserve, Percent::new(75.0)));
+    assert_eq!(personal.sharing_basis(), Some(Basis::Pool));
+    assert!(client.sharing.as_ref().unwrap().display);
+    assert!(state.config().problems.is_empty() && !state.config().launcher.keep_commands);
+    home.switchctl(["config", "get", "context.mark_tokens"]).ok().says("300000");
+
+    home.script("bin/code", r#"echo "$1" >>~/asked; echo switchctl.switchctl@0.2.0"#);
+    home.prepend_path("bin");
+    home.write(".zshrc", "");
+    setup(&home, &[]).ok().says("The options of the last setup are kept");
+    assert_eq!(home.read(".zshrc"), "");
+    home.switchctl(["share", "personal", "none", "--yes"]).ok();
+    assert!(!home.exists(".claude-personal/notes") && home.exists(".claude/notes/style.md"));
+
+    let briefs = Tree::of(state.briefs());
+    uninstall(&home);
+    assert_eq!(home.read(".bashrc"), "# Sam's\nalias ll='ls -l'");
+    assert_eq!(home.read_json(SETTINGS)["statusLine"]["command"], "echo 'mine'");
+    assert!(!home.exists(".profile") && !home.exists(".claude/skills/switch"));
+    assert!(home.read("asked").ends_with("--uninstall-extension\n"));
+    assert_eq!((briefs.0.len(), &briefs), (1, &Tree::of(state.briefs())));
 }
 
 #[test]
 fn uninstall_gives_the_user_s_files_back_before_or_after_an_upgrade() {
     for upgrade in [false, true] {
-        let home = released();
+        let home = released("0.1.0");
         let dirs = ["briefs", "backups/before-20261225T200253.210Z", "backups/python"];
         let kept = || dirs.map(|dir| Tree::of(home.join(".claude-switch").join(dir)));
         let (before, accounts) = (kept(), home.read_json(REGISTRY)["accounts"].clone());
@@ -125,7 +155,7 @@ fn uninstall_gives_the_user_s_files_back_before_or_after_an_upgrade() {
 #[test]
 fn an_upgrade_reaches_login_shells_and_zdotdir_and_removes_the_python_stand_in() {
     for upgrade in [["doctor", "--fix"], ["setup", "--yes"]] {
-        let home = released();
+        let home = released("0.1.0");
         home.symlink(home.claude_path(), ".local/bin/claude");
         let login = format!("{}PATH=\"$HOME/.local/bin:$PATH\"\n", reset_path(&home));
         home.write(".profile", &login);

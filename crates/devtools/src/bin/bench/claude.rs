@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use serde_json::json;
 use switch_testkit::{Home, Place, Reply, Screen, eventually, key};
 
 use crate::Result;
 use crate::measure::{Sampler, Target, in_turns, row, sum};
 
-const ROUNDS: usize = 11;
+const ROUNDS: usize = 21;
 const CHUNKS: usize = 3000;
 
 /// A home with the real Claude Code, set up with the binaries in `bins` if there are any.
@@ -148,18 +149,39 @@ fn exit_and_resume(home: &Home) -> Sampler<'_> {
     })
 }
 
-fn compare(what: &str, [ours, direct]: [f64; 2], unit: &str, most: f64) {
+fn compare(what: &str, [ours, direct]: [f64; 2], unit: &str, target: Target) {
     let shown = [format!("{ours:.0} {unit}"), format!("direct {direct:.0} {unit}")];
-    row(what, [&shown[0], &shown[1]], ours / direct, " x", Target::AtMost(most));
+    row(what, [&shown[0], &shown[1]], ours / direct, " x", target);
+}
+
+/// What Claude takes by itself to load a mod, run a hook and show a statusline that do nothing.
+fn floor(direct: &Home) -> Result {
+    let idle = home(None)?;
+    let write = |path: &str, text: &str| idle.write(format!(".claude/skills/idle/{path}"), text);
+    write(".claude-plugin/plugin.json", r#"{"name": "idle", "version": "1.0.0"}"#);
+    write("hooks/hooks.json", r#"{"modules": ["./register.ts"]}"#);
+    write(
+        "hooks/register.ts",
+        "export const register = on => on('session.start', ($, e, next) => next(e))",
+    );
+    let nothing = json!({"type": "command", "command": "echo"});
+    let settings =
+        json!({"statusLine": nothing, "hooks": {"SessionStart": [{"hooks": [nothing]}]}});
+    idle.write(".claude/settings.json", settings.to_string());
+    let times = in_turns(ROUNDS, [start(&idle), start(direct)])?;
+    compare("A start with only an empty mod, hook and statusline", times, "ms", Target::None);
+    Ok(())
 }
 
 pub(crate) fn run(bins: &Path) -> Result {
-    let (ours, direct) = (home(Some(bins))?, home(None)?);
+    let direct = home(None)?;
+    floor(&direct)?;
+    let ours = home(Some(bins))?;
     compare(
         "Command to a usable prompt",
         in_turns(ROUNDS, [start(&ours), start(&direct)])?,
         "ms",
-        1.1,
+        Target::AtMost(1.1),
     );
 
     let mut sizes = [Vec::new(), Vec::new()];
@@ -168,16 +190,16 @@ pub(crate) fn run(bins: &Path) -> Result {
         sizes[1].push(memory(&direct)?);
     }
     let medians = sizes.map(|mut sizes| *sizes.select_nth_unstable_by(2, f64::total_cmp).1);
-    compare("Claude's memory", medians, "MB", 1.2);
+    compare("Claude's memory", medians, "MB", Target::AtMost(1.2));
 
     for (auto, what) in
         [("on", "CPU for a streamed reply, `auto` on"), ("off", "The same, `auto` off")]
     {
         ours.switchctl(["auto", auto]).ok();
-        compare(what, in_turns(5, [stream(&ours), stream(&direct)])?, "ms", 1.2);
+        compare(what, in_turns(5, [stream(&ours), stream(&direct)])?, "ms", Target::AtMost(1.2));
     }
 
     let times = in_turns(ROUNDS, [switch(&ours), exit_and_resume(&direct)])?;
-    compare("Enter on `/switch` to a usable prompt", times, "ms", 1.15);
+    compare("Enter on `/switch` to a usable prompt", times, "ms", Target::AtMost(1.15));
     Ok(())
 }
