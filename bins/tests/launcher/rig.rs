@@ -3,7 +3,10 @@
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use switch_testkit::{Call, Gate, Home, Reply, Request, Screen, View, eventually, home, key};
+use switch_testkit::{
+    CLAUDE_VERSION, Call, Gate, Home, Reply, Request, Screen, View, eventually, home, key,
+    real_version,
+};
 
 /// The config dir of an account. `work` is always the first.
 pub(crate) fn dir(name: &str) -> String {
@@ -66,6 +69,10 @@ pub(crate) fn configure(home: &Home, sections: Value) {
     const FILE: &str = ".claude-switch/config.json";
     let mut config = if home.exists(FILE) { home.read_json(FILE) } else { json!({}) };
     config.as_object_mut().unwrap().extend(sections.as_object().unwrap().clone());
+    // Otherwise `cargo xtask contract` could never show that another version hands off.
+    if real_version() != CLAUDE_VERSION {
+        config["context"]["allow_untested"] = json!(true);
+    }
     home.write(FILE, config.to_string());
 }
 

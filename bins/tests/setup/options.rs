@@ -22,7 +22,7 @@ fn setup_and_add_lead_with_a_summary_and_the_next_step() {
       edit ~/.bashrc
       create ~/.profile, ~/.claude/settings.json
       put /switch in ~/.claude/skills/switch
-    Next: Open a new shell, and add an account with `switchctl add NAME`.
+    After that, open a new shell, and add an account with `switchctl add NAME`.
     ");
     assert!(diff.starts_with("--- [HOME]/.bashrc\n") && diff.contains(BEGIN), "{diff}");
     assert!(!diff.contains("install [HOME]"), "{diff}");
@@ -31,6 +31,8 @@ fn setup_and_add_lead_with_a_summary_and_the_next_step() {
     assert_eq!(added.stdout, "Adding personal in ~/.claude-personal. It will need a sign-in.\n");
     let verbose = home.switchctl(["add", "third", "--no-login", "--verbose"]).ok();
     verbose.says("link    [HOME]/.claude-third/skills");
+    let removed = uninstall(&home).says("  remove its own files from ~/.claude-switch\n");
+    assert!(!removed.stdout.contains("libexec/launch"), "{removed}");
 }
 
 #[test]
@@ -46,7 +48,10 @@ fn a_later_setup_keeps_the_options_until_it_is_told_to_forget_them() {
             registry["setup"].as_object_mut().unwrap().remove("named_profiles").unwrap();
             home.write(REGISTRY, registry.to_string());
         }
-        setup(&home, &[]).ok().says("`--defaults` forgets them");
+        setup(&home, &[])
+            .ok()
+            .says("last run, `~/.zshrc.local`;")
+            .says("`--no-settings` of its last run");
         assert_eq!((home.read(".bashrc").as_str(), home.exists(SETTINGS)), ("", false));
 
         setup(&home, &["--defaults"]).ok();
@@ -103,8 +108,17 @@ fn the_extension_is_installed_upgraded_and_removed() {
     assert_eq!(home.read("listed"), "", "the user had removed it");
 
     home.write("listed", EXTENSION);
+    // Cargo's copies of the same programs have no extension beside them.
+    setup(&home, &[]).ok().says("set up already");
+    home.write("archive/switchctl.vsix", "a later build");
+    setup_from(&home, "archive", &[]).ok();
+    assert_eq!(home.read("given"), "a later build");
+
+    home.script("bin/cursor", r#"printf %s "$EXTENSION"; echo "$1" >~/cursor"#);
+    setup_from(&home, "archive", &["--vscode", "cursor"]).exits(2).says("`--vscode=cursor`");
+    setup_from(&home, "archive", &["--vscode=cursor"]).ok();
     uninstall(&home).says("claudeProcessWrapper");
-    assert_eq!(home.read("listed"), "");
+    assert_eq!([home.read("listed"), home.read("cursor")], ["", "--uninstall-extension\n"]);
     assert!(!home.exists(".claude-switch/libexec"));
 }
 
@@ -117,5 +131,9 @@ fn an_editor_that_fails_stops_only_a_setup_that_asks_for_it() {
     home.write("broken", "");
     assert_refused(&home, &["--vscode"], "`code --list-extensions` failed: no window");
     setup_from(&home, "archive", &[]).ok().says("warning: the VS Code extension is left as it is");
-    uninstall(&home).says("remove the extension in VS Code yourself");
+    setup(&home, &["--uninstall", "--dry-run"])
+        .ok()
+        .says("remove the extension in VS Code yourself");
+    setup_from(&home, "archive", &["--defaults"]).ok();
+    assert!(!setup_from(&home, "archive", &[]).ok().stderr.contains("VS Code"));
 }

@@ -99,7 +99,7 @@ fn what_the_second_release_added_is_understood_upgraded_and_uninstalled() {
     home.script("bin/code", r#"echo "$1" >>~/asked; echo switchctl.switchctl@0.2.0"#);
     home.prepend_path("bin");
     home.write(".zshrc", "");
-    setup(&home, &[]).ok().says("The options of the last setup are kept");
+    setup(&home, &[]).ok().says("keeps to the profiles of its last run");
     assert_eq!(home.read(".zshrc"), "");
     home.switchctl(["share", "personal", "none", "--yes"]).ok();
     assert!(!home.exists(".claude-personal/notes") && home.exists(".claude/notes/style.md"));

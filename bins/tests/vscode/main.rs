@@ -82,6 +82,7 @@ fn set_up(home: &Home, package: &Path, spare_email: &str) {
         home.sign_in(format!(".claude-{name}"), Login::new(name).email(email));
     }
     home.switchctl(["default", "work"]).ok();
+    home.switchctl(["config", "set", "context.allow_untested", "true"]).ok();
     home.script("released", "echo \"error: unrecognized subcommand '$1'\" >&2; exit 2");
 
     for (name, session, minutes, week) in

@@ -78,7 +78,7 @@ async function moveOne(bar: Bar, conversation: Conversation | undefined): Promis
 
 async function move({ name }: Account, which: string): Promise<void> {
   const outcome = await run('switch', name, which)
-  // switchctl wants a second word before a move to a spent account, or out of a bound folder's pool.
+  // switchctl wants a second word before a move out of a bound folder's pool.
   const [reason = '', hint = ''] = outcome.stderr.split('\nhint: ')
   if (outcome.ok || !hint.includes(`/switch ${name} yes`)) return tell(outcome)
   const detail = reason.replace(/^error: /, '')

@@ -1,6 +1,7 @@
 // Running switchctl. No shell is involved, so every argument arrives as it is.
 
 import { execFile } from 'node:child_process'
+import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import * as vscode from 'vscode'
@@ -14,7 +15,7 @@ export function program(): string {
 
 /** Where commands run, which decides the account that a plain `claude` would start on. */
 export function folder(): string {
-  return vscode.workspace.workspaceFolders?.find(it => it.uri.scheme === 'file')?.uri.fsPath ?? homedir()
+  return vscode.workspace.workspaceFolders?.map(it => it.uri.fsPath).find(existsSync) ?? homedir()
 }
 
 export const environment: NodeJS.ProcessEnv = { ...process.env, NO_COLOR: '1', CLICOLOR_FORCE: undefined }

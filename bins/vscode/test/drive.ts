@@ -103,9 +103,18 @@ async function thePanelMoves(window: Window): Promise<void> {
   await shows(window.usage, 'personal 12%')
 }
 
-async function theOtherEntriesRun(window: Window): Promise<void> {
+async function leavingABoundPoolAsksFirst(window: Window): Promise<void> {
   await window.fromMenu(window.usage, 'Open a Claude terminal', 'spare')
   await shows(window.usage, 'spare 48%')
+  await shows(window.terminal, 'spare 48%')
+  switchctl('pool', 'work', 'acme')
+  await window.fromMenu(window.usage, 'Move this terminal', 'personal')
+  const question = window.page.getByRole('dialog').filter({ hasText: 'this folder is bound to work' })
+  await question.getByRole('button', { name: 'Move' }).click()
+  await shows(window.usage, 'personal 12%')
+}
+
+async function theOtherEntriesRun(window: Window): Promise<void> {
   await window.persist(async () => {
     await window.fromMenu(window.usage, 'Add an account')
     await window.page.getByPlaceholder('personal').fill('client', { timeout: 5000 })
@@ -134,7 +143,7 @@ async function main(): Promise<void> {
   const always = [thePanelIsOffered, figuresComeWithNoClaudeRunning, aPickMovesTheTerminal, theManagersToggle]
   const rest = pictures
     ? [(): Promise<void> => takePictures(window, pictures)]
-    : [anEmailStaysText, aFormatShowsItsIcon, aHandoffCanBeOrdered, thePanelMoves, theOtherEntriesRun]
+    : [anEmailStaysText, aFormatShowsItsIcon, aHandoffCanBeOrdered, thePanelMoves, leavingABoundPoolAsksFirst, theOtherEntriesRun]
   try {
     for (const step of [...always, ...rest]) {
       await step(window)

@@ -5,12 +5,14 @@ use switch_claude::layout;
 use switch_install::manifest::InstallManifest;
 pub use switch_install::programs::is_outdated;
 use switch_install::survey::Survey;
+pub use switch_install::vscode::EDITORS;
 use switch_install::vscode::Editor;
 use switch_install::{commands, entries, profiles, programs};
 use switch_plan::{Plan, PlanBuilder, PlanError, Refusal};
 use switch_profile::powershell::{ALLOW_PROFILES, blocking_policies};
 use switch_profile::{Profile, Shell};
 use switch_registry::StateDir;
+use switch_types::text::{quoted, short_path};
 use switch_types::{AccountName, ConfigDir, Env};
 
 use crate::{import, installation, register};
@@ -29,9 +31,9 @@ pub struct Request {
     pub no_settings: bool,
     /// Install the VS Code extension.
     pub vscode: bool,
-    /// The editor's command for that. By default the one used before, or else the first found.
+    /// The editor's command for that. By default the first that is found.
     pub editor: Option<String>,
-    /// Forget that earlier runs named profiles or left the settings alone.
+    /// Forget that earlier runs named profiles or left the settings alone, and editors that are gone.
     pub defaults: bool,
     programs: Utf8PathBuf,
     cwd: Utf8PathBuf,
@@ -90,14 +92,16 @@ impl Request {
         (known, true)
     }
 
-    /// The editor that is to have this version of the extension, if any. An earlier run's is passed
-    /// over once the user has removed the extension there.
-    fn editor(&self, env: &Env, earlier: Option<&str>) -> Result<Option<Editor>, Refusal> {
-        if !self.vscode && earlier.is_none() {
-            return Ok(None);
-        }
-        let editor = Editor::find(env, self.editor.as_deref().or(earlier), &self.cwd)?;
-        Ok(Some(editor).filter(|it| self.vscode || it.has_extension()))
+    /// The editors of an `earlier` run other than `asked`, each by the name that it was stored under.
+    fn earlier_editors(
+        &self,
+        env: &Env,
+        earlier: Option<InstallManifest>,
+        asked: Option<&Editor>,
+    ) -> Vec<(String, Result<Editor, Refusal>)> {
+        let names = earlier.unwrap_or_default().vscode.into_iter();
+        let others = names.filter(|name| asked.is_none_or(|it| it.name() != name));
+        others.map(|name| (name.clone(), Editor::find(env, Some(&name), &self.cwd))).collect()
     }
 
     fn register(&self, builder: &mut PlanBuilder, env: &Env) -> Result<(), PlanError> {
@@ -125,7 +129,9 @@ pub fn plan(state: &StateDir, env: &Env, request: Request) -> Result<Plan, PlanE
     let (earlier, env) = (InstallManifest::stored(state), env.clone());
     let (profiles, are_named) = request.kept_profiles(state, &env, earlier.as_ref());
     profiles.iter().try_for_each(profiles::check_kind)?;
-    let editor = request.editor(&env, earlier.and_then(|it| it.vscode).as_deref());
+    let asked = request.vscode.then(|| Editor::find(&env, request.editor.as_deref(), &request.cwd));
+    let asked = asked.transpose()?;
+    let editors = request.earlier_editors(&env, earlier, asked.as_ref());
     let survey = Survey::take(&profiles, &env);
     let blocked = if are_named { Vec::new() } else { blocking_policies(&env) };
     Plan::repairing(state, move |builder| {
@@ -142,19 +148,17 @@ pub fn plan(state: &StateDir, env: &Env, request: Request) -> Result<Plan, PlanE
         profiles.iter().for_each(|profile| manifest.add_profile(profile));
         manifest.named_profiles = Some(are_named);
         manifest.no_settings = request.no_settings || (manifest.no_settings && !request.defaults);
-        if let Ok(Some(editor)) = &editor {
-            manifest.vscode = Some(editor.name().to_owned());
+        manifest.vscode.extend(asked.as_ref().map(|it| it.name().to_owned()));
+        for (name, _) in editors.iter().filter(|(_, found)| request.defaults && found.is_err()) {
+            manifest.vscode.remove(name);
         }
         manifest.wrapper = survey.wrapper(builder.state()).map(|it| it.path).or(manifest.wrapper);
         manifest.store(builder)?;
         installation::install(builder, &request.programs, import::describe(builder, known))?;
         survey.describe(builder);
-        let extension = editor.clone().map_err(PlanError::from);
-        match extension.and_then(|it| it.map_or(Ok(()), |editor| editor.install(builder))) {
-            Err(cause) if !request.vscode => {
-                builder.warn(format!("the VS Code extension is left as it is: {cause}"));
-            }
-            outcome => outcome?,
+        asked.iter().try_for_each(|editor| editor.install(builder))?;
+        for (_, found) in editors.iter().filter(|(name, _)| manifest.vscode.contains(name)) {
+            upgrade_extension(builder, found);
         }
 
         for (program, policy) in &blocked {
@@ -173,9 +177,16 @@ pub fn plan(state: &StateDir, env: &Env, request: Request) -> Result<Plan, PlanE
         if manifest.no_settings {
             builder.note("`claude` supplies the statusline, hook and skill at each start");
         }
-        if (are_named && request.profiles.is_empty()) || manifest.no_settings != request.no_settings
-        {
-            builder.note("The options of the last setup are kept; `--defaults` forgets them.");
+        if are_named && request.profiles.is_empty() {
+            let home = builder.state().home();
+            let kept = quoted(profiles.iter().map(|it| short_path(&it.path, home)));
+            let kept = if profiles.is_empty() { "which are gone" } else { &kept };
+            builder.note(format!(
+                "Setup keeps to the profiles of its last run, {kept}; `--defaults` looks for others."
+            ));
+        }
+        if manifest.no_settings != request.no_settings {
+            builder.note("Setup keeps the `--no-settings` of its last run; `--defaults` drops it.");
         }
         if first_run {
             import::mention_others(builder, &env);
@@ -184,12 +195,23 @@ pub fn plan(state: &StateDir, env: &Env, request: Request) -> Result<Plan, PlanE
     })
 }
 
+/// Nobody asked for it this time, so it stops nothing, and an extension that was removed stays so.
+fn upgrade_extension(builder: &mut PlanBuilder, found: &Result<Editor, Refusal>) {
+    let outcome = match found {
+        Ok(editor) if editor.has_extension() => editor.install(builder),
+        Ok(_) => Ok(()),
+        Err(cause) => Err(cause.clone().into()),
+    };
+    if let Err(cause) = outcome {
+        builder.warn(format!("the VS Code extension is left as it is: {cause}"));
+    }
+}
+
 /// The plan that takes out what setup put in. Accounts and logins stay.
 pub fn uninstall(state: &StateDir, env: &Env, request: &Request) -> Result<Plan, PlanError> {
     let mut found = request.profiles(state, env);
     found.retain(|profile| profile.shell != Shell::Cmd);
-    let editor =
-        request.editor(env, InstallManifest::stored(state).and_then(|it| it.vscode).as_deref());
+    let editors = request.earlier_editors(env, InstallManifest::stored(state), None);
     Plan::new(state, move |builder| {
         let state = builder.state().clone();
         let manifest = InstallManifest::of(builder)?.unwrap_or_default();
@@ -216,13 +238,15 @@ pub fn uninstall(state: &StateDir, env: &Env, request: &Request) -> Result<Plan,
         import::python::remove_script(builder)?;
         programs::uninstall(builder)?;
         warn_of_launchers(builder);
-        match &editor {
-            Ok(editor) => editor.iter().for_each(|editor| editor.uninstall(builder)),
-            Err(cause) => {
-                builder.warn(format!("remove the extension in VS Code yourself: {cause}"))
+        for (_, found) in &editors {
+            match found {
+                Ok(editor) => editor.uninstall(builder),
+                Err(cause) => {
+                    builder.warn(format!("remove the extension in VS Code yourself: {cause}"))
+                }
             }
         }
-        if manifest.vscode.is_some() {
+        if !editors.is_empty() {
             builder.warn(
                 "if VS Code's setting `claudeCode.claudeProcessWrapper` names our wrapper, clear it, \
                  or Claude's panel will not start",

@@ -39,7 +39,11 @@ pub(crate) fn summary(changes: &[Change], home: &Utf8Path, state: &Utf8Path) -> 
         }
     }
     let line = |(group, members): &(Group<'_>, Vec<&Change>)| match group {
+        Group::State if adds_nothing(members) => {
+            format!("remove its own files from {}", short(state))
+        }
         Group::State => format!("write its own files in {}", short(state)),
+        Group::Skill(dir) if adds_nothing(members) => format!("take /switch out of {}", short(dir)),
         Group::Skill(dir) => format!("put /switch in {}", short(dir)),
         Group::Links(dir) => format!("make {} in {}", count(members.len(), "link"), short(dir)),
         Group::Verb(verb) => {
@@ -58,11 +62,17 @@ fn group_of<'a>(change: &'a Change, state: &Utf8Path) -> Group<'a> {
     let skill = path.ancestors().find(|it| it.ends_with(SKILL_DIR));
     match (*verb, skill, path.parent()) {
         // These may start in our dir, but they change an editor or hold something of the user's.
-        ("add" | "move" | "delete", ..) => Group::Alone(change),
+        ("add" | "move", ..) => Group::Alone(change),
         _ if path.starts_with(state) => Group::State,
-        ("create" | "edit", Some(dir), _) => Group::Skill(dir),
+        ("create" | "edit" | "remove", Some(dir), _) => Group::Skill(dir),
         ("link", _, Some(dir)) => Group::Links(dir),
         _ if detail.is_empty() => Group::Verb(verb),
         _ => Group::Alone(change),
     }
+}
+
+/// The registry is updated either way.
+fn adds_nothing(changes: &[&Change]) -> bool {
+    let removes = |it: &&Change| matches!(it.verb, "remove" | "unlink" | "delete");
+    changes.iter().any(removes) && changes.iter().all(|it| removes(it) || it.verb == "update")
 }

@@ -32,9 +32,9 @@ pub struct InstallManifest {
     /// The user named the profiles, so none are searched for. Version 0.1.0 did not record it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub named_profiles: Option<bool>,
-    /// The command of the editor that was given the VS Code extension.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub vscode: Option<String>,
+    /// The commands of the editors that were given the VS Code extension.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub vscode: BTreeSet<String>,
     /// What was taken over from the Python skill, if anything was.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub python: Option<Inheritance>,

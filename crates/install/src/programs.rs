@@ -35,8 +35,8 @@ pub fn install(builder: &mut PlanBuilder, from: &Utf8Path) -> Result<(), PlanErr
     }
     if from.join(PACKAGE).is_file() {
         builder.install(&from.join(PACKAGE), &state.libexec().join(PACKAGE))?;
-    } else {
-        // It would be that of another version.
+    } else if is_older(&state.binary("switchctl"), &source("switchctl")) {
+        // It is that of the version that is being replaced.
         builder.uninstall(&state.libexec().join(PACKAGE))?;
     }
     for name in PROGRAMS {

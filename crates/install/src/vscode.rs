@@ -17,7 +17,7 @@ pub const PACKAGE: &str = "switchctl.vsix";
 const ID: &str = "switchctl.switchctl";
 
 /// The commands of VS Code and its relatives. On macOS it puts none on PATH unless it is asked to.
-const EDITORS: [&str; 6] = [
+pub const EDITORS: [&str; 6] = [
     "code",
     "/Applications/Visual Studio Code.app/Contents/Resources/app/bin/code",
     "code-insiders",
@@ -72,7 +72,9 @@ impl Editor {
 
     /// Gives it this version of the extension, from the copy in the state dir.
     pub fn install(&self, builder: &mut PlanBuilder) -> Result<(), PlanError> {
-        if self.installed.as_deref() == Some(env!("CARGO_PKG_VERSION")) {
+        // Two builds from source may have one version.
+        let is_new = builder.changes().any(|it| it.verb == "install" && it.path.ends_with(PACKAGE));
+        if !is_new && self.installed.as_deref() == Some(env!("CARGO_PKG_VERSION")) {
             return Ok(());
         }
         let (editor, package) = (self.clone(), builder.state().libexec().join(PACKAGE));

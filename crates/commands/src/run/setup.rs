@@ -7,12 +7,20 @@ use switch_accounts::{migrate, setup};
 use crate::consent::{Listing, Offered};
 use crate::console::{BOLD, name, styled};
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::grammar::{Consent, Setup};
 use crate::summary::summary;
 
 pub(super) fn run(context: &Context<'_>, options: Setup) -> Result {
     let Context { state, env, console, .. } = context;
+    let is_editor =
+        |name: &&String| options.vscode == Some(None) && setup::EDITORS.contains(&name.as_str());
+    if let Some(name) = options.new.as_ref().filter(is_editor) {
+        return Err(Error::usage(
+            format_args!("`{name}` would become the name of an account"),
+            format_args!("to name the editor, write `--vscode={name}`"),
+        ));
+    }
     let mut request = setup::Request::new(context.programs()?, context.cwd()?);
     request.name = options.new.map(|name| name.parse()).transpose()?;
     for (name, dir) in options.accounts {
@@ -23,34 +31,38 @@ pub(super) fn run(context: &Context<'_>, options: Setup) -> Result {
     request.defaults = options.defaults;
     (request.vscode, request.editor) = (options.vscode.is_some(), options.vscode.flatten());
 
+    let listing = Listing::every_path_if(options.verbose || options.consent.dry_run);
     if options.uninstall {
-        match context.offer(setup::uninstall(state, env, &request)?, options.consent)? {
+        let plan = setup::uninstall(state, env, &request)?;
+        announce(context, &plan, "Your accounts and logins stay.");
+        match context.offer_as(plan, options.consent, listing)? {
             Offered::Empty => console.say("Nothing of ours is installed."),
             Offered::Applied => console.say("Uninstalled. Your accounts and logins are kept."),
             Offered::Shown => {}
         }
         return Ok(());
     }
+    let adds_only_the_extension = request.vscode && !state.readable_registry().setup.is_null();
     let plan = setup::plan(state, env, request)?;
     let next = match plan.registry().accounts() {
-        [_] => "Open a new shell, and add an account with `switchctl add NAME`.",
-        _ => "In a new shell, `claude` can switch.",
+        _ if adds_only_the_extension => "look for your account in VS Code's status bar.",
+        [_] => "open a new shell, and add an account with `switchctl add NAME`.",
+        _ => "open a new shell, where `claude` can switch.",
     };
-    if !plan.is_empty() {
-        console.print(format_args!("Setup will:\n  {}", intentions(context, &plan).join("\n  ")));
-        console.print(format_args!("{} {next}\n", styled(BOLD, "Next:")));
-    }
-    let listing = Listing::every_path_if(options.verbose || options.consent.dry_run);
+    announce(context, &plan, &format!("After that, {next}"));
     match context.offer_as(plan, options.consent, listing)? {
         Offered::Empty => console.say("Everything is set up already."),
-        Offered::Applied => console.say(format_args!("Set up. {next}")),
+        Offered::Applied => console.say(format_args!("Set up. Now {next}")),
         Offered::Shown => {}
     }
     Ok(())
 }
 
-/// The accounts that `plan` registers, and what it changes.
-fn intentions(context: &Context<'_>, plan: &Plan) -> Vec<String> {
+/// Says which accounts `plan` registers, what it changes, and what comes `after`.
+fn announce(context: &Context<'_>, plan: &Plan, after: &str) {
+    if plan.is_empty() {
+        return;
+    }
     let (state, known) = (&context.state, context.state.readable_registry());
     let new = plan.registry().accounts().iter().filter(|it| known.get(&it.id).is_none());
     let registered = new.map(|it| {
@@ -58,7 +70,9 @@ fn intentions(context: &Context<'_>, plan: &Plan) -> Vec<String> {
         format!("register {dir} as the account {}", name(it))
     });
     let root = switch_files::resolve(state.root()).unwrap_or_else(|_| state.root().to_owned());
-    registered.chain(summary(&Vec::from_iter(plan.changes()), state.home(), &root)).collect()
+    let lines = registered.chain(summary(&Vec::from_iter(plan.changes()), state.home(), &root));
+    let lines = Vec::from_iter(lines).join("\n  ");
+    context.console.print(format_args!("Setup will:\n  {lines}\n{}\n", styled(BOLD, after)));
 }
 
 pub(super) fn migrate(context: &Context<'_>, consent: Consent) -> Result {
