@@ -8,7 +8,7 @@ pub struct Version([u32; 3]);
 
 impl Version {
     /// The releases that what this crate assumes is held to be true of.
-    pub const TESTED: std::ops::Range<Self> = Self([2, 1, 358])..Self([2, 2, 0]);
+    pub const TESTED: std::ops::Range<Self> = Self([2, 1, 348])..Self([2, 2, 0]);
 
     /// Reads `2.1.358`, with anything after it.
     pub fn parse(text: &str) -> Option<Self> {
