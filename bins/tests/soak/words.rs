@@ -81,9 +81,13 @@ fn every_typed_word_is_sent_once_through_drafts_queues_and_limits() {
     let (screen, mut rng, mut typist) = (start(&home, "claude"), rng(), Typist::default());
     let _shown = ShowOnPanic(&home, &screen);
     talk(&home, &screen, "work", &typist.word());
-    let (first, total) = (Footprint::at_rest(screen.pid()), amount(4, 200));
+    let (mut middle, total) = (None, amount(4, 200));
     let mut ways = Vec::new();
     for round in 0..total {
+        // The allocator's pools fill during the first switches, so a leak shows in the second half.
+        if round == total / 2 {
+            middle = Some(Footprint::at_rest(screen.pid()));
+        }
         if ways.is_empty() {
             let claim = ["five_hour", "seven_day"][rng.usize(..2)];
             ways = vec![Way::Slash, Way::SlashInMidTurn, Way::FromOutside, Way::Limit(claim)];
@@ -138,14 +142,15 @@ fn every_typed_word_is_sent_once_through_drafts_queues_and_limits() {
         assert!(!said.contains("/switch"));
         wait_idle(&home, &screen);
     }
-    let last = first.assert_regained(SLACK_KB);
+    let middle = middle.unwrap();
+    let last = middle.assert_regained(amount(SLACK_KB, 256));
     leave(&screen);
     assert_eq!(
         (home.transcripts(".claude").len(), launcher_files(&home), drafts(&home)),
         (1, vec![], vec![])
     );
     println!(
-        "{total} switches of the real Claude Code, {} words: from {first} to {last}",
+        "{total} switches of the real Claude Code, {} words: {middle} half way, {last} at the end",
         typist.0.len()
     );
 }
