@@ -30,12 +30,12 @@ fn each_level_links_its_items_and_every_account_gets_our_entries() {
 }
 
 #[test]
-fn it_prints_each_path_that_it_changes_and_what_is_shared() {
+fn verbose_prints_each_path_that_it_changes_and_what_is_shared() {
     let home = set_up(home!());
     ctl(&home, "login work --accept").ok();
     let asked = home.calls().len();
     let before = home.tree().without(".claude-switch/accounts.json.good");
-    let output = ctl(&home, "add Personal --no-login").ok();
+    let output = ctl(&home, "add Personal --no-login --verbose").ok();
     for change in before.changes(&home.tree().without(".claude-switch/accounts.json.good")) {
         assert!(output.stdout.contains(&change[2..]), "{change} is not in {output}");
     }
@@ -70,7 +70,8 @@ fn answers_are_copied_by_level_and_never_the_login_or_a_secret_shown() {
             "/no": {"hasTrustDialogAccepted": false},
         });
     });
-    let output = ctl(&home, "add a --no-login").ok().says("1 MCP server, 1 trusted folder");
+    let output =
+        ctl(&home, "add a --no-login --verbose").ok().says("1 MCP server, 1 trusted folder");
     assert!(!output.to_string().contains("hunter2"));
     ctl(&home, "add b --no-login --share config").ok();
     ctl(&home, "add c --no-login --isolated").ok();
