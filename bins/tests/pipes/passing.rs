@@ -15,7 +15,10 @@ fn fake() -> Home {
 }
 
 fn relaying<'a>(home: &'a Home, script: &str) -> Cmd<'a> {
-    let wrapper = home.command(home.join(".claude-switch/libexec/process-wrapper"));
+    // Tests that run under `nohup` inherit an ignored SIGHUP, which no shell can trap.
+    let with_signals =
+        home.command("env").args(cfg!(target_os = "linux").then_some("--default-signal"));
+    let wrapper = with_signals.arg(home.join(".claude-switch/libexec/process-wrapper"));
     wrapper.arg(home.script("stand-in", script)).args(STREAM)
 }
 

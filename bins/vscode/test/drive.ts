@@ -121,6 +121,8 @@ async function theOtherEntriesRun(window: Window): Promise<void> {
     await window.input.press('Enter', { timeout: 5000 })
   })
   await shows(window.terminal, 'Signing in `client`')
+  const browserOffer = window.page.getByRole('dialog').filter({ hasText: 'open the external website' })
+  await browserOffer.getByRole('button', { name: 'Cancel' }).click()
   await window.fromMenu(window.usage, 'Open the settings')
   await shows(window.page.locator('.view-lines'), 'statusline')
 }
