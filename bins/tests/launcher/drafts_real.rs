@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use switch_testkit::{Gate, Home, Reply, Screen, eventually, key};
-use test_case::test_matrix;
+use test_case::{test_case, test_matrix};
 
 use crate::rig::Route::*;
 use crate::rig::*;
@@ -81,31 +81,79 @@ fn a_prompt_after_a_switch_in_mid_turn_is_not_lost(route: Route) {
     });
 }
 
-#[test]
-fn queued_lines_cross_a_second_switch_before_they_were_sent() {
+/// A limit on `b` ends its Claude while the lines are still being given to it.
+#[test_case(false; "typed")]
+#[test_case(true; "at a limit")]
+fn queued_lines_cross_a_second_switch_before_they_were_sent(is_b_spent: bool) {
     let Some(home) = real(Mod, &["b", "c"]) else { return };
     home.write(".claude/commands/bake.md", "Bake some $ARGUMENTS");
-    let screen = start(&home, "claude");
+    if is_b_spent {
+        configure(&home, auto());
+        home.switchctl(["auto", "account", "work", "never"]).ok();
+    }
+    let screen = start(&home, "claude-work");
     let _shown = ShowOnPanic(&home, &screen);
     let gates = [("work", Gate::new()), ("b", Gate::new())];
     let held = gates.clone();
-    home.mock().script(move |request, _| {
-        let (_, gate) = held.iter().find(|(on, _)| request.is_turn() && *on == request.account)?;
+    home.mock().script(move |request, account| {
+        let (on, gate) = held.iter().find(|(on, _)| request.is_turn() && *on == request.account)?;
+        if is_b_spent && *on == "b" {
+            account.reject("seven_day");
+            return None;
+        }
         Some(Reply::tool("Bash", json!({"command": "echo step"})).held_by(gate))
     });
     screen.type_line("the task");
-    for ((from, gate), to) in gates.iter().zip(["b", "c"]) {
+    for ((from, gate), to) in gates.iter().zip(["b", "c"]).take(if is_b_spent { 1 } else { 2 }) {
         wait_sent(&home, &screen, from, "the task");
         wait_session(&home, &screen, "the mod", |it| it["route"] == "mod");
         screen.type_line(&format!("/switch {to}"));
         screen.wait_for(&format!("-> {to}, before the next request"));
         if to == "b" {
-            ["then medlar", "/bake quince"].iter().for_each(|line| queue(&screen, line));
+            for line in ["then medlar", "/bake quince", "/bake damson", "/bake sloe"] {
+                queue(&screen, line);
+            }
         }
         gate.open();
     }
-    let last = wait_sent(&home, &screen, "c", "Bake some quince");
-    assert_eq!(last.body["messages"].to_string().matches("heard: then medlar").count(), 1);
+    let last = wait_sent(&home, &screen, "c", "Bake some sloe");
+    let messages = last.body["messages"].as_array().unwrap().iter();
+    let said: String =
+        messages.filter(|it| it["role"] != "assistant").map(ToString::to_string).collect();
+    let places = ["then medlar", "some quince", "some damson", "some sloe"].map(|line| {
+        assert_eq!(said.matches(line).count(), 1, "{line}");
+        said.find(line)
+    });
+    assert!(places.is_sorted(), "{places:?}");
+}
+
+/// Makes Enter take longer than Claude waits for, with a call of ours still under way, as a busy
+/// machine does.
+const TARDY_MOD: &str = "export const register = on => {
+  on('ui.key', { component: 'Prompt', key: 'return' }, async ($, e, next) => (await $.clock.sleep(200), next(e)))
+  on('process.send', async ($, e, next) => {
+    if (e.text.includes('command')) await $.clock.sleep(200)
+    return next(e)
+  })
+}";
+
+#[test]
+fn a_key_that_is_answered_late_does_not_cut_the_mod_off() {
+    let Some(home) = real(Mod, &["personal"]) else { return };
+    home.write(".claude/commands/bake.md", "Bake some $ARGUMENTS");
+    home.write(".claude/skills/tardy/.claude-plugin/plugin.json", r#"{"name": "tardy"}"#);
+    home.write(".claude/skills/tardy/hooks/hooks.json", r#"{"modules": ["./register.js"]}"#);
+    home.write(".claude/skills/tardy/hooks/register.js", TARDY_MOD);
+    let screen = start(&home, "claude");
+    let _shown = ShowOnPanic(&home, &screen);
+    let gate = held_task(&home, &screen, None);
+    queue(&screen, "/bake quince");
+    gate.open();
+    wait_sent(&home, &screen, "work", "Bake some quince");
+    type_draft(&screen, "a draft");
+    home.switchctl(["switch", "personal"]).ok();
+    wait_on(&home, &screen, "personal");
+    wait_kept(Mod, &home, &screen, "a draft");
 }
 
 #[test_matrix([Mod, Keys])]

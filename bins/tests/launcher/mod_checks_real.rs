@@ -16,7 +16,7 @@ const ALLOWED: [(&str, &str); 5] = [
     ),
     (
         "calls",
-        "$.agent.list $.clock.sleep $.command.run $.env.get $.process.open $.process.read \
+        "$.agent.list $.clock.sleep $.command.run $.env.get $.process.close $.process.open $.process.read \
          $.process.run $.process.send $.process.spawn $.prompt.fill $.prompt.read $.prompt.submit \
          $.session.append $.session.id $.session.info $.session.send $.session.usage $.state.get \
          $.tool.call $.turn.abort $.ui.close $.ui.log $.ui.open $.ui.resolve",

@@ -23,6 +23,9 @@ let link: Child | undefined
 let welcome: Welcome | undefined
 let unread = ''
 let lastId = 0
+const outbox: FromMod[] = []
+const orders: Order[] = []
+let wake = (): void => undefined
 const waiting = new Map<number, (answer: Answer | undefined) => void>()
 
 let box: PromptBox = { text: '', cursor: 0 }
@@ -35,8 +38,21 @@ let aside: PromptBox | undefined
 /** This Claude's id for each kept command, by the ids that earlier ones gave it. */
 const followers = new Map<string, Promise<string | undefined>>()
 
-function tell($: Api, message: FromMod): void {
-  if (link) $.process.send({ token: link, text: `${JSON.stringify(message)}\n` }).catch(hangUp)
+function tell(message: FromMod): void {
+  if (link) outbox.push(message)
+  wake()
+}
+
+/** Sends and obeys for the whole session. A call that a hook makes fails if that hook is late. */
+async function serve($: Api, token: Child): Promise<void> {
+  // Closing it lets the launcher know to go on without us.
+  const close = (): Promise<unknown> => (hangUp(), $.process.close({ token }).catch(hangUp))
+  listen($).catch(close)
+  while (link) {
+    for (const order of orders.splice(0)) obey($, order).catch((error: unknown) => failed($, order, error))
+    for (const message of outbox.splice(0)) $.process.send({ token, text: `${JSON.stringify(message)}\n` }).catch(close)
+    await new Promise<void>(resolve => (wake = resolve))
+  }
 }
 
 function hangUp(): void {
@@ -53,8 +69,9 @@ async function receive($: Api): Promise<void> {
   for (const message of lines.map(line => JSON.parse(line) as ToMod)) {
     if (message.type === 'welcome') welcome = message
     else if ('id' in message) waiting.get(message.id)?.(message)
-    else obey($, message).catch((error: unknown) => failed($, message, error))
+    else orders.push(message)
   }
+  wake()
 }
 
 async function listen($: Api): Promise<void> {
@@ -68,14 +85,14 @@ async function ask($: Api, question: Question, unless?: Promise<unknown>): Promi
   let isOver = !link
   const over = Promise.race([answer, unless?.then(() => undefined) ?? answer])
   void over.finally(() => (isOver = true))
-  tell($, { ...question, id })
+  tell({ ...question, id })
   // A hook may wait for ever only while a call of its own is under way.
   while (!isOver) await Promise.race([over, receive($).catch(() => over)])
   waiting.delete(id)
   // The link goes first when Claude is ended, and a held request must not slip out after it.
   if (!link && unless) await Promise.race([unless, $.clock.sleep(ENDING_MS)])
   const given = link && (await over)
-  if (!given) tell($, { type: 'left', id })
+  if (!given) tell({ type: 'left', id })
   return given
 }
 
@@ -87,7 +104,7 @@ async function obey($: Api, order: Order): Promise<unknown> {
       return $.prompt.submit({ text: order.text, asUser: true })
     case 'run':
       await $.command.run({ command: order.command, args: order.args })
-      return tell($, { type: 'ran' })
+      return tell({ type: 'ran' })
     case 'save':
       return $.session.append({
         message: { type: 'system', content: [{ type: 'text', text: 'Saved for a switch.' }] },
@@ -95,21 +112,21 @@ async function obey($: Api, order: Order): Promise<unknown> {
     case 'collect':
       return collect($)
     case 'read':
-      return noteInput($, await $.prompt.read())
+      return noteInput(await $.prompt.read())
     case 'fill':
       return $.prompt.fill({ text: order.text, cursor: order.cursor })
     case 'resume':
       return $.session.send({ to: { agentId: order.agent }, text: order.text })
     case 'wake': {
       const delaySeconds = Math.round((order.at - Date.now()) / 1000)
-      tell($, { type: 'wakeup', wakeup: order })
+      tell({ type: 'wakeup', wakeup: order })
       const reason = 'carried over a switch'
       return $.tool.call({ tool: 'ScheduleWakeup', delaySeconds, prompt: order.prompt, reason, noop: false })
     }
     case 'follow': {
       const task = follow($, order).catch(() => undefined)
       for (const id of order.known_as) followers.set(id, task)
-      return tell($, { type: 'followed', job: order.job, task: (await task) ?? null })
+      return tell({ type: 'followed', job: order.job, task: (await task) ?? null })
     }
     case 'exit':
       if (turnId) await $.turn.abort({ turnId })
@@ -141,7 +158,7 @@ async function failed($: Api, order: Order, error: unknown): Promise<void> {
 
 async function collect($: Api): Promise<void> {
   const agents = (await $.agent.list()).filter(agent => agent.status === 'running')
-  tell($, {
+  tell({
     type: 'collected',
     agents: agents.map(agent => agent.id),
     ...(await $.state.get({ plugin: 'engine', key: 'rules' })).value,
@@ -151,9 +168,9 @@ async function collect($: Api): Promise<void> {
   })
 }
 
-function noteInput($: Api, { text, cursor }: PromptBox): void {
+function noteInput({ text, cursor }: PromptBox): void {
   box = { text, cursor }
-  if (!aside) tell($, { type: 'input', text, cursor })
+  if (!aside) tell({ type: 'input', text, cursor })
 }
 
 /** Runs `/switch WORDS`. The model sees neither the line nor its answer. */
@@ -196,18 +213,18 @@ export const register: Register = on => {
     guard = (e.isInteractive && (await $.env.get('CLAUDE_SWITCH_GUARD'))) || ''
     if (guard) link = (await $.process.open({ argv: [guard, '--relay'] })).token
     while (link && !welcome) await receive($)
-    if (!welcome) return next(e)
-    listen($).catch(hangUp)
+    if (!link || !welcome) return next(e)
+    void serve($, link)
     const waitsOutLimits = Boolean(await $.env.get('CLAUDE_CODE_RETRY_WATCHDOG'))
 
     on('prompt.edit', async ($, e, next) => {
       const edited = await next(e)
-      noteInput($, edited)
+      noteInput(edited)
       return edited
     })
-    on('prompt.change', ($, e, next) => (noteInput($, e), next(e)))
+    on('prompt.change', ($, e, next) => (noteInput(e), next(e)))
     on('ui.key', { component: 'Prompt', key: 's', ctrl: true }, ($, e, next) => {
-      tell($, { type: 'stash' })
+      tell({ type: 'stash' })
       return next(e)
     })
 
@@ -220,7 +237,8 @@ export const register: Register = on => {
       if (turnId) box = await $.prompt.read()
       entered = box.text
       const words = /^\/switch(\s.*|)$/s.exec(entered)?.[1]
-      if (turnId && words === undefined && entered.startsWith('/')) tell($, { type: 'command', ...box })
+      // Even `/switch` is queued if we answer late.
+      if (turnId && entered.startsWith('/')) tell({ type: 'command', ...box })
       if (!link || !turnId || words === undefined) return next(e)
       void $.prompt.fill({ text: '' }).then(() => slash($, words))
       return {}
@@ -237,7 +255,7 @@ export const register: Register = on => {
       const wasTyped = entered.startsWith('/')
       entered = ''
       if (!link || wasTyped) return next(e)
-      tell($, { type: 'limit_menu' })
+      tell({ type: 'limit_menu' })
       return {}
     })
 
@@ -266,16 +284,16 @@ export const register: Register = on => {
 
     on('turn.complete', ($, e, next) => {
       if (!e.agentId) turnId = undefined
-      if (!e.agentId && e.isAborted) tell($, { type: 'interrupted' })
+      if (!e.agentId && e.isAborted) tell({ type: 'interrupted' })
       return next(e)
     })
     on('session.load', ($, e, next) => {
-      if (e.id && e.messages) tell($, { type: 'rewound' })
+      if (e.id && e.messages) tell({ type: 'rewound' })
       return next(e)
     })
     on('tool.call', { tool: 'ScheduleWakeup' }, ($, e, next) => {
       const at = Date.now() + (e.delaySeconds ?? 0) * 1000
-      tell($, { type: 'wakeup', wakeup: e.prompt && !e.stop ? { prompt: e.prompt, at } : null })
+      tell({ type: 'wakeup', wakeup: e.prompt && !e.stop ? { prompt: e.prompt, at } : null })
       return next(e)
     })
     on('tool.call', { tool: 'TaskStop' }, async ($, e, next) => {

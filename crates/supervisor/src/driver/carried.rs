@@ -2,13 +2,14 @@
 
 mod draft;
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use switch_claude::args::Mode;
 use switch_claude::module::{ToMod, Wakeup};
-use switch_claude::queue::{self, Unsent};
+use switch_claude::queue::{self, By, LINE_JOINS, Unsent};
 use switch_claude::transcript;
 use switch_machine::{Activity, Move, Resume};
 use switch_protocol::Route;
@@ -27,9 +28,6 @@ const GO_ON: &str = "The conversation has moved to another account. Carry on wit
 /// How long Claude has to show the chips of what we pasted.
 const CHIPS_FOLLOW: Duration = Duration::from_secs(5);
 
-/// How long Claude has to queue a line.
-const LINE_JOINS: Duration = Duration::from_secs(2);
-
 /// How many saved drafts are kept.
 const KEPT: usize = 100;
 
@@ -37,8 +35,8 @@ const KEPT: usize = 100;
 #[derive(Debug, Default)]
 pub(super) struct Carried {
     draft: Option<CarriedDraft>,
-    /// Prompts that the user entered and no Claude has sent, in order.
-    queued: Vec<String>,
+    /// Lines that the user entered and that are in no Claude's queue, in order.
+    queued: VecDeque<String>,
     agents: Vec<String>,
     wakeup: Option<Wakeup>,
     pub(super) shell_folder: Option<Utf8PathBuf>,
@@ -78,6 +76,7 @@ impl Carried {
 impl Driver<'_> {
     /// Takes all that the Claude which was ended for `planned` still held.
     pub(super) fn pack(&mut self, planned: &Move) {
+        self.confirm_joining();
         let waiting = self.waiting_prompts();
         let claude = &mut self.claude;
         let offset = claude.conversation.size_at_opening();
@@ -91,7 +90,8 @@ impl Driver<'_> {
         }
         // A queued prompt runs its hook too.
         queued.retain(|text| !waiting.contains(text) && !text.starts_with("/switch"));
-        self.carried.queued.extend(waiting.into_iter().chain(queued));
+        let not_yet_given = std::mem::take(&mut self.carried.queued);
+        self.carried.queued.extend(waiting.into_iter().chain(queued).chain(not_yet_given));
         let is_elsewhere =
             |dir: &&Utf8Path| planned.folder.as_deref() != Some(*dir) && dir.is_dir();
         if let Some(dir) = claude.conversation.shell_folder() {
@@ -179,20 +179,28 @@ impl Driver<'_> {
     ///
     /// A command would overtake a prompt, so each waits until the one before shows in the transcript.
     fn unpack_queue(&mut self, now: Duration) -> bool {
+        self.confirm_joining();
         let (claude, queued) = (&mut self.claude, &mut self.carried.queued);
-        let is_joining = claude.module.last_line.is_some_and(|(offset, due)| {
-            let has_joined =
-                |it: &Resume| queue::was_joined(&it.transcript, offset).unwrap_or(false);
-            now < due && !claude.conversation.current().is_some_and(has_joined)
-        });
-        if !queued.is_empty() && !is_joining {
-            let line = queued.remove(0);
-            claude.module.last_line =
-                Some((claude.conversation.size().unwrap_or_default(), now + LINE_JOINS));
-            claude.module.send(ToMod::entering(&line));
-            claude.module.contents.note_entered(line);
+        if claude.module.joining.take_if(|&mut (_, due)| now >= due).is_some() {
+            queued.pop_front();
+        }
+        if let (Some(line), None) = (queued.front(), claude.module.joining) {
+            let offset = claude.conversation.size().unwrap_or_default();
+            claude.module.joining = Some((offset, now + LINE_JOINS));
+            claude.module.send(ToMod::entering(line));
+            claude.module.contents.note_entered(line.clone(), By::Mod);
         }
         queued.is_empty()
+    }
+
+    /// Lets go of the line that is on its way, if it has reached Claude's queue.
+    fn confirm_joining(&mut self) {
+        let Some(Resume { transcript, .. }) = self.claude.conversation.current() else { return };
+        let has_joined =
+            |&mut (offset, _): &mut _| queue::was_joined(transcript, offset).unwrap_or(false);
+        if self.claude.module.joining.take_if(has_joined).is_some() {
+            self.carried.queued.pop_front();
+        }
     }
 
     /// Takes the next step of putting the draft back. Returns true once that is done.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use switch_claude::module::ToMod;
+use switch_claude::queue::By;
 use switch_claude::{process, screen};
 use switch_machine::{Activity, Command, JobId, Move, Observation, PreflightRequest, RuleInput};
 
@@ -139,7 +140,7 @@ impl Driver<'_> {
             let ids = commands.into_iter().map(|it| it.id).chain(self.kept.followers());
             let ids = BTreeSet::from_iter(ids).into_iter();
             // That command joins the queue too, and is nothing to carry.
-            self.claude.module.contents.note_entered(String::new());
+            self.claude.module.contents.note_entered(String::new(), By::Mod);
             self.claude.module.send(ToMod::Exit { tasks: ids.collect() });
             self.claude.module.deadline = Some(self.now() + EXIT_FOLLOWS);
         } else {

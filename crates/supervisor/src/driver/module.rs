@@ -37,8 +37,9 @@ pub(super) struct Module {
     pub(super) is_unsaved: bool,
     /// When the host gives up waiting for something of the mod's.
     pub(super) deadline: Option<Duration>,
-    /// For the last carried line: how long the transcript was before, and when it should be in it.
-    pub(super) last_line: Option<(u64, Duration)>,
+    /// For a carried line that is on its way: how long the transcript was before, and when the line
+    /// should be in it.
+    pub(super) joining: Option<(u64, Duration)>,
     /// When to ask what the box holds again, while Claude may be too young to say by itself.
     read_at: Option<Duration>,
 }

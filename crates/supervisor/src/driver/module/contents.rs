@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 use switch_claude::module::{Chip, ChipKind, Draft};
-use switch_claude::queue::Entered;
+use switch_claude::queue::{By, Entered};
 use switch_machine::InputBox;
 use switch_terminal::Key;
 
@@ -83,13 +83,14 @@ impl BoxContents {
     }
 
     /// This line is about to join Claude's queue.
-    pub(in crate::driver) fn note_entered(&mut self, text: String) {
+    pub(in crate::driver) fn note_entered(&mut self, text: String, by: By) {
         self.entered.drain(..self.entered.len().saturating_sub(MOST_ENTERED));
-        self.entered.push(Entered { at: Timestamp::now(), text });
+        self.entered.push(Entered { at: Timestamp::now(), text, by });
     }
 
     pub(super) fn note_command(&mut self, line: &Draft) {
-        self.note_entered(line.replacing(|chip| self.paste(chip).map(str::to_owned)).text);
+        let whole = line.replacing(|chip| self.paste(chip).map(str::to_owned));
+        self.note_entered(whole.text, By::User);
     }
 
     pub(super) fn toggle_stash(&mut self) {
