@@ -5,6 +5,7 @@ use std::time::Duration;
 use switch_registry::Config;
 
 use crate::command::GoOn;
+use crate::input::Input;
 use crate::observation::Activity;
 use crate::step::Step;
 
@@ -22,8 +23,9 @@ pub(crate) struct Turn(State);
 enum State {
     #[default]
     None,
-    /// Claude was started at this time to go on with a turn, and there has been no sign of that.
-    Expected { heard: Duration },
+    /// Claude was started at this time to go on with a turn, and has reported nothing of it. That it
+    /// `was_busy` proves nothing: it is so for a moment when it has nothing to go on with, too.
+    Expected { heard: Duration, was_busy: bool },
     /// The user has sent a prompt, and its first request has not gone yet.
     Attended { heard: Duration },
     /// `heard` is when there was last a sign of it.
@@ -45,11 +47,19 @@ impl Turn {
     }
 
     pub(crate) fn expect(&mut self, now: Duration) {
-        self.0 = State::Expected { heard: now };
+        self.0 = State::Expected { heard: now, was_busy: false };
     }
 
-    pub(crate) fn is_only_expected(self) -> bool {
-        matches!(self.0, State::Expected { .. })
+    pub(crate) fn note_busy(&mut self) {
+        if let State::Expected { was_busy, .. } = &mut self.0 {
+            *was_busy = true;
+        }
+    }
+
+    /// Whether a turn that has vanished never began, as against having been stopped by a key.
+    pub(crate) fn never_began(self, input: &Input) -> bool {
+        let State::Expected { heard, was_busy } = self.0 else { return false };
+        !(was_busy && input.was_touched_since(heard))
     }
 
     pub(crate) fn go_on(&mut self, now: Duration) {
@@ -64,15 +74,18 @@ impl Turn {
     pub(crate) fn last_heard(self) -> Option<Duration> {
         match self.0 {
             State::None => None,
-            State::Expected { heard } | State::Attended { heard } | State::Running { heard } => {
-                Some(heard)
-            }
+            State::Expected { heard, .. }
+            | State::Attended { heard }
+            | State::Running { heard } => Some(heard),
         }
     }
 
     /// Whether Claude is back at its prompt although the turn's end was never reported.
     pub(crate) fn has_vanished(self, step: &Step<'_>) -> bool {
-        let wait = if self.is_only_expected() { SLOW_TO_RESUME } else { SLOW_TO_SAY_BUSY };
+        let wait = match self.0 {
+            State::Expected { .. } => SLOW_TO_RESUME,
+            _ => SLOW_TO_SAY_BUSY,
+        };
         matches!(step.activity, Activity::Idle | Activity::RunningCommand)
             && self.last_heard().is_some_and(|heard| step.now >= heard + wait)
     }

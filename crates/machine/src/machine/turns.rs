@@ -253,14 +253,14 @@ impl Machine {
 
     /// Takes in what no observation reports.
     pub(super) fn catch_up(&mut self, step: &mut Step<'_>) {
-        let is_only_expected = self.claude.turn.is_only_expected();
         if self.claude.turn.has_vanished(step) {
+            let never_began = self.claude.turn.never_began(&self.claude.input);
             self.on_turn_interrupted(step);
             // Claude takes a turn for finished if a command has run since.
             self.pending_prompt =
-                self.pending_prompt.or(is_only_expected.then_some((PendingPrompt::Stop, step.now)));
-        } else if is_only_expected && step.activity == Activity::Busy {
-            self.claude.turn.go_on(step.now);
+                self.pending_prompt.or(never_began.then_some((PendingPrompt::Stop, step.now)));
+        } else if step.activity == Activity::Busy {
+            self.claude.turn.note_busy();
         }
         if step.activity == Activity::Idle && !self.claude.turn.is_running() {
             self.claude.tasks = Default::default();

@@ -1,6 +1,6 @@
 //! The usage manager: thresholds, limits, pauses and extra usage.
 
-use switch_machine::{AutoStatus, Command, Doing, GoOn, Notice};
+use switch_machine::{AutoStatus, Command, Doing, GoOn, Line, Notice};
 use switch_registry::AccountId;
 
 use crate::simulation::Step::{Ask, Poll, Press, Use, Wait};
@@ -21,6 +21,11 @@ fn barred(it: &Simulation) -> Vec<AccountId> {
     it.commands.iter().rev().find_map(barred).unwrap()
 }
 
+/// How many prompts were submitted to carry a turn on.
+fn prompts(it: &Simulation) -> usize {
+    it.count(|it| matches!(it, Command::Submit(Line::CarryOn(_))))
+}
+
 #[test]
 fn at_a_limit_the_conversation_moves_and_its_turn_is_resumed() {
     for host in HOSTS {
@@ -30,6 +35,27 @@ fn at_a_limit_the_conversation_moves_and_its_turn_is_resumed() {
             |it: &Command| matches!(it, Command::Start(it) if it.go_on == Some(GoOn::ResumeTurn));
         assert_eq!((it.on, it.count(resumes), it.is_cut_short()), (B, 1, false), "{host:?}");
     }
+}
+
+#[test]
+fn a_turn_that_the_next_claude_does_not_find_is_carried_on_by_a_prompt() {
+    for host in [WITH_MOD, WITHOUT_MOD] {
+        let mut it = Simulation::talking(host, true, false);
+        it.finds_the_turn = false;
+        it.play([Use(100), PROMPT, Wait(30_000)]);
+        assert_eq!((it.on, prompts(&it), it.is_cut_short()), (B, 1, false), "{host:?}");
+    }
+}
+
+#[test]
+fn a_resumed_turn_that_the_user_stops_stays_stopped() {
+    let mut it = Simulation::talking(WITHOUT_MOD, true, false);
+    it.play([Use(100), PROMPT]);
+    while it.on == A || !it.is_in_a_turn() {
+        it.play([Wait(100)]);
+    }
+    it.play([Wait(400), Press(Key::Escape), Wait(600_000)]);
+    assert_eq!(prompts(&it), 0);
 }
 
 #[test]

@@ -44,6 +44,7 @@ enum Due {
     KeysReported,
     ActivityReported,
     Ready,
+    StopsLooking,
     Exit { code: i32, interrupted: bool },
     Prompt(Source),
     Line(Line),
@@ -57,6 +58,8 @@ pub(crate) struct Simulation {
     /// How long Claude takes to end, and to come up.
     pub(crate) exit_takes: Duration,
     pub(crate) start_takes: Duration,
+    /// A new Claude that is asked to resume a turn finds it.
+    pub(crate) finds_the_turn: bool,
     /// What the model replies when it is asked for a brief.
     pub(crate) brief: &'static str,
     pub(crate) commands: Vec<Command>,
@@ -95,6 +98,7 @@ impl Simulation {
             cannot_submit: (host.input == InputAccess::None).then_some(Inability::NoChannel),
             exit_takes: Duration::from_millis(200),
             start_takes: Duration::from_secs(1),
+            finds_the_turn: true,
             brief: "the brief",
             commands: Vec::new(),
             notices: Vec::new(),
@@ -267,6 +271,7 @@ impl Simulation {
             Some(Due::KeysReported) => self.report_keys(),
             Some(Due::ActivityReported) => self.claude.reported = self.claude.activity(),
             Some(Due::Ready) => self.come_up(),
+            Some(Due::StopsLooking) => self.claude.looks_for_a_turn = false,
             Some(Due::Exit { code, interrupted }) => self.exit(code, interrupted),
             Some(Due::Prompt(source)) => self.prompt(source),
             Some(Due::Line(line)) => self.take_line(line),

@@ -56,6 +56,7 @@ pub(super) struct Claude {
     pub(super) has_draft: bool,
     pub(super) has_command: bool,
     pub(super) has_messages: bool,
+    pub(super) looks_for_a_turn: bool,
     /// How many tool steps the next turn takes.
     pub(super) next_tools: u8,
     pub(super) blocks_next_prompt: bool,
@@ -81,6 +82,7 @@ impl Claude {
             Process::Starting | Process::SigningIn | Process::Gone => Activity::Starting,
             _ if self.dialog.is_some() => Activity::Asking,
             _ if self.turn().is_some() || self.has_subagent() => Activity::Busy,
+            _ if self.looks_for_a_turn => Activity::Busy,
             _ if self.has_command => Activity::RunningCommand,
             _ => Activity::Idle,
         }
@@ -88,6 +90,10 @@ impl Claude {
 }
 
 impl Simulation {
+    pub(crate) fn is_in_a_turn(&self) -> bool {
+        self.claude.turn().is_some()
+    }
+
     pub(super) fn come_up(&mut self) {
         if self.accounts.truth[self.on].cannot_resume {
             self.reached.insert("a failed resume");
@@ -101,7 +107,11 @@ impl Simulation {
         let Some(start) = start else { return };
         let attended = start.planned.cause.is_by_hand();
         match start.go_on {
-            Some(GoOn::ResumeTurn) => self.begin_work(false, attended, 0),
+            Some(GoOn::ResumeTurn) if self.finds_the_turn => self.begin_work(false, attended, 0),
+            Some(GoOn::ResumeTurn) => {
+                self.claude.looks_for_a_turn = true;
+                self.after(Duration::from_secs(1), Due::StopsLooking);
+            }
             Some(GoOn::Prompt(_)) => self.within(200, Due::Prompt(Source::User)),
             None => {}
         }
