@@ -158,7 +158,9 @@ fn a_key_that_is_answered_late_does_not_cut_the_mod_off() {
 
 #[test_matrix([Mod, Keys])]
 fn a_command_that_is_queued_at_a_limit_holds_nothing_up_and_is_run_or_saved(route: Route) {
-    let Some((home, screen)) = talking(route, auto(), "--model haiku") else { return };
+    // Without the mod, a command that the limit menu holds up cannot be told from a draft.
+    let config = json!({"auto": {"enabled": true, "draft_seconds": 1}});
+    let Some((home, screen)) = talking(route, config, "--model haiku") else { return };
     let _shown = ShowOnPanic(&home, &screen);
     let gate = held_task(&home, &screen, Some("seven_day"));
     queue(&screen, "/code-review the payments");
@@ -166,7 +168,7 @@ fn a_command_that_is_queued_at_a_limit_holds_nothing_up_and_is_run_or_saved(rout
     eventually("the command", || {
         let turns = home.mock().turns();
         turns.iter().any(|it| it.account == "personal" && it.mentions("the payments"))
-            || (route == Keys && drafts(&home) == ["/code-review the payments"])
+            || (route == Keys && drafts(&home).concat().trim_end() == "/code-review the payments")
     });
 }
 

@@ -72,6 +72,10 @@ fn a_move_has_a_price_until_the_cache_expires_and_is_then_made_early() {
     let screen = start(&home, "claude");
     talk(&home, &screen, "work", "hello");
     screen.wait_for("out in");
+    let record = format!(".claude-switch/requests/{}.json", screen.pid());
+    eventually("the statusline's report", || {
+        home.read_json(&record)["report"]["tokens_to_resend"].as_u64() > Some(124_000)
+    });
     screen.type_line("/switch auto explain");
     screen.wait_for("a move sends 125k tokens again, about 2.0% of a session on personal");
 
