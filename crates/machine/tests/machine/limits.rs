@@ -54,8 +54,8 @@ fn a_resumed_turn_that_the_user_stops_stays_stopped() {
     while it.on == A || !it.is_in_a_turn() {
         it.play([Wait(100)]);
     }
-    it.play([Wait(400), Press(Key::Escape), Wait(600_000)]);
-    assert_eq!(prompts(&it), 0);
+    it.play([Wait(400), Press(Key::Escape), Wait(3_600_000)]);
+    assert_eq!((prompts(&it), it.stops()), (0, 1));
 }
 
 #[test]
