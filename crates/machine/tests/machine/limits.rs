@@ -1,6 +1,6 @@
 //! The usage manager: thresholds, limits, pauses and extra usage.
 
-use switch_machine::{AutoStatus, Command, Doing, GoOn, Line, Notice};
+use switch_machine::{AutoStatus, Command, Doing, GoOn, Notice};
 use switch_registry::AccountId;
 
 use crate::simulation::Step::{Ask, Poll, Press, Use, Wait};
@@ -21,11 +21,6 @@ fn barred(it: &Simulation) -> Vec<AccountId> {
     it.commands.iter().rev().find_map(barred).unwrap()
 }
 
-/// How many prompts were submitted to carry a turn on.
-fn prompts(it: &Simulation) -> usize {
-    it.count(|it| matches!(it, Command::Submit(Line::CarryOn(_))))
-}
-
 #[test]
 fn at_a_limit_the_conversation_moves_and_its_turn_is_resumed() {
     for host in HOSTS {
@@ -43,7 +38,11 @@ fn a_turn_that_the_next_claude_does_not_find_is_carried_on_by_a_prompt() {
         let mut it = Simulation::talking(host, true, false);
         it.finds_the_turn = false;
         it.play([Use(100), PROMPT, Wait(30_000)]);
-        assert_eq!((it.on, prompts(&it), it.is_cut_short()), (B, 1, false), "{host:?}");
+        assert_eq!(
+            (it.on, it.submitted(), it.is_cut_short()),
+            (B, vec!["carry on"], false),
+            "{host:?}"
+        );
     }
 }
 
@@ -51,11 +50,9 @@ fn a_turn_that_the_next_claude_does_not_find_is_carried_on_by_a_prompt() {
 fn a_resumed_turn_that_the_user_stops_stays_stopped() {
     let mut it = Simulation::talking(WITHOUT_MOD, true, false);
     it.play([Use(100), PROMPT]);
-    while it.on == A || !it.is_in_a_turn() {
-        it.play([Wait(100)]);
-    }
+    it.until(|it| it.on == B && it.is_in_a_turn());
     it.play([Wait(400), Press(Key::Escape), Wait(3_600_000)]);
-    assert_eq!((prompts(&it), it.stops()), (0, 1));
+    assert_eq!((it.submitted(), it.stops()), (vec![], 1));
 }
 
 #[test]
