@@ -159,7 +159,10 @@ fn a_key_that_is_answered_late_does_not_cut_the_mod_off() {
 #[test_matrix([Mod, Keys])]
 fn a_command_that_is_queued_at_a_limit_holds_nothing_up_and_is_run_or_saved(route: Route) {
     // Without the mod, a command that the limit menu holds up cannot be told from a draft.
-    let config = json!({"auto": {"enabled": true, "draft_seconds": 1}});
+    let config = match route {
+        Keys => json!({"auto": {"enabled": true, "draft_seconds": 1}}),
+        _ => auto(),
+    };
     let Some((home, screen)) = talking(route, config, "--model haiku") else { return };
     let _shown = ShowOnPanic(&home, &screen);
     let gate = held_task(&home, &screen, Some("seven_day"));
@@ -168,7 +171,7 @@ fn a_command_that_is_queued_at_a_limit_holds_nothing_up_and_is_run_or_saved(rout
     eventually("the command", || {
         let turns = home.mock().turns();
         turns.iter().any(|it| it.account == "personal" && it.mentions("the payments"))
-            || (route == Keys && drafts(&home).concat().trim_end() == "/code-review the payments")
+            || (route == Keys && drafts(&home) == ["/code-review the payments\n"])
     });
 }
 
@@ -245,6 +248,10 @@ fn claude_is_not_ended_while_the_editor_is_open(route: Route) {
     let screen = start(&home, "claude");
     let _shown = ShowOnPanic(&home, &screen);
     talk(&home, &screen, "work", "first prompt");
+    // Claude writes nothing while the editor is open, and a switch is refused until it has.
+    eventually("the reply on disk", || {
+        home.transcripts(".claude").iter().any(|it| home.read(it).contains("heard: first prompt"))
+    });
     let first = claude_pid(&home, &screen);
     screen.send(CTRL_G);
     eventually("the editor", || home.exists("editing"));
