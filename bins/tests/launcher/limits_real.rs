@@ -43,7 +43,10 @@ fn claudes_own_choices_stay_reachable(route: Route) {
     hit_the_limit(&home, &screen, "seven_day");
     if route == Mod {
         screen.wait_for("/rate-limit-options has Claude's own choices");
-        screen.type_line("/rate-limit-options");
+        // That notice would pass for the echo of the line.
+        screen.paste("/rate-limit-options");
+        screen.wait_for("❯ /rate-limit-options");
+        screen.send(key::ENTER);
     }
     screen.wait_for(MENU);
     press_until(&screen, key::DOWN, "the second choice", |view| view.shows("❯ 2."));
