@@ -233,9 +233,8 @@ export const register: Register = on => {
     )
     // Claude would queue the line behind the turn. Taking its Enter runs it now.
     on('ui.key', { component: 'Prompt', key: 'return' }, async ($, e, next) => {
-      // The last edit may not have been reported yet, but the key may go on before the read is back.
-      entered = box.text
-      box = await $.prompt.read()
+      // The last edit may not have been reported yet.
+      if (turnId) box = await $.prompt.read()
       entered = box.text
       const words = /^\/switch(\s.*|)$/s.exec(entered)?.[1]
       // Even `/switch` is queued if we answer late.
