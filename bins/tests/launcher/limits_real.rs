@@ -43,8 +43,10 @@ fn claudes_own_choices_stay_reachable(route: Route) {
     hit_the_limit(&home, &screen, "seven_day");
     if route == Mod {
         screen.wait_for("/rate-limit-options has Claude's own choices");
-        // That notice would pass for the echo of the line.
-        screen.paste("/rate-limit-options");
+        // By keys: the mod can hear of a paste only after its Enter, and then keeps the menu shut.
+        screen.send("/");
+        screen.wait_for("❯ /");
+        screen.send("rate-limit-options");
         screen.wait_for("❯ /rate-limit-options");
         screen.send(key::ENTER);
     }
