@@ -6,7 +6,7 @@ use switch_registry::Config;
 
 use crate::command::GoOn;
 use crate::input::Input;
-use crate::observation::Activity;
+use crate::observation::{Activity, InputAccess};
 use crate::step::Step;
 
 /// Claude still says that it is idle for a moment after it has taken a prompt.
@@ -57,9 +57,10 @@ impl Turn {
     }
 
     /// Whether a turn that has vanished never began, as against having been stopped by a key.
-    pub(crate) fn never_began(self, input: &Input) -> bool {
+    pub(crate) fn never_began(self, input: &Input, step: &Step<'_>) -> bool {
         let State::Expected { heard, was_busy } = self.0 else { return false };
-        !(was_busy && input.was_touched_since(heard))
+        let reports_interruptions = step.abilities.input == InputAccess::Read;
+        reports_interruptions || !(was_busy && input.was_touched_since(heard))
     }
 
     pub(crate) fn go_on(&mut self, now: Duration) {

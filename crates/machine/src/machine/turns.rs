@@ -254,7 +254,7 @@ impl Machine {
     /// Takes in what no observation reports.
     pub(super) fn catch_up(&mut self, step: &mut Step<'_>) {
         if self.claude.turn.has_vanished(step) {
-            let never_began = self.claude.turn.never_began(&self.claude.input);
+            let never_began = self.claude.turn.never_began(&self.claude.input, step);
             self.on_turn_interrupted(step);
             // Claude takes a turn for finished if a command has run since.
             self.pending_prompt =

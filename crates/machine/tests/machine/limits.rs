@@ -47,12 +47,24 @@ fn a_turn_that_the_next_claude_does_not_find_is_carried_on_by_a_prompt() {
 }
 
 #[test]
-fn a_resumed_turn_that_the_user_stops_stays_stopped() {
-    let mut it = Simulation::talking(WITHOUT_MOD, true, false);
+fn with_the_mod_a_key_is_not_taken_for_the_end_of_that_turn() {
+    let mut it = Simulation::talking(WITH_MOD, true, false);
+    it.finds_the_turn = false;
     it.play([Use(100), PROMPT]);
-    it.until(|it| it.on == B && it.is_in_a_turn());
-    it.play([Wait(400), Press(Key::Escape), Wait(3_600_000)]);
-    assert_eq!((it.submitted(), it.stops()), (vec![], 1));
+    it.until(|it| it.on == B);
+    it.play([Wait(2000), Press(Key::Letter), Wait(3_600_000)]);
+    assert_eq!((it.submitted(), it.is_cut_short()), (vec!["carry on"], false));
+}
+
+#[test]
+fn a_resumed_turn_that_the_user_stops_stays_stopped() {
+    for host in [WITH_MOD, WITHOUT_MOD] {
+        let mut it = Simulation::talking(host, true, false);
+        it.play([Use(100), PROMPT]);
+        it.until(|it| it.on == B && it.is_in_a_turn());
+        it.play([Wait(400), Press(Key::Escape), Wait(3_600_000)]);
+        assert_eq!((it.submitted(), it.stops()), (vec![], 1), "{host:?}");
+    }
 }
 
 #[test]
