@@ -53,7 +53,7 @@ fn a_passing_429_and_a_dead_login_are_no_limit() {
         wait_idle(&home, &screen);
     }
     talk(&home, &screen, "work", "hello");
-    wait_log(&home, &screen, "auto:", 1);
+    wait_log(&home, "auto:", 1);
     assert_eq!(starts(&home).len(), 1);
 }
 
@@ -87,7 +87,7 @@ fn an_account_chosen_by_hand_over_a_threshold_is_kept() {
     home.switchctl(["list", "--refresh"]).ok();
     let screen = start(&home, "claude-personal");
     talk(&home, &screen, "personal", "hello");
-    wait_log(&home, &screen, "you chose it", 1);
+    wait_log(&home, "you chose it", 1);
     screen.type_line("@limit");
     screen.wait_for("[work] heard: Continue from where");
 }

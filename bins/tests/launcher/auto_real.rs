@@ -46,7 +46,6 @@ fn a_task_crosses_every_kind_of_limit_and_never_lands_on_the_team(route: Route) 
         None
     });
     let screen = start(&home, "claude --model opus");
-    let _shown = ShowOnPanic(&home, &screen);
     screen.type_line("do the task");
     screen.wait_for("all eight steps are done");
 
@@ -65,7 +64,6 @@ fn with_every_account_spent_it_pauses_and_goes_on_once_at_the_first_reset(route:
     home.mock().account("personal", |account| account.reject("seven_day"));
     home.switchctl(["list", "--refresh"]).ok();
     let screen = start(&home, "claude");
-    let _shown = ShowOnPanic(&home, &screen);
     let (first_claude, reset) = (claude_pid(&home, &screen), epoch() + 6);
     home.mock().account("work", |account| {
         account.reject("five_hour");
@@ -95,13 +93,12 @@ fn a_target_that_turns_out_to_be_spent_is_left_from_behind_its_menu(route: Route
         home.mock().account(name, |account| account.answer_usage_with(500, json!({})));
     }
     let screen = start(&home, "claude");
-    let _shown = ShowOnPanic(&home, &screen);
     screen.type_line("do the task");
-    wait_log(&home, &screen, "work -> spent", 1);
+    wait_log(&home, "work -> spent", 1);
     // The statusline tells, unless the menu opens first and hides it. Then it takes a poll.
     home.mock().account("spent", |account| account.routes.clear());
     home.switchctl(["list", "--refresh"]).ok();
-    wait_sent(&home, &screen, "good", "do the task");
+    wait_sent(&home, "good", "do the task");
     assert!(log(&home).contains("spent -> good"));
 }
 
@@ -114,7 +111,7 @@ fn over_threshold(home: &Home, options: &str, line: &str) -> Screen {
 }
 
 fn assert_waits_for(home: &Home, screen: &Screen, obstacle: &str) {
-    wait_log(home, screen, &format!("switch: waiting for {obstacle}"), 1);
+    wait_log(home, &format!("switch: waiting for {obstacle}"), 1);
     screen.wait_until("the title", |view| {
         view.title().contains(&format!("work (switch waiting for {obstacle})"))
     });
@@ -169,7 +166,6 @@ fn at_a_threshold_a_subagent_holds_it_back(route: Route) {
 fn extra_usage_is_left_at_a_finished_tool_batch_although_a_server_runs(route: Route) {
     let Some(home) = managed(route, &["personal"]) else { return };
     let screen = start(&home, "claude --allowed-tools Bash");
-    let _shown = ShowOnPanic(&home, &screen);
     screen.type_line(r#"@tool Bash {"command": "sleep 600", "run_in_background": true}"#);
     home.mock().wait_for_request(|request| request.tool_result().is_some());
     wait_idle(&home, &screen);
@@ -186,7 +182,7 @@ fn extra_usage_is_left_at_a_finished_tool_batch_although_a_server_runs(route: Ro
         done => Some(step(done + 1).held_by(&gate)),
     });
     screen.type_line("spend for ever");
-    wait_log(&home, &screen, "auto: move to personal", 1);
+    wait_log(&home, "auto: move to personal", 1);
     seen.open();
     screen.wait_for("free again");
     let turns = home.mock().turns();

@@ -21,7 +21,6 @@ fn switch(home: &Home, screen: &Screen, account: &str) {
 #[test]
 fn a_draft_crosses_twice_with_its_pastes_and_images_and_is_not_sent() {
     let Some((home, screen)) = talking(Mod, json!({}), "") else { return };
-    let _shown = ShowOnPanic(&home, &screen);
     fs_err::write(home.join("dot.png"), PNG).unwrap();
     let long = Vec::from_iter((0..30).map(|line| format!("pasted line {line}"))).join("\n");
     screen.send("see ");
@@ -39,7 +38,7 @@ fn a_draft_crosses_twice_with_its_pastes_and_images_and_is_not_sent() {
     screen.wait_for("please");
     assert_eq!(home.mock().turns().len(), 1);
     screen.send(key::ENTER);
-    let sent = wait_sent(&home, &screen, "work", "é😀 please").body["messages"].to_string();
+    let sent = wait_sent(&home, "work", "é😀 please").body["messages"].to_string();
     assert!(sent.contains(json!(long).to_string().trim_matches('"')), "{sent}");
     assert_eq!((sent.matches("pasted line 29").count(), sent.matches("image/png").count()), (1, 1));
 }
@@ -52,7 +51,7 @@ fn a_running_subagent_goes_on_unprompted(route: Route) {
     screen.wait_for("[work] tool finished");
     home.mock().wait_for_request(|it| it.prompt().is_some_and(|it| it.trim() == "@hold dig deep"));
     screen.type_line("/switch personal");
-    let next = wait_sent(&home, &screen, "personal", "Carry on with your task");
+    let next = wait_sent(&home, "personal", "Carry on with your task");
     assert!(next.mentions("dig deep") && !next.mentions("first prompt"));
 }
 
@@ -87,7 +86,6 @@ fn added_folders_and_session_grants_follow_and_a_single_yes_does_not() {
         ["added", "granted", "once"].map(|dir| home.write(format!("{dir}/file"), dir));
     home.trust(".claude", home.join("added"));
     let screen = start(&home, "claude");
-    let _shown = ShowOnPanic(&home, &screen);
     screen.type_line("/add-dir ~/added");
     screen.wait_for("Yes, for this session");
     press_until(&screen, key::ENTER, "the folder to be added", |view| view.shows("Added"));

@@ -83,7 +83,6 @@ fn hands_off_unattended(route: Route, mode: &str, handoffs: usize) {
         }
     });
     let screen = start(&home, &format!("claude --model haiku --permission-mode {mode}"));
-    let _shown = ShowOnPanic(&home, &screen);
     screen.type_line("/color orange");
     screen.wait_for("color set to");
     screen.type_line("the original task");
@@ -94,7 +93,7 @@ fn hands_off_unattended(route: Route, mode: &str, handoffs: usize) {
         small.open();
         wait_past_the_mark(&home, &screen, done);
         large.open();
-        wait_log(&home, &screen, "the new conversation has begun", done + 1);
+        wait_log(&home, "the new conversation has begun", done + 1);
     }
     screen.wait_for("the whole task is done");
 
@@ -170,13 +169,13 @@ fn a_draft_holds_it_back_at_each_step_and_is_never_mixed_with_our_lines(route: R
     screen.send("first draft");
     screen.wait_for("❯ first draft");
     home.switchctl(["context", "now"]).ok();
-    wait_log(&home, &screen, "handoff: waiting for your draft", 1);
+    wait_log(&home, "handoff: waiting for your draft", 1);
     // Only Claude knows that the box is empty again. Without the mod it takes a prompt to tell.
     screen.send(if route == Keys { key::ENTER } else { key::CTRL_U });
     home.mock().wait_for_request(asks_for_a_brief);
 
     screen.send("second draft");
-    wait_log(&home, &screen, "called off, because the user pressed a key", 1);
+    wait_log(&home, "called off, because the user pressed a key", 1);
     gate.open();
     screen.wait_for("STATUS: continue");
     wait_idle(&home, &screen);
@@ -192,7 +191,7 @@ fn keys_pressed_around_the_clear_all_arrive(route: Route) {
     let Some(home) = real(route, &[]) else { return };
     let screen = with_briefs(&home, brief(1, "continue"));
     screen.type_line("/switch context now");
-    wait_log(&home, &screen, &submitted(route, "/clear"), 1);
+    wait_log(&home, &submitted(route, "/clear"), 1);
     screen.send("my own words");
     screen.wait_for("❯ my own words");
     wait_idle(&home, &screen);
@@ -209,7 +208,7 @@ fn esc_during_the_brief_clears_nothing(route: Route) {
     screen.type_line("/switch context now");
     screen.wait_for("half a brief");
     screen.send(key::ESC);
-    wait_log(&home, &screen, "handoff: called off", 1);
+    wait_log(&home, "handoff: called off", 1);
     wait_idle(&home, &screen);
     talk(&home, &screen, "work", "still here");
     assert!(
@@ -225,7 +224,7 @@ fn a_permission_dialog_is_never_typed_into(route: Route) {
     screen.type_line(r#"@tool Bash {"command": "sh work"}"#);
     screen.wait_for("Do you want to proceed?");
     home.switchctl(["context", "now"]).ok();
-    wait_log(&home, &screen, "handoff: waiting for a dialog", 1);
+    wait_log(&home, "handoff: waiting for a dialog", 1);
     assert!(!log(&home).contains("Write a handoff") && !home.exists("project/before"));
     // A dialog ignores keys for a moment after it has opened.
     eventually("the dialog to be answered", || {
@@ -238,7 +237,7 @@ fn a_permission_dialog_is_never_typed_into(route: Route) {
     screen.wait_for("touch by-the-brief");
     screen.wait_for("Do you want to proceed?");
     screen.send(key::ESC);
-    wait_log(&home, &screen, "handoff: called off", 1);
+    wait_log(&home, "handoff: called off", 1);
     assert!(home.exists("project/before") && !home.exists("project/by-the-brief"));
     assert!(!log(&home).contains("/clear"));
 }
@@ -246,6 +245,7 @@ fn a_permission_dialog_is_never_typed_into(route: Route) {
 #[test_matrix([Mod, Keys])]
 fn a_turn_that_was_paused_for_a_failed_brief_goes_on(route: Route) {
     let Some(home) = managed(route, &[], json!({})) else { return };
+    delay_edits(&home);
     let (seen, work) = (Gate::new(), Reply::tool("Bash", json!({"command": "echo work"})));
     let gate = seen.clone();
     home.mock().script(move |request, account| match request.prompt() {
@@ -256,7 +256,6 @@ fn a_turn_that_was_paused_for_a_failed_brief_goes_on(route: Route) {
         None => sized(account, LARGE, work.clone().held_by(&gate)),
     });
     let screen = start(&home, "claude --model haiku");
-    let _shown = ShowOnPanic(&home, &screen);
     screen.type_line("the task");
     wait_past_the_mark(&home, &screen, 0);
     seen.open();
@@ -274,7 +273,6 @@ fn with_both_due_it_hands_off_first_so_that_only_the_brief_is_sent_again(route: 
         .account("work", |it| (it.usage.five_hour, it.usage.input_tokens) = (Some(95.0), LARGE));
     home.mock().script(|request, _| asks_for_a_brief(request).then(|| brief(1, "continue")));
     let screen = start(&home, "claude --model haiku");
-    let _shown = ShowOnPanic(&home, &screen);
     screen.type_line("old history");
     screen.wait_for("[personal] heard: Carry on from the handoff brief");
     let last = home.mock().turns().pop().unwrap();
@@ -286,7 +284,6 @@ fn a_limit_in_the_middle_of_a_handoff_switches_and_then_finishes_it(route: Route
     let Some(home) = real(route, &["personal"]) else { return };
     configure(&home, json!({"auto": {"enabled": true}}));
     let screen = with_briefs(&home, Reply::text("unused"));
-    let _shown = ShowOnPanic(&home, &screen);
     home.mock().account("work", |account| account.reject("seven_day"));
     home.mock().script(|it, _| {
         (asks_for_a_brief(it) && it.account == "personal").then(|| brief(1, "continue"))

@@ -13,7 +13,6 @@ const CTRL_S: &str = "\x13";
 /// Waits until `text` is back in the box, or without the mod is saved, and checks that it is unsent.
 #[track_caller]
 fn wait_kept(route: Route, home: &Home, screen: &Screen, text: &str) {
-    let _shown = ShowOnPanic(home, screen);
     if route == Keys {
         screen.wait_until("the notice", |view| view.printed("saved"));
         assert!(drafts(home).concat().contains(text), "{:?}", drafts(home));
@@ -38,7 +37,6 @@ fn queue(screen: &Screen, line: &str) {
 #[test_matrix([Mod, Keys, NoPty])]
 fn prompts_that_are_queued_at_the_weekly_limit_are_sent_in_order_or_saved(route: Route) {
     let Some((home, screen)) = talking(route, auto(), "") else { return };
-    let _shown = ShowOnPanic(&home, &screen);
     let gate = Gate::new();
     let held = Reply::text("thinking it over").held_by(&gate);
     home.mock().script(move |request, account| {
@@ -68,7 +66,6 @@ fn prompts_that_are_queued_at_the_weekly_limit_are_sent_in_order_or_saved(route:
 #[test_matrix([Mod, Keys, NoPty])]
 fn a_prompt_after_a_switch_in_mid_turn_is_not_lost(route: Route) {
     let Some((home, screen)) = talking(route, json!({}), "") else { return };
-    let _shown = ShowOnPanic(&home, &screen);
     let gate = held_task(&home, &screen, None);
     screen.type_line("/switch personal");
     screen.wait_for(if route == Keys { "queued" } else { "before the next request" });
@@ -92,7 +89,6 @@ fn queued_lines_cross_a_second_switch_before_they_were_sent(is_b_spent: bool) {
         home.switchctl(["auto", "account", "work", "never"]).ok();
     }
     let screen = start(&home, "claude-work");
-    let _shown = ShowOnPanic(&home, &screen);
     let gates = [("work", Gate::new()), ("b", Gate::new())];
     let held = gates.clone();
     home.mock().script(move |request, account| {
@@ -105,7 +101,7 @@ fn queued_lines_cross_a_second_switch_before_they_were_sent(is_b_spent: bool) {
     });
     screen.type_line("the task");
     for ((from, gate), to) in gates.iter().zip(["b", "c"]).take(if is_b_spent { 1 } else { 2 }) {
-        wait_sent(&home, &screen, from, "the task");
+        wait_sent(&home, from, "the task");
         wait_session(&home, &screen, "the mod", |it| it["route"] == "mod");
         screen.type_line(&format!("/switch {to}"));
         screen.wait_for(&format!("-> {to}, before the next request"));
@@ -116,7 +112,7 @@ fn queued_lines_cross_a_second_switch_before_they_were_sent(is_b_spent: bool) {
         }
         gate.open();
     }
-    let last = wait_sent(&home, &screen, "c", "Bake some sloe");
+    let last = wait_sent(&home, "c", "Bake some sloe");
     let messages = last.body["messages"].as_array().unwrap().iter();
     let said: String =
         messages.filter(|it| it["role"] != "assistant").map(ToString::to_string).collect();
@@ -141,15 +137,12 @@ const TARDY_MOD: &str = "export const register = on => {
 fn a_key_that_is_answered_late_does_not_cut_the_mod_off() {
     let Some(home) = real(Mod, &["personal"]) else { return };
     home.write(".claude/commands/bake.md", "Bake some $ARGUMENTS");
-    home.write(".claude/skills/tardy/.claude-plugin/plugin.json", r#"{"name": "tardy"}"#);
-    home.write(".claude/skills/tardy/hooks/hooks.json", r#"{"modules": ["./register.js"]}"#);
-    home.write(".claude/skills/tardy/hooks/register.js", TARDY_MOD);
+    add_mod(&home, TARDY_MOD);
     let screen = start(&home, "claude");
-    let _shown = ShowOnPanic(&home, &screen);
     let gate = held_task(&home, &screen, None);
     queue(&screen, "/bake quince");
     gate.open();
-    wait_sent(&home, &screen, "work", "Bake some quince");
+    wait_sent(&home, "work", "Bake some quince");
     type_draft(&screen, "a draft");
     home.switchctl(["switch", "personal"]).ok();
     wait_on(&home, &screen, "personal");
@@ -164,7 +157,6 @@ fn a_command_that_is_queued_at_a_limit_holds_nothing_up_and_is_run_or_saved(rout
         _ => auto(),
     };
     let Some((home, screen)) = talking(route, config, "--model haiku") else { return };
-    let _shown = ShowOnPanic(&home, &screen);
     let gate = held_task(&home, &screen, Some("seven_day"));
     queue(&screen, "/code-review the payments");
     gate.open();
@@ -178,7 +170,6 @@ fn a_command_that_is_queued_at_a_limit_holds_nothing_up_and_is_run_or_saved(rout
 #[test_matrix([Mod, Keys])]
 fn what_is_typed_while_the_next_claude_starts_arrives(route: Route) {
     let Some((home, screen)) = talking(route, auto(), "") else { return };
-    let _shown = ShowOnPanic(&home, &screen);
     let first = claude_pid(&home, &screen);
     held_task(&home, &screen, Some("five_hour")).open();
     eventually("the first Claude's end", || claude_pid(&home, &screen) != first);
@@ -195,7 +186,6 @@ fn and_so_does_what_is_typed_while_the_target_fails_to_resume(route: Route) {
     let wrapper = home.script("wrapper", &format!("{fail}\nexec '{}' \"$@\"", home.claude_path()));
     home.set_env("CLAUDE_SWITCH_CLAUDE", wrapper);
     let screen = start(&home, "claude");
-    let _shown = ShowOnPanic(&home, &screen);
     talk(&home, &screen, "work", "first prompt");
     screen.type_line("/switch personal");
     eventually("the target's start", || home.exists("failing"));
@@ -208,19 +198,18 @@ fn and_so_does_what_is_typed_while_the_target_fails_to_resume(route: Route) {
 #[test_matrix([Mod, Keys])]
 fn shell_mode_never_gets_the_request_for_a_brief(route: Route) {
     let Some((home, screen)) = talking(route, json!({}), "--model haiku") else { return };
-    let _shown = ShowOnPanic(&home, &screen);
     screen.send("!");
     screen.wait_for("shell mode");
     type_draft(&screen, "ls -quince");
     home.switchctl(["context", "now"]).ok();
-    wait_log(&home, &screen, "handoff: waiting for your draft", 1);
+    wait_log(&home, "handoff: waiting for your draft", 1);
     screen.send(key::CTRL_C);
     screen.wait_gone("ls -quince");
     if route == Keys {
         home.switchctl(["switch", "personal"]).ok().says("waiting for your draft");
         assert!(!log(&home).contains("typed:"));
     } else {
-        let request = wait_sent(&home, &screen, "work", "Write a handoff brief");
+        let request = wait_sent(&home, "work", "Write a handoff brief");
         assert!(!request.mentions("bash-input") && !log(&home).contains("typed:"));
     }
 }
@@ -233,7 +222,7 @@ fn the_rest_of_a_wrapped_draft_is_neither_sent_nor_destroyed(route: Route) {
     screen.send(key::CTRL_U);
     screen.wait_gone("the second row");
     home.switchctl(["context", "now"]).ok();
-    wait_log(&home, &screen, "handoff: waiting for your draft", 1);
+    wait_log(&home, "handoff: waiting for your draft", 1);
     home.switchctl(["switch", "personal"]).ok();
     wait_on(&home, &screen, "personal");
     wait_kept(route, &home, &screen, "the first row and so on");
@@ -246,7 +235,6 @@ fn claude_is_not_ended_while_the_editor_is_open(route: Route) {
     let editor = home.script("editor", editor);
     home.set_env("VISUAL", editor);
     let screen = start(&home, "claude");
-    let _shown = ShowOnPanic(&home, &screen);
     talk(&home, &screen, "work", "first prompt");
     // Claude writes nothing while the editor is open, and a switch is refused until it has.
     eventually("the reply on disk", || {
@@ -258,7 +246,7 @@ fn claude_is_not_ended_while_the_editor_is_open(route: Route) {
     screen.send(key::CTRL_C);
     eventually("the interrupt", || home.exists("interrupted"));
     home.switchctl(["switch", "personal"]).ok();
-    wait_log(&home, &screen, "switch: waiting for", 1);
+    wait_log(&home, "switch: waiting for", 1);
     assert_eq!(claude_pid(&home, &screen), first);
     screen.send("\r");
     screen.wait_for("❯ edited");
@@ -291,10 +279,9 @@ fn an_edit_by_cursor_is_kept_as_it_was_made(route: Route) {
 fn a_prompt_that_a_rewind_puts_back_is_a_draft(route: Route) {
     let Some((home, screen)) = talking(route, json!({}), "--model haiku") else { return };
     talk(&home, &screen, "work", "second prompt");
-    let _shown = ShowOnPanic(&home, &screen);
     rewind_to(&screen, 0);
     home.switchctl(["context", "now"]).ok();
-    wait_log(&home, &screen, "handoff: waiting for your draft", 1);
+    wait_log(&home, "handoff: waiting for your draft", 1);
     assert!(!log(&home).contains("Write a handoff"));
 }
 
@@ -311,7 +298,7 @@ fn a_stashed_draft_holds_a_handoff_back_and_crosses_a_switch(route: Route) {
     screen.wait_for("❯ my draft");
     stash();
     home.switchctl(["context", "now"]).ok();
-    wait_log(&home, &screen, "handoff: waiting for your draft", 1);
+    wait_log(&home, "handoff: waiting for your draft", 1);
     screen.type_line("/switch personal");
     wait_on(&home, &screen, "personal");
     wait_kept(route, &home, &screen, "my draft");

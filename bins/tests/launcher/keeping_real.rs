@@ -46,7 +46,6 @@ fn commands_and_monitors_run_on_and_are_heard_and_stopped_as_before(route: Route
     let (Some(mut home), Some(shell)) = (real(route, &["personal"]), tool(shell)) else { return };
     home.set_env("SHELL", shell);
     let screen = start(&home, CLAUDE);
-    let _shown = ShowOnPanic(&home, &screen);
     let [build, server, _] =
         ["build", "server", "left"].map(|it| in_background(&home, &screen, it));
     let watch =
@@ -62,14 +61,14 @@ fn commands_and_monitors_run_on_and_are_heard_and_stopped_as_before(route: Route
     assert!(!screen.view(|view| view.printed("will end") || view.printed("ended;")));
 
     feed(&home, "watch", "quince");
-    let event = wait_sent(&home, &screen, "work", &format!("watch {} got quince", pids[3]));
+    let event = wait_sent(&home, "work", &format!("watch {} got quince", pids[3]));
     assert!(event.mentions("These tasks were kept running"));
     assert!(!event.mentions("marked stopped"), "{}", event.body["messages"]);
     wait_idle(&home, &screen);
 
     feed(&home, "build", "pear");
     feed(&home, "build", "end");
-    let news = wait_sent(&home, &screen, "work", "exit code 7").body["messages"].to_string();
+    let news = wait_sent(&home, "work", "exit code 7").body["messages"].to_string();
     wait_idle(&home, &screen);
     let named = news.rsplit_once("<output-file>").unwrap().1.split_once('<').unwrap().0;
     for file in [&format!("{}.output", between(&build, "written to: ", ".output")), named] {
@@ -86,7 +85,7 @@ fn commands_and_monitors_run_on_and_are_heard_and_stopped_as_before(route: Route
     wait_on(&home, &screen, "personal");
     screen.wait_for("1 shell, 1 monitor ·");
     feed(&home, "watch", "plum");
-    assert!(!wait_sent(&home, &screen, "personal", "got plum").mentions("marked stopped"));
+    assert!(!wait_sent(&home, "personal", "got plum").mentions("marked stopped"));
     wait_idle(&home, &screen);
     assert!(is_running(pids[2]) && is_running(pids[3]));
 
@@ -102,7 +101,6 @@ fn commands_and_monitors_run_on_and_are_heard_and_stopped_as_before(route: Route
 fn a_kept_command_ends_with_the_launcher(how: Signal, in_between: bool) {
     let Some(home) = real(Mod, &["personal"]) else { return };
     let screen = start(&home, CLAUDE);
-    let _shown = ShowOnPanic(&home, &screen);
     in_background(&home, &screen, "server");
     if in_between {
         home.sign_out(dir("personal"));
@@ -154,9 +152,7 @@ fn a_move_in_mid_turn_keeps_what_the_turn_started_and_is_silent_on_what_has_fini
     });
     let screen = start(&home, CLAUDE);
     screen.type_line("the task");
-    assert!(
-        !wait_sent(&home, &screen, "personal", "were kept running").mentions("to be run again")
-    );
+    assert!(!wait_sent(&home, "personal", "were kept running").mentions("to be run again"));
     screen.wait_for("1 shell ·");
     assert!(is_running(pid_of(&home, "server")));
 }
@@ -168,7 +164,6 @@ fn in_the_sandbox_a_command_stays_confined_and_is_said_to_end() {
         return;
     };
     let screen = start(&home, CLAUDE);
-    let _shown = ShowOnPanic(&home, &screen);
     let escape = json!({"command": "touch ~/outside && echo free || echo confined"});
     // Turned on under a running Claude, the sandbox has the shim inside it.
     let mut settings = home.read_json(".claude/settings.json");
@@ -190,7 +185,6 @@ fn observe(home: &Home, keeps: bool) -> Vec<String> {
     configure(home, json!({"launcher": {"keep_commands": keeps}}));
     home.write("wrapped", "");
     let screen = start(home, CLAUDE);
-    let _shown = ShowOnPanic(home, &screen);
     let run = |input: Value| call(home, &screen, "Bash", input);
     let parents = run(json!({"command": "ps -ww -o args= -p $PPID | cut -c1-200"}));
     assert_eq!(parents.contains("/handed/") && !parents.contains("--settings"), keeps, "{parents}");

@@ -8,6 +8,7 @@ use crate::rig::Route::*;
 use crate::rig::*;
 
 const MENU: &str = "What do you want to do?";
+const HINT: &str = "/rate-limit-options has Claude's own choices";
 
 fn hit_the_limit(home: &Home, screen: &Screen, claim: &str) {
     home.mock().account("work", |account| account.reject(claim));
@@ -19,7 +20,6 @@ fn hit_the_limit(home: &Home, screen: &Screen, claim: &str) {
 fn typing_a_name_with_a_digit_answers_no_menu_and_the_turn_goes_on(route: Route, claim: &str) {
     let Some(home) = real(route, &["team2"]) else { return };
     let screen = start(&home, "claude");
-    let _shown = ShowOnPanic(&home, &screen);
     hit_the_limit(&home, &screen, claim);
     if (route, claim) == (Keys, "seven_day") {
         screen.wait_for(MENU);
@@ -29,7 +29,7 @@ fn typing_a_name_with_a_digit_answers_no_menu_and_the_turn_goes_on(route: Route,
     }
     screen.wait_for("❯ /switch team2");
     screen.send(key::ENTER);
-    wait_sent(&home, &screen, "team2", "the task");
+    wait_sent(&home, "team2", "the task");
     let is_paid_choice = |path: &str| path.contains("overage") || path.contains("billing");
     assert!(
         !home.mock().requests().iter().any(|it| it.method == "POST" && is_paid_choice(&it.path))
@@ -39,21 +39,29 @@ fn typing_a_name_with_a_digit_answers_no_menu_and_the_turn_goes_on(route: Route,
 #[test_matrix([Mod, Keys])]
 fn claudes_own_choices_stay_reachable(route: Route) {
     let Some(home) = real(route, &["personal"]) else { return };
+    delay_edits(&home);
     let screen = start(&home, "claude");
     hit_the_limit(&home, &screen, "seven_day");
     if route == Mod {
-        screen.wait_for("/rate-limit-options has Claude's own choices");
-        // By keys: the mod can hear of a paste only after its Enter, and then keeps the menu shut.
-        screen.send("/");
-        screen.wait_for("❯ /");
-        screen.send("rate-limit-options");
-        screen.wait_for("❯ /rate-limit-options");
-        screen.send(key::ENTER);
+        screen.wait_for(HINT);
+        screen.type_line("/rate-limit-options");
     }
     screen.wait_for(MENU);
     press_until(&screen, key::DOWN, "the second choice", |view| view.shows("❯ 2."));
     screen.send(key::ESC);
     screen.wait_gone(MENU);
+}
+
+#[test]
+fn another_command_in_the_failed_turn_does_not_let_the_menu_open() {
+    let Some(home) = real(Mod, &["personal"]) else { return };
+    let screen = start(&home, "claude");
+    let gate = held_task(&home, &screen, Some("seven_day"));
+    screen.type_line("/color orange");
+    screen.wait_for("color set to");
+    gate.open();
+    screen.wait_until("the menu or the hint", |view| view.shows(MENU) || view.shows(HINT));
+    assert!(!screen.view(|view| view.printed(MENU)));
 }
 
 #[test_matrix([Mod, NoPty], ["five_hour", "seven_day", "seven_day_overage_included"], [false])]
@@ -65,12 +73,11 @@ fn with_auto_on_a_limit_costs_one_line(route: Route, claim: &'static str, watchd
         home.set_env("CLAUDE_CODE_RETRY_WATCHDOG", "1");
     }
     let screen = start(&home, "claude --model fable");
-    let _shown = ShowOnPanic(&home, &screen);
     if claim == "seven_day_overage_included" {
         home.mock().account("work", |it| it.usage.scoped.insert("Fable".into(), 100.0));
     }
     held_task(&home, &screen, Some(claim)).open();
-    let next = wait_sent(&home, &screen, "personal", "one-step");
+    let next = wait_sent(&home, "personal", "one-step");
     screen.wait_for("work -> personal");
     assert!(!next.mentions("Your last turn"));
     let transcript = home.read(&home.transcripts(".claude")[0]);
@@ -113,14 +120,13 @@ fn paying(route: Route) -> Option<(Home, Screen)> {
 #[test_matrix([Mod, Keys])]
 fn a_key_buys_no_paid_step(route: Route) {
     let Some((home, screen)) = paying(route) else { return };
-    let _shown = ShowOnPanic(&home, &screen);
     home.mock()
         .script(|it, _| it.is_turn().then(|| Reply::tool("Bash", json!({"command": "cat gate"}))));
     screen.type_line("spend for ever");
     screen.wait_for("session 100%");
     screen.send(key::DOWN);
     home.write("project/gate", "");
-    wait_log(&home, &screen, "its next request would be paid", 1);
+    wait_log(&home, "its next request would be paid", 1);
     wait_session(&home, &screen, "the pause", |it| it["state"] == "paused");
     assert_eq!(home.mock().turns().len(), 1);
 }
@@ -128,7 +134,6 @@ fn a_key_buys_no_paid_step(route: Route) {
 #[test_matrix([Mod, Keys])]
 fn a_background_command_that_ends_in_a_pause_begins_no_paid_turn(route: Route) {
     let Some((home, screen)) = paying(route) else { return };
-    let _shown = ShowOnPanic(&home, &screen);
     home.mock().account("work", |it| it.usage.five_hour = Some(50.0));
     screen.type_line(r#"@tool Bash {"command": "cat gate", "run_in_background": true}"#);
     screen.wait_for("tool finished");
@@ -138,7 +143,7 @@ fn a_background_command_that_ends_in_a_pause_begins_no_paid_turn(route: Route) {
     wait_session(&home, &screen, "the pause", |it| it["state"] == "paused");
     let before = home.mock().turns().len();
     home.write("project/gate", "");
-    wait_log(&home, &screen, "its next request would be paid", 1);
+    wait_log(&home, "its next request would be paid", 1);
     assert_eq!(home.mock().turns().len(), before);
 
     home.switchctl(["config", "set", "auto.allow_extra_usage", "true"]).ok();

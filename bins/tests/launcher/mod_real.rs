@@ -12,7 +12,6 @@ const PICKER: &str = "Enter moves this conversation";
 #[test_matrix([Mod, NoPty])]
 fn it_answers_cleanly_completes_names_and_leaves_no_trace(route: Route) {
     let Some((home, screen)) = talking(route, json!({}), "") else { return };
-    let _shown = ShowOnPanic(&home, &screen);
     screen.type_line("/switch zebra");
     screen.wait_for("the accounts are work, personal");
     screen.send("/switch ");
@@ -38,7 +37,7 @@ fn in_mid_turn_it_moves_before_the_next_request_and_the_turn_goes_on(route: Rout
     screen.type_line("/switch personal");
     screen.wait_for("before the next request");
     gate.open();
-    let next = wait_sent(&home, &screen, "personal", "the task");
+    let next = wait_sent(&home, "personal", "the task");
     assert!(next.body["messages"].to_string().contains("tool_result"));
     assert!(
         !home.mock().turns().iter().any(|it| it.account == "work" && it.tool_result().is_some())
@@ -69,7 +68,6 @@ fn the_picker_moves_in_mid_turn_over_a_draft_on_a_small_screen(renderer: &str) {
     home.switchctl(["list", "--refresh"]).ok();
     let settings = json!({"tui": renderer}).to_string();
     let screen = home.command("claude").args(["--settings", &settings]).screen_sized(80, 24);
-    let _shown = ShowOnPanic(&home, &screen);
     wait_idle(&home, &screen);
     assert_eq!(screen.view(|view| view.alternate_screen()), renderer == "fullscreen");
     let gate = held_task(&home, &screen, None);
@@ -86,7 +84,7 @@ fn the_picker_moves_in_mid_turn_over_a_draft_on_a_small_screen(renderer: &str) {
     press_until(&screen, key::ENTER, "the choice", |view| !view.shows(PICKER));
     screen.wait_for("before the next request");
     gate.open();
-    wait_sent(&home, &screen, "personal", "the task");
+    wait_sent(&home, "personal", "the task");
     screen.wait_for("❯ my draft");
     assert!(!home.mock().turns().iter().any(|turn| turn.mentions("my draft")));
 }
@@ -143,7 +141,6 @@ fn a_claude_that_comes_back_under_a_new_pid_is_followed() {
     let wrapper = home.script("wrapper", &wrapper);
     home.set_env("CLAUDE_SWITCH_CLAUDE", wrapper);
     let screen = start(&home, "claude");
-    let _shown = ShowOnPanic(&home, &screen);
     talk(&home, &screen, "work", "hello");
     home.switchctl(["list", "--refresh"]).ok();
     let first = claude_pid(&home, &screen);

@@ -82,8 +82,7 @@ pub(crate) fn auto() -> Value {
 
 /// The first turn on `account` that mentions `text`.
 #[track_caller]
-pub(crate) fn wait_sent(home: &Home, screen: &Screen, account: &str, text: &str) -> Request {
-    let _shown = ShowOnPanic(home, screen);
+pub(crate) fn wait_sent(home: &Home, account: &str, text: &str) -> Request {
     home.mock().wait_for_request(|it| it.is_turn() && it.account == account && it.mentions(text))
 }
 
@@ -102,6 +101,19 @@ pub(crate) fn held_task(home: &Home, screen: &Screen, claim: Option<&'static str
     screen.type_line("the task");
     home.mock().wait_for_request(is_first);
     gate
+}
+
+/// Installs another mod beside ours.
+pub(crate) fn add_mod(home: &Home, source: &str) {
+    home.write(".claude/skills/tardy/.claude-plugin/plugin.json", r#"{"name": "tardy"}"#);
+    home.write(".claude/skills/tardy/hooks/hooks.json", r#"{"modules": ["./register.js"]}"#);
+    home.write(".claude/skills/tardy/hooks/register.js", source);
+}
+
+/// Has our mod hear of an edit only after the Enter that follows it, as a busy machine does.
+pub(crate) fn delay_edits(home: &Home) {
+    let hook = "async ($, e, next) => (await $.clock.sleep(500), next(e))";
+    add_mod(home, &format!("export const register = on => on('prompt.edit', {hook})"));
 }
 
 /// Presses `key` until `done`. A dialog ignores keys for a moment after it has opened, and shows
@@ -136,7 +148,6 @@ pub(crate) fn talk(home: &Home, screen: &Screen, account: &str, text: &str) {
 
 /// Has the model call a tool, and returns the result that it is sent.
 pub(crate) fn call(home: &Home, screen: &Screen, tool: &str, input: Value) -> String {
-    let _shown = ShowOnPanic(home, screen);
     let before = home.mock().turns().len();
     screen.type_line(&format!("@tool {tool} {input}"));
     let result = || home.mock().turns()[before..].iter().find_map(Request::tool_result);
@@ -149,7 +160,9 @@ pub(crate) fn call(home: &Home, screen: &Screen, tool: &str, input: Value) -> St
 pub(crate) fn session(home: &Home, screen: &Screen) -> Value {
     let all = home.switchctl(["sessions", "--json"]).ok().json();
     let mut all = all["sessions"].as_array().into_iter().flatten();
-    all.find(|it| it["pid"] == screen.pid()).cloned().unwrap_or_default()
+    let is_ours =
+        |pid: &Value| *pid == screen.pid() || screen.processes().iter().any(|&it| *pid == it);
+    all.find(|it| is_ours(&it["pid"])).cloned().unwrap_or_default()
 }
 
 #[track_caller]
@@ -159,7 +172,6 @@ pub(crate) fn wait_session(
     what: &str,
     holds: impl Fn(&Value) -> bool,
 ) {
-    let _shown = ShowOnPanic(home, screen);
     eventually(what, || holds(&session(home, screen)));
 }
 
@@ -193,25 +205,13 @@ pub(crate) fn log(home: &Home) -> String {
 }
 
 #[track_caller]
-pub(crate) fn wait_log(home: &Home, screen: &Screen, text: &str, times: usize) {
-    let _shown = ShowOnPanic(home, screen);
+pub(crate) fn wait_log(home: &Home, text: &str, times: usize) {
     eventually(text, || log(home).matches(text).count() >= times);
 }
 
 /// The fake's runs that were supervised.
 pub(crate) fn starts(home: &Home) -> Vec<Call> {
     home.calls().into_iter().filter(|call| call.option("--settings").is_some()).collect()
-}
-
-/// Shows the screen and the log if the test fails while this lives.
-pub(crate) struct ShowOnPanic<'a>(pub(crate) &'a Home, pub(crate) &'a Screen);
-
-impl Drop for ShowOnPanic<'_> {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            eprintln!("{:?}\n{}", self.1, log(self.0));
-        }
-    }
 }
 
 /// The pid of the Claude that the terminal's launcher runs now.

@@ -91,7 +91,7 @@ fn a_move_has_a_price_until_the_cache_expires_and_is_then_made_early() {
         statusline.env("CLAUDE_SWITCH_LAUNCHER", screen.pid().to_string()).run().ok();
         session(&home, &screen)["account"] == "personal"
     });
-    wait_log(&home, &screen, "is about to reach a threshold", 1);
+    wait_log(&home, "is about to reach a threshold", 1);
 }
 
 #[test]
@@ -128,6 +128,6 @@ fn a_handoff_comes_at_a_number_of_tokens_and_before_a_costly_move() {
     hands_off_after("still large");
     wait_on(&home, &screen, "personal");
     talk(&home, &screen, "personal", "go on");
-    let sent = wait_sent(&home, &screen, "personal", "go on");
+    let sent = wait_sent(&home, "personal", "go on");
     assert!(sent.mentions("A brief.") && !sent.mentions("still large"));
 }

@@ -79,7 +79,6 @@ fn turns_that_a_full_disk_kept_from_the_transcript_refuse_the_switch(route: Rout
     let script = "mount -t tmpfs -o size=2m small ~/.claude/projects; exec claude";
     let Some(claude) = home.with_own_mounts(script) else { return };
     let screen = claude.screen_sized(160, 50);
-    let _shown = ShowOnPanic(&home, &screen);
     wait_idle(&home, &screen);
     talk(&home, &screen, "work", "on disk");
     let history = format!("/proc/{}/root{}", screen.pid(), home.join(".claude/projects"));

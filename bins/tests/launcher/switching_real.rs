@@ -25,17 +25,13 @@ fn a_new_user_sets_up_adds_an_account_and_switches() {
     screen.wait_for("added 0");
 
     screen.send("claude\r");
-    screen.wait_for_prompt();
-    screen.type_line("@think remember quince");
-    screen.wait_for("[main] heard: @think remember quince");
+    wait_idle(&home, &screen);
+    talk(&home, &screen, "main", "@think remember quince");
     screen.type_line("/switch");
-    screen.wait_for("main -> personal");
-    screen.wait_for_prompt();
-    assert_eq!(
-        screen.view(|view| view.colour_of("main -> personal")),
-        Some(Color::Idx(6)),
-        "{screen:?}"
-    );
+    wait_on(&home, &screen, "personal");
+    screen.wait_until("the line in the account's colour", |view| {
+        view.colour_of("main -> personal") == Some(Color::Idx(6))
+    });
     screen.type_line("which fruit");
     screen.wait_for("[personal] heard: which fruit");
     screen.wait_for("personal  session 10%");
@@ -69,13 +65,9 @@ fn a_changed_model_and_mode_stay_changed(route: Route) {
     talk(&home, &screen, "work", "hello");
     screen.type_line("/model haiku");
     screen.wait_until("the new model, or a question about it", |view| {
-        view.shows("Set model to") || !view.at_prompt()
+        view.shows("Set model to") || view.shows("Yes")
     });
-    if !screen.view(|view| view.shows("Set model to")) {
-        screen.wait_for("Yes");
-        screen.send(key::ENTER);
-        screen.wait_for("Set model to");
-    }
+    press_until(&screen, key::ENTER, "the new model", |view| view.shows("Set model to"));
     screen.send(key::SHIFT_TAB);
     screen.wait_for("plan mode on");
     eventually("the statusline to report it", || {
@@ -157,7 +149,7 @@ fn it_says_what_ends_and_the_note_says_how_to_get_it_back(route: Route) {
     screen.wait_for_prompt();
     screen.type_line("what was running?");
     assert!(
-        wait_sent(&home, &screen, "personal", "what was running?")
+        wait_sent(&home, "personal", "what was running?")
             .mentions(&format!("in {folder}, to be run again: sleep 600"))
     );
 }

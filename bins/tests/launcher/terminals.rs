@@ -91,6 +91,6 @@ fn an_order_whose_sender_has_given_up_is_not_carried_out() {
     let socket = home.join(format!(".claude-switch/requests/{}.sock", screen.pid()));
     writeln!(UnixStream::connect(socket).unwrap(), "{order}").unwrap();
     signal(screen.pid(), Signal::Continue);
-    wait_log(&home, &screen, "no switch: the command did not wait", 1);
+    wait_log(&home, "no switch: the command did not wait", 1);
     talk(&home, &screen, "work", "still here");
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use switch_testkit::{Home, Screen, eventually, key};
 
 use crate::footprint::Footprint;
-use crate::rig::{ShowOnPanic, fake, session, starts};
+use crate::rig::{fake, session, starts};
 use crate::steps::{amount, arrive, launcher_files, leave, rng, say, switch, talking};
 
 const ACCOUNTS: [&str; 4] = ["work", "b", "c", "d"];
@@ -69,7 +69,6 @@ fn move_and_say(home: &Home, screen: &Screen, rng: &mut Rng, to: &str, text: &st
 /// One terminal's share of the switches. Returns its launcher's footprint at the start and the end.
 fn churn(home: &Home, terminal: usize, switches: usize, mut rng: Rng) -> [Footprint; 2] {
     let screen = talking(home);
-    let _shown = ShowOnPanic(home, &screen);
     let conversation = session(home, &screen)["conversation"].as_str().unwrap().to_owned();
     let first = Footprint::at_rest(screen.pid());
     let (mut route, mut heard) = (vec!["work"], vec!["[work] heard: hello".to_owned()]);

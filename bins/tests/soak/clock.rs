@@ -90,7 +90,7 @@ fn a_pause_ends_when_the_clock_jumps_past_the_reset() {
     configure(&home, json!({"auto": {"enabled": true}}));
     let screen = talking(&home);
     screen.type_line("@limit");
-    wait_log(&home, &screen, "paused", 1);
+    wait_log(&home, "paused", 1);
     home.fake(dir("work"), |fake| fake.usage.five_hour_reset += 5 * HOUR);
     set_clock(&home, 3 * HOUR);
     // Left alone it looks at the clock twice a minute. Any request makes it look now.

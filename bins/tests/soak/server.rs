@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::json;
 use switch_testkit::{DEADLINE, Signal, eventually, signal, tool};
 
-use crate::rig::{Route, ShowOnPanic, call, real, start, wait_on};
+use crate::rig::{Route, call, real, start, wait_on};
 use crate::steps::amount;
 
 /// It answers each connection with its pid.
@@ -25,7 +25,6 @@ fn it_answers_throughout_and_leaves_no_process() {
     let (Some(home), Some(_)) = (real(Route::Mod, &["personal"]), tool("perl")) else { return };
     home.write("project/server.pl", SERVER);
     let screen = start(&home, "claude --allowed-tools Bash");
-    let _shown = ShowOnPanic(&home, &screen);
     call(&home, &screen, "Bash", json!({"command": "perl server.pl", "run_in_background": true}));
     eventually("the port", || {
         home.exists("project/port") && home.read("project/port").ends_with('\n')

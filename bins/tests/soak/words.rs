@@ -6,7 +6,7 @@ use switch_testkit::{Gate, Home, Reply, Request, Screen, epoch, key};
 use crate::churn::SLACK_KB;
 use crate::footprint::Footprint;
 use crate::rig::{
-    Route, ShowOnPanic, auto, configure, drafts, real, start, talk, wait_idle, wait_on, wait_sent,
+    Route, auto, configure, drafts, real, start, talk, wait_idle, wait_on, wait_sent,
 };
 use crate::steps::{amount, launcher_files, leave, rng};
 
@@ -52,7 +52,7 @@ fn begin_turn(
         step.take()
     });
     screen.type_line(word);
-    wait_sent(home, screen, on, word);
+    wait_sent(home, on, word);
     gate
 }
 
@@ -79,7 +79,6 @@ fn every_typed_word_is_sent_once_through_drafts_queues_and_limits() {
     let Some(home) = real(Route::Mod, &ACCOUNTS[1..]) else { return };
     configure(&home, auto());
     let (screen, mut rng, mut typist) = (start(&home, "claude"), rng(), Typist::default());
-    let _shown = ShowOnPanic(&home, &screen);
     talk(&home, &screen, "work", &typist.word());
     let (mut middle, total) = (None, amount(4, 200));
     let mut ways = Vec::new();
@@ -135,7 +134,7 @@ fn every_typed_word_is_sent_once_through_drafts_queues_and_limits() {
         screen.send(format!(" {last}"));
         screen.wait_for(&last);
         screen.send(key::ENTER);
-        let said = said_by_the_user(&wait_sent(&home, &screen, to, &last));
+        let said = said_by_the_user(&wait_sent(&home, to, &last));
         let wrong: Vec<_> =
             typist.0.iter().filter(|word| said.matches(*word).count() != 1).collect();
         assert_eq!(wrong, [""; 0], "in round {round}, by {way:?}");

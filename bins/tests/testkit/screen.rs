@@ -24,7 +24,7 @@ fn queries_are_answered() {
 }
 
 #[test]
-#[should_panic = "exited with 0"]
+#[should_panic = "the program ended before"]
 fn a_wait_fails_as_soon_as_the_program_is_gone() {
     home!().command("echo").arg("this").screen().wait_for("that");
 }

@@ -205,7 +205,13 @@ impl Home {
 }
 
 impl Drop for Home {
+    #[expect(clippy::print_stderr, reason = "it goes with the failed test's output")]
     fn drop(&mut self) {
+        if std::thread::panicking()
+            && let Ok(log) = fs_err::read_to_string(self.join(".claude-switch/log"))
+        {
+            eprintln!("{log}");
+        }
         self.brand.end_all();
     }
 }

@@ -37,7 +37,7 @@ pub mod key {
 
 /// A running program and its terminal, which answers queries as a real one does.
 ///
-/// A wait that fails shows the screen. Dropping it ends the program and all that it started.
+/// A test that fails shows the screen. Dropping it ends the program and all that it started.
 pub struct Screen {
     view: Arc<Watched<View>>,
     input: Sender<Vec<u8>>,
@@ -148,7 +148,8 @@ impl Screen {
             let held = holds(view);
             (held || view.closed && view.code.is_some()).then_some(held)
         });
-        assert!(held == Some(true), "gave up waiting for {what}\n{self:?}");
+        assert!(held.is_some(), "gave up waiting for {what}");
+        assert!(held == Some(true), "the program ended before {what}");
     }
 
     /// Waits until the screen [`shows`](View::shows) `text`.
@@ -173,7 +174,7 @@ impl Screen {
     #[track_caller]
     pub fn wait_exit(&self) -> i32 {
         let Some(code) = self.view.wait(DEADLINE, |view| view.code) else {
-            panic!("gave up waiting for the program to exit\n{self:?}")
+            panic!("gave up waiting for the program to exit")
         };
         // The output never ends while an orphan holds the terminal, nor on Windows.
         self.view.wait(Duration::from_secs(2), |view| view.closed.then_some(()));
@@ -200,12 +201,12 @@ impl Screen {
     /// bracketed this pastes the line, and presses Enter once the program has drawn it.
     #[track_caller]
     pub fn type_line(&self, line: &str) {
-        let (bracketed, before) = self.view(|view| (view.mode(view::BRACKETED_PASTE), view.text()));
+        let bracketed = self.view(|view| view.mode(view::BRACKETED_PASTE));
         self.paste(line);
         if bracketed && !line.trim().is_empty() {
             let tail = &line[line.floor_char_boundary(line.len().saturating_sub(24))..];
             self.wait_until(&format!("the echo of {line:?}"), |view| {
-                view.text() != before && (view.shows(tail) || view.shows("[Pasted text"))
+                view.cursor_follows(tail) || view.cursor_follows_a_long_paste()
             });
         }
         self.send(key::ENTER);
@@ -230,7 +231,11 @@ impl fmt::Debug for Screen {
 }
 
 impl Drop for Screen {
+    #[expect(clippy::print_stderr, reason = "it goes with the failed test's output")]
     fn drop(&mut self) {
+        if thread::panicking() {
+            eprintln!("{self:?}");
+        }
         self.brand.end_all();
         // The program may have dropped its environment, and the brand with it.
         if self.view.get().code.is_none() {

@@ -29,8 +29,8 @@ let wake = (): void => undefined
 const waiting = new Map<number, (answer: Answer | undefined) => void>()
 
 let box: PromptBox = { text: '', cursor: 0 }
-/** The line that the user last pressed Enter on, until a command or a turn has come of it. */
-let entered = ''
+/** The user's last Enter may have been on the limit menu's command, and no turn has come of it. */
+let wantsMenu = false
 let turnId: string | undefined
 let rows: Row[] = []
 /** The draft that is put aside while the picker is open, which gets no keys over a draft. */
@@ -40,6 +40,11 @@ const followers = new Map<string, Promise<string | undefined>>()
 
 function tell(message: FromMod): void {
   if (link) outbox.push(message)
+  wake()
+}
+
+function obeySoon(order: Order): void {
+  orders.push(order)
   wake()
 }
 
@@ -69,9 +74,8 @@ async function receive($: Api): Promise<void> {
   for (const message of lines.map(line => JSON.parse(line) as ToMod)) {
     if (message.type === 'welcome') welcome = message
     else if ('id' in message) waiting.get(message.id)?.(message)
-    else orders.push(message)
+    else obeySoon(message)
   }
-  wake()
 }
 
 async function listen($: Api): Promise<void> {
@@ -205,7 +209,7 @@ async function putBack($: Api): Promise<void> {
 export const register: Register = on => {
   // A resumed turn starts before the session does.
   on('turn.start', ($, e, next) => {
-    if (!e.agentId) [turnId, entered] = [e.turnId, '']
+    if (!e.agentId) [turnId, wantsMenu] = [e.turnId, false]
     return next(e)
   })
 
@@ -218,8 +222,11 @@ export const register: Register = on => {
     const waitsOutLimits = Boolean(await $.env.get('CLAUDE_CODE_RETRY_WATCHDOG'))
 
     on('prompt.edit', async ($, e, next) => {
+      const before = box
       const edited = await next(e)
-      noteInput(edited)
+      // What was reported meanwhile may be newer, such as Enter having emptied the box.
+      if (box === before) noteInput(edited)
+      else obeySoon({ type: 'read' })
       return edited
     })
     on('prompt.change', ($, e, next) => (noteInput(e), next(e)))
@@ -233,13 +240,15 @@ export const register: Register = on => {
     )
     // Claude would queue the line behind the turn. Taking its Enter runs it now.
     on('ui.key', { component: 'Prompt', key: 'return' }, async ($, e, next) => {
+      wantsMenu = !turnId
+      if (!link || !turnId) return next(e)
       // The last edit may not have been reported yet.
-      if (turnId) box = await $.prompt.read()
-      entered = box.text
-      const words = /^\/switch(\s.*|)$/s.exec(entered)?.[1]
+      const line = await $.prompt.read()
+      wantsMenu = line.text.startsWith('/rate')
       // Even `/switch` is queued if we answer late.
-      if (turnId && entered.startsWith('/')) tell({ type: 'command', ...box })
-      if (!link || !turnId || words === undefined) return next(e)
+      if (line.text.startsWith('/')) tell({ type: 'command', ...line })
+      const words = /^\/switch(\s.*|)$/s.exec(line.text)?.[1]
+      if (words === undefined) return next(e)
       void $.prompt.fill({ text: '' }).then(() => slash($, words))
       return {}
     })
@@ -252,9 +261,9 @@ export const register: Register = on => {
     })
     // Opened unasked, Claude's menu takes a digit of whatever is being typed for a choice.
     on('command.run', { command: 'rate-limit-options' }, ($, e, next) => {
-      const wasTyped = entered.startsWith('/')
-      entered = ''
-      if (!link || wasTyped) return next(e)
+      const isWanted = wantsMenu
+      wantsMenu = false
+      if (!link || isWanted) return next(e)
       tell({ type: 'limit_menu' })
       return {}
     })

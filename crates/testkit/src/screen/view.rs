@@ -88,6 +88,23 @@ impl View {
         squeezed(&self.text()).matches(&squeezed(text)).count()
     }
 
+    /// Whether `text` ends at the cursor, as what has just been typed does.
+    pub(super) fn cursor_follows(&self, text: &str) -> bool {
+        let joined = |text: &str| text.split_whitespace().collect::<String>();
+        joined(&self.before_cursor()).ends_with(&joined(text))
+    }
+
+    /// Whether the label that Claude shows for a long paste ends at the cursor.
+    pub(super) fn cursor_follows_a_long_paste(&self) -> bool {
+        let before = self.before_cursor();
+        before.rsplit_once('[').is_some_and(|(_, it)| it.starts_with("Pasted") && it.ends_with(']'))
+    }
+
+    fn before_cursor(&self) -> String {
+        let (row, column) = self.grid().cursor_position();
+        self.grid().contents_between(0, 0, row, column)
+    }
+
     /// Whether Claude's input box is there and takes keys. The real one also does so in a turn.
     pub fn at_prompt(&self) -> bool {
         let (row, _) = self.grid().cursor_position();
