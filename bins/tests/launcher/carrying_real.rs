@@ -149,8 +149,25 @@ fn opusplan_follows_when_it_was_chosen_in_the_conversation(route: Route) {
     screen.type_line("/model opusplan");
     screen.wait_for("Set model to");
     talk(&home, &screen, "work", "hello");
+    // This changes the model too, but not by the user's choice.
+    screen.type_line("/plan");
+    screen.wait_for("plan mode on");
+    talk(&home, &screen, "work", "make a plan");
     switch(&home, &screen, "personal");
     screen.wait_for("Opus Plan");
+}
+
+#[test]
+fn so_does_a_return_to_the_default_model() {
+    let Some(home) = real(Mod, &["personal"]) else { return };
+    let screen = start(&home, "claude --model haiku");
+    screen.type_line("/model default");
+    screen.wait_for("Set model to");
+    talk(&home, &screen, "work", "hello");
+    switch(&home, &screen, "personal");
+    talk(&home, &screen, "personal", "again");
+    let turns = home.mock().turns();
+    assert!(turns.iter().all(|turn| turn.model().contains("opus")), "{}", turns[1].model());
 }
 
 #[test]

@@ -57,7 +57,7 @@ pub struct Input {
     /// UserPromptSubmit: the line, which nobody may have typed.
     #[serde(deserialize_with = "or_default")]
     pub prompt: Option<String>,
-    /// SessionStart: `startup`, `resume`, `clear`, `compact` or `fork`.
+    /// SessionStart: `startup`, `resume`, `clear`, `compact` or `fork`. PostModelSwitch: who made it.
     #[serde(deserialize_with = "or_default")]
     pub source: Option<String>,
     /// StopFailure: `rate_limit`, `authentication_failed` and others.
@@ -87,7 +87,7 @@ pub struct Input {
     /// Stop: the prompts that are scheduled.
     #[serde(deserialize_with = "or_default")]
     pub session_crons: Option<Vec<Cron>>,
-    /// PostModelSwitch: the model as the user named it.
+    /// PostModelSwitch: the model as the user named it, unless that is the default.
     #[serde(deserialize_with = "or_default")]
     pub requested_model: Option<String>,
 }
@@ -232,6 +232,14 @@ impl Input {
     /// Whether Claude is compacting the conversation, or has just done so.
     pub fn is_compaction(&self) -> bool {
         self.kind == Kind::PreCompact || self.source.as_deref() == Some("compact")
+    }
+
+    /// The model that the user has chosen, as `--model` takes it. Claude also switches by itself, as
+    /// when plan mode begins.
+    pub fn chosen_model(&self) -> Option<&str> {
+        let by_itself = matches!(self.source.as_deref(), Some("auto" | "resume"));
+        (self.kind == Kind::PostModelSwitch && !by_itself)
+            .then(|| self.requested_model.as_deref().unwrap_or("default"))
     }
 
     /// Whether a finished background task, and not the user, started this turn.

@@ -218,8 +218,8 @@ impl Conversation {
         if let Some(crons) = &input.session_crons {
             self.is_looping = crons.iter().any(|cron| cron.is_loop);
         }
-        if input.kind == Kind::PostModelSwitch {
-            self.changes.named_model = input.requested_model.clone();
+        if let Some(model) = input.chosen_model() {
+            self.changes.named_model = Some(model.to_owned());
         }
         if matches!(input.kind, Kind::PostToolBatch | Kind::Stop) {
             (self.shell_folder, self.prompt) = (Some(input.cwd.clone()), None);
