@@ -75,3 +75,20 @@ fn setup_replaces_the_binaries_under_a_running_launcher() {
     say(&screen, "/switch personal");
     wait_for_resume(&home);
 }
+
+/// The launcher reads this file whenever it changes, so every test here depends on it.
+#[test]
+fn the_fake_waits_for_a_reader_of_its_status_file() {
+    let home = set_up(home!());
+    let screen = conversation(&home);
+    let (pid, dir) = (home.wait_for_call(|call| !call.hooks.is_empty()).pid, ".claude/sessions");
+    let status = format!("{dir}/{pid}.json");
+    eventually("the turn's end", || home.read(&status).contains("idle"));
+    let reader = fs_err::File::open(home.join(status)).unwrap();
+    say(&screen, "again");
+    eventually("a new status, or the reply", || {
+        home.join(dir).read_dir().unwrap().count() > 1 || screen.text().contains("heard: again")
+    });
+    drop(reader);
+    screen.wait_for("[work] heard: again");
+}

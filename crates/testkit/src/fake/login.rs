@@ -180,10 +180,10 @@ pub fn edit_json(path: &Path, change: impl FnOnce(&mut Value)) -> io::Result<()>
     let text = format!("{value:#}\n");
     options.write(true).create_new(true).open(&draft)?.write_all(text.as_bytes())?;
     let mut outcome = Ok(());
-    // Wine replaces no file that another process is reading.
+    // Wine, and at times Windows, replaces no file that another process is reading.
     crate::eventually("the file is free", || {
         outcome = fs_err::rename(&draft, path);
-        !(crate::is_wine()
+        !(cfg!(windows)
             && outcome.as_ref().is_err_and(|it| it.kind() == io::ErrorKind::PermissionDenied))
     });
     outcome
