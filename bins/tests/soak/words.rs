@@ -12,6 +12,10 @@ use crate::steps::{amount, launcher_files, leave, rng};
 
 const ACCOUNTS: [&str; 2] = ["work", "personal"];
 
+/// Otherwise the allocator keeps freed memory in a pool for each thread, which would hide a leak.
+const GIVE_BACK: &str = "glibc.malloc.arena_max=1:glibc.malloc.trim_threshold=0:\
+                         glibc.malloc.top_pad=0:glibc.malloc.mmap_threshold=16384";
+
 /// What moves the conversation.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Way {
@@ -76,14 +80,15 @@ fn said_by_the_user(turn: &Request) -> String {
 
 #[test]
 fn every_typed_word_is_sent_once_through_drafts_queues_and_limits() {
-    let Some(home) = real(Route::Mod, &ACCOUNTS[1..]) else { return };
+    let Some(mut home) = real(Route::Mod, &ACCOUNTS[1..]) else { return };
+    home.set_env("GLIBC_TUNABLES", GIVE_BACK);
     configure(&home, auto());
     let (screen, mut rng, mut typist) = (start(&home, "claude"), rng(), Typist::default());
     talk(&home, &screen, "work", &typist.word());
     let (mut middle, total) = (None, amount(4, 200));
     let mut ways = Vec::new();
     for round in 0..total {
-        // The allocator's pools fill during the first switches, so a leak shows in the second half.
+        // Bounded lists fill during the first switches, so a leak shows in the second half.
         if round == total / 2 {
             middle = Some(Footprint::at_rest(screen.pid()));
         }
@@ -142,7 +147,7 @@ fn every_typed_word_is_sent_once_through_drafts_queues_and_limits() {
         wait_idle(&home, &screen);
     }
     let middle = middle.unwrap();
-    let last = middle.assert_regained(amount(SLACK_KB, 256));
+    let last = middle.assert_regained(amount(SLACK_KB, 64));
     leave(&screen);
     assert_eq!(
         (home.transcripts(".claude").len(), launcher_files(&home), drafts(&home)),
