@@ -253,7 +253,7 @@ fn plain_switch(registry: &Registry, words: &str) -> Option<Switch> {
         [name] | ["to", name] => Some(registry.named(name).ok()?.id.clone()),
         _ => return None,
     };
-    Some(Switch { to, sign_in: None, confirmed: without_yes.is_some() })
+    Some(Switch { to, confirmed: without_yes.is_some(), ..Switch::default() })
 }
 
 #[cfg(test)]

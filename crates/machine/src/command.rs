@@ -4,9 +4,9 @@ use jiff::Timestamp;
 use switch_registry::Account;
 use switch_types::AccountId;
 
-use crate::values::{
-    Cause, JobId, Line, Move, Obstacle, Refusal, RequestId, Resume, RollbackReason, Switch,
-};
+use crate::refusal::Refusal;
+use crate::switch::Switch;
+use crate::values::{Cause, JobId, Line, Move, Obstacle, RequestId, Resume, RollbackReason};
 
 /// What a host, or a job of its, is to do.
 #[derive(Clone, Debug, PartialEq)]

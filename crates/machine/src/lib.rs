@@ -19,10 +19,12 @@ mod limit;
 mod machine;
 mod notice;
 mod observation;
+mod refusal;
 mod requests;
 mod running;
 mod status;
 mod step;
+mod switch;
 pub mod target;
 mod turn;
 mod values;
@@ -35,9 +37,11 @@ pub use observation::{
     Abilities, Activity, Checkpoint, ContextSize, InputAccess, InputBox, Observation, Order,
     Snapshot, Source, Tasks,
 };
+pub use refusal::Refusal;
 pub use status::{AutoStatus, Doing, HandoffStatus, Status};
 pub use step::Output;
+pub use switch::{SignIn, Switch};
 pub use values::{
     Brief, CallOff, Cause, Caveat, HandoffFailure, Inability, JobId, Line, MOST_HANDOFF_FAILURES,
-    Move, NoHandoff, Obstacle, Refusal, RequestId, Resume, RollbackReason, SignIn, Switch,
+    Move, NoHandoff, Obstacle, RequestId, Resume, RollbackReason,
 };

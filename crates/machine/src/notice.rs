@@ -5,7 +5,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 use switch_types::AccountName;
 
-use crate::values::{CallOff, Cause, HandoffFailure, Obstacle, Refusal, RollbackReason};
+use crate::refusal::Refusal;
+use crate::values::{CallOff, Cause, HandoffFailure, Obstacle, RollbackReason};
 
 /// Something that has happened to a conversation. It holds none of the user's text.
 ///

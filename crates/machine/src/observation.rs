@@ -8,7 +8,9 @@ use switch_registry::Config;
 use switch_types::Percent;
 use switch_usage::{Decision, LimitKind};
 
-use crate::values::{Brief, HandoffFailure, Inability, JobId, Move, Refusal, RequestId, Switch};
+use crate::refusal::Refusal;
+use crate::switch::Switch;
+use crate::values::{Brief, HandoffFailure, Inability, JobId, Move, RequestId};
 
 /// How things stand at the moment of an observation.
 #[derive(Clone, Copy, Debug)]

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use switch_types::AccountId;
 
-use crate::values::{Cause, JobId, Move, Obstacle, RequestId, Switch};
+use crate::switch::Switch;
+use crate::values::{Cause, JobId, Move, Obstacle, RequestId};
 
 /// How far a move has come.
 #[derive(Clone, Debug, PartialEq)]

@@ -3,7 +3,9 @@
 use switch_registry::{Account, Registry, Standing};
 
 use crate::command::PreflightRequest;
-use crate::values::{Cause, Caveat, Refusal, SignIn};
+use crate::refusal::Refusal;
+use crate::switch::SignIn;
+use crate::values::{Cause, Caveat};
 
 /// The account that `request` names. With no name it is the one that the conversation came from,
 /// else the latest used in its pool, else the only other one.

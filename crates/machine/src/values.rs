@@ -3,7 +3,8 @@
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 use switch_registry::Account;
-use switch_types::{AccountId, AccountName};
+
+use crate::switch::SignIn;
 
 /// After this many failed handoffs a conversation is left alone.
 pub const MOST_HANDOFF_FAILURES: u8 = 3;
@@ -15,27 +16,6 @@ pub struct RequestId(pub u64);
 /// Work that the machine has asked for. The result comes back with the same id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct JobId(pub(crate) u64);
-
-/// A move that somebody asks for.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Switch {
-    /// The account. Without one the machine chooses.
-    pub to: Option<AccountId>,
-    /// Sign that account in first.
-    pub sign_in: Option<SignIn>,
-    /// The user has said `yes`, so a move that needs a second thought goes ahead.
-    #[serde(default)]
-    pub confirmed: bool,
-}
-
-/// A sign-in between two Claudes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SignIn {
-    /// The options for `switchctl login NAME`.
-    pub flags: Vec<String>,
-    /// Afterwards, resume on the account that the conversation is on.
-    pub stay: bool,
-}
 
 /// Why a conversation moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -109,6 +89,8 @@ pub enum Caveat {
     OtherPool,
     /// The target is signed in as somebody else than before.
     LoginChanged,
+    /// These hooks of the old account's are not among the target's.
+    HooksStay(Vec<String>),
     /// The user's answers about the folder could not be repeated on the target, for this reason.
     AnswersNotCopied(String),
 }
@@ -141,49 +123,6 @@ pub enum Obstacle {
     Command,
     /// A handoff comes first.
     Handoff,
-}
-
-/// Why a request was turned down.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Refusal {
-    /// Another switch is under way.
-    Busy,
-    /// Claude is not up yet.
-    NotUp,
-    /// The host cannot see the input box, so a move from outside could lose a draft.
-    CannotSeeInput,
-    /// Something overrides the login, so the account's limits are not this Claude's.
-    LoginOverridden,
-    /// The host cannot submit the lines of a handoff.
-    CannotHandOff(Inability),
-    /// There is nothing to hand off.
-    EmptyConversation,
-    /// The account is no longer registered.
-    Unregistered,
-    /// There is no other account.
-    Alone,
-    /// Any of these could be meant.
-    Ambiguous(Vec<AccountName>),
-    /// The conversation is on this account already.
-    AlreadyThere(AccountName),
-    /// This account's login is not the one that the choice rested on.
-    Unfit(AccountName),
-    /// This account is signed in as someone else now, and was not named.
-    LoginChanged(AccountName),
-    /// The move would take a bound folder's conversation to another pool, and needs a `yes`.
-    LeavesBoundPool {
-        /// The account that the folder is bound to.
-        bound: AccountName,
-        /// The target.
-        to: AccountName,
-        /// The organisation or person that would receive the conversation, if that is known.
-        receiver: Option<String>,
-    },
-    /// The target has no room, so the move needs a `yes`.
-    Spent(AccountName),
-    /// The host found something wrong, and describes it itself.
-    Host(String),
 }
 
 /// Why a host cannot submit lines to Claude.

@@ -1,7 +1,6 @@
-//! Why something is not done, or not yet.
+//! Why something is not done yet.
 
-use switch_machine::{Inability, Obstacle, Refusal};
-use switch_types::text::printable;
+use switch_machine::{Inability, Obstacle};
 
 /// Such as `waiting for your draft`.
 pub fn waiting_for(obstacle: Obstacle) -> &'static str {
@@ -21,70 +20,5 @@ pub(crate) fn inability(inability: Inability) -> &'static str {
         Inability::NoChannel => "no mod and no PTY",
         Inability::Piped => "a program drives this Claude",
         Inability::UntestedVersion | Inability::NotYet => "untested Claude Code version",
-    }
-}
-
-/// The cause of a refusal, and on a second line its hint.
-pub fn refusal(refusal: &Refusal) -> String {
-    const LIST: &str = "`/switch list` shows the accounts";
-    const WHY_NO_MOD: &str = "`switchctl doctor` says why the mod is not in use";
-    let with = |cause: &str, hint: &str| format!("{cause}\nhint: {hint}");
-    match refusal {
-        Refusal::Busy => "a switch is already under way in that terminal".to_owned(),
-        Refusal::NotUp => {
-            "Claude is still starting in that terminal, or is asking something".to_owned()
-        }
-        Refusal::CannotSeeInput => with(
-            "that launcher has no mod and no PTY, so it cannot tell whether a draft would be lost",
-            "type /switch there",
-        ),
-        Refusal::LoginOverridden => with(
-            "something such as ANTHROPIC_API_KEY overrides the login here, so this terminal is \
-             never switched automatically",
-            "start Claude with `claude-NAME`",
-        ),
-        Refusal::CannotHandOff(why) => with(
-            &format!("this launcher cannot hand off: {}", inability(*why)),
-            match why {
-                Inability::NoChannel => WHY_NO_MOD,
-                Inability::Piped => "use /compact",
-                _ => "run `switchctl config set context.allow_untested true` to try anyway",
-            },
-        ),
-        Refusal::EmptyConversation => {
-            "this conversation is empty, so there is nothing to hand off".to_owned()
-        }
-        Refusal::Unregistered => with("that account is no longer registered", LIST),
-        Refusal::Alone => with("there is no other account", "add one with `/switch add NAME`"),
-        Refusal::Ambiguous(names) => {
-            let names: Vec<_> = names.iter().map(|name| name.as_str()).collect();
-            with(
-                "which account?",
-                &format!("type `/switch NAME`, with one of {}", names.join(", ")),
-            )
-        }
-        Refusal::AlreadyThere(name) => {
-            with(&format!("this conversation is already on {name}"), LIST)
-        }
-        Refusal::Unfit(name) => with(
-            &format!("the login of {name} is not the one that it was thought to be"),
-            &format!("run `switchctl login {name}`"),
-        ),
-        Refusal::LoginChanged(name) => with(
-            &format!("{name} is signed in as someone else now, so it is chosen only by name"),
-            &format!("sign it in again, or type `/switch login {name} --accept`"),
-        ),
-        Refusal::LeavesBoundPool { bound, to, receiver } => with(
-            &format!(
-                "this folder is bound to {bound}, and on {to} the whole conversation would go to {}",
-                printable(receiver.as_deref().unwrap_or("whoever is signed in there"))
-            ),
-            &format!("to go ahead, type `/switch {to} yes`"),
-        ),
-        Refusal::Spent(name) => with(
-            &format!("{name} is spent, so the conversation could not go on there"),
-            &format!("to move anyway, type `/switch {name} yes`; `/switch list` shows the resets"),
-        ),
-        Refusal::Host(described) => described.clone(),
     }
 }

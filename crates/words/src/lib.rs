@@ -5,9 +5,11 @@
 mod answer;
 mod moves;
 mod notice;
+mod refusal;
 mod status;
 
-pub use answer::{refusal, waiting_for};
+pub use answer::waiting_for;
 pub use moves::{arrival, caveats, headline, warning};
 pub use notice::{is_alert, notice};
+pub use refusal::refusal;
 pub use status::{doing, handoff_mark, marks, moves_mark, pause};

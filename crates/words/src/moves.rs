@@ -81,6 +81,14 @@ pub fn caveats(planned: &Move) -> Vec<String> {
         Caveat::LoginChanged => {
             format!("{} is signed in as somebody else than before; see `/switch list`", to.name)
         }
+        Caveat::HooksStay(hooks) => {
+            format!(
+                "these hooks of {} do not run on {}: {}",
+                from.name,
+                to.name,
+                printable(&hooks.join(", "))
+            )
+        }
         Caveat::AnswersNotCopied(cause) => {
             format!("Claude may ask about this folder again: {}", printable(cause))
         }

@@ -56,8 +56,11 @@ pub(super) fn sign_in(
         let switches = switches.into_iter().filter(|&(_, on)| on).map(|(flag, _)| flag.to_owned());
         let flags = switches.chain(flags.email.map(|email| format!("--email={email}"))).collect();
         let sign_in = Some(SignIn { flags, stay: then == Then::Stay });
-        let _ =
-            context.switch.set(Switch { to: Some(account.id.clone()), sign_in, confirmed: false });
+        let _ = context.switch.set(Switch {
+            to: Some(account.id.clone()),
+            sign_in,
+            ..Switch::default()
+        });
         return Ok(());
     }
 

@@ -166,7 +166,7 @@ fn move_one(
     confirmed: bool,
 ) -> Result<Option<String>> {
     let switch =
-        switch_protocol::Switch { to: to.map(|it| it.id.clone()), sign_in: None, confirmed };
+        switch_protocol::Switch { to: to.map(|it| it.id.clone()), confirmed, ..Default::default() };
     match pid.filter(|&pid| context.launcher().is_none_or(|own| own.pid != pid)) {
         Some(pid) => ask(context, pid, |origin| Request::Switch { origin, switch }).map(Some),
         None => {

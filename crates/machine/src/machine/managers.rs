@@ -10,12 +10,11 @@ use crate::auto::Pause;
 use crate::command::{Answer, Command, RuleInput};
 use crate::notice::Notice;
 use crate::observation::{ContextSize, InputAccess, Order};
+use crate::refusal::Refusal;
 use crate::running::Conversation;
 use crate::step::Step;
 use crate::turn::PendingPrompt;
-use crate::values::{
-    CallOff, Cause, HandoffFailure, Inability, JobId, Line, Obstacle, Refusal, RequestId,
-};
+use crate::values::{CallOff, Cause, HandoffFailure, Inability, JobId, Line, Obstacle, RequestId};
 
 impl Machine {
     pub(super) fn auto_is_on(&self, config: &Config) -> bool {

@@ -6,9 +6,11 @@ use super::{Machine, Phase};
 use crate::command::{Answer, Command, PreflightRequest};
 use crate::notice::Notice;
 use crate::observation::{Activity, InputAccess};
+use crate::refusal::Refusal;
 use crate::requests::{PendingSwitch, Stage};
 use crate::step::Step;
-use crate::values::{Cause, JobId, Move, Obstacle, Refusal, RequestId, Switch};
+use crate::switch::Switch;
+use crate::values::{Cause, JobId, Move, Obstacle, RequestId};
 
 /// The size of the context that a turn has left is reported a moment after its end.
 const CONTEXT_FOLLOWS: Duration = Duration::from_secs(1);

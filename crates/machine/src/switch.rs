@@ -1,0 +1,28 @@
+//! What somebody asks of a move.
+
+use serde::{Deserialize, Serialize};
+use switch_types::AccountId;
+
+/// A move that somebody asks for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Switch {
+    /// The account. Without one the machine chooses.
+    pub to: Option<AccountId>,
+    /// Sign that account in first.
+    pub sign_in: Option<SignIn>,
+    /// The user has said `yes`, so a move that needs a second thought goes ahead.
+    #[serde(default)]
+    pub confirmed: bool,
+    /// The user has said `now`, so the move does not wait for the tools that are running.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub now: bool,
+}
+
+/// A sign-in between two Claudes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SignIn {
+    /// The options for `switchctl login NAME`.
+    pub flags: Vec<String>,
+    /// Afterwards, resume on the account that the conversation is on.
+    pub stay: bool,
+}
