@@ -4,8 +4,9 @@ use camino::Utf8Path;
 use switch_machine::{CallOff, Cause, HandoffFailure, MOST_HANDOFF_FAILURES, Notice, StopReason};
 use switch_types::text::{printable, short_path};
 
-use crate::answer::{refusal, waiting_for};
+use crate::answer::waiting_for;
 use crate::moves::{between, rolled_back, with_reason};
+use crate::refusal::refusal;
 
 /// Whether the user should hear of this even when they are away from the terminal.
 pub fn is_alert(notice: &Notice) -> bool {
