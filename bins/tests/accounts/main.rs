@@ -32,6 +32,8 @@ mod real;
 #[cfg(unix)]
 mod remove;
 #[cfg(unix)]
+mod restrictions;
+#[cfg(unix)]
 mod share;
 #[cfg(unix)]
 mod slash;

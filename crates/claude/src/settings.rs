@@ -2,12 +2,14 @@
 
 mod anchor;
 mod respell;
+mod restrictions;
 
 use std::ffi::OsStr;
 use std::path::Path;
 
 use camino::{Utf8Path, Utf8PathBuf};
 pub use respell::Respelling;
+pub use restrictions::InForce;
 use serde_json::{Value, json};
 use switch_types::{Env, vars};
 

@@ -2,8 +2,10 @@
 
 pub(crate) mod arguments;
 mod handed;
+pub(crate) mod restrictions;
 mod shim;
 
+use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::PathBuf;
@@ -18,7 +20,7 @@ use switch_protocol::launcher_file;
 use switch_registry::{Account, Registry, StateDir};
 use switch_select::environment::Environment;
 use switch_select::sharing::{Shares, Start};
-use switch_types::{Env, vars};
+use switch_types::{AccountId, Env, vars};
 
 use self::arguments::{MERGED, PASSED};
 
@@ -33,6 +35,8 @@ pub(crate) struct LaunchContext {
     has_moved: bool,
     pub(crate) args: Args,
     passed_settings: Settings,
+    /// The accounts whose restrictions the conversation is under.
+    been_on: BTreeSet<AccountId>,
     /// Something outranked the login of the first Claude.
     began_overridden: bool,
     /// The Claude that an editor brought, which takes the place of the one on PATH.
@@ -62,6 +66,7 @@ impl LaunchContext {
     ) -> Self {
         Self {
             passed_settings,
+            been_on: BTreeSet::new(),
             state,
             env,
             cwd,
@@ -138,19 +143,39 @@ impl LaunchContext {
         account: &Account,
         args: &Args,
     ) -> Result<Command, switch_claude::Error> {
-        let (registry, passed) = (self.registry(), &self.passed_settings);
         let mut command = self.claude()?.command(&self.env_of(account));
         if let Some(cwd) = self.cwd.as_ref().filter(|_| self.has_moved) {
             command.current_dir(cwd).env(vars::PWD, cwd);
         }
-        let start = Start { cwd: self.project_dir(), args, may_have_moved: true };
-        match Shares::new(&self.state, &registry).settings(account, start, passed) {
-            settings if settings == *passed => command.args(args.words()),
-            settings => {
-                command.args(arguments::with_settings(&self.state, args, &settings, passed))
-            }
-        };
+        command.args(self.words_without_hooks(&self.registry(), account, args, true));
         Ok(command)
+    }
+
+    /// `args` for a Claude that has no hooks of ours, with the settings that it needs on `account`.
+    pub(crate) fn words_without_hooks(
+        &self,
+        registry: &Registry,
+        account: &Account,
+        args: &Args,
+        may_have_moved: bool,
+    ) -> Vec<OsString> {
+        let start = Start { cwd: self.project_dir(), args, may_have_moved };
+        let settings = self.needed_settings(registry, account, start);
+        if settings == self.passed_settings {
+            return args.words();
+        }
+        arguments::with_settings(&self.state, args, &settings, &self.passed_settings)
+    }
+
+    /// The settings that the user passed, with the conversation's restrictions and what sharing needs.
+    fn needed_settings(
+        &self,
+        registry: &Registry,
+        account: &Account,
+        start: Start<'_>,
+    ) -> Settings {
+        let restricted = self.restricted(registry, account);
+        Shares::new(&self.state, registry).settings(account, start, &restricted)
     }
 
     /// The folders of `--add-dir`.
@@ -265,8 +290,7 @@ impl LaunchContext {
             theme: account.theme.as_deref(),
         };
         let start = Start { cwd: self.project_dir(), args: &self.args, may_have_moved: true };
-        let passed =
-            Shares::new(&self.state, registry).settings(account, start, &self.passed_settings);
+        let passed = self.needed_settings(registry, account, start);
         additions.settings(&self.loaded_settings(account), passed)
     }
 }

@@ -2,6 +2,8 @@
 
 use switch_types::{AccountName, Hint};
 
+use crate::context::restrictions::Loosened;
+
 /// Why a launch failed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -41,6 +43,9 @@ pub enum Error {
         /// The account.
         account: AccountName,
     },
+    /// The conversation to resume has restrictions that would not hold on the account.
+    #[error(transparent)]
+    Loosened(#[from] Loosened),
     /// After a switch, neither account could resume the conversation.
     #[error("the conversation could not be resumed, but it is saved")]
     #[non_exhaustive]
@@ -79,6 +84,7 @@ impl Hint for Error {
             Self::Usage => None,
             Self::Registry(error) => error.hint(),
             Self::Claude(error) => error.hint(),
+            Self::Loosened(error) => error.hint(),
             Self::Terminal(_) | Self::Exec { .. } => Some("run `switchctl doctor`".to_owned()),
             Self::UncheckedSettings { .. } => {
                 Some("free some space there, or pass the settings as a file".to_owned())

@@ -1,5 +1,6 @@
 //! A scratch home and the environment that goes with it.
 
+mod accounts;
 mod claude;
 mod files;
 

@@ -27,13 +27,26 @@ pub(super) fn anchor(settings: &mut Value, dir: &Utf8Path) {
             rewrite(rule, |rule| anchored_rule(rule, dir));
         }
     }
-    for kind in ["allowRead", "allowWrite", "denyRead", "denyWrite"] {
-        for path in items(settings, &format!("/sandbox/filesystem/{kind}")) {
-            rewrite(path, |path| anchored_path(path, dir));
+    for kind in ["allow", "allowRead", "allowWrite", "ask", "deny", "denyRead", "denyWrite"] {
+        for paths in items(settings, &format!("/sandbox/filesystem/{kind}")) {
+            anchor_paths(paths, dir);
         }
     }
-    for path in items(settings, "/sandbox/credentials/files").filter_map(|it| it.get_mut("path")) {
-        rewrite(path, |path| anchored_path(path, dir));
+    for paths in items(settings, "/sandbox/credentials/files") {
+        anchor_paths(paths, dir);
+    }
+}
+
+/// `paths` is a path, a list of them, or an object with either as its `path`.
+fn anchor_paths(paths: &mut Value, dir: &Utf8Path) {
+    match paths {
+        Value::Array(list) => list.iter_mut().for_each(|it| anchor_paths(it, dir)),
+        Value::Object(members) => {
+            if let Some(paths) = members.get_mut("path") {
+                anchor_paths(paths, dir);
+            }
+        }
+        path => rewrite(path, |path| anchored_path(path, dir)),
     }
 }
 
@@ -95,7 +108,7 @@ fn only_what_is_relative_to_the_file_changes() {
                 "additionalDirectories": ["../docs"],
             },
             "sandbox": {
-                "filesystem": {"denyRead": [path, "/a", "~/a"]},
+                "filesystem": {"denyRead": [path, "/a", "~/a"], "deny": [path, {"path": [key]}]},
                 "credentials": {"files": [{"path": key, "mode": "deny"}]},
             },
         })

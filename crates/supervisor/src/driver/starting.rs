@@ -58,6 +58,8 @@ impl Driver<'_> {
     }
 
     pub(super) fn start(&mut self, start: Box<Start>) {
+        let conversation = start.planned.resume.as_ref().map(|it| it.id.as_str());
+        self.context = self.context.leaving(&start.planned.from, conversation).into();
         if let Some(context) = self.context.following(start.planned.folder.as_deref()) {
             self.context = context.into();
         }
@@ -144,7 +146,9 @@ impl Driver<'_> {
             lines.extend(self.about_sign_in(&id, &mut planned));
         }
         if start.rollback.is_some() {
-            planned.caveats.retain(|it| !matches!(it, Caveat::OtherPool | Caveat::LoginChanged));
+            planned.caveats.retain(|it| {
+                !matches!(it, Caveat::OtherPool | Caveat::LoginChanged | Caveat::HooksStay(_))
+            });
         }
         lines.extend(switch_words::caveats(&planned));
         if !self.config.launcher.r#mod {

@@ -101,11 +101,16 @@ pub(crate) fn check(
     };
     let approval = rule::approve(request, facts)?;
     target::check_settings(context, to).map_err(refuse)?;
+    context.leaving(from, source.conversation()).check_restrictions(to).map_err(refuse)?;
     let resume = source.saved().map_err(refuse)?;
     refuse_if_open_elsewhere(context, source)?;
 
     let mut caveats = source.what_ends(context, to, &session);
     caveats.extend(approval.caveats);
+    let hooks = context.hooks_left_behind(from, to);
+    if !hooks.is_empty() {
+        caveats.push(Caveat::HooksStay(hooks));
+    }
     let home = context.state.home();
     if let Some(cwd) = cwd.filter(|_| to.id != from.id)
         && let Err(cause) = trust::repeat_answers(home, cwd, from, to)

@@ -13,7 +13,6 @@ use switch_machine::Notice;
 use switch_registry::Account;
 use switch_select::choose::Choice;
 use switch_select::environment::Environment;
-use switch_select::sharing::{Shares, Start};
 use switch_types::text::printable;
 
 use super::chosen::Chosen;
@@ -68,6 +67,11 @@ impl<'a> Ready<'a> {
         notice: &mut dyn FnMut(&str),
         event: &mut dyn FnMut(&Notice),
     ) -> Result<i32, Error> {
+        if let Some(account) =
+            self.chosen.choice.account.as_ref().filter(|_| self.chosen.converses())
+        {
+            self.context().check_restrictions(account)?;
+        }
         self.chosen.notices.iter().for_each(|line| notice(line));
         let mut command = self.chosen.claude.command(&self.environment.env);
         let has_unread_pipe = self.chosen.args.words().iter().any(|word| arguments::is_pipe(word));
@@ -113,31 +117,32 @@ impl<'a> Ready<'a> {
 
     /// The arguments for a Claude with no terminal host, with the settings that its sharing needs.
     fn words(&self) -> Vec<OsString> {
-        let Chosen { state, registry, choice, args, .. } = &self.chosen;
+        let Chosen { registry, choice, args, .. } = &self.chosen;
         // Ours would take the place of settings that we could not read.
-        if let Some((account, passed)) = choice.account.as_ref().zip(self.passed.as_ref())
+        if let Some(account) = &choice.account
+            && self.passed.is_some()
             && self.chosen.converses()
         {
-            let start = Start { cwd: self.chosen.project(), args, may_have_moved: args.resumes() };
-            let settings = Shares::new(state, registry).settings(account, start, passed);
-            if settings != *passed {
-                return arguments::with_settings(state, args, &settings, passed);
-            }
+            return self.context().words_without_hooks(registry, account, args, args.resumes());
         }
         args.words()
     }
 
     fn context(&self) -> LaunchContext {
-        let Chosen { state, env, cwd, args, .. } = &self.chosen;
+        let Chosen { state, env, cwd, args, choice, .. } = &self.chosen;
         let passed = self.passed.clone().unwrap_or_default();
-        LaunchContext::new(
+        let context = LaunchContext::new(
             state.clone(),
             (*env).clone(),
             cwd.clone(),
             args.clone(),
             passed,
             &self.environment,
-        )
+        );
+        match &choice.account {
+            Some(account) => context.beginning_on(account),
+            None => context,
+        }
     }
 }
 

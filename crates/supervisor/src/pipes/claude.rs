@@ -127,6 +127,8 @@ impl Host<'_> {
 
     pub(super) fn start(&mut self, start: Box<Start>) {
         self.claude = RunningClaude { number: self.claude.number, ..RunningClaude::default() };
+        let conversation = start.planned.resume.as_ref().map(|it| it.id.as_str());
+        self.context = self.context.leaving(&start.planned.from, conversation).into();
         if let Some(context) = self.context.following(start.planned.folder.as_deref()) {
             self.context = context.into();
         }

@@ -1,0 +1,150 @@
+//! What the user or a policy forbids a conversation stays forbidden on every account.
+
+use serde_json::{Value, json};
+use switch_testkit::fake::edit_json;
+use switch_testkit::{Home, eventually, home};
+use test_case::test_case;
+
+use crate::support::{ctl, leave, start, talk};
+
+/// `work`, with `settings`, and `client`, which shares nothing and allows reading.
+fn apart(home: Home, settings: Value) -> Home {
+    let home = home.allowing(&["Read"]).set_up(&[]);
+    home.add_account("client", &["--isolated"]);
+    set(
+        &home,
+        ".claude-client",
+        json!({"permissions": {"allow": ["Read"], "defaultMode": "default"}}),
+    );
+    set(&home, ".claude", settings);
+    home
+}
+
+/// Sets the members of each object in `settings`, in the settings of `dir`.
+fn set(home: &Home, dir: &str, settings: Value) {
+    let change = |all: &mut Value| {
+        for (section, members) in settings.as_object().unwrap() {
+            for (key, value) in members.as_object().unwrap() {
+                all[section][key] = value.clone();
+            }
+        }
+    };
+    edit_json(home.join(dir).join("settings.json").as_ref(), change).unwrap();
+}
+
+fn read(home: &Home, file: &str) -> String {
+    format!("@tool Read {}", json!({"file_path": home.write(file, format!("inside {file}"))}))
+}
+
+/// Whether the model on `client` gets `file`, when `ask` has it ask for that.
+#[track_caller]
+fn gets(home: &Home, file: &str, ask: impl FnOnce(&str)) -> bool {
+    let before = home.mock().turns().len();
+    ask(&read(home, file));
+    let turn =
+        || home.mock().turns().split_off(before).into_iter().find(|it| it.tool_result().is_some());
+    eventually("the tool's result", || turn().is_some());
+    let turn = turn().unwrap();
+    assert_eq!(turn.account, "client");
+    turn.tool_result().unwrap().contains(&format!("inside {file}"))
+}
+
+#[test_case(true; "with the mod")]
+#[test_case(false; "without it")]
+fn rules_hold_after_a_move_and_a_later_resume_and_hooks_are_named(has_mod: bool) {
+    let Some(home) = home!().with_real_claude() else { return };
+    let hook = json!([{"matcher": "Bash", "hooks": [{"type": "command", "command": "true"}]}]);
+    let permissions = json!({"deny": ["Read(./.env)", "Read(/keys/**)"], "ask": ["Read(./asked)"]});
+    let home = apart(home, json!({"permissions": permissions, "hooks": {"PreToolUse": hook}}));
+    ctl(&home, &format!("config set launcher.mod {has_mod}")).ok();
+    let screen = start(&home, "claude-work");
+    talk(&screen, "work", "hello");
+    screen.wait_for_prompt();
+    screen.type_line("/switch client");
+    screen.wait_for("these hooks of work do not run on client: PreToolUse (Bash)");
+    screen.wait_for_prompt();
+    assert!(!gets(&home, "project/.env", |line| screen.type_line(line)));
+    screen.wait_for("[client] tool finished");
+    leave(&screen);
+
+    let transcript = home.transcripts(".claude").remove(0);
+    let print = |options: &[&str], file| {
+        gets(&home, file, |line| {
+            drop(home.command("claude").args(options).args(["-p", line]).run().ok())
+        })
+    };
+    let resume = ["--resume", transcript.file_stem().unwrap()];
+    assert!(!print(&resume, ".claude/keys/one"));
+    assert!(!print(&["-c"], "project/asked"));
+    assert!(print(&resume, ".claude-client/keys/one"));
+    let fresh = |line: &str| drop(home.command("claude-client").args(["-p", line]).run().ok());
+    assert!(gets(&home, "project/.env", fresh));
+}
+
+#[test]
+fn rules_hold_when_a_script_moves_at_a_limit() {
+    let Some(home) = home!().with_real_claude() else { return };
+    let home = home.allowing(&["Read"]).set_up(&[]);
+    home.add_account("client", &["--share", "none", "--pool", "individual"]);
+    set(&home, ".claude", json!({"permissions": {"deny": ["Read(./.env)"]}}));
+    ctl(&home, "default work").ok();
+    ctl(&home, "config set usage.poll false").ok();
+    ctl(&home, "auto on").ok();
+    home.mock().account("work", |account| account.reject("five_hour"));
+    let print = |line: &str| drop(home.command("claude").args(["-p", line]).run().ok());
+    assert!(!gets(&home, "project/.env", print));
+    assert_eq!(home.mock().turns()[0].account, "work");
+}
+
+/// The `--settings` of the last Claude that was started.
+fn passed(home: &Home) -> Value {
+    let calls = home.calls();
+    home.read_json(calls.iter().rev().find_map(|call| call.option("--settings")).unwrap())
+}
+
+#[test]
+fn restrictions_gather_along_the_way_and_a_deleted_rule_stays_deleted() {
+    let sandbox = json!({"enabled": true, "filesystem": {"denyRead": ["./keys"]}});
+    let home = apart(home!(), json!({"permissions": {"deny": ["A"]}, "sandbox": sandbox}));
+    home.add_account("third", &["--isolated"]);
+    let policy = json!({"permissions": {"deny": ["B"], "disableBypassPermissionsMode": "disable"}});
+    home.write(".claude-client/remote-settings.json", policy.to_string());
+    let screen = start(&home, "claude-work");
+    talk(&screen, "work", "hello");
+    let go = |to| {
+        screen.wait_for_prompt();
+        screen.type_line(&format!("/switch {to}"));
+        screen.wait_for(&format!("Claude Code (fake) on {to}"));
+        talk(&screen, to, "here");
+    };
+    go("client");
+    go("third");
+    let settings = passed(&home);
+    let mut denied = settings["permissions"]["deny"].as_array().unwrap().clone();
+    denied.sort_by_key(Value::to_string);
+    assert_eq!(denied, ["A", "B"]);
+    assert_eq!(settings["permissions"]["disableBypassPermissionsMode"], "disable");
+    assert_eq!(settings["sandbox"]["enabled"], true);
+    assert_eq!(settings["sandbox"]["filesystem"]["denyRead"], json!([home.join(".claude/keys")]));
+
+    set(&home, ".claude", json!({"permissions": {"deny": []}}));
+    go("work");
+    assert_eq!(passed(&home)["permissions"]["deny"], json!(["B"]));
+}
+
+#[test]
+fn an_account_whose_policy_would_ignore_the_rules_does_not_get_the_conversation() {
+    const REFUSAL: &str = "would set aside this conversation's permissions.deny from work";
+    let home = apart(home!(), json!({"permissions": {"deny": ["Read(./.env)"]}}));
+    let policy = json!({"allowManagedPermissionRulesOnly": true});
+    home.write(".claude-client/remote-settings.json", policy.to_string());
+    let screen = start(&home, "claude-work");
+    talk(&screen, "work", "hello");
+    screen.wait_for_prompt();
+    screen.type_line("/switch client");
+    screen.wait_for(REFUSAL);
+    talk(&screen, "work", "still here");
+    leave(&screen);
+    let transcript = home.transcripts(".claude").remove(0);
+    home.command("claude-client").arg("--resume").arg(transcript).run().exits(1).says(REFUSAL);
+}

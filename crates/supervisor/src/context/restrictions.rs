@@ -1,0 +1,101 @@
+//! A conversation stays under the restrictions of every account that it has been on.
+//!
+//! They are read anew for each start, so a rule that the user deletes stops holding everywhere.
+
+use camino::Utf8Path;
+use switch_claude::args::{CONTINUE, RESUME};
+use switch_claude::settings::{InForce, Settings};
+use switch_claude::{project, transcript};
+use switch_registry::{Account, Registry};
+use switch_types::AccountName;
+
+use super::LaunchContext;
+
+/// Restrictions of a conversation that an account's policy would switch off.
+#[derive(Debug, thiserror::Error)]
+#[error("the policy of {to} would set aside this conversation's {} from {from}", settings.join(" and "))]
+pub struct Loosened {
+    from: AccountName,
+    to: AccountName,
+    settings: Vec<String>,
+}
+
+impl switch_types::Hint for Loosened {
+    fn hint(&self) -> Option<String> {
+        let Self { from, to, .. } = self;
+        Some(format!("go on with it on {from}, or begin another with `claude-{to}`"))
+    }
+}
+
+impl LaunchContext {
+    /// This context, in which every later Claude has the restrictions of `from`, and of the accounts
+    /// that `conversation` was on before.
+    pub(crate) fn leaving(&self, from: &Account, conversation: Option<&str>) -> Self {
+        let mut context = self.clone();
+        context.been_on.insert(from.id.clone());
+        context.been_on.extend(conversation.iter().flat_map(|id| self.state.conversation_past(id)));
+        context
+    }
+
+    /// This context for a first Claude on `account`, whose arguments may resume a conversation.
+    pub(crate) fn beginning_on(mut self, account: &Account) -> Self {
+        let transcript = match self.args.value(RESUME) {
+            Some(selector) => selector.to_str().map(Into::into),
+            None if self.args.has(CONTINUE) => self.latest_transcript(account),
+            None => None,
+        };
+        if let Some(id) = transcript.as_deref().and_then(Utf8Path::file_stem) {
+            self.been_on.extend(self.state.conversation_past(id));
+        }
+        self
+    }
+
+    fn latest_transcript(&self, account: &Account) -> Option<camino::Utf8PathBuf> {
+        let history = transcript::history(&self.dir(account))?;
+        let (_, path) =
+            transcript::latest(&history.join(project::folder_name(self.project_dir())))?;
+        Some(path)
+    }
+
+    /// The hooks that run on `from` and would not on `to`.
+    pub(crate) fn hooks_left_behind(&self, from: &Account, to: &Account) -> Vec<String> {
+        let [before, after] = [from, to].map(|it| self.in_force(it, &self.passed_settings));
+        before.hooks_missing_from(&after, &self.dir(from))
+    }
+
+    /// Fails if a Claude on `account` would ignore a restriction that it is passed.
+    pub(crate) fn check_restrictions(&self, account: &Account) -> Result<(), Loosened> {
+        let registry = self.registry();
+        for from in self.other_accounts(&registry, account) {
+            let after = self.in_force(account, &self.restricted(&registry, account));
+            let settings = self.in_force(from, &self.passed_settings).names_missing_from(&after);
+            if !settings.is_empty() {
+                return Err(Loosened {
+                    from: from.name.clone(),
+                    to: account.name.clone(),
+                    settings,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// The settings that the user passed, with the restrictions that `account` lacks.
+    pub(super) fn restricted(&self, registry: &Registry, account: &Account) -> Settings {
+        let mut settings = self.passed_settings.clone();
+        for from in self.other_accounts(registry, account) {
+            let before = self.in_force(from, &self.passed_settings);
+            settings.overlay(before.restrictions_missing_from(&self.in_force(account, &settings)));
+        }
+        settings
+    }
+
+    fn other_accounts<'r>(&self, registry: &'r Registry, account: &Account) -> Vec<&'r Account> {
+        let others = self.been_on.iter().filter(|id| **id != account.id);
+        others.filter_map(|id| registry.get(id)).collect()
+    }
+
+    fn in_force(&self, account: &Account, passed: &Settings) -> InForce {
+        InForce::on(&self.dir(account), self.project_dir(), &self.args, passed)
+    }
+}
