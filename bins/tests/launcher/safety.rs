@@ -56,7 +56,7 @@ fn a_bound_folders_conversation_leaves_its_pool_only_on_a_yes(route: Route) {
     talk(&home, &screen, "work", "hello");
     screen.type_line("/switch acme");
     screen.wait_for("the whole conversation would go to Acme Ltd");
-    home.switchctl(["switch", "acme"]).exits(1).says("`/switch acme yes`");
+    home.switchctl(["switch", "acme"]).exits(1).says("add `--yes` to go ahead");
     assert_eq!(session(&home, &screen)["account"], "work");
     screen.type_line("/switch acme yes");
     wait_on(&home, &screen, "acme");

@@ -7,6 +7,9 @@ use switch_types::{Hint, describe};
 
 pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
 
+/// The exit code of a pick that needs a yes. Its question is the last message.
+pub(crate) const NEEDS_YES: u8 = 3;
+
 /// The exit code, and what is left to say. The text is safe to print.
 #[derive(Debug)]
 pub(crate) struct Error {

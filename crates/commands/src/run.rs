@@ -18,6 +18,7 @@ mod remove;
 mod review;
 mod setup;
 mod status;
+mod switch;
 mod terminals;
 mod watch;
 
@@ -70,7 +71,7 @@ fn carry_out(context: &Context<'_>, command: Option<Command>) -> Result {
         Some(Command::Status { format, json }) => status::run(context, format, json),
         Some(Command::Config { action }) => config::run(context, action),
 
-        Some(Command::Switch(options)) => terminals::switch(context, &options),
+        Some(Command::Switch(options)) => switch::run(context, &options),
         Some(Command::Sessions { json }) => terminals::sessions(context, json),
         Some(Command::Watch { status_bar, poll, .. }) => watch::run(context, status_bar, poll),
         Some(Command::Auto { action, account }) => managers::auto(context, action, account),

@@ -7,7 +7,9 @@ use jiff::Timestamp;
 use switch_claude::hook::{Answer, Arrival, ENV_FILE, Input, Kind};
 use switch_claude::module::{RELAY, SLASH};
 use switch_claude::settings::BRIEF_PART;
-use switch_protocol::{Connection, Origin, Reply, Request, SlashOutcome, Switch, launcher_pid};
+use switch_protocol::{
+    Connection, Origin, Refusal, Reply, Request, SlashLine, SlashOutcome, launcher_pid,
+};
 use switch_registry::{Account, Registry, StateDir};
 use switch_select::sharing::Shares;
 use switch_types::{ConfigDir, Env, describe, vars};
@@ -203,7 +205,9 @@ impl Guard<'_> {
 
     /// What to show in answer to `/switch WORDS`.
     fn slash(&mut self, words: &str) -> String {
-        let outcome = match plain_switch(&self.state.readable_registry(), words) {
+        let registry = self.state.readable_registry();
+        let line = SlashLine::read(words, &registry).ok();
+        let outcome = match line.and_then(|line| line.plain_switch(&registry)) {
             Some(switch) => SlashOutcome { text: String::new(), switch: Some(switch) },
             None => self.run_switchctl(words).unwrap_or_else(|cause| SlashOutcome {
                 text: format!(
@@ -215,6 +219,7 @@ impl Guard<'_> {
         let moved = outcome.switch.map(|switch| {
             match self.ask(|origin| Request::Switch { origin: Some(origin), switch }) {
                 Ok(Reply::Accepted(text) | Reply::Refused(text)) | Err(text) => text,
+                Ok(Reply::NeedsYes(it)) => switch_words::refusal(&Refusal::NeedsYes(it)),
                 Ok(_) => "the launcher is closing".to_owned(),
             }
         });
@@ -243,36 +248,9 @@ fn answer_in(reply: Result<Reply, String>) -> Option<Answer> {
     }
 }
 
-/// The move that `words` ask for, if that is all they ask. It needs no other process.
-fn plain_switch(registry: &Registry, words: &str) -> Option<Switch> {
-    let words = words.to_ascii_lowercase();
-    let words: Vec<_> = words.split_whitespace().collect();
-    let without_yes = words.strip_suffix(&["yes"]);
-    let to = match without_yes.unwrap_or(&words) {
-        [] => None,
-        [name] | ["to", name] => Some(registry.named(name).ok()?.id.clone()),
-        _ => return None,
-    };
-    Some(Switch { to, confirmed: without_yes.is_some(), ..Switch::default() })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_plain_switch_is_a_name_with_or_without_to_and_yes() {
-        let mut registry = Registry::default();
-        let work = registry.add("work".parse().unwrap(), ConfigDir::Default).unwrap().id.clone();
-        let to = |words| plain_switch(&registry, words).map(|switch| switch.to);
-        for words in ["work", "WORK yes", "to\twork", "To work yes"] {
-            assert_eq!(to(words), Some(Some(work.clone())), "{words}");
-        }
-        assert_eq!(to("yes"), Some(None));
-        for words in ["list", "wrok", "to", "work --all", "remove work yes"] {
-            assert_eq!(to(words), None, "{words}");
-        }
-    }
 
     proptest::proptest! {
         #[test]

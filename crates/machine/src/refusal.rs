@@ -3,6 +3,7 @@
 use serde::Serialize;
 use switch_types::AccountName;
 
+use crate::target::Question;
 use crate::values::Inability;
 
 /// Why a request was turned down.
@@ -33,17 +34,10 @@ pub enum Refusal {
     Unfit(AccountName),
     /// This account is signed in as someone else now, and was not named.
     LoginChanged(AccountName),
-    /// The move would take a bound folder's conversation to another pool, and needs a `yes`.
-    LeavesBoundPool {
-        /// The account that the folder is bound to.
-        bound: AccountName,
-        /// The target.
-        to: AccountName,
-        /// The organisation or person that would receive the conversation, if that is known.
-        receiver: Option<String>,
-    },
-    /// The target has no room, so the move needs a `yes`.
-    Spent(AccountName),
+    /// The move is made only with a `yes` to this.
+    NeedsYes(Question),
+    /// This account is signed out, and the user is not in the terminal where it would be signed in.
+    SignInFirst(AccountName),
     /// The host found something wrong, and describes it itself.
     Host(String),
 }

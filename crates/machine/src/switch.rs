@@ -8,6 +8,9 @@ use switch_types::AccountId;
 pub struct Switch {
     /// The account. Without one the machine chooses.
     pub to: Option<AccountId>,
+    /// The account was picked from a list, where a slip of a key is no consent to leave the pool.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub picked: bool,
     /// Sign that account in first.
     pub sign_in: Option<SignIn>,
     /// The user has said `yes`, so a move that needs a second thought goes ahead.
@@ -16,6 +19,13 @@ pub struct Switch {
     /// The user has said `now`, so the move does not wait for the tools that are running.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub now: bool,
+}
+
+impl Switch {
+    /// Whether the user typed the account's name.
+    pub fn is_typed(&self) -> bool {
+        self.to.is_some() && !self.picked
+    }
 }
 
 /// A sign-in between two Claudes.

@@ -1,6 +1,8 @@
 //! Where a conversation goes, and whether it may go there.
 
+use serde::{Deserialize, Serialize};
 use switch_registry::{Account, Registry, Standing};
+use switch_types::AccountName;
 
 use crate::command::PreflightRequest;
 use crate::refusal::Refusal;
@@ -70,6 +72,74 @@ pub struct Facts<'a> {
     pub target_is_spent: bool,
 }
 
+/// What a move that the user asks for needs first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// It can be made.
+    Nothing,
+    /// A yes to this.
+    Yes(Question),
+    /// A sign-in to its target.
+    SignIn,
+}
+
+/// All that speaks against a move, so that one yes is never taken for more than was asked.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Question {
+    /// The target.
+    pub to: AccountName,
+    /// The conversation would leave its pool, or might.
+    pub crossing: Option<Crossing>,
+    /// The target has no room.
+    pub is_spent: bool,
+}
+
+/// A conversation's way out of its pool.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Crossing {
+    /// The account that the folder is bound to, if it is that account's pool that would be left.
+    pub bound: Option<AccountName>,
+    /// The organisation or person that would receive the conversation, if that is known.
+    pub receiver: Option<String>,
+}
+
+/// What the move needs if its target is picked from a list, or is not named at all.
+pub fn need_of_pick(facts: Facts<'_>) -> Need {
+    if is_signed_out(facts.to) {
+        return Need::SignIn;
+    }
+    question(facts, false).map_or(Need::Nothing, Need::Yes)
+}
+
+fn is_signed_out(party: Party<'_>) -> bool {
+    matches!(party.standing, Standing::SignedOut | Standing::Expired)
+}
+
+/// What to ask before the move. A name that `is_typed` is consent, except in a bound folder.
+fn question(facts: Facts<'_>, is_typed: bool) -> Option<Question> {
+    let Facts { from, to, bound, target_is_spent } = facts;
+    if to.account.id == from.account.id {
+        return None;
+    }
+    // A login that is new or has changed could be anybody's.
+    let is_known = to.standing == Standing::SignedIn;
+    let shares_pool = |other: &Account| is_known && is_same_pool(other, to.account);
+    let bound = bound.filter(|bound| bound.id != to.account.id && !shares_pool(bound));
+    // Whoever signs in first chooses the login themselves.
+    let stays_in_pool = from.standing != Standing::Changed
+        && is_same_pool(from.account, to.account)
+        && (is_known || is_signed_out(to));
+    let crosses = bound.is_some() || !(is_typed || stays_in_pool);
+    if !crosses && !target_is_spent {
+        return None;
+    }
+    let crossing = crosses.then(|| Crossing {
+        bound: bound.map(|bound| bound.name.clone()),
+        receiver: if is_known { receiver(to.account).map(str::to_owned) } else { None },
+    });
+    Some(Question { to: to.account.name.clone(), crossing, is_spent: target_is_spent })
+}
+
 /// The conditions of a move that may be made.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Approval {
@@ -81,7 +151,7 @@ pub struct Approval {
 
 /// Decides whether the move that `request` asks for may be made.
 pub fn approve(request: &PreflightRequest, facts: Facts<'_>) -> Result<Approval, Refusal> {
-    let Facts { from, to, bound, target_is_spent } = facts;
+    let Facts { from, to, .. } = facts;
     let (switch, name) = (&request.switch, to.account.name.clone());
     let stays = to.account.id == from.account.id;
     if !request.cause.is_by_hand() {
@@ -91,8 +161,14 @@ pub fn approve(request: &PreflightRequest, facts: Facts<'_>) -> Result<Approval,
         return Ok(Approval::default());
     }
 
-    let signed_out = matches!(to.standing, Standing::SignedOut | Standing::Expired);
-    let sign_in = switch.sign_in.clone().or(signed_out.then(SignIn::default));
+    let mut sign_in = switch.sign_in.clone();
+    if sign_in.is_none() && is_signed_out(to) {
+        // A sign-in takes over the terminal, so only a line that was typed there leads to one.
+        if switch.picked || request.cause != Cause::SlashCommand {
+            return Err(Refusal::SignInFirst(name));
+        }
+        sign_in = Some(SignIn::default());
+    }
     if stays && sign_in.is_none() {
         return Err(Refusal::AlreadyThere(name));
     }
@@ -100,18 +176,11 @@ pub fn approve(request: &PreflightRequest, facts: Facts<'_>) -> Result<Approval,
     if changed && switch.to.is_none() {
         return Err(Refusal::LoginChanged(name));
     }
-    if !stays && !switch.confirmed && !sign_in.as_ref().is_some_and(|sign_in| sign_in.stay) {
-        // A login that is new or has changed could be anybody's.
-        let is_known = sign_in.is_none() && to.standing == Standing::SignedIn;
-        let is_outside = |bound: &&Account| {
-            bound.id != to.account.id && (!is_known || bound.pool() != to.account.pool())
-        };
-        if let Some(bound) = bound.filter(is_outside) {
-            let receiver = receiver(to.account).filter(|_| is_known).map(str::to_owned);
-            return Err(Refusal::LeavesBoundPool { bound: bound.name.clone(), to: name, receiver });
-        }
-        if target_is_spent && request.cause == Cause::SlashCommand {
-            return Err(Refusal::Spent(name));
+    if !switch.confirmed && !sign_in.as_ref().is_some_and(|sign_in| sign_in.stay) {
+        let standing = if sign_in.is_some() { Standing::SignedOut } else { to.standing };
+        let facts = Facts { to: Party { standing, ..to }, ..facts };
+        if let Some(question) = question(facts, switch.is_typed()) {
+            return Err(Refusal::NeedsYes(question));
         }
     }
     let other_pool = sign_in.is_none() && to.account.pool() != from.account.pool();

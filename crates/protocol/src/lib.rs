@@ -15,6 +15,7 @@ mod message;
 mod record;
 mod report;
 mod server;
+mod slash;
 
 pub use client::{Connection, Error, ask, refresh_all, relay, report};
 pub use link::Link;
@@ -22,4 +23,5 @@ pub use message::{Origin, Reply, Request, SlashOutcome};
 pub use record::{LauncherRecord, Route, launcher_file, launcher_pid, leftovers};
 pub use report::Report;
 pub use server::{Call, Server};
-pub use switch_machine::{Order, SignIn, Switch};
+pub use slash::{SlashLine, UnclosedQuote};
+pub use switch_machine::{Order, Refusal, SignIn, Switch};

@@ -5,6 +5,7 @@ use std::io::{self, BufRead, Write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use switch_claude::hook;
+use switch_machine::target::Question;
 use switch_machine::{Order, Switch};
 use switch_types::{Env, vars};
 
@@ -92,6 +93,8 @@ pub enum Reply {
     Accepted(String),
     /// It will not, with the reason and the hint.
     Refused(String),
+    /// The move is made only if it is asked for again, with a yes to this.
+    NeedsYes(Question),
     /// How the launcher stands now.
     Record(Box<LauncherRecord>),
 }

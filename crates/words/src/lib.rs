@@ -11,5 +11,5 @@ mod status;
 pub use answer::waiting_for;
 pub use moves::{arrival, caveats, headline, warning};
 pub use notice::{is_alert, notice};
-pub use refusal::refusal;
+pub use refusal::{question, refusal};
 pub use status::{doing, handoff_mark, marks, moves_mark, pause};

@@ -1,5 +1,6 @@
 //! Why something is not done.
 
+use switch_machine::target::{Crossing, Question};
 use switch_machine::{Inability, Refusal};
 use switch_types::text::printable;
 
@@ -55,17 +56,32 @@ pub fn refusal(refusal: &Refusal) -> String {
             &format!("{name} is signed in as someone else now, so it is chosen only by name"),
             &format!("sign it in again, or type `/switch login {name} --accept`"),
         ),
-        Refusal::LeavesBoundPool { bound, to, receiver } => with(
-            &format!(
-                "this folder is bound to {bound}, and on {to} the whole conversation would go to {}",
-                printable(receiver.as_deref().unwrap_or("whoever is signed in there"))
-            ),
-            &format!("to go ahead, type `/switch {to} yes`"),
-        ),
-        Refusal::Spent(name) => with(
-            &format!("{name} is spent, so the conversation could not go on there"),
-            &format!("to move anyway, type `/switch {name} yes`; `/switch list` shows the resets"),
+        Refusal::NeedsYes(it) => {
+            with(&question(it), &format!("to go ahead, type `/switch {} yes`", it.to))
+        }
+        Refusal::SignInFirst(name) => with(
+            &format!("{name} is signed out: sign in first"),
+            &format!("run `switchctl login {name}`, or type `/switch login {name}` in Claude"),
         ),
         Refusal::Host(described) => described.clone(),
     }
+}
+
+/// What the user has to know before saying yes to a move, in one line.
+pub fn question(question: &Question) -> String {
+    let Question { to, crossing, is_spent } = question;
+    let mut reasons = Vec::new();
+    if let Some(Crossing { bound, receiver }) = crossing {
+        let why = match (bound, receiver) {
+            (Some(bound), _) => format!("this folder is bound to {bound}"),
+            (None, Some(_)) => "this leaves the pool".to_owned(),
+            (None, None) => "this may leave the pool".to_owned(),
+        };
+        let receiver = printable(receiver.as_deref().unwrap_or("whoever is signed in there"));
+        reasons.push(format!("{why}, and on {to} the whole conversation would go to {receiver}"));
+    }
+    if *is_spent {
+        reasons.push(format!("{to} is spent, so the conversation could not go on there"));
+    }
+    reasons.join("; ")
 }

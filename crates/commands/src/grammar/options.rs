@@ -170,9 +170,16 @@ pub(crate) struct Switch {
     /// Every terminal in the account's pool, each at its next safe moment
     #[arg(long, conflicts_with = "launcher", requires = "name")]
     pub(crate) all: bool,
-    /// Move even a bound folder's conversation to another pool
+    /// Move even to a spent account, or out of the pool where that would be asked about
     #[arg(long, short)]
     pub(crate) yes: bool,
+    /// Do not wait for the tools that are running
+    #[arg(long)]
+    pub(crate) now: bool,
+    /// For menus: the name was picked, not typed, so leaving the pool needs a yes. Without one,
+    /// print the question and exit with 3
+    #[arg(long, requires = "name")]
+    pub(crate) picked: bool,
 }
 
 #[derive(Debug, Args)]

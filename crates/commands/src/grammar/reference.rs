@@ -25,6 +25,7 @@ applies it.
 | 0 | Done. A closed pipe is not an error. |
 | 1 | Failed or refused. A command that would ask y/n refuses without a terminal or `--yes`. |
 | 2 | Wrong usage |
+| 3 | `switch --picked` needs a yes, and has printed the question |
 
 Results go to stdout and messages to stderr. Each has colour only on a terminal, and none when
 `NO_COLOR` is set. Every `--json` has a `version`, gives times in RFC 3339, and has null for unknown.

@@ -11,7 +11,7 @@ use switch_registry::{Account, Standing};
 use switch_types::text::{count, printable, span};
 use switch_usage::{Crowd, Situation, Verdict, decide};
 
-use super::terminals::{ask, named_launcher, only_launcher};
+use super::terminals::{accepted, ask, named_launcher, only_launcher};
 use crate::console::name;
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -89,7 +89,7 @@ fn own_launcher(context: &Context<'_>) -> Result<Option<LauncherRecord>> {
 }
 
 fn tell(context: &Context<'_>, launcher: &LauncherRecord, control: Order) -> Result<String> {
-    ask(context, launcher.pid, |origin| Request::Control { origin, control })
+    accepted(ask(context, launcher.pid, |origin| Request::Control { origin, control })?)
 }
 
 fn order(context: &Context<'_>, launcher: &LauncherRecord, control: Order) -> Result {

@@ -1,7 +1,9 @@
 //! Where a conversation goes, and whether it may.
 
 use jiff::Timestamp;
-use switch_machine::target::{Approval, Facts, Party, approve, choose};
+use switch_machine::target::{
+    Approval, Crossing, Facts, Need, Party, Question, approve, choose, need_of_pick,
+};
 use switch_machine::{Cause, Caveat, PreflightRequest, Refusal, SignIn, Switch};
 use switch_registry::{AccountName, Standing};
 
@@ -81,7 +83,8 @@ fn a_move_by_hand_may_leave_the_pool_but_from_a_bound_folder_only_with_a_yes() {
     let free = facts(&accounts, OUTSIDER, Standing::SignedIn);
     let bound = Facts { bound: Some(accounts.get(A)), ..free };
     assert_eq!(approve(&request, free).unwrap().caveats, [Caveat::OtherPool]);
-    assert!(matches!(approve(&request, bound), Err(Refusal::LeavesBoundPool { .. })));
+    let Err(Refusal::NeedsYes(question)) = approve(&request, bound) else { panic!("not asked") };
+    assert_eq!(question.crossing.unwrap().bound, Some(name("a")));
     request.switch.confirmed = true;
     assert_eq!(approve(&request, bound).unwrap().caveats, [Caveat::OtherPool]);
 }
@@ -98,6 +101,76 @@ fn a_move_by_hand_heeds_the_targets_login_and_room() {
     assert_eq!(approve(&named, expired).unwrap().sign_in, Some(SignIn::default()));
     assert_eq!(approve(&named, changed).unwrap().caveats, [Caveat::LoginChanged]);
     assert_eq!(approve(&unnamed, changed), Err(Refusal::LoginChanged(name("b"))));
-    let spent = Facts { target_is_spent: true, ..signed_in };
-    assert_eq!(approve(&named, spent), Err(Refusal::Spent(name("b"))));
+    assert_eq!(approve(&named, signed_in), Ok(Approval::default()));
+}
+
+/// A name typed in Claude, a name typed in a shell, a pick in each, and no name in each.
+fn doors(accounts: &Accounts, to: usize) -> Vec<PreflightRequest> {
+    let mut doors = Vec::new();
+    for (to, picked) in [(Some(to), false), (Some(to), true), (None, false)] {
+        for cause in [Cause::SlashCommand, Cause::Cli] {
+            let mut request = request(accounts, to, cause);
+            request.switch.picked = picked;
+            doors.push(request);
+        }
+    }
+    doors
+}
+
+#[test]
+fn only_a_typed_name_leaves_the_pool_without_a_yes() {
+    let accounts = Accounts::new();
+    let [inside, outside] = [B, OUTSIDER].map(|to| facts(&accounts, to, Standing::SignedIn));
+    assert_eq!(need_of_pick(inside), Need::Nothing);
+    assert!(doors(&accounts, B).iter().all(|door| approve(door, inside).is_ok()));
+    let Need::Yes(question) = need_of_pick(outside) else { panic!("not asked") };
+    for mut door in doors(&accounts, OUTSIDER) {
+        let expected = (!door.switch.is_typed()).then(|| Refusal::NeedsYes(question.clone()));
+        assert_eq!(approve(&door, outside).err(), expected);
+        door.switch.confirmed = true;
+        assert_eq!(approve(&door, outside).unwrap().caveats, [Caveat::OtherPool]);
+    }
+}
+
+#[test]
+fn a_pick_asks_when_a_login_makes_the_pool_a_guess() {
+    let accounts = Accounts::new();
+    let crossing = Some(Crossing { bound: None, receiver: None });
+    let question = Question { to: name("b"), crossing, is_spent: false };
+    for standing in [Standing::Changed, Standing::Unknown] {
+        assert_eq!(need_of_pick(facts(&accounts, B, standing)), Need::Yes(question.clone()));
+    }
+    let mut changed_source = facts(&accounts, B, Standing::SignedIn);
+    changed_source.from.standing = Standing::Changed;
+    assert!(matches!(need_of_pick(changed_source), Need::Yes(_)));
+}
+
+#[test]
+fn every_door_asks_before_a_spent_account_and_one_question_holds_all_reasons() {
+    let accounts = Accounts::new();
+    let spent = |to| Facts { target_is_spent: true, ..facts(&accounts, to, Standing::SignedIn) };
+    let question = Question { to: name("b"), crossing: None, is_spent: true };
+    for mut door in doors(&accounts, B) {
+        assert_eq!(approve(&door, spent(B)), Err(Refusal::NeedsYes(question.clone())));
+        door.switch.confirmed = true;
+        assert_eq!(approve(&door, spent(B)), Ok(Approval::default()));
+    }
+    let Need::Yes(both) = need_of_pick(spent(OUTSIDER)) else { panic!("not asked") };
+    assert!(both.is_spent && both.crossing.is_some());
+}
+
+#[test]
+fn only_a_line_typed_in_claude_leads_to_a_sign_in_and_other_doors_ask_for_one() {
+    let accounts = Accounts::new();
+    for standing in [Standing::SignedOut, Standing::Expired] {
+        let facts = facts(&accounts, B, standing);
+        assert_eq!(need_of_pick(facts), Need::SignIn);
+        for door in doors(&accounts, B) {
+            let expected = match (door.cause, door.switch.picked) {
+                (Cause::SlashCommand, false) => Ok(Some(SignIn::default())),
+                _ => Err(Refusal::SignInFirst(name("b"))),
+            };
+            assert_eq!(approve(&door, facts).map(|it| it.sign_in), expected);
+        }
+    }
 }

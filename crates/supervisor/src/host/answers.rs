@@ -1,6 +1,6 @@
 //! The machine's answers, as replies on the socket.
 
-use switch_machine::{Answer, Cause, Move, Obstacle, RuleInput};
+use switch_machine::{Answer, Cause, Move, Obstacle, Refusal, RuleInput};
 use switch_protocol::Reply;
 
 use super::jobs::{self, Question};
@@ -15,6 +15,7 @@ pub(crate) fn reply(
     let on_or_off = |on| if on { "on" } else { "off" };
     Reply::Accepted(match answer {
         Answer::Done => return Reply::Done,
+        Answer::Refused(Refusal::NeedsYes(question)) => return Reply::NeedsYes(question),
         Answer::Refused(why) => return Reply::Refused(switch_words::refusal(&why)),
         Answer::Explain { input, waiting_for } => {
             let Some(decision) =
@@ -44,6 +45,9 @@ pub(crate) fn reply(
 /// What is said of a move that has been accepted.
 pub(crate) fn switching(planned: &Move, waiting_for: Option<Obstacle>, in_colour: bool) -> String {
     let headline = switch_words::headline(planned, in_colour);
+    if planned.sign_in.is_some() {
+        return format!("{}: sign in first", planned.to.name);
+    }
     match (planned.cause, waiting_for) {
         (_, None) => headline,
         (Cause::SlashCommand, Some(_)) => format!("{headline}, before the next request"),
