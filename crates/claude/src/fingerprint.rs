@@ -1,6 +1,5 @@
 //! Telling that a stored login has changed, without opening it.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{Read, Seek, SeekFrom};
 use std::time::UNIX_EPOCH;
 use std::{fmt, fs};
@@ -30,11 +29,7 @@ impl Fingerprint {
             let file = fs_err::metadata(dir.path(home).join(".credentials.json")).ok()?;
             Some((file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos(), file.len()))
         };
-        let profile = profile(StateFile::of(dir, home).path()).map(|profile| {
-            let mut hasher = DefaultHasher::new();
-            profile.hash(&mut hasher);
-            hasher.finish()
-        });
+        let profile = profile(StateFile::of(dir, home).path()).map(switch_files::stable_hash);
         Self { file: file(), profile }
     }
 

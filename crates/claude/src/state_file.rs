@@ -5,7 +5,7 @@
 
 mod answer;
 mod copies;
-mod patch;
+mod members;
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::time::Duration;
@@ -13,10 +13,10 @@ use std::time::Duration;
 pub use answer::{Answer, Kind};
 use camino::{Utf8Path, Utf8PathBuf};
 pub use copies::Copies;
-use patch::members;
-pub use patch::patched;
+use members::members;
 use serde_json::Value;
 use serde_json::value::RawValue;
+use switch_files::JsonText;
 use switch_types::ConfigDir;
 
 use crate::Error;
@@ -110,9 +110,10 @@ impl StateFile {
         let _lock = DirLock::acquire(format!("{}.lock", self.0).into())?;
         let old = self.read()?;
         let answers = answer::all(&old, |_| true).map_err(|why| self.invalid(&why))?;
-        let new = patched(&old, &change(&answers)?).map_err(|why| self.invalid(&why))?;
-        if new != old {
-            switch_files::write(&self.0, new.as_bytes())?;
+        let mut new = JsonText::new(old.as_str());
+        new.merge(&change(&answers)?);
+        if new.as_str() != old {
+            switch_files::write(&self.0, new.as_str().as_bytes())?;
         }
         Ok(())
     }

@@ -1,7 +1,5 @@
 //! Show, then write.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use switch_accounts::plan::{Applied, Change, Plan, PlanError};
 use switch_types::text::printable;
 use switch_types::vars;
@@ -134,9 +132,8 @@ impl Context<'_> {
 
     /// The token which records that this plan was shown in this conversation.
     fn ticket(&self, fingerprint: &str) -> String {
-        let mut hasher = DefaultHasher::new();
-        (fingerprint, self.env.get(vars::CLAUDE_CODE_SESSION_ID)).hash(&mut hasher);
-        format!("{:016x}", hasher.finish())
+        let conversation = self.env.get(vars::CLAUDE_CODE_SESSION_ID);
+        format!("{:016x}", switch_files::stable_hash((fingerprint, conversation)))
     }
 
     fn shown_plans(&self) -> Vec<String> {

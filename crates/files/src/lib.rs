@@ -7,6 +7,8 @@
 //! | Read a file of bounded size, or find where a path leads | [`read_optional`], [`resolve`] |
 //! | Replace a file so that a crash leaves it old or new | [`write()`], [`write_cache`] |
 //! | Show a change, and later make exactly that one | [`Edit`], [`diff()`], [`Backup`] |
+//! | Change a few keys of a JSON file and no other byte | [`JsonText`] |
+//! | Make a hash that may be stored | [`stable_hash`] |
 //! | Keep other processes out meanwhile | [`Lock`] |
 //!
 //! ```
@@ -29,6 +31,8 @@
 mod backup;
 mod diff;
 mod edit;
+mod hash;
+mod json;
 mod lock;
 mod mask;
 mod platform;
@@ -41,6 +45,8 @@ pub use backup::{Backup, mirror};
 use camino::Utf8Path;
 pub use diff::diff;
 pub use edit::Edit;
+pub use hash::{stable_hash, stable_hasher};
+pub use json::JsonText;
 pub use lock::Lock;
 pub use mask::mask_line;
 pub use read::{read_at_most, read_optional, resolve};

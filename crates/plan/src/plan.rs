@@ -1,7 +1,7 @@
 //! A finished plan: showing it, and applying it.
 
 use std::fmt;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 
 use camino::Utf8PathBuf;
 use switch_files::Backup;
@@ -150,7 +150,7 @@ impl Plan {
 
     /// A short text that is the same for two plans only if they make the same changes.
     pub fn fingerprint(&self) -> String {
-        let mut hasher = DefaultHasher::new();
+        let mut hasher = switch_files::stable_hasher();
         for step in &self.builder.steps {
             (step.change(self.builder.state()), step.edit()).hash(&mut hasher);
         }

@@ -1,6 +1,6 @@
 //! Adding new figures to the cache. Claude's figures have been absurd, and are checked here.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::Hash;
 use std::io;
 
 use camino::Utf8PathBuf;
@@ -67,9 +67,7 @@ fn add_report(usage: &mut Usage, kind: &LimitKind, limit: RateLimit, at: Timesta
 }
 
 fn hash(value: impl Hash) -> u32 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish() as u32
+    switch_files::stable_hash(value) as u32
 }
 
 /// Figures, with what tells a repeat of them from news.

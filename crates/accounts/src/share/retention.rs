@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 use switch_claude::settings::{DEFAULT_RETENTION, RETENTION};
-use switch_claude::state_file::patched;
+use switch_files::JsonText;
 use switch_linker::Entry;
 use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::{Account, ShareLevel};
@@ -88,9 +88,11 @@ pub(super) fn raise(
     let (period, is_writable) =
         (count(days as usize, "day"), switch_files::is_writable(&builder.resolve(&path)?));
     let text = read(builder, account).filter(|_| is_writable);
-    match text.and_then(|(text, _)| patched(&text, &json!({RETENTION: days})).ok()) {
-        Some(text) => {
-            builder.write(&path, text)?;
+    match text {
+        Some((text, _)) => {
+            let mut text = JsonText::new(text);
+            text.merge(&json!({RETENTION: days}));
+            builder.write(&path, text.as_str())?;
             builder.note(format!(
                 "`{name}` now keeps conversations for {period}, like those that share its history"
             ));

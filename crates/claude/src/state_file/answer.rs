@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use super::patch::members;
+use super::members::members;
 
 const ONBOARDED: &str = "hasCompletedOnboarding";
 pub(super) const SERVERS: &str = "mcpServers";

@@ -1,10 +1,9 @@
 //! Changing one setting and no other byte of `config.json`.
 
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::Value;
-use switch_files::Lock;
+use switch_files::{JsonText, Lock};
 
-use super::read::{BOM, NOT_AN_OBJECT, syntax_problem};
+use super::read::{BOM, root};
 use super::{Config, Key, Problem, VERSION};
 use crate::{Error, StateDir};
 
@@ -23,19 +22,14 @@ impl StateDir {
 
         let _lock = Lock::acquire(&self.root().join("config.json.lock"))?;
         let stored = self.config_text()?;
-        let text = stored.trim_start_matches(BOM);
-        let tree = CstRootNode::parse(text, &Default::default())
-            .map_err(|it| syntax_problem(&it, text))?;
-        let root = tree
-            .object_value_or_create()
-            .ok_or_else(|| Problem { line: Some(1), message: NOT_AN_OBJECT.into() })?;
-        let version = root.get("version").and_then(|it| it.value()?.to_string().parse().ok());
+        root(stored.trim_start_matches(BOM))?;
+        let mut text = JsonText::new(stored);
+        let version = serde_json::from_value(text.get("/version")).ok();
         if let Some(version) = version.filter(|&version| version > VERSION) {
             return Err(Error::Newer { path: self.config_path(), version });
         }
-        set(&root, key.name(), &value);
-        let bom = &stored[..stored.len() - text.len()];
-        switch_files::write(&self.config_path(), format!("{bom}{tree}").as_bytes())?;
+        set(&mut text, key.name(), value);
+        switch_files::write(&self.config_path(), text.as_str().as_bytes())?;
         self.remember_config();
         Ok(())
     }
@@ -49,37 +43,21 @@ fn checked_value(key: &Key, typed: &str) -> Result<Value, Problem> {
     }
 }
 
-/// Changes the key wherever it stands, since the last one counts, or else adds it to its section.
-fn set(root: &CstObject, name: &str, value: &Value) {
-    let (section, key) = name.split_once('.').unwrap_or_default();
-    let named = |object: &CstObject, wanted: &str| {
-        let mut properties = object.properties();
-        properties.retain(|it| {
-            it.name().and_then(|it| it.decoded_value().ok()).as_deref() == Some(wanted)
-        });
-        properties
-    };
-    let mut places = named(root, name);
-    for section in named(root, section).iter().filter_map(|it| it.object_value()) {
-        places.extend(named(&section, key));
+/// Changes the key in its section and under its dotted name, since the later of the two counts. A
+/// key that is in neither place goes in its section.
+fn set(text: &mut JsonText, name: &str, value: Value) {
+    let (dotted, in_section) = (format!("/{name}"), format!("/{}", name.replacen('.', "/", 1)));
+    let section = in_section.rsplit_once('/').unwrap_or_default().0;
+    if text.has(&dotted) {
+        text.set(&dotted, value.clone());
+        if !text.has(section) {
+            return;
+        }
     }
-    for place in &places {
-        place.set_value(input(value));
+    if text.get(section).is_array() {
+        text.remove(section);
     }
-    if places.is_empty() {
-        root.object_value_or_set(section).append(key, input(value));
-    }
-}
-
-fn input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Bool(flag) => CstInputValue::Bool(*flag),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => CstInputValue::String(text.clone()),
-        Value::Array(words) => CstInputValue::Array(words.iter().map(input).collect()),
-        // No setting is an object.
-        Value::Null | Value::Object(_) => CstInputValue::Null,
-    }
+    text.set(&in_section, value);
 }
 
 #[cfg(test)]
@@ -97,6 +75,23 @@ mod tests {
         fs_err::write(state.config_path(), file(false)).unwrap();
         state.set_config("auto.enabled", "true").unwrap();
         assert_eq!(fs_err::read_to_string(state.config_path()).unwrap(), file(true));
+    }
+
+    #[test]
+    fn the_change_counts_however_the_file_is_laid_out() {
+        let (_home, state) = scratch();
+        for stored in [
+            r#"{"auto.enabled": false, "auto": {"enabled": false}, "auto": {}}"#,
+            r#"{"auto": {"enabled": false}, "auto.enabled": false}"#,
+            "{auto: {'enabled': false /* } */,},}",
+            r#"{"auto": [1]}"#,
+            r#"{"auto": 1}"#,
+            "// nothing yet",
+        ] {
+            fs_err::write(state.config_path(), stored).unwrap();
+            state.set_config("auto.enabled", "true").unwrap();
+            assert!(state.config().auto.enabled, "{stored}");
+        }
     }
 
     #[test]

@@ -11,7 +11,7 @@ use super::{Config, KEYS, Key, Problem, last_good};
 use crate::StateDir;
 
 pub(super) const BOM: char = '\u{feff}';
-pub(super) const NOT_AN_OBJECT: &str = "the settings must stand between `{` and `}`";
+const NOT_AN_OBJECT: &str = "the settings must stand between `{` and `}`";
 
 /// The most problems that are named. Naming one means looking for the key that was meant, which is slow.
 const MOST_NAMED: usize = 20;
@@ -65,7 +65,7 @@ impl StateDir {
     }
 }
 
-pub(super) fn syntax_problem(error: &ParseError, text: &str) -> Problem {
+fn syntax_problem(error: &ParseError, text: &str) -> Problem {
     let rest = text.get(error.range().start..).unwrap_or_default();
     let found: String = rest.lines().next().unwrap_or_default().chars().take(16).collect();
     let place = if found.is_empty() { String::new() } else { format!(", at `{found}`") };
@@ -73,14 +73,21 @@ pub(super) fn syntax_problem(error: &ParseError, text: &str) -> Problem {
     Problem { line: Some(error.line_display()), message }
 }
 
+/// The object that `text` is, unless it is blank.
+pub(super) fn root(text: &str) -> Result<Option<Object<'_>>, Problem> {
+    let tree = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default());
+    match tree.map_err(|error| syntax_problem(&error, text))?.value {
+        None => Ok(None),
+        Some(Value::Object(root)) => Ok(Some(root)),
+        Some(_) => Err(Problem { line: Some(1), message: NOT_AN_OBJECT.into() }),
+    }
+}
+
 /// Fails if `text` is no JSON object. A key with a wrong value gets its `last_good` one.
 fn parse(text: &str, last_good: impl FnOnce() -> Config) -> Result<Config, Problem> {
-    let tree = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default());
     let mut entries = Vec::new();
-    match tree.map_err(|error| syntax_problem(&error, text))?.value {
-        None => {}
-        Some(Value::Object(root)) => flatten(root, "", &mut entries),
-        Some(_) => return Err(Problem { line: Some(1), message: NOT_AN_OBJECT.into() }),
+    if let Some(root) = root(text)? {
+        flatten(root, "", &mut entries);
     }
     let (mut config, mut unnamed) = (Config::default(), 0);
     let last_good = LazyCell::new(last_good);

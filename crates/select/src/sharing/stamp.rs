@@ -3,7 +3,7 @@
 //! A review reads the whole configuration, and leaves a stamp: the names and files that mattered,
 //! and a hash of how it found them. A start hashes them again.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -57,7 +57,7 @@ impl<'a> Shares<'a> {
         names: &[&str],
         watched: impl Iterator<Item = &'p Utf8Path>,
     ) -> String {
-        let mut hasher = DefaultHasher::new();
+        let mut hasher = switch_files::stable_hasher();
         let sharing = account.sharing.as_ref().map(|it| (it.level as u8, &it.own));
         (env!("CARGO_PKG_VERSION"), sharing, self.may_link_more(account)).hash(&mut hasher);
         for path in watched {

@@ -3,7 +3,6 @@
 //!
 //! Each set of files is a private folder named after its content, so most starts write nothing.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::time::{Duration, SystemTime};
 
@@ -19,9 +18,7 @@ const USED: &str = ".used";
 
 /// The folder that holds `files`, given as relative paths with their content.
 pub(super) fn keep(state: &StateDir, files: &[(&str, &[u8])]) -> io::Result<Utf8PathBuf> {
-    let mut hasher = DefaultHasher::new();
-    files.hash(&mut hasher);
-    let folder = state.handed().join(format!("{:016x}", hasher.finish()));
+    let folder = state.handed().join(format!("{:016x}", switch_files::stable_hash(files)));
     let is_new = mark_used(&folder).is_err();
     if is_new {
         // Before the files, so that a folder that is being filled is never taken for an old one.
