@@ -40,7 +40,7 @@ fn verbose_prints_each_path_that_it_changes_and_what_is_shared() {
         assert!(output.stdout.contains(&change[2..]), "{change} is not in {output}");
     }
     insta::assert_snapshot!(output.stderr, @r"
-    `personal` shares with `work`: settings.json, CLAUDE.md, keybindings.json, skills, agents, commands, rules, output-styles, plugins, workflows, themes, projects, file-history, tasks, paste-cache, history.jsonl, agent-memory, ide
+    `personal` shares with `work` only if it signs in to the same pool, and then: settings.json, CLAUDE.md, keybindings.json, skills, agents, commands, rules, output-styles, plugins, workflows, themes, projects, file-history, tasks, paste-cache, history.jsonl, agent-memory, ide
     Sign it in with `switchctl login personal`, and start it with `claude-personal`.
     ");
     assert_eq!(stored(&home, "personal")["colour"], "magenta");

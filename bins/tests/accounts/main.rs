@@ -21,8 +21,12 @@ mod history;
 mod login;
 #[cfg(unix)]
 mod manage;
+#[cfg(target_os = "linux")]
+mod mounts;
 #[cfg(unix)]
 mod parity_real;
+#[cfg(unix)]
+mod piped;
 #[cfg(unix)]
 mod pools;
 #[cfg(unix)]

@@ -158,6 +158,24 @@ fn a_dir_that_something_else_needs_is_not_deleted() {
 }
 
 #[test]
+fn a_link_to_the_history_stays_while_another_account_writes_through_it() {
+    let home = home!().set_up(&["personal"]);
+    home.add_account("client", &["--isolated"]);
+    let screen = start(&home, "claude-personal");
+    talk(&screen, "personal", "hello");
+    screen.type_line("/switch client");
+    screen.wait_for("Claude Code (fake) on client");
+    talk(&screen, "client", "again");
+    for line in ["remove personal --delete-dir --yes", "share personal config --yes"] {
+        refused(&home, line, "is in the history of `personal`, and is open on `client`");
+    }
+    screen.type_line("/switch work");
+    screen.wait_for("Claude Code (fake) on work");
+    talk(&screen, "work", "at home");
+    ctl(&home, "share personal config --yes").ok();
+}
+
+#[test]
 fn a_dir_is_not_deleted_while_its_conversation_is_open_on_another_account() {
     let home = set_up(home!());
     add(&home, "client", "--isolated");
@@ -166,7 +184,7 @@ fn a_dir_is_not_deleted_while_its_conversation_is_open_on_another_account() {
     screen.type_line("/switch work");
     screen.wait_for("client -> work");
     talk(&screen, "work", "again");
-    refused(&home, "remove client --delete-dir --yes", "which is open");
+    refused(&home, "remove client --delete-dir --yes", "is open on `work`");
     leave(&screen);
     ctl(&home, "remove client --delete-dir --yes").ok().says("1 conversation");
 }

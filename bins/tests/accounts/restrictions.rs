@@ -5,7 +5,7 @@ use switch_testkit::fake::edit_json;
 use switch_testkit::{Home, eventually, home};
 use test_case::test_case;
 
-use crate::support::{ctl, leave, start, talk};
+use crate::support::{answer, ctl, leave, links, seat, start, talk};
 
 /// `work`, with `settings`, and `client`, which shares nothing and allows reading.
 fn apart(home: Home, settings: Value) -> Home {
@@ -147,4 +147,42 @@ fn an_account_whose_policy_would_ignore_the_rules_does_not_get_the_conversation(
     leave(&screen);
     let transcript = home.transcripts(".claude").remove(0);
     home.command("claude-client").arg("--resume").arg(transcript).run().exits(1).says(REFUSAL);
+}
+
+/// `work`, an individual's, with settings of every kind.
+fn guarded() -> Home {
+    let home = home!();
+    let permissions = json!({"allow": ["Bash"], "deny": ["Read(./.env)", "Read(/keys/**)"]});
+    let settings = json!({"permissions": permissions, "cleanupPeriodDays": 365, "env": {"A": "b"}});
+    home.write(".claude/settings.json", settings.to_string());
+    home.set_up(&[])
+}
+
+#[test]
+fn the_first_account_of_a_new_pool_gets_the_deny_rules_and_the_retention() {
+    let home = guarded();
+    let screen = home.command("switchctl").args(["add", "corp"]).screen_sized(250, 50);
+    screen.wait_for("shares with `work` only if it signs in to the same pool");
+    screen.wait_for("Paste code here");
+    screen.type_line(&seat("corp").code());
+    screen.wait_for("[y/N], or `config`:");
+    screen.send("\r");
+    screen.wait_for("use `switchctl share corp config`");
+    assert_eq!(screen.wait_exit(), 0);
+    let settings = home.read_json(".claude-corp/settings.json");
+    let keys = format!("Read(/{}/**)", home.join(".claude/keys"));
+    assert_eq!(settings["permissions"], json!({"deny": ["Read(./.env)", keys]}));
+    assert_eq!((&settings["cleanupPeriodDays"], &settings["env"]), (&json!(365), &Value::Null));
+
+    // The copies are not settings of its own, which would stand in the way of a link.
+    ctl(&home, "share corp config --yes").ok();
+    assert!(home.join(".claude-corp/settings.json").is_symlink());
+}
+
+#[test]
+fn add_offers_the_level_config() {
+    let home = guarded();
+    answer(&home, "add corp", Some(seat("corp")), "or `config`:", "config");
+    let linked = links(&home, ".claude-corp");
+    assert!(linked.contains(&"settings.json".into()) && !linked.contains(&"projects".into()));
 }

@@ -30,26 +30,22 @@ fn a_job_that_is_sent_to_the_background_goes_on() {
 }
 
 #[test]
-fn settings_plugin_and_piped_arguments_stay_and_are_private() {
+fn settings_and_plugin_stay_and_are_private_like_a_piped_argument() {
     let home = fake();
     let line = "exec claude --setting-sources project --mcp-config <(echo servers)";
-    leave(&start(&home, home.command("bash").args(["-c", line])));
+    let screen = start(&home, home.command("bash").args(["-c", line]));
     let call = home.wait_for_call(|call| call.option("--settings").is_some());
     let copy = call.args.iter().find_map(|arg| arg.strip_prefix("--mcp-config=")).unwrap();
     assert_eq!(home.read(copy), "servers\n");
-    for path in [copy, call.option("--settings").unwrap(), call.option("--plugin-dir").unwrap()] {
+    let assert_private = |path: &str| {
         for path in Utf8Path::new(path).ancestors().take(2) {
             assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0, "{path}");
         }
-    }
-}
-
-#[test]
-fn settings_on_standard_input_still_reach_claude() {
-    let home = fake();
-    let run = command(&home, "claude-personal -p --settings /dev/stdin").stdin(r#"{"a": 1}"#);
-    let seen = run.run().ok().json();
-    assert_eq!(home.read_json(seen["args"][2].as_str().unwrap())["a"], 1);
+    };
+    assert_private(copy);
+    leave(&screen);
+    assert_private(call.option("--settings").unwrap());
+    assert_private(call.option("--plugin-dir").unwrap());
 }
 
 #[test]

@@ -137,3 +137,26 @@ fn an_editor_that_fails_stops_only_a_setup_that_asks_for_it() {
     setup_from(&home, "archive", &["--defaults"]).ok();
     assert!(!setup_from(&home, "archive", &[]).ok().stderr.contains("VS Code"));
 }
+
+#[test]
+fn uninstall_takes_our_wrapper_out_of_every_editors_settings() {
+    let home = home!().set_up(&[]);
+    let wrapper = home.join(".claude-switch/libexec/process-wrapper");
+    let file = |line: &str| format!("\u{feff}{{\r\n\t// mine\r\n\t\"a\": 1,{line}\r\n}}");
+    let naming =
+        |program| file(&format!("\r\n\t\"claudeCode.claudeProcessWrapper\": \"{program}\","));
+    let ours = [
+        ".config/Code/User/settings.json",
+        ".config/Cursor/User/profiles/1a2b/settings.json",
+        ".local/share/code-server/Machine/settings.json",
+        ".vscode-server/data/Machine/settings.json",
+        "Library/Application Support/VSCodium/User/settings.json",
+    ];
+    for path in ours {
+        home.write(path, naming(wrapper.as_str()));
+    }
+    let theirs = home.write(".config/Code - OSS/User/settings.json", naming("/bin/mine"));
+    uninstall(&home);
+    assert_eq!(ours.map(|path| home.read(path)), ours.map(|_| file("")));
+    assert_eq!(home.read(theirs), naming("/bin/mine"));
+}

@@ -1,7 +1,8 @@
 //! Whether an account is in use.
 
+use switch_claude::layout;
 use switch_claude::session::Session;
-use switch_plan::Refusal;
+use switch_plan::{PlanBuilder, Refusal};
 use switch_protocol::LauncherRecord;
 use switch_registry::{Account, StateDir};
 
@@ -21,4 +22,35 @@ pub(crate) fn refuse_if_claude_runs(state: &StateDir, account: &Account) -> Resu
     let live = Session::live(&account.config_dir.path(state.home()));
     let place = live.first().map(|it| format!("by the Claude with pid {}", it.pid));
     place.map_or(Ok(()), |place| Err(Refusal::InUse { name: account.name.clone(), place }))
+}
+
+/// Fails if a conversation in the history of `account` is open on an account with another history.
+/// That Claude writes to the transcript by its path, which may lead through the dir of `account`.
+pub(crate) fn refuse_if_history_is_open(
+    builder: &PlanBuilder,
+    account: &Account,
+) -> Result<(), Refusal> {
+    let (state, history) = (builder.state(), builder.path_in(account, layout::PROJECTS));
+    let launchers = LauncherRecord::all(state);
+    let is_here = |id: &String| {
+        let mut projects = history.read_dir_utf8().into_iter().flatten().flatten();
+        projects.any(|project| project.path().join(format!("{id}.jsonl")).exists())
+    };
+    for other in builder.registry().accounts() {
+        if switch_linker::is_same(&history, &builder.path_in(other, layout::PROJECTS)) {
+            continue;
+        }
+        let launched =
+            launchers.iter().filter(|it| it.account == other.id).map(|it| it.conversation.clone());
+        let running =
+            Session::live(&other.config_dir.path(state.home())).into_iter().map(|it| it.session_id);
+        if let Some(id) = launched.chain(running).flatten().find(is_here) {
+            return Err(Refusal::OpenElsewhere {
+                name: account.name.clone(),
+                id,
+                on: other.name.clone(),
+            });
+        }
+    }
+    Ok(())
 }

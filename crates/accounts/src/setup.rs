@@ -7,7 +7,7 @@ pub use switch_install::programs::is_outdated;
 use switch_install::survey::Survey;
 pub use switch_install::vscode::EDITORS;
 use switch_install::vscode::Editor;
-use switch_install::{commands, entries, profiles, programs};
+use switch_install::{commands, entries, profiles, programs, vscode_settings};
 use switch_plan::{Plan, PlanBuilder, PlanError, Refusal};
 use switch_profile::powershell::{ALLOW_PROFILES, blocking_policies};
 use switch_profile::{Profile, Shell};
@@ -212,6 +212,7 @@ pub fn uninstall(state: &StateDir, env: &Env, request: &Request) -> Result<Plan,
     let mut found = request.profiles(state, env);
     found.retain(|profile| profile.shell != Shell::Cmd);
     let editors = request.earlier_editors(env, InstallManifest::stored(state), None);
+    let env = env.clone();
     Plan::new(state, move |builder| {
         let state = builder.state().clone();
         let manifest = InstallManifest::of(builder)?.unwrap_or_default();
@@ -236,6 +237,12 @@ pub fn uninstall(state: &StateDir, env: &Env, request: &Request) -> Result<Plan,
         profiles::remove_shell_files(builder)?;
         commands::set_commands(builder, &[])?;
         import::python::remove_script(builder)?;
+        if !vscode_settings::forget_wrapper(builder, &env)? && !editors.is_empty() {
+            builder.note(format!(
+                "if VS Code keeps its settings in an unusual place, clear `{}` there",
+                vscode_settings::SETTING
+            ));
+        }
         programs::uninstall(builder)?;
         warn_of_launchers(builder);
         for (_, found) in &editors {
@@ -245,12 +252,6 @@ pub fn uninstall(state: &StateDir, env: &Env, request: &Request) -> Result<Plan,
                     builder.warn(format!("remove the extension in VS Code yourself: {cause}"))
                 }
             }
-        }
-        if !editors.is_empty() {
-            builder.warn(
-                "if VS Code's setting `claudeCode.claudeProcessWrapper` names our wrapper, clear it, \
-                 or Claude's panel will not start",
-            );
         }
         state.left_by_launchers().iter().try_for_each(|path| builder.delete_tree(path))?;
         for dir in [state.shell(), state.bin(), state.libexec()] {

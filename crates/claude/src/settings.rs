@@ -9,7 +9,7 @@ use std::path::Path;
 
 use camino::{Utf8Path, Utf8PathBuf};
 pub use respell::Respelling;
-pub use restrictions::InForce;
+pub use restrictions::{InForce, deny_rules};
 use serde_json::{Value, json};
 use switch_types::{Env, vars};
 

@@ -195,11 +195,16 @@ impl Console {
 
     /// Asks a question whose default answer is no. Without a terminal there is no answer.
     pub(crate) fn ask(&self, question: &str) -> Result<Option<bool>> {
+        Ok(self.answer(question, "[y/N]")?.map(|answer| matches!(answer.as_str(), "y" | "yes")))
+    }
+
+    /// What is typed after `question` and its `choices`, in lower case. Nothing is without a terminal.
+    pub(crate) fn answer(&self, question: &str, choices: &str) -> Result<Option<String>> {
         let Some(streams) = self.with_keyboard() else { return Ok(None) };
-        self.write_message(format!("{} [y/N] ", styled(BOLD, question)));
+        self.write_message(format!("{} {choices} ", styled(BOLD, question)));
         let mut answer = String::new();
         streams.input.read_line(&mut answer)?;
-        Ok(Some(matches!(answer.trim().to_ascii_lowercase().as_str(), "y" | "yes")))
+        Ok(Some(answer.trim().to_ascii_lowercase()))
     }
 
     /// Asks a question that has no default, until the answer is yes or no. There is none without a

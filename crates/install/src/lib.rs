@@ -10,4 +10,5 @@ pub mod programs;
 pub mod python;
 pub mod survey;
 pub mod vscode;
+pub mod vscode_settings;
 pub mod wrapper;

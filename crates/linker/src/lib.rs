@@ -31,8 +31,8 @@ mod delete;
 mod link;
 
 use camino::{Utf8Path, Utf8PathBuf};
-pub use delete::{Survey, delete, survey};
-pub use link::{Entry, Linked, inspect, is_same, link, unlink};
+pub use delete::{Survey, delete, holds, survey};
+pub use link::{Entry, Linked, inspect, is_hard_link, is_same, link, unlink};
 
 /// Why a link could not be made or removed, or a tree deleted.
 #[derive(Debug, thiserror::Error)]
@@ -47,6 +47,9 @@ pub enum Error {
     /// A real file or dir is where a link was expected.
     #[error("{0} is not a link")]
     NotALink(Utf8PathBuf),
+    /// A tree to delete has something mounted in it, whose files are another place's too.
+    #[error("something is mounted at {}", .0.display())]
+    Mounted(std::path::PathBuf),
     /// The system reported success, but the link does not work.
     #[error("the new link {0} does not lead to its target")]
     Unverified(Utf8PathBuf),

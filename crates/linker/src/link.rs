@@ -53,15 +53,34 @@ pub fn inspect(path: &Utf8Path) -> Result<Entry, Error> {
 
 /// Whether two paths lead to one existing file or dir, through links of any kind.
 pub fn is_same(one: &Utf8Path, other: &Utf8Path) -> bool {
+    is_same_file(one.as_ref(), other.as_ref())
+}
+
+pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
     // Opening them, as `same_file` does, would block on a pipe and fail without read permission.
     #[cfg(unix)]
     {
         use std::os::unix::fs::MetadataExt;
-        let identity = |path: &Utf8Path| path.metadata().map(|it| (it.dev(), it.ino())).ok();
+        let identity = |path: &Path| path.metadata().map(|it| (it.dev(), it.ino())).ok();
         identity(one).is_some_and(|one| Some(one) == identity(other))
     }
     #[cfg(not(unix))]
     same_file::is_same_file(one, other).unwrap_or(false)
+}
+
+/// Whether the file at `path` lives on as `other` once that name is removed. Through a mount or a
+/// symlink two paths can be one name, and removing it removes both.
+pub fn is_hard_link(path: &Utf8Path, other: &Utf8Path) -> bool {
+    let (Ok(path), Ok(other)) = (resolve(path), resolve(other)) else { return false };
+    let in_one_dir =
+        path.parent().zip(other.parent()).is_some_and(|(it, other)| is_same(it, other));
+    #[cfg(unix)]
+    if !path.metadata().is_ok_and(|it| std::os::unix::fs::MetadataExt::nlink(&it) > 1) {
+        return false;
+    }
+    path.is_file()
+        && is_same(&path, &other)
+        && !(in_one_dir && path.file_name() == other.file_name())
 }
 
 /// Makes `path`, where nothing is yet, lead to the existing file or dir `target`.

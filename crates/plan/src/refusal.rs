@@ -21,6 +21,8 @@ pub enum Refusal {
         "`{name}` is no longer in the pool of `{from}`, whose files its running Claude has read"
     )]
     OtherPool { name: AccountName, from: AccountName },
+    #[error("the conversation {id} is in the history of `{name}`, and is open on `{on}`")]
+    OpenElsewhere { name: AccountName, id: String, on: AccountName },
     #[error("`{name}` is the only account")]
     LastAccount { name: AccountName },
     #[error("{dir} is not deleted, because {reason}")]
@@ -53,6 +55,7 @@ impl Hint for Refusal {
                 format!("to change what the two share, run `switchctl share {from} LEVEL`")
             }
             Self::InUse { .. } => "`/switch` to another account there, or exit Claude".to_owned(),
+            Self::OpenElsewhere { .. } => "exit that Claude first".to_owned(),
             Self::OtherPool { name, .. } => format!(
                 "exit that Claude and start `claude-{name}` again, which parts the two; \
                  to go on sharing, run `switchctl share {name} all`"

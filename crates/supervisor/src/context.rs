@@ -2,6 +2,7 @@
 
 pub(crate) mod arguments;
 mod handed;
+pub(crate) mod piped;
 pub(crate) mod restrictions;
 mod shim;
 
@@ -21,8 +22,6 @@ use switch_registry::{Account, Registry, StateDir};
 use switch_select::environment::Environment;
 use switch_select::sharing::{Shares, Start};
 use switch_types::{AccountId, Env, vars};
-
-use self::arguments::{MERGED, PASSED};
 
 #[derive(Clone, Debug)]
 pub(crate) struct LaunchContext {
@@ -256,12 +255,12 @@ impl LaunchContext {
                 settings.clear_address();
             }
         }
-        let (merged, passed) = (settings.to_json(), self.passed_settings.to_json());
-        let files = [(MERGED, merged.as_bytes()), (PASSED, passed.as_bytes())];
-        match handed::keep(&self.state, &files) {
-            Ok(folder) => Ok((plugin, folder.join(MERGED).into())),
+        match arguments::keep_settings(&self.state, &self.args, &settings, &self.passed_settings) {
+            Ok(file) => Ok((plugin, file.into())),
             // Any user can read a command line, and what the user passed may hold a secret.
-            Err(_) if self.passed_settings == Settings::default() => Ok((plugin, merged.into())),
+            Err(_) if self.passed_settings == Settings::default() => {
+                Ok((plugin, settings.to_json().into()))
+            }
             Err(error) => Err(error),
         }
     }

@@ -17,7 +17,7 @@ use switch_types::{Env, describe};
 use self::chosen::Chosen;
 use self::ready::{Ready, run_unsupervised};
 use crate::Error;
-use crate::context::arguments;
+use crate::context::{arguments, piped};
 
 /// One run of `claude`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,7 +74,10 @@ impl Launch {
             let words = arguments::join_settings(&state, env, &Args::parse(self.args));
             return run_unsupervised(claude.command(env), &words);
         }
-        Ready::new(self.choose(state, env)?)?.run(&mut notice, &mut event)
+        let ready = Ready::new(self.choose(state.clone(), env)?);
+        let outcome = ready.and_then(|ready| ready.run(&mut notice, &mut event));
+        piped::discard(&state);
+        outcome
     }
 
     fn choose(self, state: StateDir, env: &Env) -> Result<Chosen<'_>, Error> {

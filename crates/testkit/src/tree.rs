@@ -1,8 +1,8 @@
 //! Everything under a dir, for tests of what a command changed.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
 use crate::Must;
 
@@ -30,30 +30,39 @@ impl Tree {
     /// As [`Tree::of`], but a file of more than `size` bytes holds only its length, as text.
     pub fn up_to(dir: impl AsRef<Path>, size: u64) -> Self {
         let mut tree = Self::default();
-        tree.add(dir.as_ref(), "", size);
+        tree.add(dir.as_ref(), "", size).must();
         tree
     }
 
-    fn add(&mut self, dir: &Path, prefix: &str, size: u64) {
-        for entry in fs_err::read_dir(dir).must().map(Must::must) {
-            let (path, name) = (entry.path(), format!("{prefix}{}", entry.file_name().display()));
-            let data = fs_err::symlink_metadata(&path).must();
-            #[cfg(unix)]
-            let mode = std::os::unix::fs::MetadataExt::mode(&data) & 0o7777;
-            #[cfg(not(unix))]
-            let mode = if data.permissions().readonly() { 0o444 } else { 0o666 };
-            let entry = if data.is_symlink() {
-                Entry::Link(fs_err::read_link(&path).must())
-            } else if data.is_dir() {
-                self.add(&path, &format!("{name}/"), size);
-                Entry::Dir(mode)
-            } else if data.len() > size {
-                Entry::File(mode, data.len().to_string().into())
-            } else {
-                Entry::File(mode, if data.is_file() { fs_err::read(&path).must() } else { vec![] })
-            };
-            self.0.insert(name, entry);
+    /// A running program may rename or delete an entry after it has been listed. It is left out.
+    fn add(&mut self, dir: &Path, prefix: &str, size: u64) -> io::Result<()> {
+        for entry in fs_err::read_dir(dir)? {
+            let entry = entry?;
+            let name = format!("{prefix}{}", entry.file_name().display());
+            match self.read(&entry.path(), &name, size) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                entry => drop(self.0.insert(name, entry?)),
+            }
         }
+        Ok(())
+    }
+
+    fn read(&mut self, path: &Path, name: &str, size: u64) -> io::Result<Entry> {
+        let data = fs_err::symlink_metadata(path)?;
+        #[cfg(unix)]
+        let mode = std::os::unix::fs::MetadataExt::mode(&data) & 0o7777;
+        #[cfg(not(unix))]
+        let mode = if data.permissions().readonly() { 0o444 } else { 0o666 };
+        Ok(if data.is_symlink() {
+            Entry::Link(fs_err::read_link(path)?)
+        } else if data.is_dir() {
+            self.add(path, &format!("{name}/"), size)?;
+            Entry::Dir(mode)
+        } else if data.len() > size {
+            Entry::File(mode, data.len().to_string().into())
+        } else {
+            Entry::File(mode, if data.is_file() { fs_err::read(path)? } else { vec![] })
+        })
     }
 
     /// Leaves out `path` and all below it.

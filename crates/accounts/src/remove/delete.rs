@@ -4,15 +4,15 @@ use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::layout;
-use switch_claude::session::Session;
 use switch_install::manifest::InstallManifest;
-use switch_linker::Entry;
+use switch_linker::{Entry, Survey};
 use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::Account;
 use switch_select::find_claude;
 use switch_types::text::count;
 use switch_types::{ConfigDir, Env};
 
+use crate::in_use::refuse_if_history_is_open;
 use crate::{Refusal, identity};
 
 /// Adds the steps that sign `account` out and delete its dir. It has left the plan's registry.
@@ -24,9 +24,10 @@ pub(super) fn plan(
     let spelled = account.config_dir.path(builder.state().home());
     let dir = place(&spelled).unwrap_or(spelled);
     let conversations = conversations(&dir);
-    if let Some(reason) = objection(builder, account, &dir, &conversations)? {
+    if let Some(reason) = objection(builder, account, &dir)? {
         return Err(Refusal::Precious { name: account.name.clone(), dir, reason }.into());
     }
+    refuse_if_history_is_open(builder, account)?;
     super::take_entries_out(builder, account, |real| !real.starts_with(&dir))?;
     InstallManifest::update(builder, |manifest| {
         manifest.settings.retain(|it| !it.starts_with(&dir))
@@ -93,7 +94,6 @@ fn objection(
     builder: &PlanBuilder,
     account: &Account,
     dir: &Utf8Path,
-    conversations: &[Utf8PathBuf],
 ) -> Result<Option<String>, PlanError> {
     let (state, home) = (builder.state(), builder.state().home());
     let is_or_holds = |path: &Utf8Path| depends_on(path, dir) || switch_linker::is_same(path, dir);
@@ -109,14 +109,24 @@ fn objection(
         return Ok(Some("the tool that it was imported from still uses it".to_owned()));
     }
 
-    let mut open: Vec<_> =
-        switch_protocol::LauncherRecord::all(state).into_iter().map(|it| it.conversation).collect();
+    if let Some(mount) = switch_linker::survey(dir)?.mounts.first() {
+        return Ok(Some(format!("something is mounted at {}", mount.display())));
+    }
+
     for other in builder.registry().accounts() {
         let (name, theirs) = (&other.name, other.config_dir.path(home));
         if depends_on(&theirs, dir) {
             return Ok(Some(format!("it holds the account `{name}`")));
         }
-        let links = switch_linker::survey(&builder.resolve(&theirs)?)?.links;
+        let Survey { links, mounts, .. } = switch_linker::survey(&builder.resolve(&theirs)?)?;
+        for mount in mounts {
+            if switch_linker::holds(dir, &mount)? {
+                return Ok(Some(format!(
+                    "`{name}` has a part of it mounted at {}",
+                    mount.display()
+                )));
+            }
+        }
         let links = links.iter().filter_map(|link| Utf8Path::from_path(link));
         if let Some(link) = links.filter(|it| !it.starts_with(dir)).find(|it| depends_on(it, dir)) {
             return Ok(Some(format!(
@@ -124,11 +134,8 @@ fn objection(
                  (`switchctl share {name} LEVEL --from ACCOUNT` moves what it shares)"
             )));
         }
-        open.extend(Session::live(&theirs).into_iter().map(|it| it.session_id));
     }
-    let mut ids = conversations.iter().filter_map(|path| path.file_stem());
-    let held = ids.find(|id| open.iter().flatten().any(|open| open == id));
-    Ok(held.map(|id| format!("it holds the conversation {id}, which is open")))
+    Ok(None)
 }
 
 /// As many links as the system follows in one path.

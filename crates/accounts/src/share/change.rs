@@ -8,6 +8,7 @@ use super::describe::describe;
 use super::items::{HISTORY, all_items};
 use super::links::{is_hard_link, is_our_link, link_all, make_room, source, unlink};
 use super::{answers, display, merge, record, retention};
+use crate::in_use::refuse_if_history_is_open;
 use crate::manage;
 
 /// A change of what one account shares.
@@ -53,6 +54,7 @@ impl Change {
         // Claude appends to its transcript by path, so the conversation would be cut in two.
         if builder.resolve(&history).ok() != history_was {
             (self.refuse_if_busy)(builder.state(), &account)?;
+            refuse_if_history_is_open(builder, &account)?;
         }
         merge::memory_kept_apart(builder, &account)?;
         if !account.sharing.as_ref().is_some_and(Sharing::is_isolated) {

@@ -1,5 +1,6 @@
 //! Telling the user what an account shares.
 
+use switch_claude::settings::RETENTION;
 use switch_linker::Entry;
 use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::{Account, Basis, ShareLevel};
@@ -43,11 +44,16 @@ pub(crate) fn describe(builder: &mut PlanBuilder, account: &Account) -> Result<(
                 _ => "since there is no account to share with inside its pool",
             };
             builder.note(format!(
-                "`{name}` gets only the statusline, theme and key bindings of `{source}`, {why}"
+                "`{name}` gets only copies of the statusline, theme, key bindings, deny rules and \
+                 {RETENTION} of `{source}`, {why}"
             ));
         }
         [] => builder.note(format!("`{name}` shares nothing with `{source}`")),
         ["ide"] => builder.note(format!("`{name}` shares only `ide` with `{source}`, for editors")),
+        _ if account.sharing_basis() == Some(Basis::Provisional) => builder.note(format!(
+            "`{name}` shares with `{source}` only if it signs in to the same pool, and then: {}",
+            shared.join(", ")
+        )),
         _ => builder.note(format!("`{name}` shares with `{source}`: {}", shared.join(", "))),
     }
     if !own.is_empty() {

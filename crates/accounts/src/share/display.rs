@@ -1,9 +1,11 @@
-//! Display preferences, which an account is given even from another pool: the statusline, the
-//! theme and the key bindings. They are copies, so nothing else in those files is shared.
+//! What an account is given even from another pool: the statusline, the theme and the key bindings,
+//! and the two settings that guard against loss, which are the deny rules and how long conversations
+//! are kept. They are copies, so nothing else in those files is shared.
 
 use camino::Utf8PathBuf;
 use serde_json::{Map, Value, json};
 use switch_claude::entries::{earlier_statusline, is_our_guard, is_our_statusline};
+use switch_claude::settings::{RETENTION, deny_rules};
 use switch_claude::theme::CUSTOM;
 use switch_linker::Entry;
 use switch_plan::{PlanBuilder, PlanError};
@@ -29,7 +31,11 @@ fn own_statusline(statusline: &Value) -> Option<String> {
 
 fn preferences(builder: &PlanBuilder, account: &Account) -> Value {
     let mut shown = settings(builder, account).unwrap_or_default();
-    shown.retain(|key, _| ["theme", "statusLine"].contains(&key.as_str()));
+    let rules = deny_rules(&shown, &account.config_dir.path(builder.state().home()));
+    shown.retain(|key, _| ["theme", "statusLine", RETENTION].contains(&key.as_str()));
+    if !rules.is_empty() {
+        shown.insert("permissions".to_owned(), json!({"deny": rules}));
+    }
     shown.into()
 }
 
@@ -58,7 +64,13 @@ pub(crate) fn copy_display(builder: &mut PlanBuilder, account: &Account) -> Resu
 pub(super) fn has_no_settings_of_its_own(builder: &PlanBuilder, account: &Account) -> bool {
     let given = giver(builder, account).map(|from| preferences(builder, &from)).unwrap_or_default();
     let is_ours = |(key, value): (&String, &Value)| match key.as_str() {
-        "theme" => *value == given["theme"],
+        "theme" | RETENTION => *value == given[key],
+        // The giver may have gained rules since.
+        "permissions" => {
+            let is_given = |rule| given[key]["deny"].as_array().is_some_and(|it| it.contains(rule));
+            *value == json!({"deny": value["deny"]})
+                && value["deny"].as_array().is_some_and(|rules| rules.iter().all(is_given))
+        }
         "statusLine" => {
             own_statusline(value).is_none_or(|it| own_statusline(&given["statusLine"]) == Some(it))
         }
@@ -78,7 +90,7 @@ pub(super) fn has_copied_key_bindings(builder: &PlanBuilder, account: &Account) 
     giver(builder, account).and_then(|from| read(&from)).is_some_and(|it| Some(it) == read(account))
 }
 
-/// The themes of `account` that the account it shares from has too, byte for byte.
+/// The themes of `account` that the account it shares from has a copy of, byte for byte.
 pub(super) fn copied_themes(builder: &PlanBuilder, account: &Account) -> Vec<Utf8PathBuf> {
     let from = account.sharing.as_ref().and_then(|it| builder.registry().get(&it.from));
     let Some(from) = from else { return Vec::new() };
@@ -87,7 +99,9 @@ pub(super) fn copied_themes(builder: &PlanBuilder, account: &Account) -> Vec<Utf
     let themes = builder.children(&own).unwrap_or_default();
     let names = themes.iter().filter_map(|it| it.file_name());
     let copied = names.filter(|name| {
-        read(&own.join(name)).is_some_and(|it| Some(it) == read(&theirs.join(name)))
+        let (own, theirs) = (own.join(name), theirs.join(name));
+        !builder.lead_to_one(&own, &theirs)
+            && read(&own).is_some_and(|it| Some(it) == read(&theirs))
     });
     copied.map(|name| own.join(name)).collect()
 }

@@ -86,7 +86,7 @@ pub(super) fn is_hard_link(
     let (own, theirs) = (builder.path_in(account, &item.name), builder.path_in(&from, &item.name));
     Ok(builder.entry(&own)? == Entry::File
         && builder.lead_to_one(&own, &theirs)
-        && builder.resolve(&own)? != builder.resolve(&theirs)?)
+        && switch_linker::is_hard_link(&own, &theirs))
 }
 
 /// Clears the item's place if nothing of the user's is in it.

@@ -68,6 +68,10 @@ fn join(
 ) -> Result<(), PlanError> {
     match (builder.entry(own)?, builder.entry(theirs)?) {
         (_, Entry::Missing) => builder.rename(own, theirs),
+        _ if is_the_only_copy(builder, own, theirs)? => {
+            let cause = format!("{theirs} is only another name for it");
+            Err(PlanError::unusable(own, cause, "undo that link or mount, and try again"))
+        }
         (Entry::Dir, Entry::Dir) => {
             for child in builder.children(own)? {
                 join(
@@ -88,6 +92,17 @@ fn join(
             builder.rename(own, &kept)
         }
     }
+}
+
+/// Whether `theirs` would go with `own`, because it is a mount of it or a link to it.
+fn is_the_only_copy(
+    builder: &PlanBuilder,
+    own: &Utf8Path,
+    theirs: &Utf8Path,
+) -> Result<bool, PlanError> {
+    Ok(matches!(builder.entry(own)?, Entry::Dir | Entry::File)
+        && builder.lead_to_one(own, theirs)
+        && !switch_linker::is_hard_link(own, theirs))
 }
 
 fn are_equal(one: &Utf8Path, other: &Utf8Path) -> bool {

@@ -1,7 +1,7 @@
 //! What one account's settings forbid, and what another account needs in order to forbid it too.
 
 use camino::Utf8Path;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::anchor::anchor;
 use super::{Settings, Source, merge};
@@ -227,6 +227,13 @@ impl InForce {
         }
         hooks
     }
+}
+
+/// The deny rules in `settings`, a file in the folder `dir`, spelled for a file in any other.
+pub fn deny_rules(settings: &Map<String, Value>, dir: &Utf8Path) -> Vec<Value> {
+    let mut settings = json!({"permissions": settings.get("permissions")});
+    anchor(&mut settings, dir);
+    settings["permissions"]["deny"].as_array().cloned().unwrap_or_default()
 }
 
 fn plugin_has_hooks(dir: &Utf8Path, plugin: &str) -> bool {

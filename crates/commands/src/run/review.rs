@@ -109,15 +109,24 @@ pub(super) fn offer_more(context: &Context<'_>, account: &Account) -> Result {
     if context.console.terminal().is_some() {
         context.console.say(format_args!(
             "Sharing everything would send the history, memory, instructions and MCP servers of \
-             `{from}` through the login of `{name}`, and the other way round."
+             `{from}` through the login of `{name}`, and the other way round.\n\
+             `config` shares only the settings, instructions, skills and plugins."
         ));
-        if context.console.ask(&format!("Share everything with `{from}`?"))? == Some(true) {
-            let plan = share::plan(&context.state, name.as_str(), ShareLevel::All, None)?;
-            return Ok(apply(context, plan)?);
+        let question = format!("Share everything with `{from}`?");
+        let level = match context.console.answer(&question, "[y/N], or `config`:")?.as_deref() {
+            Some("y" | "yes") => Some(ShareLevel::All),
+            Some("c" | "config") => Some(ShareLevel::Config),
+            _ => None,
+        };
+        if let Some(level) = level {
+            return Ok(apply(context, share::plan(&context.state, name.as_str(), level, None)?)?);
         }
     }
-    let line = context.spell(format_args!("share {name} all --merge"));
-    context.console.say(format_args!("To share everything with `{from}` later, use {line}."));
+    let [config, all] =
+        ["config", "all --merge"].map(|it| context.spell(format_args!("share {name} {it}")));
+    context.console.say(format_args!(
+        "To share the configuration of `{from}` later, use {config}; for the history too, {all}."
+    ));
     Ok(())
 }
 
@@ -142,7 +151,10 @@ fn ask_whether_to_part(
     let (name, holder) = (crossing.account.name.as_str(), &crossing.holder.name);
     let parting = share::part(&context.state, name);
     // A yes could not be acted on, so the question waits for another start.
-    if matches!(parting, Err(PlanError::Refused(Refusal::InUse { .. }))) {
+    if matches!(
+        parting,
+        Err(PlanError::Refused(Refusal::InUse { .. } | Refusal::OpenElsewhere { .. }))
+    ) {
         return Ok(());
     }
     let pool = |account| shares.pool(account).map(|it| it.to_string()).unwrap_or_default();

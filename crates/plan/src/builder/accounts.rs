@@ -13,12 +13,13 @@ impl PlanBuilder {
         account.config_dir.path(self.state.home()).join(name)
     }
 
-    /// Whether two paths will be one file or dir, through links of any kind.
+    /// Whether two paths will be one file or dir, through links of any kind or a mount.
     pub fn lead_to_one(&self, one: &Utf8Path, other: &Utf8Path) -> bool {
         let (Ok(one), Ok(other)) = (self.resolve(one), self.resolve(other)) else { return false };
-        let is_file = |path: &Utf8Path| self.entry(path).is_ok_and(|it| it == Entry::File);
-        // A link that the plan replaces by a file is still on disk, and is no hard link.
-        let on_disk = |path: &Utf8Path| is_file(path) && !path.is_symlink();
+        // A link that the plan replaces by a file or dir is still on disk.
+        let on_disk = |path: &Utf8Path| {
+            matches!(self.entry(path), Ok(Entry::File | Entry::Dir)) && !path.is_symlink()
+        };
         one == other || (on_disk(&one) && on_disk(&other) && switch_linker::is_same(&one, &other))
     }
 

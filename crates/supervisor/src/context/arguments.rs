@@ -4,19 +4,19 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::Path;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::args::Args;
 use switch_claude::settings::{self, Settings};
 use switch_registry::StateDir;
 use switch_types::Env;
 
-use super::handed;
+use super::{handed, piped};
 
 /// In a folder that we hand to Claude: the file that it gets as `--settings`.
-pub(super) const MERGED: &str = "settings.json";
+const MERGED: &str = "settings.json";
 
 /// Beside that: the part of it that the user passed.
-pub(super) const PASSED: &str = "passed.json";
+const PASSED: &str = "passed.json";
 
 /// The settings that the user passed, with their paths made absolute. There are none to be had
 /// while they are in a pipe that could not be copied.
@@ -32,8 +32,26 @@ pub(crate) fn passed_settings(
     // Claude names our file in the command that it prints for resuming. What we added to it was
     // for one account, which need not be this one.
     let path = value.to_str().map(Utf8Path::new).filter(|it| it.file_name() == Some(MERGED));
-    let original = path.and_then(|it| handed::folder_of(state, it)).map(|ours| ours.join(PASSED));
+    let original = path.filter(|it| is_ours(state, it)).map(|it| it.with_file_name(PASSED));
     Settings::from_argument(original.as_ref().map_or(value, |it| it.as_os_str()), env).map(Some)
+}
+
+fn is_ours(state: &StateDir, path: &Utf8Path) -> bool {
+    handed::holds(state, path) || piped::holds(state, path)
+}
+
+/// A file that holds `settings`, with those that were `passed` in `args` beside it.
+pub(super) fn keep_settings(
+    state: &StateDir,
+    args: &Args,
+    settings: &Settings,
+    passed: &Settings,
+) -> io::Result<Utf8PathBuf> {
+    let is_copy = |it: &OsString| it.to_str().is_some_and(|it| piped::holds(state, it.into()));
+    let came_by_pipe = args.values(settings::OPTION).any(|it| is_stream(it) || is_copy(it));
+    let keep = if came_by_pipe { piped::keep } else { handed::keep };
+    let (merged, passed) = (settings.to_json(), passed.to_json());
+    Ok(keep(state, &[(MERGED, merged.as_bytes()), (PASSED, passed.as_bytes())])?.join(MERGED))
 }
 
 /// The words of `args`, with a file that holds `settings` in the place of those that were `passed`.
@@ -43,35 +61,36 @@ pub(crate) fn with_settings(
     settings: &Settings,
     passed: &Settings,
 ) -> Vec<OsString> {
-    let (json, passed) = (settings.to_json(), passed.to_json());
-    match handed::keep(state, &[(MERGED, json.as_bytes()), (PASSED, passed.as_bytes())]) {
-        Ok(folder) => args.for_first_start(folder.join(MERGED).as_os_str()),
-        Err(_) => args.for_first_start(json.as_ref()),
+    match keep_settings(state, args, settings, passed) {
+        Ok(file) => args.for_first_start(file.as_os_str()),
+        Err(_) => args.for_first_start(settings.to_json().as_ref()),
     }
 }
 
 /// The words of `args`, to which a wrapper may have added a `--settings` beside that of the launcher
 /// above it. Claude would take only the last, so they become one.
 pub(crate) fn join_settings(state: &StateDir, env: &Env, args: &Args) -> Vec<OsString> {
-    let is_ours =
-        |it: &&OsString| it.to_str().and_then(|it| handed::folder_of(state, it.into())).is_some();
+    let is_ours = |it: &&OsString| it.to_str().is_some_and(|it| is_ours(state, it.into()));
     let (ours, theirs): (Vec<_>, Vec<_>) = args.values(settings::OPTION).partition(is_ours);
     let joined = || {
         let (ours, theirs) = (ours.last()?, theirs.last()?);
-        let read = |value| Settings::from_argument(value, env).ok();
+        let read = |value: &OsStr| Settings::from_argument(value, env).ok();
         let statusline = super::program(state, "cc-statusline");
-        let json = read(ours)?.over_wrappers(read(theirs)?, &statusline, state.home()).to_json();
-        let passed = fs_err::read(Path::new(ours).with_file_name(PASSED)).ok()?;
-        let folder = handed::keep(state, &[(MERGED, json.as_bytes()), (PASSED, &passed)]).ok()?;
-        Some(args.for_first_start(folder.join(MERGED).as_os_str()))
+        let joined = read(ours)?.over_wrappers(read(theirs)?, &statusline, state.home());
+        let passed = read(Path::new(ours).with_file_name(PASSED).as_os_str())?;
+        let file = keep_settings(state, args, &joined, &passed).ok()?;
+        Some(args.for_first_start(file.as_os_str()))
     };
     joined().unwrap_or_else(|| args.words())
 }
 
 /// Whether the settings can be read only once, as from `<(...)`, standard input or a named pipe.
 pub(crate) fn has_piped_settings(args: &Args) -> bool {
-    let is_stream = |it| Path::new(it).metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
-    args.value(settings::OPTION).is_some_and(|value| is_pipe(value) || is_stream(value))
+    args.value(settings::OPTION).is_some_and(is_stream)
+}
+
+fn is_stream(value: &OsStr) -> bool {
+    is_pipe(value) || Path::new(value).metadata().is_ok_and(|it| !it.is_file() && !it.is_dir())
 }
 
 /// Whether `value` is what a shell makes of `<(...)`.
@@ -89,13 +108,13 @@ pub(crate) fn keep_pipes(state: &StateDir, args: Args) -> io::Result<Args> {
         if !(is_pipe(value) || settings.as_deref() == Some(value)) || !has_room(state) {
             return Ok(None);
         }
-        let folder = handed::keep(state, &[("argument", &fs_err::read(value)?)])?;
+        let folder = piped::keep(state, &[("argument", &fs_err::read(value)?)])?;
         Ok(Some(OsString::from(folder.join("argument"))))
     })
 }
 
 fn has_room(state: &StateDir) -> bool {
-    let probe = state.handed().join(format!(".{}", std::process::id()));
+    let probe = state.requests().join(format!(".probe-{}", std::process::id()));
     let written = switch_files::write_cache(&probe, &[0; 64 << 10]);
     let _ = fs_err::remove_file(probe);
     written.is_ok()

@@ -34,9 +34,9 @@ pub(super) fn keep(state: &StateDir, files: &[(&str, &[u8])]) -> io::Result<Utf8
     Ok(folder)
 }
 
-/// The folder of ours that `path` is directly in, if it is in one.
-pub(super) fn folder_of<'a>(state: &StateDir, path: &'a Utf8Path) -> Option<&'a Utf8Path> {
-    path.parent().filter(|folder| folder.parent() == Some(&state.handed()))
+/// Whether `path` is directly in such a folder.
+pub(super) fn holds(state: &StateDir, path: &Utf8Path) -> bool {
+    path.ancestors().nth(2) == Some(&state.handed())
 }
 
 fn mark_used(folder: &Utf8Path) -> io::Result<()> {

@@ -43,7 +43,7 @@ impl<'a> Ready<'a> {
         let Chosen { state, env, registry, choice, args, .. } = &chosen;
         let passed = match arguments::passed_settings(state, env, args) {
             Ok(None) if choice.is_explicit => {
-                return Err(Error::UncheckedSettings { dir: state.handed() });
+                return Err(Error::UncheckedSettings { dir: state.requests() });
             }
             Err(error) if supervised.is_some() || choice.is_explicit => return Err(error.into()),
             // Where nothing of ours depends on them, Claude is their judge.
