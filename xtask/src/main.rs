@@ -18,6 +18,7 @@ mod packages;
 mod pictures;
 mod release;
 mod soak;
+mod tally;
 mod test;
 mod tools;
 mod vscode;

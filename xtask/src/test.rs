@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use crate::workspace::{Run, cargo, selection};
-use crate::{tools, vscode};
+use crate::workspace::{cargo, selection};
+use crate::{tally, tools, vscode};
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     if cfg!(target_os = "linux")
@@ -11,10 +11,10 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
             .and_then(|()| tools::fetch_clients())
             .and_then(|()| vscode::fetch_tools())
     {
-        // Each test that needs it says that it is skipped, or fails when CI=true.
+        // Each test that needs it is skipped, or fails when CI=true.
         eprintln!("warning: going on without the real Claude Code, or its clients: {error:#}");
     }
     let mut test = cargo("test");
     test.args(["--locked", "--no-fail-fast"]).args(selection(args));
-    test.env("SWITCHCTL_TOOLS", tools::dir()).run()
+    tally::run(test.env("SWITCHCTL_TOOLS", tools::dir()))
 }

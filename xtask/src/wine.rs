@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Result, ensure};
 
 use crate::cross::{WINDOWS, cargo_for};
+use crate::tally;
 use crate::workspace::{Run, installed, root, target_dir};
 
 const MINGW: &str = "x86_64-w64-mingw32-gcc";
@@ -34,7 +35,7 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     let wine = Wine::start(&dir)?;
     let runner = format!("target.{WINDOWS}.runner={:?}", wine.command_line(loader()));
     let tests = TESTS.iter().filter(|_| args.is_empty());
-    cargo("test")?.args(["--no-fail-fast", "--config", &runner]).args(tests).args(args).run()
+    tally::run(cargo("test")?.args(["--no-fail-fast", "--config", &runner]).args(tests).args(args))
 }
 
 /// Debian's `wine` is a script that complains at every start when the 32-bit half is missing.

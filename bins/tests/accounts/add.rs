@@ -3,7 +3,7 @@
 use serde_json::json;
 use switch_testkit::{Entry, home};
 
-use crate::support::{add, ctl, has_our_entries, links, refused, set_up, stored, two};
+use crate::support::{add, ctl, has_our_entries, links, refused, stored, two};
 
 pub(crate) const CONFIG: &str = "CLAUDE.md agents commands ide keybindings.json output-styles \
     plugins rules settings.json skills themes workflows";
@@ -13,7 +13,7 @@ pub(crate) const ALL: &str = "CLAUDE.md agent-memory agents commands file-histor
 
 #[test]
 fn each_level_links_its_items_and_every_account_gets_our_entries() {
-    let home = set_up(home!(awkward));
+    let home = home!(awkward).set_up(&[]);
     for (name, options, linked) in
         [("a", "", ALL), ("b", "--share config", CONFIG), ("c", "--isolated", "ide")]
     {
@@ -31,7 +31,7 @@ fn each_level_links_its_items_and_every_account_gets_our_entries() {
 
 #[test]
 fn verbose_prints_each_path_that_it_changes_and_what_is_shared() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     ctl(&home, "login work --accept").ok();
     let asked = home.calls().len();
     let before = home.tree().without(".claude-switch/accounts.json.good");
@@ -49,7 +49,7 @@ fn verbose_prints_each_path_that_it_changes_and_what_is_shared() {
 
 #[test]
 fn the_new_command_works_at_once_in_an_open_shell() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     let script =
         ". ~/.bashrc; claude-new 2>/dev/null; switchctl add new --no-login >&2; claude-new -p";
     let seen = home.command("bash").args(["-c", script]).run().json();
@@ -58,7 +58,7 @@ fn the_new_command_works_at_once_in_an_open_shell() {
 
 #[test]
 fn answers_are_copied_by_level_and_never_the_login_or_a_secret_shown() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     let server = json!({"db": {"command": "db", "env": {"KEY": "hunter2"}}});
     home.edit_state(".claude", |state| {
         state["mcpServers"] = server.clone();
@@ -95,7 +95,7 @@ fn answers_are_copied_by_level_and_never_the_login_or_a_secret_shown() {
 
 #[test]
 fn a_damaged_state_file_stops_only_the_account_that_it_belongs_to() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     home.write(".claude.json", "{\"mcpServers\": ");
     ctl(&home, "add a --no-login").ok().says("no MCP server or trusted folder is copied");
     home.write(".claude-b/.claude.json", "{oops");
@@ -104,7 +104,7 @@ fn a_damaged_state_file_stops_only_the_account_that_it_belongs_to() {
 
 #[test]
 fn what_the_dir_has_already_stays_and_its_own_settings_get_our_entries() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     home.write("old/settings.json", "\u{feff}{\r\n\t\"model\": \"opus\"\r\n}");
     home.write("old/agents/mine.md", "mine");
     home.symlink(home.write("dotfiles/notes.md", "notes"), "old/CLAUDE.md");
@@ -125,7 +125,7 @@ fn links_name_the_real_file_even_through_dotfiles_or_another_account() {
     let home = home!();
     home.symlink(home.write("dotfiles/settings.json", "{}"), ".claude/settings.json");
     home.symlink("gone", ".claude/rules");
-    let home = set_up(home);
+    let home = home.set_up(&[]);
     ctl(&home, "add a --no-login").ok().says("rules is a broken link");
     // From inside the second account, the first is still where the files are.
     let inside = home.command("switchctl").config_dir(".claude-a");
@@ -140,7 +140,7 @@ fn links_name_the_real_file_even_through_dotfiles_or_another_account() {
 
 #[test]
 fn a_typed_dir_is_tidied() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     for (name, typed, dir) in
         [("a", "~/dirs/a/", "dirs/a"), ("b", "b/./c", "project/b/c"), ("c", "../é c", "é c")]
     {
@@ -176,7 +176,7 @@ fn running_it_again_finishes_the_job_and_then_changes_nothing() {
 
 #[test]
 fn concurrent_adds_keep_every_account() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     std::thread::scope(|scope| {
         for n in 0..32 {
             let home = &home;

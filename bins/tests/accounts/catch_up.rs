@@ -5,7 +5,7 @@ use switch_testkit::{Home, home};
 
 use crate::add::{ALL, CONFIG};
 use crate::support::{
-    add, answer, as_released, ctl, holds, leave, links, seat, set_up, set_up_as, start, talk, two,
+    add, answer, as_released, ctl, holds, leave, links, seat, set_up_as, start, talk, two,
 };
 
 const HOOK: &str = r#"sh "${CLAUDE_CONFIG_DIR:-$HOME/.claude}/bin/x.sh""#;
@@ -60,7 +60,7 @@ fn a_hook_that_was_added_later_runs_after_a_switch() {
 
 #[test]
 fn no_login_policy_or_state_is_linked_and_a_lower_level_takes_the_rest_back() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     let files = [
         "lib/a.sh",
         "memory/notes.md",
@@ -96,7 +96,7 @@ fn no_login_policy_or_state_is_linked_and_a_lower_level_takes_the_rest_back() {
 
 #[test]
 fn a_link_follows_a_target_that_moves_and_the_users_own_link_stays() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     repoint(&home, ".claude/CLAUDE.md", "store/1");
     for name in ["personal", "own"] {
         add(&home, name, "");
@@ -192,7 +192,7 @@ fn servers_follow_the_source_but_not_over_what_the_user_did_on_the_account() {
 
 #[test]
 fn a_start_is_reviewed_only_after_a_change_even_if_the_review_can_do_nothing() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     home.write(".claude-personal/settings.json", "{}");
     home.chmod(".claude-personal/settings.json", 0o444);
     add(&home, "personal", "");

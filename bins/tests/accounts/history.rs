@@ -3,10 +3,10 @@
 use switch_testkit::{Home, home};
 
 use crate::add::ALL;
-use crate::support::{add, answer, ctl, links, refused, set_up, stored, two};
+use crate::support::{add, answer, ctl, links, refused, stored, two};
 
 fn with_two_histories() -> Home {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     add(&home, "client", "--isolated");
     for (dir, name) in [(".claude", "work"), (".claude-client", "client")] {
         home.write(format!("{dir}/projects/p/{name}.jsonl"), name);
@@ -54,7 +54,7 @@ fn a_history_that_another_account_links_to_is_not_merged_away() {
 fn the_plan_that_links_a_history_evens_out_how_long_it_is_kept() {
     let home = home!();
     home.write(".claude/settings.json", r#"{"cleanupPeriodDays": 365}"#);
-    let home = set_up(home);
+    let home = home.set_up(&[]);
     let days = |dir| home.read_json(format!("{dir}/settings.json"))["cleanupPeriodDays"].clone();
     home.symlink(
         home.write("dotfiles/s.json", "\u{feff}{\r\n\t\"a\": 1\r\n}"),
@@ -73,7 +73,7 @@ fn the_plan_that_links_a_history_evens_out_how_long_it_is_kept() {
 
 #[test]
 fn doctor_evens_out_what_was_changed_later() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     home.write(".claude-a/settings.json", r#"{"model": "opus"}"#);
     add(&home, "a", "");
     let own = home.read(".claude-a/settings.json").replacen('{', r#"{"cleanupPeriodDays": 7,"#, 1);
@@ -87,7 +87,7 @@ fn doctor_evens_out_what_was_changed_later() {
 fn an_owner_who_keeps_less_than_claudes_default_is_not_overruled() {
     let home = home!();
     home.write(".claude/settings.json", r#"{"cleanupPeriodDays": 7}"#);
-    let home = set_up(home);
+    let home = home.set_up(&[]);
     home.write(".claude-a/settings.json", r#"{"model": "opus"}"#);
     add(&home, "a", "");
     assert_eq!(home.read_json(".claude/settings.json")["cleanupPeriodDays"], 7);

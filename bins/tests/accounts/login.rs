@@ -2,7 +2,7 @@
 
 use switch_testkit::{Login, Signal, eventually, home, is_running, key, signal};
 
-use crate::support::{add, ctl, opened, refused, set_up, sign_in, stored, two, with_browser};
+use crate::support::{add, ctl, opened, refused, sign_in, stored, two, with_browser};
 
 const REQUEST: &str = "https://claude.ai/logout?returnTo=%2Foauth%2Fauthorize%3Fcode%3Dtrue%26";
 
@@ -12,7 +12,7 @@ fn sign_ins(home: &switch_testkit::Home) -> Vec<switch_testkit::Call> {
 
 #[test]
 fn add_signs_in_by_way_of_the_sign_out_page_and_says_who() {
-    let home = with_browser(set_up(home!(awkward)));
+    let home = with_browser(home!(awkward).set_up(&[]));
     let screen = sign_in(&home, "add personal --email sam@example.com", "personal");
     screen.wait_for("signs your browser out of claude.ai");
     screen.wait_for("`personal` is signed in as personal@example.com (max)");
@@ -67,7 +67,7 @@ fn over_ssh_the_printed_url_and_a_pasted_code_sign_in() {
 
 #[test]
 fn cancelling_ends_every_process_of_the_sign_in_but_not_the_browser() {
-    let mut home = set_up(home!());
+    let mut home = home!().set_up(&[]);
     let real = home.claude_path();
     // A wrapper with a child that Ctrl+C alone would leave behind.
     let wrapper =
@@ -121,7 +121,7 @@ fn a_failed_sign_in_keeps_the_old_login() {
 
 #[test]
 fn the_same_seat_twice_is_pointed_out_but_not_two_seats_on_one_email() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     sign_in(&home, "add twin", "work").wait_for("`twin` has the same login as `work`");
     let seat = Login::new("seat").email("work@example.com").org("Acme").plan("team");
     let screen = sign_in(&home, "add seat --share config", seat);
@@ -174,7 +174,7 @@ fn logout_signs_out_one_account_and_is_safe_to_repeat() {
 
 #[test]
 fn without_claude_the_account_is_added_and_the_sign_in_says_what_is_missing() {
-    let home = set_up(home!().without_claude());
+    let home = home!().without_claude().set_up(&[]);
     ctl(&home, "add a").exits(1).says("no `claude` on PATH");
     assert!(stored(&home, "a").is_object());
     add(&home, "b", "");

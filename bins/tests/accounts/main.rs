@@ -18,21 +18,21 @@ mod environment;
 #[cfg(unix)]
 mod history;
 #[cfg(unix)]
+mod lifecycle;
+#[cfg(unix)]
 mod login;
 #[cfg(unix)]
 mod manage;
 #[cfg(target_os = "linux")]
 mod mounts;
 #[cfg(unix)]
-mod parity_real;
+mod parity;
 #[cfg(unix)]
 mod piped;
 #[cfg(unix)]
 mod pools;
 #[cfg(unix)]
 mod pools_real;
-#[cfg(unix)]
-mod real;
 #[cfg(unix)]
 mod remove;
 #[cfg(unix)]

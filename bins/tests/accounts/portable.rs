@@ -36,7 +36,7 @@ fn an_account_is_signed_in_renamed_bound_used_and_deleted() {
 #[test]
 fn what_is_shared_is_one_file_until_it_is_not_shared() {
     if is_wine() {
-        return;
+        switch_testkit::skip("wine makes no links");
     }
     let home = unlinked();
     home.sign_in("a", "a");

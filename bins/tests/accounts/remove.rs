@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use switch_testkit::{Home, home};
 
-use crate::support::{add, ctl, has_our_entries, leave, refused, set_up, start, stored, talk, two};
+use crate::support::{add, ctl, has_our_entries, leave, refused, start, stored, talk, two};
 
 #[test]
 fn the_dir_and_login_stay_and_so_do_entries_that_others_use() {
@@ -31,7 +31,7 @@ fn the_dir_and_login_stay_and_so_do_entries_that_others_use() {
 
 #[test]
 fn our_entries_leave_a_settings_file_that_no_other_account_uses() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     let original = "{\r\n\t\"statusLine\": {\"type\": \"command\", \"command\": \"mine\"}\r\n}";
     home.write(".claude-own/settings.json", original);
     add(&home, "own", "--isolated");
@@ -51,7 +51,7 @@ fn removing_the_source_keeps_the_others_working() {
 
 #[test]
 fn deleting_is_shown_first_then_signs_out_and_leaves_what_was_shared() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     add(&home, "client", "--share config");
     for (path, text) in [
         (".claude-client/projects/p/only.jsonl", "1"),
@@ -91,7 +91,7 @@ fn deleting_is_shown_first_then_signs_out_and_leaves_what_was_shared() {
 
 #[test]
 fn a_conversation_that_appears_after_the_question_stops_the_deletion() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     add(&home, "client", "--isolated");
     let screen = home.command("switchctl").args(["remove", "client", "--delete-dir"]).screen();
     screen.wait_for("no conversation is lost");
@@ -105,7 +105,7 @@ fn a_conversation_that_appears_after_the_question_stops_the_deletion() {
 
 #[test]
 fn the_last_account_and_one_in_use_anywhere_are_refused() {
-    refused(&set_up(home!()), "remove work", "the only account");
+    refused(&home!().set_up(&[]), "remove work", "the only account");
     let home = two();
     let screen = start(&home, "claude-personal");
     talk(&screen, "personal", "hello");
@@ -177,7 +177,7 @@ fn a_link_to_the_history_stays_while_another_account_writes_through_it() {
 
 #[test]
 fn a_dir_is_not_deleted_while_its_conversation_is_open_on_another_account() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     add(&home, "client", "--isolated");
     let screen = start(&home, "claude-client");
     talk(&screen, "client", "hello");
@@ -191,7 +191,7 @@ fn a_dir_is_not_deleted_while_its_conversation_is_open_on_another_account() {
 
 #[test]
 fn a_dir_that_is_a_link_or_is_gone_is_no_obstacle() {
-    let home = set_up(home!().without_claude());
+    let home = home!().without_claude().set_up(&[]);
     home.write("real/precious", "precious");
     home.symlink("real", ".claude-linked");
     add(&home, "linked", "");
@@ -263,7 +263,7 @@ fn grow(home: &Home, nodes: &[Node]) {
 
 #[test]
 fn nothing_outside_the_dir_changes_whatever_its_links() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     home.write(".claude/projects/p/c.jsonl", "history");
     home.write("outside/file", "{}");
     home.write("outside/switch/SKILL.md", "someone's");
@@ -288,7 +288,7 @@ fn nothing_outside_the_dir_changes_whatever_its_links() {
 
 #[test]
 fn a_source_can_be_deleted_once_its_followers_share_from_another() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     add(&home, "source", "--isolated");
     add(&home, "follower", "--from source");
     refused(&home, "remove source --delete-dir --yes", "switchctl share follower LEVEL --from");

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use switch_testkit::fake::edit_json;
-use switch_testkit::{Home, eventually, home};
+use switch_testkit::{Home, eventually, home, tool};
 use test_case::test_case;
 
 use crate::support::{answer, ctl, leave, links, seat, start, talk};
@@ -94,6 +94,27 @@ fn rules_hold_when_a_script_moves_at_a_limit() {
     let print = |line: &str| drop(home.command("claude").args(["-p", line]).run().ok());
     assert!(!gets(&home, "project/.env", print));
     assert_eq!(home.mock().turns()[0].account, "work");
+}
+
+#[test]
+fn the_sandbox_holds_when_a_conversation_is_resumed_on_another_account() {
+    let Some(home) = home!().with_real_claude() else { return };
+    let Some(_) = tool("bwrap").zip(tool("socat")) else { return };
+    let filesystem = json!({"denyRead": ["./keys"]});
+    let sandbox =
+        json!({"enabled": true, "enableWeakerNestedSandbox": true, "filesystem": filesystem});
+    let home = apart(home, json!({"sandbox": sandbox}));
+    home.command("claude-work").args(["-p", "hello"]).run().ok();
+    let line = format!("cat {}; echo ran", home.write(".claude/keys/one", "damson"));
+    let output = |options: &[&str]| {
+        let prompt = format!("@tool Bash {}", json!({"command": line}));
+        let claude = home.command("claude-client").args(options);
+        claude.args(["-p", &prompt, "--allowed-tools", "Bash"]).run().ok();
+        home.mock().turns().pop().unwrap().tool_result().unwrap()
+    };
+    assert!(output(&[]).contains("damson"));
+    let resumed = output(&["--resume", home.transcripts(".claude")[0].as_str()]);
+    assert!(resumed.contains("ran") && !resumed.contains("damson"), "{resumed}");
 }
 
 /// The `--settings` of the last Claude that was started.

@@ -4,9 +4,7 @@ use serde_json::json;
 use switch_testkit::home;
 
 use crate::add::{ALL, CONFIG};
-use crate::support::{
-    add, ctl, has_our_entries, leave, links, refused, set_up, start, stored, talk, two,
-};
+use crate::support::{add, ctl, has_our_entries, leave, links, refused, start, stored, talk, two};
 
 #[test]
 fn every_change_of_level_ends_as_a_new_account_would_and_leaves_the_source_alone() {
@@ -28,7 +26,7 @@ fn every_change_of_level_ends_as_a_new_account_would_and_leaves_the_source_alone
 
 #[test]
 fn real_files_are_never_replaced() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     add(&home, "client", "--isolated");
     home.write(".claude-client/projects/p/c.jsonl", "only here");
     home.write(".claude-client/skills/mine/SKILL.md", "mine");
@@ -48,7 +46,7 @@ fn real_files_are_never_replaced() {
 
 #[test]
 fn a_link_into_the_users_dotfiles_is_not_ours_to_remove() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     home.symlink(home.write("dotfiles/notes.md", "notes"), ".claude-a/CLAUDE.md");
     add(&home, "a", "");
     ctl(&home, "share a none").ok();
@@ -72,7 +70,7 @@ fn another_source_moves_the_links_and_brings_its_servers() {
 
 #[test]
 fn links_that_were_made_by_hand_can_be_undone() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     home.symlink(home.mkdir(".claude/projects"), ".claude-old/projects");
     ctl(&home, "add old --isolated --no-login").ok().says("`old` still shares projects");
     ctl(&home, "share old none").ok();
@@ -110,7 +108,7 @@ fn bad_input_gives_a_hint_and_changes_nothing() {
 /// Windows shares a file so where symlinks are denied.
 #[test]
 fn a_hard_link_counts_as_shared_and_is_parted_without_touching_the_source() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     add(&home, "personal", "--share all --from work");
     let (own, theirs) = (home.join(".claude-personal/settings.json"), ".claude/settings.json");
     fs_err::remove_file(&own).unwrap();

@@ -3,7 +3,7 @@
 use serde_json::json;
 use switch_testkit::{Home, Login, Screen, home, key};
 
-use crate::support::{ctl, links, opened, set_up, start, stored, talk, two, with_browser};
+use crate::support::{ctl, links, opened, start, stored, talk, two, with_browser};
 
 #[track_caller]
 fn slash(screen: &Screen, words: &str, answer: &str) {
@@ -66,7 +66,7 @@ fn deleting_takes_a_yes_to_a_plan_that_was_shown() {
 
 #[test]
 fn add_signs_in_and_moves_the_conversation_there() {
-    let home = with_browser(set_up(home!()));
+    let home = with_browser(home!().set_up(&[]));
     let screen = start(&home, "claude");
     talk(&screen, "work", "hello");
     slash(&screen, "add personal --email sam@example.com", "Paste code here");
@@ -80,7 +80,7 @@ fn add_signs_in_and_moves_the_conversation_there() {
 
 #[test]
 fn a_cancelled_sign_in_returns_to_the_old_account_and_the_same_line_tries_again() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     let screen = start(&home, "claude");
     talk(&screen, "work", "hello");
     slash(&screen, "add personal", "Paste code here");
@@ -114,7 +114,7 @@ fn login_signs_another_account_in_and_stays() {
 
 #[test]
 fn without_a_launcher_add_only_adds_and_says_how_to_go_on() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     let screen = home.command(home.claude_path()).screen_sized(160, 100);
     slash(&screen, "add personal", "start it with `claude-personal`");
     slash(&screen, "login personal", "run `switchctl login personal` in a shell");
@@ -168,7 +168,7 @@ fn a_dead_login_is_reported_by_name_and_cannot_be_accepted() {
 
 #[test]
 fn add_does_not_move_past_a_warning() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     home.symlink("gone", ".claude/rules");
     let screen = start(&home, "claude");
     slash(&screen, "add short", "To sign in and move there, type `/switch short`");
@@ -196,7 +196,7 @@ fn what_a_claude_that_is_gone_left_in_the_environment_neither_chooses_nor_forbid
 
 #[test]
 fn a_second_account_on_one_login_is_pointed_out_once_claude_is_back() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     let screen = start(&home, "claude");
     talk(&screen, "work", "hello");
     slash(&screen, "add twin", "Paste code here");

@@ -9,9 +9,8 @@ pub(crate) fn ctl(home: &Home, line: &str) -> Output {
     home.switchctl(line.split(' '))
 }
 
-/// `home` after setup, with `work` signed in on `~/.claude` and our `claude` first on PATH.
 pub(crate) fn set_up(home: Home) -> Home {
-    set_up_as(home, "work")
+    home.set_up(&[])
 }
 
 /// A Team seat at Acme.
@@ -19,28 +18,21 @@ pub(crate) fn seat(name: &str) -> Login {
     Login::new(name).org("Acme").plan("team")
 }
 
-/// As [`set_up`], with this login on `~/.claude`.
-pub(crate) fn set_up_as(mut home: Home, login: impl Into<Login>) -> Home {
+/// As [`Home::set_up`], with this login on `~/.claude` and no other account.
+pub(crate) fn set_up_as(home: Home, login: impl Into<Login>) -> Home {
     home.sign_in(".claude", login);
-    home.trust(".claude", home.project());
-    ctl(&home, "setup work --yes --profile bash=~/.bashrc").ok();
-    home.prepend_path(".claude-switch/bin");
-    home
+    home.set_up(&[])
 }
 
-/// Adds an account, and signs it in behind switchctl's back.
+/// As [`Home::add_account`], with the options as one line.
 #[track_caller]
 pub(crate) fn add(home: &Home, name: &str, options: &str) {
-    ctl(home, format!("add {name} --no-login {options}").trim_end()).ok();
-    home.sign_in(format!(".claude-{name}"), name);
-    home.trust(format!(".claude-{name}"), home.project());
+    home.add_account(name, &Vec::from_iter(options.split_whitespace()));
 }
 
 /// A home with `work` and `personal`, which share everything.
 pub(crate) fn two() -> Home {
-    let home = set_up(switch_testkit::home!());
-    add(&home, "personal", "");
-    home
+    switch_testkit::home!().set_up(&["personal"])
 }
 
 /// What the registry has about an account, or null.
@@ -62,7 +54,7 @@ pub(crate) fn refused(home: &Home, line: &str, text: &str) -> Output {
 
 /// The home, less what a running launcher or Claude writes by itself.
 pub(crate) fn users_tree(home: &Home) -> switch_testkit::Tree {
-    let mut tree = switch_testkit::Tree::up_to(home.path(), 1 << 20);
+    let mut tree = switch_testkit::Tree::up_to(home.path(), 1 << 20).at_rest();
     let busy = [
         "/requests",
         "/usage",
@@ -178,7 +170,11 @@ pub(crate) fn answer(home: &Home, line: &str, login: Option<Login>, question: &s
 
 /// Whether a file that is really in `dir`, and not behind a link, holds `text`.
 pub(crate) fn holds(home: &Home, dir: &str, text: &str) -> bool {
-    let grep = home.command("grep").args(["-rqF", text]).arg(home.join(dir)).run();
-    assert!(grep.code <= 1, "{grep}");
-    grep.code == 0
+    let has_it = |bytes: &[u8]| String::from_utf8_lossy(bytes).contains(text);
+    if home.join(dir).is_file() {
+        return has_it(home.read(dir).as_bytes());
+    }
+    // Only our programs are larger.
+    let tree = switch_testkit::Tree::up_to(home.join(dir), 1 << 20);
+    tree.0.values().any(|it| matches!(it, switch_testkit::Entry::File(_, bytes) if has_it(bytes)))
 }

@@ -4,8 +4,6 @@ use std::path::Path;
 
 use switch_testkit::{Home, Screen, home, key, tool};
 
-use crate::set_up;
-
 /// What is typed after `switchctl`, and what one Tab makes of it.
 const TABS: [(&str, &str); 12] = [
     ("ren", "rename"),
@@ -27,7 +25,7 @@ fn home() -> Home {
 }
 
 fn with_sources(home: Home) -> Home {
-    let home = set_up(home);
+    let home = home.set_up_unlinked();
     home.mkdir("project/sources");
     home
 }

@@ -51,7 +51,7 @@ fn wrong_usage_exits_2_with_a_hint_on_stderr() {
 
 #[test]
 fn an_account_in_place_of_a_command_is_told_both_ways_to_use_it() {
-    let home = crate::set_up(home!());
+    let home = home!().set_up_unlinked();
     home.switchctl(["Work"]).exits(2).says("`claude-work`").says("`switchctl switch work`");
     assert!(!home.switchctl(["help", "work"]).exits(2).stderr.contains("is an account"));
 }

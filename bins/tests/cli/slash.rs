@@ -2,7 +2,7 @@
 
 use switch_testkit::{Home, home};
 
-use crate::{help, set_up};
+use crate::help;
 
 /// What `cc-guard` is given to show for `/switch LINE`.
 fn answer(home: &Home, line: &str) -> String {
@@ -18,7 +18,7 @@ fn is_understood(answer: &str) -> bool {
 
 #[test]
 fn the_help_lists_a_command_exactly_if_it_works_there() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     let listed = answer(&home, "help");
     for command in help::commands(&home).into_iter().filter(|it| it != "switch") {
         let examples = home.switchctl([&command, "--help"]).ok().stdout;
@@ -33,7 +33,7 @@ fn the_help_lists_a_command_exactly_if_it_works_there() {
 
 #[test]
 fn help_and_errors_there_spell_commands_as_they_are_typed_there() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     for line in ["help rename", "rename work"] {
         let answer = answer(&home, line);
         let spelled = ["Usage: /switch rename <OLD>", "\n  /switch rename main work"];
@@ -45,7 +45,7 @@ fn help_and_errors_there_spell_commands_as_they_are_typed_there() {
 
 #[test]
 fn every_form_in_the_skills_hint_works() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     let skill = home.read(".claude/skills/switch/SKILL.md");
     let hint = skill.lines().find_map(|line| line.strip_prefix("argument-hint: ")).unwrap();
     let forms: Vec<_> = hint.trim_matches('"').split(" | ").collect();

@@ -4,13 +4,11 @@ use std::process::Stdio;
 
 use switch_testkit::{Login, home};
 
-use crate::set_up;
-
 const ESC: char = '\x1b';
 
 #[test]
 fn colour_is_for_terminals_that_do_not_refuse_it() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     for line in ["--help", "list", "config", "doctor", "lsit", "rename nobody x"] {
         let command = home.command("switchctl").args(line.split(' '));
         let piped = command.clone().run();
@@ -30,7 +28,7 @@ fn colour_is_for_terminals_that_do_not_refuse_it() {
 
 #[test]
 fn a_closed_pipe_is_no_error_and_stops_no_change() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     let lines = [
         "--help",
         "",
@@ -53,14 +51,14 @@ fn a_closed_pipe_is_no_error_and_stops_no_change() {
 #[cfg(target_os = "linux")]
 #[test]
 fn output_that_is_lost_any_other_way_is_an_error() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     let full = home.command("sh").args(["-c", "switchctl list --json > /dev/full"]).run();
     full.exits(1).says("cannot write the output");
 }
 
 #[test]
 fn a_refusal_exits_1_with_a_hint_and_prints_no_result() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     let before = home.read(".claude-switch/accounts.json");
     for line in ["login wrok", "rename work personal", "switch personal", "env nobody"] {
         assert_eq!(home.switchctl(line.split(' ')).exits(1).says("hint:").stdout, "", "{line}");
@@ -74,7 +72,7 @@ const ORDERS: &str = "\x1b]0;obeyed\x07\u{9b}31m\u{202e}";
 
 #[test]
 fn control_characters_in_emails_and_paths_stay_text() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     let (dir, folder) = (home.mkdir(format!("dir{ORDERS}")), home.mkdir(format!("src{ORDERS}")));
     let login = Login::new("odd").email(&format!("odd{ORDERS}@example.com"));
     home.sign_in(&dir, login.org(ORDERS).plan("team"));

@@ -4,11 +4,9 @@ mod newer;
 
 use switch_testkit::home;
 
-use crate::set_up;
-
 #[test]
 fn a_running_launcher_outlives_an_upgrade_and_still_switches_and_signs_in() {
-    let mut home = set_up(home!());
+    let mut home = home!().set_up_unlinked();
     home.prepend_path(".claude-switch/bin");
     let screen = home.command("claude-work").screen();
     screen.wait_for_prompt();

@@ -7,8 +7,6 @@ use std::sync::mpsc::{self, Receiver};
 use serde_json::{Value, json};
 use switch_testkit::{DEADLINE, Home, Login, Screen, Signal, eventually, home, signal};
 
-use crate::set_up;
-
 fn spawn(home: &Home, options: &[&str]) -> Child {
     let mut command = home.command("switchctl").args(["watch", "--json"]).args(options).into_std();
     command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap()
@@ -66,7 +64,7 @@ fn launch(home: &Home) -> Screen {
 
 #[test]
 fn the_snapshot_is_what_list_and_sessions_show() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     let listed = home.switchctl(["list", "--json"]).ok().json();
     let (_, first) = Watcher::start(&home);
     let expected =
@@ -82,7 +80,7 @@ fn the_snapshot_is_what_list_and_sessions_show() {
 
 #[test]
 fn accounts_that_are_added_changed_and_removed_are_reported() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     let (watcher, _) = Watcher::start(&home);
     for (line, event, name) in [
         ("add third --no-login", "account_added", "third"),
@@ -96,7 +94,7 @@ fn accounts_that_are_added_changed_and_removed_are_reported() {
 
 #[test]
 fn a_later_launcher_is_followed_from_its_start_to_its_being_killed() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     // The switch needs the conversation to be visible on both accounts.
     home.switchctl(["add", "third", "--no-login"]).ok();
     home.sign_in(".claude-third", "third");
@@ -125,7 +123,7 @@ fn a_later_launcher_is_followed_from_its_start_to_its_being_killed() {
 
 #[test]
 fn a_reader_that_stalls_holds_nobody_up_and_one_that_leaves_ends_it() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     let mut child = spawn(&home, &[]);
     let mut output = BufReader::new(child.stdout.take().unwrap());
     output.read_line(&mut String::new()).unwrap();
@@ -145,7 +143,7 @@ fn a_reader_that_stalls_holds_nobody_up_and_one_that_leaves_ends_it() {
 
 #[test]
 fn it_ends_when_its_reader_does_although_nothing_changes() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     let piped = home.command("sh").args(["-c", "switchctl watch --json | head -n 1"]).run();
     assert_eq!(piped.ok().json()["event"], "snapshot");
 }
@@ -160,7 +158,7 @@ fn before_setup_it_says_so_and_creates_nothing() {
 
 #[test]
 fn an_account_may_be_called_watch() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     let screen = launch(&home);
     screen.type_line("/switch watch");
     screen.wait_for("needs a shell");
@@ -172,7 +170,7 @@ fn an_account_may_be_called_watch() {
 
 #[test]
 fn the_status_bar_is_polled_for_and_marks_what_the_manager_does() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     home.sign_in(".claude", Login::new("work").email("$(bug)@example.com"));
     home.fake(".claude", |fake| fake.usage.five_hour = Some(80.0));
     home.fake(".claude-personal", |fake| fake.usage.five_hour = Some(100.0));
@@ -199,7 +197,7 @@ fn the_status_bar_is_polled_for_and_marks_what_the_manager_does() {
 
 #[test]
 fn the_context_manager_of_one_terminal_can_be_named() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     let [one, other] = [launch(&home), launch(&home)];
     eventually("both", || home.switchctl(["sessions"]).ok().stdout.matches("idle").count() == 2);
     home.switchctl(["context", "now"]).exits(1).says("`--launcher PID`");

@@ -280,7 +280,7 @@ fn why_polling_fails_is_named_and_it_is_not_retried_at_once() {
 #[test]
 fn leftovers_of_dead_launchers_go_and_a_live_one_s_files_stay() {
     let home = healthy();
-    for file in ["7.json", "7.lock", "7.plugin/a", "8.json", "theirs.json"] {
+    for file in ["7.json", "7.lock", "7.kept/a", "8.json", "theirs.json"] {
         home.write(format!(".claude-switch/requests/{file}"), "");
     }
     let live = fs_err::File::create(home.join(".claude-switch/requests/8.lock")).unwrap();

@@ -98,7 +98,7 @@ fn another_user_cannot_connect() {
     let modes = socket.ancestors().map(|it| it.metadata().unwrap().permissions().mode() & 0o777);
     assert_eq!(Vec::from_iter(modes.take(3)), [0o600, 0o700, 0o700]);
     if !is_root(&home) {
-        return skip("only root can run a program as another user");
+        skip("only root can run a program as another user");
     }
 
     // The client is our own hook, put where anybody can run it.

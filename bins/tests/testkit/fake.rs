@@ -91,7 +91,7 @@ fn a_weekly_limit_opens_a_menu_that_takes_any_digit() {
     assert!(home.read(&home.transcripts(".claude")[0]).contains("usage_limit_reached"));
     screen.send("3");
     screen.wait_for("limit menu answered");
-    assert_eq!(crate::real::usage(&home)["seven_day"]["utilization"], 100.0);
+    assert_eq!(crate::mock::usage(&home)["seven_day"]["utilization"], 100.0);
 }
 
 #[test]

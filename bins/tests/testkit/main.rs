@@ -6,6 +6,6 @@
 mod fake;
 mod home;
 #[cfg(unix)]
-mod real;
+mod mock;
 #[cfg(unix)]
 mod screen;

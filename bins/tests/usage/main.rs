@@ -7,11 +7,11 @@ mod config;
 mod earlier;
 #[cfg(unix)]
 mod example;
+#[cfg(unix)]
+mod figures;
 mod forecast;
 mod list;
 mod polling;
-#[cfg(unix)]
-mod real;
 mod rig;
 mod statusline;
 mod warnings;

@@ -23,7 +23,6 @@ fn package() -> Option<PathBuf> {
     let npm = tool("npm")?;
     if !source("node_modules").is_dir() && std::env::var_os("CI").is_none() {
         skip("the extension's tools are missing; `cargo xtask vscode` fetches them");
-        return None;
     }
     let built =
         Command::new(npm).args(["run", "package"]).current_dir(source("")).output().unwrap();

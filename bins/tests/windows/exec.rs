@@ -4,14 +4,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use switch_testkit::{eventually, home, is_wine, key, skip};
 
-use crate::set_up;
-
 #[test]
 fn ctrl_c_is_left_to_the_child() {
     if is_wine() {
-        return skip("under wine even a program that handles Ctrl+C is ended by it");
+        skip("under wine even a program that handles Ctrl+C is ended by it");
     }
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     let exec = home.command("switchctl").args(["exec", "personal", "--"]);
     let part = ["--ignored", "--nocapture", "exec::child"];
     let screen = exec.arg(std::env::current_exe().unwrap()).args(part).screen();

@@ -2,11 +2,9 @@
 
 use switch_testkit::{home, is_wine};
 
-use crate::set_up;
-
 #[test]
 fn history_is_shared_and_survives_the_deletion_of_an_account() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     home.write(".claude/projects/a/kept.jsonl", "history");
     let add = home.switchctl(["add", "third", "--no-login"]);
     if is_wine() {

@@ -2,8 +2,6 @@
 
 use switch_testkit::{View, eventually, home, is_wine};
 
-use crate::set_up;
-
 /// Wine's console prints escape sequences as text, so there each frame scribbles over the last.
 fn was_written(view: &View, word: &str) -> bool {
     let written = anstream::adapter::strip_bytes(view.raw()).into_vec();
@@ -12,7 +10,7 @@ fn was_written(view: &View, word: &str) -> bool {
 
 #[test]
 fn it_draws_takes_each_key_once_and_quits() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     let is_default =
         || home.switchctl(["list", "--json"]).ok().json()["accounts"][1]["default"] == true;
     let screen = home.command("switchctl").screen();

@@ -4,11 +4,11 @@ use std::thread;
 
 use switch_testkit::home;
 
-use crate::{PROFILE, profile, set_up};
+use crate::{PROFILE, profile};
 
 #[test]
 fn accounts_are_listed_with_their_windows_paths() {
-    let home = set_up(home!(awkward));
+    let home = home!(awkward).set_up_unlinked();
     let list = home.switchctl(["list", "--json"]).ok().json();
     let [work, personal] = &list["accounts"].as_array().unwrap()[..] else { panic!("{list}") };
     assert_eq!(work["dir"], home.join(".claude").as_str());
@@ -19,7 +19,7 @@ fn accounts_are_listed_with_their_windows_paths() {
 
 #[test]
 fn concurrent_changes_lose_no_update() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     thread::scope(|threads| {
         for folder in 0..8 {
             let (home, folder) = (&home, home.mkdir(format!("src/{folder}")));
@@ -39,7 +39,7 @@ fn a_utf16_profile_keeps_its_encoding_and_gets_its_bytes_back() {
     let before = utf16("\u{feff}Write-Host 'Zoë'\r\n");
     let path = home.write(PROFILE, &before);
 
-    let home = set_up(home);
+    let home = home.set_up_unlinked();
     let after = fs_err::read(&path).unwrap();
     assert!(after.starts_with(&before));
     assert!(after.ends_with(&utf16("# <<< claude-switch <<<\r\n")));

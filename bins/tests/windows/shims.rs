@@ -3,10 +3,8 @@
 use serde_json::json;
 use switch_testkit::{Home, Output, home};
 
-use crate::set_up;
-
 fn home() -> Home {
-    let mut home = set_up(home!());
+    let mut home = home!().set_up_unlinked();
     home.prepend_path(".claude-switch/bin");
     home
 }
@@ -85,7 +83,7 @@ fn the_batch_files_of_the_first_release_give_way_and_those_in_a_named_dir_work()
 fn a_command_finds_a_moved_state_dir_without_the_variable() {
     let mut home = home!();
     home.set_env("CLAUDE_SWITCH_HOME", home.join("state"));
-    let home = set_up(home);
+    let home = home.set_up_unlinked();
     let command = home.command(home.join("state/bin/claude-personal.exe")).arg("-p");
     assert_eq!(command.env_remove("CLAUDE_SWITCH_HOME").run().ok().json()["account"], "personal");
 }

@@ -2,8 +2,6 @@
 
 use switch_testkit::{Home, Screen, eventually, home, is_running};
 
-use crate::set_up;
-
 /// A conversation on `work` that has had one reply.
 fn conversation(home: &Home) -> Screen {
     let launch = home.join(".claude-switch/libexec/launch.exe");
@@ -27,7 +25,7 @@ fn wait_for_resume(home: &Home) {
 
 #[test]
 fn a_conversation_moves_and_the_old_claude_ends() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     let screen = conversation(&home);
     let first = home.wait_for_call(|call| !call.hooks.is_empty());
     say(&screen, "/switch personal");
@@ -47,7 +45,7 @@ fn a_conversation_moves_and_the_old_claude_ends() {
 /// Windows cannot ask Claude to write out what it has, so ending it early would lose the reply.
 #[test]
 fn claude_is_not_ended_until_its_last_reply_is_on_disk() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     let screen = conversation(&home);
     let first = home.wait_for_call(|call| !call.hooks.is_empty());
     let path = home.transcripts(".claude").remove(0);
@@ -67,7 +65,7 @@ fn claude_is_not_ended_until_its_last_reply_is_on_disk() {
 /// Windows lets a running program be renamed, but not replaced.
 #[test]
 fn setup_replaces_the_binaries_under_a_running_launcher() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     let screen = conversation(&home);
     let upgraded = crate::upgrade::install_newer(&home);
     home.command(upgraded).args(["setup", "--yes", "--profile", &crate::profile(&home)]).run().ok();
@@ -79,7 +77,7 @@ fn setup_replaces_the_binaries_under_a_running_launcher() {
 /// The launcher reads this file whenever it changes, so every test here depends on it.
 #[test]
 fn the_fake_waits_for_a_reader_of_its_status_file() {
-    let home = set_up(home!());
+    let home = home!().set_up_unlinked();
     let screen = conversation(&home);
     let (pid, dir) = (home.wait_for_call(|call| !call.hooks.is_empty()).pid, ".claude/sessions");
     let status = format!("{dir}/{pid}.json");

@@ -138,7 +138,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn requests_keep_the_shape_that_the_first_release_reads() {
+    fn requests_keep_the_shape_that_a_running_launcher_reads() {
         let origin = Some(Origin { claude_pid: 7, attended: true });
         let sent = |request| {
             let mut line = Vec::new();
@@ -155,16 +155,5 @@ mod tests {
             sent(Request::Control { origin, control: Order::Auto(true) })["body"],
             json!({"control": {"origin": from, "control": {"auto": true}}})
         );
-    }
-
-    #[test]
-    fn a_record_of_the_first_release_is_read() {
-        let record = json!({
-            "pid": 1, "account": "hyfgpm0k", "dir": "/d", "cwd": null, "claude_pid": 2,
-            "conversation": "c", "doing": "at its limit", "auto": "auto", "handoff": null,
-        });
-        let line = json!({"version": 1, "body": {"record": record}}).to_string();
-        let Reply::Record(record) = receive(line.as_bytes()).unwrap() else { panic!("no record") };
-        assert_eq!((record.claude_pid, record.conversation.as_deref()), (Some(2), Some("c")));
     }
 }

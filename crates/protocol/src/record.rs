@@ -39,23 +39,18 @@ pub struct LauncherRecord {
     /// The folder that Claude works in.
     pub cwd: Option<Utf8PathBuf>,
     /// The further folders that each Claude is started with.
-    #[serde(default)]
     pub added_dirs: Vec<Utf8PathBuf>,
     /// The tmux pane that it runs in, such as `%3`.
-    #[serde(default)]
     pub pane: Option<String>,
     /// Its Claude, once that has been heard from.
     pub claude_pid: Option<u32>,
     /// The conversation.
     pub conversation: Option<String>,
     /// How the conversation stands.
-    #[serde(default)]
     pub status: switch_machine::Status,
     /// How the launcher sees this Claude.
-    #[serde(default)]
     pub route: Route,
     /// The statusline's last news.
-    #[serde(default)]
     pub report: Report,
 }
 
@@ -85,8 +80,7 @@ fn files(state: &StateDir) -> impl Iterator<Item = (u32, String, Utf8PathBuf)> {
 /// The files of launchers that died without clearing up. Saved drafts are the user's, and are not
 /// among them.
 pub fn leftovers(state: &StateDir) -> Vec<Utf8PathBuf> {
-    const KINDS: [&str; 9] =
-        ["args", "cd", "json", "kept", "lock", "note.md", "plugin", "settings.json", "sock"];
+    const KINDS: [&str; 6] = ["cd", "json", "kept", "lock", "note.md", "sock"];
     let is_ours = |kind: &str| KINDS.contains(&kind) || kind.ends_with(".tmp");
     let dead = files(state).filter(|(pid, kind, _)| is_ours(kind) && !is_live(state, *pid));
     dead.map(|(.., path)| path).collect()

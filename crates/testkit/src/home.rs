@@ -192,14 +192,16 @@ impl Home {
 }
 
 impl Home {
-    /// A shell script in a mount namespace of its own, if this machine allows one.
+    /// A shell script in a mount namespace of its own. The test is skipped where there can be none.
     pub fn with_own_mounts(&self, script: &str) -> Option<Cmd<'_>> {
-        let unshare = cfg!(target_os = "linux").then(|| crate::tool("unshare"))??;
+        if !cfg!(target_os = "linux") {
+            crate::skip("only Linux has mount namespaces");
+        }
+        let unshare = crate::tool("unshare")?;
         let shell =
             || self.command(&unshare).args(["--mount", "--propagation=private", "sh", "-ec"]);
         if shell().arg("true").run().code != 0 {
             crate::skip("a mount namespace needs root");
-            return None;
         }
         Some(shell().arg(script))
     }

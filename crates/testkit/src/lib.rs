@@ -23,6 +23,8 @@
 //! home.command("switchctl").arg("list").env("NO_COLOR", "1").stdin("").run().ok();
 //! ```
 //!
+//! Most tests begin with `home!().set_up(&["personal"])`: see [`Home::set_up`].
+//!
 //! # The fake `claude`
 //!
 //! ```
@@ -83,7 +85,7 @@
 //!
 //! [`tool`] finds shells and the like. They and Claude Code are looked for in `$SWITCHCTL_TOOLS`,
 //! else `target/tools`, where `cargo xtask test` puts Claude Code. Several checkouts can share one
-//! such dir. A missing tool is a named skip, or a failure when `CI=true`.
+//! such dir. A missing tool ends the test with [`skip`], or as a failure when `CI=true`.
 //!
 //! A login shell's `/etc/profile` replaces PATH with the machine's own, so a test that runs `claude`
 //! in one sets PATH again first.

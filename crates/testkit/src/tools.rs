@@ -1,7 +1,6 @@
 //! Where the programs that tests run come from.
 
 use std::env;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -21,7 +20,7 @@ fn tools_dir() -> PathBuf {
 /// The path of a program such as `zsh` or `pwsh`, from the tools dir or else the machine's PATH.
 /// `claude` is only ever the one of [`real_version`] in the tools dir.
 ///
-/// When it is missing this says that the test is skipped, or panics if `CI=true`.
+/// When it is missing this ends the test with [`skip`], or as a failure if `CI=true`.
 #[track_caller]
 pub fn tool(name: &str) -> Option<PathBuf> {
     let (found, hint) = if name == "claude" {
@@ -59,10 +58,12 @@ fn or_skip(found: Option<PathBuf>, name: &str, hint: &str) -> Option<PathBuf> {
     found
 }
 
-/// Says that the test is skipped, past the capture that would hide the line of a test that passes.
-pub fn skip(why: &str) {
-    let thread = std::thread::current();
-    _ = writeln!(io::stderr(), "SKIPPED {}: {why}", thread.name().unwrap_or("a test"));
+/// Ends a test that cannot run here. It has not passed, so to cargo it has failed; `cargo xtask test`
+/// knows it by the line that this prints, and counts it apart.
+#[expect(clippy::print_stdout, reason = "it goes with the test's output")]
+pub fn skip(why: &str) -> ! {
+    println!("SKIPPED {}: {why}", std::thread::current().name().unwrap_or("a test"));
+    std::panic::resume_unwind(Box::new(()))
 }
 
 /// Under wine, the dir in which `cargo xtask wine` has built our helper programs.

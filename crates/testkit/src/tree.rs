@@ -71,6 +71,12 @@ impl Tree {
         self
     }
 
+    /// Leaves out the temporary files, which a running program may have at any moment.
+    pub fn at_rest(mut self) -> Self {
+        self.0.retain(|name, _| !name.contains(".tmp") && !name.contains(".switchctl-"));
+        self
+    }
+
     /// What differs in `later`, in order of path: `+ new`, `- gone` and `~ changed`.
     pub fn changes(&self, later: &Self) -> Vec<String> {
         let names: BTreeSet<_> = self.0.keys().chain(later.0.keys()).collect();

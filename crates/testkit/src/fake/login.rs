@@ -1,6 +1,6 @@
 //! Made-up logins, and the files in which Claude Code keeps them.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -89,7 +89,7 @@ impl From<&str> for Login {
 }
 
 fn stable_uuid(of: &str) -> String {
-    let mut hasher = DefaultHasher::new();
+    let mut hasher = siphasher::sip::SipHasher13::new();
     of.hash(&mut hasher);
     uuid(&mut fastrand::Rng::with_seed(hasher.finish()))
 }
@@ -173,7 +173,7 @@ pub fn edit_json(path: &Path, change: impl FnOnce(&mut Value)) -> io::Result<()>
     if let Some(dir) = path.parent() {
         fs_err::create_dir_all(dir)?;
     }
-    let draft = path.with_added_extension(format!("{:x}", fastrand::u32(..)));
+    let draft = path.with_added_extension(format!("{:x}.tmp", fastrand::u32(..)));
     let mut options = fs_err::OpenOptions::new();
     #[cfg(unix)]
     fs_err::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);

@@ -24,14 +24,34 @@ impl Home {
             self.sign_in(".claude", "work");
         }
         self.trust(".claude", self.project());
-        let profile =
-            if cfg!(windows) { "powershell=~/Documents/profile.ps1" } else { "bash=~/.bashrc" };
-        self.switchctl(["setup", "work", "--yes", "--profile", profile]).ok();
+        self.run_setup(&[]);
         for name in others {
             self.add_account(name, &[]);
         }
         self.prepend_path(".claude-switch/bin");
         self
+    }
+
+    /// The same home after a `switchctl setup` that finds `work` on `~/.claude` and `personal` beside
+    /// it, both signed in. They share nothing, so it works under wine, which makes no links.
+    #[must_use]
+    #[track_caller]
+    pub fn set_up_unlinked(self) -> Self {
+        self.sign_in(".claude", "work");
+        self.sign_in(".claude-personal", "personal");
+        self.run_setup(&["--account", &format!("personal={}", self.join(".claude-personal"))]);
+        self
+    }
+
+    #[track_caller]
+    fn run_setup(&self, options: &[&str]) {
+        let (shell, file) = if cfg!(windows) {
+            ("powershell", "Documents/profile.ps1")
+        } else {
+            ("bash", ".bashrc")
+        };
+        let profile = format!("{shell}={}", self.join(file));
+        self.switchctl([&["setup", "work", "--yes", "--profile", &profile], options].concat()).ok();
     }
 
     /// Adds an account on `~/.claude-NAME` with these `options`, and signs it in behind switchctl's

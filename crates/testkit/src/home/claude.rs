@@ -52,15 +52,14 @@ impl Home {
         self
     }
 
-    /// The same home with the real Claude Code, which can reach only [`mock`](Self::mock). `None`
-    /// means that the test is skipped: this is not Linux, or Claude Code was not fetched.
+    /// The same home with the real Claude Code, which can reach only [`mock`](Self::mock). The test
+    /// is skipped if this is not Linux, or Claude Code was not fetched.
     ///
     /// It waits until few enough other tests are running one, so make one such home per test.
     #[track_caller]
     pub fn with_real_claude(self) -> Option<Self> {
         if !cfg!(target_os = "linux") {
             tools::skip("the real Claude Code is tested on Linux only");
-            return None;
         }
         let claude = tool("claude")?;
         let mut home = self.without_claude();

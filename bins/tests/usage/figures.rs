@@ -1,4 +1,4 @@
-//! The claims about Claude Code itself.
+//! Where the figures come from and where they are shown, on the real Claude Code.
 
 use serde_json::json;
 use switch_testkit::{Home, Screen, epoch, home};

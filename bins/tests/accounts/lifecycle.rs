@@ -1,12 +1,12 @@
-//! What these commands assume of Claude Code, tried on the real one.
+//! An account from its sign-in to its removal, on the real Claude Code.
 
 use serde_json::json;
 use switch_testkit::{Color, Home, Login, home, key};
 
-use crate::support::{add, ctl, leave, opened, set_up, sign_in, start, talk, with_browser};
+use crate::support::{add, ctl, leave, opened, sign_in, start, talk, with_browser};
 
 fn real() -> Option<Home> {
-    Some(with_browser(set_up(home!().with_real_claude()?)))
+    Some(with_browser(home!().with_real_claude()?.set_up(&[])))
 }
 
 #[test]

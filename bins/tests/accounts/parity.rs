@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use switch_testkit::{Cmd, Home, Reply, Request, home, project_name};
 
-use crate::support::{add, leave, set_up};
+use crate::support::{add, leave};
 
 /// Whatever Claude would ask about is refused, in a terminal too.
 const NEVER_ASK: [&str; 2] = ["--permission-mode", "dontAsk"];
@@ -175,7 +175,7 @@ fn the_model_is_sent_the_same_and_may_do_the_same() {
     let all = alone.iter().flat_map(|it| &it.sent).cloned().collect::<String>();
     assert_eq!(MARKS.into_iter().filter(|mark| !all.contains(mark)).collect::<Vec<_>>(), [""; 0]);
 
-    let home = set_up(home);
+    let home = home.set_up(&[]);
     add(&home, "personal", "");
     let shared = conversations(&home, "claude-personal");
     let work = [true, true, true, false, false, true, true];
@@ -188,7 +188,7 @@ fn the_model_is_sent_the_same_and_may_do_the_same() {
 #[test]
 fn an_import_is_found_beside_hard_linked_instructions() {
     let Some(home) = home!().with_real_claude() else { return };
-    let home = set_up(home);
+    let home = home.set_up(&[]);
     add(&home, "personal", "");
     let instructions = home.write(".claude/CLAUDE.md", "See @RULES.md\n");
     home.write(".claude/RULES.md", "@style/a.md");
@@ -202,7 +202,7 @@ fn an_import_is_found_beside_hard_linked_instructions() {
 #[test]
 fn claudes_own_doctor_finds_the_same_installation() {
     let Some(home) = home!().with_real_claude() else { return };
-    let home = set_up(home);
+    let home = home.set_up(&[]);
     add(&home, "client", "--isolated");
     home.edit_state(".claude", |it| it["installMethod"] = json!("native"));
     home.command("claude-client").args(["-p", "hello"]).run().ok();
