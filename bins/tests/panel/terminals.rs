@@ -1,6 +1,7 @@
 //! Starting Claude, and moving a running one.
 
-use switch_testkit::key;
+use serde_json::Value;
+use switch_testkit::{Home, Screen, eventually, key};
 
 use crate::{panel, two_accounts};
 
@@ -38,4 +39,68 @@ fn a_terminal_appears_moves_and_goes() {
 
     claude.type_line("/exit");
     screen.wait_for("none is running");
+}
+
+/// A Claude on `work`, with something said, while `personal` is in a pool of its own.
+fn in_another_pool(home: &Home) -> Screen {
+    home.switchctl(["pool", "work", "acme"]).ok();
+    let claude = home.command("launch").args(["--account", "work", "--"]).screen();
+    claude.wait_for_prompt();
+    claude.type_line("quince");
+    claude.wait_for("[work] heard: quince");
+    claude
+}
+
+fn account_of_terminal(home: &Home) -> Value {
+    home.switchctl(["sessions", "--json"]).ok().json()["sessions"][0]["account"].clone()
+}
+
+#[test]
+fn a_pick_that_leaves_the_pool_names_the_receiver_and_enter_cancels() {
+    let home = two_accounts();
+    let _claude = in_another_pool(&home);
+    let screen = panel(&home);
+    screen.wait_for("work ~/project idle");
+    screen.send([key::DOWN, key::DOWN].concat());
+    let pick = || {
+        screen.send([key::ENTER, key::ENTER].concat());
+        screen.wait_for("Move to personal?");
+        screen.wait_for("go to");
+        screen.wait_for("personal@example.com");
+    };
+    pick();
+    screen.send(key::ENTER);
+    screen.wait_until("no question", |view| !view.shows("Move to personal?"));
+    assert_eq!(account_of_terminal(&home), "work");
+    pick();
+    screen.send("y");
+    screen.wait_for("personal ~/project idle");
+}
+
+#[test]
+fn the_other_doors_ask_the_same() {
+    const QUESTION: &str = "the whole conversation would go to personal@example.com";
+    let home = two_accounts();
+    let claude = in_another_pool(&home);
+    for (asked, line) in ["/switch", "/switch personal --picked"].into_iter().enumerate() {
+        claude.type_line(line);
+        claude.wait_until("the question", |view| view.count("`/switch personal yes`") > asked);
+    }
+    home.switchctl(["switch"]).exits(1).says(QUESTION).says("add `--yes`");
+    home.switchctl(["switch", "personal", "--picked"]).exits(3).says(QUESTION);
+    home.switchctl(["add", "spare", "--no-login"]).ok();
+    for order in [&["switch", "spare", "--yes"][..], &["switch", "spare", "--all"]] {
+        home.switchctl(order).exits(1).says("spare is signed out: sign in first");
+    }
+    home.switchctl(["remove", "spare", "--yes"]).ok();
+
+    let answer = |line| {
+        let shell = home.command("switchctl").arg("switch").screen();
+        shell.wait_for("Move to personal? [y/N]");
+        shell.send(line);
+        shell.wait_exit()
+    };
+    assert_eq!((answer("\r"), account_of_terminal(&home)), (1, "work".into()));
+    assert_eq!(answer("y\r"), 0);
+    eventually("the move", || account_of_terminal(&home) == "personal");
 }

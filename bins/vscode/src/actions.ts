@@ -77,13 +77,12 @@ async function moveOne(bar: Bar, conversation: Conversation | undefined): Promis
 }
 
 async function move({ name }: Account, which: string): Promise<void> {
-  const outcome = await run('switch', name, which)
-  // switchctl wants a second word before a move out of a bound folder's pool.
-  const [reason = '', hint = ''] = outcome.stderr.split('\nhint: ')
-  if (outcome.ok || !hint.includes(`/switch ${name} yes`)) return tell(outcome)
-  const detail = reason.replace(/^error: /, '')
-  if (await vscode.window.showWarningMessage(`Move to ${name}?`, { modal: true, detail }, 'Move')) {
-    tell(await run('switch', name, which, '--yes'))
+  const outcome = await run('switch', name, which, '--picked')
+  if (!outcome.needsYes) return tell(outcome)
+  // Enter takes the first button, which VS Code's own Cancel cannot be.
+  const options = { modal: true, detail: outcome.stderr }
+  if ((await vscode.window.showWarningMessage(`Move to ${name}?`, options, 'Stay', 'Move')) === 'Move') {
+    tell(await run('switch', name, which, '--picked', '--yes'))
   }
 }
 

@@ -20,8 +20,12 @@ export function folder(): string {
 
 export const environment: NodeJS.ProcessEnv = { ...process.env, NO_COLOR: '1', CLICOLOR_FORCE: undefined }
 
+const NEEDS_YES = 3
+
 export interface Outcome {
   ok: boolean
+  /** A picked move was not made, and `stderr` is its question. */
+  needsYes?: boolean
   stdout: string
   stderr: string
 }
@@ -29,7 +33,7 @@ export interface Outcome {
 export function run(...args: string[]): Promise<Outcome> {
   return new Promise(resolve => {
     execFile(program(), args, { cwd: folder(), env: environment, windowsHide: true }, (error, stdout, stderr) => {
-      resolve({ ok: !error, stdout: stdout.trim(), stderr: stderr.trim() || (error?.message ?? '') })
+      resolve({ ok: !error, needsYes: error?.code === NEEDS_YES, stdout: stdout.trim(), stderr: stderr.trim() || (error?.message ?? '') })
     }).stdin?.end()
   })
 }

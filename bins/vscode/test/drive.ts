@@ -103,11 +103,20 @@ async function thePanelMoves(window: Window): Promise<void> {
   await shows(window.usage, 'personal 12%')
 }
 
-async function leavingABoundPoolAsksFirst(window: Window): Promise<void> {
+async function leavingAPoolAsksFirst(window: Window): Promise<void> {
   await window.fromMenu(window.usage, 'Open a Claude terminal', 'spare')
   await shows(window.usage, 'spare 48%')
   await shows(window.terminal, 'spare 48%')
   switchctl('pool', 'work', 'acme')
+  await window.fromMenu(window.usage, 'Move this terminal', 'work')
+  const leaving = window.page.getByRole('dialog').filter({ hasText: /this leaves the pool.*would go to sam@work.example/ })
+  await leaving.waitFor()
+  await window.page.keyboard.press('Enter')
+  await leaving.waitFor({ state: 'detached' })
+  // Had Enter moved it, the list would not offer work again.
+  await window.fromMenu(window.usage, 'Move this terminal', 'work')
+  await leaving.getByRole('button', { name: 'Cancel' }).click()
+  await shows(window.usage, 'spare 48%')
   await window.fromMenu(window.usage, 'Move this terminal', 'personal')
   const question = window.page.getByRole('dialog').filter({ hasText: 'this folder is bound to work' })
   await question.getByRole('button', { name: 'Move' }).click()
@@ -145,7 +154,7 @@ async function main(): Promise<void> {
   const always = [thePanelIsOffered, figuresComeWithNoClaudeRunning, aPickMovesTheTerminal, theManagersToggle]
   const rest = pictures
     ? [(): Promise<void> => takePictures(window, pictures)]
-    : [anEmailStaysText, aFormatShowsItsIcon, aHandoffCanBeOrdered, thePanelMoves, leavingABoundPoolAsksFirst, theOtherEntriesRun]
+    : [anEmailStaysText, aFormatShowsItsIcon, aHandoffCanBeOrdered, thePanelMoves, leavingAPoolAsksFirst, theOtherEntriesRun]
   try {
     for (const step of [...always, ...rest]) {
       await step(window)

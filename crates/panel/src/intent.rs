@@ -7,13 +7,22 @@ use crate::Snapshot;
 /// What a command said: `Ok` if it succeeded. The text is plain.
 pub type Outcome = Result<String, String>;
 
+/// How a piece of work ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Response {
+    /// It is over.
+    Done(Outcome),
+    /// The move was not made, since the user has to be told this and say yes.
+    NeedsYes(String),
+}
+
 /// Where the panel gets its facts, and has its work done.
 pub trait Host: Send + Sync + 'static {
     /// How things stand. It is called once a second between keys, so it must not wait for anything.
     fn look(&self) -> Result<Snapshot, String>;
 
     /// Does the work, on a thread of its own. It must leave the terminal alone.
-    fn carry_out(&self, intent: &Intent) -> Outcome;
+    fn carry_out(&self, intent: &Intent) -> Response;
 }
 
 /// Work that goes on behind the panel.
@@ -24,8 +33,8 @@ pub enum Intent {
     Poll,
     /// Ask Claude for fresh figures, at the user's request.
     Refresh,
-    /// Move the terminal `pid` to the account `to`.
-    Move { pid: u32, to: AccountName },
+    /// Move the terminal `pid` to the account `to`. It is `confirmed` after a yes to its question.
+    Move { pid: u32, to: AccountName, confirmed: bool },
     /// Set or clear the default.
     Default(Option<AccountName>),
     /// Call the account `old` by the name `new`.

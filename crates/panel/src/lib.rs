@@ -13,6 +13,6 @@ mod snapshot;
 mod tests;
 mod view;
 
-pub use intent::{Foreground, Host, Intent, Outcome};
+pub use intent::{Foreground, Host, Intent, Outcome, Response};
 pub use panel::Panel;
 pub use snapshot::{Account, Limit, Login, Snapshot, Terminal};

@@ -23,6 +23,12 @@ pub(crate) enum Mode {
     Browse,
     /// Choosing the account for this terminal.
     Move(u32),
+    /// Deciding on a move that needs a yes to `question`.
+    ConfirmMove {
+        pid: u32,
+        to: AccountName,
+        question: String,
+    },
     /// Typing a name for the account `old`, or for a new one.
     Name {
         old: Option<AccountName>,
@@ -95,7 +101,9 @@ impl Model {
             Err(problem) => self.problem = Some(problem),
         }
         let lost = match &self.mode {
-            Mode::Move(pid) if self.snapshot.terminal(*pid).is_none() => {
+            Mode::Move(pid) | Mode::ConfirmMove { pid, .. }
+                if self.snapshot.terminal(*pid).is_none() =>
+            {
                 Some("That terminal has ended.".to_owned())
             }
             Mode::Name { old: Some(name), .. } | Mode::Remove { name, .. } => {
@@ -139,6 +147,18 @@ impl Model {
                 self.foreground.take_if(|_| outcome.is_err() && !intent.is_query());
                 self.say(outcome);
             }
+        }
+    }
+
+    /// Puts a move's question to the user, unless their keys are meant for something else by now.
+    pub(crate) fn hear_question(&mut self, intent: &Intent, question: String) {
+        match intent {
+            Intent::Move { pid, to, .. } if self.mode == Mode::Browse && !self.is_leaving() => {
+                self.pending.retain(|pending| pending != intent);
+                self.scroll = 0;
+                self.mode = Mode::ConfirmMove { pid: *pid, to: to.clone(), question };
+            }
+            _ => self.hear(intent, Err(format!("Not moved: {question}"))),
         }
     }
 

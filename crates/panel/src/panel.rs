@@ -12,7 +12,7 @@ use switch_types::AccountName;
 use crate::model::{Key, Model, Row};
 use crate::screen::Screen;
 use crate::view::View;
-use crate::{Foreground, Host, Intent, Outcome, Snapshot};
+use crate::{Foreground, Host, Intent, Outcome, Response, Snapshot};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 const POLL_EVERY: Duration = Duration::from_secs(60);
@@ -25,7 +25,7 @@ pub struct Panel<H> {
     host: Arc<H>,
     model: Model,
     view: View,
-    work: Vec<(Intent, JoinHandle<Outcome>)>,
+    work: Vec<(Intent, JoinHandle<Response>)>,
     /// While this is set, SIGTERM ends the process at once.
     away: Arc<AtomicBool>,
     terminated: Arc<AtomicBool>,
@@ -102,8 +102,10 @@ impl<H: Host> Panel<H> {
         let ended: Vec<_> = self.work.extract_if(.., |(_, thread)| thread.is_finished()).collect();
         let any = !ended.is_empty();
         for (intent, thread) in ended {
-            let outcome = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            self.model.hear(&intent, outcome);
+            match thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+                Response::Done(outcome) => self.model.hear(&intent, outcome),
+                Response::NeedsYes(question) => self.model.hear_question(&intent, question),
+            }
         }
         any
     }

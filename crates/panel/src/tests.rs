@@ -153,7 +153,7 @@ fn keys_become_intents() {
         ("d", Intent::Default(None)),
         ("jd", Intent::Default(Some(name("personal")))),
         ("rJob\n", Intent::Rename { old: name("work"), new: name("job") }),
-        ("jjj\n\n", Intent::Move { pid: 4242, to: name("personal") }),
+        ("jjj\n\n", Intent::Move { pid: 4242, to: name("personal"), confirmed: false }),
         ("uu", Intent::Refresh),
         ("a", Intent::Auto(false)),
         ("kk\n", Intent::Context(true)),
@@ -163,6 +163,24 @@ fn keys_become_intents() {
     for keys in ["rpersonal\n", "rlist\n", "r\n", "rjob^", "jjj\n^", "jjjd"] {
         assert_eq!(after(keys).take_intents(), [], "{keys:?}");
     }
+}
+
+#[test]
+fn only_a_y_that_is_meant_for_its_question_confirms_a_move() {
+    let moving = |confirmed| Intent::Move { pid: 4242, to: name("personal"), confirmed };
+    let answer = |keys, key| {
+        let mut model = after(keys);
+        assert_eq!(model.take_intents(), [moving(false)]);
+        model.hear_question(&moving(false), "this leaves the pool".into());
+        model.press(key);
+        model.take_intents()
+    };
+    assert_eq!(answer("jjj\n\n", Key::Char('y')), [moving(true)]);
+    for key in [Key::Enter, Key::Esc, Key::Char('n'), Key::Paste("y".into())] {
+        assert_eq!(answer("jjj\n\n", key), []);
+    }
+    // By then the user is typing a new account's name.
+    assert_eq!(answer("jjj\n\nn", Key::Char('y')), []);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 #![cfg(unix)]
 
-use switch_panel::{Host, Intent, Outcome, Panel, Snapshot};
+use switch_panel::{Host, Intent, Panel, Response, Snapshot};
 use switch_testkit::Home;
 
 /// Names the place that is to panic, in the copy of this test that runs on a terminal.
@@ -16,7 +16,7 @@ impl Host for Faulty {
         Ok(Snapshot::default())
     }
 
-    fn carry_out(&self, _: &Intent) -> Outcome {
+    fn carry_out(&self, _: &Intent) -> Response {
         panic!("the planned fault")
     }
 }

@@ -8,13 +8,13 @@ use std::process::Command;
 use clap::Parser;
 use jiff::Timestamp;
 use switch_accounts::poll;
-use switch_panel::{Foreground, Host, Intent, Outcome, Panel, Snapshot};
+use switch_panel::{Foreground, Host, Intent, Outcome, Panel, Response, Snapshot};
 use switch_types::{AccountName, Env, vars};
 
 use super::{exec, list};
 use crate::console::Console;
 use crate::context::{Context, Place};
-use crate::error::{Error, Result};
+use crate::error::{Error, NEEDS_YES, Result};
 use crate::grammar::Cli;
 
 pub(super) fn run(context: &Context<'_>) -> Result {
@@ -95,10 +95,14 @@ impl Host for Commands {
         snapshot.map_err(|error| error.text.unwrap_or_default())
     }
 
-    fn carry_out(&self, intent: &Intent) -> Outcome {
+    fn carry_out(&self, intent: &Intent) -> Response {
         let console = Console::capturing(&self.0);
         let code = console.finish(self.context(&console).and_then(|it| carry_out(&it, intent)));
-        plain(&self.0, if code == 0 { Ok(console.captured()) } else { Err(console.captured()) })
+        let said = console.captured();
+        match plain(&self.0, if code == 0 { Ok(said) } else { Err(said) }) {
+            Err(question) if code == NEEDS_YES => Response::NeedsYes(question),
+            outcome => Response::Done(outcome),
+        }
     }
 }
 
@@ -115,7 +119,11 @@ fn carry_out(context: &Context<'_>, intent: &Intent) -> Result {
             list::refresh_usage(context, &state.registry()?);
             Ok(())
         }
-        Intent::Move { pid, to } => run(&["switch", to.as_str(), "--launcher", &pid.to_string()]),
+        Intent::Move { pid, to, confirmed } => {
+            let pid = pid.to_string();
+            let words = ["switch", to.as_str(), "--picked", "--launcher", &pid];
+            run(&Vec::from_iter(words.into_iter().chain(confirmed.then_some("--yes"))))
+        }
         Intent::Default(name) => run(&["default", name.as_ref().map_or("-", AccountName::as_str)]),
         Intent::Rename { old, new } => run(&["rename", old.as_str(), new.as_str()]),
         Intent::Remove { name, delete_dir, dry_run } => {

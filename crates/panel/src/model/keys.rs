@@ -36,7 +36,11 @@ impl Model {
             (_, Key::Up | Key::Char('k')) => self.scroll = self.scroll.saturating_sub(1),
             (_, Key::Down | Key::Char('j')) => self.scroll = self.scroll.saturating_add(1),
             (Mode::Remove { .. }, key) => self.decide_removal(&key),
-            (Mode::Help | Mode::Message, _) => self.mode = Mode::Browse,
+            (Mode::ConfirmMove { pid, to, .. }, Key::Char('y' | 'Y')) => {
+                self.ask(Intent::Move { pid, to, confirmed: true });
+                self.mode = Mode::Browse;
+            }
+            (Mode::Help | Mode::Message | Mode::ConfirmMove { .. }, _) => self.mode = Mode::Browse,
         }
     }
 
@@ -98,8 +102,10 @@ impl Model {
             }
             Row::Terminal(pid) => {
                 let own = self.snapshot.terminal(pid).and_then(|it| it.account.as_ref());
-                let accounts = self.snapshot.accounts.iter();
-                let likely = accounts.min_by_key(|it| (Some(&it.name) == own, it.needs_sign_in()));
+                let pool = own.and_then(|own| self.snapshot.account(own)?.pool.as_ref());
+                let likely = self.snapshot.accounts.iter().min_by_key(|it| {
+                    (Some(&it.name) == own, it.needs_sign_in(), it.pool.as_ref() != pool)
+                });
                 if let Some(likely) = likely {
                     (self.cursor, self.mode) = (Row::Account(likely.name.clone()), Mode::Move(pid));
                 }
@@ -139,7 +145,7 @@ impl Model {
 
     fn choose_target(&mut self, pid: u32, key: &Key) {
         match (key, self.cursor.clone()) {
-            (Key::Enter, Row::Account(to)) => self.ask(Intent::Move { pid, to }),
+            (Key::Enter, Row::Account(to)) => self.ask(Intent::Move { pid, to, confirmed: false }),
             (Key::Esc | Key::Char('q'), _) => {}
             _ => return self.step(key),
         }

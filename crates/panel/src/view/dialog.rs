@@ -50,6 +50,9 @@ pub(super) fn draw(frame: &mut Frame<'_>, model: &mut Model, over: Rect) {
             let plan = plan.as_ref().map(|plan| said(plan, room)).unwrap_or_default();
             (format!("Remove {name}?"), vec![choice.bold().into(), Line::default()], plan)
         }
+        Mode::ConfirmMove { to, question, .. } => {
+            (format!("Move to {to}?"), vec![], said(&Ok(question.clone()), room))
+        }
         Mode::Browse | Mode::Move(_) | Mode::Name { .. } => return,
     };
 

@@ -67,6 +67,7 @@ fn keys(model: &Model) -> Keys {
         _ if model.is_leaving() => vec![("ctrl+c", "leave now")],
         Mode::Browse => [row_keys(model), vec![("?", "help"), ("q", "quit")]].concat(),
         Mode::Move(_) => vec![("↑↓", "choose"), ("enter", "move"), ("esc", "cancel")],
+        Mode::ConfirmMove { .. } => vec![("enter", "cancel"), ("y", "move")],
         Mode::Name { old: Some(_), .. } => vec![("enter", "rename"), ("esc", "cancel")],
         Mode::Name { old: None, .. } => vec![("enter", "add and sign in"), ("esc", "cancel")],
         Mode::Remove { plan, delete_dir, .. } => {
