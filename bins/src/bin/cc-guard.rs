@@ -1,4 +1,4 @@
-//! Claude's hook, and under a shell's name the keeper of its commands.
+//! Claude's hook, and under the name `cc-keeper` the keeper of its background commands.
 //!
 //! As a hook it exits 0 whatever happens, because exit code 2 would block the user's prompt.
 

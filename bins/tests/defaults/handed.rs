@@ -54,9 +54,8 @@ fn equal_starts_share_a_folder_and_old_or_surplus_ones_go() {
     let run = |line| leave(&start(&home, command(&home, line)));
     run("claude");
     run("claude");
-    let mut both = folders(&home);
-    both.sort_by_key(|folder| folder.join("bash").exists());
-    let [first, _shim] = &both[..] else { panic!("{both:?}") };
+    let all = folders(&home);
+    let [first] = &all[..] else { panic!("{all:?}") };
     let mark = fs_err::OpenOptions::new().write(true).open(first.join(".used")).unwrap();
     mark.file().set_modified(UNIX_EPOCH).unwrap();
     run(r#"claude --settings {"a":1}"#);

@@ -4,12 +4,11 @@
 
 mod auto;
 mod auto_real;
+mod background_commands;
 mod carrying_real;
 mod context_real;
 mod drafts_real;
 mod following_real;
-mod keeping;
-mod keeping_real;
 mod limits_real;
 mod mod_checks_real;
 mod mod_real;

@@ -7,22 +7,25 @@ use switch_testkit::home;
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/claude/mod");
 
 /// All that the mod may use. Nothing here reaches a login or the network, and the only program that
-/// it starts is `cc-guard`.
+/// it starts is `cc-guard`, also under the name `cc-keeper`.
 const ALLOWED: [(&str, &str); 5] = [
     (
         "hooks",
-        "command.run prompt.autocomplete prompt.change prompt.edit session.append session.load session.start \
-         tool.call turn.complete turn.start turn.step ui.close ui.key ui.render",
+        "command.run prompt.autocomplete prompt.change prompt.edit prompt.submit session.append session.load session.start \
+         tool.call tool.run turn.complete turn.start turn.step ui.close ui.key ui.render",
     ),
     (
         "calls",
-        "$.agent.list $.clock.sleep $.command.run $.env.get $.process.close $.process.open $.process.read \
+        "$.agent.list $.clock.sleep $.command.run $.env.get $.env.set $.process.close $.process.open $.process.read \
          $.process.run $.process.send $.process.spawn $.prompt.fill $.prompt.read $.prompt.submit \
          $.session.append $.session.id $.session.info $.session.send $.session.usage $.state.get \
-         $.tool.call $.turn.abort $.ui.close $.ui.log $.ui.open $.ui.resolve",
+         $.tool.call $.turn.abort $.ui.close $.ui.log $.ui.open $.ui.resolve $.ui.status",
     ),
-    ("env reads", "CLAUDE_CODE_RETRY_WATCHDOG CLAUDE_SWITCH_GUARD"),
-    ("env writes", "nothing"),
+    (
+        "env reads",
+        "CLAUDE_CODE_RETRY_WATCHDOG CLAUDE_CODE_SHELL_PREFIX CLAUDE_SWITCH_GUARD CLAUDE_SWITCH_PREFIX",
+    ),
+    ("env writes", "CLAUDE_CODE_SHELL_PREFIX CLAUDE_SWITCH_ANNOUNCED CLAUDE_SWITCH_PREFIX"),
     ("state reads", "engine.mode engine.rules"),
 ];
 
@@ -33,7 +36,9 @@ fn it_is_valid_and_uses_only_what_is_allowed() {
         home.command("claude").args(["plugin", "validate", "--strict", SOURCE]).run().ok().stdout;
     for (kind, allowed) in ALLOWED {
         let heading = format!("register.ts {kind}: ");
-        let (_, list) = report.lines().find_map(|line| line.split_once(&heading)).expect(&report);
+        // A long list takes several lines.
+        let lines = report.lines().filter_map(|line| Some(line.split_once(&heading)?.1));
+        let list = Vec::from_iter(lines).join(",");
         // What is in brackets says how a name is used.
         let outside = list.split(['(', '{']).enumerate().map(|(at, part)| match at {
             0 => part,

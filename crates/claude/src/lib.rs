@@ -4,6 +4,7 @@
 
 pub mod args;
 pub mod auth;
+pub mod background;
 pub mod brief;
 mod cause;
 pub mod config_dir;

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use self::draft::{Chip, ChipKind, Draft};
+use crate::background;
 
 macro_rules! files {
     ($($path:literal),+) => { &[$(($path, include_str!(concat!("../mod/", $path)))),+] };
@@ -17,6 +18,7 @@ macro_rules! files {
 /// Each file of the mod, by its path below the folder that holds the skill or the plugin. Claude
 /// loads none until the last is there.
 pub const FILES: &[(&str, &str)] = files![
+    "hooks/commands.ts",
     "hooks/messages.ts",
     "hooks/register.ts",
     "hooks/hooks.json",
@@ -72,8 +74,8 @@ pub enum FromMod {
     LimitMenu,
     /// A command that the launcher asked for has run.
     Ran,
-    /// The answer to [`ToMod::Follow`]: Claude's id for the follower, unless it started none.
-    Followed { job: u32, task: Option<String> },
+    /// News of the commands that earlier Claudes started.
+    Commands(background::Report),
     /// The answer to [`ToMod::Collect`].
     Collected(Session),
 }
@@ -108,21 +110,6 @@ pub struct Wakeup {
     pub prompt: String,
     /// When, in milliseconds since 1970.
     pub at: i64,
-}
-
-/// The task that stands in for a command which an earlier Claude started.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Follower {
-    /// The launcher's number for the command.
-    pub job: u32,
-    /// What to run. It passes no permission check, so it holds nothing of the model's.
-    pub command: String,
-    /// What Claude is to call it.
-    pub description: String,
-    /// The time that is left, if it is a monitor.
-    pub monitor_ms: Option<i64>,
-    /// The ids by which the model may know the command.
-    pub known_as: Vec<String>,
 }
 
 /// What only a running Claude knows of its conversation.
@@ -232,10 +219,10 @@ impl KeyMatcher {
 #[expect(missing_docs, reason = "each variant says what its fields are")]
 pub enum ToMod {
     /// The first message: Claude's `pid`, the key of the picker, whether to report requests, and
-    /// the tasks that were `kept` from earlier Claudes.
-    Welcome { pid: u32, picker_key: KeyMatcher, holds_requests: bool, kept: Vec<String> },
-    /// Start a task that stands in for a kept command.
-    Follow(Follower),
+    /// how background `commands` are kept.
+    Welcome { pid: u32, picker_key: KeyMatcher, holds_requests: bool, commands: background::State },
+    /// Something to do for the commands that earlier Claudes started.
+    Commands(background::Order),
     /// The request `id` may go on. A failed one is sent again if `retry` is set.
     Answer { id: u64, retry: bool },
     /// The answer to [`FromMod::Accounts`].

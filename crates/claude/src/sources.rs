@@ -93,12 +93,6 @@ impl Sources {
         env
     }
 
-    /// The environment by which Claude chooses its shell, unless a setting would overrule `env`'s
-    /// `CLAUDE_CODE_SHELL`.
-    pub fn leaving_the_shell_to(&self, env: &Env) -> Option<Env> {
-        self.variable(vars::CLAUDE_CODE_SHELL).is_none().then(|| self.applied_to(env))
-    }
-
     /// Whether Claude runs commands in its sandbox.
     pub fn has_sandbox(&self) -> bool {
         self.strongest("sandbox", |it| it.get("sandbox")?.get("enabled"), |it| it == true).is_some()

@@ -37,6 +37,8 @@ mod lock;
 mod mask;
 mod platform;
 mod read;
+#[cfg(unix)]
+mod socket;
 mod write;
 
 use std::io;
@@ -50,6 +52,8 @@ pub use json::JsonText;
 pub use lock::Lock;
 pub use mask::mask_line;
 pub use read::{read_at_most, read_optional, resolve};
+#[cfg(unix)]
+pub use socket::with_short_path;
 pub use write::{is_writable, write, write_cache, write_locked_cache};
 
 /// Creates a dir and any missing above it, for this user alone.

@@ -7,32 +7,18 @@ use switch_registry::StateDir;
 
 /// Runs `connect_or_bind` with the name of the launcher's socket.
 ///
-/// The socket is in `requests/`, which only its owner can enter. A socket's path is limited to
-/// about 100 bytes, so a longer one is reached by a short way into the same folder.
+/// The socket is in `requests/`, which only its owner can enter.
 #[cfg(unix)]
 pub(crate) fn with_name<T>(
     state: &StateDir,
     pid: u32,
     connect_or_bind: impl FnOnce(Name<'_>) -> io::Result<T>,
 ) -> io::Result<T> {
-    use std::os::fd::AsRawFd;
-
     use interprocess::local_socket::{GenericFilePath, ToFsName};
 
-    const LONGEST: usize = 100;
-    let at = |path: std::path::PathBuf| connect_or_bind(path.to_fs_name::<GenericFilePath>()?);
-    let path = crate::launcher_file(state, pid, "sock");
-    if path.as_str().len() <= LONGEST {
-        at(path.into())
-    } else if cfg!(target_os = "linux") {
-        let folder = fs_err::File::open(state.requests())?;
-        at(format!("/proc/self/fd/{}/{pid}.sock", folder.as_raw_fd()).into())
-    } else {
-        let private = tempfile::tempdir_in("/tmp")?;
-        let link = private.path().join("r");
-        fs_err::os::unix::fs::symlink(state.requests(), &link)?;
-        at(link.join(format!("{pid}.sock")))
-    }
+    switch_files::with_short_path(&crate::launcher_file(state, pid, "sock"), |path| {
+        connect_or_bind(path.to_fs_name::<GenericFilePath>()?)
+    })
 }
 
 /// Runs `connect_or_bind` with the name of the launcher's pipe.

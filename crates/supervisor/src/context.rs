@@ -2,9 +2,9 @@
 
 pub(crate) mod arguments;
 mod handed;
+mod keeping;
 pub(crate) mod piped;
 pub(crate) mod restrictions;
-mod shim;
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};

@@ -25,17 +25,21 @@ vars! {
     CLAUDE_SWITCH_STATUSLINE;
     /// The user's own `BROWSER`, while ours stands in for it during a sign-in.
     CLAUDE_SWITCH_BROWSER;
-    /// The folder in which the keepers of Claude's commands meet its launcher.
+    /// The background commands that Claude is starting, as a JSON array. The mod sets it.
+    CLAUDE_SWITCH_ANNOUNCED;
+    /// The user's own `CLAUDE_CODE_SHELL_PREFIX`, while ours stands in for it. The mod sets it.
+    CLAUDE_SWITCH_PREFIX;
+    /// In a command's holder and keeper, the script that they run.
     CLAUDE_SWITCH_KEEPER;
-    /// The user's own `CLAUDE_CODE_SHELL`, while the keeper's shim stands in for it.
-    CLAUDE_SWITCH_SHELL;
+    /// A script that must not show in its shell's arguments.
+    CLAUDE_SWITCH_SCRIPT;
 
     /// Claude's config dir, which is what an account is.
     CLAUDE_CONFIG_DIR;
     /// Set by Claude for its hooks and tool calls.
     CLAUDECODE;
-    /// The shell that Claude runs its commands in.
-    CLAUDE_CODE_SHELL;
+    /// The program that Claude hands each command, hook and MCP server to.
+    CLAUDE_CODE_SHELL_PREFIX;
     /// The pid of the Claude that runs this hook or tool call.
     CLAUDE_PID;
     /// The conversation that a hook or tool call belongs to.

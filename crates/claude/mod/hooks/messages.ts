@@ -1,6 +1,7 @@
 // Written by switchctl. The lines of JSON that the mod and the launcher exchange.
 // `switch_claude::module` has the same messages in Rust, and says what each means.
 import type { PromptBox, SessionRateLimit } from 'claude-code'
+import type { CommandsOrder, CommandsReport, CommandsState } from './commands'
 
 export type Wakeup = { prompt: string; at: number }
 
@@ -19,7 +20,7 @@ export type FromMod =
   | { type: 'stash' | 'interrupted' | 'rewound' | 'limit_menu' | 'ran' }
   | { type: 'wakeup'; wakeup: Wakeup | null }
   | { type: 'left'; id: number }
-  | { type: 'followed'; job: number; task: string | null }
+  | CommandsReport
   | {
       type: 'collected'
       draft: PromptBox
@@ -35,15 +36,7 @@ export type Welcome = {
   pid: number
   picker_key: { key: string; ctrl?: true; meta?: true }
   holds_requests: boolean
-  kept: string[]
-}
-
-export type Follower = {
-  job: number
-  command: string
-  description: string
-  monitor_ms: number | null
-  known_as: string[]
+  commands: CommandsState
 }
 
 export type Answer = { type: 'answer' | 'rows'; id: number; retry?: boolean; rows?: Row[] }
@@ -55,7 +48,7 @@ export type Order =
   | ({ type: 'fill' } & PromptBox)
   | { type: 'resume'; agent: string; text: string }
   | ({ type: 'wake' } & Wakeup)
-  | ({ type: 'follow' } & Follower)
+  | CommandsOrder
   | { type: 'exit'; tasks: string[] }
 
 export type ToMod = Welcome | Answer | Order

@@ -7,7 +7,8 @@ import type {
   Register,
   TurnStepChunk,
 } from 'claude-code'
-import type { Answer, Follower, FromMod, Order, Question, Row, ToMod, Welcome } from './messages'
+import { keepCommands, obeyCommandsOrder } from './commands'
+import type { Answer, FromMod, Order, Question, Row, ToMod, Welcome } from './messages'
 
 const PICKER = 'switchctl-accounts'
 
@@ -15,8 +16,6 @@ const PICKER = 'switchctl-accounts'
 const STALLED_MS = 1500
 
 const ENDING_MS = 5000
-
-const NOT_STOPPED = '<summary>A switch of accounts did not stop these tasks.</summary>\n'
 
 let guard = ''
 let link: Child | undefined
@@ -35,8 +34,6 @@ let turnId: string | undefined
 let rows: Row[] = []
 /** The draft that is put aside while the picker is open, which gets no keys over a draft. */
 let aside: PromptBox | undefined
-/** This Claude's id for each kept command, by the ids that earlier ones gave it. */
-const followers = new Map<string, Promise<string | undefined>>()
 
 function tell(message: FromMod): void {
   if (link) outbox.push(message)
@@ -127,30 +124,13 @@ async function obey($: Api, order: Order): Promise<unknown> {
       const reason = 'carried over a switch'
       return $.tool.call({ tool: 'ScheduleWakeup', delaySeconds, prompt: order.prompt, reason, noop: false })
     }
-    case 'follow': {
-      const task = follow($, order).catch(() => undefined)
-      for (const id of order.known_as) followers.set(id, task)
-      return tell({ type: 'followed', job: order.job, task: (await task) ?? null })
-    }
+    case 'commands':
+      return obeyCommandsOrder($, order)
     case 'exit':
       if (turnId) await $.turn.abort({ turnId })
       for (const task_id of order.tasks) await $.tool.call({ tool: 'TaskStop', task_id })
       return $.command.run({ command: 'exit', args: '' })
   }
-}
-
-async function follow($: Api, { command, description, monitor_ms }: Follower): Promise<string | undefined> {
-  const { result } = await (monitor_ms === null
-    ? $.tool.call({ tool: 'Bash', command, description, run_in_background: true })
-    : $.tool.call({ tool: 'Monitor', command, description, timeout_ms: monitor_ms }))
-  const started = result as { backgroundTaskId?: string; taskId?: string } | undefined
-  return started?.backgroundTaskId ?? started?.taskId
-}
-
-/** Whether this is Claude's notice of stopped tasks, and every one that it names was kept. */
-function namesOnlyKept(notice: string): boolean {
-  const ids = [...notice.matchAll(/<task-id>(?!__)(.*?)</g)].map(([, id]) => id ?? '')
-  return notice.includes('<status>stopped<') && ids.length > 0 && ids.every(id => welcome?.kept.includes(id))
 }
 
 /** A line of the user's that Claude will not take goes to the input box. */
@@ -305,19 +285,7 @@ export const register: Register = on => {
       tell({ type: 'wakeup', wakeup: e.prompt && !e.stop ? { prompt: e.prompt, at } : null })
       return next(e)
     })
-    on('tool.call', { tool: 'TaskStop' }, async ($, e, next) => {
-      const task_id = await followers.get(e.task_id ?? e.shell_id ?? '')
-      return next(task_id ? { ...e, task_id } : e)
-    })
-    // A resumed Claude takes each task of the last one for stopped, and tells the model so.
-    on('session.append', { origin: { kind: 'task-notification' } }, ($, e, next) => {
-      const content = e.message.content.map(block =>
-        block.type === 'text' && typeof block.text === 'string' && namesOnlyKept(block.text)
-          ? { ...block, text: block.text.replace(/<status>.*(?=<\/task-notification>)/s, NOT_STOPPED) }
-          : block,
-      )
-      return next({ ...e, message: { ...e.message, content } })
-    })
+    keepCommands(on, welcome.commands, tell)
 
     // Any hook on a step makes each chunk of the reply cost more, so the launcher has to ask for it.
     if (!welcome.holds_requests) return next(e)

@@ -1,7 +1,8 @@
 import { expect, mock, test } from 'claude-code/testing'
 
 const START = { cwd: '/', surface: 'terminal', isInteractive: true } as const
-const WELCOME = { type: 'welcome', pid: 7, picker_key: { key: 'ctrl+x s' }, holds_requests: false }
+const COMMANDS = { prefix: null, carried: [] }
+const WELCOME = { type: 'welcome', pid: 7, picker_key: { key: 'ctrl+x s' }, holds_requests: false, commands: COMMANDS }
 
 test('without a launcher it starts no program', async ($, on) => {
   const opened: unknown[] = []

@@ -1,69 +1,34 @@
 //! The holder: the process that Claude takes for the command.
 
-use std::fs::File;
-use std::io::{self, Seek, SeekFrom, Write};
+use std::io::{self, Write};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use rustix::net::{RecvFlags, recv};
 use signal_hook::consts::{SIGKILL, SIGTERM};
 
-use super::system;
+use super::system::{self, Streams};
 use super::wire::{self, Message};
-use crate::{JobId, Jobs};
-
-/// How much of a command's earlier output a follower repeats.
-const REPEATED: u64 = 64 << 10;
-
-const COPY_EVERY: Duration = Duration::from_millis(200);
+use crate::Jobs;
 
 /// How long a released holder waits for its Claude to end it.
-const LEAVING: Duration = Duration::from_secs(10);
-
-/// The most that is read of a stream after the shell's end. What it started may write for ever.
-const LAST_READS: usize = 64;
+const LEAVING_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) struct Holder {
     jobs: Jobs,
-    id: JobId,
-    run: u64,
+    id: u32,
     keeper: UnixStream,
     shell: u32,
-    /// A monitor's stdout and stderr, while they are open.
-    streams: [Option<UnixStream>; 2],
-    /// The file that the command goes on writing to, which a follower copies to its own.
-    output: Option<File>,
+    streams: Streams,
 }
 
 impl Holder {
-    /// Takes over the job `id` for the Claude number `run`.
-    pub(super) fn follow(jobs: Jobs, id: JobId, run: u64) -> io::Result<Self> {
-        let gone = || io::Error::other("the command is no longer running");
-        let job = jobs.get(id).ok_or_else(gone)?;
-        let keeper = UnixStream::connect(jobs.enter(id)?).map_err(|_| gone())?;
-        wire::send(&keeper, Message::Follow(run), &[])?;
-        let mut holder = Self::greeted(jobs, id, run, keeper)?.ok_or_else(gone)?;
-        if let Some(mut file) = job.output.and_then(|path| File::open(path).ok()) {
-            file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(REPEATED)))?;
-            holder.output = Some(file);
-        }
-        Ok(holder)
-    }
-
-    /// Waits for the keeper to say whether the command runs.
-    pub(super) fn greeted(
-        jobs: Jobs,
-        id: JobId,
-        run: u64,
-        keeper: UnixStream,
-    ) -> io::Result<Option<Self>> {
+    /// Waits for the keeper `id` to say whether the command runs.
+    pub(super) fn greeted(jobs: Jobs, id: u32, keeper: UnixStream) -> io::Result<Option<Self>> {
         let (Message::Running(shell), streams) = wire::receive(&keeper)? else { return Ok(None) };
-        let mut streams = streams.into_iter();
-        let streams = [streams.next(), streams.next()];
-        Ok(Some(Self { jobs, id, run, keeper, shell, streams, output: None }))
+        Ok(Some(Self { jobs, id, keeper, shell, streams: Streams::new(streams) }))
     }
 
     /// Stands in for the command until it ends or is released, and returns the exit code.
@@ -71,20 +36,15 @@ impl Holder {
         let mut signals = system::catch_signals(&[])?;
         let mut was_signalled = false;
         loop {
-            let [out, err] = self.streams.each_ref().map(|it| it.as_ref().map(AsFd::as_fd));
+            let [out, err] = self.streams.fds();
             let fds = [out, err, Some(self.keeper.as_fd()), Some(signals.get_read().as_fd())];
-            let [out, err, keeper_speaks, _] =
-                system::readable(fds, self.output.is_some().then_some(COPY_EVERY));
+            let [_, _, keeper_speaks, _] = system::readable(fds, None);
             for signal in signals.pending() {
                 was_signalled = true;
                 let _ = wire::send(&self.keeper, Message::Signal(signal), &[]);
             }
-            // What a Claude that is leaving would drop stays in the streams for the next one.
-            if (out || err) && self.jobs.is_marked(self.id, self.run) {
-                self.streams = [None, None];
-            }
-            self.copy_output();
             if !keeper_speaks {
+                self.copy_output();
                 continue;
             }
             match wire::receive(&self.keeper) {
@@ -94,7 +54,7 @@ impl Holder {
                 Ok((Message::Released, _)) => {
                     // To exit unasked would tell the Claude that is leaving that the command failed.
                     if !was_signalled {
-                        system::readable([Some(signals.get_read().as_fd())], Some(LEAVING));
+                        system::readable([Some(signals.get_read().as_fd())], Some(LEAVING_TIMEOUT));
                     }
                     return Ok(system::die_by(SIGTERM));
                 }
@@ -109,7 +69,7 @@ impl Holder {
     }
 
     fn end_as(&mut self, status: ExitStatus) -> u8 {
-        for _ in 0..LAST_READS {
+        for _ in 0..system::LAST_READS {
             if !self.copy_output() {
                 break;
             }
@@ -122,23 +82,10 @@ impl Holder {
 
     /// Passes on what is there without waiting for more. Returns true if a stream had anything.
     fn copy_output(&mut self) -> bool {
-        let ours = [rustix::stdio::stdout(), rustix::stdio::stderr()];
-        if let Some(file) = &mut self.output {
-            let _ = io::copy(file, &mut Unbuffered(ours[0]));
-        }
-        let mut has_copied = false;
-        for (slot, ours) in self.streams.iter_mut().zip(ours) {
-            let Some(stream) = slot else { continue };
-            let mut piece = [0; 1 << 16];
-            match recv(&*stream, &mut piece[..], RecvFlags::DONTWAIT) {
-                Err(rustix::io::Errno::AGAIN | rustix::io::Errno::INTR) => {}
-                Ok((size @ 1.., _)) if Unbuffered(ours).write_all(&piece[..size]).is_ok() => {
-                    has_copied = true;
-                }
-                _ => *slot = None,
-            }
-        }
-        has_copied
+        let [out, err] = self.streams.read();
+        let _ = Unbuffered(rustix::stdio::stdout()).write_all(&out);
+        let _ = Unbuffered(rustix::stdio::stderr()).write_all(&err);
+        !out.is_empty() || !err.is_empty()
     }
 }
 

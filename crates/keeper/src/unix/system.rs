@@ -2,7 +2,7 @@
 #![expect(unsafe_code, reason = "the standard library has no fork and no setsid")]
 
 use std::io;
-use std::os::fd::BorrowedFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -10,6 +10,8 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::Errno;
+use rustix::net::{RecvFlags, recv};
 use rustix::process::{self, Pid, Signal, WaitOptions};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::backend::SignalDelivery;
@@ -64,6 +66,37 @@ pub(super) fn readable<const N: usize>(
     let _ = poll(&mut watched, timeout.and_then(|time| time.try_into().ok()).as_ref());
     let mut ready = watched.iter().map(|fd| !fd.revents().is_empty());
     fds.map(|fd| fd.is_some() && ready.next() == Some(true))
+}
+
+/// The most that is read of a stream after the shell's end. What it started may write for ever.
+pub(super) const LAST_READS: usize = 64;
+
+/// A monitor's stdout and stderr, while they are open. A command that writes to a file has neither.
+pub(super) struct Streams([Option<UnixStream>; 2]);
+
+impl Streams {
+    pub(super) fn new(streams: Vec<UnixStream>) -> Self {
+        let mut streams = streams.into_iter();
+        Self([streams.next(), streams.next()])
+    }
+
+    pub(super) fn fds(&self) -> [Option<BorrowedFd<'_>>; 2] {
+        self.0.each_ref().map(|stream| stream.as_ref().map(AsFd::as_fd))
+    }
+
+    /// One piece of what each has, without waiting for more.
+    pub(super) fn read(&mut self) -> [Vec<u8>; 2] {
+        self.0.each_mut().map(|slot| {
+            let Some(stream) = slot else { return Vec::new() };
+            let mut piece = [0; 1 << 16];
+            match recv(&*stream, &mut piece[..], RecvFlags::DONTWAIT) {
+                Ok((size @ 1.., _)) => return piece[..size].to_vec(),
+                Err(Errno::AGAIN | Errno::INTR) => {}
+                _ => *slot = None,
+            }
+            Vec::new()
+        })
+    }
 }
 
 /// The path of our stdout, if that is a file.

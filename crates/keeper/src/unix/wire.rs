@@ -1,4 +1,4 @@
-//! What a holder and its keeper say to each other. Both ends are on one machine.
+//! What a keeper and its holder or follower say to each other. Both ends are on one machine.
 
 use std::io::{self, IoSlice, IoSliceMut, Read};
 use std::mem::MaybeUninit;
@@ -12,25 +12,21 @@ use rustix::net::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::JobId;
-
 /// Each message is JSON, padded to this length so that a read never takes in the next one's streams.
 const LENGTH: usize = 40;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) enum Message {
     /// From the keeper: it is about to start the command.
-    Keeper(JobId),
+    Keeper(u32),
     /// From the keeper: the command could not be started.
     NotStarted,
     /// From the keeper: the shell's pid. A monitor's stdout and stderr come with it.
     Running(u32),
     /// From the keeper: the shell's wait status.
     Ended(i32),
-    /// From the keeper: the command is the next Claude's now.
+    /// From the keeper: the command is no longer the listener's, and its end will not be told.
     Released,
-    /// From a follower: the number of its Claude.
-    Follow(u64),
     /// From a holder: it was sent this signal.
     Signal(i32),
 }

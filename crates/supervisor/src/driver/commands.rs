@@ -1,6 +1,5 @@
 //! Carrying out the machine's commands.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use switch_claude::module::ToMod;
@@ -119,7 +118,7 @@ impl Driver<'_> {
             longer_than: saves.then_some(size.unwrap_or_default()),
             claude_pid: claude.pid.unwrap_or_default(),
             has_mod: claude.module.is_linked(),
-            commands: self.fates(),
+            commands: self.kept.outcomes(self.claude.conversation.tasks()),
         };
         self.job(move |context| {
             let outcome = host::preflight::check(context, &request, &source).map(Box::new);
@@ -133,12 +132,11 @@ impl Driver<'_> {
         };
         let (commands, mut tasks): (Vec<_>, Vec<_>) =
             self.claude.conversation.tasks().iter().cloned().partition(|it| !it.is_subagent());
-        tasks.extend(self.keep_commands(&planned.to));
+        tasks.extend(self.kept.take_over(&commands, self.context.may_keep_commands(&planned.to)));
         self.terminal.hide_output_from(screen::RESUME_ADVICE);
         // Windows has no signal that lets a program finish its writes.
         if !self.has_pty() && self.claude.module.is_linked() {
-            let ids = commands.into_iter().map(|it| it.id).chain(self.kept.followers());
-            let ids = BTreeSet::from_iter(ids).into_iter();
+            let ids = commands.into_iter().map(|it| it.id);
             // That command joins the queue too, and is nothing to carry.
             self.claude.module.contents.note_entered(String::new(), By::Mod);
             self.claude.module.send(ToMod::Exit { tasks: ids.collect() });

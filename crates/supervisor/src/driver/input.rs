@@ -38,7 +38,7 @@ impl Driver<'_> {
             input,
             cannot_submit,
             holds_requests,
-            keeps_commands: self.fates().are_all_kept(),
+            keeps_commands: self.kept.outcomes(self.claude.conversation.tasks()).are_all_kept(),
         }
     }
 

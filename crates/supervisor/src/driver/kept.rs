@@ -1,216 +1,285 @@
 //! The background commands that go on running from one Claude to the next.
+//!
+//! At a move the launcher takes each over from Claude, and from then on does what Claude did: it
+//! tells the model of a monitor's lines and of the exit, and stops the command when asked.
 
-use std::collections::BTreeSet;
-use std::io::Write;
-use std::process::Command;
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::time::Duration;
 
 use jiff::Timestamp;
+use switch_claude::background::{self, Carried, Order, Report, State};
 use switch_claude::hook::Task;
-use switch_claude::module::{Follower, ToMod};
-use switch_files::Lock;
-use switch_keeper::{FOLLOW, Job, JobId, Jobs};
-use switch_protocol::Route;
-use switch_registry::Account;
-
-use super::{Driver, note};
-use crate::context::program;
+use switch_keeper::{Ending, Event, Follower, Job, Jobs};
+use switch_types::text::printable;
 
 /// How long a monitor is given whose start we did not see: as long as Claude gives any.
-const LONGEST_MONITOR_MS: i64 = 1_800_000;
-
-/// The least that Claude accepts.
-const SHORTEST_MONITOR_MS: i64 = 1000;
+const LONGEST_MONITOR: Duration = Duration::from_secs(1800);
 
 /// What follows the `[killed]` that a Claude writes to each task's output as it exits.
-const NOT_KILLED: &str = "[not killed: the command runs on after a switch of accounts]\n";
+const NOT_KILLED: &str = "[not killed: the command runs on after a switch of accounts]";
 
-#[derive(Default)]
 pub(super) struct KeptCommands {
-    /// The keepers' folder, from the first Claude that has a shim.
-    folder: Option<(Jobs, Lock)>,
+    /// Called from another thread when [`Self::orders`] may have something new.
+    wake: Arc<dyn Fn() + Send + Sync>,
+    /// The keepers' folder, from the first Claude that may keep commands.
+    jobs: Option<Jobs>,
+    /// The running Claude is to start its background commands under keepers.
+    offers_prefix: bool,
+    /// All that were taken over, and that no later move has ended.
     commands: Vec<Kept>,
-    /// The ids of all that were kept, and that no later move has ended.
-    ids: BTreeSet<String>,
+    /// What the model has yet to be told, oldest first.
+    notices: Vec<String>,
+    /// How many of the notices the mod has been sent, and has not acknowledged.
+    notices_sent: usize,
+    /// The state that the mod is showing.
+    shown: Option<State>,
 }
 
-#[derive(Clone)]
 struct Kept {
-    /// As the model started it.
     task: Task,
-    job: Job,
-    /// The ids of its followers, in the Claudes since.
-    followers: Vec<String>,
-    /// The running Claude has been told to follow it.
-    is_handed_over: bool,
+    /// None once the command is over.
+    follower: Option<Follower>,
+    /// The Claude that started it has yet to exit.
+    is_new: bool,
 }
 
 /// What would become of the running commands in a move.
 #[derive(Default)]
-pub(super) struct Fates {
-    kept: Vec<Kept>,
+pub(super) struct CommandOutcomes {
+    /// How many were taken over in earlier moves.
+    carried: usize,
+    /// The running Claude's that have a keeper.
+    keepable: Vec<(Task, Job)>,
+    /// The running Claude's that have none.
     ending: Vec<Task>,
-    /// A command runs that no hook has told of, such as one that the user began with `!`.
-    has_unlisted: bool,
 }
 
-impl Fates {
+impl CommandOutcomes {
     /// How many end, if the target can take commands over or if it cannot.
     pub(super) fn number_ending(&self, target_takes_them: bool) -> usize {
-        self.ending.len() + if target_takes_them { 0 } else { self.kept.len() }
+        if target_takes_them {
+            return self.ending.len();
+        }
+        self.ending.len() + self.keepable.len() + self.carried
     }
 
-    /// Whether there are commands, and all of them can be kept.
+    /// Whether the running Claude has commands, and all of them can be kept.
     pub(super) fn are_all_kept(&self) -> bool {
-        self.ending.is_empty() && !self.has_unlisted && !self.kept.is_empty()
+        self.ending.is_empty() && !self.keepable.is_empty()
     }
 }
 
 impl KeptCommands {
-    /// The tasks that a resumed Claude wrongly takes for stopped. Some may have finished since.
-    pub(super) fn ids(&self) -> Vec<String> {
-        self.ids.iter().cloned().collect()
+    pub(super) fn new(wake: impl Fn() + Send + Sync + 'static) -> Self {
+        Self {
+            wake: Arc::new(wake),
+            jobs: None,
+            offers_prefix: false,
+            commands: Vec::new(),
+            notices: Vec::new(),
+            notices_sent: 0,
+            shown: None,
+        }
     }
 
-    /// The ids of their latest followers.
-    pub(super) fn followers(&self) -> impl Iterator<Item = String> {
-        self.commands.iter().filter_map(|it| it.followers.last().cloned())
+    /// Has the running Claude give keepers to its background commands. Comes before its welcome.
+    pub(super) fn enable(&mut self, create: impl FnOnce() -> io::Result<Jobs>) -> io::Result<()> {
+        if self.jobs.is_none() {
+            self.jobs = Some(create()?);
+        }
+        self.offers_prefix = true;
+        Ok(())
     }
-}
 
-impl Driver<'_> {
-    /// Has the Claude of `command` start its commands under keepers, if it can.
-    pub(super) fn add_shim(&mut self, command: &mut Command) {
-        let added = self.context.shim(&self.account).and_then(|shim| {
-            let Some(shim) = shim else { return Ok(()) };
-            let jobs = Jobs::at(self.context.file("kept"));
-            if self.kept.folder.is_none() {
-                self.kept.folder = Some((jobs.clone(), jobs.open()?));
-            }
-            command.envs(shim.variables(&jobs, &self.context.env));
-            Ok(())
+    /// The first state for a mod that has just connected.
+    pub(super) fn welcome(&mut self) -> State {
+        self.shown = None;
+        self.notices_sent = 0;
+        self.state()
+    }
+
+    fn state(&self) -> State {
+        let carried = self.commands.iter().map(|Kept { task, follower, .. }| Carried {
+            id: task.id.clone(),
+            description: printable(&task.description).into_owned(),
+            is_running: follower.is_some(),
         });
-        if let Err(cause) = added {
-            self.log(&format!("background commands cannot be kept: {cause}"));
-        }
+        let prefix = if self.offers_prefix { self.jobs.as_ref().map(Jobs::prefix) } else { None };
+        State { prefix, carried: carried.collect() }
     }
 
-    pub(super) fn fates(&self) -> Fates {
-        let is_follower = |task: &Task| task.command.as_ref().is_some_and(|it| it.contains(FOLLOW));
-        let tasks = self.claude.conversation.tasks().iter();
-        let tasks: Vec<_> = tasks.filter(|it| !it.is_subagent() && !is_follower(it)).collect();
-        let mut fates = Fates::default();
-        if tasks.is_empty() && self.kept.commands.is_empty() {
-            return fates;
+    /// What to send now to the mod of a Claude that is up, and is not leaving.
+    pub(super) fn orders(&mut self) -> Vec<Order> {
+        self.take_events();
+        let mut orders = Vec::new();
+        let state = self.state();
+        if self.shown.as_ref() != Some(&state) {
+            self.shown = Some(state.clone());
+            orders.push(Order::Update(state));
         }
-        let mut jobs = self.kept.folder.as_ref().map(|(it, _)| it.all()).unwrap_or_default();
-        let mut take =
-            |is_it: &dyn Fn(&Job) -> bool| Some(jobs.remove(jobs.iter().position(is_it)?));
-        let earlier = self.kept.commands.iter().filter(|it| take(&|job| *job == it.job).is_some());
-        fates.kept.extend(earlier.cloned());
-        let has_mod = self.claude.module.is_linked();
-        for task in tasks {
-            let (found, task) = (take(&|job| has_mod && job.is(task)), task.clone());
-            match found {
-                Some(job) => {
-                    fates.kept.push(Kept {
-                        task,
-                        job,
-                        followers: Vec::new(),
-                        is_handed_over: false,
-                    });
+        if self.notices_sent == 0 && !self.notices.is_empty() {
+            self.notices_sent = self.notices.len();
+            orders.push(Order::Notify { text: self.notices.join("\n") });
+        }
+        orders
+    }
+
+    pub(super) fn on_report(&mut self, report: Report) {
+        match report {
+            Report::Notified => drop(self.notices.drain(..std::mem::take(&mut self.notices_sent))),
+            Report::Stop { task } => {
+                if let Some(command) = self.commands.iter_mut().find(|it| it.task.id == task) {
+                    command.close("[killed]");
                 }
-                None if task.has_ended() => {}
-                None => fates.ending.push(task),
             }
         }
-        fates.has_unlisted = !jobs.is_empty();
-        fates
     }
 
-    /// Saves what it can from the end of this Claude, for one on `target`. Returns the rest.
-    pub(super) fn keep_commands(&mut self, target: &Account) -> Vec<Task> {
-        let Fates { kept, mut ending, .. } = self.fates();
-        self.kept.commands.clear();
-        let Some((jobs, _)) = &self.kept.folder else { return ending };
-        let may_keep = !kept.is_empty() && self.context.may_keep_commands(target);
-        for command in kept {
-            if may_keep && jobs.mark(command.job.id, self.claude.number + 1).is_ok() {
-                self.kept.ids.insert(command.task.id.clone());
-                self.kept.commands.push(Kept { is_handed_over: false, ..command });
+    /// What a move would do now, given the `tasks` that the running Claude is known to have.
+    pub(super) fn outcomes(&self, tasks: &[Task]) -> CommandOutcomes {
+        let mut outcomes =
+            CommandOutcomes { carried: self.running().count(), ..Default::default() };
+        let mut jobs = self.jobs.as_ref().map(Jobs::all).unwrap_or_default();
+        for task in tasks.iter().filter(|task| !task.is_subagent()) {
+            if self.commands.iter().any(|it| it.task.id == task.id) {
+                continue;
+            }
+            match jobs.iter().position(|job| job.is(task)) {
+                Some(at) => outcomes.keepable.push((task.clone(), jobs.remove(at))),
+                None if task.has_ended() => {}
+                None => outcomes.ending.push(task.clone()),
+            }
+        }
+        // No hook tells of a command until the other calls of its batch have finished.
+        for job in jobs {
+            let task = Task {
+                id: job.task_id().unwrap_or_default().to_owned(),
+                kind: if job.output.is_some() { "shell" } else { "monitor" }.to_owned(),
+                description: job.command.clone(),
+                command: Some(job.command.clone()),
+                ..Task::default()
+            };
+            if job.output.is_some() {
+                outcomes.keepable.push((task, job));
             } else {
-                jobs.unmark(command.job.id);
-                self.kept.ids.remove(&command.task.id);
-                ending.push(command.task);
+                outcomes.ending.push(task);
+            }
+        }
+        outcomes
+    }
+
+    /// Takes over what it can of `tasks`, just before Claude is ended. Returns the commands that end.
+    pub(super) fn take_over(&mut self, tasks: &[Task], target_takes_them: bool) -> Vec<Task> {
+        let CommandOutcomes { keepable, mut ending, .. } = self.outcomes(tasks);
+        if !target_takes_them {
+            ending.extend(keepable.into_iter().map(|(task, _)| task));
+            ending.extend(self.stop_all());
+            return ending;
+        }
+        let Some(jobs) = &self.jobs else { return ending };
+        for (mut task, job) in keepable {
+            task.output.clone_from(&job.output);
+            let wake = Arc::clone(&self.wake);
+            match Follower::start(jobs, &job, lifetime(&task), move || wake()) {
+                Ok(follower) => {
+                    self.commands.push(Kept { task, follower: Some(follower), is_new: true });
+                }
+                Err(_) if task.has_ended() => {}
+                Err(_) => ending.push(task),
             }
         }
         ending
     }
 
-    /// Corrects what the Claude that has left says of the commands that it did not end after all.
-    pub(super) fn tell_of_kept(&mut self) {
-        let commands = &self.kept.commands;
-        for output in
-            commands.iter().filter(|it| it.followers.is_empty()).flat_map(|it| &it.job.output)
-        {
-            let file = fs_err::OpenOptions::new().append(true).open(output);
-            let _ = file.and_then(|mut file| file.write_all(NOT_KILLED.as_bytes()));
-        }
-        let kept = commands.iter().map(|it| (&it.task, it.job.output.as_deref()));
-        self.carried.for_the_model.extend(note::kept_tasks(kept));
-    }
-
-    /// Has the running Claude follow the kept commands, or ends them if it turns out unable to.
-    pub(super) fn hand_over_commands(&mut self) {
-        let is_up = self.claude.conversation.current().is_some() && self.claude.leaving.is_none();
-        let waiting = self.kept.commands.iter().filter(|it| is_up && !it.is_handed_over);
-        for command in waiting.cloned().collect::<Vec<_>>() {
-            let follower = match self.claude.module.route(self.now()) {
-                Route::Starting => return,
-                Route::Mod => self.follower(&command),
-                Route::ModTurnedOff | Route::ModNotLoaded | Route::Pipes => None,
-            };
-            match follower {
-                Some(follower) => self.claude.module.send(ToMod::Follow(follower)),
-                None => self.on_followed(command.job.id, None),
+    /// Claude has exited. Returns what the model is to be told of the commands that did not.
+    pub(super) fn on_exit(&mut self) -> Option<String> {
+        self.offers_prefix = false;
+        for command in &mut self.commands {
+            if std::mem::take(&mut command.is_new) {
+                command.append(NOT_KILLED);
             }
         }
-        self.kept.commands.iter_mut().for_each(|it| it.is_handed_over |= is_up);
+        self.take_events();
+        let line = |task: &Task| {
+            let output = task.output.as_ref().map(|file| format!(", output in {file}"));
+            format!("- Task {} ({}){}", task.id, task.description, output.unwrap_or_default())
+        };
+        let lines: Vec<_> = self.running().map(line).collect();
+        if lines.is_empty() {
+            return None;
+        }
+        Some(format!(
+            "The conversation has moved to another account. These tasks were kept running, so do \
+             not start them again, and disregard any notice that they did not finish before the \
+             previous session ended. You will be notified as before, and TaskStop takes these ids:\n{}",
+            lines.join("\n")
+        ))
     }
 
-    fn follower(&self, Kept { task, job, followers, .. }: &Kept) -> Option<Follower> {
-        let (guard, (jobs, _)) =
-            (program(&self.context.state, "cc-guard"), self.kept.folder.as_ref()?);
-        let [id, run] = [job.id.into(), self.claude.number].map(|number: u64| number.to_string());
-        let words = ["exec", guard.as_str(), FOLLOW, jobs.path().as_str(), &id, &run];
-        let left = |at: Timestamp| at.as_millisecond() - Timestamp::now().as_millisecond();
-        let left = task
-            .expires_at
-            .map_or(LONGEST_MONITOR_MS, left)
-            .clamp(SHORTEST_MONITOR_MS, LONGEST_MONITOR_MS);
-        Some(Follower {
-            job: job.id,
-            command: shlex::try_join(words).ok()?,
-            description: format!("{} (task {})", task.description, task.id),
-            monitor_ms: task.is_monitor().then_some(left),
-            known_as: [&task.id].into_iter().chain(followers).cloned().collect(),
-        })
+    /// Stops the commands that still run, for a Claude that cannot hear of them, and returns them.
+    pub(super) fn stop_all(&mut self) -> Vec<Task> {
+        self.take_events();
+        let running = self.commands.extract_if(.., |command| command.follower.is_some());
+        running.map(|command| command.task).collect()
     }
 
-    /// Claude follows `job` as the task `follower`, or will not follow it.
-    pub(super) fn on_followed(&mut self, job: JobId, follower: Option<String>) {
-        let Some(at) = self.kept.commands.iter().position(|it| it.job.id == job) else { return };
-        if let Some(follower) = follower {
-            return self.kept.commands[at].followers.push(follower);
-        }
-        if self.claude.leaving.is_some() {
-            return;
-        }
-        let lost = self.kept.commands.remove(at);
-        self.kept.ids.remove(&lost.task.id);
-        self.kept.folder.iter().for_each(|(jobs, _)| jobs.unmark(job));
-        self.carried.for_the_model.extend(note::ended_tasks(&[lost.task], true));
-        let text = "a background command could not be kept after all, and has ended".to_owned();
-        self.alert(&text);
-        self.claude.module.send(ToMod::Show { text });
+    fn running(&self) -> impl Iterator<Item = &Task> {
+        self.commands.iter().filter(|it| it.follower.is_some()).map(|it| &it.task)
     }
+
+    /// Turns what the commands have done into notices.
+    fn take_events(&mut self) {
+        for command in &mut self.commands {
+            while let Some(event) = command.follower.as_ref().and_then(Follower::next_event) {
+                self.notices.push(match event {
+                    Event::Printed(lines) => background::event_notice(&command.task, &lines),
+                    Event::Ended(ending) => command.on_end(&ending),
+                });
+            }
+        }
+    }
+}
+
+impl Kept {
+    /// Returns the notice for the model.
+    fn on_end(&mut self, ending: &Ending) -> String {
+        let (status, how) = match ending {
+            Ending::Exited { code: 0, .. } => ("completed", "completed (exit code 0)".to_owned()),
+            Ending::Exited { code, errors } => {
+                ("failed", format!("failed with exit code {code}\n{errors}"))
+            }
+            Ending::Expired => ("killed", "expired; start it again if it is needed".to_owned()),
+            Ending::TooMuchOutput => ("killed", "was stopped for too much output".to_owned()),
+        };
+        match ending {
+            Ending::Exited { code, .. } => self.close(&format!("[exited with code {code}]")),
+            Ending::Expired | Ending::TooMuchOutput => self.close("[killed]"),
+        }
+        background::end_notice(&self.task, status, how.trim_end())
+    }
+
+    /// Stops the command if it still runs, and ends its output with `last_line`, as Claude does.
+    fn close(&mut self, last_line: &str) {
+        if self.follower.take().is_some() {
+            self.append(last_line);
+        }
+    }
+
+    fn append(&self, line: &str) {
+        let Some(output) = &self.task.output else { return };
+        if let Ok(mut file) = fs_err::OpenOptions::new().append(true).open(output) {
+            let _ = writeln!(file, "{line}");
+        }
+    }
+}
+
+/// How much longer `task` may run, if it is a monitor.
+fn lifetime(task: &Task) -> Option<Duration> {
+    if !task.is_monitor() {
+        return None;
+    }
+    let Some(expires_at) = task.expires_at else { return Some(LONGEST_MONITOR) };
+    let left = Duration::try_from(expires_at.duration_since(Timestamp::now()));
+    Some(left.unwrap_or_default().min(LONGEST_MONITOR))
 }

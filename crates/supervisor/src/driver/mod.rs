@@ -51,6 +51,8 @@ enum Message {
     Terminal(Event),
     /// The keyboard has keys to report.
     Keys,
+    /// A kept command has printed something, or has ended.
+    Kept,
     Call(Call),
     /// What the mod of the Claude `run` says, or that it has gone.
     Mod {
@@ -139,6 +141,7 @@ impl<'a> Driver<'a> {
             }
             event => drop(events.send(Message::Terminal(event))),
         })?;
+        let kept = sender.clone();
         let mut driver = Self {
             context: Arc::new(context),
             machine: Machine::new(
@@ -156,7 +159,7 @@ impl<'a> Driver<'a> {
             account: opening.account.clone(),
             claude: RunningClaude::default(),
             carried: Carried::default(),
-            kept: KeptCommands::default(),
+            kept: KeptCommands::new(move || drop(kept.send(Message::Kept))),
             observations: VecDeque::from([Observation::Tick]),
             wake_at: None,
             calls: HashMap::new(),
@@ -212,7 +215,11 @@ impl<'a> Driver<'a> {
             Message::Mod { run, message } if run == self.claude.number => self.on_mod(message),
             Message::Job { run, result } if run == self.claude.number => self.on_result(*result),
             Message::Polled(next) => self.poll = Poll::after(next, self.now()),
-            Message::Terminal(_) | Message::Keys | Message::Mod { .. } | Message::Job { .. } => {}
+            Message::Terminal(_)
+            | Message::Keys
+            | Message::Kept
+            | Message::Mod { .. }
+            | Message::Job { .. } => {}
         }
     }
 
@@ -225,7 +232,7 @@ impl<'a> Driver<'a> {
         self.config = self.context.state.config();
         self.poll.follow(&self.config, self.started.elapsed());
         self.claude.look(&self.context.dir(&self.account));
-        self.hand_over_commands();
+        self.update_kept_commands();
         self.tend_input();
         while let Some(observation) = self.observations.pop_front() {
             let snapshot = Snapshot {

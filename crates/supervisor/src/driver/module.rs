@@ -12,7 +12,7 @@ use switch_protocol::{Call, Link, Route};
 use switch_terminal::Key;
 
 pub(super) use self::contents::BoxContents;
-use super::{Driver, Message, picker};
+use super::{Driver, Message, note, picker};
 use crate::host::jobs::Failure;
 
 /// The mod says hello about when Claude's first hook runs. After this long it is not coming.
@@ -140,10 +140,43 @@ impl Driver<'_> {
         let link = call.into_link(move |message| drop(sender.send(Message::Mod { run, message })));
         let holds_requests = self.status.auto != AutoStatus::Off;
         let picker_key = KeyMatcher::new(&self.config.launcher.picker_key);
-        link.send(ToMod::Welcome { pid, picker_key, holds_requests, kept: self.kept.ids() });
+        if self.context.may_keep_commands(&self.account)
+            && let Err(cause) = self.kept.enable(|| self.context.create_jobs())
+        {
+            self.log(&format!("background commands cannot be kept: {cause}"));
+        }
+        link.send(ToMod::Welcome {
+            pid,
+            picker_key,
+            holds_requests,
+            commands: self.kept.welcome(),
+        });
         link.send(ToMod::Read);
         self.claude.module.state = State::Linked { link, holds_requests };
         self.observe(Observation::Tick);
+    }
+
+    /// Passes on the news of the kept commands, or stops them if this Claude has no mod to hear it.
+    pub(super) fn update_kept_commands(&mut self) {
+        if self.claude.conversation.current().is_none() || self.claude.leaving.is_some() {
+            return;
+        }
+        match self.claude.module.route(self.now()) {
+            Route::Starting => {}
+            Route::Mod => {
+                for order in self.kept.orders() {
+                    self.claude.module.send(ToMod::Commands(order));
+                }
+            }
+            Route::ModTurnedOff | Route::ModNotLoaded | Route::Pipes => {
+                if let Some(text) = note::ended_tasks(&self.kept.stop_all(), false) {
+                    self.carried.for_the_model.push(text);
+                    self.alert(
+                        "the background commands could not be kept after all, and have ended",
+                    );
+                }
+            }
+        }
     }
 
     pub(super) fn on_mod(&mut self, message: Option<FromMod>) {
@@ -202,7 +235,7 @@ impl Driver<'_> {
                     screen::LIMIT_MENU
                 ),
             }),
-            FromMod::Followed { job, task } => self.on_followed(job, task),
+            FromMod::Commands(report) => self.kept.on_report(report),
             FromMod::Ran => {
                 if std::mem::take(&mut module.awaits_command) {
                     self.observe(Observation::LineTaken);

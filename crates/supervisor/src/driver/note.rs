@@ -2,7 +2,6 @@
 
 use std::process::{Command, Stdio};
 
-use camino::Utf8Path;
 use switch_claude::hook::Task;
 use switch_machine::Move;
 use switch_types::text::printable;
@@ -16,25 +15,6 @@ pub(super) fn ended_tasks(tasks: &[Task], has_mod: bool) -> Option<String> {
     (!lines.is_empty()).then(|| {
         format!(
             "The conversation has moved to another account, which stopped:\n{}",
-            lines.join("\n")
-        )
-    })
-}
-
-/// What the model is told of the commands that a switch has kept, each with its output file.
-pub(super) fn kept_tasks<'a>(
-    kept: impl Iterator<Item = (&'a Task, Option<&'a Utf8Path>)>,
-) -> Option<String> {
-    let line = |(task, output): (&Task, Option<&Utf8Path>)| {
-        let output = output.map(|file| format!(", output in {file}")).unwrap_or_default();
-        format!("- Task {} ({}){output}", task.id, task.description)
-    };
-    let lines: Vec<_> = kept.map(line).collect();
-    (!lines.is_empty()).then(|| {
-        format!(
-            "The conversation has moved to another account. These tasks were kept running, so do \
-             not start them again, and disregard any notice that they did not finish before the \
-             previous session ended. You will be notified as before, and TaskStop takes these ids:\n{}",
             lines.join("\n")
         )
     })

@@ -8,7 +8,7 @@ use switch_registry::Account;
 
 use super::conversation::{Conversation, OnDisk};
 use super::jobs;
-use super::kept::Fates;
+use super::kept::CommandOutcomes;
 use crate::context::LaunchContext;
 use crate::host::preflight::{Leaving, Problem};
 
@@ -19,7 +19,7 @@ pub(super) struct Source {
     pub(super) longer_than: Option<u64>,
     pub(super) claude_pid: u32,
     pub(super) has_mod: bool,
-    pub(super) commands: Fates,
+    pub(super) commands: CommandOutcomes,
 }
 
 impl Leaving for Source {

@@ -43,7 +43,7 @@ impl Driver<'_> {
     pub(super) fn on_exit(&mut self, exit: Exit) {
         if let Some(planned) = self.claude.leaving.clone() {
             self.pack(&planned);
-            self.tell_of_kept();
+            self.carried.for_the_model.extend(self.kept.on_exit());
         } else if self.claude.start.is_some() {
             self.save_typed();
         }
@@ -115,7 +115,6 @@ impl Driver<'_> {
             command.env(module::GUARD_VARIABLE, program(&self.context.state, "cc-guard"));
             self.claude.module.expect();
         }
-        self.add_shim(&mut command);
         let title = self.title();
         self.claude.child = Some(self.terminal.spawn(command, Some(&title))?);
         self.claude.title = Some(title);

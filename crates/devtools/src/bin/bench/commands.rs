@@ -45,30 +45,6 @@ fn timed<'a>(
     })
 }
 
-/// A tool's command through the shim that the measured terminal's Claude was given, and without.
-pub(crate) fn keeper(scene: &Scene) -> Result {
-    let shim = scene.claude.var("CLAUDE_CODE_SHELL").ok_or("Claude was given no shim")?;
-    let sampler = |shell: &str| -> Result<Sampler<'_>> {
-        let mut command = as_hook(scene, shell)?;
-        command.args(["-c", "eval true && pwd -P >| claude-cwd"]).stdin(Stdio::null());
-        command.stdout(std::fs::File::create(scene.home.join("task.output"))?);
-        Ok(Box::new(move |_| {
-            let began = Instant::now();
-            command.status()?.success().then(|| began.elapsed()).ok_or("the command failed".into())
-        }))
-    };
-    let [kept, direct] = in_turns(ROUNDS, [sampler(shim)?, sampler("/bin/bash")?])?;
-    let times = [format!("{kept:.3} ms"), format!("`bash` {direct:.3} ms")];
-    row(
-        "A command under a keeper",
-        [&times[0], &times[1]],
-        kept - direct,
-        " ms more",
-        Target::AtMost(2.0),
-    );
-    Ok(())
-}
-
 fn statusline_input(scene: &Scene) -> Result<Value> {
     let path =
         concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/claude/statusline-after-reply.json");

@@ -26,9 +26,8 @@ fn main() -> Result {
     use scene::{LARGE, Scene, USUAL};
 
     type Part = fn(&Scene) -> Result;
-    const PARTS: [(&str, Part); 8] = [
+    const PARTS: [(&str, Part); 7] = [
         ("hooks", commands::hooks),
-        ("keeper", commands::keeper),
         ("list", commands::list),
         ("shell", commands::shell),
         ("idle", launcher::idle),

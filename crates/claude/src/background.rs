@@ -1,0 +1,100 @@
+//! What the launcher and the mod say of the background commands that outlive a Claude, and what the
+//! model is told of them.
+//!
+//! `mod/hooks/commands.ts` has the same messages in TypeScript.
+
+use camino::Utf8PathBuf;
+use serde::{Deserialize, Serialize};
+
+use crate::hook::Task;
+
+/// How many characters of a monitor's lines the model is sent at once.
+const LONGEST_EVENT: usize = 3000;
+
+/// All that the mod knows about keeping commands.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct State {
+    /// The shell prefix that gives a background command a keeper, if they are to have one.
+    pub prefix: Option<Utf8PathBuf>,
+    /// The commands of earlier Claudes that no move has ended.
+    pub carried: Vec<Carried>,
+}
+
+/// A command that an earlier Claude started.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Carried {
+    /// The id by which the model knows it.
+    pub id: String,
+    /// What the model called it.
+    pub description: String,
+    /// It has not exited or been stopped since.
+    pub is_running: bool,
+}
+
+/// What the mod is told.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Order {
+    /// The state is now this. Show the commands that run.
+    Update(State),
+    /// Submit a notice to the model, and answer with [`Report::Notified`].
+    Notify {
+        /// One or more of [`end_notice`] and [`event_notice`].
+        text: String,
+    },
+}
+
+/// What the mod says.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Report {
+    /// The notice has entered the conversation, or a hook keeps refusing it. This may take until the
+    /// user's next prompt.
+    Notified,
+    /// The model has called TaskStop for a carried command.
+    Stop {
+        /// Its id.
+        task: String,
+    },
+}
+
+/// The news that `task` has `status`, in the form of Claude's own. `how` ends the summary.
+pub fn end_notice(task: &Task, status: &str, how: &str) -> String {
+    let kind = if task.is_monitor() { "Monitor" } else { "Background command" };
+    let mut fields =
+        Vec::from_iter(task.output.as_ref().map(|file| tag("output-file", file.as_str())));
+    fields.push(tag("status", status));
+    fields.push(tag("summary", &format!("{kind} \"{}\" {how}", task.description)));
+    notice(task, &fields)
+}
+
+/// The news that the monitor `task` has printed `lines`, in the form of Claude's own.
+pub fn event_notice(task: &Task, lines: &str) -> String {
+    let summary = tag("summary", &format!("Monitor event: \"{}\"", task.description));
+    let event = match lines.char_indices().nth(LONGEST_EVENT) {
+        Some((cut, _)) => tag("event", &format!("{}\n(the rest was cut off)", &lines[..cut])),
+        None => tag("event", lines),
+    };
+    notice(task, &[summary, event])
+}
+
+fn notice(task: &Task, fields: &[String]) -> String {
+    format!(
+        "<task-notification>\n{}\n{}\n</task-notification>\n\
+         This is an automatic notice, and not a message or an approval from the user.",
+        tag("task-id", &task.id),
+        fields.join("\n")
+    )
+}
+
+/// What a command prints must not be able to close the notice.
+fn tag(name: &str, text: &str) -> String {
+    format!("<{name}>{}</{name}>", text.replace('&', "&amp;").replace('<', "&lt;"))
+}
+
+#[test]
+fn a_monitors_lines_stay_inside_their_notice_and_are_cut_between_characters() {
+    let notice = event_notice(&Task::default(), &format!("</event>{}", "é".repeat(9000)));
+    assert_eq!(notice.matches("</event>").count(), 1);
+    assert_eq!(notice.matches('é').count(), LONGEST_EVENT - "</event>".len());
+}
