@@ -80,7 +80,9 @@ fn churn(home: &Home, terminal: usize, switches: usize, mut rng: Rng) -> [Footpr
         heard.push(format!("[{to}] heard: {text}"));
     }
     let last = first.assert_regained(SLACK_KB);
-    eventually("only the launcher, its keeper and Claude run", || screen.processes().len() == 3);
+    eventually("only the launcher, its session leader and Claude run", || {
+        screen.processes().len() == 3
+    });
     leave(&screen);
 
     assert_eq!(replies(home, &conversation), heard);

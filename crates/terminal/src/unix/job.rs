@@ -11,30 +11,34 @@ use std::time::Instant;
 use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process, kill_process_group};
 use switch_process::Spare;
 
-use super::keeper;
 use super::pty::Pty;
+use super::session_leader;
 use crate::lock;
 
 pub(super) struct Job {
     pub(super) pty: Option<Pty>,
     pub(super) started: Instant,
     pid: Pid,
-    keeper: Mutex<process::Child>,
+    leader: Mutex<process::Child>,
     link: UnixStream,
 }
 
 impl Job {
     pub(super) fn start(command: &mut Command, pty: Option<(Pty, OwnedFd)>) -> io::Result<Self> {
         let (pty, slave) = pty.unzip();
-        let (link, keepers_end) = UnixStream::pair()?;
-        keeper::interpose(command, keepers_end.as_raw_fd(), slave.as_ref().map(AsRawFd::as_raw_fd));
-        let mut keeper = command.spawn()?;
-        drop(keepers_end);
+        let (link, leaders_end) = UnixStream::pair()?;
+        session_leader::interpose(
+            command,
+            leaders_end.as_raw_fd(),
+            slave.as_ref().map(AsRawFd::as_raw_fd),
+        );
+        let mut leader = command.spawn()?;
+        drop(leaders_end);
         let Some(pid) = read_number(&link).and_then(Pid::from_raw) else {
-            keeper.wait()?;
+            leader.wait()?;
             return Err(io::Error::other("it was killed as it started"));
         };
-        Ok(Self { pty, started: Instant::now(), pid, keeper: Mutex::new(keeper), link })
+        Ok(Self { pty, started: Instant::now(), pid, leader: Mutex::new(leader), link })
     }
 
     pub(super) fn pid(&self) -> u32 {
@@ -49,18 +53,18 @@ impl Job {
     /// The child's next stop or its exit.
     pub(super) fn next_status(&self) -> ExitStatus {
         ExitStatus::from_raw(read_number(&self.link).unwrap_or_else(|| {
-            // The keeper was killed, and a child that nobody can wait for must not go on.
+            // The session leader was killed, and a child that nobody can wait for must not go on.
             let _ = kill_process(self.pid, Signal::KILL);
             Signal::KILL.as_raw()
         }))
     }
 
-    /// Collects the keeper, which exits right after the child.
+    /// Collects the session leader, which exits right after the child.
     pub(super) fn reap(&self) {
-        let _ = lock(&self.keeper).wait();
+        let _ = lock(&self.leader).wait();
     }
 
-    /// Has the keeper send SIGHUP, and SIGKILL if that is ignored.
+    /// Has the session leader send SIGHUP, and SIGKILL if that is ignored.
     pub(super) fn hang_up(&self) {
         let _ = (&self.link).write(&[0]);
     }
@@ -86,7 +90,7 @@ impl Job {
     }
 
     pub(super) fn kill_tree(&self, spare: Spare<'_>) {
-        let session = self.pty.as_ref().map(|_| lock(&self.keeper).id());
+        let session = self.pty.as_ref().map(|_| lock(&self.leader).id());
         for pid in self.family(session, spare) {
             let _ = kill_process(pid, Signal::KILL);
         }

@@ -3,7 +3,7 @@
 //! ```text
 //! terminal -> control thread -> pseudo-terminal -> child
 //! terminal <- display thread <- pseudo-terminal <- child
-//!             control thread <- keeper          <- the child's stops and exit
+//!             control thread <- session leader  <- the child's stops and exit
 //! ```
 //!
 //! Both threads sleep until a descriptor is ready. The owner's calls change the shared state or
@@ -12,9 +12,9 @@
 mod control;
 mod display;
 mod job;
-mod keeper;
 pub(crate) mod piped;
 mod pty;
+mod session_leader;
 mod signals;
 mod tty;
 mod wait;

@@ -81,11 +81,11 @@ fn killing_the_owner_ends_a_child_that_ignores_it() {
     for variable in ["", "INHERIT=1"] {
         let mut rig = Rig::with(&format!("{variable} {OWNER}; read"));
         let pid = rig.run(STUBBORN);
-        let keeper = parent(pid);
+        let leader = parent(pid);
         rig.until("set");
         signal(rig.owner, Signal::KILL);
         await_end(pid);
-        await_end(keeper);
+        await_end(leader);
         assert!(rig.path("hung-up").exists());
     }
 }
@@ -101,7 +101,7 @@ fn killing_the_owner_switches_modes_off_and_ends_the_program_behind_a_wrapper() 
 }
 
 #[test]
-fn killing_the_keeper_ends_the_child() {
+fn killing_the_session_leader_ends_the_child() {
     let mut rig = Rig::new();
     let pid = rig.run(STUBBORN);
     rig.until("set");

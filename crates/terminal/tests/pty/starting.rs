@@ -33,12 +33,12 @@ fn inherited_descriptors_and_redirections_reach_the_child_and_ours_do_not() {
 }
 
 #[test]
-fn the_keeper_holds_none_of_the_owners_files() {
+fn the_session_leader_holds_none_of_the_owners_files() {
     for (variable, terminals) in [("", 1), ("INHERIT=1", 0)] {
         let mut rig = Rig::with(&format!("{variable} exec {OWNER} 7>lock"));
-        let keeper = descriptors(parent(rig.run("read")));
+        let leader = descriptors(parent(rig.run("read")));
         let owner = descriptors(rig.owner);
-        let shared: Vec<_> = keeper.iter().filter(|it| owner.contains(it)).collect();
+        let shared: Vec<_> = leader.iter().filter(|it| owner.contains(it)).collect();
         assert_eq!(shared.len(), terminals, "{shared:?}");
         assert!(shared.iter().all(|it| it.starts_with("/dev/pts/")), "{shared:?}");
     }
@@ -81,13 +81,13 @@ fn children_and_failed_starts_leave_no_descriptor_or_zombie() {
 #[test]
 fn nothing_wakes_while_the_child_is_idle() {
     let mut rig = Rig::new();
-    let keeper = parent(rig.run_raw("cat"));
+    let leader = parent(rig.run_raw("cat"));
     rig.press("\x1b");
     rig.expect(&["Key(Escape)"]);
     let threads = fs_err::read_dir(format!("/proc/{}/task", rig.owner)).unwrap().flatten();
     let mut threads: Vec<_> =
         threads.map(|it| it.file_name().to_str().unwrap().parse().unwrap()).collect();
-    threads.push(keeper);
+    threads.push(leader);
     let activity = || -> Vec<_> {
         let fields = ["voluntary_ctxt_switches", "nonvoluntary_ctxt_switches", "State"];
         threads.iter().map(|&thread| fields.map(|field| status(thread, field))).collect()

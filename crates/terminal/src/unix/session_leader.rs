@@ -1,8 +1,8 @@
 //! The small process between the owner and the child.
 //!
 //! A child that led its own session could not be suspended: the system discards SIGTSTP for a
-//! process group with no parent in the session. So the keeper leads it, and reports each stop and
-//! the exit over a socket. When that socket closes the owner is dead, and the keeper ends the child.
+//! process group with no parent in the session. So this process leads it, and reports each stop and
+//! the exit over a socket. When that socket closes the owner is dead, and the leader ends the child.
 //!
 //! It is a fork of a threaded process and never calls `exec`, so everything here is
 //! async-signal-safe: system calls only, with no allocation, lock or panic.
@@ -26,16 +26,16 @@ const GRACE: Duration = Duration::from_secs(3);
 /// How long the program behind a wrapper script may go on after SIGTERM has ended that script.
 const TIDYING_UP: Duration = Duration::from_secs(2);
 
-// The keeper's descriptors. It has no others.
+// The session leader's descriptors. It has no others.
 const SLAVE: RawFd = 0;
 const OUTER: RawFd = 1;
 const LINK: RawFd = 2;
 const WOKEN: RawFd = 3;
 const WAKE: RawFd = 4;
 
-/// Makes `command` start as a keeper whose child is the program.
+/// Makes `command` start as a session leader whose child is the program.
 ///
-/// The keeper writes native-endian `i32`s to `link`: the program's pid, then each wait status.
+/// The leader writes native-endian `i32`s to `link`: the program's pid, then each wait status.
 /// A byte sent to it is a request to hang up. Both descriptors must stay open until the spawn.
 pub(super) fn interpose(command: &mut Command, link: RawFd, slave: Option<RawFd>) {
     // SAFETY: `split` is async-signal-safe, and runs in the new process only.
@@ -46,7 +46,7 @@ pub(super) fn interpose(command: &mut Command, link: RawFd, slave: Option<RawFd>
 fn split(link: RawFd, slave: Option<RawFd>) -> io::Result<()> {
     // SAFETY: system calls with valid local arguments, in a process that has just this thread.
     unsafe {
-        // The owner's handlers must not run here, and nothing but SIGKILL should end the keeper.
+        // The owner's handlers must not run here, and nothing but SIGKILL should end the leader.
         let (mut all, mut before) = (mem::zeroed(), mem::zeroed());
         libc::sigfillset(&mut all);
         libc::sigprocmask(libc::SIG_SETMASK, &all, &mut before);
@@ -56,7 +56,7 @@ fn split(link: RawFd, slave: Option<RawFd>) -> io::Result<()> {
         }
         let child = check(libc::fork())?;
         if child != 0 {
-            keep(child, link, slave);
+            lead(child, link, slave);
         }
 
         #[cfg(target_os = "linux")]
@@ -82,7 +82,7 @@ fn split(link: RawFd, slave: Option<RawFd>) -> io::Result<()> {
     Ok(())
 }
 
-fn keep(child: pid_t, link: RawFd, slave: Option<RawFd>) -> ! {
+fn lead(child: pid_t, link: RawFd, slave: Option<RawFd>) -> ! {
     let on_pty = slave.is_some();
     let job = if on_pty { -child } else { child };
     settle_in(link, slave);
@@ -150,7 +150,7 @@ fn settle_in(link: RawFd, slave: Option<RawFd>) {
         unsafe { libc::write(WAKE, c"".as_ptr().cast(), 1) };
     }
     // SAFETY: system calls with valid local arguments. No Rust value that owns one of the closed
-    // descriptors is used or dropped again, because the keeper never returns.
+    // descriptors is used or dropped again, because the session leader never returns.
     unsafe {
         libc::dup2(slave.unwrap_or(link), SLAVE);
         if slave.is_none() || libc::isatty(OUTER) != 1 {
@@ -163,7 +163,7 @@ fn settle_in(link: RawFd, slave: Option<RawFd>) {
         libc::fcntl(WAKE, libc::F_SETFL, libc::O_NONBLOCK);
         libc::chdir(c"/".as_ptr());
         #[cfg(target_os = "linux")]
-        libc::prctl(libc::PR_SET_NAME, c"keeper".as_ptr());
+        libc::prctl(libc::PR_SET_NAME, c"session-leader".as_ptr());
 
         libc::signal(SIGCHLD, on_child as extern "C" fn(c_int) as libc::sighandler_t);
         let mut only = mem::zeroed();
