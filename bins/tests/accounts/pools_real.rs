@@ -59,7 +59,7 @@ fn the_readme_from_a_team_seat() {
         home.write(format!(".claude/{file}"), "written-since");
     }
     screen.wait_for_prompt();
-    screen.type_line("/switch");
+    screen.type_line("/switch personal");
     screen.wait_for("work -> personal");
     talk(&screen, "personal", "moved");
     let moved = home.mock().turns().pop().unwrap();

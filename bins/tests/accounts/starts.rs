@@ -95,7 +95,7 @@ fn a_prompt_is_held_once_the_running_login_is_another_pools() {
     home.sign_in(".claude-personal", seat("acme"));
     screen.wait_for_prompt();
     screen.type_line("after");
-    screen.wait_for("so this prompt was not sent");
+    screen.wait_for("this was not sent");
     assert!(!screen.text().contains("heard: after"));
     assert!(home.join(".claude-personal/projects").is_symlink());
 }

@@ -4,6 +4,7 @@
 
 mod binding;
 mod config;
+mod credentials;
 mod gateway;
 mod handed;
 mod identity;
@@ -11,6 +12,8 @@ mod looks;
 mod overrides;
 mod paths;
 mod policy;
+mod pools;
+mod pools_real;
 mod rig;
 mod routes;
 mod suspended;

@@ -18,7 +18,8 @@ fn with_server_policy() -> Option<Home> {
         account.routes.insert("/api/claude_code/settings".into(), (200, policy));
     });
     // That makes the seat known, and may have fetched the policy in passing.
-    home.switchctl(["list"]).ok();
+    home.switchctl(["review", "personal"]).ok();
+    home.trust(PERSONAL, home.project());
     for file in ["remote-settings.json", "remote-settings.json.synced-at"] {
         let _ = fs_err::remove_file(home.join(PERSONAL).join(file));
     }

@@ -1,31 +1,38 @@
 //! A home with the accounts `work`, on `~/.claude`, and `personal`.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use switch_registry::{Env, StateDir};
 use switch_testkit::fake::edit_json;
-use switch_testkit::{Cmd, Home, Screen, eventually, home};
+use switch_testkit::{Cmd, Home, Login, Screen, eventually, home};
 
 pub(crate) const WORK: &str = ".claude";
 pub(crate) const PERSONAL: &str = ".claude-personal";
 
-fn set_up(mut home: Home) -> Home {
-    let permissions = json!({"permissions": {"defaultMode": "default"}});
-    home.write(".claude/settings.json", permissions.to_string());
-    home.sign_in(WORK, "work");
-    home.switchctl(["setup", "work", "--yes", "--profile", "bash=~/.bashrc"]).ok();
-    home.switchctl(["add", "personal", "--no-login"]).ok();
-    home.sign_in(PERSONAL, "personal");
-    [WORK, PERSONAL].iter().for_each(|dir| home.trust(dir, home.project()));
-    home.prepend_path(".claude-switch/bin");
-    home
-}
-
 pub(crate) fn fake() -> Home {
-    set_up(home!())
+    home!().allowing(&[]).set_up(&["personal"])
 }
 
 pub(crate) fn real() -> Option<Home> {
-    Some(set_up(home!().with_real_claude()?))
+    Some(home!().with_real_claude()?.allowing(&[]).set_up(&["personal"]))
+}
+
+/// A Team seat at Acme.
+pub(crate) fn seat(name: &str) -> Login {
+    Login::new(name).org("Acme").plan("team")
+}
+
+/// `home` with the Team seat `corp` too, which shares nothing.
+pub(crate) fn with_corp(home: Home) -> Home {
+    home.add_account("corp", &[]);
+    home.sign_in(".claude-corp", seat("corp"));
+    home.switchctl(["review", "corp"]).ok();
+    home.trust(".claude-corp", home.project());
+    home
+}
+
+pub(crate) fn leave(screen: &Screen) {
+    screen.type_line("/exit");
+    assert_eq!(screen.wait_exit(), 0, "{screen:?}");
 }
 
 pub(crate) fn env(home: &Home) -> Env {

@@ -62,7 +62,7 @@ fn all_moves_the_pool_lists_the_rest_and_becomes_the_last_used() {
         .says("left on acme: it is in the pool Acme");
     wait_on(&home, &one, "personal");
     wait_on(&home, &two, "personal");
-    home.switchctl(["which"]).ok().says("personal");
+    home.command("switchctl").arg("which").cwd(home.mkdir("new")).run().ok().says("personal");
 
     one.type_line("/switch work --all");
     wait_on(&home, &one, "work");

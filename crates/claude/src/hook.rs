@@ -229,6 +229,11 @@ impl Input {
         self.source.as_deref() == Some("resume")
     }
 
+    /// SessionStart: whether the conversation is a copy of the one that was open.
+    pub fn is_fork(&self) -> bool {
+        self.source.as_deref() == Some("fork")
+    }
+
     /// Whether Claude is compacting the conversation, or has just done so.
     pub fn is_compaction(&self) -> bool {
         self.kind == Kind::PreCompact || self.source.as_deref() == Some("compact")
@@ -266,6 +271,8 @@ pub enum Answer {
     Show(String),
     /// UserPromptSubmit: drop the prompt, make no model call, and show this.
     Block(String),
+    /// PreCompact: do not compact, and show this.
+    BlockCompaction(String),
     /// PostToolBatch: end the turn here. The model sees the reason later.
     Pause(String),
     /// SessionStart: give this to the model.
@@ -306,6 +313,7 @@ impl Answer {
                 "reason": reason,
                 "hookSpecificOutput": {"hookEventName": Kind::UserPromptSubmit, "suppressOriginalPrompt": true},
             }),
+            Self::BlockCompaction(reason) => json!({"decision": "block", "reason": reason}),
             Self::Pause(reason) => json!({"continue": false, "stopReason": reason}),
             Self::WithPrompt(text) => json!({
                 "hookSpecificOutput": {"hookEventName": Kind::UserPromptSubmit, "additionalContext": text},

@@ -10,13 +10,16 @@ use crate::lenient::without_bom;
 /// The server that model requests go to, with whichever credential is in use.
 pub const ADDRESS: &str = "ANTHROPIC_BASE_URL";
 
+/// The one credential that Claude asks about before it uses it in a terminal.
+pub const API_KEY: &str = "ANTHROPIC_API_KEY";
+
 const HEADERS: &str = "ANTHROPIC_CUSTOM_HEADERS";
 pub(crate) const FEDERATION_RULE: &str = "ANTHROPIC_FEDERATION_RULE_ID";
 pub(crate) const FEDERATION_ORG: &str = "ANTHROPIC_ORGANIZATION_ID";
 
 /// Each of these is a credential, or says where one is.
 const TOKENS: &[&str] = &[
-    "ANTHROPIC_API_KEY",
+    API_KEY,
     "ANTHROPIC_AUTH_TOKEN",
     "ANTHROPIC_PROFILE",
     "CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR",

@@ -64,6 +64,11 @@ impl Policy {
         self.sources.iter().rev().find_map(|source| source.settings.get(key))
     }
 
+    /// The setting that names a program whose output is policy too. Only Claude runs it.
+    pub fn helper(&self) -> Option<&Value> {
+        self.get("policyHelper").or_else(|| self.get("policyHelpers"))
+    }
+
     /// The file or registry key that [`Policy::get`] takes `key` from.
     pub fn source_of(&self, key: &str) -> Option<&str> {
         Some(&self.sources.iter().rfind(|source| source.settings.get(key).is_some())?.name)

@@ -1,5 +1,6 @@
 //! Asking the `claude` binary, which alone may touch a login, about it.
 
+mod credential;
 mod turn;
 
 use std::io::{Read, Seek, Write};
@@ -16,7 +17,7 @@ use switch_types::{Env, vars};
 use self::turn::Turn;
 use crate::lenient::or_default;
 use crate::sources::Sources;
-use crate::{Claude, Error, Version, overrides, platform};
+use crate::{Cause, Claude, Error, Version, overrides, platform};
 
 /// A query may be refreshing a token, and ending it then would lose the login.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -24,6 +25,10 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// The arguments with which Claude takes control requests, and calls no model unasked.
 const CONTROL: &str = "-p --input-format stream-json --output-format stream-json --verbose \
     --no-session-persistence --safe-mode";
+
+const INITIALIZE: &str = r#"{"subtype":"initialize"}"#;
+const CREDENTIAL_ID: &str = "credential";
+const QUESTION_ID: &str = "1";
 
 /// What `claude auth status` says.
 #[derive(Clone, Debug, Deserialize)]
@@ -99,14 +104,19 @@ impl Query<'_> {
         Version::parse(&answer).ok_or(Error::Unreadable { question, cause: "no version".into() })
     }
 
-    /// Whose login is stored. This is not read-only: Claude refreshes a token that has run out.
+    /// Whose login is stored. It fails if Claude would use another credential.
+    ///
+    /// This is not read-only: Claude refreshes a token that has run out.
     pub fn auth_status(self) -> Result<AuthStatus, Error> {
         let question = "auth status --json";
         let answer = self.ask(question, "", self.settings_to_skip()?.as_ref())?;
         // A wrapper script may print something of its own first.
         let json = &answer[answer.find('{').unwrap_or_default()..];
-        serde_json::from_str(json)
-            .map_err(|why| Error::Unreadable { question, cause: why.to_string() })
+        let unreadable =
+            |why: serde_json::Error| Error::Unreadable { question, cause: why.to_string() };
+        let status: Value = serde_json::from_str(json).map_err(unreadable)?;
+        refuse_another(credential::in_status(&status))?;
+        AuthStatus::deserialize(status).map_err(unreadable)
     }
 
     /// Signs the account out.
@@ -125,17 +135,29 @@ impl Query<'_> {
             });
         }
         // Without `skip_behaviors` Claude reads a week of transcripts to answer.
-        usage_in(&self.control(r#"{"subtype":"get_usage","skip_behaviors":true}"#)?)
+        let usage = r#"{"subtype":"get_usage","skip_behaviors":true}"#;
+        let answers = self.control(&[(CREDENTIAL_ID, INITIALIZE), (QUESTION_ID, usage)])?;
+        let (about_credential, rest): (Vec<_>, _) =
+            responses(&answers).partition(|it| it["request_id"] == CREDENTIAL_ID);
+        // With another credential, the figures would be somebody else's.
+        let account = about_credential.first().map(|it| &it["response"]["account"]);
+        refuse_another(account.and_then(credential::in_account))?;
+        usage_in(rest.first())
     }
 
     /// Has Claude fetch the policy of the account's organisation, as it does whenever it starts.
     pub fn fetch_policy(self) -> Result<(), Error> {
-        self.control(r#"{"subtype":"initialize"}"#).map(drop)
+        self.control(&[(QUESTION_ID, INITIALIZE)]).map(drop)
     }
 
-    fn control(self, request: &str) -> Result<String, Error> {
-        let input = format!(r#"{{"type":"control_request","request_id":"1","request":{request}}}"#);
-        self.ask(CONTROL, &(input + "\n"), self.settings_to_skip()?.as_ref())
+    /// Sends control requests, each with its id.
+    fn control(self, requests: &[(&str, &str)]) -> Result<String, Error> {
+        let line = |(id, request): &(&str, &str)| {
+            format!(r#"{{"type":"control_request","request_id":"{id}","request":{request}}}"#)
+                + "\n"
+        };
+        let input: String = requests.iter().map(line).collect();
+        self.ask(CONTROL, &input, self.settings_to_skip()?.as_ref())
     }
 
     /// The user's settings, if they hold another credential or address and so must not be loaded.
@@ -193,14 +215,23 @@ impl Query<'_> {
     }
 }
 
-fn usage_in(stream: &str) -> Result<UsageReport, Error> {
+fn refuse_another(credential: Option<&str>) -> Result<(), Error> {
+    match credential {
+        Some(name) => Err(Error::Overridden { cause: Cause::reported(name.to_owned()) }),
+        None => Ok(()),
+    }
+}
+
+fn responses(stream: &str) -> impl Iterator<Item = Value> {
+    let lines = stream.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    lines.filter(|line| line["type"] == "control_response").map(|mut line| line["response"].take())
+}
+
+fn usage_in(response: Option<&Value>) -> Result<UsageReport, Error> {
     let changed =
         |cause: &str| Error::Unreadable { question: "get_usage", cause: cause.to_owned() };
-    let mut lines = stream.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-    let line = lines
-        .find(|line| line["type"] == "control_response")
-        .ok_or_else(|| changed("no response"))?;
-    let (outcome, body) = (&line["response"], &line["response"]["response"]);
+    let outcome = response.ok_or_else(|| changed("no response"))?;
+    let body = &outcome["response"];
     let cause = match &body["rate_limits"] {
         _ if outcome["subtype"] != "success" => {
             outcome["error"].as_str().unwrap_or("it refused the request")

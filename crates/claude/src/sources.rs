@@ -8,30 +8,56 @@ use crate::args::Args;
 use crate::cause::Cause;
 use crate::policy::Policy;
 use crate::settings::{Settings, Source};
+use crate::state_file::StateFile;
 use crate::{overrides, project};
 
+const GATEWAY: &str = "forceLoginGatewayUrl";
 const KEY_HELPER: &str = "apiKeyHelper";
 const NO_HOOKS: &str = "disableAllHooks";
 
 /// The user's, the project's and the passed settings, and the policy above them.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Sources {
+    /// The `env` of `.claude.json`, which is weakest of all and which no option switches off.
+    state: Option<Source>,
     /// Weakest first.
     own: Vec<Source>,
     policy: Policy,
+    /// What Claude has said outranks the login, although no source that we read shows it.
+    reported: Option<Cause>,
 }
 
 impl Sources {
     /// What Claude loads by itself on the config dir `dir`, in `cwd` and with `args`.
     pub fn read(dir: &Utf8Path, cwd: Option<&Utf8Path>, args: &Args) -> Self {
-        Self { own: Source::all(dir, cwd, |source| args.loads(source)), policy: Policy::read(dir) }
+        let own = Source::all(dir, cwd, |source| args.loads(source));
+        Self { own, policy: Policy::read(dir), ..Self::default() }
+    }
+
+    /// These, with the variables that the `.claude.json` of `dir` sets.
+    #[must_use]
+    pub fn with_state_file(mut self, dir: &ConfigDir, home: &Utf8Path) -> Self {
+        let file = StateFile::of(dir, home);
+        self.state = file.env().and_then(|env| {
+            let json = serde_json::json!({"env": env}).to_string();
+            let settings = Settings::parse(json.as_bytes(), file.path()).ok()?;
+            Some(Source { name: file.path().to_string(), settings })
+        });
+        self
+    }
+
+    /// These, with what Claude itself says outranks the login.
+    #[must_use]
+    pub fn reporting(self, reported: Option<Cause>) -> Self {
+        Self { reported, ..self }
     }
 
     /// What a Claude with no arguments loads in `env` and `cwd`.
     pub fn of_env(env: &Env, cwd: Option<&Utf8Path>) -> Self {
         let dir = env.text(vars::CLAUDE_CONFIG_DIR).map(Utf8PathBuf::from);
         let dir = dir.map_or(ConfigDir::Default, ConfigDir::Explicit);
-        Self::read(&dir.path(env.home().unwrap_or("".into())), cwd, &Args::default())
+        let home = env.home().unwrap_or("".into());
+        Self::read(&dir.path(home), cwd, &Args::default()).with_state_file(&dir, home)
     }
 
     /// These, with the settings that were given to `--settings`.
@@ -43,7 +69,7 @@ impl Sources {
 
     /// These, less what `--setting-sources` can switch off.
     pub(crate) fn without_own(&self) -> Self {
-        Self { own: Vec::new(), policy: self.policy.clone() }
+        Self { state: self.state.clone(), policy: self.policy.clone(), ..Self::default() }
     }
 
     /// The policy.
@@ -54,7 +80,7 @@ impl Sources {
     /// Each source, weakest first, with whether it is policy.
     fn all(&self) -> impl DoubleEndedIterator<Item = (&Source, bool)> {
         let policy = self.policy.sources().iter().map(|source| (source, true));
-        self.own.iter().map(|source| (source, false)).chain(policy)
+        self.state.iter().chain(&self.own).map(|source| (source, false)).chain(policy)
     }
 
     /// The strongest source that has a value to `find`, if that value `matters`.
@@ -127,12 +153,16 @@ impl Sources {
         let of_variable = |name| self.variable(name).or_else(|| self.completing_a_pair(name));
         found.extend(overrides::in_env(&applied).into_iter().filter_map(of_variable));
         found.extend(self.in_policy("forceLoginMethod", |it| it == "gateway"));
-        found.extend(self.in_policy("forceLoginGatewayUrl", |it| it != ""));
+        found.extend(self.strongest(GATEWAY, |it| it.get(GATEWAY), |it| it != ""));
+        found.extend(self.in_policy("inferenceIdpOidc", Value::is_object));
         found.extend(overrides::federation_profile(&applied).map(|file| Cause {
             key: "oidc_federation".to_owned(),
             source: file.into(),
             is_policy: false,
         }));
+        if found.is_empty() {
+            found.extend(self.reported.clone());
+        }
         found
     }
 
@@ -173,7 +203,7 @@ mod tests {
             name: at.to_string(),
             settings: Settings::parse(json.as_bytes(), "".into()).unwrap(),
         };
-        Sources { own: layers.iter().enumerate().map(source).collect(), policy: Policy::default() }
+        Sources { own: layers.iter().enumerate().map(source).collect(), ..Sources::default() }
     }
 
     fn found(layers: &[&str], env: &Env) -> Vec<String> {

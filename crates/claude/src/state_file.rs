@@ -24,6 +24,9 @@ use crate::Error;
 /// Over ten times the largest file that we test.
 const SIZE_LIMIT: u64 = 256 << 20;
 
+/// How much of each end of the file a start reads.
+const END: u64 = 64 << 10;
+
 /// One config dir's `.claude.json`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StateFile(Utf8PathBuf);
@@ -81,23 +84,46 @@ impl StateFile {
     /// It is cheap, and may miss them: it reads only the ends of the file, which is where Claude
     /// keeps all but its projects, and goes by Claude's indentation.
     pub fn glance(&self) -> Vec<u8> {
-        const END: u64 = 64 << 10;
-        let ends = || {
-            let size = fs_err::metadata(&self.0).ok().filter(std::fs::Metadata::is_file)?.len();
-            let mut file = fs_err::File::open(&self.0).ok()?;
-            let mut bytes = Vec::with_capacity(size.min(2 * END) as usize + 1);
-            (&mut file).take(END).read_to_end(&mut bytes).ok()?;
-            file.seek(SeekFrom::Start(size.saturating_sub(END).max(END))).ok()?;
-            file.take(END).read_to_end(&mut bytes).ok().map(|_| bytes)
-        };
-        let ends = ends().unwrap_or_default();
-        let value = |key: &str| {
-            let label = format!("\n  \"{key}\":");
-            let rest = &ends[memchr::memmem::find(&ends, label.as_bytes())? + label.len()..];
-            serde_json::Deserializer::from_slice(rest).into_iter::<&RawValue>().next()?.ok()
-        };
-        let values = [answer::SERVERS, answer::INSTALL_METHOD].into_iter().filter_map(value);
+        let ends = self.ends().unwrap_or_default();
+        let keys = [answer::SERVERS, answer::INSTALL_METHOD];
+        let values = keys.into_iter().filter_map(|key| indented(&ends, key));
         values.flat_map(|it| it.get().bytes()).collect()
+    }
+
+    /// The variables under `env`, which Claude applies before those of any settings. In a large
+    /// file they are found as by [`StateFile::glance`].
+    pub(crate) fn env(&self) -> Option<Value> {
+        let ends = self.ends()?;
+        memchr::memmem::find(&ends, br#""env""#)?;
+        // Where Claude laid the file out, its indentation is quicker than a parser.
+        let value = if ends.starts_with(b"{\n  \"") || ends.len() as u64 == 2 * END {
+            indented(&ends, "env")?
+        } else {
+            *members(str::from_utf8(&ends).ok()?).ok()?.get("env")?
+        };
+        serde_json::from_str(value.get()).ok()
+    }
+
+    /// Whether the user told Claude not to use the API key `key`. Claude keeps only its end.
+    pub fn has_declined_key(&self, key: &str) -> bool {
+        const KEPT: usize = 20;
+        let key = key.trim();
+        let end = key.get(key.len().saturating_sub(KEPT)..).unwrap_or(key);
+        let declined = self.get(&["customApiKeyResponses", "rejected"]).ok().flatten();
+        declined
+            .as_ref()
+            .and_then(Value::as_array)
+            .is_some_and(|all| all.iter().any(|it| it == end))
+    }
+
+    /// The first and last [`END`] bytes, which is all of a small file.
+    fn ends(&self) -> Option<Vec<u8>> {
+        let size = fs_err::metadata(&self.0).ok().filter(std::fs::Metadata::is_file)?.len();
+        let mut file = fs_err::File::open(&self.0).ok()?;
+        let mut bytes = Vec::with_capacity(size.min(2 * END) as usize + 1);
+        (&mut file).take(END).read_to_end(&mut bytes).ok()?;
+        file.seek(SeekFrom::Start(size.saturating_sub(END).max(END))).ok()?;
+        file.take(END).read_to_end(&mut bytes).ok().map(|_| bytes)
     }
 
     /// What the user has told Claude: in general, and about each project whose key is `wanted`.
@@ -133,6 +159,13 @@ impl StateFile {
             format!("line {}, column {} is not what Claude writes", why.line(), why.column());
         Error::Invalid { path: self.0.clone(), cause }
     }
+}
+
+/// The value of a top-level `key` in `text`, going by Claude's indentation.
+fn indented<'a>(text: &'a [u8], key: &str) -> Option<&'a RawValue> {
+    let label = format!("\n  \"{key}\":");
+    let rest = &text[memchr::memmem::find(text, label.as_bytes())? + label.len()..];
+    serde_json::Deserializer::from_slice(rest).into_iter::<&RawValue>().next()?.ok()
 }
 
 /// Claude's own lock on the file: a folder, which counts as abandoned once it is old.

@@ -1,6 +1,7 @@
 //! Reading transcripts. They can be hundreds of megabytes, and we never write them.
 
 use std::io::{self, Read, Seek, SeekFrom};
+use std::time::SystemTime;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use fs_err::File;
@@ -18,6 +19,7 @@ struct Line {
     kind: String,
     is_sidechain: bool,
     agent_color: Option<String>,
+    custom_title: Option<String>,
     slug: Option<String>,
     #[serde(rename = "totalCostUSD")]
     cost: Option<f64>,
@@ -212,14 +214,30 @@ pub fn is_in_history(path: &Utf8Path, dir: &Utf8Path) -> bool {
 
 /// The conversation that `claude --continue` would open from one project's `folder` under
 /// `projects/`, and when it was last written.
-pub fn latest(folder: &Utf8Path) -> Option<(std::time::SystemTime, Utf8PathBuf)> {
-    let files = folder.read_dir_utf8().ok()?.flatten();
+pub fn latest(folder: &Utf8Path) -> Option<(SystemTime, Utf8PathBuf)> {
+    newest_first(folder).find(|(_, path)| matches!(ending(path), Ok(Some(_))))
+}
+
+/// The latest conversation in `folder` that `claude --resume NAME` would take for `name`, and when
+/// it was last written.
+pub fn named(folder: &Utf8Path, name: &str) -> Option<(SystemTime, Utf8PathBuf)> {
+    // Claude repeats this line near the end of the file as the conversation grows.
+    const REACH: u64 = 256 << 10;
+    let plain = |name: &str| name.trim().to_lowercase();
+    newest_first(folder).find(|(_, path)| {
+        let title = last_line(path, &[r#""type":"custom-title""#], REACH, |line| line.custom_title);
+        title.ok().flatten().is_some_and(|title| plain(&title) == plain(name))
+    })
+}
+
+fn newest_first(folder: &Utf8Path) -> impl Iterator<Item = (SystemTime, Utf8PathBuf)> {
+    let files = folder.read_dir_utf8().into_iter().flatten().flatten();
     let mut transcripts: Vec<_> = files
         .filter(|file| file.path().extension() == Some("jsonl"))
         .filter_map(|file| Some((file.metadata().ok()?.modified().ok()?, file.into_path())))
         .collect();
     transcripts.sort_unstable();
-    transcripts.into_iter().rev().find(|(_, path)| matches!(ending(path), Ok(Some(_))))
+    transcripts.into_iter().rev()
 }
 
 #[cfg(test)]

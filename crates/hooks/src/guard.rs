@@ -10,10 +10,11 @@ use switch_claude::settings::BRIEF_PART;
 use switch_protocol::{
     Connection, Origin, Refusal, Reply, Request, SlashLine, SlashOutcome, launcher_pid,
 };
-use switch_registry::{Account, Registry, StateDir};
-use switch_select::sharing::Shares;
-use switch_types::{ConfigDir, Env, describe, vars};
+use switch_registry::StateDir;
+use switch_select::inherited;
+use switch_types::{Env, describe, vars};
 
+use crate::hold::Hold;
 use crate::warning;
 
 /// More input than this is not read. A batch of tool results can be large; a prompt cannot.
@@ -78,7 +79,10 @@ fn answer_hook(env: &Env, args: &[String], input: impl Read, mut output: impl Wr
         _ if input.kind == Kind::UserPromptSubmit && input.agent_id.is_none() => {
             guard.prompt(input)
         }
-        _ => guard.tell(input, false),
+        _ => {
+            let held = Hold { state: &guard.state, env, input: &input }.of_other_hook();
+            held.or_else(|| guard.tell(input, false))
+        }
     };
     if let Some(Answer::Arrival(Arrival { shell_code: Some(code), .. })) = &answer {
         // Without it Claude's shell is in the project's folder, as after any resume.
@@ -135,72 +139,16 @@ impl Guard<'_> {
             return Some(Answer::Block(if text.is_empty() { "done".to_owned() } else { text }));
         }
         let registry = self.state.readable_registry();
-        let dir = self
-            .env
-            .text(vars::CLAUDE_CONFIG_DIR)
-            .map_or(ConfigDir::Default, |dir| ConfigDir::Explicit(dir.into()));
-        let account = registry.at(&dir, self.state.home());
+        let account = registry.at(&inherited::config_dir(self.env), self.state.home());
         // In print mode nobody is there to read a warning.
         let attended = Origin::of(self.env).is_none_or(|origin| origin.attended);
-        let held = account.and_then(|account| {
-            self.review(&registry, account)
-                .or_else(|| self.note_account(&registry, account, &input))
-        });
+        let held = Hold { state: &self.state, env: self.env, input: &input }.of_prompt(&registry);
         let launchers = self.tell(input, held.is_some());
         let warning = || {
             let account = account.filter(|_| attended)?;
             warning::due(&self.state, self.env, &registry, account, Timestamp::now())
         };
         held.map(Answer::Block).or(launchers).or_else(|| warning().map(Answer::Show))
-    }
-
-    /// After `/login` to another pool, says why no prompt may go while this Claude has shared files.
-    fn review(&self, registry: &Registry, account: &Account) -> Option<String> {
-        let name = account.name.as_str();
-        let is_held = Shares::new(&self.state, registry).must_review_prompt(account)
-            && !self.switchctl(&["review", name]).is_ok_and(|output| output.status.success());
-        is_held.then(|| {
-            format!(
-                "{name} is signed in to another pool than the account whose files it shares, so this prompt was not sent\n\
-                 hint: leave Claude and run `claude-{name}`, which parts them"
-            )
-        })
-    }
-
-    /// Notes which account the conversation is on. If it was another pool's, says so, once.
-    fn note_account(
-        &self,
-        registry: &Registry,
-        account: &Account,
-        input: &Input,
-    ) -> Option<String> {
-        let (before, origin) =
-            (self.state.conversation_account(&input.session_id), Origin::of(self.env));
-        if before.as_ref() == Some(&account.id) {
-            return None;
-        }
-        let note = |key: &str| self.state.record_conversation(key, &account.id).is_ok();
-        // The user may back out of a hold, so it is noted apart, and counts in this Claude only.
-        let hold = format!("{}-held-{}", input.session_id, origin.map_or(0, |it| it.claude_pid));
-        let stranger = before.and_then(|id| registry.get(&id));
-        if let Some(before) = stranger.filter(|it| it.pool() != account.pool())
-            // In print mode nobody is there to send the prompt again.
-            && origin.is_none_or(|origin| origin.attended)
-            && self.state.conversation_account(&hold).is_none()
-            // A hold that could not be noted would be repeated for ever.
-            && note(&hold)
-        {
-            return Some(format!(
-                "this conversation was last on {} (pool {}), and this prompt would send all of it to {} (pool {})\n\
-                 send the prompt again to go ahead, or type `/switch {0}`",
-                before.name,
-                before.pool(),
-                account.name,
-                account.pool(),
-            ));
-        }
-        note(&input.session_id);
-        None
     }
 
     /// What to show in answer to `/switch WORDS`.

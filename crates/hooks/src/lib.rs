@@ -3,5 +3,6 @@
 //! This crate is internal.
 
 pub mod guard;
+mod hold;
 pub mod statusline;
 pub mod warning;

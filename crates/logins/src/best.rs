@@ -12,6 +12,8 @@ use switch_select::environment::Environment;
 use switch_types::Env;
 use switch_usage::{Candidate, Crowd, Situation, best};
 
+use crate::identity;
+
 /// A search for the best account. It never starts Claude.
 #[derive(Debug)]
 pub struct Search<'a> {
@@ -62,7 +64,7 @@ impl Search<'_> {
     pub fn redirect(&self, env: &Env, choice: &mut Choice) {
         // A conversation that is resumed may not be in another account's history.
         let resumes = [RESUME, CONTINUE, "--from-pr"].iter().any(|option| self.args.has(option));
-        let is_free = self.auto.enabled && matches!(choice.rule, Rule::Default | Rule::LastUsed);
+        let is_free = self.auto.enabled && choice.rule.is_habit();
         let Some(usual) = choice.account.as_ref().filter(|_| is_free && !resumes) else { return };
         let now = Timestamp::now();
         let mut alone = Situation::new(Candidate::load(self.state, usual, now), Vec::new());
@@ -87,7 +89,12 @@ impl Search<'_> {
     }
 
     fn sources(&self, account: &Account) -> Sources {
-        Sources::read(&account.config_dir.path(self.state.home()), self.cwd, self.args)
+        let dir = account.config_dir.path(self.state.home());
+        identity::with_known_overrides(
+            self.state,
+            account,
+            Sources::read(&dir, self.cwd, self.args),
+        )
     }
 
     fn has_its_owner(&self, account: &Account) -> bool {

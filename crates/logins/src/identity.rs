@@ -4,11 +4,14 @@ use jiff::{SignedDuration, Timestamp};
 use switch_claude::fingerprint::{Fingerprint, plan_size};
 use switch_claude::policy::Policy;
 use switch_claude::query::Query;
+use switch_claude::sources::Sources;
 use switch_files::Lock;
 use switch_registry::{Account, Identity, Login, Registry, Standing, StateDir};
 use switch_select::environment::Environment;
 use switch_select::find_claude;
 use switch_types::{Env, Hint};
+
+use crate::credential::Answer;
 
 const GOOD_FOR: SignedDuration = SignedDuration::from_hours(24);
 
@@ -46,7 +49,30 @@ pub fn ask<T>(
     let claude = find_claude(state, env)?;
     let env = Environment::of(state, env, &Registry::default(), account).env;
     let lock = state.identities().join(format!("{}.lock", account.id));
-    question(Query { claude: &claude, env: &env, lock: &lock })
+    let answer = question(Query { claude: &claude, env: &env, lock: &lock });
+    if let Err(switch_claude::Error::Overridden { cause }) = &answer
+        && cause.is_reported()
+    {
+        Answer::new(state, account, Some(cause.key.clone())).save(state, account);
+    }
+    answer
+}
+
+/// The settings `sources` of a start on `account`, with all else that may outrank its login: its
+/// `.claude.json`, and what Claude last said. Claude is not asked.
+pub fn with_known_overrides(state: &StateDir, account: &Account, sources: Sources) -> Sources {
+    let sources = sources.with_state_file(&account.config_dir, state.home());
+    sources.reporting(Answer::load(state, account).cause())
+}
+
+/// As [`with_known_overrides`], for an account that was named or bound. Claude is asked first if it
+/// last named another credential, or if a new policy helper could supply one.
+pub fn with_overrides(state: &StateDir, env: &Env, account: &Account, sources: Sources) -> Sources {
+    if Answer::load(state, account).is_in_doubt(sources.policy()) {
+        // With no new answer, the last one stands.
+        let _ = refresh(state, env, account, Timestamp::now());
+    }
+    with_known_overrides(state, account, sources)
 }
 
 /// Whether `account` belongs to an organisation whose policy Claude has never fetched.
@@ -138,6 +164,7 @@ fn check(
 ) -> Result<Identity, Error> {
     let stored = fingerprint(state, account);
     let status = ask(state, env, account, |query| query.auth_status())?;
+    Answer::new(state, account, None).save(state, account);
     let expires_at = status.expires_at();
     let login = status.logged_in.then(|| {
         Login::new(status.email, status.org_id, status.org_name, status.subscription_type)

@@ -4,6 +4,8 @@
 //! `switch-accounts`.
 
 pub mod best;
+mod credential;
+pub mod gate;
 pub mod identity;
 pub mod login;
 pub mod poll;

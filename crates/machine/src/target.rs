@@ -195,9 +195,3 @@ pub fn receiver(account: &Account) -> Option<&str> {
     let organisation = login.org_name.as_deref().filter(|_| login.is_organisational());
     organisation.or(login.email.as_deref())
 }
-
-/// Whether choosing `account` makes it the one that a plain `claude` starts on from then on. A
-/// choice in a bound folder is about that folder, and an isolated account is only ever named.
-pub fn becomes_last_used(account: &Account, in_bound_folder: bool) -> bool {
-    !in_bound_folder && !account.is_isolated()
-}

@@ -1,8 +1,29 @@
 //! The account that each conversation last used, and those that it used before.
 
 use camino::Utf8PathBuf;
+use serde::{Deserialize, Serialize};
 
-use crate::{AccountId, Error, StateDir};
+use crate::{AccountId, Error, Login, StateDir};
+
+/// Where a conversation's requests go.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Recipient {
+    /// The account.
+    pub account: AccountId,
+    /// Who was signed in to it, if that is known.
+    pub login: Option<Login>,
+    /// A key or a gateway outranked that login.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_overridden: bool,
+}
+
+impl Recipient {
+    /// `account`, of whose login nothing is known.
+    pub fn new(account: AccountId) -> Self {
+        Self { account, login: None, is_overridden: false }
+    }
+}
 
 /// The extension of the file that lists a conversation's earlier accounts, one to a line.
 const EARLIER: &str = "earlier";
@@ -21,7 +42,14 @@ impl StateDir {
 
     /// The account that the conversation `id` last used, if that is known.
     pub fn conversation_account(&self, id: &str) -> Option<AccountId> {
-        fs_err::read_to_string(self.conversation_path(id)?).ok()?.parse().ok()
+        Some(self.recipient(id)?.account)
+    }
+
+    /// Where the conversation `id` was last sent, if that is known.
+    pub fn recipient(&self, id: &str) -> Option<Recipient> {
+        let text = fs_err::read_to_string(self.conversation_path(id)?).ok()?;
+        // Up to version 0.2.0 the file held only the account's id.
+        serde_json::from_str(&text).ok().or_else(|| Some(Recipient::new(text.parse().ok()?)))
     }
 
     /// Every account that the conversation `id` is known to have used.
@@ -35,14 +63,31 @@ impl StateDir {
         all
     }
 
-    /// Notes that the conversation `id` is on `account`.
+    /// Notes that the conversation `id` is on `account`. If it was there already, the login that it
+    /// had stays on record.
     pub fn record_conversation(&self, id: &str, account: &AccountId) -> Result<(), Error> {
+        if self.conversation_account(id).as_ref() == Some(account) {
+            return Ok(());
+        }
+        self.record_recipient(id, &Recipient::new(account.clone()))
+    }
+
+    /// Notes that the conversation `id` is sent to `recipient`.
+    pub fn record_recipient(&self, id: &str, recipient: &Recipient) -> Result<(), Error> {
         let Some(path) = self.conversation_path(id) else { return Ok(()) };
         let past = self.conversation_past(id);
-        if past.iter().any(|it| it != account) {
+        if past.iter().any(|it| *it != recipient.account) {
             let lines: String = past.iter().map(|it| format!("{it}\n")).collect();
             switch_files::write_cache(&path.with_extension(EARLIER), lines.as_bytes())?;
         }
-        Ok(switch_files::write_cache(&path, account.as_str().as_bytes())?)
+        let json = serde_json::to_vec(recipient).map_err(std::io::Error::from)?;
+        Ok(switch_files::write_cache(&path, &json)?)
     }
+}
+
+#[test]
+fn a_record_of_an_earlier_release_names_its_account() {
+    let (_home, state) = crate::state_dir::scratch();
+    switch_files::write_cache(&state.conversations().join("c"), b"d5gez0hl").unwrap();
+    assert_eq!(state.recipient("c"), Some(Recipient::new("d5gez0hl".parse().unwrap())));
 }

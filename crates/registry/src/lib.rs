@@ -39,6 +39,7 @@ mod store;
 pub use account::{Account, Basis, ShareLevel, Sharing};
 pub use auto_rule::{AutoRule, Role};
 pub use config::Config;
+pub use conversations::Recipient;
 pub use error::Error;
 pub use identity::{Identity, Standing};
 pub use login::Login;

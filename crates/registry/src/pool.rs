@@ -4,7 +4,7 @@ use std::fmt;
 
 use switch_types::text::printable;
 
-use crate::Account;
+use crate::{Account, Login};
 
 /// A set of accounts between which a conversation may move by itself.
 ///
@@ -16,6 +16,19 @@ pub struct Pool {
 }
 
 impl Pool {
+    /// The pool that `login` is in by itself: its organisation's, or `individual`.
+    pub fn of(login: &Login) -> Self {
+        if !login.is_organisational() {
+            return Self::individual();
+        }
+        let id = login.org_id.as_deref().or(login.email.as_deref()).unwrap_or_default();
+        Self { key: format!("org:{id}"), label: login.org_name.clone() }
+    }
+
+    fn individual() -> Self {
+        Self { key: "individual".to_owned(), label: None }
+    }
+
     /// `individual`, `org:<id>`, `isolated:<account id>`, or the name that the user chose.
     pub fn key(&self) -> &str {
         &self.key
@@ -38,17 +51,22 @@ impl Account {
     /// The pool that the user chose; else its organisation's for a Team or Enterprise login; else
     /// one of its own if it is isolated; else `individual`.
     pub fn pool(&self) -> Pool {
-        let (key, label) = match (&self.chosen_pool, &self.owner) {
+        self.pool_with(None)
+    }
+
+    /// The pool that it would be in with `login` in place of its owner.
+    pub fn pool_with(&self, login: Option<&Login>) -> Pool {
+        let (key, label) = match (&self.chosen_pool, login.or(self.owner.as_ref())) {
             (Some(chosen), _) => (chosen.clone(), None),
-            (None, Some(login)) if login.is_organisational() => {
-                // An organisation that is not named is nobody else's.
-                let id = login.org_id.as_deref().unwrap_or(self.id.as_str());
-                (format!("org:{id}"), login.org_name.clone())
+            // An organisation that is not named is nobody else's.
+            (None, Some(login)) if login.is_organisational() && login.org_id.is_none() => {
+                (format!("org:{}", self.id), login.org_name.clone())
             }
+            (None, Some(login)) if login.is_organisational() => return Pool::of(login),
             _ if self.is_isolated() => {
                 (format!("isolated:{}", self.id), Some("isolated".to_owned()))
             }
-            _ => ("individual".to_owned(), None),
+            _ => return Pool::individual(),
         };
         Pool { key, label }
     }

@@ -1,10 +1,12 @@
 //! The contents of `accounts.json`.
 
+use std::collections::BTreeMap;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 use switch_types::{AccountId, AccountName, Colour, ConfigDir};
 
-use crate::{Account, Error, UnknownKeys};
+use crate::{Account, Error, Pool, UnknownKeys};
 
 /// The format that this release writes.
 pub(crate) const VERSION: u64 = 1;
@@ -17,6 +19,9 @@ pub struct Registry {
     default: Option<AccountId>,
     #[serde(default)]
     bindings: Vec<Binding>,
+    /// The account that each project was last started on by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    projects: BTreeMap<Utf8PathBuf, AccountId>,
     /// Setup's manifest of what it wrote where, or null before setup. Keep it as it is: only
     /// `switch-accounts` knows its shape, and an uninstall relies on it.
     #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
@@ -44,6 +49,7 @@ impl Default for Registry {
             accounts: Vec::new(),
             default: None,
             bindings: Vec::new(),
+            projects: BTreeMap::new(),
             setup: serde_json::Value::Null,
             unknown: UnknownKeys::new(),
         }
@@ -99,12 +105,22 @@ impl Registry {
         Ok(self.accounts.push_mut(Account::new(name, dir, colour.unwrap_or(Colour::Cyan))))
     }
 
-    /// Unregisters an account, with its bindings and its being the default.
+    /// Unregisters an account, with its bindings and its being the default. Its projects stay in
+    /// its pool, if that has another account.
     pub fn remove(&mut self, id: &AccountId) -> Option<Account> {
         let index = self.accounts.iter().position(|account| account.id == *id)?;
         self.bindings.retain(|binding| binding.account != *id);
         self.default.take_if(|default| default == id);
-        Some(self.accounts.remove(index))
+        let removed = self.accounts.remove(index);
+        match self.accounts.iter().find(|it| it.pool() == removed.pool()) {
+            Some(heir) => {
+                for account in self.projects.values_mut().filter(|it| *it == id) {
+                    account.clone_from(&heir.id);
+                }
+            }
+            None => self.projects.retain(|_, account| account != id),
+        }
+        Some(removed)
     }
 
     /// The account that the user made the default.
@@ -117,10 +133,32 @@ impl Registry {
         self.default = account;
     }
 
-    /// The account that the user chose last, or the first if none has been chosen yet. An isolated
-    /// account counts only if there is no other.
+    /// The first account. An isolated one counts only if there is no other.
+    pub fn first(&self) -> Option<&Account> {
+        self.accounts.iter().min_by_key(|account| account.is_isolated())
+    }
+
+    /// The account that the user chose last in the pool of the [first](Self::first).
     pub fn last_used(&self) -> Option<&Account> {
-        self.accounts.iter().rev().max_by_key(|account| (!account.is_isolated(), account.last_used))
+        self.by_last_use(&self.first()?.pool()).into_iter().next()
+    }
+
+    /// The accounts of `pool`, from the one that the user chose last. Those that were never chosen
+    /// follow in the order that they were added, and isolated ones come last of all.
+    pub fn by_last_use(&self, pool: &Pool) -> Vec<&Account> {
+        let mut members: Vec<_> = self.accounts.iter().filter(|it| it.pool() == *pool).collect();
+        members.sort_by_key(|it| (it.is_isolated(), std::cmp::Reverse(it.last_used)));
+        members
+    }
+
+    /// The account that the project at `root` was last started on by name.
+    pub fn project_account(&self, root: &Utf8Path) -> Option<&Account> {
+        self.get(self.projects.get(root)?)
+    }
+
+    /// Notes that the project at `root`, which has its links resolved, was started on `account`.
+    pub fn set_project_account(&mut self, root: Utf8PathBuf, account: AccountId) {
+        self.projects.insert(root, account);
     }
 
     /// Every bound folder.
@@ -192,6 +230,20 @@ mod tests {
         assert_eq!(bound(&registry, "/src/deeper"), Some(a.clone()));
         registry.remove(&b);
         assert_eq!(bound(&registry, "/src/deep"), Some(a));
+    }
+
+    #[test]
+    fn a_project_stays_in_its_pool_when_its_account_is_removed() {
+        let mut registry = with(&["a", "b", "c"]);
+        let [b, c] = ["b", "c"].map(|name| registry.named(name).unwrap().id.clone());
+        for id in [&b, &c] {
+            registry.get_mut(id).unwrap().chosen_pool = Some("acme".into());
+        }
+        registry.set_project_account("/src".into(), b.clone());
+        registry.remove(&b);
+        assert_eq!(registry.project_account("/src".into()).unwrap().id, c);
+        registry.remove(&c);
+        assert!(registry.projects.is_empty());
     }
 
     #[test]

@@ -4,13 +4,14 @@ use std::ffi::OsString;
 use std::fmt;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use switch_claude::args::{Args, CONTINUE, RESUME};
+use switch_claude::args::Args;
 use switch_claude::{process, project, transcript};
-use switch_registry::{Account, Binding, Error, Registry, StateDir};
+use switch_registry::{Account, Binding, Error, Pool, Registry, StateDir};
 use switch_types::text::printable;
 use switch_types::{AccountName, ConfigDir, Env, vars};
 
-use crate::inherited;
+use crate::sharing::Shares;
+use crate::{inherited, resumed};
 
 /// What is known when an account is to be chosen.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,11 +44,15 @@ pub enum Rule {
     Exported,
     /// The conversation being resumed last used it.
     Conversation,
+    /// A Claude on it started this, and the rules below would have left its pool.
+    StartedBy,
     /// This folder is bound to it.
     Bound(Utf8PathBuf),
     /// It is the default.
     Default,
-    /// The user chose it last.
+    /// The user chose it last in this pool, in which the project was last started by name.
+    Project(Pool),
+    /// The user chose it last in the pool of the first account.
     LastUsed,
     /// The usage manager chose it, in place of the default or the last used.
     Room {
@@ -63,6 +68,11 @@ pub enum Rule {
 }
 
 impl Rule {
+    /// Whether only habit chose the account, so that another of its pool would do as well.
+    pub fn is_habit(&self) -> bool {
+        matches!(self, Self::Default | Self::Project(_) | Self::LastUsed)
+    }
+
     /// The rule's name in JSON.
     pub fn key(&self) -> &'static str {
         match self {
@@ -70,8 +80,10 @@ impl Rule {
             Self::Enclosing => "enclosing",
             Self::Exported => "exported",
             Self::Conversation => "conversation",
+            Self::StartedBy => "started_by",
             Self::Bound(_) => "bound",
             Self::Default => "default",
+            Self::Project(_) => "project",
             Self::LastUsed => "last_used",
             Self::Room { .. } => "room",
             Self::Best => "best",
@@ -89,7 +101,12 @@ impl fmt::Display for Rule {
             Self::Conversation => "the conversation last used it",
             Self::Bound(dir) => return write!(f, "{} is bound to it", printable(dir.as_str())),
             Self::Default => "it is the default",
-            Self::LastUsed => "it was used last",
+            Self::StartedBy => "a Claude on it started this, which stays in its pool",
+            Self::Project(pool) => {
+                let why = "where this project was last started by name";
+                return write!(f, "it was used last in the pool {pool}, {why}");
+            }
+            Self::LastUsed => "it was used last in the pool of the first account",
             Self::Room { usual, is_reserve: true } => return write!(f, "{usual} is a reserve"),
             Self::Room { usual, .. } => return write!(f, "{usual} is over its threshold"),
             Self::Best => "it is the best of its pool",
@@ -110,11 +127,15 @@ pub struct Choice {
     pub rule: Rule,
     /// The bound folder and its account, when an earlier rule chose another.
     pub overruled: Option<(Utf8PathBuf, AccountName)>,
+    /// The id of the conversation that Claude will open, if the arguments say which.
+    pub conversation: Option<String>,
     /// The conversation to resume, when it is in a history that the account does not share.
     pub transcript: Option<Utf8PathBuf>,
     /// Whether the user asked for this account, by its name or by a binding. Then Claude runs on
     /// its login or not at all.
     pub is_explicit: bool,
+    /// Claude runs in print mode, where it asks no questions.
+    pub(crate) prints: bool,
 }
 
 /// Chooses the account for a start of Claude. It fails only if the account that was named or bound
@@ -127,24 +148,35 @@ pub fn choose(
 ) -> Result<Choice, Error> {
     let home = state.home();
     let bound = wanted.cwd.and_then(|cwd| bound_account(registry, cwd)).transpose()?;
-    let resumed = wanted.cwd.and_then(|cwd| resumed(state, registry, cwd, wanted.args));
-    let on = |account: &Account, rule| (Some(account.clone()), account.config_dir.clone(), rule);
+    let args = Args::parse(wanted.args.iter().cloned());
+    let asked = match wanted.name {
+        Some(name) => Some(on(registry.named(name)?, Rule::Named)),
+        None => selected_in(env, registry, home)
+            .map(|(dir, rule)| (registry.at(&dir, home).cloned(), dir, rule)),
+    };
+    let resumed_on =
+        |dir: &ConfigDir| resumed::find([dir.path(home)].into_iter(), wanted.cwd?, &args);
+    let left_on = || {
+        let dirs = registry.accounts().iter().map(|account| account.config_dir.path(home));
+        let resumed = resumed::find(dirs, wanted.cwd?, &args)?;
+        Some((registry.get(&state.conversation_account(&resumed.id)?)?, resumed))
+    };
 
-    let (account, dir, rule) = if let Some(name) = wanted.name {
-        on(registry.named(name)?, Rule::Named)
-    } else if let Some((dir, rule)) = selected_in(env, registry, home) {
-        (registry.at(&dir, home).cloned(), dir, rule)
-    } else if let Some(account) = resumed.as_ref().and_then(|resumed| resumed.account) {
+    let mut followed = None;
+    let (account, dir, rule) = if let Some(asked) = asked {
+        asked
+    } else if let Some((account, resumed)) = left_on() {
+        followed = Some(resumed);
         on(account, Rule::Conversation)
-    } else if let Some((dir, account)) = &bound {
-        on(account, Rule::Bound(dir.clone()))
-    } else if let Some(account) = registry.default_account() {
-        on(account, Rule::Default)
-    } else if let Some(account) = registry.last_used() {
-        on(account, Rule::LastUsed)
+    } else if let Some((usual, rule)) = usual(state, registry, wanted.cwd, bound.clone()) {
+        match inherited::starter(env, registry, home, &args) {
+            Some(starter) if starter.pool() != usual.pool() => on(starter, Rule::StartedBy),
+            _ => on(usual, rule),
+        }
     } else {
         (None, ConfigDir::Default, Rule::NoAccounts)
     };
+    let resumed = followed.or_else(|| resumed_on(&dir));
 
     let is_explicit = account.as_ref().is_some_and(|account| match rule {
         Rule::Named | Rule::Bound(_) => true,
@@ -157,15 +189,60 @@ pub fn choose(
         _ => false,
     });
     let overruled = bound.filter(|(_, bound)| account.as_ref().is_none_or(|it| it.id != bound.id));
-    let transcript = resumed.filter(|_| rule == Rule::Conversation).and_then(|it| it.transcript);
+    let (conversation, transcript) = resumed.map(|it| (it.id, it.transcript)).unzip();
     Ok(Choice {
+        conversation,
+        prints: args.has("--print"),
         overruled: overruled.map(|(dir, account)| (dir, account.name.clone())),
-        transcript: transcript.filter(|path| !transcript::is_in_history(path, &dir.path(home))),
+        transcript: transcript
+            .flatten()
+            .filter(|path| !transcript::is_in_history(path, &dir.path(home))),
         account,
         dir,
         rule,
         is_explicit,
     })
+}
+
+fn on(account: &Account, rule: Rule) -> (Option<Account>, ConfigDir, Rule) {
+    (Some(account.clone()), account.config_dir.clone(), rule)
+}
+
+/// Where a new conversation starts in `cwd`, when nothing asks for an account.
+fn usual<'a>(
+    state: &StateDir,
+    registry: &'a Registry,
+    cwd: Option<&Utf8Path>,
+    bound: Option<(Utf8PathBuf, &'a Account)>,
+) -> Option<(&'a Account, Rule)> {
+    if let Some((dir, account)) = bound {
+        return Some((account, Rule::Bound(dir)));
+    }
+    if let Some(account) = registry.default_account() {
+        return Some((account, Rule::Default));
+    }
+    let first = registry.first()?.pool();
+    let has_other_pools = registry.accounts().iter().any(|it| it.pool() != first);
+    let (pool, rule) = match cwd {
+        Some(cwd)
+            if has_other_pools
+                && let Some(account) = registry.project_account(&project_root(cwd)) =>
+        {
+            (account.pool(), Rule::Project(account.pool()))
+        }
+        _ => (first, Rule::LastUsed),
+    };
+    // Somebody from another pool may have signed in to an account since it was used.
+    let is_still_in =
+        |it: &&Account| Shares::new(state, registry).pool(it).is_none_or(|now| now == pool);
+    let members = registry.by_last_use(&pool);
+    let account = members.iter().copied().find(is_still_in).or(members.first().copied())?;
+    Some((account, rule))
+}
+
+/// The project that `cwd` is in: its git repository with all work trees, or else that one folder.
+pub(crate) fn project_root(cwd: &Utf8Path) -> Utf8PathBuf {
+    project::root(switch_files::resolve(cwd).as_deref().unwrap_or(cwd))
 }
 
 /// The dir that the environment selects, by the second or third rule.
@@ -209,39 +286,6 @@ fn bound_account<'a>(
             .map(|account| (binding.dir.clone(), account))
             .ok_or_else(lost),
     )
-}
-
-struct Resumed<'a> {
-    account: Option<&'a Account>,
-    transcript: Option<Utf8PathBuf>,
-}
-
-fn resumed<'a>(
-    state: &StateDir,
-    registry: &'a Registry,
-    cwd: &Utf8Path,
-    args: &[OsString],
-) -> Option<Resumed<'a>> {
-    let args = Args::parse(args.iter().cloned());
-    let histories = || {
-        let dirs = registry.accounts().iter().map(|account| account.config_dir.path(state.home()));
-        let mut real: Vec<_> = dirs.filter_map(|dir| transcript::history(&dir)).collect();
-        real.sort_unstable();
-        real.dedup();
-        real.into_iter().map(|history| history.join(project::folder_name(cwd)))
-    };
-    let (id, transcript) = if let Some(selector) = args.value(RESUME) {
-        let id = Utf8Path::new(selector.to_str()?).file_stem()?;
-        let mut paths = histories().map(|folder| folder.join(format!("{id}.jsonl")));
-        (id.to_owned(), paths.find(|path| selector == id && path.exists()))
-    } else if args.has(CONTINUE) {
-        let (_, path) = histories().filter_map(|folder| transcript::latest(&folder)).max()?;
-        (path.file_stem()?.to_owned(), Some(path))
-    } else {
-        return None;
-    };
-    let account = state.conversation_account(&id).and_then(|id| registry.get(&id));
-    Some(Resumed { account, transcript })
 }
 
 #[cfg(test)]
@@ -333,12 +377,15 @@ mod tests {
         let folder =
             fixture.home.join("b/projects").join(project::folder_name(&fixture.home.join("src")));
         fs_err::create_dir_all(&folder).unwrap();
-        fs_err::write(folder.join("c1.jsonl"), r#"{"type":"user"}"#).unwrap();
-        fixture.state.record_conversation("c1", &fixture.registry.accounts()[0].id).unwrap();
-        for args in [&["--resume", "c1"][..], &["-c"]] {
+        let id = "00000000-0000-4000-8000-000000000001";
+        let path = folder.join(format!("{id}.jsonl"));
+        let lines = [r#"{"type":"user"}"#, r#"{"type":"custom-title","customTitle":"v1.2 Fix"}"#];
+        fs_err::write(&path, lines.join("\n")).unwrap();
+        fixture.state.record_conversation(id, &fixture.registry.accounts()[0].id).unwrap();
+        for args in [&["--resume", id][..], &["-c"], &["-r", "v1.2 fix"]] {
             let choice = fixture.choose(&[], "src", args);
             assert_eq!(outcome(&choice), ("main", "conversation"));
-            assert_eq!(choice.transcript, Some(folder.join("c1.jsonl")));
+            assert_eq!(choice.transcript, Some(path.clone()));
         }
     }
 }

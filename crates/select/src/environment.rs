@@ -3,7 +3,8 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::args::Args;
 use switch_claude::sources::Sources;
-use switch_claude::{Error, overrides};
+use switch_claude::state_file::StateFile;
+use switch_claude::{Error, overrides, transcript};
 use switch_registry::{Account, Registry, ShareLevel, StateDir};
 use switch_types::{ConfigDir, Env, vars};
 
@@ -36,8 +37,8 @@ impl Environment {
 
     /// The environment for a start of Claude.
     ///
-    /// A plain `claude` keeps a gateway or a cloud provider wherever it lands. It keeps any other
-    /// credential if it lands where it would without us: on `~/.claude`, or on an inherited dir.
+    /// A plain `claude` keeps a gateway or a cloud provider wherever it lands, and any other
+    /// credential that Claude would have used without us.
     pub fn of_choice(
         state: &StateDir,
         original: &Env,
@@ -49,8 +50,9 @@ impl Environment {
         let Some(account) = &choice.account else { return this };
         let is_as_without_us = matches!(choice.rule, Rule::Exported | Rule::Enclosing)
             || choice.dir.path(home) == ConfigDir::Default.path(home);
-        let has_gateway = this.overrides_login() && overrides::names_a_server(&this.env);
-        if choice.is_explicit || !(is_as_without_us || has_gateway) {
+        let keeps_credential = this.overrides_login()
+            && (overrides::names_a_server(&this.env) || would_be_used(state, &this.env, choice));
+        if choice.is_explicit || !(is_as_without_us || keeps_credential) {
             this.withhold(state, registry, account);
         }
         select(&mut this.env, home, registry, account, &choice.dir);
@@ -147,6 +149,25 @@ impl Environment {
     }
 }
 
+/// Whether Claude by itself, on `~/.claude`, would have made this start with the credential in `env`.
+fn would_be_used(state: &StateDir, env: &Env, choice: &Choice) -> bool {
+    let home = state.home();
+    if choice.rule == Rule::Conversation {
+        // It would not have found a conversation in another history, unless that credential made it.
+        let history = |dir: &ConfigDir| transcript::history(&dir.path(home));
+        let recipient = choice.conversation.as_ref().and_then(|id| state.recipient(id));
+        if history(&choice.dir) != history(&ConfigDir::Default)
+            && !recipient.is_some_and(|it| it.is_overridden)
+        {
+            return false;
+        }
+    }
+    let was_declined = |key| StateFile::of(&ConfigDir::Default, home).has_declined_key(key);
+    choice.prints
+        || overrides::in_env(env) != [overrides::API_KEY]
+        || !env.text(overrides::API_KEY).is_some_and(was_declined)
+}
+
 fn select(env: &mut Env, home: &Utf8Path, registry: &Registry, account: &Account, dir: &ConfigDir) {
     let cache = vars::CLAUDE_CODE_PLUGIN_CACHE_DIR;
     let is_ours = |set: &str| {
@@ -198,7 +219,7 @@ mod tests {
     use crate::choose::{Wanted, choose};
 
     #[test]
-    fn only_a_plain_start_on_the_default_dir_keeps_a_token() {
+    fn only_a_plain_start_keeps_a_token() {
         let home = std::env::temp_dir();
         let env = Env::default().with(vars::HOME, &home).with("ANTHROPIC_API_KEY", "key");
         let (state, mut registry) = (StateDir::locate(&env).unwrap(), Registry::default());

@@ -46,6 +46,9 @@ pub enum Error {
     /// The conversation to resume has restrictions that would not hold on the account.
     #[error(transparent)]
     Loosened(#[from] Loosened),
+    /// The conversation would go to another pool, which the user has not asked for.
+    #[error(transparent)]
+    Stopped(Box<switch_logins::gate::Stop>),
     /// After a switch, neither account could resume the conversation.
     #[error("the conversation could not be resumed, but it is saved")]
     #[non_exhaustive]
@@ -84,6 +87,7 @@ impl Hint for Error {
             Self::Usage => None,
             Self::Registry(error) => error.hint(),
             Self::Claude(error) => error.hint(),
+            Self::Stopped(stop) => stop.hint(),
             Self::Loosened(error) => error.hint(),
             Self::Terminal(_) | Self::Exec { .. } => Some("run `switchctl doctor`".to_owned()),
             Self::UncheckedSettings { .. } => {

@@ -105,6 +105,7 @@ impl Launch {
         };
         chosen.seek_room();
         chosen.review_sharing()?;
+        chosen.pass_gate()?;
         Ok(chosen)
     }
 

@@ -41,7 +41,10 @@ pub(crate) fn check_settings(context: &LaunchContext, account: &Account) -> Resu
         // If this fails, the Claude that takes the conversation is unlikely to get a policy either.
         let _ = identity::ask(state, env, account, |claude| claude.fetch_policy());
     }
-    let (sources, registry) = (context.sources(account), context.registry());
+    // Claude knows of more that outranks a login than we do. With no answer, its last one stands.
+    let _ = identity::refresh(state, env, account, Timestamp::now());
+    let sources = identity::with_known_overrides(state, account, context.sources(account));
+    let registry = context.registry();
     if let Some(cause) = sources.hooks_off().filter(|_| !context.is_piped) {
         return Err(Objection::NoHooks(name(), cause));
     }
@@ -67,7 +70,8 @@ pub(crate) fn standing_unattended(context: &LaunchContext, account: &Account) ->
     let is_ours = |it: &LauncherRecord| it.pid == std::process::id() && it.account == account.id;
     // Claude applies settings as they change, so this terminal may have left its login since it
     // started. For a target, `check_settings` names the cause.
-    let is_overridden = !context.sources(account).overrides(env).is_empty();
+    let sources = identity::with_known_overrides(state, account, context.sources(account));
+    let is_overridden = !sources.overrides(env).is_empty();
     if is_overridden && LauncherRecord::all(state).iter().any(is_ours) {
         return Standing::Unknown;
     }

@@ -66,9 +66,15 @@ pub(super) fn check(
 fn one(state: &StateDir, env: &Env, account: &Account, now: Timestamp) -> Vec<Finding> {
     let name = &account.name;
     if let Err(error) = identity::refresh(state, env, account, now) {
-        // The check of the settings has named that cause.
-        if matches!(error, identity::Error::Claude(switch_claude::Error::Overridden { .. })) {
-            return Vec::new();
+        if let identity::Error::Claude(switch_claude::Error::Overridden { cause }) = &error {
+            // The check of the settings has named any cause that it can see.
+            if !cause.is_reported() {
+                return Vec::new();
+            }
+            let problem = format!(
+                "on `{name}`, {error}, so a start by name or binding and a move there are refused"
+            );
+            return vec![Finding::warning(problem, cause.hint())];
         }
         let hint = format!("run `claude-{name} auth status` to see why");
         return vec![Finding::problem(format!("the login of `{name}` is unknown: {error}"), hint)];

@@ -18,6 +18,7 @@ pub(super) fn check(
 ) {
     for account in registry.accounts() {
         let sources = Sources::read(&account.config_dir.path(state.home()), cwd, &Args::default());
+        let sources = sources.with_state_file(&account.config_dir, state.home());
         found.extend(sources.hooks_off().map(by_real_path).map(|cause| {
             let problem = format!("{cause}, so `/switch` and automatic moves cannot work");
             Finding::problem(problem, cause.hint())

@@ -8,6 +8,7 @@ use std::process::Command;
 use camino::Utf8Path;
 use serde_json::json;
 use switch_accounts::environment::Environment;
+use switch_accounts::identity;
 use switch_claude::args::Args;
 use switch_claude::overrides;
 use switch_claude::settings::{self, Settings};
@@ -38,6 +39,7 @@ fn environment(
         let passed = args.value(settings::OPTION).filter(|it| !is_pipe(it.as_ref()));
         let passed = passed.map(|it| Settings::from_argument(it, env)).transpose()?;
         let sources = Sources::read(&account.config_dir.path(state.home()), cwd, args);
+        let sources = identity::with_overrides(state, env, account, sources);
         environment = environment.checked(&sources.passing(passed.unwrap_or_default()))?;
     }
     environment.notice().into_iter().for_each(|notice| console.say(notice));

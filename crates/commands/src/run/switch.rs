@@ -207,14 +207,9 @@ fn move_all(mut mover: Mover<'_>, registry: &Registry, target: &Account) -> Resu
     if mover.answers.iter().any(|(_, said_yes)| !said_yes) {
         return Err(Error::silent(1));
     }
-    if rule::becomes_last_used(target, false) {
-        state.update(|registry| {
-            if let Some(account) = registry.get_mut(&target.id) {
-                account.last_used = Some(now);
-            }
-            Ok::<_, switch_registry::Error>(())
-        })?;
-        console.say(format_args!("{} is now the last used account.", name(target)));
+    if switch_select::remember::chosen(state, &target.id, None)? {
+        let (name, pool) = (name(target), target.pool());
+        console.say(format_args!("{name} is now the last used account of the pool {pool}."));
     }
     match failures {
         0 => Ok(()),

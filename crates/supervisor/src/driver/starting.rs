@@ -34,7 +34,7 @@ impl Driver<'_> {
         command.args(self.context.args.for_first_start(&settings));
         self.spawn_claude(command)?;
         self.carried.pending_notices = notices;
-        if matches!(rule, Rule::Named | Rule::Default | Rule::LastUsed) {
+        if rule == Rule::Named || rule.is_habit() {
             self.note_choice(rule == Rule::Named);
         }
         Ok(())

@@ -7,11 +7,11 @@ use jiff::{SignedDuration, Timestamp};
 use switch_claude::statusline::RateLimits;
 use switch_claude::transcript::{self, Ending, Limit, LimitKind};
 use switch_logins::{identity, poll};
-use switch_machine::{JobId, Observation, RuleInput, target};
+use switch_machine::{JobId, Observation, RuleInput};
 use switch_protocol::LauncherRecord;
 use switch_registry::StateDir;
 use switch_registry::config::Auto;
-use switch_select::choose;
+use switch_select::remember;
 use switch_types::{AccountId, Percent};
 use switch_usage::{Crowd, Decision, Resend, Schedule, Situation, Usage, Verdict, decide};
 
@@ -156,20 +156,12 @@ pub(crate) fn is_over_threshold(context: &LaunchContext, auto: &Auto, account: &
     situation.is_some_and(|situation| situation.is_over_threshold(auto, now))
 }
 
-/// Makes an account that the user has chosen the last used one, where that applies.
+/// Makes an account that the user has chosen the last used one of its pool, where that applies.
 pub(crate) fn note_chosen(
     context: &LaunchContext,
     id: &AccountId,
 ) -> Result<(), switch_registry::Error> {
-    context.state.update(|registry| {
-        let is_bound =
-            context.cwd.as_ref().is_some_and(|it| choose::binding(registry, it).is_some());
-        let account = registry.get_mut(id);
-        if let Some(account) = account.filter(|it| target::becomes_last_used(it, is_bound)) {
-            account.last_used = Some(Timestamp::now());
-        }
-        Ok(())
-    })
+    remember::chosen(&context.state, id, context.cwd.as_deref()).map(drop)
 }
 
 /// Bounds the cache of which account each conversation used, at most once a day.

@@ -6,10 +6,12 @@ use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::args::{Args, Piped};
 use switch_claude::{Claude, overrides};
 use switch_logins::best::Search;
+use switch_logins::gate::{Gate, Stop};
 use switch_protocol::LauncherRecord;
 use switch_registry::{Config, Registry, StateDir};
 use switch_select::choose::{Choice, Rule};
-use switch_types::Env;
+use switch_select::remember;
+use switch_types::{Env, describe};
 
 use crate::Error;
 use crate::review::{self, Audience};
@@ -76,6 +78,48 @@ impl Chosen<'_> {
         if let (Some(account), rule @ Rule::Room { .. }) = (&self.choice.account, &self.choice.rule)
         {
             self.notices.push(format!("starting on {}, because {rule}", account.name));
+        }
+    }
+
+    /// Refuses to open a conversation, or a bound folder, for a login in another pool. Once Claude
+    /// has it open, some commands send it with no hook that could hold them back.
+    pub(super) fn pass_gate(&self) -> Result<(), Error> {
+        let Self { state, env, registry, choice, .. } = self;
+        let Some(account) = &choice.account else { return Ok(()) };
+        let conversation = choice.conversation.as_deref();
+        if !self.converses() || (conversation.is_none() && !matches!(choice.rule, Rule::Bound(_))) {
+            return Ok(());
+        }
+        let verdict =
+            Gate { state, env, registry, account, cwd: self.project(), conversation }.check();
+        let bound =
+            choice.overruled.as_ref().and_then(|(_, name)| registry.named(name.as_str()).ok());
+        let has_consent = self.is_named() && bound.is_none_or(|it| it.pool() == account.pool());
+        match verdict.stop {
+            None => Ok(()),
+            Some(Stop::OtherPool { .. }) if has_consent => {
+                // In a terminal the guard still says who gets it, since `--continue` names nothing.
+                if let Some(id) = conversation
+                    && !self.is_in_a_terminal()
+                    && !self.args.has("--fork-session")
+                {
+                    state.record_recipient(id, &verdict.recipient)?;
+                }
+                Ok(())
+            }
+            Some(stop) => Err(Error::Stopped(stop.into())),
+        }
+    }
+
+    /// Keeps the project in the pool of an account that a person has named.
+    pub(super) fn remember_project(&mut self) {
+        if let (Some(account), Some(cwd)) = (&self.choice.account, &self.cwd)
+            && self.choice.rule == Rule::Named
+            && self.is_in_a_terminal()
+            && let Err(error) = remember::started_by_name(&self.state, &self.registry, account, cwd)
+        {
+            self.notices
+                .push(format!("plain `claude` may start elsewhere here: {}", describe(&error)));
         }
     }
 

@@ -51,10 +51,16 @@ impl<'a> Ready<'a> {
         };
 
         supervised.iter().for_each(|account| identity::fetch_first_policy(state, env, account));
-        let sources = Sources::read(&choice.dir.path(state.home()), Some(chosen.project()), args)
-            .passing(passed.clone().unwrap_or_default());
+        let mut sources =
+            Sources::read(&choice.dir.path(state.home()), Some(chosen.project()), args)
+                .passing(passed.clone().unwrap_or_default());
         let mut environment = Environment::of_choice(state, env, registry, choice);
         if overrides::matter_to(args) {
+            sources = match &choice.account {
+                Some(it) if choice.is_explicit => identity::with_overrides(state, env, it, sources),
+                Some(it) => identity::with_known_overrides(state, it, sources),
+                None => sources,
+            };
             environment = environment.checked(&sources)?;
         }
         let notices = [environment.notice(), overruled_notice(choice)];
@@ -72,6 +78,7 @@ impl<'a> Ready<'a> {
         {
             self.context().check_restrictions(account)?;
         }
+        self.chosen.remember_project();
         self.chosen.notices.iter().for_each(|line| notice(line));
         let mut command = self.chosen.claude.command(&self.environment.env);
         let has_unread_pipe = self.chosen.args.words().iter().any(|word| arguments::is_pipe(word));

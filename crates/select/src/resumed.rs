@@ -1,0 +1,49 @@
+//! Which conversation Claude's arguments would open.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use switch_claude::args::{Args, CONTINUE, RESUME};
+use switch_claude::{project, transcript};
+
+/// A conversation that a start goes on with.
+pub(crate) struct Resumed {
+    pub(crate) id: String,
+    /// Where it is, if it was found in the folder's history.
+    pub(crate) transcript: Option<Utf8PathBuf>,
+}
+
+/// The conversation that `args` would open in `cwd`, out of the histories of the config `dirs`. One
+/// that is left to Claude's own list is not known.
+pub(crate) fn find(
+    dirs: impl Iterator<Item = Utf8PathBuf>,
+    cwd: &Utf8Path,
+    args: &Args,
+) -> Option<Resumed> {
+    if !args.resumes() {
+        return None;
+    }
+    let mut histories: Vec<_> = dirs.filter_map(|dir| transcript::history(&dir)).collect();
+    histories.sort_unstable();
+    histories.dedup();
+    let folders = histories.iter().map(|history| history.join(project::folder_name(cwd)));
+
+    let (_, path) = match args.text(RESUME) {
+        Some(path) if path.ends_with(".jsonl") => {
+            let id = Utf8Path::new(path).file_stem()?.to_owned();
+            return Some(Resumed { id, transcript: None });
+        }
+        Some(id) if is_id(id) => {
+            let mut paths = folders.map(|folder| folder.join(format!("{id}.jsonl")));
+            return Some(Resumed { id: id.to_owned(), transcript: paths.find(|it| it.exists()) });
+        }
+        Some(name) => folders.filter_map(|folder| transcript::named(&folder, name)).max()?,
+        None if args.has(CONTINUE) => folders.filter_map(|it| transcript::latest(&it)).max()?,
+        None => return None,
+    };
+    Some(Resumed { id: path.file_stem()?.to_owned(), transcript: Some(path) })
+}
+
+/// Whether `selector` has the form of a UUID. Claude takes anything else for a name.
+fn is_id(selector: &str) -> bool {
+    selector.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+        && selector.bytes().all(|it| it == b'-' || it.is_ascii_hexdigit())
+}
