@@ -5,5 +5,6 @@
 mod clients_real;
 mod passing;
 mod print_real;
+mod restrictions_real;
 mod rig;
 mod stream_real;

@@ -127,7 +127,10 @@ fn a_client_that_named_its_account_gets_the_limit_and_can_switch_by_hand() {
 
     client.say(r#"@tool Bash {"command": "tail -f /dev/null", "run_in_background": true}"#);
     assert_eq!(client.result(), "[personal] tool finished");
-    home.switchctl(["switch", "work"]).ok().says("waiting for a background command");
+    for order in [&["switch", "work"][..], &["switch", "work", "--all"]] {
+        home.switchctl(order).exits(1).says("work is spent").says("add `--yes`");
+    }
+    home.switchctl(["switch", "work", "--yes"]).ok().says("waiting for a background command");
     client.say("/switch work yes");
     assert!(client.result().starts_with("personal -> work\n1 background command ended"));
 }

@@ -27,6 +27,7 @@ pub mod screen;
 pub mod session;
 pub mod settings;
 pub mod shell;
+pub mod skills;
 pub mod sources;
 pub mod state_file;
 pub mod statusline;

@@ -7,6 +7,7 @@ mod restrictions;
 use std::ffi::OsStr;
 use std::path::Path;
 
+pub(crate) use anchor::anchored_rule;
 use camino::{Utf8Path, Utf8PathBuf};
 pub use respell::Respelling;
 pub use restrictions::{InForce, deny_rules};

@@ -6,12 +6,16 @@
 mod from_claude;
 mod from_client;
 mod object;
+mod permissions;
 mod render;
+mod setting;
 mod tally;
 pub mod write;
 
 pub use from_claude::{Figures, FromClaude, Outcome, Stage};
-pub use from_client::{Command, FromClient, Setting};
-pub use object::{with_messages, with_request_id, with_uuid};
+pub use from_client::{Command, FromClient};
+pub use object::{with_flag, with_messages, with_request_id, with_uuid};
+pub use permissions::{SessionPermissions, Unrepeatable};
 pub use render::Renderer;
+pub use setting::Setting;
 pub use tally::{Tally, with_result_index, with_turn_limit};

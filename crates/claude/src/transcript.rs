@@ -7,6 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use fs_err::File;
 use jiff::Timestamp;
 use memchr::memmem;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::lenient::or_default;
@@ -100,7 +101,7 @@ pub fn last_answer(path: &Utf8Path) -> io::Result<Option<(Ending, Option<Timesta
 }
 
 fn last_of(path: &Utf8Path, kinds: &[&str]) -> io::Result<Option<(Ending, Option<Timestamp>)>> {
-    last_line(path, kinds, u64::MAX, |line| {
+    last_row(path, kinds, u64::MAX, |line: Line| {
         let ending = match line.kind.as_str() {
             _ if line.is_sidechain => return None,
             "user" => Ending::Unanswered,
@@ -143,14 +144,14 @@ pub fn find(dir: &Utf8Path, cwd: &Utf8Path, id: &str) -> Option<Utf8PathBuf> {
 
 /// What the conversation had cost, in dollars, when a Claude last left it.
 pub fn cost(path: &Utf8Path) -> Option<f64> {
-    last_line(path, &[r#""type":"cost-state""#], u64::MAX, |line| line.cost).ok()?
+    last_row(path, &[r#""type":"cost-state""#], u64::MAX, |line: Line| line.cost).ok()?
 }
 
 /// The colour that `/color` last gave the conversation.
 pub fn colour(path: &Utf8Path) -> Option<String> {
     // Claude repeats this line near the end of the file as the conversation grows.
     const REACH: u64 = 16 << 20;
-    let found = last_line(path, &[r#""type":"agent-color""#], REACH, |line| line.agent_color);
+    let found = last_row(path, &[r#""type":"agent-color""#], REACH, |line: Line| line.agent_color);
     let word = |name: &String| name != "default" && name.bytes().all(|b| b.is_ascii_alphabetic());
     found.ok()?.filter(word)
 }
@@ -159,18 +160,18 @@ pub fn colour(path: &Utf8Path) -> Option<String> {
 pub fn plan_path(path: &Utf8Path) -> Option<Utf8PathBuf> {
     // Once it has a name, every message repeats it.
     const REACH: u64 = 1 << 20;
-    let slug = last_line(path, &[r#""slug":"#], REACH, |line| line.slug).ok()??;
+    let slug = last_row(path, &[r#""slug":"#], REACH, |line: Line| line.slug).ok()??;
     let is_plain = slug.chars().all(|c| c.is_alphanumeric() || c == '-');
     is_plain.then(|| Utf8Path::new("plans").join(format!("{slug}.md")))
 }
 
 /// The first thing that `pick` finds, going back from the end through the lines that hold one of
 /// `needles`, for at most `reach` bytes. A missing file has no lines.
-fn last_line<T>(
+pub(crate) fn last_row<R: DeserializeOwned, T>(
     path: &Utf8Path,
     needles: &[&str],
     reach: u64,
-    pick: impl Fn(Line) -> Option<T>,
+    mut pick: impl FnMut(R) -> Option<T>,
 ) -> io::Result<Option<T>> {
     let mut file = match File::open(path) {
         Err(why) if why.kind() == io::ErrorKind::NotFound => return Ok(None),
@@ -225,7 +226,8 @@ pub fn named(folder: &Utf8Path, name: &str) -> Option<(SystemTime, Utf8PathBuf)>
     const REACH: u64 = 256 << 10;
     let plain = |name: &str| name.trim().to_lowercase();
     newest_first(folder).find(|(_, path)| {
-        let title = last_line(path, &[r#""type":"custom-title""#], REACH, |line| line.custom_title);
+        let title =
+            last_row(path, &[r#""type":"custom-title""#], REACH, |line: Line| line.custom_title);
         title.ok().flatten().is_some_and(|title| plain(&title) == plain(name))
     })
 }

@@ -110,9 +110,14 @@ impl LaunchContext {
 
     /// Whether Claude goes to `model` by itself, so that it must not be pinned to it.
     pub(crate) fn alternates_with(&self, model: &str, account: &Account) -> bool {
+        self.settings_on(account).alternates_with(&self.args, model)
+    }
+
+    /// The settings that a Claude on `account` loads, under those that the user passed.
+    pub(crate) fn settings_on(&self, account: &Account) -> Settings {
         let mut settings = self.loaded_settings(account);
         settings.overlay(self.passed_settings.clone());
-        settings.alternates_with(&self.args, model)
+        settings
     }
 
     /// This context, in which every later Claude has what the user granted in `session`.

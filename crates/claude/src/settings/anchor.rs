@@ -60,7 +60,7 @@ fn rewrite(value: &mut Value, change: impl Fn(&str) -> Option<String>) {
     }
 }
 
-fn anchored_rule(rule: &str, dir: &Utf8Path) -> Option<String> {
+pub(crate) fn anchored_rule(rule: &str, dir: &Utf8Path) -> Option<String> {
     let (tool, rest) = rule.split_once('(')?;
     let is_anchored =
         PATH_TOOLS.contains(&tool) && rest.starts_with('/') && !rest.starts_with("//");

@@ -174,8 +174,8 @@ struct Window {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Response {
-    pub(super) request_id: String,
+struct Response {
+    request_id: String,
     error: Option<String>,
 }
 

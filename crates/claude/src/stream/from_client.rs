@@ -2,8 +2,9 @@
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
-use super::from_claude::Response;
+use super::Setting;
 use crate::hook;
 use crate::lenient::or_default;
 
@@ -19,34 +20,21 @@ pub enum FromClient {
     Interrupt { id: String },
     /// The client no longer wants the answer.
     Cancel { id: String },
-    /// The client answers a request.
-    Response { id: String },
+    /// The client answers a request, perhaps with `updates` of the permissions.
+    Response { id: String, updates: Vec<Value> },
     /// Anything else.
     Other,
 }
 
-/// A slash command that we have to know of, with the words after it.
+/// A slash command, with the words after it if we have to know them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Command {
     /// Ours.
     Switch(String),
     /// Claude's `/model`.
     Model(String),
-}
-
-/// What a request sets up that a resumed Claude has forgotten.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Setting {
-    /// Hooks, in-process MCP servers, agents and the system prompt.
-    Initial,
-    /// The permission mode.
-    Mode(String),
-    /// The model.
-    Model(String),
-    /// Something that the next request of this name replaces.
-    Replaced(String),
-    /// Something that later requests add to.
-    Added,
+    /// Any other, or what looks like one.
+    Other,
 }
 
 #[derive(Default, Deserialize)]
@@ -62,9 +50,9 @@ struct Frame {
     #[serde(deserialize_with = "or_default")]
     request_id: String,
     #[serde(deserialize_with = "or_default")]
-    request: Request,
+    request: Value,
     #[serde(deserialize_with = "or_default")]
-    response: Response,
+    response: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -75,16 +63,6 @@ struct Message {
 #[derive(Deserialize)]
 struct Block {
     text: Option<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Request {
-    subtype: String,
-    #[serde(deserialize_with = "or_default")]
-    mode: Option<String>,
-    #[serde(deserialize_with = "or_default")]
-    model: Option<String>,
 }
 
 impl FromClient {
@@ -98,10 +76,13 @@ impl FromClient {
             "user" if frame.parent_tool_use_id.is_none() => {
                 Self::Message { id: frame.uuid, command: frame.message.command() }
             }
-            "control_request" if frame.request.subtype == "interrupt" => Self::Interrupt { id },
-            "control_request" => Self::Request { id, setting: frame.request.setting() },
+            "control_request" if frame.request["subtype"] == "interrupt" => Self::Interrupt { id },
+            "control_request" => Self::Request { id, setting: Setting::of(&frame.request) },
             "control_cancel_request" => Self::Cancel { id },
-            "control_response" => Self::Response { id: frame.response.request_id },
+            "control_response" => Self::Response {
+                id: frame.response["request_id"].as_str().unwrap_or_default().to_owned(),
+                updates: permission_updates(&frame.response["response"]),
+            },
             _ => Self::Other,
         }
     }
@@ -117,29 +98,26 @@ impl Message {
         };
         // An attached file may begin with anything, but it is not one line.
         let is_typed = |text: &&String| texts.len() == 1 || !text.trim().contains('\n');
-        texts.iter().filter(is_typed).find_map(|text| {
+        let known = texts.iter().filter(is_typed).find_map(|text| {
             let model = || Some(Command::Model(text.strip_prefix("/model ")?.trim().to_owned()));
             hook::switch_words(text).map(|words| Command::Switch(words.to_owned())).or_else(model)
-        })
+        });
+        known.or_else(|| texts.iter().any(|it| it.starts_with('/')).then_some(Command::Other))
     }
 }
 
-impl Request {
-    fn setting(self) -> Option<Setting> {
-        match self.subtype.as_str() {
-            "initialize" => Some(Setting::Initial),
-            "set_permission_mode" => self.mode.map(Setting::Mode),
-            "set_model" => Some(Setting::Model(self.model.unwrap_or_else(|| "default".into()))),
-            "mcp_set_servers" | "set_max_thinking_tokens" => Some(Setting::Replaced(self.subtype)),
-            "apply_flag_settings" => Some(Setting::Added),
-            _ => None,
-        }
+/// The updates in an answer to a permission request, or in a PermissionRequest hook's.
+fn permission_updates(answer: &Value) -> Vec<Value> {
+    let decision = answer.pointer("/hookSpecificOutput/decision").unwrap_or(answer);
+    if decision["behavior"] != "allow" {
+        return Vec::new();
     }
+    decision["updatedPermissions"].as_array().cloned().unwrap_or_default()
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use serde_json::json;
 
     use super::*;
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
 /// A frame whose values stay the text that they came as.
@@ -40,6 +41,17 @@ pub fn with_uuid(line: &[u8], id: &str) -> Vec<u8> {
 /// A request under another id.
 pub fn with_request_id(line: &[u8], id: &str) -> Vec<u8> {
     Object::edit(line, |frame| frame.set("request_id", Some(id)))
+}
+
+/// A request to apply settings, with this value for the setting `key`.
+pub fn with_flag(line: &[u8], key: &str, value: &Value) -> Vec<u8> {
+    Object::edit(line, |frame| {
+        let Some(mut request) = frame.get::<Value>("request") else { return };
+        if let Some(settings) = request.get_mut("settings").and_then(Value::as_object_mut) {
+            settings.insert(key.to_owned(), value.clone());
+            frame.set("request", Some(request));
+        }
+    })
 }
 
 /// A frame of Claude's, with `theirs` in place of `ours` among the messages that it answers.

@@ -1,6 +1,6 @@
 //! The frames that we write, to Claude and in its place.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 fn line(frame: &Value) -> Vec<u8> {
     format!("{frame}\n").into_bytes()
@@ -23,6 +23,16 @@ pub fn probe(id: &str) -> Vec<u8> {
 /// A request for this permission mode.
 pub fn set_mode(id: &str, mode: &str) -> Vec<u8> {
     request(id, &json!({"subtype": "set_permission_mode", "mode": mode}))
+}
+
+/// A request for this model.
+pub fn set_model(id: &str, model: &str) -> Vec<u8> {
+    request(id, &json!({"subtype": "set_model", "model": model}))
+}
+
+/// A request for these settings, each in place of the last that was requested for its key.
+pub fn apply_flags(id: &str, settings: &Map<String, Value>) -> Vec<u8> {
+    request(id, &json!({"subtype": "apply_flag_settings", "settings": settings}))
 }
 
 /// A message that carries a failed turn on. With no `prompt` the model is sent nothing new.

@@ -4,21 +4,28 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use jiff::Timestamp;
+use serde_json::Value;
 use switch_claude::args::{Args, RESUME, STREAM};
+use switch_claude::skills::Turn;
 use switch_claude::{module, transcript};
 use switch_machine::{Observation, Resume, Start};
 use switch_terminal::Exit;
 use switch_terminal::piped::{Piped, Signal};
 use switch_types::{describe, vars};
 
+use super::relay::Arrival;
+use super::restrictions::Loosening;
 use super::streams::{self, Writer};
 use super::{Host, Message};
 use crate::Error;
+use crate::context::LaunchContext;
 
 #[derive(Default)]
 pub(super) struct RunningClaude {
     /// Counts the children of this launcher.
     pub(super) number: u64,
+    pub(super) started_at: Timestamp,
     child: Option<Piped>,
     pub(super) input: Option<Writer>,
     /// The start that it came from, until it is up. The first Claude has none.
@@ -63,6 +70,7 @@ impl Host<'_> {
         command.env(vars::CLAUDE_SWITCH_LAUNCHER, std::process::id().to_string());
         command.env_remove(module::GUARD_VARIABLE);
         command.stdin(if reads_frames { Stdio::piped() } else { Stdio::inherit() });
+        self.claude.started_at = Timestamp::now();
         let (exits, lines) = (self.sender.clone(), self.sender.clone());
         let (mut child, output) =
             Piped::spawn(command, move |exit| drop(exits.send(Message::Exited(exit))))?;
@@ -138,18 +146,45 @@ impl Host<'_> {
         if let Some(Resume { id, .. }) = &start.planned.resume {
             let _ = self.context.state.record_conversation(id, &self.account.id);
         }
-        let args = self.next_arguments(start.planned.resume.as_ref());
+        let arrival = match self.arrival(&start) {
+            Ok(arrival) => arrival,
+            Err(why) => {
+                (self.on_line)(&describe(&why));
+                return self.observe(Observation::Exited { code: 1, interrupted: false });
+            }
+        };
+        let mut args = self.next_arguments(start.planned.resume.as_ref());
+        if let Some(model) = &arrival.turn.model {
+            args = args.with("--model", model);
+        }
         let command = self.context.piped_command(&self.account, &args).map_err(Error::from);
         match command.and_then(|command| self.spawn(command, true)) {
             Ok(()) => {
                 self.claude.start = Some(start);
-                self.relay.arrive();
+                self.relay.arrive(arrival);
             }
             Err(error) => {
                 (self.on_line)(&describe(&error));
                 self.observe(Observation::Exited { code: error.exit_code(), interrupted: false });
             }
         }
+    }
+
+    fn arrival(&self, start: &Start) -> Result<Arrival, Loosening> {
+        let turn = match &start.planned.resume {
+            Some(resume) if self.relay.is_withholding() => Turn::last_in(&resume.transcript)?,
+            _ => Turn::default(),
+        };
+        let own_model = turn.model.is_some().then(|| self.starting_model());
+        Ok(Arrival { cwd: self.context.cwd.clone().unwrap_or_default(), turn, own_model })
+    }
+
+    /// The model that a Claude on this account would be started with.
+    fn starting_model(&self) -> String {
+        let LaunchContext { args, env, .. } = &*self.context;
+        let settings = self.context.settings_on(&self.account);
+        let named = args.text("--model").or(env.text("ANTHROPIC_MODEL"));
+        named.or(settings.get("model").and_then(Value::as_str)).unwrap_or("default").to_owned()
     }
 
     /// How the Claude on this account is to name `resume`.

@@ -1,7 +1,7 @@
 //! Carrying out the machine's commands.
 
 use jiff::Timestamp;
-use switch_machine::{Command, JobId, Notice, Observation, Resume, RuleInput};
+use switch_machine::{Command, JobId, Notice, Observation, Refusal, Resume, RuleInput};
 
 use super::relay::Ending;
 use super::{Hold, Host, Message};
@@ -97,6 +97,12 @@ impl Host<'_> {
 
     pub(super) fn make_known(&mut self, notice: &Notice) {
         (self.on_notice)(notice);
+        if let Notice::SwitchRefused { refusal: Refusal::Host(why), unattended: true } = notice
+            && *why != self.refused
+        {
+            (self.on_line)(why);
+            self.refused.clone_from(why);
+        }
         let line = notices::publish(&self.context, notice);
         notices::log(&self.context, &self.account, &line);
         if switch_words::is_alert(notice) {

@@ -7,8 +7,10 @@ use switch_claude::session::Session;
 use switch_claude::transcript;
 use switch_machine::{Caveat, JobId, Observation, PreflightRequest, Refusal, Resume, Tasks};
 use switch_registry::Account;
+use switch_types::describe;
 
 use super::Host;
+use super::restrictions::Restrictions;
 use crate::context::LaunchContext;
 use crate::host::jobs;
 use crate::host::preflight::{self, Leaving, Problem};
@@ -52,12 +54,13 @@ impl Leaving for Source {
         }
     }
 
-    fn what_ends(&self, _: &LaunchContext, _: &Account, _: &Session) -> Vec<Caveat> {
+    fn what_ends(&self, _: &LaunchContext, _: &Account, session: &Session) -> Vec<Caveat> {
         let Tasks { subagents, commands } = self.tasks;
         let subagents = (subagents > 0).then_some(Caveat::SubagentsPause(subagents));
         subagents
             .into_iter()
             .chain((commands > 0).then_some(Caveat::CommandsEnd(commands)))
+            .chain(session.bridge_session_id.is_some().then_some(Caveat::RemoteControlEnds))
             .collect()
     }
 }
@@ -85,15 +88,23 @@ impl Host<'_> {
             model: self.relay.model().map(str::to_owned),
             tasks: self.relay.tasks(),
         };
+        let restrictions = Restrictions {
+            started_at: self.claude.started_at,
+            unrepeatable: self.relay.unrepeatable().map(str::to_owned),
+            has_rules: self.relay.has_restrictions(),
+            is_in_turn: self.relay.is_withholding(),
+        };
         self.job(move |context| {
-            let outcome = preflight::check(context, &request, &source).and_then(|planned| {
-                match planned.sign_in {
-                    None => Ok(Box::new(planned)),
-                    Some(_) => Err(Refusal::Host(format!(
-                        "signing in needs a terminal\nhint: run `switchctl login {}` in one",
+            let outcome = preflight::check(context, &request, &source).and_then(|mut planned| {
+                if planned.sign_in.is_some() {
+                    return Err(Refusal::Host(format!(
+                        "sign in first: signing in needs a terminal\nhint: run `switchctl login {}` in one",
                         planned.to.name
-                    ))),
+                    )));
                 }
+                let checked = restrictions.check(context, &mut planned);
+                checked.map_err(|why| Refusal::Host(describe(&why)))?;
+                Ok(Box::new(planned))
             });
             Some(Observation::Checked { job, outcome })
         });

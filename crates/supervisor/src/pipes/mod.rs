@@ -8,6 +8,7 @@ mod claude;
 mod commands;
 mod leaving;
 mod relay;
+mod restrictions;
 mod streams;
 mod turns;
 
@@ -110,6 +111,8 @@ pub(crate) struct Host<'a> {
     client: Client,
     hold: Hold,
     slash: Option<Slash>,
+    /// Why the last move that nobody asked for was refused, which is said once.
+    refused: String,
     observations: VecDeque<Observation>,
     wake_at: Option<Duration>,
     calls: HashMap<RequestId, Call>,
@@ -173,6 +176,7 @@ impl<'a> Host<'a> {
             client: Client { output, renderer, is_deaf, has_ended: has_prompt, permit: None },
             hold: Hold::Free,
             slash: None,
+            refused: String::new(),
             observations: VecDeque::from([Observation::Ready { has_messages: false }]),
             wake_at: None,
             calls: HashMap::new(),

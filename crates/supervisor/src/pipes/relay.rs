@@ -4,6 +4,7 @@
 //! and taken out of Claude's answers again.
 
 mod failure;
+mod model;
 mod output;
 mod setup;
 
@@ -14,6 +15,7 @@ use switch_claude::transcript::Limit;
 use switch_machine::Tasks;
 
 use self::failure::Withheld;
+pub(super) use self::setup::Arrival;
 use self::setup::Setup;
 
 /// What of the client's may reach Claude. Its answers always may.
@@ -71,6 +73,10 @@ enum Phase {
 struct Exchange {
     /// The messages that have not ended.
     messages: HashSet<String>,
+    /// Those of them that may be commands, which can have a model of their own.
+    commands: HashSet<String>,
+    /// Our requests to a Claude that is up.
+    our_requests: HashSet<String>,
     clients_requests: HashSet<String>,
     claudes_requests: HashSet<String>,
     in_turn: bool,
@@ -132,12 +138,22 @@ impl Relay {
     }
 
     pub(super) fn model(&self) -> Option<&str> {
-        self.setup.model()
+        self.setup.model.current()
     }
 
     /// The model, if it is no longer the one that the first Claude was started with.
     pub(super) fn changed_model(&self) -> Option<&str> {
-        self.setup.changed_model()
+        self.setup.model.changed()
+    }
+
+    /// What the client has set that the next Claude could not be given.
+    pub(super) fn unrepeatable(&self) -> Option<&str> {
+        self.setup.unrepeatable()
+    }
+
+    /// Whether the client has set a deny or an ask rule.
+    pub(super) fn has_restrictions(&self) -> bool {
+        self.setup.has_restrictions()
     }
 
     pub(super) fn tasks(&self) -> Tasks {
@@ -189,6 +205,7 @@ impl Relay {
 
     /// Gives Claude what `gate` lets through.
     pub(super) fn pump(&mut self, gate: Gate) {
+        self.correct_setup();
         let mut is_behind_another = false;
         for (frame, line) in std::mem::take(&mut self.inbox) {
             // What stops or steers a turn must not wait behind a message that waits for its end.
@@ -213,25 +230,38 @@ impl Relay {
         }
     }
 
+    fn correct_setup(&mut self) {
+        if matches!(self.phase, Phase::Running) {
+            for mut request in self.setup.corrections() {
+                self.exchange.our_requests.insert(request.id);
+                self.to_claude.append(&mut request.line);
+            }
+        }
+    }
+
     fn pass(&mut self, frame: FromClient, mut line: Vec<u8>) {
         match frame {
             FromClient::Message { command: Some(Command::Switch(words)), .. } => {
                 return self.events.push(Event::Switch { words, message: line });
             }
             FromClient::Message { id, command } => {
-                if let Some(Command::Model(model)) = command {
-                    self.setup.on_model_typed(model);
-                }
                 let id = id.unwrap_or_else(|| {
                     let id = self.alias(Vec::new());
                     line = stream::with_uuid(&line, &id);
                     id
                 });
+                match command {
+                    Some(Command::Model(model)) => self.setup.model.on_typed(model),
+                    Some(_) => drop(self.exchange.commands.insert(id.clone())),
+                    None => {}
+                }
                 self.exchange.messages.insert(id);
                 self.ending = Ending::Normally;
             }
             FromClient::Request { id, setting } => {
-                setting.into_iter().for_each(|setting| self.setup.ask(&id, setting, &line));
+                if let Some(setting) = setting {
+                    line = self.setup.ask(&id, setting, line);
+                }
                 self.exchange.clients_requests.insert(id);
             }
             FromClient::Interrupt { id } => {
@@ -241,10 +271,15 @@ impl Relay {
                 self.exchange.clients_requests.insert(id);
             }
             FromClient::Cancel { id } => drop(self.exchange.clients_requests.remove(&id)),
-            FromClient::Response { id } => drop(self.exchange.claudes_requests.remove(&id)),
+            FromClient::Response { id, updates } => {
+                if self.exchange.claudes_requests.remove(&id) {
+                    self.setup.on_permission_updates(&updates);
+                }
+            }
             FromClient::Other => {}
         }
         self.to_claude.append(&mut line);
+        self.correct_setup();
     }
 
     /// A new id for a message, which stands for `theirs` in all that the client gets.
@@ -289,8 +324,8 @@ impl Relay {
     }
 
     /// The next Claude has been started.
-    pub(super) fn arrive(&mut self) {
-        let replays = self.setup.replays();
+    pub(super) fn arrive(&mut self, arrival: Arrival) {
+        let replays = self.setup.arrive(arrival);
         self.to_claude = replays.front().map(|first| first.line.clone()).unwrap_or_default();
         (self.phase, self.seen.is_renumbered) = (Phase::Arriving(replays), true);
     }

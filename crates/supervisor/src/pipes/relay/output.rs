@@ -6,7 +6,7 @@ use switch_claude::stream::{self, FromClaude, Outcome, Stage, write};
 use switch_claude::transcript::{Limit, LimitKind};
 use switch_machine::Tasks;
 
-use super::{Ending, Event, Phase, Relay};
+use super::{Ending, Event, Exchange, Phase, Relay};
 
 impl Relay {
     /// Takes in a line of Claude's. A limit is withheld only if the conversation `may_move`.
@@ -17,6 +17,16 @@ impl Relay {
             FromClaude::Cancel { id } => drop(self.exchange.claudes_requests.remove(id)),
             FromClaude::Response { id, error } if self.exchange.clients_requests.remove(id) => {
                 self.setup.on_answer(id, error.is_none());
+            }
+            FromClaude::Response { id, error } if self.exchange.our_requests.remove(id) => {
+                return self.events.extend(error.clone().map(Event::Complaint));
+            }
+            // Claude echoes a change of model, which the client has not asked for.
+            FromClaude::Echo { id }
+                if !self.exchange.our_requests.is_empty()
+                    && !self.exchange.messages.contains(id) =>
+            {
+                return;
             }
             _ => {
                 return match self.phase {
@@ -68,7 +78,12 @@ impl Relay {
             FromClaude::Echo { .. } if is_repeated => return,
             FromClaude::Init { session, model, mode } => {
                 mode.into_iter().for_each(|mode| self.setup.on_mode(mode));
-                model.into_iter().for_each(|model| self.setup.on_model(model));
+                let Exchange { commands, messages, .. } = &mut self.exchange;
+                commands.retain(|id| messages.contains(id));
+                if let Some(model) = model {
+                    let is_commands = !commands.is_empty() || self.setup.has_borrowed_model();
+                    self.setup.model.on_turn(model, is_commands);
+                }
                 self.on_session(session);
                 (self.exchange.in_turn, self.exchange.has_answered) = (true, false);
                 self.ending = Ending::Normally;
@@ -123,7 +138,7 @@ impl Relay {
             None => line.to_vec(),
         };
         if outcome.has_set_model {
-            self.setup.on_typed_model_accepted();
+            self.setup.model.on_typed_accepted();
         }
         let exchange = &mut self.exchange;
         (exchange.in_turn, exchange.has_ended_a_turn) = (false, true);
@@ -153,6 +168,7 @@ impl Relay {
     }
 
     pub(super) fn show_result(&mut self, mut line: Vec<u8>) {
+        self.setup.on_turn_ended();
         if self.seen.is_renumbered {
             let (turns, budget) = (self.caps.turns.as_deref(), self.caps.budget.as_deref());
             line = stream::with_turn_limit(&line, turns, budget);

@@ -1,8 +1,15 @@
 //! What the client has set up in Claude, and a resumed Claude has forgotten.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 
-use switch_claude::stream::{self, Setting, write};
+use camino::Utf8PathBuf;
+use serde_json::{Map, Value};
+use switch_claude::skills::Turn;
+use switch_claude::stream::{self, SessionPermissions, Setting, write};
+
+use super::model::Model;
+
+const PERMISSIONS: &str = "permissions";
 
 /// A request of ours to the next Claude.
 #[derive(Debug)]
@@ -13,45 +20,132 @@ pub(super) struct Replay {
     pub(super) is_needed: bool,
 }
 
+impl Replay {
+    fn new(make: impl FnOnce(&str) -> Vec<u8>) -> Self {
+        let id = write::new_id();
+        Self { line: make(&id), id, is_needed: true }
+    }
+}
+
+/// What the host knows of a Claude that takes the conversation over.
+#[derive(Debug, Default)]
+pub(crate) struct Arrival {
+    pub(crate) cwd: Utf8PathBuf,
+    /// What commands and skills have set for the turn that it carries on.
+    pub(crate) turn: Turn,
+    /// The model to go back to afterwards, if it was started on that turn's.
+    pub(crate) own_model: Option<String>,
+}
+
+/// A request of the client's.
+#[derive(Debug)]
+struct Request {
+    id: String,
+    setting: Setting,
+    line: Vec<u8>,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Setup {
-    /// The requests that Claude has yet to accept, by id.
-    asked: HashMap<String, (Setting, Vec<u8>)>,
-    accepted: Vec<(Setting, Vec<u8>)>,
+    pub(super) model: Model,
+    /// The requests that Claude has yet to accept.
+    asked: Vec<Request>,
+    /// Those that are sent again as they came.
+    accepted: Vec<Request>,
+    flags: Map<String, Value>,
     mode: Option<String>,
-    /// The model of the last turn.
-    model: Option<String>,
-    /// The model that the client has named since the last turn began.
-    named_model: Option<String>,
-    changed_model: Option<String>,
-    /// What the last `/model` asked for.
-    typed_model: Option<String>,
+    session: SessionPermissions,
+    /// The first thing that the client has set and we could not set again.
+    unrepeatable: Option<String>,
+    /// The first Claude has none, and holds the session's permissions itself.
+    arrival: Option<Arrival>,
+    /// The setting `permissions`, as this Claude was last given it.
+    given: Value,
+    has_turn_ended: bool,
 }
 
 impl Setup {
-    pub(super) fn model(&self) -> Option<&str> {
-        self.model.as_deref()
+    pub(super) fn unrepeatable(&self) -> Option<&str> {
+        self.unrepeatable.as_deref()
     }
 
-    pub(super) fn changed_model(&self) -> Option<&str> {
-        self.named_model.as_deref().or(self.changed_model.as_deref())
+    /// Whether the client has set a deny or an ask rule.
+    pub(super) fn has_restrictions(&self) -> bool {
+        let all = self.session.added_to(self.clients_permissions(), "/".into());
+        ["deny", "ask"].iter().any(|list| all[list].as_array().is_some_and(|it| !it.is_empty()))
     }
 
-    pub(super) fn ask(&mut self, id: &str, setting: Setting, line: &[u8]) {
-        self.asked.insert(id.to_owned(), (setting, line.to_vec()));
+    /// Notes a request, and returns the line that Claude is to get for it.
+    pub(super) fn ask(&mut self, id: &str, setting: Setting, line: Vec<u8>) -> Vec<u8> {
+        let sets_permissions =
+            matches!(&setting, Setting::Flags(it) if it.contains_key(PERMISSIONS));
+        self.asked.push(Request { id: id.to_owned(), setting, line: line.clone() });
+        if !sets_permissions || self.arrival.is_none() {
+            return line;
+        }
+        // As it came, it would take away the rules that we have put in that setting.
+        self.given = self.permissions();
+        stream::with_flag(&line, PERMISSIONS, &self.given)
     }
 
     pub(super) fn on_answer(&mut self, id: &str, is_accepted: bool) {
-        match self.asked.remove(id).filter(|_| is_accepted) {
-            Some((Setting::Mode(mode), _)) => self.mode = Some(mode),
-            Some((Setting::Model(model), _)) => self.named_model = Some(model),
-            Some((setting, line)) => {
-                if let Setting::Replaced(_) = setting {
-                    self.accepted.retain(|(earlier, _)| *earlier != setting);
-                }
-                self.accepted.push((setting, line));
+        let Some(at) = self.asked.iter().position(|it| it.id == id) else { return };
+        let request = self.asked.remove(at);
+        if is_accepted {
+            self.keep(request);
+        }
+    }
+
+    fn keep(&mut self, mut request: Request) {
+        match request.setting {
+            Setting::Mode(mode) => return self.on_mode(mode),
+            Setting::Model(model) => return self.model.on_named(model),
+            Setting::Unrepeatable(name) => {
+                self.unrepeatable.get_or_insert(format!("the request `{name}`"));
+                return;
             }
-            None => {}
+            Setting::Flags(mut flags) => {
+                // Set again, it would undo a model that was chosen later.
+                if let Some(model) = flags.remove("model") {
+                    self.keep(Request { setting: Setting::model(&model), ..request });
+                }
+                return self.flags.append(&mut flags);
+            }
+            Setting::Servers(ref names) => self.forget_servers_other_than(names),
+            Setting::Initial | Setting::Other { .. } => {}
+        }
+        request.line = stream::with_request_id(&request.line, "");
+        let is_undone = |earlier: &&mut Request| match (&earlier.setting, &request.setting) {
+            (Setting::Servers(_), Setting::Servers(_)) => true,
+            (earlier @ Setting::Other { replaces: true, .. }, later) => earlier == later,
+            _ => false,
+        };
+        // It takes the earlier one's place, since the requests after that may depend on it.
+        if let Some(earlier) = self.accepted.iter_mut().find(is_undone) {
+            *earlier = request;
+        } else if self.accepted.last().is_none_or(|last| last.line != request.line) {
+            self.accepted.push(request);
+        }
+    }
+
+    /// Forgets what was set for the client's servers that are gone, which Claude would refuse.
+    fn forget_servers_other_than(&mut self, names: &[String]) {
+        let before = self.accepted.iter().find_map(|it| match &it.setting {
+            Setting::Servers(before) => Some(before.clone()),
+            _ => None,
+        });
+        for gone in before.into_iter().flatten().filter(|it| !names.contains(it)) {
+            self.accepted.retain(
+                |it| !matches!(&it.setting, Setting::Other { server: Some(it), .. } if *it == gone),
+            );
+        }
+    }
+
+    pub(super) fn on_permission_updates(&mut self, updates: &[Value]) {
+        for update in updates {
+            if let Err(what) = self.session.update(update) {
+                self.unrepeatable.get_or_insert(what.to_string());
+            }
         }
     }
 
@@ -59,37 +153,75 @@ impl Setup {
         self.mode = Some(mode);
     }
 
-    pub(super) fn on_model_typed(&mut self, model: String) {
-        self.typed_model = Some(model);
+    /// Whether this Claude runs a turn on the model of a command or skill, at our request.
+    pub(super) fn has_borrowed_model(&self) -> bool {
+        self.arrival.as_ref().is_some_and(|it| it.own_model.is_some())
     }
 
-    pub(super) fn on_typed_model_accepted(&mut self) {
-        self.named_model = self.typed_model.take().or(self.named_model.take());
+    pub(super) fn on_turn_ended(&mut self) {
+        self.has_turn_ended = true;
     }
 
-    /// A turn begins on `model`, which may have changed in a way that we did not see.
-    pub(super) fn on_model(&mut self, model: String) {
-        let is_other = self.model.as_ref().is_some_and(|last| *last != model);
-        let changed = self.named_model.take().or(is_other.then(|| model.clone()));
-        self.changed_model = changed.or(self.changed_model.take());
-        self.model = Some(model);
+    fn clients_permissions(&self) -> Value {
+        let asked = self.asked.iter().rev().find_map(|it| match &it.setting {
+            Setting::Flags(flags) => flags.get(PERMISSIONS),
+            _ => None,
+        });
+        asked.or(self.flags.get(PERMISSIONS)).cloned().unwrap_or_default()
+    }
+
+    /// What the setting `permissions` should be in this Claude.
+    fn permissions(&self) -> Value {
+        let clients = self.clients_permissions();
+        let Some(Arrival { cwd, turn, .. }) = &self.arrival else { return clients };
+        self.session.clone().denying(&turn.denied).added_to(clients, cwd)
     }
 
     /// The requests that set it all up again, in order. There is at least one.
-    pub(super) fn replays(&self) -> VecDeque<Replay> {
-        let replay = |is_needed, make: &dyn Fn(&str) -> Vec<u8>| {
-            let id = write::new_id();
-            Replay { line: make(&id), id, is_needed }
-        };
-        let again = self
-            .accepted
-            .iter()
-            .map(|(_, line)| replay(true, &|id| stream::with_request_id(line, id)));
-        let mode = self.mode.iter().map(|mode| replay(true, &|id| write::set_mode(id, mode)));
-        let mut all: VecDeque<_> = again.chain(mode).collect();
+    pub(super) fn arrive(&mut self, arrival: Arrival) -> VecDeque<Replay> {
+        self.arrival = Some(arrival);
+        self.has_turn_ended = false;
+        self.asked.clear();
+        self.given = self.permissions();
+        let mut flags = self.flags.clone();
+        if !self.given.is_null() {
+            flags.insert(PERMISSIONS.to_owned(), self.given.clone());
+        }
+
+        let again = |it: &Request| Replay::new(|id| stream::with_request_id(&it.line, id));
+        let mut all = VecDeque::from_iter(self.accepted.iter().map(again));
+        if !flags.is_empty() {
+            // Settings may bring the servers that later requests are about.
+            let at = self.accepted.iter().take_while(|it| it.setting == Setting::Initial).count();
+            all.insert(at, Replay::new(|id| write::apply_flags(id, &flags)));
+        }
+        if let Some(mode) = &self.mode {
+            all.push_back(Replay::new(|id| write::set_mode(id, mode)));
+        }
         if all.is_empty() {
-            all.push_back(replay(false, &write::probe));
+            all.push_back(Replay { is_needed: false, ..Replay::new(write::probe) });
         }
         all
+    }
+
+    /// The requests that a resumed Claude needs now: what we gave it for a turn ends with that turn,
+    /// and a rule that we gave it ends when the client takes it back.
+    pub(super) fn corrections(&mut self) -> Vec<Replay> {
+        let Some(arrival) = &mut self.arrival else { return Vec::new() };
+        let mut requests = Vec::new();
+        if self.has_turn_ended {
+            arrival.turn = Turn::default();
+            if let Some(model) = arrival.own_model.take() {
+                let model = self.model.changed().unwrap_or(&model);
+                requests.push(Replay::new(|id| write::set_model(id, model)));
+            }
+        }
+        let wanted = self.permissions();
+        if wanted != self.given {
+            let flags = Map::from_iter([(PERMISSIONS.to_owned(), wanted.clone())]);
+            requests.push(Replay::new(|id| write::apply_flags(id, &flags)));
+            self.given = wanted;
+        }
+        requests
     }
 }

@@ -31,7 +31,7 @@ fn retrying() -> (Relay, String) {
     play(&mut relay, LIMIT);
     relay.leave();
     relay.lose_claude();
-    relay.arrive();
+    relay.arrive(Arrival::default());
     let mode = frames(&mut relay.to_claude).remove(0);
     assert_eq!(mode["request"]["mode"], "default");
     let answer =
@@ -157,4 +157,82 @@ proptest! {
         assert_transparent(&client, &anything, false);
         assert_transparent(&client, &no_limit, true);
     }
+}
+
+/// The client makes `request`, and Claude accepts it.
+fn set(relay: &mut Relay, request: Value) {
+    say(relay, json!({"type": "control_request", "request_id": "1", "request": request}));
+    play(relay, r#"{"type":"control_response","response":{"request_id":"1"}}"#);
+}
+
+/// Claude asks for a permission, and the client gives this answer.
+fn permit(relay: &mut Relay, answer: Value) {
+    play(relay, r#"{"type":"control_request","request_id":"2"}"#);
+    let response = json!({"request_id": "2", "response": answer});
+    say(relay, json!({"type": "control_response", "response": response}));
+}
+
+/// The requests that the next Claude gets, and accepts.
+fn replayed(relay: &mut Relay) -> Vec<Value> {
+    relay.leave();
+    relay.lose_claude();
+    relay.arrive(Arrival::default());
+    let mut requests = Vec::new();
+    while let Some(mut frame) = frames(&mut relay.to_claude).pop() {
+        let response = json!({"request_id": frame["request_id"]});
+        play(relay, &json!({"type": "control_response", "response": response}).to_string());
+        requests.push(frame["request"].take());
+    }
+    requests
+}
+
+#[test]
+fn every_request_is_made_again_unless_it_is_known_to_pass_or_was_undone() {
+    let toggle = |name, on| json!({"subtype": "mcp_toggle", "serverName": name, "enabled": on});
+    let servers = |servers| json!({"subtype": "mcp_set_servers", "servers": servers});
+    let flags = |settings| json!({"subtype": "apply_flag_settings", "settings": settings});
+    let [initialize, unknown, query, action] =
+        ["initialize", "forbid_the_network", "get_anything", "rewind_files"]
+            .map(|name| json!({"subtype": name}));
+    let mut relay = Relay::default();
+    for request in [
+        initialize.clone(),
+        servers(json!({"a": {}, "b": {}})),
+        toggle("a", true),
+        toggle("b", false),
+        query,
+        unknown.clone(),
+        unknown.clone(),
+        action,
+        toggle("a", false),
+        flags(json!({"language": "Sami", "model": "opus"})),
+        servers(json!({"a": {}})),
+    ] {
+        set(&mut relay, request);
+    }
+    let settings = flags(json!({"language": "Sami"}));
+    let expected = [initialize, settings, servers(json!({"a": {}})), toggle("a", false), unknown];
+    assert_eq!(replayed(&mut relay), expected);
+    assert_eq!((relay.changed_model(), relay.unrepeatable()), (Some("opus"), None));
+    set(&mut relay, json!({"subtype": "claim_session"}));
+    assert_eq!(relay.unrepeatable(), Some("the request `claim_session`"));
+}
+
+#[test]
+fn a_rule_from_a_hooks_answer_is_carried_until_the_client_takes_it_back() {
+    let answer = |behavior, kind| {
+        let rules = json!([{"toolName": "Bash"}]);
+        let update =
+            json!({"type": kind, "behavior": "ask", "destination": "session", "rules": rules});
+        json!({"behavior": behavior, "updatedPermissions": [update]})
+    };
+    let mut relay = Relay::default();
+    permit(&mut relay, json!({"hookSpecificOutput": {"decision": answer("allow", "addRules")}}));
+    permit(&mut relay, answer("deny", "removeRules"));
+    assert_eq!(replayed(&mut relay)[0]["settings"], json!({"permissions": {"ask": ["Bash"]}}));
+    permit(&mut relay, answer("allow", "removeRules"));
+    assert_eq!(
+        frames(&mut relay.to_claude)[1]["request"]["settings"],
+        json!({"permissions": null})
+    );
 }
