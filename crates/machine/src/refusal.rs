@@ -1,9 +1,8 @@
 //! Why something that was asked for is not done.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use switch_types::AccountName;
 
-use crate::target::Question;
 use crate::values::Inability;
 
 /// Why a request was turned down.
@@ -40,4 +39,24 @@ pub enum Refusal {
     SignInFirst(AccountName),
     /// The host found something wrong, and describes it itself.
     Host(String),
+}
+
+/// All that speaks against a move, so that one yes is never taken for more than was asked.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Question {
+    /// The target.
+    pub to: AccountName,
+    /// The conversation would leave its pool, or might.
+    pub crossing: Option<Crossing>,
+    /// The target has no room.
+    pub is_spent: bool,
+}
+
+/// A conversation's way out of its pool.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Crossing {
+    /// The account that the folder is bound to, if it is that account's pool that would be left.
+    pub bound: Option<AccountName>,
+    /// The organisation or person that would receive the conversation, if that is known.
+    pub receiver: Option<String>,
 }

@@ -1,11 +1,10 @@
 //! Where a conversation goes, and whether it may go there.
 
-use serde::{Deserialize, Serialize};
 use switch_registry::{Account, Registry, Standing};
-use switch_types::AccountName;
 
 use crate::command::PreflightRequest;
 use crate::refusal::Refusal;
+pub use crate::refusal::{Crossing, Question};
 use crate::switch::SignIn;
 use crate::values::{Cause, Caveat};
 
@@ -81,26 +80,6 @@ pub enum Need {
     Yes(Question),
     /// A sign-in to its target.
     SignIn,
-}
-
-/// All that speaks against a move, so that one yes is never taken for more than was asked.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Question {
-    /// The target.
-    pub to: AccountName,
-    /// The conversation would leave its pool, or might.
-    pub crossing: Option<Crossing>,
-    /// The target has no room.
-    pub is_spent: bool,
-}
-
-/// A conversation's way out of its pool.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Crossing {
-    /// The account that the folder is bound to, if it is that account's pool that would be left.
-    pub bound: Option<AccountName>,
-    /// The organisation or person that would receive the conversation, if that is known.
-    pub receiver: Option<String>,
 }
 
 /// What the move needs if its target is picked from a list, or is not named at all.
