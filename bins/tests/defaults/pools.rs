@@ -1,5 +1,7 @@
 //! Plain `claude` does not change pool because of something done elsewhere.
 
+use std::time::{Duration, SystemTime};
+
 use serde_json::{Value, json};
 use switch_testkit::{Home, eventually};
 
@@ -162,4 +164,28 @@ fn an_open_claude_is_held_once_its_source_has_changed_pool() {
     screen.type_line("after");
     screen.wait_for("this was not sent, because personal shares the files of work");
     assert!(!screen.text().contains("heard: after"));
+}
+
+#[test]
+fn only_a_person_who_sends_the_same_prompt_again_consents() {
+    let home = with_corp(fake());
+    let is_held = |dir: &str, attended: &str, prompt: &str| {
+        let input =
+            json!({"hook_event_name": "UserPromptSubmit", "session_id": "c", "prompt": prompt});
+        let guard = command(&home, "cc-guard").config_dir(dir).stdin(input.to_string());
+        let guard = guard.env("CLAUDE_PID", "1").env("CLAUDE_CODE_SESSION_ATTENDED", attended);
+        guard.run().ok().stdout.contains("block")
+    };
+    assert!(!is_held(".claude-corp", "1", "hello"));
+    for (attended, prompt) in [("0", "a script's"), ("1", "<task-notification>")] {
+        assert!(is_held(PERSONAL, attended, prompt) && is_held(PERSONAL, attended, prompt));
+    }
+    assert!(is_held(PERSONAL, "1", "scheduled") && is_held(PERSONAL, "1", "queued"));
+
+    let a_minute_ago = SystemTime::now() - Duration::from_secs(60);
+    for note in state(&home).conversations().read_dir().unwrap() {
+        std::fs::File::open(note.unwrap().path()).unwrap().set_modified(a_minute_ago).unwrap();
+    }
+    assert!(is_held(PERSONAL, "1", "scheduled"));
+    assert!(!is_held(PERSONAL, "1", "scheduled") && !is_held(PERSONAL, "0", "from then on"));
 }
