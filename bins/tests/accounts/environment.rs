@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use switch_testkit::{Home, home, tool};
 
-use crate::support::{add, ctl, refused, set_up, stored, two};
+use crate::support::{add, ctl, refused, stored, two};
 
 const OVERRIDES: [&str; 7] = [
     "ANTHROPIC_API_KEY",
@@ -82,7 +82,7 @@ fn accounts_that_share_plugins_agree_on_one_spelling_of_their_dir() {
 /// Evaluates `env` for two accounts in turn, with no `--shell` and another `SHELL`.
 fn evaluated_in(shell: &str, flags: &[&str], evaluate: &str) {
     let Some(program) = tool(shell) else { return };
-    let home = set_up(home!(awkward));
+    let home = home!(awkward).set_up(&[]);
     let dir = home.join("a'b\"c $(touch pwned) `touch pwned` \\ é’ !x;*");
     home.switchctl(["add", "odd", "--no-login", "--dir", dir.as_str()]).ok();
     let [odd, work] = ["odd", "work"].map(|name| evaluate.replace("NAME", name));

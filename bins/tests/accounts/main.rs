@@ -18,6 +18,8 @@ mod environment;
 #[cfg(unix)]
 mod history;
 #[cfg(unix)]
+mod leaks;
+#[cfg(unix)]
 mod lifecycle;
 #[cfg(unix)]
 mod login;
@@ -31,8 +33,6 @@ mod parity;
 mod piped;
 #[cfg(unix)]
 mod pools;
-#[cfg(unix)]
-mod pools_real;
 #[cfg(unix)]
 mod remove;
 #[cfg(unix)]

@@ -5,8 +5,8 @@ use switch_testkit::{Home, Login, home};
 
 use crate::add::{ALL, CONFIG};
 use crate::support::{
-    add, answer, as_released, ctl, has_our_entries, holds, leave, links, seat, set_up, set_up_as,
-    sign_in, start, stored,
+    add, answer, as_released, ctl, has_our_entries, holds, leave, links, seat, set_up_as, sign_in,
+    start, stored,
 };
 
 const SHARE_MORE: &str = "Share everything with `work`? [y/N]";
@@ -217,7 +217,7 @@ fn a_no_keeps_them_joined_for_good() {
 
 #[test]
 fn moving_an_account_to_another_pool_asks_before_it_unlinks() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     sign_in(&home, "add personal", "personal");
     ctl(&home, "pool personal hobby").ok().says("asks whether to part them");
     ctl(&home, "review personal").ok();

@@ -4,7 +4,7 @@ use serde_json::Value;
 use switch_testkit::{Home, home, project_name};
 
 use crate::support::{
-    add, as_released, ctl, holds, leave, links, seat, set_up, set_up_as, start, talk, two,
+    add, as_released, ctl, holds, leave, links, seat, set_up_as, start, talk, two,
 };
 
 const PART: &str = "Part them? [y/n]";
@@ -19,7 +19,7 @@ fn passed(home: &Home, name: &str) -> Value {
 
 #[test]
 fn an_individuals_files_are_taken_back_before_any_start_on_an_organisations_login() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     home.edit_state(".claude", |it| it["mcpServers"]["db"]["command"] = "hunter2".into());
     for name in ["typed", "printed", "switched"] {
         add(&home, name, "");
@@ -68,7 +68,7 @@ fn the_first_attended_start_asks_once_and_until_then_memory_stays_apart() {
 
 #[test]
 fn read_only_settings_are_given_the_owners_retention_at_each_start() {
-    let home = set_up(home!());
+    let home = home!().set_up(&[]);
     home.write(".claude-personal/settings.json", "{}");
     home.chmod(".claude-personal/settings.json", 0o444);
     add(&home, "personal", "");

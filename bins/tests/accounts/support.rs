@@ -9,10 +9,6 @@ pub(crate) fn ctl(home: &Home, line: &str) -> Output {
     home.switchctl(line.split(' '))
 }
 
-pub(crate) fn set_up(home: Home) -> Home {
-    home.set_up(&[])
-}
-
 /// A Team seat at Acme.
 pub(crate) fn seat(name: &str) -> Login {
     Login::new(name).org("Acme").plan("team")

@@ -2,9 +2,9 @@
 #![cfg(test)]
 #![cfg(unix)]
 
-mod clients_real;
+mod clients;
 mod passing;
-mod print_real;
-mod restrictions_real;
+mod print;
+mod restrictions;
 mod rig;
-mod stream_real;
+mod stream;

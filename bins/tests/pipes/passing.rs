@@ -8,10 +8,10 @@ use serde_json::json;
 use switch_testkit::{Cmd, Home, Signal, eventually, home, signal};
 use test_case::test_case;
 
-use crate::rig::{Client, STREAM, session, set_up, wait_exit};
+use crate::rig::{Client, STREAM, managed, session, wait_exit};
 
 fn fake() -> Home {
-    set_up(home!(), json!({"enabled": true}))
+    managed(home!())
 }
 
 fn relaying<'a>(home: &'a Home, script: &str) -> Cmd<'a> {

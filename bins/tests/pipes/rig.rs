@@ -14,27 +14,17 @@ pub(crate) const STREAM: [&str; 3] =
 /// A prompt with one step, which leaves a line in `ran`.
 pub(crate) const TASK: &str = r#"the task @tool Bash {"command": "echo step >> ran"}"#;
 
-/// Sets up `work`, on which Claude starts, and `personal`.
-pub(crate) fn set_up(mut home: Home, auto: Value) -> Home {
-    let allowed =
-        json!({"permissions": {"allow": ["Bash(echo:*)", "Edit(ran)"], "defaultMode": "default"}});
-    home.write(".claude/settings.json", allowed.to_string());
-    home.sign_in(".claude", "work");
-    home.switchctl(["setup", "work", "--yes", "--profile", "bash=~/.bashrc"]).ok();
-    home.switchctl(["add", "personal", "--no-login"]).ok();
-    home.sign_in(".claude-personal", "personal");
+/// `home` with `work`, on which Claude starts, and `personal`, and with the usage manager on.
+pub(crate) fn managed(home: Home) -> Home {
+    let home = home.allowing(&["Bash(echo:*)", "Edit(ran)"]).set_up(&["personal"]);
     home.switchctl(["default", "work"]).ok();
-    home.trust(".claude", home.project());
-    home.write(
-        ".claude-switch/config.json",
-        json!({"auto": auto, "usage": {"poll": false}}).to_string(),
-    );
-    home.prepend_path(".claude-switch/bin");
+    let config = json!({"auto": {"enabled": true}, "usage": {"poll": false}});
+    home.write(".claude-switch/config.json", config.to_string());
     home
 }
 
 pub(crate) fn real() -> Option<Home> {
-    Some(set_up(home!().with_real_claude()?, json!({"enabled": true})))
+    Some(managed(home!().with_real_claude()?))
 }
 
 /// `account` meets the limit `claim` when it next brings a tool's result.
