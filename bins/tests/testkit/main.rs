@@ -8,4 +8,6 @@ mod home;
 #[cfg(unix)]
 mod mock;
 #[cfg(unix)]
+mod plans;
+#[cfg(unix)]
 mod screen;

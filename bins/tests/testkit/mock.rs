@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use switch_testkit::{Gate, Home, Login, Reply, Screen, Signal, home, key, real_version, signal};
 
-fn signed_in() -> Option<Home> {
+pub(crate) fn signed_in() -> Option<Home> {
     let home = home!().with_real_claude()?;
     home.sign_in(".claude", "work");
     home.trust(".claude", home.project());

@@ -81,6 +81,34 @@
 //! `cargo xtask contract` takes every test that asks for the real Claude Code before it starts any
 //! other program, so ask first.
 //!
+//! # Plans
+//!
+//! An account's figures stay as a test sets them, until it [subscribes](Account::subscribe) to a
+//! [`Plan`]. Then they move with its tokens, by [`Weights`] that only the test knows.
+//!
+//! ```no_run
+//! # let Some(home) = switch_testkit::Home::bare().with_real_claude() else { return };
+//! use switch_testkit::Plan;
+//!
+//! home.mock().account("work", |account| {
+//!     account.subscribe(Plan { session: Some(200_000.0), ..Plan::max() });
+//!     account.extra_usage = true;
+//! });
+//! home.command("claude").args(["-p", "hello"]).run().ok();
+//! assert!(home.mock().billed().is_empty());
+//! ```
+//!
+//! | On a plan | See |
+//! |---|---|
+//! | Each account has a prompt cache, which is read and written where Claude marks it | [`Account::charges`] |
+//! | A session starts at its first use, and Ultra has none | [`Account::pass`], [`Plan::ultra`] |
+//! | At 100% a request is refused, unless it wraps up a turn or there are credits | [`Plan::wrap_up`], [`Account::extra_usage`] |
+//! | Credits also pay for fast mode, and for Fable on Pro | [`Mock::billed`] |
+//! | A limit can be lifted early | [`Account::reset_early`] |
+//! | A refresh token works once | [`Login::expired`] |
+//!
+//! What Claude calls the subscription is the login's: `Login::new("small").plan("pro")`.
+//!
 //! # Tools
 //!
 //! [`tool`] finds shells and the like. They and Claude Code are looked for in `$SWITCHCTL_TOOLS`,
@@ -107,7 +135,7 @@ pub use command::Cmd;
 pub use contract::real_version;
 pub use fake::{CLAUDE_VERSION, Call, Fake, HookRun, Login, Usage, epoch, now, project_name};
 pub use home::{Home, Place};
-pub use mock::{Account, Gate, Mock, Reply, Request};
+pub use mock::{Account, Charge, Gate, Mock, Payer, Plan, Reply, Request, Tokens, Weights};
 pub use output::Output;
 pub use process::{is_running, signal};
 pub use screen::{Screen, View, key};

@@ -3,8 +3,10 @@
 mod account;
 mod http;
 mod oauth;
+mod plan;
 mod reply;
 mod request;
+mod tokens;
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
@@ -15,8 +17,10 @@ use serde_json::json;
 
 pub use self::account::Account;
 use self::http::{Response, Tls};
+pub use self::plan::{Charge, Payer, Plan};
 pub use self::reply::{Gate, Reply};
 pub use self::request::Request;
+pub use self::tokens::{Tokens, Weights};
 use crate::wait::Watched;
 use crate::{DEADLINE, Must};
 
@@ -55,7 +59,9 @@ struct State {
 
 impl State {
     fn account(&mut self, name: &str) -> &mut Account {
-        self.accounts.entry(name.into()).or_insert_with(|| Account::new(name))
+        let account = self.accounts.entry(name.into()).or_insert_with(|| Account::new(name));
+        account.end_windows();
+        account
     }
 }
 
@@ -117,6 +123,13 @@ impl Mock {
     /// The requests that are [turns](Request::is_turn).
     pub fn turns(&self) -> Vec<Request> {
         self.requests().into_iter().filter(Request::is_turn).collect()
+    }
+
+    /// Every call that was paid for with usage credits, on any account that has a plan.
+    pub fn billed(&self) -> Vec<Charge> {
+        let state = self.server.state.get();
+        let charges = state.accounts.values().flat_map(|account| &account.charges);
+        charges.filter(|charge| charge.payer == Payer::Credits).cloned().collect()
     }
 
     /// The first request that `matches`, which may have come already.
@@ -191,8 +204,8 @@ fn respond(state: &mut State, request: &Request, scripted: Option<Reply>) -> Res
     match (scripted, account.status) {
         (Some(reply), _) => reply.into_response(request, account),
         (None, Some(status)) => Response::error(status),
-        (None, None) if account.usage.reject.is_some() => {
-            Response { headers: account.limit_headers(), ..Response::error(429) }
+        (None, None) if account.usage.reject.is_some() || account.payer(request).is_none() => {
+            Response { headers: account.limit_headers(request, None), ..Response::error(429) }
         }
         (None, None) if request.path.ends_with("/count_tokens") => {
             Response::json(200, &json!({"input_tokens": account.usage.input_tokens}))

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::plan::Meter;
+use super::{Charge, Payer, Plan, Request};
 use crate::{Login, Usage};
 
 /// The server's side of one login. Change it through [`Mock::account`](super::Mock::account).
@@ -13,7 +15,7 @@ pub struct Account {
     pub login: Login,
     /// What is spent, and which limit rejects.
     pub usage: Usage,
-    /// Paid extra usage is on, so a window at 100 is reported as spent while turns still succeed.
+    /// It has usage credits, so a window at 100 is reported as spent while turns still succeed.
     pub extra_usage: bool,
     /// An error for every model call, without limit headers: 401, 500, 529, or a temporary 429.
     /// With 401 its token cannot be refreshed either, which makes it a dead login.
@@ -22,6 +24,13 @@ pub struct Account {
     pub headers: BTreeMap<String, String>,
     /// A status and body by path, in place of the usual answer. Not for model calls.
     pub routes: BTreeMap<String, (u16, Value)>,
+    /// Its plan, if it has [subscribed](Self::subscribe). Without one the figures stay as set.
+    pub plan: Option<Plan>,
+    /// Every model call that it has answered on a plan, oldest first.
+    pub charges: Vec<Charge>,
+    pub(super) meter: Meter,
+    /// The refresh tokens that have been used.
+    pub(super) used_tokens: Vec<String>,
 }
 
 impl Account {
@@ -33,6 +42,10 @@ impl Account {
             status: None,
             headers: BTreeMap::new(),
             routes: BTreeMap::new(),
+            plan: None,
+            charges: Vec::new(),
+            meter: Meter::default(),
+            used_tokens: Vec::new(),
         }
     }
 
@@ -46,11 +59,28 @@ impl Account {
         self.routes.insert(super::oauth::USAGE.into(), (status, body));
     }
 
-    pub(super) fn limit_headers(&self) -> BTreeMap<String, String> {
-        let mut headers =
-            BTreeMap::from([("anthropic-organization-id".into(), self.login.org_id())]);
+    /// The headers of the answer to `request`. With no `payer` it was refused.
+    pub(super) fn limit_headers(
+        &self,
+        request: &Request,
+        payer: Option<Payer>,
+    ) -> BTreeMap<String, String> {
+        let limits = match &self.plan {
+            Some(plan) if self.usage.reject.is_none() => self.plan_headers(plan, request, payer),
+            _ => self.set_headers(),
+        };
+        let named = |(name, value)| (format!("anthropic-ratelimit-unified-{name}"), value);
+        let mut headers: BTreeMap<_, _> = limits.into_iter().map(named).collect();
+        headers.insert("anthropic-organization-id".into(), self.login.org_id());
+        headers.extend(self.headers.clone());
+        headers
+    }
+
+    /// The limit headers for figures that a test has set, less their common prefix.
+    fn set_headers(&self) -> BTreeMap<String, String> {
+        let mut headers = BTreeMap::new();
         let mut set = |name: &str, value: &dyn ToString| {
-            headers.insert(format!("anthropic-ratelimit-unified-{name}"), value.to_string());
+            headers.insert(name.to_owned(), value.to_string());
         };
         let status = |spent| if spent { "rejected" } else { "allowed" };
         let mut spent = self.usage.reject.as_deref();
@@ -71,7 +101,6 @@ impl Account {
         if !self.extra_usage {
             set("overage-disabled-reason", &"org_level_disabled");
         }
-        headers.extend(self.headers.clone());
         headers
     }
 }

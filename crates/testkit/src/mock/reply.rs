@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::http::Response;
-use super::{Account, Request};
+use super::{Account, Payer, Request, Tokens};
 use crate::wait::Watched;
 
 /// Keeps replies unfinished until the test opens it. Clones are the same gate.
@@ -102,15 +102,19 @@ impl Reply {
         if own.contains("@hold") { reply.held_by(gate) } else { reply }
     }
 
-    pub(super) fn into_response(self, request: &Request, account: &Account) -> Response {
+    pub(super) fn into_response(self, request: &Request, account: &mut Account) -> Response {
         if let Some(status) = self.error {
             return Response::error(status);
         }
         let calls_tool = self.blocks.iter().any(|block| block["type"] == "tool_use");
         let stop = if calls_tool { "tool_use" } else { "end_turn" };
+        let charge = account.charge(request, &self.blocks);
+        let (input, cache_write) = (account.usage.input_tokens, account.usage.cached_tokens);
+        let as_set = Tokens { input, cache_write, cache_read: 0, output: 10 };
+        let (tokens, payer) = charge.map_or((as_set, Payer::Plan), |it| (it.tokens, it.payer));
         let usage = json!({
-            "input_tokens": account.usage.input_tokens, "output_tokens": 10,
-            "cache_creation_input_tokens": account.usage.cached_tokens, "cache_read_input_tokens": 0,
+            "input_tokens": tokens.input, "output_tokens": tokens.output,
+            "cache_creation_input_tokens": tokens.cache_write, "cache_read_input_tokens": tokens.cache_read,
         });
         let message = |content: &[Value], stop: Option<&str>| {
             json!({
@@ -132,7 +136,7 @@ impl Reply {
         } else {
             Response::json(200, &message(&self.blocks, Some(stop)))
         };
-        response.headers = account.limit_headers();
+        response.headers = account.limit_headers(request, Some(payer));
         response
     }
 }
