@@ -11,6 +11,8 @@ mod example;
 mod figures;
 mod forecast;
 mod list;
+#[cfg(unix)]
+mod plans;
 mod polling;
 mod rig;
 mod statusline;

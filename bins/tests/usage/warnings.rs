@@ -79,3 +79,18 @@ fn with_one_account_there_is_nothing_to_say() {
     report(&home, "work", 99.0, 99.0);
     assert_eq!(warning(&home), None);
 }
+
+#[test]
+fn a_models_limit_is_warned_of_only_while_the_conversation_runs_it() {
+    let home = home_with(&["work", "personal"]);
+    home.fake(".claude", |fake| fake.usage.scoped = [("Fable".into(), 93.0)].into());
+    home.switchctl(["list", "--refresh"]).ok();
+    let on = |model: &str| {
+        let mut input = input("a", 1, 10.0, 5.0);
+        input["model"]["id"] = model.into();
+        line(statusline(&home, "work", &input));
+        warning(&home)
+    };
+    assert_eq!(on("claude-opus-5-6"), None);
+    assert_eq!(on("claude-fable-2").unwrap(), "work at 93%: run /switch personal (Fable limit)");
+}

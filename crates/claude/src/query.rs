@@ -15,8 +15,10 @@ use serde_json::Value;
 use switch_types::{Env, vars};
 
 use self::turn::Turn;
-use crate::lenient::or_default;
+use crate::lenient::{Fields, take};
 use crate::sources::Sources;
+use crate::statusline::kind_of;
+use crate::transcript::LimitKind;
 use crate::{Cause, Claude, Error, Version, overrides, platform};
 
 /// A query may be refreshing a token, and ending it then would lose the login.
@@ -60,17 +62,58 @@ impl AuthStatus {
 
 /// What Claude's `get_usage` request answers. The figures are as Claude gave them.
 #[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+#[serde(from = "Fields")]
 pub struct UsageReport {
     /// The session limit.
-    #[serde(deserialize_with = "or_default")]
     pub five_hour: Option<UsageWindow>,
     /// The weekly limit.
-    #[serde(deserialize_with = "or_default")]
     pub seven_day: Option<UsageWindow>,
     /// The weekly limits of single models.
-    #[serde(deserialize_with = "or_default")]
     pub model_scoped: Vec<UsageWindow>,
+    rest: Fields,
+}
+
+impl From<Fields> for UsageReport {
+    fn from(mut rest: Fields) -> Self {
+        Self {
+            five_hour: take(&mut rest, "five_hour"),
+            seven_day: take(&mut rest, "seven_day"),
+            model_scoped: take(&mut rest, "model_scoped"),
+            rest,
+        }
+    }
+}
+
+/// What the report calls usage credits.
+const CREDITS: &str = "extra_usage";
+
+impl UsageReport {
+    /// Every limit that it gives a figure for.
+    pub fn windows(&self) -> Vec<(LimitKind, UsageWindow)> {
+        let mut windows = Vec::new();
+        windows.extend(self.five_hour.clone().map(|window| (LimitKind::FiveHour, window)));
+        windows.extend(self.seven_day.clone().map(|window| (LimitKind::SevenDay, window)));
+        for window in &self.model_scoped {
+            let name = window.display_name.clone();
+            windows.extend(name.map(|name| (LimitKind::Model(name), window.clone())));
+        }
+        // Some models have keys of their own, and the service adds keys as plans change.
+        for (key, value) in self.rest.iter().filter(|(key, _)| *key != CREDITS) {
+            let kind = kind_of(key);
+            let Ok(window) = UsageWindow::deserialize(value) else { continue };
+            // What never resets is a balance, such as a promotion's, and stops no work.
+            if window.resets_at.is_some() || matches!(kind, LimitKind::Model(_)) {
+                windows.push((kind, window));
+            }
+        }
+        windows.retain(|(_, window)| window.utilization.is_some());
+        windows
+    }
+
+    /// Whether usage credits pay for what the plan does not, if it says.
+    pub fn has_credits(&self) -> Option<bool> {
+        self.rest.get(CREDITS)?["is_enabled"].as_bool()
+    }
 }
 
 /// One limit in a [`UsageReport`].
@@ -239,17 +282,10 @@ fn usage_in(response: Option<&Value>) -> Result<UsageReport, Error> {
         _ if body["rate_limits_available"] == false => "this login has no subscription limits",
         Value::Null => "it could not reach the usage service",
         limits => {
-            let mut report: UsageReport =
-                serde_json::from_str(&limits.to_string()).unwrap_or_default();
-            // These two have keys of their own, and Claude leaves them out of `model_scoped`.
-            for (key, model) in [("seven_day_opus", "Opus"), ("seven_day_sonnet", "Sonnet")] {
-                let window = UsageWindow::deserialize(&limits[key]).ok();
-                let named = |window| UsageWindow { display_name: Some(model.into()), ..window };
-                report.model_scoped.extend(window.map(named));
-            }
-            let mut all =
-                report.five_hour.iter().chain(&report.seven_day).chain(&report.model_scoped);
-            let empty = all.all(|window| window.utilization.is_none());
+            let report = UsageReport::deserialize(limits).unwrap_or_default();
+            // With only new keys, it is more likely that the answer has changed than the plan.
+            let empty =
+                report.windows().iter().all(|(kind, _)| matches!(kind, LimitKind::Other(_)));
             return if empty { Err(changed("it names no limit that we know")) } else { Ok(report) };
         }
     };

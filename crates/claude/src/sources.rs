@@ -119,6 +119,18 @@ impl Sources {
         env
     }
 
+    /// The model that Claude starts on in `env`, unless `--model` names one or it is the default.
+    pub fn model(&self, env: &Env) -> Option<String> {
+        let env = self.applied_to(env);
+        let set = self.all().rev().find_map(|(source, _)| source.settings.get("model")?.as_str());
+        env.text("ANTHROPIC_MODEL").or(set).map(str::to_owned)
+    }
+
+    /// Whether Claude starts in fast mode where it can. `/fast` saves this setting.
+    pub fn asks_for_fast_mode(&self) -> bool {
+        self.strongest("fastMode", |it| it.get("fastMode"), |it| it == true).is_some()
+    }
+
     /// Whether Claude runs commands in its sandbox.
     pub fn has_sandbox(&self) -> bool {
         self.strongest("sandbox", |it| it.get("sandbox")?.get("enabled"), |it| it == true).is_some()

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::hook::Effort;
-use crate::lenient::or_default;
+use crate::lenient::{Fields, or_default, take};
 use crate::transcript::{Limit, LimitKind};
 
 /// The statusline's input, less everything that we have no use for. The figures are as Claude gave
@@ -36,7 +36,41 @@ pub struct Input {
     pub prompt_cache: PromptCache,
     /// The limits, as of this session's last reply, however long ago that was.
     #[serde(deserialize_with = "or_default")]
-    pub rate_limits: RateLimits,
+    pub rate_limits: AllLimits,
+}
+
+/// Every limit that a statusline is told of.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(from = "Fields")]
+pub struct AllLimits {
+    /// The two that most subscriptions have.
+    pub usual: RateLimits,
+    rest: Fields,
+}
+
+impl From<Fields> for AllLimits {
+    fn from(mut rest: Fields) -> Self {
+        let five_hour = take(&mut rest, "five_hour");
+        let seven_day = take(&mut rest, "seven_day");
+        Self { usual: RateLimits { five_hour, seven_day }, rest }
+    }
+}
+
+impl AllLimits {
+    /// The others, such as a gateway's `spend_limit`.
+    pub fn others(&self) -> impl Iterator<Item = (LimitKind, RateLimit)> {
+        let limits = self.rest.iter();
+        limits.filter_map(|(key, it)| Some((kind_of(key), RateLimit::deserialize(it).ok()?)))
+    }
+}
+
+/// The limit that Claude reports under `key`, which is neither `five_hour` nor `seven_day`.
+pub(crate) fn kind_of(key: &str) -> LimitKind {
+    match key.strip_prefix("seven_day_") {
+        Some("overage_included") => LimitKind::Model("fable".to_owned()),
+        Some(scope) => LimitKind::Model(scope.replace('_', " ")),
+        None => LimitKind::Other(key.to_owned()),
+    }
 }
 
 /// A model.

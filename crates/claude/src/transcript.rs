@@ -48,6 +48,8 @@ pub enum LimitKind {
     SevenDay,
     /// One model's weekly limit, by the model's family in lower case.
     Model(String),
+    /// Any other limit on all of an account's work, by Claude's key for it, such as `spend_limit`.
+    Other(String),
 }
 
 impl std::fmt::Display for LimitKind {
@@ -55,7 +57,7 @@ impl std::fmt::Display for LimitKind {
         f.write_str(match self {
             Self::FiveHour => "five-hour",
             Self::SevenDay => "weekly",
-            Self::Model(model) => model,
+            Self::Model(name) | Self::Other(name) => name,
         })
     }
 }

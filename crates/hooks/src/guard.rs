@@ -143,10 +143,11 @@ impl Guard<'_> {
         // In print mode nobody is there to read a warning.
         let attended = Origin::of(self.env).is_none_or(|origin| origin.attended);
         let held = Hold { state: &self.state, env: self.env, input: &input }.of_prompt(&registry);
+        let conversation = input.session_id.clone();
         let launchers = self.tell(input, held.is_some());
         let warning = || {
             let account = account.filter(|_| attended)?;
-            warning::due(&self.state, self.env, &registry, account, Timestamp::now())
+            warning::due(&self.state, self.env, &registry, account, &conversation, Timestamp::now())
         };
         held.map(Answer::Block).or(launchers).or_else(|| warning().map(Answer::Show))
     }

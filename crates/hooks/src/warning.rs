@@ -15,20 +15,23 @@ pub fn due(
     env: &Env,
     registry: &Registry,
     account: &Account,
+    conversation: &str,
     now: Timestamp,
 ) -> Option<String> {
     if registry.accounts().len() < 2 {
         return None;
     }
-    let (limit, window) = claim_warning(state, &account.id, now)?;
+    let (limit, window) = claim_warning(state, &account.id, conversation, now)?;
     let (model, which) = match &limit {
         LimitKind::FiveHour => (None, String::new()),
         LimitKind::SevenDay => (None, " (weekly limit)".to_owned()),
         LimitKind::Model(name) => (Some(name.as_str()), format!(" ({name} limit)")),
+        LimitKind::Other(key) => (None, format!(" ({})", key.replace('_', " "))),
     };
-    let launcher = LauncherRecord::of_launcher(state, env)
-        .filter(|it| it.is_managed() && it.account == account.id);
-    if let Some(plan) = launcher.and_then(|it| what_will_happen(state, registry, &it, now)) {
+    let launcher = LauncherRecord::of_launcher(state, env).filter(|it| it.account == account.id);
+    let model = model.or_else(|| launcher.as_ref()?.report.model.as_deref());
+    let launcher = launcher.as_ref().filter(|it| it.is_managed());
+    if let Some(plan) = launcher.and_then(|it| what_will_happen(state, registry, it, now)) {
         return Some(format!("{} at {}: {plan}{which}", account.name, window.percent));
     }
     let best = most_room_beside(state, registry, account, model, now)

@@ -4,6 +4,7 @@ use camino::Utf8Path;
 use jiff::Timestamp;
 use switch_claude::args::{Args, CONTINUE, RESUME};
 use switch_claude::fingerprint;
+use switch_claude::settings::Settings;
 use switch_claude::sources::Sources;
 use switch_registry::config::Auto;
 use switch_registry::{Account, AccountId, Registry, Role, StateDir};
@@ -39,18 +40,25 @@ pub struct Search<'a> {
 
 impl Search<'_> {
     /// The best account in the pool of `usual`, which may be that one. None if all are spent.
-    pub fn in_pool_of(&self, usual: &Account) -> Option<Account> {
+    pub fn in_pool_of(&self, env: &Env, usual: &Account) -> Option<Account> {
         let (state, now) = (self.state, Timestamp::now());
         let mut situation = Situation::load(state, self.registry, &usual.id, now)?;
-        situation.model = self.model().map(str::to_owned);
+        situation.model = self.model(env, usual);
         let open = if self.claims { Crowd::lock } else { Crowd::look };
         let crowd = open(state, (self.running)(state), now);
         crowd.count(&mut situation, self.pid);
         loop {
             let found = best(&situation, self.auto, now)?.clone();
+            if !situation.fast_on.contains(&found.id)
+                && self.sources(env, &found).asks_for_fast_mode()
+            {
+                situation.fast_on.push(found.id);
+                continue;
+            }
             // After a sign-in that we have not looked into, an account's pool is a guess.
             let is_known = |account| self.has_its_owner(account);
-            if found.id == usual.id || (is_known(usual) && is_known(&found) && self.is_fit(&found))
+            if found.id == usual.id
+                || (is_known(usual) && is_known(&found) && self.is_fit(env, &found))
             {
                 crowd.claim(self.pid, Some(&found.id), now);
                 return Some(found);
@@ -68,33 +76,35 @@ impl Search<'_> {
         let Some(usual) = choice.account.as_ref().filter(|_| is_free && !resumes) else { return };
         let now = Timestamp::now();
         let mut alone = Situation::new(Candidate::load(self.state, usual, now), Vec::new());
-        alone.model = self.model().map(str::to_owned);
+        alone.model = self.model(env, usual);
         if !alone.is_over_threshold(self.auto, now) {
             return;
         }
         // On a key or a gateway, the account's limits do not apply.
         let environment = Environment::of_choice(self.state, env, self.registry, choice);
-        if environment.overrides_login() || !self.is_fit(usual) {
+        if environment.overrides_login() || !self.is_fit(env, usual) {
             return;
         }
-        if let Some(found) = self.in_pool_of(usual).filter(|found| found.id != usual.id) {
+        if let Some(found) = self.in_pool_of(env, usual).filter(|found| found.id != usual.id) {
             let is_reserve = usual.auto.role == Role::Reserve;
             choice.rule = Rule::Room { usual: usual.name.clone(), is_reserve };
             (choice.dir, choice.account) = (found.config_dir.clone(), Some(found));
         }
     }
 
-    fn model(&self) -> Option<&str> {
-        self.args.value("--model").and_then(|model| model.to_str()).or(self.model)
+    /// The model that the conversation runs, or would on `usual`.
+    fn model(&self, env: &Env, usual: &Account) -> Option<String> {
+        let named = self.args.text("--model").or(self.model).map(str::to_owned);
+        named.or_else(|| self.sources(env, usual).model(env))
     }
 
-    fn sources(&self, account: &Account) -> Sources {
+    fn sources(&self, env: &Env, account: &Account) -> Sources {
         let dir = account.config_dir.path(self.state.home());
-        identity::with_known_overrides(
-            self.state,
-            account,
-            Sources::read(&dir, self.cwd, self.args),
-        )
+        // Settings that cannot be read stop the start later, with their cause.
+        let passed =
+            self.args.value("--settings").and_then(|it| Settings::from_argument(it, env).ok());
+        let sources = Sources::read(&dir, self.cwd, self.args).passing(passed.unwrap_or_default());
+        identity::with_known_overrides(self.state, account, sources)
     }
 
     fn has_its_owner(&self, account: &Account) -> bool {
@@ -103,7 +113,7 @@ impl Search<'_> {
     }
 
     /// Whether a Claude on `account` would run on its login.
-    fn is_fit(&self, account: &Account) -> bool {
-        self.sources(account).overrides(&Env::default()).is_empty()
+    fn is_fit(&self, env: &Env, account: &Account) -> bool {
+        self.sources(env, account).overrides(&Env::default()).is_empty()
     }
 }

@@ -30,6 +30,8 @@ pub struct Account {
     pub colour: Colour,
     /// Whether it can be used.
     pub login: Login,
+    /// The time until its login runs out, if that is near.
+    pub expires_in: Option<Duration>,
     /// Who is signed in.
     pub email: Option<String>,
     /// Their plan.
@@ -40,7 +42,7 @@ pub struct Account {
     pub is_default: bool,
     /// Whether a plain `claude` would start on it here. The cursor begins there.
     pub is_current: bool,
-    /// The session and weekly limits, then each model's.
+    /// Its limits: those on all its work, then each model's.
     pub limits: Vec<Limit>,
     /// How the usage manager treats it, unless that is like any other.
     pub rule: Option<String>,
@@ -68,7 +70,7 @@ pub enum Login {
 /// One usage limit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Limit {
-    /// `session`, `week` or a model.
+    /// Such as `session`, `week` or a model.
     pub label: String,
     /// How much is spent, if that is known.
     pub used: Option<Percent>,

@@ -27,6 +27,7 @@ fn account(text: &str, colour: Colour, limits: &[(&str, u8, u64)]) -> Account {
         name: name(text),
         colour,
         login: Login::SignedIn,
+        expires_in: None,
         email: Some(format!("{text}@example.com")),
         plan: Some("max".into()),
         pool: None,

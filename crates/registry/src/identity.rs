@@ -1,5 +1,7 @@
 //! What Claude last reported of each login.
 
+use std::time::Duration;
+
 use camino::Utf8PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -36,6 +38,13 @@ impl Identity {
             fingerprint: None,
             plan_size: None,
         }
+    }
+
+    /// The time until the login runs out, once that is under three days: a weekend away.
+    pub fn expires_soon(&self, now: Timestamp) -> Option<Duration> {
+        let left = Duration::try_from(now.duration_until(self.expires_at?)).ok()?;
+        let is_alive = self.login.is_some() && self.rejected_at.is_none();
+        (is_alive && left < Duration::from_hours(3 * 24)).then_some(left)
     }
 }
 

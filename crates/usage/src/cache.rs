@@ -21,10 +21,13 @@ pub(crate) struct Cache {
     pub(crate) schedule: Schedule,
     /// What each recent conversation last reported, the latest last.
     pub(crate) heard: Vec<Heard>,
+    /// The model of each recent conversation, by the hash of its id, the latest last.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) models_in_use: Vec<(u32, String)>,
     pub(crate) warned: Vec<Warned>,
 }
 
-/// Hashes of a conversation's id, and of its last report of the five-hour and weekly limits.
+/// Hashes of a conversation's id, and of its last report of the five-hour limit and of the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Heard(pub(crate) u32, pub(crate) [u32; 2]);
 

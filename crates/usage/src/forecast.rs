@@ -74,7 +74,9 @@ impl Usage {
     /// Where the limit `kind` is heading, if anything is known of it.
     pub fn forecast(&self, kind: &LimitKind, now: Timestamp) -> Option<Forecast> {
         let window = self.window(kind, now)?;
-        let Some(began) = window.resets_at.and_then(|at| at.checked_sub(length(kind)).ok()) else {
+        // Of another kind of limit, we do not know when its window began.
+        let resets_at = window.resets_at.filter(|_| !matches!(kind, LimitKind::Other(_)));
+        let Some(began) = resets_at.and_then(|at| at.checked_sub(length(kind)).ok()) else {
             return Some(Forecast { window, pace: 0.0, basis: Basis::Window, now });
         };
         // A week's pace is never taken over less than a day, since that has a night in it.

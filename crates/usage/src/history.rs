@@ -37,13 +37,13 @@ impl History {
         self.0.reverse();
     }
 
-    /// The samples of one limit, oldest first. A model's limit has none.
+    /// The samples of one limit, oldest first. Only the five-hour and weekly limits have any.
     pub(crate) fn of(&self, kind: &LimitKind) -> impl Iterator<Item = (Timestamp, f64)> {
         self.0.iter().filter_map(move |&Sample(at, five_hour, week)| {
             let tenths = match kind {
                 LimitKind::FiveHour => five_hour,
                 LimitKind::SevenDay => week,
-                LimitKind::Model(_) => None,
+                LimitKind::Model(_) | LimitKind::Other(_) => None,
             };
             Some((Timestamp::from_second(at).ok()?, f64::from(tenths?) / 10.0))
         })

@@ -79,6 +79,7 @@
 //! Nothing here starts a process or asks the time of day. The `record_` functions take Claude's own
 //! shapes, which gain fields as Claude does: deserialize them from its JSON.
 
+mod billing;
 mod cache;
 mod crowd;
 mod forecast;

@@ -27,9 +27,11 @@ const UNDATED_REFUSAL: SignedDuration = SignedDuration::from_mins(30);
 
 const WARN_AT: [u8; 2] = [97, 90];
 
-/// The last reply can take an account a little past its limit. Anything more is not a percentage.
-fn believable(used: f64) -> Option<Percent> {
-    Percent::new(if (100.0..=110.0).contains(&used) { 100.0 } else { used })
+/// The last reply can take an account a little past a plan's limit, and a limit on spending can be
+/// lowered under what is spent. Anything more is not a percentage.
+fn believable(used: f64, kind: &LimitKind) -> Option<Percent> {
+    let most = if matches!(kind, LimitKind::Other(_)) { 10_000.0 } else { 110.0 };
+    Percent::new(if (100.0..=most).contains(&used) { 100.0 } else { used })
 }
 
 /// A reset far in the future would win over every true one.
@@ -40,7 +42,8 @@ fn is_believable_reset(at: Timestamp, kind: &LimitKind, now: Timestamp) -> bool 
 fn track<'a>(usage: &'a mut Usage, kind: &LimitKind, now: Timestamp) -> Option<&'a mut Track> {
     let track = usage.track_mut(kind)?;
     // Stamps from before the clock was set back would outrank all news until it caught up.
-    if track.seen_at().is_some_and(|at| at.duration_since(now) > SignedDuration::from_mins(10)) {
+    if track.latest_stamp().is_some_and(|at| at.duration_since(now) > SignedDuration::from_mins(10))
+    {
         *track = Track::default();
     }
     Some(track)
@@ -54,7 +57,7 @@ fn add(
     now: Timestamp,
 ) {
     let resets_at = resets_at.filter(|&reset| is_believable_reset(reset, kind, at));
-    if let Some(percent) = believable(used)
+    if let Some(percent) = believable(used, kind)
         && let Some(track) = track(usage, kind, now)
     {
         track.add(source, Reading(at, percent), resets_at);
@@ -71,30 +74,58 @@ fn hash(value: impl Hash) -> u32 {
 }
 
 /// Figures, with what tells a repeat of them from news.
-#[derive(Clone, Copy)]
 struct Said {
     conversation: u32,
     /// Anything that changes with each reply, if there is such a thing.
     replies: Option<f64>,
     limits: RateLimits,
+    others: Vec<(LimitKind, RateLimit)>,
+    model: Option<String>,
 }
 
-/// Takes in what a conversation has not said before. Returns true if there was any.
-fn hear(cache: &mut Cache, said: Said, now: Timestamp) -> bool {
-    let Said { conversation, replies, limits } = said;
-    let limits = [limits.five_hour, limits.seven_day];
-    let words = limits.map(|limit| {
+/// Notes which model a conversation runs, if it matters to a warning. Returns true if that is news.
+fn hear_model(cache: &mut Cache, said: &Said, now: Timestamp) -> bool {
+    let Some(model) = &said.model else { return false };
+    let (in_use, entry) = (&mut cache.models_in_use, (said.conversation, model.clone()));
+    if in_use.contains(&entry) || cache.usage.models(now).next().is_none() {
+        return false;
+    }
+    in_use.retain(|(conversation, _)| *conversation != said.conversation);
+    in_use.drain(..in_use.len().saturating_sub(MOST_HEARD - 1));
+    in_use.push(entry);
+    true
+}
+
+/// Takes in the figures that a conversation has not given before. Returns true if there were any.
+fn hear_figures(cache: &mut Cache, said: &Said, now: Timestamp) -> bool {
+    let &Said { conversation, replies, limits, .. } = said;
+    let mark = |limit: Option<RateLimit>| {
         let said = [replies, limit.map(|it| it.used_percentage), limit.and_then(|it| it.resets_at)];
         hash(said.map(|number| number.map(f64::to_bits)))
-    });
+    };
+    let others = said.others.iter().map(|(_, limit)| mark(Some(*limit)));
+    let words = [mark(limits.five_hour), others.fold(mark(limits.seven_day), |a, b| hash((a, b)))];
     let before = cache.heard.iter().find(|heard| heard.0 == conversation).copied();
-    let mut any = false;
-    for (index, kind) in SHARED.iter().enumerate() {
-        let is_news = before.is_none_or(|before| before.1[index] != words[index]);
-        if let Some(limit) = limits[index].filter(|_| is_news) {
-            add_report(&mut cache.usage, kind, limit, now);
-            any = true;
-        }
+    let is_news = |index: usize| before.is_none_or(|before| before.1[index] != words[index]);
+    let mut news = Vec::new();
+    if is_news(0) {
+        news.extend(limits.five_hour.map(|limit| (LimitKind::FiveHour, limit)));
+    }
+    if is_news(1) {
+        news.extend(limits.seven_day.map(|limit| (LimitKind::SevenDay, limit)));
+        news.extend(said.others.iter().cloned());
+    }
+    for (kind, limit) in &news {
+        add_report(&mut cache.usage, kind, *limit, now);
+    }
+    let any = !news.is_empty();
+    // Claude also leaves out a session that has reset, so only a poll can take a known one away.
+    if any
+        && limits.five_hour.is_none()
+        && let Some(session) = track(&mut cache.usage, &LimitKind::FiveHour, now)
+        && session.seen_at().is_none()
+    {
+        session.note_absent(now);
     }
     if any {
         cache.usage.remember(now);
@@ -113,8 +144,14 @@ pub fn record_report(
     input: &Input,
     now: Timestamp,
 ) -> Usage {
-    let (conversation, replies) = (hash(&input.session_id), input.cost.total_api_duration_ms);
-    record(state, account, Said { conversation, replies, limits: input.rate_limits }, now)
+    let said = Said {
+        conversation: hash(&input.session_id),
+        replies: input.cost.total_api_duration_ms,
+        limits: input.rate_limits.usual,
+        others: input.rate_limits.others().collect(),
+        model: input.model.as_ref().map(|model| model.id.chars().take(100).collect()),
+    };
+    record(state, account, &said, now)
 }
 
 /// Takes in the figures that a reply in `conversation` has just brought.
@@ -127,13 +164,15 @@ pub fn record_figures(
 ) {
     // Under the statusline's key, its next repeat would count as news.
     let conversation = hash((conversation, "figures"));
-    record(state, account, Said { conversation, replies: None, limits }, now);
+    let said = Said { conversation, replies: None, limits, others: Vec::new(), model: None };
+    record(state, account, &said, now);
 }
 
-fn record(state: &StateDir, account: &AccountId, said: Said, now: Timestamp) -> Usage {
+fn record(state: &StateDir, account: &AccountId, said: &Said, now: Timestamp) -> Usage {
+    let hear = |cache: &mut Cache| hear_figures(cache, said, now) | hear_model(cache, said, now);
     let mut seen = cache::read(state, account);
-    if hear(&mut seen, said, now) {
-        let _ = cache::update(state, account, |cache| hear(cache, said, now));
+    if hear(&mut seen) {
+        let _ = cache::update(state, account, hear);
     }
     seen.usage
 }
@@ -148,24 +187,41 @@ pub fn record_poll(
     cache::update(state, account, |Cache { usage, schedule, .. }| {
         let busy = schedule.polled_at().is_some_and(|at| usage.seen_at() > Some(at));
         if let Ok((report, as_of)) = outcome {
-            let shared = SHARED.into_iter().zip([&report.five_hour, &report.seven_day]);
-            let shared = shared.filter_map(|(kind, window)| Some((kind, window.as_ref()?)));
-            let models = report.model_scoped.iter().filter_map(|window| {
-                Some((LimitKind::Model(window.display_name.clone()?), window))
-            });
-            for (kind, window) in shared.chain(models) {
-                if let Some(used) = window.utilization {
-                    add(usage, &kind, Source::Poll, (as_of, used, window.resets_at), now);
-                }
-            }
-            usage.remember(now);
-            usage.drop_models_unseen_since(as_of - length(&LimitKind::SevenDay));
+            add_poll(usage, report, as_of, now);
         }
         schedule.note(outcome.err(), busy, now);
     })
 }
 
-/// Takes in a limit that ended a turn. It counts as 100% until its reset.
+fn add_poll(usage: &mut Usage, report: &UsageReport, as_of: Timestamp, now: Timestamp) {
+    let windows = report.windows();
+    // An answer names all the limits that the usage service knows. A gateway's is not among them.
+    let is_expected = |kind: &LimitKind, track: &Track| match kind {
+        LimitKind::FiveHour | LimitKind::SevenDay => true,
+        LimitKind::Model(_) => track.was_reported(),
+        LimitKind::Other(_) => track.was_polled(),
+    };
+    let named: Vec<_> = windows.iter().map(|(kind, _)| Usage::key_of(kind)).collect();
+    let is_missing = |(kind, track): &(LimitKind, &Track)| {
+        !named.is_empty() && !named.contains(kind) && is_expected(kind, track)
+    };
+    for kind in Vec::from_iter(usage.tracks().filter(is_missing).map(|(kind, _)| kind)) {
+        if let Some(track) = track(usage, &kind, now) {
+            track.note_absent(as_of);
+        }
+    }
+    for (kind, window) in windows {
+        if let Some(used) = window.utilization {
+            add(usage, &kind, Source::Poll, (as_of, used, window.resets_at), now);
+        }
+    }
+    usage.has_credits = report.has_credits();
+    usage.remember(now);
+    usage.drop_unseen_limits(as_of);
+}
+
+/// Takes in a limit that ended a turn. It counts as 100% until its reset, unless a later poll or
+/// reply shows that it was lifted.
 pub fn record_limit(
     state: &StateDir,
     account: &AccountId,
@@ -204,8 +260,13 @@ pub fn imported(
 }
 
 /// Picks the most pressing warning that is due, and marks it as given. Others wait their turn.
-fn warn(Cache { usage, warned, .. }: &mut Cache, now: Timestamp) -> Option<(LimitKind, Window)> {
-    let due = usage.tracks().filter_map(|(limit, _)| {
+fn warn(cache: &mut Cache, conversation: &str, now: Timestamp) -> Option<(LimitKind, Window)> {
+    let Cache { usage, warned, models_in_use, .. } = cache;
+    let limits: Vec<_> = match models_in_use.iter().find(|(id, _)| *id == hash(conversation)) {
+        Some((_, model)) => usage.kinds_for(Some(model)).collect(),
+        None => usage.tracks().map(|(limit, _)| limit).collect(),
+    };
+    let due = limits.into_iter().filter_map(|limit| {
         let window = usage.window(&limit, now)?;
         let level = WARN_AT.into_iter().find(|&level| window.percent >= Percent::whole(level))?;
         let is_this_window =
@@ -221,17 +282,18 @@ fn warn(Cache { usage, warned, .. }: &mut Cache, now: Timestamp) -> Option<(Limi
     Some((limit, window))
 }
 
-/// The limit to warn of now, if one has newly passed 90% or 97%. Of all who ask, one is told. A
-/// model's limit has the name that Claude shows.
+/// The limit to warn `conversation` of now, if one that it is under has newly passed 90% or 97%. Of
+/// all who ask, one is told. A model's limit has the name that Claude shows.
 pub fn claim_warning(
     state: &StateDir,
     account: &AccountId,
+    conversation: &str,
     now: Timestamp,
 ) -> Option<(LimitKind, Window)> {
     let mut seen = cache::read(state, account);
-    warn(&mut seen, now)?;
+    warn(&mut seen, conversation, now)?;
     // A warning that could not be noted would come with every prompt.
-    match cache::update(state, account, |cache| warn(cache, now)).ok()?? {
+    match cache::update(state, account, |cache| warn(cache, conversation, now)).ok()?? {
         (kind @ LimitKind::Model(_), window) => {
             Some((LimitKind::Model(seen.usage.label(&kind)), window))
         }

@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 use switch_registry::{Account, Percent, Registry, Role, Standing, StateDir};
 
-use crate::Usage;
+use crate::Candidate;
+use crate::billing::is_fable;
 
 /// An account that is not spent.
 #[derive(Clone, Copy, Debug)]
@@ -16,25 +17,25 @@ pub struct Room<'a> {
 }
 
 /// Of the signed-in `accounts`, the one whose tightest limit is the least used, counting that of
-/// `model`. One with unknown usage comes after those, and then a reserve. One that is spent, or is
-/// never to be chosen, does not come at all.
+/// `model`. One with unknown usage comes after those, and then a reserve. One that is spent, is
+/// never to be chosen or would bill for `model` does not come at all.
 pub fn most_room<'a>(
     state: &StateDir,
     accounts: impl IntoIterator<Item = &'a Account>,
     model: Option<&str>,
     now: Timestamp,
 ) -> Option<Room<'a>> {
-    let room = |account: &'a Account| Room {
-        account,
-        used: Usage::load(state, &account.id).tightest(model, now),
+    let room = |account: &'a Account| {
+        let candidate = Candidate::load(state, account, now);
+        let used = candidate.usage.tightest(model, now);
+        let is_open = candidate.standing == Standing::SignedIn
+            && account.auto.role != Role::Never
+            && used != Some(Percent::FULL)
+            && (!model.is_some_and(is_fable) || candidate.includes_fable(now));
+        is_open.then_some(Room { account, used })
     };
-    let mut rooms: Vec<_> = accounts.into_iter().map(room).collect();
-    rooms.retain(|room| room.used != Some(Percent::FULL) && room.account.auto.role != Role::Never);
-    rooms.sort_by_key(|room| {
+    accounts.into_iter().filter_map(room).min_by_key(|room| {
         (room.account.auto.role == Role::Reserve, room.used.unwrap_or(Percent::FULL))
-    });
-    rooms.into_iter().find(|Room { account, .. }| {
-        account.standing(state.identity(&account.id).as_ref(), now) == Standing::SignedIn
     })
 }
 

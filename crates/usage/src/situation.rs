@@ -3,7 +3,10 @@
 use jiff::Timestamp;
 use switch_registry::{Account, AccountId, Registry, Standing, StateDir};
 
-use crate::{Usage, cache};
+use crate::{LimitKind, Usage, cache};
+
+/// The plan whose tier says 20 has twenty times Pro's session, if it has one, but ten times its week.
+const LARGEST_WEEK: f64 = 10.0;
 
 /// An account that a conversation is on, or could move to.
 #[derive(Clone, Debug)]
@@ -19,6 +22,8 @@ pub struct Candidate {
     pub may_poll: bool,
     /// How many times a Pro plan's limits it has.
     pub size: f64,
+    /// The same for its weekly limits, where they differ.
+    pub week_size: Option<f64>,
     /// How many other conversations are on it, or on their way to it.
     pub conversations: usize,
 }
@@ -29,7 +34,12 @@ impl Candidate {
         // Of the two Max plans, this is the smaller.
         let is_max = account.owner.as_ref().is_some_and(|it| it.plan.as_deref() == Some("max"));
         let size = if is_max { 5.0 } else { 1.0 };
-        Self { account, standing, usage, may_poll: false, size, conversations: 0 }
+        Self { account, standing, usage, may_poll: false, size, week_size: None, conversations: 0 }
+    }
+
+    /// How many times a Pro plan's its limit `kind` is.
+    pub(crate) fn size_of(&self, kind: &LimitKind) -> f64 {
+        if *kind == LimitKind::FiveHour { self.size } else { self.week_size.unwrap_or(self.size) }
     }
 
     /// `account` as our caches have it.
@@ -39,7 +49,8 @@ impl Candidate {
             Self::new(account.clone(), account.standing(identity.as_ref(), now), cache.usage);
         let size = identity.and_then(|it| it.plan_size).filter(|&size| size > 0);
         let size = size.map_or(known.size, f64::from);
-        Self { may_poll: cache.schedule.allows_poll(now), size, ..known }
+        let week_size = Some(size.min(LARGEST_WEEK));
+        Self { may_poll: cache.schedule.allows_poll(now), size, week_size, ..known }
     }
 }
 
@@ -69,7 +80,10 @@ impl Resend {
 pub struct Situation {
     /// The id of the model that the conversation runs.
     pub model: Option<String>,
-    /// Its last turn failed, and cannot go on on this account as things stood.
+    /// The accounts on which it would run in fast mode, which only usage credits pay for.
+    pub fast_on: Vec<AccountId>,
+    /// Its last turn failed, at a limit or for a dead login, and cannot go on on this account as
+    /// things stood.
     pub at_limit: bool,
     /// When it last moved.
     pub last_switch: Option<Timestamp>,
@@ -108,6 +122,7 @@ impl Situation {
     pub fn new(current: Candidate, others: Vec<Candidate>) -> Self {
         Self {
             model: None,
+            fast_on: Vec::new(),
             at_limit: false,
             last_switch: None,
             barred: Vec::new(),

@@ -9,8 +9,13 @@ use crate::Window;
 /// Reset times this close name the same window. They carry noise, and sources round differently.
 const SAME_RESET: SignedDuration = SignedDuration::from_secs(60);
 
-/// A reply can be under way for this long, so only a later one shows that a limit was lifted.
-const LONGEST_REPLY: SignedDuration = SignedDuration::from_mins(15);
+/// For this long, a figure can still be from before a limit was reached: the usage service lags
+/// behind, and a reply's figure is as old as its request.
+const LONGEST_LAG: SignedDuration = SignedDuration::from_mins(15);
+
+/// No lag explains a poll, or a reply, that is this far below the limit.
+const CLEAR_IN_A_POLL: Percent = Percent::whole(90);
+const CLEAR_IN_A_REPLY: Percent = Percent::whole(50);
 
 /// Only a run of falling figures is kept, so this is reached by nothing but nonsense.
 const MOST_REPORTS: usize = 32;
@@ -31,6 +36,15 @@ pub(crate) enum Source {
 /// A figure and when it was heard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Reading(pub(crate) Timestamp, pub(crate) Percent);
+
+impl Reading {
+    /// Whether it shows that a limit which was spent at `spent_at` has been lifted.
+    fn lifts(self, spent_at: Timestamp, clear: Percent) -> bool {
+        let Self(at, used) = self;
+        let is_past_any_lag = at.duration_since(spent_at) > LONGEST_LAG;
+        at > spent_at && used < Percent::FULL && (used <= clear || is_past_any_lag)
+    }
+}
 
 /// A turn that ended at this limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -70,8 +84,18 @@ impl Period {
         self.readings().map(|reading| reading.0).max()
     }
 
-    /// The maximum of the newest poll and the reports after it.
-    fn percent(&self, previous: Option<&Self>) -> Percent {
+    /// Whether the newest poll or reply in it has lifted a limit that was spent at `spent_at`.
+    fn lifts(&self, spent_at: Timestamp) -> bool {
+        let lifts = |it: Reading, clear| it.0 < self.resets_at && it.lifts(spent_at, clear);
+        self.poll.is_some_and(|poll| lifts(poll, CLEAR_IN_A_POLL))
+            || self.reports.last().is_some_and(|&report| lifts(report, CLEAR_IN_A_REPLY))
+    }
+
+    /// The maximum of the newest poll and the reports after it. What was heard before a limit was
+    /// lifted does not count.
+    fn percent(&self, previous: Option<&Self>, refused_at: Option<Timestamp>) -> Percent {
+        let full_at = self.readings().filter(|it| it.1 == Percent::FULL).map(|it| it.0).max();
+        let void_until = full_at.max(refused_at).filter(|&at| self.lifts(at));
         // After a rollover the old figure can come with the new reset time. A report that repeats
         // the last window's figure therefore counts only until another one follows.
         let is_echo = |report: &Reading| {
@@ -81,7 +105,8 @@ impl Period {
         };
         let is_after_poll = |report: &Reading| self.poll.is_none_or(|poll| report.0 > poll.0);
         let reports = self.reports.iter().copied().filter(|it| is_after_poll(it) && !is_echo(it));
-        reports.chain(self.poll).map(|reading| reading.1).max().unwrap_or_default()
+        let readings = reports.chain(self.poll).filter(|reading| Some(reading.0) > void_until);
+        readings.map(|reading| reading.1).max().unwrap_or_default()
     }
 }
 
@@ -93,6 +118,9 @@ pub(crate) struct Track {
     /// The newest reading that came with no reset time.
     undated: Option<Reading>,
     refusal: Option<Refusal>,
+    /// When the account last reported its limits, and this was not among them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    absent_at: Option<Timestamp>,
 }
 
 impl Track {
@@ -116,6 +144,30 @@ impl Track {
         self.refusal = self.refusal.max(Some(refusal));
     }
 
+    pub(crate) fn note_absent(&mut self, at: Timestamp) {
+        self.absent_at = self.absent_at.max(Some(at));
+    }
+
+    /// Whether the newest word is that the account has no such limit.
+    pub(crate) fn is_absent(&self) -> bool {
+        self.absent_at > self.seen_at()
+    }
+
+    /// Whether it has had a figure, and not only a refusal.
+    pub(crate) fn was_reported(&self) -> bool {
+        self.undated.is_some() || !self.periods.is_empty()
+    }
+
+    /// Whether the usage service has given a window of it.
+    pub(crate) fn was_polled(&self) -> bool {
+        self.periods.iter().any(|period| period.poll.is_some())
+    }
+
+    /// The time of the newest news of any kind.
+    pub(crate) fn latest_stamp(&self) -> Option<Timestamp> {
+        self.seen_at().max(self.absent_at)
+    }
+
     pub(crate) fn refusal(&self) -> Option<Refusal> {
         self.refusal
     }
@@ -125,16 +177,25 @@ impl Track {
         dated.max(self.undated.map(|it| it.0)).max(self.refusal.map(|it| it.at))
     }
 
-    /// Whether a window has ended after `since` and by `now`.
+    /// Whether a window has ended after `since` and by `now`, or a limit met since then was lifted.
     pub(crate) fn has_reset(&self, since: Timestamp, now: Timestamp) -> bool {
         let periods = self.periods.iter().map(|period| period.resets_at);
         periods.chain(self.refusal.map(|it| it.until)).any(|at| since < at && at <= now)
+            || self.refusal.is_some_and(|it| it.at >= since && self.is_lifted(it))
     }
 
     /// How the limit stands at `now`. No window of it lasts longer than `length`.
     pub(crate) fn window(&self, length: SignedDuration, now: Timestamp) -> Option<Window> {
-        if let Some(refusal) = self.refusal.filter(|it| it.until > now && !self.is_lifted(*it)) {
-            return Some(Window { percent: Percent::FULL, resets_at: Some(refusal.until) });
+        if self.is_absent() {
+            return None;
+        }
+        if let Some(refusal) = self.refusal.filter(|it| !self.is_lifted(*it)) {
+            if refusal.until > now {
+                return Some(Window { percent: Percent::FULL, resets_at: Some(refusal.until) });
+            }
+            if self.has_no_news_since(refusal, length) {
+                return Some(Window::UNUSED);
+            }
         }
         let latest = self.periods.first();
         let running = latest.filter(|period| period.resets_at > now);
@@ -147,20 +208,25 @@ impl Track {
                 Some(Window { percent, resets_at })
             }
             (None, Some(period)) => {
-                Some(Window { percent: period.percent(self.periods.get(1)), resets_at })
+                let percent = period.percent(self.periods.get(1), self.refusal.map(|it| it.at));
+                Some(Window { percent, resets_at })
             }
             _ => self.seen_at().map(|_| Window::UNUSED),
         }
     }
 
-    /// A limit can end early, as with a larger plan. A poll alone does not show it, because the
-    /// service lags behind the refusals; a new window does, and so does a much later reply.
+    /// A limit can end early, by a banked reset or a larger plan.
     fn is_lifted(&self, refusal: Refusal) -> bool {
-        let Some(period) = self.periods.first() else { return false };
-        let is_later = period.resets_at.duration_since(refusal.until) > SAME_RESET;
-        let replied = period.reports.last().map(|report| report.0.duration_since(refusal.at));
-        let heard = period.seen_at().map(|at| at.duration_since(refusal.at));
-        replied.max(heard.filter(|_| is_later)) > Some(LONGEST_REPLY)
+        self.is_absent()
+            || self.undated.is_some_and(|it| it.lifts(refusal.at, CLEAR_IN_A_REPLY))
+            || self.periods.first().is_some_and(|period| period.lifts(refusal.at))
+    }
+
+    /// Whether all that is known is the window in which `refusal` came, from before its end. The
+    /// refusal then says best when that was, even if the usage service names a later time.
+    fn has_no_news_since(&self, refusal: Refusal, length: SignedDuration) -> bool {
+        let began_before = |period: &Period| period.resets_at.duration_since(refusal.at) < length;
+        self.seen_at() <= Some(refusal.until) && self.periods.first().is_some_and(began_before)
     }
 }
 

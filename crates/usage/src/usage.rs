@@ -11,18 +11,31 @@ use crate::track::{Reading, Source, Track};
 use crate::{Limit, LimitKind, Window};
 
 /// Enough for any plan, and a bound on what a strange answer can add.
-const MOST_MODELS: usize = 16;
+const MOST_NAMED: usize = 16;
 
-/// How long a window of this limit lasts.
+/// How long a window of this limit lasts. Of a kind that we do not know, the longest is a month.
 pub(crate) fn length(kind: &LimitKind) -> SignedDuration {
-    SignedDuration::from_hours(if *kind == LimitKind::FiveHour { 5 } else { 7 * 24 })
+    SignedDuration::from_hours(match kind {
+        LimitKind::FiveHour => 5,
+        LimitKind::SevenDay | LimitKind::Model(_) => 7 * 24,
+        LimitKind::Other(_) => 31 * 24,
+    })
+}
+
+/// The words of a model's id or name, in lower case.
+pub(crate) fn words(model: &str) -> impl Iterator<Item = String> {
+    model.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).map(str::to_lowercase)
+}
+
+/// A name that came from Claude, made fit to keep and to show.
+fn tidy(name: &str) -> String {
+    let name = switch_types::text::printable(name);
+    name[..name.floor_char_boundary(32)].to_owned()
 }
 
 /// What a model's limit is known by. `Fable 2`, `fable` and `claude-fable-2` all give `fable`.
 fn family(name: &str) -> String {
-    let mut words = name.split(|c: char| !c.is_alphabetic());
-    let word = words.find(|word| !word.is_empty() && !word.eq_ignore_ascii_case("claude"));
-    word.unwrap_or(name).to_lowercase()
+    words(name).find(|word| word != "claude").unwrap_or_else(|| name.to_lowercase())
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,7 +45,8 @@ struct Model {
     track: Track,
 }
 
-/// What is known of one account's limits. A limit that was never heard of is `None`, not 0.
+/// What is known of one account's limits. A limit that it does not have, or that was never heard
+/// of, is `None`, not 0.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Usage {
@@ -40,6 +54,12 @@ pub struct Usage {
     seven_day: Track,
     /// By family.
     models: BTreeMap<String, Model>,
+    /// By Claude's key.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    others: BTreeMap<String, Track>,
+    /// Whether usage credits pay for what the plan does not, if Claude has said.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) has_credits: Option<bool>,
     pub(crate) history: History,
 }
 
@@ -67,6 +87,11 @@ impl Usage {
         self.window(&LimitKind::FiveHour, now)
     }
 
+    /// Whether the account has reported its limits, and `kind` was not among them.
+    pub fn lacks(&self, kind: &LimitKind) -> bool {
+        self.track(kind).is_some_and(Track::is_absent)
+    }
+
     /// The weekly limit.
     pub fn seven_day(&self, now: Timestamp) -> Option<Window> {
         self.window(&LimitKind::SevenDay, now)
@@ -86,6 +111,22 @@ impl Usage {
         Some((&model.name, model.track.window(length(&LimitKind::SevenDay), now)?))
     }
 
+    /// Any other limits on all of its work, each with a name to show, such as `spend limit`.
+    pub fn others(&self, now: Timestamp) -> impl Iterator<Item = (String, Window)> {
+        self.other_kinds()
+            .filter_map(move |kind| Some((self.label(&kind), self.window(&kind, now)?)))
+    }
+
+    fn other_kinds(&self) -> impl Iterator<Item = LimitKind> {
+        self.others.keys().cloned().map(LimitKind::Other)
+    }
+
+    /// The limits that can stop a conversation on `model`.
+    pub(crate) fn kinds_for(&self, model: Option<&str>) -> impl Iterator<Item = LimitKind> {
+        let own = model.and_then(|model| self.limit_of(model));
+        [LimitKind::FiveHour, LimitKind::SevenDay].into_iter().chain(self.other_kinds()).chain(own)
+    }
+
     /// When there was last any news.
     pub fn seen_at(&self) -> Option<Timestamp> {
         self.tracks().filter_map(|(_, track)| track.seen_at()).max()
@@ -93,20 +134,16 @@ impl Usage {
 
     /// The use of whichever limit is nearest to stopping a conversation on `model`.
     pub fn tightest(&self, model: Option<&str>, now: Timestamp) -> Option<Percent> {
-        let model = model.and_then(|model| Some(self.model(model, now)?.1));
-        let windows = [self.five_hour(now), self.seven_day(now), model];
-        windows.into_iter().flatten().map(|window| window.percent).max()
+        self.kinds_for(model).filter_map(|kind| Some(self.window(&kind, now)?.percent)).max()
     }
 
     /// The limit that stops a conversation on `model`, if one does. Of several it is the last to reset.
     pub fn spent_limit(&self, model: Option<&str>, now: Timestamp) -> Option<Limit> {
-        let own = model.and_then(|model| self.limit_of(model));
         let spent = |kind| {
             let window = self.window(&kind, now).filter(|window| window.is_spent())?;
             Some(Limit { kind, resets_at: window.resets_at })
         };
-        let kinds = [LimitKind::FiveHour, LimitKind::SevenDay].into_iter().chain(own);
-        kinds.filter_map(spent).max_by_key(|limit| limit.resets_at)
+        self.kinds_for(model).filter_map(spent).max_by_key(|limit| limit.resets_at)
     }
 
     pub(crate) fn window(&self, kind: &LimitKind, now: Timestamp) -> Option<Window> {
@@ -115,9 +152,7 @@ impl Usage {
 
     /// The limit that applies to `model` alone. An id may have a provider's words before its family.
     pub(crate) fn limit_of(&self, model: &str) -> Option<LimitKind> {
-        let model = model.to_lowercase();
-        let mut words = model.split(|c: char| !c.is_alphabetic());
-        Some(LimitKind::Model(words.find(|&word| self.models.contains_key(word))?.to_owned()))
+        words(model).find(|word| self.models.contains_key(word)).map(LimitKind::Model)
     }
 
     /// How a limit is called in a sentence.
@@ -128,14 +163,25 @@ impl Usage {
             LimitKind::Model(family) => {
                 self.models.get(family).map_or(family, |model| &model.name).clone()
             }
+            LimitKind::Other(key) => key.replace('_', " "),
+        }
+    }
+
+    /// `kind` as [`Usage::tracks`] names it.
+    pub(crate) fn key_of(kind: &LimitKind) -> LimitKind {
+        match kind {
+            LimitKind::Model(name) => LimitKind::Model(family(name)),
+            other => other.clone(),
         }
     }
 
     pub(crate) fn tracks(&self) -> impl Iterator<Item = (LimitKind, &Track)> {
         let models = self.models.iter().map(|(key, it)| (LimitKind::Model(key.clone()), &it.track));
+        let others = self.other_kinds().zip(self.others.values());
         [(LimitKind::FiveHour, &self.five_hour), (LimitKind::SevenDay, &self.seven_day)]
             .into_iter()
             .chain(models)
+            .chain(others)
     }
 
     pub(crate) fn track(&self, kind: &LimitKind) -> Option<&Track> {
@@ -143,6 +189,7 @@ impl Usage {
             LimitKind::FiveHour => Some(&self.five_hour),
             LimitKind::SevenDay => Some(&self.seven_day),
             LimitKind::Model(name) => Some(&self.models.get(&family(name))?.track),
+            LimitKind::Other(key) => self.others.get(key),
         }
     }
 
@@ -151,11 +198,15 @@ impl Usage {
         let name = match kind {
             LimitKind::FiveHour => return Some(&mut self.five_hour),
             LimitKind::SevenDay => return Some(&mut self.seven_day),
-            LimitKind::Model(name) => switch_types::text::printable(name),
+            LimitKind::Model(name) => tidy(name),
+            LimitKind::Other(key) => {
+                let key = tidy(key);
+                let has_room = self.others.len() < MOST_NAMED || self.others.contains_key(&key);
+                return has_room.then(|| self.others.entry(key).or_default());
+            }
         };
-        let name = &name[..name.floor_char_boundary(32)];
-        let key = family(name);
-        if self.models.len() >= MOST_MODELS && !self.models.contains_key(&key) {
+        let key = family(&name);
+        if self.models.len() >= MOST_NAMED && !self.models.contains_key(&key) {
             return None;
         }
         let model = self.models.entry(key).or_default();
@@ -167,8 +218,10 @@ impl Usage {
         Some(&mut model.track)
     }
 
-    /// Drops the limits of models that the plan no longer names, once their windows are over.
-    pub(crate) fn drop_models_unseen_since(&mut self, since: Timestamp) {
-        self.models.retain(|_, model| model.track.seen_at() >= Some(since));
+    /// Drops the limits that the account no longer names, once their windows are over.
+    pub(crate) fn drop_unseen_limits(&mut self, now: Timestamp) {
+        let is_recent = |kind, track: &Track| track.seen_at() >= Some(now - length(&kind));
+        self.models.retain(|_, model| is_recent(LimitKind::SevenDay, &model.track));
+        self.others.retain(|key, track| is_recent(LimitKind::Other(key.clone()), track));
     }
 }

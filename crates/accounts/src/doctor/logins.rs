@@ -1,6 +1,6 @@
 //! Each account's login, and whether its usage can be polled.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use switch_registry::{Account, Registry, Standing, StateDir};
 use switch_types::Env;
 use switch_types::text::{quoted, span};
@@ -8,9 +8,6 @@ use switch_usage::Schedule;
 
 use super::Finding;
 use crate::{identity, poll};
-
-/// Long enough to cover a weekend away.
-const EXPIRING: SignedDuration = SignedDuration::from_hours(3 * 24);
 
 /// Each question starts a Claude, which takes a core and a few hundred megabytes.
 const AT_ONCE: usize = 4;
@@ -35,10 +32,8 @@ fn login_trouble(state: &StateDir, account: &Account, now: Timestamp) -> Option<
             Some(Finding::problem(format!("`{name}` is now signed in as {is}, not {was}"), hint))
         }
         _ => {
-            let left = identity.expires_at?.duration_since(now);
-            let problem =
-                format!("the login of `{name}` expires in {}", span(left.unsigned_abs(), 2));
-            (left < EXPIRING).then(|| Finding::warning(problem, sign_in))
+            let left = span(identity.expires_soon(now)?, 2);
+            Some(Finding::warning(format!("the login of `{name}` expires in {left}"), sign_in))
         }
     }
 }

@@ -18,7 +18,8 @@ pub(super) fn unless_named(context: &Context<'_>, name: Option<&str>) -> Result<
 /// The best of the pool that `claude` would start in here. One who `claims` it is counted on it.
 pub(super) fn here(context: &Context<'_>, registry: &Registry, claims: bool) -> Result<Account> {
     let usual = context.usual_choice(registry)?.account.ok_or_else(|| no_pool(context))?;
-    let found = context.search(registry, |search| Search { claims, ..search }.in_pool_of(&usual));
+    let found = context
+        .search(registry, |search| Search { claims, ..search }.in_pool_of(&context.env, &usual));
     found.ok_or_else(|| no_room(context, &usual))
 }
 
@@ -32,7 +33,7 @@ pub(super) fn for_terminal(
     let (pid, model, cwd) =
         (terminal.pid, terminal.report.model.as_deref(), terminal.cwd.as_deref());
     let found = context.search(registry, |search| {
-        Search { pid, model, cwd, claims: true, ..search }.in_pool_of(current)
+        Search { pid, model, cwd, claims: true, ..search }.in_pool_of(&context.env, current)
     });
     Ok(Some(found.ok_or_else(|| no_room(context, current))?).filter(|it| it.id != current.id))
 }

@@ -90,10 +90,11 @@ fn to_text(accounts: &[Candidate], pools: &[PoolForecast], now: Timestamp) -> St
     let rows = |it: &Candidate| {
         let [five_hour, week] = forecasts(&it.usage, now);
         let chart = week.and_then(|week| chart(&it.usage, week, now)).unwrap_or_default();
-        [
-            vec![name(&it.account), limit("session", five_hour)],
-            vec![String::new(), limit("week", week), chart],
-        ]
+        let session = match it.usage.lacks(&LimitKind::FiveHour) {
+            true => "session none".to_owned(),
+            false => limit("session", five_hour),
+        };
+        [vec![name(&it.account), session], vec![String::new(), limit("week", week), chart]]
     };
     let mut lines = table::align(&Vec::from_iter(accounts.iter().flat_map(rows)));
     for (pool, at) in pools {

@@ -3,6 +3,8 @@
 mod json;
 mod text;
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use serde_json::Value;
 use switch_accounts::{identity, poll};
@@ -21,6 +23,10 @@ struct Entry<'a> {
     standing: Standing,
     /// Who is signed in, or last was.
     login: Option<Login>,
+    /// When the login runs out, if Claude has said.
+    expires_at: Option<Timestamp>,
+    /// The time until then, if that is near.
+    expires_in: Option<Duration>,
     usage: Usage,
     is_current: bool,
     is_default: bool,
@@ -89,6 +95,8 @@ fn entries<'a>(
     let entries = registry.accounts().iter().zip(identities).map(|(account, identity)| Entry {
         account,
         standing: account.standing(identity.as_ref(), now),
+        expires_at: identity.as_ref().and_then(|it| it.expires_at),
+        expires_in: identity.as_ref().and_then(|it| it.expires_soon(now)),
         login: identity.map_or_else(|| account.owner.clone(), |identity| identity.login),
         usage: Usage::load(&context.state, &account.id),
         is_current: current.as_ref().is_some_and(|it| it.id == account.id),

@@ -19,7 +19,7 @@ struct StatusJson<'a> {
     colour: Colour,
     email: Option<String>,
     plan: Option<String>,
-    usage: UsageJson<'a>,
+    usage: UsageJson,
     context: Option<Percent>,
     best: Option<&'a AccountName>,
     auto: Option<&'a str>,

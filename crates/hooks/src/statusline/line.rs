@@ -13,13 +13,14 @@ pub const VERY_NEAR: Percent = Percent::whole(90);
 
 pub(super) const PLAIN: Style = Style::new();
 pub(super) const DIM: Style = Style::new().dimmed();
+pub(super) const WARNING: Style = AnsiColor::Yellow.on_default();
 pub(super) const ALARM: Style = AnsiColor::Red.on_default();
 
 /// The style of a figure: yellow near its limit, and then red.
 pub fn heat(used: Percent) -> Style {
     match used {
-        _ if used >= VERY_NEAR => AnsiColor::Red.on_default(),
-        _ if used >= NEAR => AnsiColor::Yellow.on_default(),
+        _ if used >= VERY_NEAR => ALARM,
+        _ if used >= NEAR => WARNING,
         _ => PLAIN,
     }
 }

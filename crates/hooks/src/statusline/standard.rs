@@ -5,7 +5,7 @@ use std::time::Duration;
 use switch_types::text::{printable, span};
 use switch_usage::{LimitKind, Window};
 
-use super::line::{DIM, Line, NEAR, PLAIN, heat, style_of};
+use super::line::{DIM, Line, NEAR, PLAIN, WARNING, heat, style_of};
 use super::{GAP, Status, age};
 
 /// How much is said. Each step gives up what is least missed.
@@ -41,6 +41,7 @@ fn drawer(status: &Status<'_>, units: usize) -> impl Fn(Detail) -> Line {
     let best = tightest.and_then(|used| status.best().filter(|room| room.used < Some(used)));
     let model = model.and_then(|model| usage.model(model, *now)).filter(|it| it.1.percent >= NEAR);
     let age = age(usage, *now);
+    let login_left = status.login_expires_in().map(|left| span(left, units));
     let [session_out, week_out] =
         [LimitKind::FiveHour, LimitKind::SevenDay].map(|kind| usage.runs_out_in(&kind, *now));
 
@@ -71,13 +72,24 @@ fn drawer(status: &Status<'_>, units: usize) -> impl Fn(Detail) -> Line {
                     _ => {}
                 }
             };
-        limit(["session", "5h", ""], usage.five_hour(*now), session_out);
-        limit(["week", "7d", ""], usage.seven_day(*now), week_out);
+        if !usage.lacks(&LimitKind::FiveHour) {
+            limit(["session", "5h", ""], usage.five_hour(*now), session_out);
+        }
+        if !usage.lacks(&LimitKind::SevenDay) {
+            limit(["week", "7d", ""], usage.seven_day(*now), week_out);
+        }
+        for (name, window) in usage.others(*now) {
+            limit([name.as_str(); 3], Some(window), None);
+        }
         if let Some((name, window)) = model {
             limit([name; 3], Some(window), None);
         }
         if let Some(age) = &age {
             line.push(DIM, format!("{gap}({age})"));
+        }
+        if let Some(left) = &login_left {
+            let words = if detail == Detail::Words { "login expires in" } else { "login" };
+            line.push(WARNING, format!("{gap}{words} {left}"));
         }
         if let Some(room) = best.as_ref().filter(|_| detail != Detail::StatusBar) {
             line.push(PLAIN, format!("{gap}→ "));

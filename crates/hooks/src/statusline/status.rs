@@ -45,6 +45,11 @@ impl Status<'_> {
         identity.map_or_else(|| self.account.owner.clone(), |identity| identity.login)
     }
 
+    /// The time until the login runs out, if that is near.
+    pub fn login_expires_in(&self) -> Option<Duration> {
+        self.state.identity(&self.account.id)?.expires_soon(self.now)
+    }
+
     /// The other account of the pool that has the most room. This reads all their figures.
     pub fn best(&self) -> Option<Room<'_>> {
         most_room_beside(self.state, self.registry, self.account, self.model, self.now)

@@ -79,7 +79,9 @@ fn title(snapshot: &Snapshot, account: &Account, columns: &Columns) -> Line<'sta
     let name = format!("{:1$}  ", account.name.as_str(), columns.name);
     let mut left = vec![Span::styled(name, paint(account.colour).bold())];
     left.extend(match account.login {
-        Login::SignedIn => None,
+        Login::SignedIn => {
+            account.expires_in.map(|left| format!("login expires in {}  ", span(left, 2)).yellow())
+        }
         Login::Unknown => Some("login unknown  ".dim()),
         Login::SignedOut => Some("signed out  ".red()),
         Login::Expired => Some("login expired  ".red()),

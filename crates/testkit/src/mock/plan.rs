@@ -262,11 +262,11 @@ impl Account {
     /// The usage service's answer.
     pub(super) fn report(&self) -> Value {
         let mut report = self.usage.report();
-        let Some(plan) = &self.plan else { return report };
         report["extra_usage"] = json!({
             "is_enabled": self.extra_usage,
             "monthly_limit": null, "used_credits": null, "utilization": null,
         });
+        let Some(plan) = &self.plan else { return report };
         for window in ["five_hour", "seven_day"] {
             if let Some(used) = report[window]["utilization"].as_f64() {
                 report[window]["utilization"] = json!(used.floor());

@@ -32,8 +32,15 @@ struct Stock {
 fn runs_out_at(members: &[&Candidate], kind: &LimitKind, now: Timestamp) -> Option<Timestamp> {
     let (mut stocks, mut pace) = (Vec::new(), 0.0);
     for member in members {
-        let Some(forecast) = member.usage.forecast(kind, now) else { continue };
-        pace += forecast.pace * member.size;
+        let Some(forecast) = member.usage.forecast(kind, now) else {
+            // The work can go where this limit does not exist.
+            if member.usage.lacks(kind) && member.usage.spent_limit(None, now).is_none() {
+                return None;
+            }
+            continue;
+        };
+        let size = member.size_of(kind);
+        pace += forecast.pace * size;
         let (room, resets_at) = match member.usage.spent_limit(None, now) {
             // Room in one limit is of no use while the other is spent.
             Some(spent) if spent.kind == *kind || *kind == LimitKind::FiveHour => {
@@ -41,7 +48,7 @@ fn runs_out_at(members: &[&Candidate], kind: &LimitKind, now: Timestamp) -> Opti
             }
             _ => (100.0 - forecast.window.percent.get(), forecast.window.resets_at),
         };
-        stocks.push(Stock { room: room * member.size, full: 100.0 * member.size, resets_at });
+        stocks.push(Stock { room: room * size, full: 100.0 * size, resets_at });
     }
     // What resets first is used first.
     stocks.sort_by_key(|stock| stock.resets_at.unwrap_or(Timestamp::MAX));

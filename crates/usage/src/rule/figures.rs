@@ -47,8 +47,7 @@ impl Situation {
 impl Figures {
     pub(crate) fn of(candidate: &Candidate, situation: &Situation, now: Timestamp) -> Self {
         let usage = &candidate.usage;
-        let mut kinds = vec![LimitKind::FiveHour, LimitKind::SevenDay];
-        kinds.extend(situation.model.as_ref().and_then(|model| usage.limit_of(model)));
+        let mut kinds: Vec<_> = usage.kinds_for(situation.model.as_deref()).collect();
         kinds.extend(limit_hit(situation).filter(|kind| !kinds.contains(kind)));
         let figure = |kind| {
             let own = &candidate.account.auto;
@@ -69,6 +68,11 @@ impl Figures {
 
     pub(super) fn iter(&self) -> impl Iterator<Item = &Figure> {
         self.0.iter()
+    }
+
+    /// Whether the account has said how it stands. A limit that it did not name is not in the way.
+    pub(super) fn are_known(&self) -> bool {
+        self.0.iter().any(|figure| !matches!(figure.kind, LimitKind::Model(_)))
     }
 
     pub(super) fn tightest(&self) -> Option<Percent> {
@@ -96,7 +100,7 @@ impl Figures {
 
 /// The limit that stopped the conversation. It need not be that of its own model: a subagent may
 /// run another, and a limit's name may be no model's.
-fn limit_hit(situation: &Situation) -> Option<LimitKind> {
+pub(super) fn limit_hit(situation: &Situation) -> Option<LimitKind> {
     let tracks = situation.current.usage.tracks().filter(|_| situation.at_limit);
     let refusals = tracks.filter_map(|(kind, track)| Some((kind, track.refusal()?.at)));
     refusals.max_by_key(|&(_, at)| at).map(|(kind, _)| kind)

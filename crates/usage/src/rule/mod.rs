@@ -11,16 +11,19 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use switch_registry::config::Auto;
-use switch_registry::{AccountId, AccountName, Role};
+use switch_registry::{AccountId, AccountName, Role, Standing};
 use switch_types::text::span;
 
 pub(crate) use self::figures::Figures;
 pub use self::targets::best;
 use self::targets::{Rank, Target, Targets};
-use crate::Situation;
+use crate::{Candidate, Situation};
 
 /// Figures older than this are asked for again before a move rests on them.
 const FRESH_FOR: SignedDuration = SignedDuration::from_secs(180);
+
+/// In a pause, a spent account is asked this often whether its limit was lifted.
+const SPENT_FRESH_FOR: SignedDuration = SignedDuration::from_mins(5);
 
 /// Each refresh is a process, and the conversation is waiting.
 const MOST_REFRESHED: usize = 8;
@@ -40,7 +43,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 pub enum Urgency {
     /// A threshold is passed: between turns, when nothing would be lost.
     Threshold,
-    /// The account is spending paid extra usage: at the next finished tool batch.
+    /// A limit is used up, so that the next request would be refused or paid for: before that.
     ExtraUsage,
     /// A turn has failed: at once.
     Limit,
@@ -102,10 +105,12 @@ pub fn decide(situation: &Situation, auto: &Auto, now: Timestamp) -> Decision {
         RuleInput { situation, auto, now, here: Figures::of(&situation.current, situation, now) };
     let Targets { ranked, spent, mut losers } = Targets::of(situation, auto, now);
     let urgency = input.urgency();
-    let (name, state) = (&situation.current.account.name, input.describe());
+    let state = input.describe();
     let own = input.here.spent().filter(|_| !input.is_barred());
-    let resets = own.map(|own| (name, own.window.resets_at)).into_iter().chain(spent);
-    let first_reset = resets.filter_map(|(name, at)| Some((name, at?))).min_by_key(|it| it.1);
+    let own = own.map(|own| (&situation.current, own.window.resets_at));
+    let spent: Vec<_> = own.into_iter().chain(spent).collect();
+    let resets = spent.iter().filter_map(|&(it, at)| Some((&it.account.name, at?)));
+    let first_reset = resets.min_by_key(|it| it.1);
     let has_reserve = ranked.iter().any(Target::is_reserve);
 
     let shortfall = |target: &Target<'_>| match urgency {
@@ -119,7 +124,11 @@ pub fn decide(situation: &Situation, auto: &Auto, now: Timestamp) -> Decision {
     // A reserve is not opened while a wait has been preferred to another account.
     let open = ranked.iter().filter(|it| it.is_reserve() == ranked[0].is_reserve());
     let best = open.into_iter().find(|target| shortfall(target).is_none());
-    let stale = input.stale(&ranked);
+    let mut stale = input.stale(ranked.iter().map(|target| target.candidate), FRESH_FOR);
+    if best.is_none() && urgency != Ok(Urgency::Threshold) {
+        stale.extend(input.stale(spent.iter().map(|it| it.0), SPENT_FRESH_FOR));
+        stale.truncate(MOST_REFRESHED);
+    }
     let (verdict, reason) = match (&urgency, best) {
         (Err((verdict, reason)), _) => (verdict.clone(), reason.clone()),
         _ if !stale.is_empty() => {
@@ -176,7 +185,11 @@ struct RuleInput<'a> {
 
 impl RuleInput<'_> {
     fn is_barred(&self) -> bool {
-        self.situation.barred.contains(&self.situation.current.account.id)
+        self.situation.barred.contains(&self.situation.current.account.id) || self.has_no_login()
+    }
+
+    fn has_no_login(&self) -> bool {
+        matches!(self.situation.current.standing, Standing::Expired | Standing::SignedOut)
     }
 
     fn is_on_reserve(&self) -> bool {
@@ -239,12 +252,16 @@ impl RuleInput<'_> {
     /// How the conversation's account stands.
     fn describe(&self) -> String {
         let name = &self.situation.current.account.name;
+        let has_credits = self.situation.current.usage.has_credits == Some(true);
         match self.here.spent() {
-            _ if self.situation.at_limit && self.is_barred() => format!("a turn on {name} failed"),
-            Some(spent) if self.situation.at_limit => {
-                format!("{name} is spent, at {}", spent.describe(self.now))
+            _ if self.situation.at_limit && self.has_no_login() => {
+                format!("the login of {name} has expired; run `switchctl login {name}`")
             }
-            Some(spent) => format!("{name} is on extra usage, at {}", spent.describe(self.now)),
+            _ if self.situation.at_limit && self.is_barred() => format!("a turn on {name} failed"),
+            Some(spent) if has_credits && !self.situation.at_limit => {
+                format!("{name} is on extra usage, at {}", spent.describe(self.now))
+            }
+            Some(spent) => format!("{name} is spent, at {}", spent.describe(self.now)),
             None if self.here.tightest().is_none() => format!("the usage of {name} is unknown"),
             None => format!("{name} is at {}", self.here.describe(self.now)),
         }
@@ -288,11 +305,15 @@ impl RuleInput<'_> {
         !self.is_cooling_down() || self.situation.last_switch.is_some_and(&mut has_reset)
     }
 
-    /// The likeliest targets whose figures are too old to trust.
-    fn stale(&self, ranked: &[Target<'_>]) -> Vec<AccountId> {
-        let is_old = |at: Timestamp| self.now.duration_since(at) > FRESH_FOR;
-        let likeliest = ranked.iter().take(MOST_REFRESHED).map(|target| target.candidate);
-        likeliest
+    /// Of the first `candidates`, those whose figures are too old to trust.
+    fn stale<'a>(
+        &self,
+        candidates: impl Iterator<Item = &'a Candidate>,
+        fresh_for: SignedDuration,
+    ) -> Vec<AccountId> {
+        let is_old = |at: Timestamp| self.now.duration_since(at) > fresh_for;
+        candidates
+            .take(MOST_REFRESHED)
             .filter(|it| !self.situation.refreshed && it.may_poll)
             .filter(|it| it.usage.seen_at().is_none_or(is_old))
             .map(|it| it.account.id.clone())

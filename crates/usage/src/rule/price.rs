@@ -36,7 +36,7 @@ pub(super) fn of_a_move(situation: &Situation) -> f64 {
 
 /// How many points make 1% of a limit of `candidate`.
 pub(super) fn points_a_percent(candidate: &Candidate, kind: &LimitKind) -> f64 {
-    candidate.size * if *kind == LimitKind::FiveHour { 1.0 } else { SESSIONS_A_WEEK }
+    candidate.size_of(kind) * if *kind == LimitKind::FiveHour { 1.0 } else { SESSIONS_A_WEEK }
 }
 
 /// The points that one more conversation would have to itself on `candidate`, after paying `price`.
@@ -57,6 +57,11 @@ pub(super) fn describe(situation: &Situation, target: &Candidate) -> Option<Stri
     if resend.is_free {
         return Some(format!("a move costs nothing more: the cache of {tokens} has expired"));
     }
-    let (percent, name) = (of_a_move(situation) / target.size, &target.account.name);
-    Some(format!("a move sends {tokens} again, about {percent:.1}% of a session on {name}"))
+    let (kind, window) = match target.usage.lacks(&LimitKind::FiveHour) {
+        true => (LimitKind::SevenDay, "week"),
+        false => (LimitKind::FiveHour, "session"),
+    };
+    let percent = of_a_move(situation) / points_a_percent(target, &kind);
+    let name = &target.account.name;
+    Some(format!("a move sends {tokens} again, about {percent:.1}% of a {window} on {name}"))
 }

@@ -7,7 +7,9 @@ use switch_registry::config::Auto;
 use switch_registry::{Account, AccountName, Role, Standing};
 use switch_types::text::count;
 
+use super::figures::limit_hit;
 use super::{Figures, price};
+use crate::billing::is_fable;
 use crate::forecast::hours;
 use crate::room::is_same_login;
 use crate::situation::Candidate;
@@ -42,7 +44,7 @@ pub(super) struct Targets<'a> {
     /// Those with room, the best first.
     pub(super) ranked: Vec<Target<'a>>,
     /// Those that would do but are spent, each with the time when it has room again.
-    pub(super) spent: Vec<(&'a AccountName, Option<Timestamp>)>,
+    pub(super) spent: Vec<(&'a Candidate, Option<Timestamp>)>,
     pub(super) losers: Vec<(AccountName, String)>,
 }
 
@@ -51,10 +53,11 @@ impl<'a> Targets<'a> {
         let mut targets = Self::default();
         for candidate in &situation.others {
             let (name, figures) = (&candidate.account.name, Figures::of(candidate, situation, now));
-            if let Some(why) = objection(candidate, situation) {
+            let billed = || what_it_bills(candidate, situation, auto, now);
+            if let Some(why) = objection(candidate, situation).or_else(billed) {
                 targets.losers.push((name.clone(), why));
             } else if let Some(spent) = figures.spent() {
-                targets.spent.push((name, spent.window.resets_at));
+                targets.spent.push((candidate, spent.window.resets_at));
                 targets.losers.push((name.clone(), format!("spent: {}", spent.describe(now))));
             } else {
                 targets.ranked.push(Target::new(
@@ -114,6 +117,28 @@ fn objection(candidate: &Candidate, situation: &Situation) -> Option<String> {
     })
 }
 
+/// Why the conversation would cost money on `candidate` although it has room, if it would or might.
+fn what_it_bills(
+    candidate: &Candidate,
+    situation: &Situation,
+    auto: &Auto,
+    now: Timestamp,
+) -> Option<String> {
+    // A subagent may run Fable under another model, which shows when it meets Fable's limit.
+    let runs_fable = situation.model.as_deref().is_some_and(is_fable)
+        || matches!(limit_hit(situation), Some(LimitKind::Model(model)) if is_fable(&model));
+    if runs_fable && !candidate.includes_fable(now) {
+        return Some("its plan may bill Fable to usage credits".to_owned());
+    }
+    // Without credits, Claude turns fast mode off.
+    let is_fast = situation.fast_on.contains(&candidate.account.id)
+        && candidate.usage.has_credits != Some(false);
+    if is_fast && !auto.allow_extra_usage {
+        return Some("fast mode may spend its usage credits; run `/fast off`".to_owned());
+    }
+    None
+}
+
 impl<'a> Target<'a> {
     /// `candidate`, for a conversation that has to pay `price` to get there.
     pub(super) fn new(
@@ -131,15 +156,19 @@ impl<'a> Target<'a> {
         let added = (price + hours_taken * price::POINTS_AN_HOUR) / candidate.size;
         let share = price::share(candidate, &figures, price);
         let is_ample = share > price * price::AMPLE;
-        let rank = match figures.get(&LimitKind::FiveHour) {
-            _ if is_over => Rank::LastResort,
-            None => Rank::Unknown,
-            Some(it) if it.percent.get() + added < auto.prefer_threshold.get() && is_ample => {
-                let reset = figures.get(&LimitKind::SevenDay).and_then(|week| week.resets_at);
-                let left = reset.map_or(u32::MAX, |at| hours(now, at).round() as u32);
-                Rank::Preferred { hours_to_weekly_reset: left }
-            }
-            Some(_) => Rank::Usable,
+        let session = figures.get(&LimitKind::FiveHour);
+        let is_roomy =
+            session.is_none_or(|it| it.percent.get() + added < auto.prefer_threshold.get());
+        let rank = if is_over {
+            Rank::LastResort
+        } else if !figures.are_known() {
+            Rank::Unknown
+        } else if is_roomy && is_ample {
+            let reset = figures.get(&LimitKind::SevenDay).and_then(|week| week.resets_at);
+            let left = reset.map_or(u32::MAX, |at| hours(now, at).round() as u32);
+            Rank::Preferred { hours_to_weekly_reset: left }
+        } else {
+            Rank::Usable
         };
         Self { candidate, share, rank, figures }
     }

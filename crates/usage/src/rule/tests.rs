@@ -1,4 +1,5 @@
 mod choices;
+mod plans;
 
 use proptest::prelude::*;
 use switch_registry::{ConfigDir, Login, Percent, Registry, Standing};
@@ -78,7 +79,8 @@ fn it_leaves_at_either_threshold_and_not_before() {
 
 #[test]
 fn only_the_limit_of_the_conversations_model_counts_on_either_side() {
-    let others = [account("b", 0, 0).with(fable(), 99, 5760), account("c", 50, 0)];
+    let others =
+        [account("b", 0, 0).with(fable(), 99, 5760), account("c", 50, 0).with(fable(), 0, 5760)];
     let mut situation = on(account("a", 10, 10).with(fable(), 98, 5760), others);
     situation.model = Some("claude-opus-5-6".into());
     assert_eq!(verdict(&situation), "Stay");
@@ -199,6 +201,7 @@ fn any_candidate(name: &'static str) -> impl Strategy<Value = (Candidate, bool)>
     let rare = || prop::bool::weighted(0.15);
     (standing, windows, rare(), rare()).prop_map(move |(standing, windows, elsewhere, barred)| {
         let mut candidate = Candidate { standing, ..unknown(name) };
+        candidate.account.owner.as_mut().unwrap().plan = Some("max".into());
         candidate.account.chosen_pool = elsewhere.then(|| "elsewhere".into());
         for (kind, window) in
             [LimitKind::FiveHour, LimitKind::SevenDay, fable()].into_iter().zip(windows)
@@ -220,6 +223,7 @@ proptest! {
         let (here, auto) = (&situation.current, Auto::default());
         let has_room = |it: &Candidate| {
             it.usage.tightest(Some("fable"), NOW) != Some(Percent::FULL) && !situation.barred.contains(&it.account.id)
+                && !(at_limit && matches!(it.standing, Standing::Expired | Standing::SignedOut))
         };
         let is_open = |it: &&Candidate| {
             !matches!(here.standing, Standing::Changed | Standing::Unknown)

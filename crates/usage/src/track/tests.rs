@@ -47,20 +47,53 @@ fn an_old_figure_with_the_new_reset_does_not_pin_the_window() {
     assert_eq!(used(&track(&readings), 303), 2.0);
 }
 
-#[test]
-fn a_limit_is_full_until_its_reset_whatever_a_poll_says() {
-    let mut track = track(&[(Report, 1, 91, 300), (Poll, 100, 97, 300), (Report, 3, 92, 300)]);
+/// At 95%, refused in minute 2 until minute 300 and then shown as full, before this `news`.
+fn refused(news: &[(Source, i64, u8, i64)]) -> Track {
+    let mut track = track(&[&[(Poll, 1, 95, 300), (Report, 3, 100, 300)], news].concat());
     track.refuse(Refusal { at: at(2), until: at(300) });
+    track
+}
+
+#[test]
+fn a_limit_is_full_until_its_reset_although_other_figures_lag() {
+    let track = refused(&[(Poll, 10, 97, 300), (Report, 11, 80, 300), (Report, 12, 5, 0)]);
     assert_eq!([used(&track, 299), used(&track, 300)], [100.0, 0.0]);
 }
 
 #[test]
-fn a_much_later_reply_or_a_new_window_shows_that_a_limit_was_lifted() {
-    for news in [(Report, 60, 20, 300), (Poll, 60, 20, 350)] {
-        let mut track = track(&[news]);
-        track.refuse(Refusal { at: at(2), until: at(300) });
-        assert_eq!(used(&track, 61), 20.0);
+fn a_clearly_lower_or_much_later_figure_lifts_a_limit() {
+    let news = [
+        (Poll, 4, 0, 300),
+        (Report, 4, 1, 300),
+        (Report, 4, 0, 304),
+        (Poll, 60, 97, 300),
+        (Report, 60, 80, 300),
+    ];
+    for news in news {
+        assert_eq!(used(&refused(&[news]), 61), f64::from(news.2), "{news:?}");
     }
+    let mut not_begun = refused(&[]);
+    not_begun.add(Poll, Reading(at(4), Percent::ZERO), None);
+    assert_eq!(used(&not_begun, 5), 0.0);
+    assert_eq!(used(&track(&[(Poll, 1, 100, 300), (Report, 2, 3, 300)]), 3), 3.0);
+}
+
+#[test]
+fn a_limit_that_the_account_no_longer_has_is_gone_until_it_is_named_again() {
+    let mut track = refused(&[]);
+    track.note_absent(at(4));
+    assert_eq!(track.window(LENGTH, at(5)), None);
+    track.add(Report, Reading(at(6), Percent::whole(7)), Some(at(306)));
+    assert_eq!(used(&track, 7), 7.0);
+}
+
+#[test]
+fn a_refusal_says_when_its_window_ends_until_there_is_later_news() {
+    let mut track = track(&[(Poll, 3, 100, 120)]);
+    track.refuse(Refusal { at: at(2), until: at(10) });
+    assert_eq!([used(&track, 9), used(&track, 10)], [100.0, 0.0]);
+    track.add(Poll, Reading(at(11), Percent::FULL), Some(at(120)));
+    assert_eq!(used(&track, 12), 100.0);
 }
 
 #[test]
@@ -103,6 +136,7 @@ proptest! {
     #[test]
     fn one_window_is_the_maximum_of_the_newest_poll_and_the_reports_after_it(mut news in news(1..8)) {
         news.iter_mut().for_each(|it| it.3 = Some((1, it.3.map_or(0, |reset| reset.1))));
+        news.iter_mut().for_each(|it| it.2 = it.2.min(99));
         let poll = news.iter().filter(|it| it.0 <= 2).map(|it| (it.1, it.2)).max();
         let later = news.iter().filter(|it| it.0 > 2 && poll.is_none_or(|poll| it.1 > poll.0));
         let expected = later.map(|it| it.2).chain(poll.map(|it| it.1)).max();

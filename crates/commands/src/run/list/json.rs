@@ -27,34 +27,40 @@ pub(super) struct AccountJson<'a> {
     default: bool,
     logged_in: Option<bool>,
     login: Option<&'static str>,
+    login_expires_at: Option<Timestamp>,
     email: Option<&'a str>,
     plan: Option<&'a str>,
     last_used: Option<Timestamp>,
     auto: &'a AutoRule,
-    usage: UsageJson<'a>,
+    usage: UsageJson,
 }
 
 #[derive(Serialize)]
-pub(in crate::run) struct UsageJson<'a> {
+pub(in crate::run) struct UsageJson {
     five_hour: Option<Window>,
     seven_day: Option<Window>,
-    models: Vec<ModelJson<'a>>,
+    models: Vec<NamedJson>,
+    others: Vec<NamedJson>,
     seen_at: Option<Timestamp>,
 }
 
 #[derive(Serialize)]
-struct ModelJson<'a> {
-    name: &'a str,
+struct NamedJson {
+    name: String,
     #[serde(flatten)]
     window: Window,
 }
 
-impl<'a> UsageJson<'a> {
-    pub(in crate::run) fn of(usage: &'a Usage, now: Timestamp) -> Self {
+impl UsageJson {
+    pub(in crate::run) fn of(usage: &Usage, now: Timestamp) -> Self {
         Self {
             five_hour: usage.five_hour(now),
             seven_day: usage.seven_day(now),
-            models: usage.models(now).map(|(name, window)| ModelJson { name, window }).collect(),
+            models: usage
+                .models(now)
+                .map(|(name, window)| NamedJson { name: name.into(), window })
+                .collect(),
+            others: usage.others(now).map(|(name, window)| NamedJson { name, window }).collect(),
             seen_at: usage.seen_at().and_then(whole_seconds),
         }
     }
@@ -86,6 +92,7 @@ pub(super) fn list<'a>(entries: &'a [Entry<'a>], home: &Utf8Path, now: Timestamp
             default: entry.is_default,
             logged_in: standing.map(|it| it.0),
             login: standing.map(|it| it.1),
+            login_expires_at: entry.expires_at.and_then(whole_seconds),
             email: login.as_ref().and_then(|it| it.email.as_deref()),
             plan: login.as_ref().and_then(|it| it.plan.as_deref()),
             last_used: account.last_used.and_then(whole_seconds),

@@ -5,7 +5,7 @@ use switch_accounts::identity;
 use switch_hooks::statusline::{age, heat};
 use switch_registry::Standing;
 use switch_types::text::{printable, span};
-use switch_usage::Window;
+use switch_usage::{LimitKind, Window};
 
 use super::Entry;
 use crate::console::{BAD, DIM, GOOD, WARNING, name, styled};
@@ -29,6 +29,15 @@ pub(super) fn show(context: &Context<'_>, entries: &[Entry<'_>], now: Timestamp)
         entries.iter().filter(|it| matches!(it.standing, Standing::Expired | Standing::Changed));
     for trouble in troubled.filter_map(|it| identity::trouble(it.account, it.standing)) {
         context.console.warn(trouble);
+    }
+    for Entry { account, expires_in, .. } in entries {
+        if let Some(left) = expires_in {
+            let (name, left) = (&account.name, span(*left, 2));
+            let fix = context.spell(format!("login {name}"));
+            context
+                .console
+                .warn(format_args!("the login of `{name}` expires in {left}; run {fix}"));
+        }
     }
 }
 
@@ -131,11 +140,16 @@ fn usage(
         format!("{label} {figure}{}", left.unwrap_or_default())
     };
     let models = usage.models(now).map(|(name, window)| limit(name, Some(window)));
+    let others = usage.others(now).map(|(name, window)| limit(&name, Some(window)));
+    let usual = |label: &str, kind, window| match usage.lacks(&kind) {
+        true => format!("{label} none"),
+        false => limit(label, window),
+    };
     let age = age(usage, now).map(|age| styled(DIM, format_args!("seen {age}")));
     vec![
-        limit(labels[0], usage.five_hour(now)),
-        limit(labels[1], usage.seven_day(now)),
-        models.chain(age).collect::<Vec<_>>().join("  "),
+        usual(labels[0], LimitKind::FiveHour, usage.five_hour(now)),
+        usual(labels[1], LimitKind::SevenDay, usage.seven_day(now)),
+        others.chain(models).chain(age).collect::<Vec<_>>().join("  "),
     ]
 }
 

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use switch_panel::{Limit, Login, Snapshot, Terminal};
 use switch_protocol::LauncherRecord;
 use switch_registry::{Account, Standing};
-use switch_usage::{Usage, Window};
+use switch_usage::{LimitKind, Usage, Window};
 
 use crate::context::Context;
 use crate::error::Result;
@@ -18,6 +18,7 @@ pub(super) fn look(context: &Context<'_>) -> Result<Snapshot> {
     let account = |account: &Account| {
         let (identity, usage) = (state.identity(&account.id), Usage::load(state, &account.id));
         let login = login(account.standing(identity.as_ref(), now));
+        let expires_in = identity.as_ref().and_then(|it| it.expires_soon(now));
         let who = identity.map_or_else(|| account.owner.clone(), |identity| identity.login);
         let (email, plan) = who.map(|who| (who.email, who.plan)).unwrap_or_default();
         let limits = limits(&usage, now);
@@ -26,6 +27,7 @@ pub(super) fn look(context: &Context<'_>) -> Result<Snapshot> {
             name: account.name.clone(),
             colour: account.colour,
             login,
+            expires_in,
             email,
             plan,
             pool: has_pools.then(|| account.pool().to_string()),
@@ -69,13 +71,19 @@ fn login(standing: Standing) -> Login {
 
 /// None at all while no figure is known.
 fn limits(usage: &Usage, now: Timestamp) -> Vec<Limit> {
-    let limit = |(label, window): (&str, Option<Window>)| Limit {
+    let limit = |label: &str, window: Option<Window>| Limit {
         label: label.to_owned(),
         used: window.map(|window| window.percent),
         resets_in: window.and_then(|window| window.left(now)),
     };
-    let general = [("session", usage.five_hour(now)), ("week", usage.seven_day(now))];
-    let models = usage.models(now).map(|(name, window)| (name, Some(window)));
-    let limits: Vec<_> = general.into_iter().chain(models).map(limit).collect();
+    let mut limits = Vec::new();
+    if !usage.lacks(&LimitKind::FiveHour) {
+        limits.push(limit("session", usage.five_hour(now)));
+    }
+    if !usage.lacks(&LimitKind::SevenDay) {
+        limits.push(limit("week", usage.seven_day(now)));
+    }
+    limits.extend(usage.others(now).map(|(name, window)| limit(&name, Some(window))));
+    limits.extend(usage.models(now).map(|(name, window)| limit(name, Some(window))));
     if limits.iter().any(|limit| limit.used.is_some()) { limits } else { Vec::new() }
 }

@@ -33,6 +33,7 @@ impl Account {
         account.owner = Some(Login::new(Some(name), None, None, None));
         let mut known = Candidate::new(account.clone(), Standing::SignedIn, Usage::default());
         known.size = plan.size;
+        known.week_size = Some(plan.week_size);
         let (used, resets) = ([0.0, plan.used * plan.limits[1]], [None, Some(plan.weekly_reset)]);
         let mut account =
             Self { plan, used, resets, known, heard: [(u8::MAX, None); 2], heard_at: 0 };
@@ -57,7 +58,9 @@ impl Account {
     }
 
     pub(crate) fn charge(&mut self, tokens: f64, now: i64) {
-        self.resets[0].get_or_insert(now + 300);
+        if self.plan.limits[0].is_finite() {
+            self.resets[0].get_or_insert(now + 300);
+        }
         self.used = self.used.map(|used| used + tokens);
     }
 
@@ -66,7 +69,9 @@ impl Account {
         for (limit, kind) in KINDS.iter().enumerate() {
             let used = (self.used[limit] / self.plan.limits[limit] * 100.0).min(100.0) as u8;
             let news = (used, self.resets[limit]);
-            if std::mem::replace(&mut self.heard[limit], news) != news {
+            if std::mem::replace(&mut self.heard[limit], news) != news
+                && self.plan.limits[limit].is_finite()
+            {
                 let window = Window::new(Percent::whole(used), news.1.map(time));
                 self.known.usage =
                     std::mem::take(&mut self.known.usage).with(kind, window, time(now));

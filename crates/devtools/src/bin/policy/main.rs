@@ -10,7 +10,7 @@ mod world;
 
 use self::forecasts::Forecasts;
 use self::policies::{Order, Part, Policy};
-use self::workload::{Habit, Week};
+use self::workload::{Habit, Reads, Week};
 use self::world::{Outcome, World};
 
 const RULE: Policy = Policy::Rule(None);
@@ -45,9 +45,12 @@ fn main() -> Result<(), &'static str> {
         _ => return Err("run this as `cargo xtask bench policy [tuning]`"),
     };
     println!("Seeds {seeds:?}, with terminals drawn from {habits:?}. All figures are simulated.");
-    let weeks: Vec<_> = seeds.map(|seed| Week::new(seed, habits)).collect();
+    let with = |reads| Vec::from_iter(seeds.clone().map(|seed| Week::new(seed, habits, reads)));
+    let (weeks, cheap) = (with(Reads::AsPriced), with(Reads::Cheap));
     table("Policy", &weeks, &ROWS, false);
+    table("With cheap cache reads", &cheap, &ROWS, false);
     table("With the context manager on", &weeks, &WITH_HANDOFFS, true);
+    table("With both", &cheap, &WITH_HANDOFFS, true);
 
     println!("\n| Limit | Forecasts | Alarms that came true | Run-outs foreseen | Median error |");
     println!("|---|---|---|---|---|");

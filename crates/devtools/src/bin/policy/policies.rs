@@ -62,11 +62,13 @@ impl Order {
         let key = |it: &Account| {
             let [session, week] = it.resets.map(|at| at.map_or(0.0, |at| (at - now) as f64));
             match self {
+                // What has no session to lose is kept for last.
+                Self::SessionReset if it.plan.limits[0].is_infinite() => f64::MAX,
                 // A window that has not begun is begun first, so that it resets sooner.
-                _ if session == 0.0 => f64::MIN,
+                _ if session == 0.0 && it.plan.limits[0].is_finite() => f64::MIN,
                 Self::WeeklyReset => week,
                 Self::SessionReset => session,
-                Self::Pressure => -it.room(1) / it.plan.limits[0] / week,
+                Self::Pressure => -it.room(1) / it.plan.limits[0].min(it.plan.limits[1]) / week,
             }
         };
         let open = accounts.iter().enumerate().filter(|(_, it)| it.has_room());
@@ -135,7 +137,10 @@ fn situation(accounts: &[Account], on: usize, without: Option<Part>) -> Situatio
     for candidate in &mut all {
         match without {
             Some(Part::Counts) => candidate.conversations = 0,
-            Some(Part::Sizes) => candidate.size = 5.0,
+            Some(Part::Sizes) => {
+                candidate.size = 5.0;
+                candidate.week_size = None;
+            }
             _ => {}
         }
     }

@@ -5,6 +5,20 @@ use fastrand::Rng;
 pub(crate) const DAY: i64 = 24 * 60;
 pub(crate) const WEEK: i64 = 7 * DAY;
 
+// In Pros: what a plan's tier says, its five-hour limit and its week.
+const PRO: (f64, f64, f64) = (1.0, 1.0, 1.0);
+const MAX: (f64, f64, f64) = (5.0, 5.0, 5.0);
+const ULTRA: (f64, f64, f64) = (20.0, f64::INFINITY, 10.0);
+
+/// What reading the cache counts for against a limit. Estimates differ.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Reads {
+    /// A tenth of input, as the API prices it.
+    AsPriced,
+    /// Next to nothing.
+    Cheap,
+}
+
 /// How a terminal is used.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Habit {
@@ -49,9 +63,10 @@ pub(crate) struct Script {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Plan {
-    /// Times a Pro plan.
+    /// Times a Pro plan, as its tier says and for its week.
     pub(crate) size: f64,
-    /// The five-hour and weekly limits, in input tokens.
+    pub(crate) week_size: f64,
+    /// The five-hour and weekly limits, in input tokens. One that it lacks is infinite.
     pub(crate) limits: [f64; 2],
     pub(crate) weekly_reset: i64,
     /// The share of the week that is gone at the start.
@@ -63,25 +78,33 @@ pub(crate) struct Week {
     /// The first is the default account, and the largest.
     pub(crate) plans: Vec<Plan>,
     pub(crate) scripts: Vec<Script>,
+    /// What a token that is read from the cache counts for.
+    pub(crate) cache_read: f64,
 }
 
 impl Week {
-    pub(crate) fn new(seed: u64, habits: &[Habit]) -> Self {
+    pub(crate) fn new(seed: u64, habits: &[Habit], reads: Reads) -> Self {
         let rng = &mut Rng::with_seed(seed);
-        // The rule is not told these, and its own estimates are wrong by up to 60%.
-        let session = 2_500_000.0 * (0.6 + rng.f64());
+        // The rule is not told these, and its own estimates are far off.
+        // Where reads are cheap the limits are smaller, so that about as much work fits in them.
+        let (cache_read, usual_session) = match reads {
+            Reads::AsPriced => (0.1, 2_500_000.0),
+            Reads::Cheap => (0.01, 900_000.0),
+        };
+        let session = usual_session * (0.6 + rng.f64());
         let week = session * (7.0 + 6.0 * rng.f64());
         let mut plans: Vec<_> = (0..rng.usize(2..=6))
             .map(|_| {
-                let size = [1.0, 1.0, 5.0, 5.0, 20.0][rng.usize(..5)];
+                let (size, sessions, week_size) = [PRO, PRO, MAX, MAX, ULTRA][rng.usize(..5)];
                 let weekly_reset = rng.i64(1..=WEEK / 60) * 60;
                 let used = rng.f64() * (1.0 - weekly_reset as f64 / WEEK as f64);
-                Plan { size, limits: [session * size, week * size], weekly_reset, used }
+                let limits = [session * sessions, week * week_size];
+                Plan { size, week_size, limits, weekly_reset, used }
             })
             .collect();
         plans.sort_by(|one, other| other.size.total_cmp(&one.size));
         let scripts = (0..rng.usize(1..=8)).map(|_| script(habits[rng.usize(..habits.len())], rng));
-        Self { plans, scripts: scripts.collect() }
+        Self { plans, scripts: scripts.collect(), cache_read }
     }
 }
 

@@ -8,7 +8,6 @@ use crate::policies::{Policy, Question};
 use crate::workload::{DAY, Script, Shift, WEEK, Week};
 
 // Prices, in input tokens: those of the API with its one-hour cache.
-const CACHE_READ: f64 = 0.1;
 const CACHE_WRITE: f64 = 2.0;
 const OUTPUT: f64 = 5.0;
 const CACHE_LASTS: i64 = 60;
@@ -58,6 +57,7 @@ pub(crate) struct World<'a> {
     policy: Policy,
     /// The context manager is on.
     hands_off: bool,
+    cache_read: f64,
     accounts: Vec<Account>,
     terminals: Vec<Terminal<'a>>,
     outcome: Outcome,
@@ -73,8 +73,15 @@ impl<'a> World<'a> {
     ) -> Outcome {
         let accounts = week.plans.iter().enumerate().map(|(index, &it)| Account::new(index, it));
         let (accounts, outcome) = (accounts.collect(), Outcome::default());
-        let mut world =
-            Self { policy, hands_off, accounts, terminals: Vec::new(), outcome, now: 0 };
+        let mut world = Self {
+            policy,
+            hands_off,
+            cache_read: week.cache_read,
+            accounts,
+            terminals: Vec::new(),
+            outcome,
+            now: 0,
+        };
         // The last night's runs end on the morning after the week.
         for now in 0..WEEK + DAY / 2 {
             world.now = now;
@@ -171,10 +178,10 @@ impl<'a> World<'a> {
     fn send(&mut self, index: usize, requests: f64, written: f64, agents: f64) {
         let (now, it) = (self.now, &mut self.terminals[index]);
         let warm_on = it.cached.filter(|(_, at)| now - at < CACHE_LASTS).map(|(on, _)| on);
-        let each = it.context * CACHE_READ * requests + ADDED * CACHE_WRITE + written * OUTPUT;
+        let each = it.context * self.cache_read * requests + ADDED * CACHE_WRITE + written * OUTPUT;
         let mut cost = each * agents;
         if warm_on != Some(it.on) {
-            cost += it.context * (CACHE_WRITE - CACHE_READ);
+            cost += it.context * (CACHE_WRITE - self.cache_read);
             self.outcome.uncached += it.cached.map_or(0.0, |_| it.context);
             self.outcome.resent += warm_on.map_or(0.0, |_| it.context);
         }
