@@ -85,3 +85,10 @@ pub fn forget(state: &StateDir, account: &AccountId) -> io::Result<()> {
         .iter()
         .try_for_each(|kind| if_present(fs_err::remove_file(path(state, account, kind))).map(drop))
 }
+
+#[test]
+fn a_cache_of_version_0_2_0_loads_whole() {
+    let json = r#"{"usage":{"five_hour":{"periods":[{"resets_at":"1970-01-01T05:00:00Z","poll":["1970-01-01T00:01:00Z",42.5],"reports":[]}],"undated":null,"refusal":null},"seven_day":{"periods":[],"undated":null,"refusal":{"at":"1970-01-01T00:02:00Z","until":"1970-01-03T00:00:00Z"}},"models":{"fable":{"name":"Fable","track":{"periods":[],"undated":["1970-01-01T00:01:00Z",7.5],"refusal":null}}},"history":[[60,425,null]]},"schedule":{"polled_at":"1970-01-01T00:01:00Z","failures":0,"failure":null,"busy":false},"heard":[[1,[2,3]]],"warned":[{"limit":{"Model":"fable"},"until":"1970-01-03T00:00:00Z","level":90}]}"#;
+    let cache: Cache = serde_json::from_str(json).unwrap();
+    assert_eq!(serde_json::to_string(&cache).unwrap(), json);
+}

@@ -34,7 +34,7 @@ pub struct Forecast {
     now: Timestamp,
 }
 
-pub(crate) fn hours(from: Timestamp, to: Timestamp) -> f64 {
+fn hours(from: Timestamp, to: Timestamp) -> f64 {
     (to.as_second() - from.as_second()) as f64 / 3600.0
 }
 

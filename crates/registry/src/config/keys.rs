@@ -147,7 +147,7 @@ settings! {
         five_hour_threshold: Percent = Percent::whole(90),
         /// Leave an account at this share of its weekly limit, or of the current model's.
         weekly_threshold: Percent = Percent::whole(98),
-        /// Among accounts whose five-hour use is under this, the soonest weekly reset goes first.
+        /// It has no effect.
         prefer_threshold: Percent = Percent::whole(70),
         /// When a move costs nothing, leave an account that is about to reach a threshold.
         move_early: bool = true,
@@ -160,7 +160,7 @@ settings! {
         /// A draft that cannot cross holds an ordered switch, or one at a limit, back for this long
         /// after the last key.
         draft_seconds: Duration = Duration::from_secs(600),
-        /// Stay on an account that is spending paid extra usage.
+        /// Stay on an account that is spending paid extra usage, and move in fast mode.
         allow_extra_usage: bool = false,
         /// When no account has room, let `claude -p` wait for the first reset instead of failing.
         wait_in_print: bool = false,

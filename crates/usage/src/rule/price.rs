@@ -16,17 +16,11 @@ const SESSIONS_A_WEEK: f64 = 10.0;
 /// What a busy conversation takes in an hour.
 pub(super) const POINTS_AN_HOUR: f64 = 40.0;
 
-/// How many hours of that are set aside on an account for each conversation that is on it.
-pub(super) const HOURS_SET_ASIDE: f64 = 3.0;
-
 /// The size of a new conversation: Claude's instructions and tools.
 const EMPTY: u64 = 20_000;
 
 /// A move is worth making if it leads to this many times its price.
 pub(super) const WORTH_IT: f64 = 4.0;
-
-/// With this many times its price, another move is far off.
-pub(super) const AMPLE: f64 = 30.0;
 
 /// What the conversation's first request on another account takes.
 pub(super) fn of_a_move(situation: &Situation) -> f64 {

@@ -10,7 +10,6 @@ use switch_types::text::count;
 use super::figures::limit_hit;
 use super::{Figures, price};
 use crate::billing::is_fable;
-use crate::forecast::hours;
 use crate::room::is_same_login;
 use crate::situation::Candidate;
 use crate::{LimitKind, Situation};
@@ -20,10 +19,6 @@ const RESERVE: &str = "a reserve, kept until the others are spent";
 /// What kind of target an account is. Less is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Rank {
-    /// It has room to spare, and of such the weekly allowance that expires first is used first.
-    Preferred {
-        hours_to_weekly_reset: u32,
-    },
     Usable,
     /// Over a threshold, or it would be once the move was paid for.
     LastResort,
@@ -65,7 +60,6 @@ impl<'a> Targets<'a> {
                     figures,
                     price::of_a_move(situation),
                     auto,
-                    now,
                 ));
             }
         }
@@ -78,7 +72,7 @@ impl<'a> Targets<'a> {
 /// `situation` is on. There is none if all are spent or cannot be used.
 pub fn best<'a>(situation: &'a Situation, auto: &Auto, now: Timestamp) -> Option<&'a Account> {
     let current = &situation.current;
-    let here = Target::new(current, Figures::of(current, situation, now), 0.0, auto, now);
+    let here = Target::new(current, Figures::of(current, situation, now), 0.0, auto);
     let is_open = here.figures.spent().is_none()
         && current.standing == Standing::SignedIn
         && current.account.auto.role != Role::Never;
@@ -141,32 +135,16 @@ fn what_it_bills(
 
 impl<'a> Target<'a> {
     /// `candidate`, for a conversation that has to pay `price` to get there.
-    pub(super) fn new(
-        candidate: &'a Candidate,
-        figures: Figures,
-        price: f64,
-        auto: &Auto,
-        now: Timestamp,
-    ) -> Self {
+    pub(super) fn new(candidate: &'a Candidate, figures: Figures, price: f64, auto: &Auto) -> Self {
         let is_over = figures.iter().any(|it| {
             let added = price / price::points_a_percent(candidate, &it.kind);
             it.window.percent.get() + added >= it.threshold(auto).get()
         });
-        let hours_taken = candidate.conversations as f64 * price::HOURS_SET_ASIDE;
-        let added = (price + hours_taken * price::POINTS_AN_HOUR) / candidate.size;
         let share = price::share(candidate, &figures, price);
-        let is_ample = share > price * price::AMPLE;
-        let session = figures.get(&LimitKind::FiveHour);
-        let is_roomy =
-            session.is_none_or(|it| it.percent.get() + added < auto.prefer_threshold.get());
         let rank = if is_over {
             Rank::LastResort
         } else if !figures.are_known() {
             Rank::Unknown
-        } else if is_roomy && is_ample {
-            let reset = figures.get(&LimitKind::SevenDay).and_then(|week| week.resets_at);
-            let left = reset.map_or(u32::MAX, |at| hours(now, at).round() as u32);
-            Rank::Preferred { hours_to_weekly_reset: left }
         } else {
             Rank::Usable
         };
@@ -204,7 +182,7 @@ impl<'a> Target<'a> {
                     self.describe(now)
                 ));
             }
-            Rank::Preferred { .. } | Rank::Usable => {}
+            Rank::Usable => {}
         }
         here.over(auto).find_map(|ours| {
             let theirs = self.figures.get(&ours.kind)?.percent;
@@ -215,10 +193,9 @@ impl<'a> Target<'a> {
 
     /// Why it comes after `winner`.
     pub(super) fn behind(&self, winner: &Self, now: Timestamp) -> String {
-        let why = match (self.rank, winner.rank) {
+        let why = match self.rank {
             _ if self.is_reserve() && !winner.is_reserve() => return RESERVE.to_owned(),
-            (Rank::Unknown, _) => return "usage unknown".to_owned(),
-            (Rank::Preferred { .. }, _) if self.rank > winner.rank => "its week resets later",
+            Rank::Unknown => return "usage unknown".to_owned(),
             _ if self.order() == winner.order() => "no better",
             _ if self.candidate.size < winner.candidate.size => "less room, on a smaller plan",
             _ => "less room",

@@ -89,12 +89,10 @@ fn only_the_limit_of_the_conversations_model_counts_on_either_side() {
 }
 
 #[test]
-fn the_soonest_week_goes_first_then_the_lowest_five_hours_then_nobody() {
-    let soon = |name, used| account(name, used, 50).with(LimitKind::SevenDay, 50, 1000);
+fn the_most_room_goes_first_and_nobody_who_is_over_a_threshold_or_unknown() {
     let to = |others| verdict(&on(account("a", 96, 0), others));
-    assert_eq!(to([account("b", 0, 0), soon("c", 69)]), "c Threshold");
-    assert_eq!(to([account("b", 60, 0), soon("c", 70)]), "b Threshold");
-    assert_eq!(to([account("b", 75, 0), soon("c", 80)]), "b Threshold");
+    assert_eq!(to([account("b", 60, 0), account("c", 10, 50)]), "c Threshold");
+    assert_eq!(to([account("b", 60, 0), account("c", 10, 97)]), "b Threshold");
     assert_eq!(to([account("b", 90, 0), account("c", 0, 98)]), "Stay");
     assert_eq!(to([unknown("b"), unknown("c")]), "Stay");
 }

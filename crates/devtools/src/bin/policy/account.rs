@@ -49,6 +49,10 @@ impl Account {
         }
     }
 
+    pub(crate) fn has_limit(&self, limit: usize) -> bool {
+        self.plan.limits[limit].is_finite()
+    }
+
     pub(crate) fn room(&self, limit: usize) -> f64 {
         self.plan.limits[limit] - self.used[limit]
     }
@@ -58,7 +62,7 @@ impl Account {
     }
 
     pub(crate) fn charge(&mut self, tokens: f64, now: i64) {
-        if self.plan.limits[0].is_finite() {
+        if self.has_limit(0) {
             self.resets[0].get_or_insert(now + 300);
         }
         self.used = self.used.map(|used| used + tokens);
@@ -69,9 +73,7 @@ impl Account {
         for (limit, kind) in KINDS.iter().enumerate() {
             let used = (self.used[limit] / self.plan.limits[limit] * 100.0).min(100.0) as u8;
             let news = (used, self.resets[limit]);
-            if std::mem::replace(&mut self.heard[limit], news) != news
-                && self.plan.limits[limit].is_finite()
-            {
+            if std::mem::replace(&mut self.heard[limit], news) != news && self.has_limit(limit) {
                 let window = Window::new(Percent::whole(used), news.1.map(time));
                 self.known.usage =
                     std::mem::take(&mut self.known.usage).with(kind, window, time(now));

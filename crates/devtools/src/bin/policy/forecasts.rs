@@ -47,10 +47,10 @@ impl Forecasts {
             }
             false
         });
-        let in_use =
-            |it: &(_, &Account)| now % 30 == 0 && it.1.has_room() && it.1.resets[0].is_some();
+        let is_running = |it: &Account| it.resets[0].is_some() || !it.has_limit(0);
+        let in_use = |it: &(_, &Account)| now % 30 == 0 && it.1.has_room() && is_running(it.1);
         for (index, account) in accounts.iter().enumerate().filter(in_use) {
-            for (limit, kind) in KINDS.iter().enumerate() {
+            for (limit, kind) in KINDS.iter().enumerate().filter(|it| account.has_limit(it.0)) {
                 let at =
                     account.known.usage.forecast(kind, time(now)).and_then(|it| it.runs_out_at());
                 let (resets, runs_out) = (account.resets[limit], at.map(|at| at.as_second() / 60));

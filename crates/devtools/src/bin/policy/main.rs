@@ -15,7 +15,7 @@ use self::world::{Outcome, World};
 
 const RULE: Policy = Policy::Rule(None);
 
-const ROWS: [(&str, Policy); 11] = [
+const ROWS: [(&str, Policy); 12] = [
     ("Never switching", Policy::Never),
     ("The next account, at a hard limit", Policy::Next),
     ("Most headroom", Policy::Headroom),
@@ -27,6 +27,7 @@ const ROWS: [(&str, Policy); 11] = [
     ("without plan sizes", Policy::Rule(Some(Part::Sizes))),
     ("without the price of a move", Policy::Rule(Some(Part::Price))),
     ("without early moves", Policy::Rule(Some(Part::Early))),
+    ("without staying for a near reset", Policy::Rule(Some(Part::NearReset))),
 ];
 
 const WITH_HANDOFFS: [(&str, Policy); 3] = [

@@ -1,5 +1,7 @@
 //! The rule, and what it is compared with.
 
+use std::time::Duration;
+
 use switch_registry::config::Auto;
 use switch_usage::{Resend, Situation, Verdict, best, decide};
 
@@ -29,6 +31,7 @@ pub(crate) enum Part {
     Sizes,
     Price,
     Early,
+    NearReset,
     Handoff,
 }
 
@@ -63,9 +66,9 @@ impl Order {
             let [session, week] = it.resets.map(|at| at.map_or(0.0, |at| (at - now) as f64));
             match self {
                 // What has no session to lose is kept for last.
-                Self::SessionReset if it.plan.limits[0].is_infinite() => f64::MAX,
+                Self::SessionReset if !it.has_limit(0) => f64::MAX,
                 // A window that has not begun is begun first, so that it resets sooner.
-                _ if session == 0.0 && it.plan.limits[0].is_finite() => f64::MIN,
+                _ if session == 0.0 && it.has_limit(0) => f64::MIN,
                 Self::WeeklyReset => week,
                 Self::SessionReset => session,
                 Self::Pressure => -it.room(1) / it.plan.limits[0].min(it.plan.limits[1]) / week,
@@ -84,7 +87,8 @@ impl Policy {
 
     /// The account that a plain `claude` starts on.
     pub(crate) fn start(self, accounts: &[Account], now: i64) -> usize {
-        let (Self::Rule(without), auto) = (self, Auto::default()) else { return 0 };
+        let Self::Rule(without) = self else { return 0 };
+        let auto = settings(without);
         let situation = situation(accounts, 0, without);
         let leaves = without != Some(Part::Start) && situation.is_over_threshold(&auto, time(now));
         let chosen = best(&situation, &auto, time(now)).filter(|_| leaves);
@@ -132,6 +136,14 @@ impl Policy {
     }
 }
 
+fn settings(without: Option<Part>) -> Auto {
+    let mut auto = Auto::default();
+    if without == Some(Part::NearReset) {
+        auto.near_reset_seconds = Duration::ZERO;
+    }
+    auto
+}
+
 fn situation(accounts: &[Account], on: usize, without: Option<Part>) -> Situation {
     let mut all: Vec<_> = accounts.iter().map(|it| it.known.clone()).collect();
     for candidate in &mut all {
@@ -154,7 +166,7 @@ fn ask_the_rule(accounts: &[Account], question: Question, without: Option<Part>)
     situation.may_hand_off = question.may_hand_off && without != Some(Part::Handoff);
     situation.resend =
         Some(question.resend).filter(|it| it.is_free || without != Some(Part::Price));
-    let decision = decide(&situation, &Auto::default(), time(question.now));
+    let decision = decide(&situation, &settings(without), time(question.now));
     let Verdict::Move { to, .. } = decision.verdict else { return None };
     let to = accounts.iter().position(|it| it.known.account.id == to)?;
     Some(Move { to, hand_off_first: decision.hand_off_first })

@@ -22,26 +22,17 @@ fn spent_for(minutes: i64, other: Candidate) -> Situation {
 }
 
 #[test]
-fn four_conversations_spread_by_the_size_of_each_plan() {
+fn six_conversations_spread_by_the_size_of_each_plan() {
     let spread = |others| {
         let mut situation = stopped::<2>(others);
-        for _ in 0..4 {
+        for _ in 0..6 {
             let to = usize::from(verdict(&situation) == "c Limit");
             situation.others[to].conversations += 1;
         }
         [0, 1].map(|index| situation.others[index].conversations)
     };
-    assert_eq!(spread([max("b", 10), max("c", 10)]), [2, 2]);
-    assert_eq!(spread([account("b", 10, 10), max("c", 10)]), [1, 3]);
-    let expiring = max("b", 10).with(LimitKind::SevenDay, 10, 600);
-    assert_eq!(spread([expiring, max("c", 10)]), [3, 1]);
-}
-
-#[test]
-fn a_large_context_passes_over_a_small_plan_whose_week_ends_sooner() {
-    let small = account("b", 0, 0).with(LimitKind::SevenDay, 0, 600);
-    let to = |tokens| verdict(&sized(tokens, false, stopped([small.clone(), max("c", 30)])));
-    assert_eq!([to(10_000), to(150_000)], ["b Limit", "c Limit"]);
+    assert_eq!(spread([max("b", 10), max("c", 10)]), [3, 3]);
+    assert_eq!(spread([account("b", 10, 10), max("c", 10)]), [1, 5]);
 }
 
 #[test]
