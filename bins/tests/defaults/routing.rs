@@ -97,6 +97,10 @@ fn a_login_that_changes_under_an_open_claude_gets_nothing_until_the_user_insists
     wait_for_holds(1);
     screen.type_line("/compact");
     wait_for_holds(2);
+    for (earlier, line) in ["/btw what", "/recap", "/rename"].into_iter().enumerate() {
+        screen.type_line(line);
+        wait_for_holds(3 + earlier);
+    }
     screen.type_line("go on");
     screen.wait_for("send the prompt again");
     assert_never_sent(&home, "quince", &["private"]);

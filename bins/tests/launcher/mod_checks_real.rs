@@ -6,27 +6,27 @@ use switch_testkit::home;
 
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/claude/mod");
 
-/// All that the mod may use. Nothing here reaches a login or the network, and the only program that
+/// All that the mod may use. It may delay Claude's requests, but makes none, and the only program that
 /// it starts is `cc-guard`, also under the name `cc-keeper`.
 const ALLOWED: [(&str, &str); 5] = [
     (
         "hooks",
-        "command.run prompt.autocomplete prompt.change prompt.edit prompt.submit session.append session.load session.start \
+        "command.run http.fetch? prompt.autocomplete prompt.change prompt.edit prompt.submit session.append session.start session.state \
          tool.call tool.run turn.complete turn.start turn.step ui.close ui.key ui.render",
     ),
     (
         "calls",
-        "$.agent.list $.clock.sleep $.command.run $.env.get $.env.set $.process.close $.process.open $.process.read \
+        "$.agent.list $.clock.sleep $.command.register $.command.run $.env.get $.env.set $.process.close $.process.open $.process.read \
          $.process.run $.process.send $.process.spawn $.prompt.fill $.prompt.read $.prompt.submit \
-         $.session.append $.session.id $.session.info $.session.send $.session.usage $.state.get \
-         $.tool.call $.turn.abort $.ui.close $.ui.log $.ui.open $.ui.resolve $.ui.status",
+         $.session.append $.session.id $.session.info $.session.model $.session.send $.session.usage $.state.get \
+         $.tool.call $.turn.abort $.ui.close $.ui.invalidate $.ui.log $.ui.open $.ui.resolve $.ui.status",
     ),
     (
         "env reads",
-        "CLAUDE_CODE_RETRY_WATCHDOG CLAUDE_CODE_SHELL_PREFIX CLAUDE_SWITCH_GUARD CLAUDE_SWITCH_PREFIX",
+        "CLAUDE_CODE_RETRY_WATCHDOG CLAUDE_CODE_SHELL_PREFIX CLAUDE_SWITCH_PREFIX CLAUDE_SWITCH_RELAY",
     ),
     ("env writes", "CLAUDE_CODE_SHELL_PREFIX CLAUDE_SWITCH_ANNOUNCED CLAUDE_SWITCH_PREFIX"),
-    ("state reads", "engine.mode engine.rules"),
+    ("state reads", "engine.mode engine.plugins engine.rules"),
 ];
 
 #[test]
@@ -40,11 +40,14 @@ fn it_is_valid_and_uses_only_what_is_allowed() {
         let lines = report.lines().filter_map(|line| Some(line.split_once(&heading)?.1));
         let list = Vec::from_iter(lines).join(",");
         // What is in brackets says how a name is used.
-        let outside = list.split(['(', '{']).enumerate().map(|(at, part)| match at {
-            0 => part,
-            _ => part.rsplit_once([')', '}']).map_or("", |(_, after)| after),
-        });
-        let outside: String = outside.collect();
+        let mut depth = 0;
+        let is_outside = |c: &char| {
+            depth += i32::from(matches!(c, '(' | '{'));
+            let is_outside = depth == 0;
+            depth -= i32::from(matches!(c, ')' | '}'));
+            is_outside
+        };
+        let outside: String = list.chars().filter(is_outside).collect();
         let used = BTreeSet::from_iter(outside.split(',').map(str::trim));
         assert_eq!(used, BTreeSet::from_iter(allowed.split_whitespace()), "{kind}");
     }

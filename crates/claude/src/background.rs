@@ -1,10 +1,8 @@
-//! What the launcher and the mod say of the background commands that outlive a Claude, and what the
+//! What the mod knows of the background commands that outlive a Claude, and what the
 //! model is told of them.
-//!
-//! `mod/hooks/commands.ts` has the same messages in TypeScript.
 
 use camino::Utf8PathBuf;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::hook::Task;
 
@@ -13,8 +11,10 @@ const LONGEST_EVENT: usize = 3000;
 
 /// All that the mod knows about keeping commands.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct State {
     /// The shell prefix that gives a background command a keeper, if they are to have one.
+    #[cfg_attr(test, ts(as = "Option<String>"))]
     pub prefix: Option<Utf8PathBuf>,
     /// The commands of earlier Claudes that no move has ended.
     pub carried: Vec<Carried>,
@@ -22,6 +22,7 @@ pub struct State {
 
 /// A command that an earlier Claude started.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Carried {
     /// The id by which the model knows it.
     pub id: String,
@@ -29,33 +30,6 @@ pub struct Carried {
     pub description: String,
     /// It has not exited or been stopped since.
     pub is_running: bool,
-}
-
-/// What the mod is told.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Order {
-    /// The state is now this. Show the commands that run.
-    Update(State),
-    /// Submit a notice to the model, and answer with [`Report::Notified`].
-    Notify {
-        /// One or more of [`end_notice`] and [`event_notice`].
-        text: String,
-    },
-}
-
-/// What the mod says.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Report {
-    /// The notice has entered the conversation, or a hook keeps refusing it. This may take until the
-    /// user's next prompt.
-    Notified,
-    /// The model has called TaskStop for a carried command.
-    Stop {
-        /// Its id.
-        task: String,
-    },
 }
 
 /// The news that `task` has `status`, in the form of Claude's own. `how` ends the summary.

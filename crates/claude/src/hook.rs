@@ -175,7 +175,7 @@ impl Task {
 
 /// The words after `/switch`, if `prompt` is that command. Through a plugin the skill is
 /// `/plugin:switch` too.
-pub(crate) fn switch_words(prompt: &str) -> Option<&str> {
+pub fn switch_words(prompt: &str) -> Option<&str> {
     let line = prompt.trim();
     let (command, words) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
     let ours = command == "/switch"

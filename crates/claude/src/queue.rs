@@ -1,195 +1,218 @@
-//! The prompts that were queued behind a turn. They die with Claude, but the transcript has a line
-//! for each change to the queue.
+//! What waits behind a turn. No call lists it, but the transcript has a row for each change to it.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
-use std::time::Duration;
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom};
 
 use camino::Utf8Path;
-use jiff::Timestamp;
+use memchr::memmem::Finder;
 use serde::Deserialize;
 
-use crate::hook::TASK_NOTIFICATION;
 use crate::lenient::or_default;
+use crate::work;
 
-/// How long Claude has to queue a line.
-pub const LINE_JOINS: Duration = Duration::from_secs(2);
+/// One thing in the queue, with its text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Item {
+    /// A prompt.
+    Prompt(String),
+    /// One of Claude's commands. While a mod is loaded the transcript does not say which.
+    Command(String),
+    /// A line that the user entered with `!`.
+    ShellLine(String),
+    /// The news of a background task.
+    Notice(String),
+}
+
+impl Item {
+    /// The item that has this `text`. The transcript does not tell a prompt from the `shell_lines`.
+    pub fn new(text: String, shell_lines: &[String]) -> Self {
+        if work::is_task_notice(&text) {
+            Self::Notice(text)
+        } else if shell_lines.contains(&text) {
+            Self::ShellLine(text)
+        } else if text.is_empty() || text.starts_with('/') {
+            Self::Command(text)
+        } else {
+            Self::Prompt(text)
+        }
+    }
+
+    fn is_prompt(&self) -> bool {
+        matches!(self, Self::Prompt(_))
+    }
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Line {
+struct Row {
     #[serde(rename = "type")]
     kind: String,
     operation: String,
     #[serde(deserialize_with = "or_default")]
     content: String,
-    #[serde(deserialize_with = "or_default")]
-    timestamp: Option<Timestamp>,
 }
 
-/// A line that was entered at about this time. While a mod is loaded, the line that
-/// queues a command, or anything of the mod's, does not say which.
-#[derive(Clone, Debug)]
-pub struct Entered {
-    /// When.
-    pub at: Timestamp,
-    /// The whole line.
-    pub text: String,
-    /// Who entered it.
-    pub by: By,
-}
-
-/// Who entered a line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum By {
-    /// The user. Some commands run at once, and never join the queue.
-    User,
-    /// The mod. Its lines join the queue in order, each after a delay.
-    Mod,
-}
-
-impl Line {
-    fn fill_in(&mut self, entered: &mut Vec<Entered>) {
-        let Some(time) =
-            self.timestamp.filter(|_| self.operation == "enqueue" && self.content.is_empty())
-        else {
-            return;
-        };
-        let distance = |at: usize| entered[at].at.duration_since(time).unsigned_abs();
-        let near = (0..entered.len()).filter(|&at| distance(at) < LINE_JOINS);
-        let first_of_the_mod = near.clone().find(|&at| entered[at].by == By::Mod);
-        if let Some(at) = first_of_the_mod.or_else(|| near.min_by_key(|&at| distance(at))) {
-            self.content = entered.remove(at).text;
-        }
-    }
-}
-
-#[derive(Default)]
-struct Queue {
-    waiting: VecDeque<String>,
-    /// Taken from the queue, but not yet part of the conversation.
-    taken: Vec<String>,
+/// What Claude has been given, and has not yet made part of the conversation.
+#[derive(Debug, Default)]
+pub struct Queue {
+    waiting: VecDeque<Item>,
+    /// Taken from the queue, but not yet written down.
+    taken: Vec<Item>,
 }
 
 impl Queue {
-    fn follow(&mut self, Line { kind, operation, content, .. }: Line) {
-        let is_users = |text: &String| !text.starts_with(TASK_NOTIFICATION);
-        let is_prompt =
-            |text: &String| is_users(text) && !text.is_empty() && !text.starts_with('/');
-        // The user's lines go before the reports of background tasks. Once Claude has taken a
-        // prompt, it takes the others with it, from behind any command.
-        let next = match self.taken.last().is_some_and(is_prompt) {
-            true => self.waiting.iter().position(is_prompt),
-            false => None,
+    /// The queue of the Claude that opened the `transcript` when that was `offset` bytes long, as
+    /// it stood at the row `mark`. There is none until that row is on disk.
+    pub fn at_mark(
+        transcript: &Utf8Path,
+        offset: u64,
+        shell_lines: &[String],
+        mark: &str,
+    ) -> io::Result<Option<Self>> {
+        let mark = Finder::new(mark);
+        let (queue, has_mark) = Self::read(transcript, offset, shell_lines, Some(&mark))?;
+        Ok(has_mark.then_some(queue))
+    }
+
+    /// As [`Queue::at_mark`], at the end of the transcript.
+    pub fn at_end(transcript: &Utf8Path, offset: u64, shell_lines: &[String]) -> io::Result<Self> {
+        Ok(Self::read(transcript, offset, shell_lines, None)?.0)
+    }
+
+    fn read(
+        transcript: &Utf8Path,
+        offset: u64,
+        shell_lines: &[String],
+        mark: Option<&Finder<'_>>,
+    ) -> io::Result<(Self, bool)> {
+        let mut queue = Self::default();
+        let Some(mut file) = switch_files::if_present(fs_err::File::open(transcript))? else {
+            return Ok((queue, false));
         };
-        let next = next.or_else(|| self.waiting.iter().position(is_users)).unwrap_or_default();
-        let named = self.waiting.iter().position(|text| *text == content);
-        match (kind.as_str(), operation.as_str()) {
-            ("queue-operation", "enqueue") => self.waiting.push_back(content),
-            ("queue-operation", "dequeue") => self.taken.extend(self.waiting.remove(next)),
+        file.seek(SeekFrom::Start(offset))?;
+        let operation = Finder::new(r#""type":"queue-operation""#);
+        for line in BufReader::new(file).split(b'\n') {
+            let line = line?;
+            if mark.is_some_and(|mark| mark.find(&line).is_some()) {
+                return Ok((queue, true));
+            }
+            if !queue.taken.is_empty() || operation.find(&line).is_some() {
+                queue.follow(serde_json::from_slice(&line).unwrap_or_default(), shell_lines);
+            }
+        }
+        Ok((queue, false))
+    }
+
+    /// Where in the queue Claude takes the next item. The user's lines go before notices, and once
+    /// it has taken a prompt it takes the others with it, from behind any command.
+    fn next(&self) -> usize {
+        let mut next = None;
+        if self.taken.last().is_some_and(Item::is_prompt) {
+            next = self.waiting.iter().position(Item::is_prompt);
+        }
+        let is_users = |item: &Item| !matches!(item, Item::Notice(_));
+        next.or_else(|| self.waiting.iter().position(is_users)).unwrap_or_default()
+    }
+
+    fn follow(&mut self, Row { kind, operation, content }: Row, shell_lines: &[String]) {
+        // An empty row of the system's is a mark of ours.
+        if kind == "user" || (kind == "system" && !content.is_empty()) {
+            return self.taken.clear();
+        }
+        if kind != "queue-operation" {
+            return;
+        }
+        let item = Item::new(content, shell_lines);
+        match operation.as_str() {
+            "enqueue" => self.waiting.push_back(item),
+            // A command may leave no row. The mod hears of it as soon as it is taken.
+            "dequeue" => {
+                let taken = self.waiting.remove(self.next());
+                self.taken.extend(taken.filter(|it| *it != Item::Command(String::new())));
+            }
             // It has joined the running turn, or gone back to the input box.
-            ("queue-operation", _) => drop(self.waiting.remove(named.unwrap_or(next))),
-            ("user" | "system", _) => self.taken.clear(),
-            _ => {}
+            _ => {
+                let named = self.waiting.iter().position(|it| *it == item);
+                self.waiting.remove(named.unwrap_or(self.next()));
+            }
         }
     }
-}
 
-/// Whether a line has joined the queue after the first `offset` bytes of a transcript. The report of
-/// a background task does not count.
-pub fn was_joined(transcript: &Utf8Path, offset: u64) -> io::Result<bool> {
-    let (mut file, mut rest) = (fs_err::File::open(transcript)?, Vec::new());
-    file.seek(SeekFrom::Start(offset))?;
-    file.read_to_end(&mut rest)?;
-    let mut lines = rest.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice::<Line>);
-    Ok(lines.any(|it| it.operation == "enqueue" && !it.content.starts_with(TASK_NOTIFICATION)))
-}
-
-/// What was queued and never sent.
-#[derive(Debug, Default)]
-pub struct Unsent {
-    /// The lines, in order.
-    pub lines: Vec<String>,
-    /// Some command is not among them, because its text is not known.
-    pub has_gap: bool,
-}
-
-/// What the user queued after the first `offset` bytes of a transcript and Claude never sent.
-pub fn unsent(transcript: &Utf8Path, offset: u64, mut entered: Vec<Entered>) -> io::Result<Unsent> {
-    let Some(mut file) = switch_files::if_present(fs_err::File::open(transcript))? else {
-        return Ok(Unsent::default());
-    };
-    file.seek(SeekFrom::Start(offset))?;
-    let mut queue = Queue::default();
-    let finder = memchr::memmem::Finder::new(r#""type":"queue-operation""#);
-    for line in BufReader::new(file).split(b'\n') {
-        let line = line?;
-        if !queue.taken.is_empty() || finder.find(&line).is_some() {
-            let mut line: Line = serde_json::from_slice(&line).unwrap_or_default();
-            line.fill_in(&mut entered);
-            queue.follow(line);
-        }
+    /// Whether nothing waits.
+    pub fn is_empty(&self) -> bool {
+        self.waiting.is_empty() && self.taken.is_empty()
     }
-    let has_gap = queue.waiting.iter().any(String::is_empty);
-    let all = queue.taken.into_iter().chain(queue.waiting);
-    let lines = all.filter(|text| !text.is_empty() && !text.starts_with(TASK_NOTIFICATION));
-    Ok(Unsent { lines: lines.collect(), has_gap })
+
+    /// Whether Claude would run a shell line before it began another turn.
+    pub fn has_shell_line_next(&self) -> bool {
+        let next =
+            self.waiting.iter().find(|it| matches!(it, Item::Prompt(_) | Item::ShellLine(_)));
+        self.taken.is_empty() && matches!(next, Some(Item::ShellLine(_)))
+    }
+
+    /// All that waits, in order.
+    pub fn into_items(self) -> Vec<Item> {
+        self.taken.into_iter().chain(self.waiting).collect()
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// Each step is a kind of line, or an operation with its content.
-    fn unsent_after(steps: &[&str]) -> Vec<String> {
-        let line = |step: &&str| match step.split_once(' ') {
+    /// Each step is a kind of row, or an operation with its content. `ls` is a shell line.
+    fn read<T>(steps: &[&str], read: impl Fn(&Utf8Path, &[String]) -> io::Result<T>) -> T {
+        let row = |step: &&str| match step.split_once(' ') {
             Some((operation, content)) => format!(
                 r#"{{"type":"queue-operation","operation":"{operation}","content":"{content}"}}"#
             ),
+            None if *step == "mark" => r#"{"type":"system","content":"","uuid":"m-1"}"#.to_owned(),
             None => format!(r#"{{"type":"{step}"}}"#),
         };
         let file = tempfile::NamedTempFile::new().unwrap();
-        fs_err::write(file.path(), steps.iter().map(line).collect::<Vec<_>>().join("\n")).unwrap();
-        unsent(Utf8Path::from_path(file.path()).unwrap(), 0, Vec::new()).unwrap().lines
+        fs_err::write(file.path(), steps.iter().map(row).collect::<Vec<_>>().join("\n")).unwrap();
+        read(Utf8Path::from_path(file.path()).unwrap(), &["ls".to_owned()]).unwrap()
+    }
+
+    fn after(steps: &[&str]) -> Queue {
+        read(steps, |path, shell_lines| Queue::at_end(path, 0, shell_lines))
+    }
+
+    fn items(texts: &[&str]) -> Vec<Item> {
+        texts.iter().map(|&text| Item::new(text.to_owned(), &["ls".to_owned()])).collect()
     }
 
     #[test]
-    fn a_prompt_is_unsent_until_it_is_in_the_conversation_or_taken_back() {
-        assert_eq!(unsent_after(&["enqueue a", "enqueue b", "dequeue "]), ["a", "b"]);
-        assert_eq!(unsent_after(&["enqueue a", "enqueue b", "dequeue ", "user"]), ["b"]);
-        assert_eq!(unsent_after(&["enqueue a", "enqueue b", "remove b"]), ["a"]);
-        assert_eq!(unsent_after(&["enqueue a", "popAll a"]), [""; 0]);
-        let batch = ["enqueue a", "enqueue /b", "enqueue c", "dequeue ", "dequeue ", "user"];
-        assert_eq!(unsent_after(&batch), ["/b"]);
-        let report = "enqueue <task-notification>";
-        assert_eq!(unsent_after(&[report, "enqueue a", "dequeue ", "user"]), [""; 0]);
-    }
-
-    /// Lines with no text join at the milliseconds `joined`.
-    fn named(entered: &[(i64, &str, By)], joined: &[i64]) -> Vec<String> {
-        let time = |ms| Timestamp::from_millisecond(ms).unwrap();
-        let mut entered = entered
-            .iter()
-            .map(|&(ms, text, by)| Entered { at: time(ms), text: text.into(), by })
-            .collect();
-        let name = |&ms| {
-            let mut line =
-                Line { operation: "enqueue".into(), timestamp: Some(time(ms)), ..Line::default() };
-            line.fill_in(&mut entered);
-            line.content
-        };
-        joined.iter().map(name).collect()
+    fn an_item_waits_until_it_is_in_the_conversation_or_taken_back() {
+        let left = |steps| after(steps).into_items();
+        assert_eq!(left(&["enqueue a", "enqueue b", "dequeue "]), items(&["a", "b"]));
+        assert_eq!(left(&["enqueue a", "dequeue ", "mark"]), items(&["a"]));
+        assert_eq!(left(&["enqueue a", "enqueue b", "dequeue ", "user"]), items(&["b"]));
+        assert_eq!(left(&["enqueue a", "enqueue b", "remove b"]), items(&["a"]));
+        assert!(after(&["enqueue a", "popAll a"]).is_empty());
+        assert!(after(&["enqueue ", "dequeue "]).is_empty());
+        let batch = ["enqueue a", "enqueue ls", "enqueue c", "dequeue ", "dequeue ", "user"];
+        assert_eq!(left(&batch), items(&["ls"]));
+        let notice = ["enqueue <task-notification>", "enqueue a", "dequeue ", "user"];
+        assert_eq!(left(&notice), items(&["<task-notification>"]));
     }
 
     #[test]
-    fn the_lines_of_the_mod_keep_their_order_however_late_they_join() {
-        assert_eq!(named(&[(0, "a", By::Mod), (400, "/b", By::Mod)], &[300, 700]), ["a", "/b"]);
-        assert_eq!(named(&[(0, "a", By::Mod), (400, "/b", By::User)], &[300, 410]), ["a", "/b"]);
+    fn only_a_prompt_before_it_keeps_a_shell_line_from_running_next() {
+        assert!(after(&["enqueue ls", "enqueue a"]).has_shell_line_next());
+        assert!(
+            after(&["enqueue ", "enqueue <task-notification>", "enqueue ls"]).has_shell_line_next()
+        );
+        assert!(!after(&["enqueue a", "enqueue ls"]).has_shell_line_next());
     }
 
     #[test]
-    fn a_command_that_ran_at_once_is_not_taken_for_a_queued_one() {
-        assert_eq!(named(&[(0, "/status", By::User), (900, "/b", By::User)], &[890]), ["/b"]);
-        assert_eq!(named(&[(0, "/status", By::User)], &[5000]), [""]);
+    fn nothing_is_known_before_the_mark_is_on_disk() {
+        let at_mark = |steps| read(steps, |path, lines| Queue::at_mark(path, 0, lines, "m-1"));
+        assert!(at_mark(&["enqueue a"]).is_none());
+        assert_eq!(
+            at_mark(&["enqueue a", "mark", "enqueue b"]).unwrap().into_items(),
+            items(&["a"])
+        );
     }
 }

@@ -1,22 +1,40 @@
 //! What Claude prints, and what it takes from the keyboard and from its environment.
 
+use crate::claude_mod::CommandLine;
+
 /// How the lines begin in which Claude, as it exits, says how to resume the conversation.
 pub const RESUME_ADVICE: &str = "Resume this session with:";
 
 /// With this variable set, a resumed Claude continues a turn that was cut short, with no new prompt.
 pub const RESUME_TURN_VARIABLE: &str = "CLAUDE_CODE_RESUME_INTERRUPTED_TURN";
 
-/// The command that begins a new conversation.
-pub const CLEAR: &str = "/clear";
+/// How the question begins with which `claude auth login` asks for a code.
+pub const CODE_PROMPT: &str = "Paste code";
 
-/// The command that sets a conversation's colour.
-pub const COLOR: &str = "/color";
+/// The command that begins a new conversation.
+pub fn clear_command() -> CommandLine {
+    CommandLine { name: "clear".to_owned(), args: String::new() }
+}
+
+/// The command that gives a conversation this `colour`.
+pub fn colour_command(colour: &str) -> CommandLine {
+    CommandLine { name: "color".to_owned(), args: colour.to_owned() }
+}
 
 /// The command that opens the menu of Claude's own choices at a limit.
 pub const LIMIT_MENU: &str = "/rate-limit-options";
 
 /// The letter that, with Ctrl, puts a draft aside. Claude puts it back after the next prompt.
 pub const STASH_KEY: char = 's';
+
+/// The key that, in an empty input box, begins a line for the shell.
+pub const SHELL_KEY: char = '!';
+
+/// Enter, as a terminal sends it.
+pub const ENTER_KEY: char = '\r';
+
+/// Esc, as a terminal sends it.
+pub const ESCAPE_KEY: char = '\x1b';
 
 /// `text` as a terminal pastes it.
 pub fn paste(text: &str) -> String {

@@ -114,7 +114,7 @@ impl Settings {
 
     /// Adds what the user granted for one session, as [`Session::grants`] gives it.
     ///
-    /// [`Session::grants`]: crate::module::Session::grants
+    /// [`Session::grants`]: crate::claude_mod::Session::grants
     pub fn grant(&mut self, grants: Value) {
         merge(&mut self.0, grants);
     }

@@ -64,7 +64,7 @@ const PERMISSIONS: &str = "command_permissions";
 const USER_ROW: &str = r#""type":"user""#;
 
 impl Turn {
-    /// That of the transcript at `path`. What failed turns just before it forbid is included, since
+    /// That of the transcript at `path`. What unfinished turns just before it forbid is included, since
     /// the model answers those too.
     pub fn last_in(path: &Utf8Path) -> io::Result<Self> {
         let mut turn = Self::default();
@@ -78,7 +78,11 @@ impl Turn {
             if is_before_prompt {
                 is_before_prompt = false;
                 is_last_turn = false;
-                return (!row.is_api_error_message).then_some(());
+                // A turn that was ended for a move has no reply at its end.
+                let is_unanswered = row.kind != "assistant" && !row.texts().any(is_interruption);
+                if !row.is_api_error_message && !is_unanswered {
+                    return Some(());
+                }
             }
             is_before_prompt = row.turn_position.is_some();
             if row.attachment.kind == PERMISSIONS {
@@ -90,6 +94,14 @@ impl Turn {
             None
         })?;
         Ok(turn)
+    }
+
+    /// What it has set in words, if anything.
+    pub fn describe(&self) -> Option<String> {
+        let denied = self.denied.iter().map(|rule| format!("the ban on {rule}"));
+        let model = self.model.iter().map(|model| format!("its model {model}"));
+        let all: Vec<_> = denied.chain(model).collect();
+        (!all.is_empty()).then(|| all.join(" and "))
     }
 }
 
@@ -155,6 +167,10 @@ impl Row {
         let blocks = content.as_array().into_iter().flatten();
         content.as_str().into_iter().chain(blocks.filter_map(|block| block["text"].as_str()))
     }
+}
+
+fn is_interruption(text: &str) -> bool {
+    text.starts_with("[Request interrupted by user")
 }
 
 fn typed_command(text: &str) -> Option<&str> {

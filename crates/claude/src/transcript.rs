@@ -120,14 +120,20 @@ fn last_of(path: &Utf8Path, kinds: &[&str]) -> io::Result<Option<(Ending, Option
 
 pub(crate) fn limit(quota: Option<Quota>) -> Limit {
     let claim = quota.as_ref().and_then(|quota| quota.rate_limit_type.as_deref());
-    let kind = match claim.and_then(|claim| claim.strip_prefix("seven_day")) {
-        Some("") => LimitKind::SevenDay,
-        Some("_overage_included") => LimitKind::Model("fable".to_owned()),
-        Some(model) => LimitKind::Model(model.trim_start_matches('_').to_owned()),
-        None => LimitKind::FiveHour,
-    };
-    let resets_at = quota.and_then(|quota| Timestamp::from_second(quota.resets_at? as i64).ok());
-    Limit { kind, resets_at }
+    Limit::new(claim, quota.as_ref().and_then(|quota| quota.resets_at))
+}
+
+impl Limit {
+    /// The limit that the service calls `claim`, which ends at this second since 1970.
+    pub(crate) fn new(claim: Option<&str>, resets_at: Option<f64>) -> Self {
+        let kind = match claim.and_then(|claim| claim.strip_prefix("seven_day")) {
+            Some("") => LimitKind::SevenDay,
+            Some("_overage_included") => LimitKind::Model("fable".to_owned()),
+            Some(model) => LimitKind::Model(model.trim_start_matches('_').to_owned()),
+            None => LimitKind::FiveHour,
+        };
+        Self { kind, resets_at: resets_at.and_then(|at| Timestamp::from_second(at as i64).ok()) }
+    }
 }
 
 /// Where the transcript that was at `path` is now, if it has gone to another project's folder.

@@ -4,8 +4,8 @@ use std::io::{Read, Write};
 use std::process::{Command, Output, Stdio};
 
 use jiff::Timestamp;
+use switch_claude::claude_mod::{RELAY, SLASH};
 use switch_claude::hook::{Answer, Arrival, ENV_FILE, Input, Kind};
-use switch_claude::module::{RELAY, SLASH};
 use switch_claude::settings::BRIEF_PART;
 use switch_protocol::{
     Connection, Origin, Refusal, Reply, Request, SlashLine, SlashOutcome, launcher_pid,
@@ -168,7 +168,7 @@ impl Guard<'_> {
         let moved = outcome.switch.map(|switch| {
             match self.ask(|origin| Request::Switch { origin: Some(origin), switch }) {
                 Ok(Reply::Accepted(text) | Reply::Refused(text)) | Err(text) => text,
-                Ok(Reply::NeedsYes(it)) => switch_words::refusal(&Refusal::NeedsYes(it)),
+                Ok(Reply::NeedsYes(it)) => switch_protocol::words::refusal(&Refusal::NeedsYes(it)),
                 Ok(_) => "the launcher is closing".to_owned(),
             }
         });

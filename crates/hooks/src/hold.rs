@@ -3,7 +3,6 @@
 //! The one consent is the user's sending the same prompt again. The notes about that are kept with
 //! the records of conversations, under keys that count for one Claude only.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
 use switch_claude::hook::{Answer, Input, Kind};
@@ -73,9 +72,8 @@ impl Hold<'_> {
 
     /// Whether this very prompt has just been held back from `recipient`. If not, it is now.
     fn is_sent_again(&self, recipient: &Recipient) -> bool {
-        let mut hasher = DefaultHasher::new();
-        (&self.input.session_id, &self.input.prompt).hash(&mut hasher);
-        let key = format!("held-{}-{:x}", self.claude_pid(), hasher.finish());
+        let hash = switch_files::stable_hash((&self.input.session_id, &self.input.prompt));
+        let key = format!("held-{}-{hash:x}", self.claude_pid());
         let age = || {
             self.state.conversations().join(&key).metadata().ok()?.modified().ok()?.elapsed().ok()
         };
@@ -106,7 +104,7 @@ impl Hold<'_> {
 }
 
 fn not_sent(stop: &Stop) -> String {
-    format!("this was not sent, because {}", describe(stop))
+    switch_protocol::words::not_sent(&describe(stop))
 }
 
 fn question(stop: &Stop) -> String {

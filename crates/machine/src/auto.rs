@@ -13,16 +13,16 @@ use crate::step::Step;
 use crate::values::JobId;
 
 /// A move that has waited for longer than this is evaluated again before it is made.
-const VERDICT_KEEPS: Duration = Duration::from_secs(30);
+const VERDICT_MAX_AGE: Duration = Duration::from_secs(30);
 
 /// Our timers stand still while the computer sleeps, so a pause looks at the clock this often.
-const GLANCE: Duration = Duration::from_secs(30);
+const PAUSE_INTERVAL: Duration = Duration::from_secs(30);
 
 /// How long after a reset a pause ends, in case our clock is ahead of the service's.
 const SKEW: Duration = Duration::from_secs(10);
 
 /// How long an account that failed us is passed over.
-const BARRED_FOR: Duration = Duration::from_secs(30 * 60);
+const BAR_MAX_AGE: Duration = Duration::from_secs(30 * 60);
 
 /// What the usage manager remembers from one Claude to the next.
 #[derive(Debug, Default)]
@@ -81,7 +81,7 @@ impl UsageManager {
     }
 
     pub(crate) fn bar(&mut self, account: AccountId, now: Duration) {
-        self.barred.retain(|&(_, since)| now < since + BARRED_FOR);
+        self.barred.retain(|&(_, since)| now < since + BAR_MAX_AGE);
         self.barred.push((account, now));
     }
 
@@ -91,7 +91,7 @@ impl UsageManager {
         may_hand_off: bool,
         now: Duration,
     ) -> RuleInput {
-        let barred = self.barred.iter().filter(|&&(_, since)| now < since + BARRED_FOR);
+        let barred = self.barred.iter().filter(|&&(_, since)| now < since + BAR_MAX_AGE);
         RuleInput {
             at_limit,
             may_hand_off,
@@ -176,13 +176,14 @@ impl Evaluation {
     pub(crate) fn accept(&mut self, job: JobId, now: Duration) -> bool {
         let usable = self.asking == Asking::Yes(job);
         if usable || self.asking == Asking::Again(job) {
-            (self.asking, self.answered_at) = (Asking::No, now);
+            self.asking = Asking::No;
+            self.answered_at = now;
         }
         usable
     }
 
     pub(crate) fn is_stale(&self, now: Duration) -> bool {
-        now >= self.answered_at + VERDICT_KEEPS
+        now >= self.answered_at + VERDICT_MAX_AGE
     }
 
     /// Whether it is time for a pause to ask the rule again.
@@ -190,10 +191,10 @@ impl Evaluation {
         let Some(Pause { until }) = self.pause.filter(|_| !self.is_asking()) else { return false };
         let left = |until| Duration::try_from(step.clock.duration_until(until + SKEW));
         let at = match until.map(|until| left(until).unwrap_or_default()) {
-            Some(left) if left < 2 * GLANCE => {
+            Some(left) if left < 2 * PAUSE_INTERVAL => {
                 (step.now + left).max(self.answered_at + Duration::from_secs(1))
             }
-            _ => self.answered_at + GLANCE,
+            _ => self.answered_at + PAUSE_INTERVAL,
         };
         step.has_come(at)
     }

@@ -6,30 +6,25 @@ use crate::observation::Checkpoint;
 use crate::step::Step;
 use crate::values::RequestId;
 
-/// How long Claude may be kept at a checkpoint that can wait only briefly.
-const BRIEF_WAIT: Duration = Duration::from_secs(20);
-
-/// If only a subagent has been held for this long, the turn is taken to be waiting for it.
-const TURN_WAITS_FOR_SUBAGENT: Duration = Duration::from_secs(30);
+/// How long Claude may be kept at a checkpoint that is one of its hooks.
+const HOOK_TIMEOUT: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Held {
     pub(crate) id: RequestId,
     pub(crate) checkpoint: Checkpoint,
     since: Duration,
+    /// It has not yet been left waiting.
+    pub(crate) is_new: bool,
 }
 
 impl Held {
-    pub(crate) fn is_new(&self, now: Duration) -> bool {
-        self.since == now
-    }
-
     pub(crate) fn can_wait_longer(&self, step: &mut Step<'_>) -> bool {
         match self.checkpoint {
             Checkpoint::BeforeTurn { .. } | Checkpoint::AfterTools { .. } => {
-                !step.has_come(self.since + BRIEF_WAIT)
+                !step.has_come(self.since + HOOK_TIMEOUT)
             }
-            Checkpoint::BeforeRequest { .. } | Checkpoint::AfterFailure { .. } => true,
+            _ => true,
         }
     }
 }
@@ -39,15 +34,20 @@ pub(crate) struct Checkpoints(Vec<Held>);
 
 impl Checkpoints {
     pub(crate) fn hold(&mut self, id: RequestId, checkpoint: Checkpoint, now: Duration) {
-        self.0.push(Held { id, checkpoint, since: now });
+        self.0.push(Held { id, checkpoint, since: now, is_new: true });
     }
 
     pub(crate) fn remove(&mut self, id: RequestId) {
         self.0.retain(|held| held.id != id);
     }
 
-    pub(crate) fn all(&self) -> Vec<Held> {
-        self.0.clone()
+    /// Each checkpoint, to be answered or left waiting.
+    pub(crate) fn review(&mut self) -> Vec<Held> {
+        let all = self.0.clone();
+        for held in &mut self.0 {
+            held.is_new = false;
+        }
+        all
     }
 
     /// The checkpoints at which a failed request waits.
@@ -56,22 +56,39 @@ impl Checkpoints {
         self.0.iter().filter(failed).map(|held| held.id).collect()
     }
 
-    /// How many subagents wait to send a request.
-    pub(crate) fn subagents(&self) -> usize {
-        let waits = |held: &&Held| held.checkpoint == Checkpoint::BeforeRequest { subagent: true };
-        self.0.iter().filter(waits).count()
+    /// Whether a request of a subagent's waits.
+    pub(crate) fn has_subagent(&self) -> bool {
+        self.request_of(true).is_some()
     }
 
-    /// Whether the running turn stands still, so that ending Claude would cut no tool short.
-    /// The last sign of the turn was `heard` then.
-    pub(crate) fn hold_the_turn(&self, heard: Duration, step: &mut Step<'_>) -> bool {
-        self.0.iter().any(|held| match held.checkpoint {
-            Checkpoint::BeforeTurn { .. } => false,
-            Checkpoint::AfterTools { subagent }
-            | Checkpoint::BeforeRequest { subagent }
-            | Checkpoint::AfterFailure { subagent } => {
-                !subagent || step.has_come(held.since.max(heard) + TURN_WAITS_FOR_SUBAGENT)
+    /// The checkpoint at which the turn's own request waits.
+    pub(crate) fn turns_request(&self) -> Option<RequestId> {
+        self.request_of(false)
+    }
+
+    fn request_of(&self, of_subagent: bool) -> Option<RequestId> {
+        self.0.iter().find_map(|held| match held.checkpoint {
+            Checkpoint::BeforeRequest { subagent } | Checkpoint::AfterFailure { subagent }
+                if subagent == of_subagent =>
+            {
+                Some(held.id)
             }
+            _ => None,
         })
+    }
+
+    /// Whether the running turn stands still between two steps.
+    pub(crate) fn hold_the_turn(&self) -> bool {
+        let after_tools = Checkpoint::AfterTools { subagent: false };
+        self.turns_request().is_some() || self.0.iter().any(|held| held.checkpoint == after_tools)
+    }
+
+    /// Whether any request waits.
+    pub(crate) fn hold_a_request(&self) -> bool {
+        self.turns_request().is_some() || self.has_subagent() || self.has_aside()
+    }
+
+    fn has_aside(&self) -> bool {
+        self.0.iter().any(|held| held.checkpoint == Checkpoint::BeforeAside)
     }
 }

@@ -20,6 +20,14 @@ pub enum Command {
     Retry(RequestId),
     /// End the turn at the checkpoint `id`, or keep it from beginning.
     EndTurn(RequestId),
+    /// Do not send the request at the checkpoint `id`, which belongs to no turn.
+    Withhold(RequestId),
+    /// End the tool that began at the checkpoint `id`, with a result that tells the model why.
+    EndTool(RequestId),
+    /// Do not run the command at the checkpoint `id` now, but keep it.
+    Defer(RequestId),
+    /// Give Claude the commands that were kept, and set going the subagents that were ended.
+    ResumeDeferred,
     /// Keep the user's input from Claude, and from later ones, until it is released.
     HoldInput,
     /// Pass the held input on.
@@ -28,6 +36,10 @@ pub enum Command {
     Submit(Line),
     /// Ask Claude for everything that is to cross the move.
     Collect(JobId),
+    /// Give the new Claude what has crossed. Each item is acknowledged, or else saved and named.
+    Restore(JobId),
+    /// Save and name what Claude has not taken back.
+    GiveUpRestoring,
     /// End Claude, for this move or for good.
     Stop(Option<Box<Move>>),
     /// End Claude by force.
@@ -60,6 +72,18 @@ pub enum Answer {
     Done,
     /// This move will be made, once the obstacle has gone.
     Switching { planned: Box<Move>, waiting_for: Option<Obstacle> },
+    /// The managers have done this.
+    Obeyed(Obeyed),
+    /// The host is to say what the rule makes of `input`, and what a move would wait for.
+    Explain { input: RuleInput, waiting_for: Option<Obstacle> },
+    /// It will not be done.
+    Refused(Refusal),
+}
+
+/// What the managers have done on an order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "each variant says what its fields are")]
+pub enum Obeyed {
     /// The usage manager is now on or off here. It may be able to move `only_at_limit`.
     Auto { on: bool, only_at_limit: bool },
     /// The context manager is now on or off here.
@@ -68,10 +92,6 @@ pub enum Answer {
     HandingOff,
     /// Failed handoffs are forgotten.
     HandoffReset,
-    /// The host is to say what the rule makes of `input`, and what a move would wait for.
-    Explain { input: RuleInput, waiting_for: Option<Obstacle> },
-    /// It will not be done.
-    Refused(Refusal),
 }
 
 /// A move that is yet to be checked.

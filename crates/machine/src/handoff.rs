@@ -22,7 +22,7 @@ pub(crate) struct ContextManager {
     failures: u8,
     origin: Origin,
     /// When a handoff was last given up because the user was at the keyboard.
-    stood_back_at: Option<Duration>,
+    yielded_at: Option<Duration>,
     waiting_for: Option<Obstacle>,
     /// A move is due, and would cost more than a handoff before it.
     precedes_a_move: bool,
@@ -61,8 +61,8 @@ fn is_past_the_mark(size: ContextSize, config: &Config) -> bool {
 }
 
 impl ContextManager {
-    pub(crate) fn is_on(&self, config: &Config) -> bool {
-        self.here.unwrap_or(config.context.enabled)
+    pub(crate) fn is_on(&self, snapshot: &Snapshot<'_>) -> bool {
+        snapshot.abilities.can_hand_off && self.here.unwrap_or(snapshot.config.context.enabled)
     }
 
     pub(crate) fn turn(&mut self, on: bool, step: &mut Step<'_>) {
@@ -104,7 +104,7 @@ impl ContextManager {
 
     /// Whether the conversation may be handed off by itself.
     pub(crate) fn may_begin(&self, snapshot: &Snapshot<'_>) -> bool {
-        self.is_on(snapshot.config) && self.objection(snapshot).is_none()
+        self.is_on(snapshot) && self.objection(snapshot).is_none()
     }
 
     pub(crate) fn precede_a_move(&mut self, precedes: bool) {
@@ -117,14 +117,13 @@ impl ContextManager {
     }
 
     /// Whether a handoff was given up so lately that the user may still be at the keyboard.
-    pub(crate) fn has_just_stood_back(&self, snapshot: &Snapshot<'_>) -> bool {
-        self.stood_back_at
-            .is_some_and(|at| snapshot.now < at + snapshot.config.context.idle_seconds)
+    pub(crate) fn has_just_yielded(&self, snapshot: &Snapshot<'_>) -> bool {
+        self.yielded_at.is_some_and(|at| snapshot.now < at + snapshot.config.context.idle_seconds)
     }
 
     pub(crate) fn status(&self, snapshot: &Snapshot<'_>) -> HandoffStatus {
         match (&self.stage, self.waiting_for, self.objection(snapshot)) {
-            (Stage::None, ..) if !self.is_on(snapshot.config) => HandoffStatus::Off,
+            (Stage::None, ..) if !self.is_on(snapshot) => HandoffStatus::Off,
             (Stage::None, _, Some(reason)) => HandoffStatus::LeftAlone(reason),
             (_, Some(obstacle), _) => HandoffStatus::Waiting(obstacle),
             (Stage::None, ..) => HandoffStatus::On,
@@ -228,8 +227,8 @@ impl ContextManager {
         };
     }
 
-    pub(crate) fn stand_back(&mut self, step: &mut Step<'_>) {
-        self.stood_back_at = Some(step.now);
+    pub(crate) fn yield_to_user(&mut self, step: &mut Step<'_>) {
+        self.yielded_at = Some(step.now);
         self.call_off(CallOff::UserActed, step);
     }
 

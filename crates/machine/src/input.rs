@@ -8,13 +8,13 @@ use crate::step::Step;
 use crate::values::Line;
 
 /// A key that has only just been sent may yet open a dialog or start a turn.
-const KEY_SETTLES: Duration = Duration::from_millis(500);
+const SETTLE_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// A draft that can be carried holds an urgent move back until the keys have rested this long.
 const TYPING_PAUSE: Duration = Duration::from_secs(2);
 
 /// How long Claude has to confirm a line.
-const CONFIRMATION: Duration = Duration::from_secs(15);
+const CONFIRMATION_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// The input box of one Claude.
 #[derive(Debug, Default)]
@@ -51,11 +51,12 @@ impl Input {
 
     /// Whether Claude has had the time to act on the last key or command.
     pub(crate) fn has_settled(&self, step: &mut Step<'_>) -> bool {
-        self.last_key.max(self.last_command).is_none_or(|last| step.has_come(last + KEY_SETTLES))
+        self.last_key.max(self.last_command).is_none_or(|last| step.has_come(last + SETTLE_TIMEOUT))
     }
 
     pub(crate) fn on_command_ran(&mut self, now: Duration) {
-        (self.submitted, self.last_command) = (None, Some(now));
+        self.submitted = None;
+        self.last_command = Some(now);
     }
 
     /// Whether a move that cannot wait for ever has waited long enough for the draft.
@@ -69,8 +70,8 @@ impl Input {
 
     pub(crate) fn submit(&mut self, line: Line, step: &mut Step<'_>) {
         step.command(Command::Submit(line.clone()));
-        step.wake_at(step.now + CONFIRMATION);
-        self.submitted = Some((line, step.now + CONFIRMATION));
+        step.wake_at(step.now + CONFIRMATION_TIMEOUT);
+        self.submitted = Some((line, step.now + CONFIRMATION_TIMEOUT));
     }
 
     pub(crate) fn awaits_confirmation(&self) -> bool {
@@ -92,7 +93,11 @@ impl Input {
 
 /// Whether the user's keys are kept from Claude. A hold lasts from one Claude to the next.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Hold(HoldState);
+pub(crate) struct KeyHold {
+    state: HoldState,
+    /// The key that stops a turn is among those that are held.
+    has_stop: bool,
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum HoldState {
@@ -103,25 +108,33 @@ enum HoldState {
     Held,
 }
 
-impl Hold {
+impl KeyHold {
     /// Whether the keys are held. If not, that is asked for, and the caller comes by again.
     pub(crate) fn claim(&mut self, step: &mut Step<'_>) -> bool {
-        if self.0 == HoldState::Free {
-            self.0 = HoldState::Asked;
+        if self.state == HoldState::Free {
+            self.state = HoldState::Asked;
             step.command(Command::HoldInput);
         }
-        self.0 == HoldState::Held
+        self.state == HoldState::Held
+    }
+
+    pub(crate) fn on_stop_pressed(&mut self) {
+        self.has_stop = self.state != HoldState::Free;
+    }
+
+    pub(crate) fn has_stop(self) -> bool {
+        self.has_stop
     }
 
     pub(crate) fn confirm(&mut self) {
-        if self.0 == HoldState::Asked {
-            self.0 = HoldState::Held;
+        if self.state == HoldState::Asked {
+            self.state = HoldState::Held;
         }
     }
 
     pub(crate) fn release(&mut self, step: &mut Step<'_>) {
-        if self.0 == HoldState::Held {
-            self.0 = HoldState::Free;
+        if self.state == HoldState::Held {
+            *self = Self::default();
             step.command(Command::ReleaseInput);
         }
     }

@@ -10,9 +10,11 @@
 //!
 //! This crate is internal. A type here is stable only where the API of another crate exposes it.
 
+mod abilities;
 mod auto;
 mod checkpoints;
 mod command;
+mod drain;
 mod handoff;
 mod input;
 mod limit;
@@ -21,6 +23,7 @@ mod notice;
 mod observation;
 mod refusal;
 mod requests;
+mod restore;
 mod running;
 mod status;
 mod step;
@@ -30,12 +33,12 @@ mod turn;
 mod values;
 mod watch;
 
-pub use command::{Answer, Command, GoOn, PreflightRequest, RuleInput, Start};
+pub use abilities::Abilities;
+pub use command::{Answer, Command, GoOn, Obeyed, PreflightRequest, RuleInput, Start};
 pub use machine::Machine;
 pub use notice::{Notice, StopReason};
 pub use observation::{
-    Abilities, Activity, Checkpoint, ContextSize, InputAccess, InputBox, Observation, Order,
-    Snapshot, Source, Tasks,
+    Activity, Checkpoint, ContextSize, InputBox, Observation, Order, Queue, Snapshot, Source, Tasks,
 };
 pub use refusal::Refusal;
 pub use status::{AutoStatus, Doing, HandoffStatus, Status};

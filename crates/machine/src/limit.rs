@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::values::JobId;
 
 /// Claude begins a queued prompt within this time of a failure.
-const QUEUE_FOLLOWS: Duration = Duration::from_secs(5);
+const QUEUE_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct LimitState(State);
@@ -54,7 +54,7 @@ impl LimitState {
 
     pub(crate) fn on_turn_begun(&mut self, now: Duration) {
         self.0 = match self.0 {
-            State::Reached(since) if now <= since + QUEUE_FOLLOWS => State::Retried,
+            State::Reached(since) if now <= since + QUEUE_TIMEOUT => State::Retried,
             State::Suspected(_) | State::Retried => State::Retried,
             State::Reached(_) | State::Clear => State::Clear,
         };

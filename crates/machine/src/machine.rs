@@ -3,6 +3,8 @@
 //! An observation first updates what is known. Then the machine takes the one next step that is due
 //! and safe: a move, else a step of a handoff, else carrying a turn on.
 
+mod answering;
+mod draining;
 mod lifecycle;
 mod managers;
 mod moving;
@@ -15,9 +17,9 @@ use switch_types::AccountId;
 use self::lifecycle::Phase;
 use crate::auto::UsageManager;
 use crate::handoff::ContextManager;
-use crate::input::Hold;
+use crate::input::KeyHold;
 use crate::observation::{Observation, Snapshot, Source};
-use crate::running::RunningClaude;
+use crate::running::ClaudeState;
 use crate::status::{AutoStatus, Doing, Status};
 use crate::step::{Counters, Output, Step};
 use crate::turn::PendingPrompt;
@@ -30,12 +32,14 @@ pub struct Machine {
     /// Something overrides the account's login, so its limits are not this Claude's.
     login_overridden: bool,
     phase: Phase,
-    claude: RunningClaude,
+    claude: ClaudeState,
     auto: UsageManager,
     handoff: ContextManager,
     /// With the time since which it is pending.
     pending_prompt: Option<(PendingPrompt, Duration)>,
-    hold: Hold,
+    hold: KeyHold,
+    /// Commands or subagents have been put off for a move, and wait to be set going.
+    has_deferred: bool,
     counters: Counters,
 }
 
@@ -47,11 +51,12 @@ impl Machine {
             came_from: None,
             login_overridden,
             phase: Phase::Running,
-            claude: RunningClaude::default(),
+            claude: ClaudeState::default(),
             auto: UsageManager::default(),
             handoff: ContextManager::default(),
             pending_prompt: None,
-            hold: Hold::default(),
+            hold: KeyHold::default(),
+            has_deferred: false,
             counters: Counters::default(),
         }
     }
@@ -62,9 +67,14 @@ impl Machine {
         let mut step = Step::new(snapshot, self.counters, is_tick);
         self.take_in(observation, &mut step);
         self.advance(&mut step);
-        let output;
-        (output, self.counters) = step.finish();
+        let (output, counters) = step.finish();
+        self.counters = counters;
         output
+    }
+
+    /// Keeps the usage manager off for this conversation, whatever the config says.
+    pub fn leave_unmanaged(&mut self) {
+        self.auto.turn(false);
     }
 
     /// Whether something overrides the login of the Claude that is running.
@@ -81,12 +91,9 @@ impl Machine {
             || self.claude.requests.first().is_some_and(|it| it.waiting_for.is_none())
     }
 
-    /// Whether a turn that has failed at a limit is still going to be carried on: after a move, or
-    /// after a reset if it `may_wait` for one.
-    pub fn will_carry_on(&self, may_wait: bool) -> bool {
-        self.is_deciding()
-            || self.claude.requests.first().is_some()
-            || (may_wait && self.claude.evaluation.pause().is_some())
+    /// Whether a turn that has failed at a limit may still be carried on by a move.
+    pub fn will_carry_on(&self) -> bool {
+        self.is_deciding() || self.claude.requests.first().is_some()
     }
 
     /// How the conversation stands.
@@ -103,13 +110,14 @@ impl Machine {
                 Phase::Running => self.handoff.is_under_way().then_some(Doing::HandingOff),
             },
             switch_waiting_for: self.claude.requests.first().and_then(|it| it.waiting_for),
+            switch_can_be_cancelled: self.can_be_cancelled(),
             auto: match pause {
                 Some(pause) => AutoStatus::Paused(pause.until),
                 None if self.auto_is_on(snapshot.config) => AutoStatus::On,
                 None => AutoStatus::Off,
             },
             stays_until_limit: self.auto.is_held_back(snapshot.config, snapshot.clock)
-                || snapshot.abilities.input == crate::observation::InputAccess::None,
+                || !snapshot.abilities.notices_drafts,
             handoff: self.handoff.status(snapshot),
         }
     }
@@ -123,7 +131,10 @@ impl Machine {
             }
             Seen::ChosenOverThreshold => self.auto.on_chosen_over_threshold(),
             Seen::Reached { id, checkpoint } => self.on_checkpoint(id, checkpoint, step),
-            Seen::Left { id } => self.claude.checkpoints.remove(id),
+            Seen::Left { id } => {
+                self.claude.checkpoints.remove(id);
+                self.claude.drain.on_tool_ended(id);
+            }
             Seen::TurnStarted => self.begin_turn(Source::User, None, step),
             Seen::TurnGivenUp => self.pending_prompt = None,
             Seen::PromptBlocked { source } => self.on_prompt_blocked(source, step),
@@ -135,6 +146,8 @@ impl Machine {
             Seen::UsageChanged => self.on_usage_changed(step),
             Seen::ContextChanged(context) => self.on_context(context, step),
             Seen::UserActed { at } => self.on_user_acted(at, step),
+            Seen::StopPressed => self.hold.on_stop_pressed(),
+            Seen::Cancelled => self.on_cancelled(step),
             Seen::InputChanged(content) => self.claude.input.set_content(content),
             Seen::InputHeld => self.hold.confirm(),
             Seen::LineTaken => self.claude.input.on_command_ran(step.now),
@@ -149,7 +162,8 @@ impl Machine {
                 self.on_evaluated(job, decision, over_threshold, step);
             }
             Seen::LimitFound { job, limit } => self.on_limit_found(job, limit, step),
-            Seen::Collected { job } => self.on_collected(job),
+            Seen::Collected { job, outcome } => self.on_collected(job, outcome, step),
+            Seen::Restored { job } => self.claude.restoration.on_restored(job),
             Seen::BriefSaved { job, outcome } => self.handoff.on_saved(job, outcome, step),
         }
     }
@@ -161,19 +175,30 @@ impl Machine {
             self.catch_up(step);
             self.watch_the_pause(step);
             self.answer_checkpoints(step);
+            self.advance_restoration(step);
             let _is_busy = self.await_confirmation(step)
                 || self.advance_move(step)
+                || self.claude.restoration.is_active(step.activity)
                 || self.advance_handoff(step)
                 || self.carry_on(step);
+            // A move that has had to wait, or is off, lets go of what it held.
+            if self.phase == Phase::Running {
+                self.answer_checkpoints(step);
+                self.resume_deferred(step);
+            }
         }
-        if !self.needs_the_keys() {
+        if !self.needs_the_keys(step) {
             self.hold.release(step);
         }
     }
 
-    fn needs_the_keys(&self) -> bool {
+    fn needs_the_keys(&self, step: &Step<'_>) -> bool {
         match &self.phase {
-            Phase::Running => self.claude.input.awaits_confirmation() || self.is_about_to_leave(),
+            Phase::Running => {
+                self.claude.input.awaits_confirmation()
+                    || self.is_about_to_leave()
+                    || self.claude.restoration.is_active(step.activity)
+            }
             Phase::Leaving { .. } => true,
             // A Claude that has yet to come up may exit, and take whatever it was sent with it.
             Phase::Arriving(start, _) => {

@@ -26,6 +26,8 @@ pub enum Notice {
     SwitchRefused { refusal: Refusal, unattended: bool },
     /// A move was dropped, because whoever asked for it did not wait for the answer.
     SwitchAbandoned,
+    /// The user called off a move that was waiting.
+    SwitchCancelled,
     /// A move from outside was dropped, because the conversation went on where no draft can be seen.
     SwitchOvertaken,
     /// No Claude could resume the conversation.

@@ -8,9 +8,10 @@ use switch_registry::Config;
 use switch_types::Percent;
 use switch_usage::{Decision, LimitKind};
 
+use crate::abilities::Abilities;
 use crate::refusal::Refusal;
 use crate::switch::Switch;
-use crate::values::{Brief, HandoffFailure, Inability, JobId, Move, RequestId};
+use crate::values::{Brief, HandoffFailure, JobId, Move, RequestId};
 
 /// How things stand at the moment of an observation.
 #[derive(Clone, Copy, Debug)]
@@ -44,30 +45,6 @@ pub enum Activity {
     Busy,
     /// It is showing a dialog.
     Asking,
-}
-
-/// What a host can do with the Claude that it runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Abilities {
-    /// How much it learns of the input box.
-    pub input: InputAccess,
-    /// Why it cannot submit a line, if it cannot.
-    pub cannot_submit: Option<Inability>,
-    /// It reports [`Checkpoint::BeforeRequest`] and [`Checkpoint::AfterFailure`].
-    pub holds_requests: bool,
-    /// The background commands that run now would all survive a move.
-    pub keeps_commands: bool,
-}
-
-/// How much a host learns of Claude's input box.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum InputAccess {
-    /// Nothing.
-    None,
-    /// That the user has typed, but not what came of it.
-    Watch,
-    /// Claude tells it what the box holds, and takes a draft and subagents back after a move.
-    Read,
 }
 
 /// What is in Claude's input box.
@@ -121,6 +98,29 @@ pub enum Checkpoint {
         /// It is a subagent's.
         subagent: bool,
     },
+    /// The conversation is about to be sent outside any turn, as for `/compact` or a suggestion.
+    BeforeAside,
+    /// A tool has been allowed, and is about to run. If it does, it ends with the same id.
+    BeforeTool {
+        /// It may wait for subagents.
+        awaits_agents: bool,
+    },
+    /// One of Claude's commands is about to run. It can be put off until after a move.
+    BeforeCommand {
+        /// It sends the conversation outside any turn.
+        sends: bool,
+    },
+}
+
+/// What waits in Claude's queue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Queue {
+    /// Nothing.
+    Empty,
+    /// Something that Claude takes as soon as no turn is running, with no harm done.
+    Waiting,
+    /// A shell line of the user's, which must not run before the turn has finished.
+    ShellLineNext,
 }
 
 /// The work that runs beside the conversation.
@@ -130,6 +130,8 @@ pub struct Tasks {
     pub subagents: usize,
     /// How many background commands.
     pub commands: usize,
+    /// The user has entered a shell line that has not finished. It runs once no turn does.
+    pub has_shell_line: bool,
 }
 
 /// An order for one conversation's managers.
@@ -164,7 +166,7 @@ pub enum Observation {
     ChosenOverThreshold,
     /// Claude waits at a checkpoint until the machine answers `id`.
     Reached { id: RequestId, checkpoint: Checkpoint },
-    /// Claude has stopped waiting at the checkpoint `id`.
+    /// Claude has stopped waiting at the checkpoint `id`, or the tool that began there has ended.
     Left { id: RequestId },
     /// A turn has begun, with no checkpoint at which it could have been kept waiting.
     TurnStarted,
@@ -188,6 +190,10 @@ pub enum Observation {
     ContextChanged(Option<ContextSize>),
     /// The user has pressed a key or edited the input, at this time.
     UserActed { at: Duration },
+    /// The user has pressed the key that stops a turn, and that key is being held.
+    StopPressed,
+    /// The user has called off the move that they asked for.
+    Cancelled,
     /// The input box has changed.
     InputChanged(InputBox),
     /// Answers [`Command::HoldInput`](crate::Command::HoldInput). All earlier input has been reported.
@@ -213,7 +219,9 @@ pub enum Observation {
     /// The result of [`Command::FindLimit`](crate::Command::FindLimit).
     LimitFound { job: JobId, limit: Option<LimitKind> },
     /// The result of [`Command::Collect`](crate::Command::Collect).
-    Collected { job: JobId },
+    Collected { job: JobId, outcome: Result<Queue, Refusal> },
+    /// The result of [`Command::Restore`](crate::Command::Restore).
+    Restored { job: JobId },
     /// The result of [`Command::SaveBrief`](crate::Command::SaveBrief).
     BriefSaved { job: JobId, outcome: Result<Brief, HandoffFailure> },
 }

@@ -37,7 +37,9 @@ pub enum Refusal {
     NeedsYes(Question),
     /// This account is signed out, and the user is not in the terminal where it would be signed in.
     SignInFirst(AccountName),
-    /// The host found something wrong, and describes it itself.
+    /// The conversation cannot leave this Claude for any account. The host describes why.
+    CannotLeave(String),
+    /// The host found something wrong with the target, and describes it itself.
     Host(String),
 }
 

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use switch_types::AccountId;
 
+use crate::observation::Queue;
 use crate::switch::Switch;
 use crate::values::{Cause, JobId, Move, Obstacle, RequestId};
 
@@ -14,18 +15,19 @@ pub(crate) enum Stage {
     Asked { asker: RequestId, job: JobId },
     /// It is accepted, but the `asker` may have given up before the answer came.
     Answered { asker: RequestId, planned: Box<Move> },
-    /// It waits for its moment, and will be checked then.
+    /// It waits for Claude to come to rest, and will be checked then.
     Waiting,
-    /// Its moment has come, and it is being checked.
+    /// Claude is at rest, and the move is being checked.
     Checking(JobId),
     /// It has passed its checks, and needs the user's keys held.
     Ready(Box<Move>),
     /// Claude is asked for what is to cross, and the keys are held `until` then at most.
     Collecting { planned: Box<Move>, job: JobId, until: Duration },
-    /// Claude did not answer in time. It answers nothing while the user's editor is open.
-    Unanswered(JobId),
-    /// Only ending Claude is left.
-    Collected(Box<Move>),
+    /// Claude did not answer in time. It answers nothing while the user's editor is open. In case
+    /// the answer was lost, it is asked again, each time after twice as long.
+    Unanswered { job: JobId, since: Duration, again_at: Duration },
+    /// Claude has answered, and said what is in its queue.
+    Collected(Box<Move>, Queue),
 }
 
 /// A move that is wanted.
@@ -47,9 +49,14 @@ impl PendingSwitch {
         matches!(self.stage, Stage::Asked { .. } | Stage::Answered { .. })
     }
 
+    /// Whether Claude has been asked what it holds, so that nothing new may start in it.
+    pub(crate) fn is_collecting(&self) -> bool {
+        matches!(self.stage, Stage::Collecting { .. } | Stage::Collected(..))
+    }
+
     /// Forgets its checks, which no longer say anything.
     pub(crate) fn check_again(&mut self) {
-        if !self.has_asker() && !matches!(self.stage, Stage::Unanswered(_)) {
+        if !self.has_asker() && !matches!(self.stage, Stage::Unanswered { .. }) {
             self.stage = Stage::Waiting;
         }
     }
@@ -59,7 +66,7 @@ impl PendingSwitch {
             Stage::Asked { job, .. }
             | Stage::Checking(job)
             | Stage::Collecting { job, .. }
-            | Stage::Unanswered(job) => Some(job),
+            | Stage::Unanswered { job, .. } => Some(job),
             _ => None,
         }
     }

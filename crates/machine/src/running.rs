@@ -4,19 +4,21 @@ use std::time::Duration;
 
 use crate::auto::Evaluation;
 use crate::checkpoints::Checkpoints;
+use crate::drain::Drain;
 use crate::input::Input;
 use crate::limit::LimitState;
 use crate::observation::{Activity, ContextSize, Tasks};
+use crate::refusal::Refusal;
 use crate::requests::Requests;
-use crate::step::Step;
+use crate::restore::Restoration;
 use crate::turn::Turn;
 use crate::values::Obstacle;
 use crate::watch::StartWatch;
 
 #[derive(Debug, Default)]
-pub(crate) struct RunningClaude {
+pub(crate) struct ClaudeState {
     /// Known from the moment that this Claude is up.
-    pub(crate) conversation: Option<Conversation>,
+    pub(crate) conversation: Option<Progress>,
     pub(crate) turn: Turn,
     pub(crate) checkpoints: Checkpoints,
     pub(crate) limit: LimitState,
@@ -24,18 +26,27 @@ pub(crate) struct RunningClaude {
     pub(crate) input: Input,
     pub(crate) requests: Requests,
     pub(crate) evaluation: Evaluation,
+    pub(crate) drain: Drain,
+    pub(crate) restoration: Restoration,
     pub(crate) watch: StartWatch,
+    /// A turn of this Claude's has come as far as a request.
+    pub(crate) has_requested: bool,
+    /// The user has just entered a command that sends the conversation.
+    pub(crate) expects_aside: bool,
+    /// Why the usage manager's last move could not leave, which is said only once.
+    pub(crate) last_refusal: Option<Refusal>,
     /// When the user or the model last did something.
     pub(crate) last_activity: Duration,
 }
 
+/// How far the conversation has come.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Conversation {
+pub(crate) struct Progress {
     pub(crate) has_messages: bool,
     pub(crate) context: Option<ContextSize>,
 }
 
-impl RunningClaude {
+impl ClaudeState {
     pub(crate) fn context(&self) -> Option<ContextSize> {
         self.conversation?.context
     }
@@ -47,9 +58,8 @@ impl RunningClaude {
     }
 
     /// Whether a turn is running that we could not end without cutting something short.
-    pub(crate) fn is_mid_step(&self, step: &mut Step<'_>) -> bool {
-        self.limit.is_suspected()
-            || self.turn.last_heard().is_some_and(|at| !self.checkpoints.hold_the_turn(at, step))
+    pub(crate) fn is_mid_step(&self) -> bool {
+        self.limit.is_suspected() || (self.turn.is_running() && !self.checkpoints.hold_the_turn())
     }
 
     /// What keeps Claude from being known to be idle at an empty prompt, if anything does.

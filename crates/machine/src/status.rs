@@ -13,6 +13,8 @@ pub struct Status {
     pub doing: Option<Doing>,
     /// What a move is waiting for, whoever asked for it.
     pub switch_waiting_for: Option<Obstacle>,
+    /// That move is the user's, and waits for work to finish, so Esc calls it off.
+    pub switch_can_be_cancelled: bool,
     /// The usage manager.
     pub auto: AutoStatus,
     /// It will not move at a threshold for now, whatever the figures are.

@@ -6,14 +6,14 @@ use switch_registry::Config;
 
 use crate::command::GoOn;
 use crate::input::Input;
-use crate::observation::{Activity, InputAccess};
+use crate::observation::Activity;
 use crate::step::Step;
 
 /// Claude still says that it is idle for a moment after it has taken a prompt.
-const SLOW_TO_SAY_BUSY: Duration = Duration::from_secs(2);
+const BUSY_REPORT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// A Claude that has been idle for this long since it came up is not going to resume a turn.
-const SLOW_TO_RESUME: Duration = Duration::from_secs(5);
+const RESUME_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The conversation's own turn, as against its subagents'.
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,6 +42,11 @@ impl Turn {
         matches!(self.0, State::Attended { .. })
     }
 
+    /// Whether Claude was started to go on with a turn, and has not yet done so.
+    pub(crate) fn is_expected(self) -> bool {
+        matches!(self.0, State::Expected { .. })
+    }
+
     pub(crate) fn begin_attended(&mut self, now: Duration) {
         self.0 = State::Attended { heard: now };
     }
@@ -59,8 +64,7 @@ impl Turn {
     /// Whether a turn that has vanished never began, as against having been stopped by a key.
     pub(crate) fn never_began(self, input: &Input, step: &Step<'_>) -> bool {
         let State::Expected { heard, was_busy } = self.0 else { return false };
-        let reports_interruptions = step.abilities.input == InputAccess::Read;
-        reports_interruptions || !(was_busy && input.was_touched_since(heard))
+        step.abilities.reports_interruptions || !(was_busy && input.was_touched_since(heard))
     }
 
     pub(crate) fn go_on(&mut self, now: Duration) {
@@ -72,7 +76,7 @@ impl Turn {
     }
 
     /// When there was last a sign of the turn, if one is running.
-    pub(crate) fn last_heard(self) -> Option<Duration> {
+    fn last_heard(self) -> Option<Duration> {
         match self.0 {
             State::None => None,
             State::Expected { heard, .. }
@@ -84,8 +88,8 @@ impl Turn {
     /// Whether Claude is back at its prompt although the turn's end was never reported.
     pub(crate) fn has_vanished(self, step: &Step<'_>) -> bool {
         let wait = match self.0 {
-            State::Expected { .. } => SLOW_TO_RESUME,
-            _ => SLOW_TO_SAY_BUSY,
+            State::Expected { .. } => RESUME_TIMEOUT,
+            _ => BUSY_REPORT_TIMEOUT,
         };
         matches!(step.activity, Activity::Idle | Activity::RunningCommand)
             && self.last_heard().is_some_and(|heard| step.now >= heard + wait)
@@ -99,6 +103,8 @@ pub(crate) enum PendingPrompt {
     Limit,
     /// We ended the turn between two steps.
     Stop,
+    /// We ended the turn at a request that it had yet to send.
+    SetAside,
     /// A new conversation has a brief that leaves work to do.
     Handoff,
 }
@@ -107,17 +113,17 @@ impl PendingPrompt {
     /// The prompt for a Claude that is running.
     pub(crate) fn text(self, config: &Config) -> String {
         match self {
-            Self::Limit | Self::Stop => config.auto.prompt.clone(),
+            Self::Limit | Self::Stop | Self::SetAside => config.auto.prompt.clone(),
             Self::Handoff => config.context.prompt.clone(),
         }
     }
 
     /// How a new Claude goes on. It needs no prompt for a failed turn, unless the user has set one.
     pub(crate) fn after_move(self, config: &Config) -> GoOn {
-        if self == Self::Limit && config.auto.prompt == Config::default().auto.prompt {
-            GoOn::ResumeTurn
-        } else {
-            GoOn::Prompt(self.text(config))
+        match self {
+            Self::SetAside => GoOn::ResumeTurn,
+            Self::Limit if config.auto.prompt == Config::default().auto.prompt => GoOn::ResumeTurn,
+            _ => GoOn::Prompt(self.text(config)),
         }
     }
 }

@@ -40,6 +40,16 @@ impl Cause {
     pub fn is_by_hand(self) -> bool {
         matches!(self, Self::SlashCommand | Self::Cli)
     }
+
+    /// Whether the usage manager's rule chose the move.
+    pub(crate) fn is_by_rule(self) -> bool {
+        matches!(self, Self::Threshold | Self::ExtraUsage | Self::Limit)
+    }
+
+    /// Whether no further request may leave on the old account. Any other move waits for a lull.
+    pub(crate) fn drains(self) -> bool {
+        !matches!(self, Self::Threshold | Self::Restart)
+    }
 }
 
 /// A conversation, as a new Claude finds it.
@@ -91,8 +101,21 @@ pub enum Caveat {
     LoginChanged,
     /// These hooks of the old account's are not among the target's.
     HooksStay(Vec<String>),
+    /// A command or skill has set this for the turn, which is therefore not carried on.
+    TurnRestricted(String),
     /// The user's answers about the folder could not be repeated on the target, for this reason.
     AnswersNotCopied(String),
+}
+
+impl Caveat {
+    /// Whether it no longer holds once the move has gone back.
+    pub fn is_about_the_target(&self) -> bool {
+        matches!(self, Self::OtherPool | Self::LoginChanged | Self::HooksStay(_))
+    }
+
+    pub(crate) fn restricts_turn(&self) -> bool {
+        matches!(self, Self::TurnRestricted(_))
+    }
 }
 
 /// Why a conversation went back to the account that it left.
@@ -113,6 +136,10 @@ pub enum Obstacle {
     Starting,
     /// A turn is running.
     Turn,
+    /// A tool is running, in the turn or for a subagent.
+    Tool,
+    /// A line that the user entered with `!` is running.
+    ShellLine,
     /// A dialog is open.
     Dialog,
     /// The input box holds text, or may.

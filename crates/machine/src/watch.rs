@@ -10,13 +10,13 @@ use crate::observation::Activity;
 use crate::step::Step;
 
 /// After this long with no sign of life, a new Claude is taken to be asking something.
-const SLOW_START: Duration = Duration::from_secs(10);
+const START_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A dialog that opens later than this after a start is not about the start.
-const SETTLED: Duration = Duration::from_secs(3);
+const SETTLE_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// The menu can hide the statusline before that has brought any figures. Then only a poll tells.
-const LOOK_AGAIN: Duration = Duration::from_secs(30);
+const ASKING_INTERVAL: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct StartWatch(State);
@@ -57,14 +57,14 @@ impl StartWatch {
         let before = self.0;
         self.0 = match before {
             State::Starting(_) | State::Up(_) if asking => State::Asking,
-            State::Starting(since) if step.has_come(since + SLOW_START) => State::Asking,
-            State::Up(since) if step.has_come(since + SETTLED) && !expected => State::Off,
+            State::Starting(since) if step.has_come(since + START_TIMEOUT) => State::Asking,
+            State::Up(since) if step.has_come(since + SETTLE_TIMEOUT) && !expected => State::Off,
             State::Asking if !asking && step.activity != Activity::Starting => State::Off,
             state => state,
         };
         match self.0 {
             State::Starting(_) | State::Up(_) => step.look_again(),
-            State::Asking => step.wake_at(step.now + LOOK_AGAIN),
+            State::Asking => step.wake_at(step.now + ASKING_INTERVAL),
             State::Off => {}
         }
         self.is_asking() && before != State::Asking

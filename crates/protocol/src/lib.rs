@@ -16,6 +16,7 @@ mod record;
 mod report;
 mod server;
 mod slash;
+pub mod words;
 
 pub use client::{Connection, Error, ask, refresh_all, relay, report};
 pub use link::Link;

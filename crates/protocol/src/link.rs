@@ -5,13 +5,13 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 
 use interprocess::local_socket::Stream;
-use switch_claude::module::{FromMod, ToMod};
+use switch_claude::claude_mod::{FromMod, ToMod};
 
 /// Room for the longest draft.
 const LONGEST: u64 = 16 << 20;
 
 /// An open connection to the mod. Sending never waits for Claude.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Link(mpsc::Sender<ToMod>);
 
 impl Link {
@@ -44,10 +44,7 @@ pub(crate) fn run(
     while writing.is_ok()
         && matches!((&mut lines).take(LONGEST).read_until(b'\n', &mut line), Ok(1..))
     {
-        // The mod on disk may be of a later release, and say what we do not know.
-        if let Ok(message) = serde_json::from_slice(&line) {
-            on_message(Some(message));
-        }
+        on_message(Some(FromMod::parse(&line)));
         line.clear();
     }
     on_message(None);

@@ -81,6 +81,19 @@ pub enum Request {
     },
 }
 
+impl Request {
+    /// The Claude that it comes from, if it says.
+    pub fn origin(&self) -> Option<Origin> {
+        match self {
+            Self::Hook { origin, .. } | Self::BriefPart { origin, .. } | Self::Link { origin } => {
+                Some(*origin)
+            }
+            Self::Switch { origin, .. } | Self::Control { origin, .. } => *origin,
+            Self::Report(_) => None,
+        }
+    }
+}
+
 /// What a launcher says.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

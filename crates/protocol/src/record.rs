@@ -113,7 +113,7 @@ impl LauncherRecord {
 
     /// Both managers' marks, for the statusline. It is empty while both are off.
     pub fn marks(&self) -> String {
-        switch_words::marks(&self.status, jiff::Timestamp::now()).join(" · ")
+        crate::words::marks(&self.status, jiff::Timestamp::now()).join(" · ")
     }
 
     /// Whether its usage manager is on.
@@ -131,7 +131,7 @@ impl LauncherRecord {
         let status = || Some(Session::of(&self.dir, self.claude_pid?)?.status);
         match self.status.doing {
             _ if self.is_suspended() => "suspended",
-            Some(doing) => switch_words::doing(doing),
+            Some(doing) => crate::words::doing(doing),
             None => match status().unwrap_or_default() {
                 Status::Idle | Status::Shell => "idle",
                 Status::Busy => "busy",

@@ -7,7 +7,7 @@ use std::{fmt, thread};
 
 use interprocess::local_socket::traits::Listener as _;
 use interprocess::local_socket::{Listener, ListenerOptions, Stream};
-use switch_claude::module::{FromMod, ToMod};
+use switch_claude::claude_mod::{FromMod, ToMod};
 use switch_files::Lock;
 use switch_registry::StateDir;
 

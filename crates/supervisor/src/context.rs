@@ -16,7 +16,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::args::Args;
 use switch_claude::settings::{Additions, Settings};
 use switch_claude::sources::Sources;
-use switch_claude::{Claude, entries, module, overrides, project};
+use switch_claude::{Claude, claude_mod, entries, overrides, project};
+use switch_logins::gate::{Gate, Stop};
+use switch_machine::Resume;
 use switch_protocol::launcher_file;
 use switch_registry::{Account, Registry, StateDir};
 use switch_select::environment::Environment;
@@ -121,7 +123,7 @@ impl LaunchContext {
     }
 
     /// This context, in which every later Claude has what the user granted in `session`.
-    pub(crate) fn granting(&self, session: &module::Session) -> Self {
+    pub(crate) fn granting(&self, session: &claude_mod::Session) -> Self {
         let mut context = self.clone();
         context.passed_settings.grant(session.grants());
         context
@@ -180,6 +182,22 @@ impl LaunchContext {
     ) -> Settings {
         let restricted = self.restricted(registry, account);
         Shares::new(&self.state, registry).settings(account, start, &restricted)
+    }
+
+    /// What keeps the conversation `id` from being sent to whoever is signed in to `account` now.
+    pub(crate) fn stop_for(&self, account: &Account, id: &str) -> Option<Stop> {
+        let registry = &self.registry();
+        let account = registry.get(&account.id)?;
+        let env = &Environment::of(&self.state, &self.env, registry, account).env;
+        let (state, cwd) = (&self.state, self.project_dir());
+        Gate { state, env, registry, account, cwd, conversation: Some(id) }.check().stop
+    }
+
+    /// How a Claude on `account` is to name the conversation `resume`.
+    pub(crate) fn selector<'a>(&self, account: &Account, resume: &'a Resume) -> &'a str {
+        let by_id =
+            switch_claude::transcript::is_in_history(&resume.transcript, &self.dir(account));
+        if by_id { &resume.id } else { resume.transcript.as_str() }
     }
 
     /// The folders of `--add-dir`.
@@ -275,13 +293,13 @@ impl LaunchContext {
         let (dir, loads) = (self.dir(account), self.args.loads("user"));
         let lacks_skill = !(loads && dir.join(entries::SKILL_PATH).exists());
         let lacks_mod =
-            !(loads && module::is_installed(&dir)) && self.state.config().launcher.r#mod;
+            !(loads && claude_mod::is_installed(&dir)) && self.state.config().launcher.r#mod;
         if !(lacks_skill || lacks_mod) || self.sources(account).plugin_dirs_forbidden().is_some() {
             return Ok(None);
         }
         let skill = lacks_skill.then_some(&(entries::SKILL_PATH, entries::SKILL));
-        let is_wanted = |(path, _): &&(&str, _)| lacks_mod || *path == module::MANIFEST;
-        let files = skill.into_iter().chain(module::FILES.iter().filter(is_wanted));
+        let is_wanted = |(path, _): &&(&str, _)| lacks_mod || *path == claude_mod::MANIFEST;
+        let files = skill.into_iter().chain(claude_mod::FILES.iter().filter(is_wanted));
         let files: Vec<_> = files.map(|(path, text)| (*path, text.as_bytes())).collect();
         handed::keep(&self.state, &files).map(Some)
     }

@@ -21,14 +21,16 @@
 //! beside the running program. It takes over the terminal and its signals, so run one at a time.
 
 mod context;
-mod driver;
 mod error;
 mod host;
 mod invocation;
+mod jobs;
 mod launch;
+mod launcher;
 mod pipes;
 mod review;
 mod target;
+mod terminal;
 
 pub use error::Error;
 pub use invocation::own_env;

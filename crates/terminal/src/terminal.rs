@@ -75,6 +75,17 @@ impl Terminal {
         self.0.held_keys()
     }
 
+    /// Takes the keys that are being held, so that no child gets them. The hold goes on.
+    pub fn take_held_keys(&self) -> Vec<Key> {
+        self.0.take_held_keys()
+    }
+
+    /// Calls `then` on a background thread when the running child has written `text`, which is
+    /// found only within one write. Does nothing with [`Hosting::Inherit`].
+    pub fn when_shown(&self, text: &str, then: impl FnOnce() + Send + 'static) {
+        self.0.when_shown(text, Box::new(then));
+    }
+
     /// Shows nothing of the running child's output from `text` on, such as a parting message. That
     /// text is found only within one write. Does nothing with [`Hosting::Inherit`].
     pub fn hide_output_from(&self, text: &str) {

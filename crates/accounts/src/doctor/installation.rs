@@ -55,7 +55,7 @@ pub(super) fn missing(state: &StateDir, registry: &Registry, from: &Utf8Path) ->
             if path.ends_with(switch_claude::entries::SKILL_PATH) {
                 return Some(format!("the skill {path} is missing or out of date"));
             }
-            if switch_claude::module::FILES.iter().any(|(file, _)| path.ends_with(file)) {
+            if switch_claude::claude_mod::FILES.iter().any(|(file, _)| path.ends_with(file)) {
                 return Some(format!("the mod's file {path} is missing or out of date"));
             }
             let lacking = entries::lacking(&settings).unwrap_or_default().join(" and ");

@@ -2,7 +2,7 @@
 
 use camino::Utf8Path;
 use switch_claude::args::Args;
-use switch_claude::module;
+use switch_claude::claude_mod;
 use switch_claude::sources::Sources;
 use switch_protocol::{LauncherRecord, Route};
 use switch_registry::StateDir;
@@ -40,6 +40,6 @@ fn obstacle(dir: &Utf8Path, cwd: Option<&Utf8Path>) -> Option<String> {
     if let Some(cause) = sources.mods_forbidden().or_else(|| sources.hooks_off()) {
         return Some(cause.to_string());
     }
-    let cause = sources.plugin_dirs_forbidden().filter(|_| !module::is_installed(dir))?;
+    let cause = sources.plugin_dirs_forbidden().filter(|_| !claude_mod::is_installed(dir))?;
     Some(format!("it is not installed there and {cause}"))
 }

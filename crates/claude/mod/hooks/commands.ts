@@ -1,26 +1,15 @@
 // Written by switchctl. It has Claude start background commands under a keeper, and stands in for
 // Claude towards the commands that an earlier Claude started.
-// `switch_claude::background` has the same messages in Rust, and says what each means.
 import type { EngineInterface as Api, On } from 'claude-code'
-
-type Carried = { id: string; description: string; is_running: boolean }
-
-export type CommandsState = { prefix: string | null; carried: Carried[] }
-
-export type CommandsOrder = { type: 'commands' } & (
-  | ({ kind: 'update' } & CommandsState)
-  | { kind: 'notify'; text: string }
-)
-
-export type CommandsReport = { type: 'commands' } & ({ kind: 'notified' } | { kind: 'stop'; task: string })
+import { tell } from './link'
+import type { State } from './messages'
 
 /** Linux starts no program that has a variable of more than 128 kB. */
 const MOST_ANNOUNCED = 30_000
 
 const SUBMIT_ATTEMPTS = 3
 
-let state: CommandsState = { prefix: null, carried: [] }
-let tell: (report: CommandsReport) => void = () => undefined
+let state: State = { prefix: null, carried: [] }
 /** The background commands that Claude is starting. Ours is the shell prefix while there are any. */
 const starting: string[] = []
 /** The last change to the variables. Each waits for the one before. */
@@ -76,7 +65,7 @@ function corrected(notice: string): string {
 }
 
 /** After Esc, Claude drops a plugin's prompts until the user has sent one. A hook may drop it for good. */
-async function notify($: Api, text: string): Promise<void> {
+export async function notify($: Api, text: string): Promise<void> {
   for (let attempt = 1; ; attempt++) {
     const userPrompt = new Promise<void>(resolve => (onUserPrompt = resolve))
     const { drop } = await $.prompt.submit({ text, wait: false })
@@ -85,19 +74,14 @@ async function notify($: Api, text: string): Promise<void> {
   }
 }
 
-export async function obeyCommandsOrder($: Api, order: CommandsOrder): Promise<void> {
-  if (order.kind === 'notify') {
-    await notify($, order.text)
-    return tell({ type: 'commands', kind: 'notified' })
-  }
-  state = order
+export function updateCommands($: Api, newState: State): void {
+  state = newState
   const running = state.carried.filter(({ is_running }) => is_running).map(({ description }) => description)
   $.ui.status(running.length > 0 ? `still running: ${running.join(', ')}` : undefined)
 }
 
-export function keepCommands(on: On, first: CommandsState, report: (report: CommandsReport) => void): void {
+export function keepCommands(on: On, first: State): void {
   state = first
-  tell = report
 
   // These come after the user's hooks and the permission check.
   on('tool.run', { tool: 'Bash', run_in_background: true }, ($, e, next) => withKeeper($, e.command, () => next(e)))
@@ -106,7 +90,7 @@ export function keepCommands(on: On, first: CommandsState, report: (report: Comm
   on('tool.call', { tool: 'TaskStop' }, ($, e, next) => {
     const task = state.carried.find(({ id, is_running }) => is_running && id === (e.task_id ?? e.shell_id))
     if (!task) return next(e)
-    tell({ type: 'commands', kind: 'stop', task: task.id })
+    tell({ type: 'stop_command', task: task.id })
     const message = `Successfully stopped task: ${task.id} (${task.description})`
     return { result: { message, task_id: task.id, task_type: 'local_bash' } }
   })

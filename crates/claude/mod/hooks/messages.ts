@@ -1,54 +1,81 @@
-// Written by switchctl. The lines of JSON that the mod and the launcher exchange.
-// `switch_claude::module` has the same messages in Rust, and says what each means.
-import type { PromptBox, SessionRateLimit } from 'claude-code'
-import type { CommandsOrder, CommandsReport, CommandsState } from './commands'
+// Written by switchctl from `switch_claude::claude_mod`, which says what each message means.
 
-export type Wakeup = { prompt: string; at: number }
+export type FromMod = { "type": "ask", id: number, question: Question, }
+  | { "type": "left", id: number, }
+  | { "type": "done", id: number, outcome: Outcome, }
+  | { "type": "failed", id: number, cause: string, }
+  | { "type": "input", draft: Draft, }
+  | { "type": "shell_mode", is_on: boolean, }
+  | { "type": "shell_line", is_open: boolean, }
+  | { "type": "queued", text: string, }
+  | { "type": "stash" }
+  | { "type": "spelled", text: string, }
+  | { "type": "interrupted" }
+  | { "type": "escape" }
+  | { "type": "wakeup", wakeup: Wakeup | null, }
+  | { "type": "limit_menu" }
+  | { "type": "requests_hidden" }
+  | { "type": "stop_command", task: string, };
 
-export type Row = { name: string; label: string; description: string; is_first_choice: boolean }
+export type Question = { "kind": "prompt", origin: string, }
+  | { "kind": "request", sender: Sender, model: string, limits: Array<Window>, }
+  | { "kind": "refused", subagent: boolean, headers: { [key in string]: string }, }
+  | { "kind": "failed", subagent: boolean, limits: Array<Window>, retrying: boolean, }
+  | { "kind": "tool", name: string, detail: string, }
+  | { "kind": "command", command: CommandLine, }
+  | { "kind": "accounts" }
+  | { "kind": "pick", name: string, };
 
-type Step = { subagent: boolean; limits: readonly SessionRateLimit[] }
+export type Sender = "turn" | "subagent" | "aside";
 
-export type Question =
-  | ({ type: 'request'; model: string } & Step)
-  | ({ type: 'failed'; retrying: boolean } & Step)
-  | { type: 'accounts' }
+export type Outcome = { "kind": "nothing" }
+  | { "kind": "input", draft: Draft, }
+  | { "kind": "agents", agents: Array<string>, }
+  | { "kind": "collected", session: Session, mark: string | null, };
 
-export type FromMod =
-  | (Question & { id: number })
-  | ({ type: 'input' | 'command' } & PromptBox)
-  | { type: 'stash' | 'interrupted' | 'rewound' | 'limit_menu' | 'ran' }
-  | { type: 'wakeup'; wakeup: Wakeup | null }
-  | { type: 'left'; id: number }
-  | CommandsReport
-  | {
-      type: 'collected'
-      draft: PromptBox
-      agents: string[]
-      rules?: object[]
-      directories?: object[]
-      mode?: string
-      scratchpad?: string
-    }
+export type ToMod = { "type": "welcome", pid: number, picker_key: KeyMatcher, commands: State, }
+  | { "type": "answer", id: number, answer: Answer, }
+  | { "type": "order", id: number, order: Order, };
 
-export type Welcome = {
-  type: 'welcome'
-  pid: number
-  picker_key: { key: string; ctrl?: true; meta?: true }
-  holds_requests: boolean
-  commands: CommandsState
-}
+export type Answer = { "kind": "proceed" }
+  | { "kind": "retry" }
+  | { "kind": "skip" }
+  | { "kind": "rows", rows: Array<Row>, }
+  | { "kind": "confirm", text: string, };
 
-export type Answer = { type: 'answer' | 'rows'; id: number; retry?: boolean; rows?: Row[] }
+export type Order = { "kind": "show", text: string, }
+  | { "kind": "submit", text: string, }
+  | { "kind": "run", command: CommandLine, }
+  | { "kind": "mark" }
+  | { "kind": "collect", has_messages: boolean, }
+  | { "kind": "read" }
+  | { "kind": "fill", draft: Draft, }
+  | { "kind": "prepare_spelling" }
+  | { "kind": "end_tool", tool: number, reason: string, }
+  | { "kind": "take_escape", is_on: boolean, }
+  | { "kind": "resume", agent: string, text: string, }
+  | { "kind": "wake", wakeup: Wakeup, }
+  | { "kind": "update_commands", state: State, }
+  | { "kind": "notify", text: string, };
 
-export type Order =
-  | { type: 'show' | 'submit'; text: string }
-  | { type: 'run'; command: string; args: string }
-  | { type: 'save' | 'collect' | 'read' }
-  | ({ type: 'fill' } & PromptBox)
-  | { type: 'resume'; agent: string; text: string }
-  | ({ type: 'wake' } & Wakeup)
-  | CommandsOrder
-  | { type: 'exit'; tasks: string[] }
+export type CommandLine = { name: string, args: string, };
 
-export type ToMod = Welcome | Answer | Order
+export type Window = { kind: string, percentUsed: number, resetsAt?: string, };
+
+export type Wakeup = { prompt: string, at: number, };
+
+export type Row = { name: string, label: string, description: string, is_first_choice: boolean, };
+
+export type Draft = { text: string, cursor: number, };
+
+export type KeyMatcher = { key: string, ctrl: boolean, meta: boolean, };
+
+export type Session = { draft: Draft, agents: Array<string>, rules: Array<Rule>, directories: Array<Directory>, mode: string | null, scratchpad: string | null, };
+
+export type Rule = { behavior: string, rule: string, source: string, };
+
+export type Directory = { path: string, source: string, };
+
+export type State = { prefix: string | null, carried: Array<Carried>, };
+
+export type Carried = { id: string, description: string, is_running: boolean, };

@@ -2,7 +2,7 @@ import { expect, mock, test } from 'claude-code/testing'
 
 const START = { cwd: '/', surface: 'terminal', isInteractive: true } as const
 const COMMANDS = { prefix: null, carried: [] }
-const WELCOME = { type: 'welcome', pid: 7, picker_key: { key: 'ctrl+x s' }, holds_requests: false, commands: COMMANDS }
+const WELCOME = { type: 'welcome', pid: 7, picker_key: { key: 'ctrl+x s', ctrl: false, meta: false }, commands: COMMANDS }
 
 test('without a launcher it starts no program', async ($, on) => {
   const opened: unknown[] = []
@@ -17,7 +17,7 @@ test('a /switch line goes to the guard, and nothing of it to the model', async (
   const ran: unknown[] = []
   const shown: unknown[] = []
   const lines = [`${JSON.stringify(WELCOME)}\n`]
-  mock.env(on, { CLAUDE_SWITCH_GUARD: '/guard' })
+  mock.env(on, { CLAUDE_SWITCH_RELAY: '/guard' })
   on('process.open', () => ({ value: {} }))
   on('process.read', () => {
     const text = lines.shift()
@@ -28,6 +28,8 @@ test('a /switch line goes to the guard, and nothing of it to the model', async (
     const whole = { isStdoutTruncated: false, isStderrTruncated: false }
     return { value: { exitCode: 0, stdout: 'one\ntwo', stderr: '', ...whole } }
   })
+  on('state.get', () => ({ value: { value: [], version: 1 } }))
+  on('command.register', (_, e) => ({ value: { command: e.name } }))
   on('session.id', () => ({ value: 'id' }))
   on('ui.log', (_, e) => (shown.push(e.text), { value: undefined }))
   on('session.start', (_, e) => ({ cwd: e.cwd }))

@@ -110,7 +110,8 @@ impl Mover<'_> {
         if let Some((_, answer)) = self.answers.iter().find(|(asked, _)| asked == question) {
             return Ok(Some(*answer));
         }
-        let text = format!("{}\nMove to {}?", switch_words::question(question), question.to);
+        let text =
+            format!("{}\nMove to {}?", switch_protocol::words::question(question), question.to);
         // A menu asks in its own way.
         let answer = if self.switch.picked { None } else { self.context.console.ask(&text)? };
         match answer {
@@ -126,7 +127,8 @@ impl Mover<'_> {
         if self.unanswered.is_empty() {
             return Ok(());
         }
-        let questions = Vec::from_iter(self.unanswered.iter().map(switch_words::question));
+        let questions =
+            Vec::from_iter(self.unanswered.iter().map(switch_protocol::words::question));
         let questions = questions.join("\n");
         match &self.context.place {
             Place::Claude { line, .. } => {
@@ -149,7 +151,8 @@ fn move_all(mut mover: Mover<'_>, registry: &Registry, target: &Account) -> Resu
     match target.standing(Some(&identity::current(state, env, target, now)?), now) {
         Standing::SignedIn => {}
         Standing::SignedOut | Standing::Expired => {
-            let refusal = switch_words::refusal(&Refusal::SignInFirst(target.name.clone()));
+            let refusal =
+                switch_protocol::words::refusal(&Refusal::SignInFirst(target.name.clone()));
             return Err(Error { code: 1, text: Some(refusal) });
         }
         _ => {

@@ -1,8 +1,8 @@
 //! The `switch` skill in a config dir, and the mod beside it.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use switch_claude::claude_mod;
 use switch_claude::entries::{SKILL, SKILL_DIR, SKILL_PATH, is_our_skill};
-use switch_claude::module;
 use switch_linker::Entry;
 use switch_plan::{PlanBuilder, PlanError};
 
@@ -38,7 +38,7 @@ pub(super) fn install(builder: &mut PlanBuilder, config_dir: &Utf8Path) -> Resul
     } else {
         builder.write(&file, SKILL)?;
     }
-    for (path, text) in module::FILES {
+    for (path, text) in claude_mod::FILES {
         let path = dir.join(path);
         // The launcher supplies a mod that is missing or out of date.
         if !switch_files::is_writable(&builder.resolve(&path)?) {
@@ -58,7 +58,7 @@ pub fn skill_files(
     let skill = config_dir.join(SKILL_PATH);
     let has_our_skill = text(builder, &skill)?.as_deref().is_some_and(is_our_skill);
     let mut ours = Vec::new();
-    for (path, written) in module::FILES.iter().rev() {
+    for (path, written) in claude_mod::FILES.iter().rev() {
         let path = config_dir.join(SKILL_DIR).join(path);
         // Without the skill, only its content shows that a file is ours.
         if text(builder, &path)?.is_some_and(|found| has_our_skill || found == *written) {
@@ -79,7 +79,7 @@ pub fn uninstall_skill(builder: &mut PlanBuilder, config_dir: &Utf8Path) -> Resu
             builder.warn(format!("{real} is read-only, so it stays"));
         }
     }
-    let mod_files = module::FILES.iter().map(|(path, _)| config_dir.join(SKILL_DIR).join(path));
+    let mod_files = claude_mod::FILES.iter().map(|(path, _)| config_dir.join(SKILL_DIR).join(path));
     for file in mod_files.chain([config_dir.join(SKILL_PATH)]) {
         undo_creation(builder, &builder.resolve(&file)?)?;
     }

@@ -1,19 +1,21 @@
-//! Ending one Claude and starting the next, and going back if that fails.
+//! Leaving one Claude, arriving in the next and restoring it, or going back if that fails.
 
 use std::time::Duration;
 
 use super::Machine;
 use crate::command::{Command, GoOn, Start};
 use crate::notice::Notice;
+use crate::observation::Activity;
 use crate::requests::Stage;
-use crate::running::Conversation;
+use crate::restore::Restoration;
+use crate::running::Progress;
 use crate::step::Step;
 use crate::turn::PendingPrompt;
-use crate::values::{Cause, Inability, Move, RollbackReason};
+use crate::values::{Cause, Caveat, Move, RollbackReason};
 use crate::watch::StartWatch;
 
 /// How long Claude has to end by itself. Killing it can lose the last reply.
-const GRACE: Duration = Duration::from_secs(10);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Phase {
@@ -47,15 +49,17 @@ impl Machine {
 
     pub(super) fn leave(&mut self, planned: Box<Move>, step: &mut Step<'_>) {
         step.command(Command::Stop(Some(planned.clone())));
-        step.wake_at(step.now + GRACE);
-        self.phase =
-            Phase::Leaving { departure: self.departure(planned), kill_at: Some(step.now + GRACE) };
+        step.wake_at(step.now + EXIT_TIMEOUT);
+        self.phase = Phase::Leaving {
+            departure: self.departure(planned),
+            kill_at: Some(step.now + EXIT_TIMEOUT),
+        };
     }
 
     pub(super) fn on_closed(&mut self, step: &mut Step<'_>) {
         if !matches!(self.phase, Phase::Closing { .. }) {
             step.command(Command::Stop(None));
-            self.phase = Phase::Closing { kill_at: Some(step.now + GRACE) };
+            self.phase = Phase::Closing { kill_at: Some(step.now + EXIT_TIMEOUT) };
         }
     }
 
@@ -75,6 +79,10 @@ impl Machine {
                 (pending.cause, &pending.stage)
         {
             self.leave(planned.clone(), step);
+        }
+        // A turn that began while Claude was being ended got no request out.
+        if let Phase::Leaving { departure, .. } = &mut self.phase {
+            departure.mid_turn |= self.claude.checkpoints.turns_request().is_some();
         }
         self.claude = Default::default();
         self.handoff.postpone();
@@ -109,19 +117,33 @@ impl Machine {
         }
     }
 
-    fn start(&mut self, left: Departure, rollback: Option<RollbackReason>, step: &mut Step<'_>) {
+    fn start(
+        &mut self,
+        mut left: Departure,
+        rollback: Option<RollbackReason>,
+        step: &mut Step<'_>,
+    ) {
         // Back where it was stuck, the turn would only fail again. A handoff has its own prompts.
         let stuck =
             rollback.is_some() && (left.at_limit || left.planned.cause == Cause::ExtraUsage);
         let can_go_on = !stuck && !self.handoff.is_wanted() && left.planned.resume.is_some();
         let pending = self.pending_prompt.map(|(prompt, _)| prompt.after_move(step.config));
-        let by_rule =
-            matches!(left.planned.cause, Cause::Threshold | Cause::ExtraUsage | Cause::Limit);
+        let go_on = pending.or(left.mid_turn.then_some(GoOn::ResumeTurn));
+        let mut planned = (*left.planned).clone();
+        if go_on.is_none() {
+            planned.caveats.retain(|caveat| !caveat.restricts_turn());
+        }
+        // The user has stopped it, or it would go on with less than it was restricted by.
+        let must_stop = self.hold.has_stop() || planned.caveats.iter().any(Caveat::restricts_turn);
+        if must_stop {
+            self.pending_prompt = None;
+            left.mid_turn = false;
+        }
         let start = Box::new(Start {
-            planned: (*left.planned).clone(),
+            planned,
             rollback,
-            go_on: pending.or(left.mid_turn.then_some(GoOn::ResumeTurn)).filter(|_| can_go_on),
-            standing: self.auto.standing().filter(|_| by_rule),
+            go_on: if can_go_on && !must_stop { go_on } else { None },
+            standing: if left.planned.cause.is_by_rule() { self.auto.standing() } else { None },
         });
         self.account = start.account().id.clone();
         self.claude.watch = StartWatch::starting(step.now);
@@ -131,17 +153,23 @@ impl Machine {
     }
 
     pub(super) fn on_ready(&mut self, has_messages: bool, step: &mut Step<'_>) {
-        self.claude.conversation.get_or_insert(Conversation { has_messages, context: None });
+        self.claude.conversation.get_or_insert(Progress { has_messages, context: None });
         let Phase::Arriving(start, left) = self.phase.clone() else { return };
         let Start { planned: Move { from, to, cause, .. }, rollback, go_on, standing } = *start;
         self.phase = Phase::Running;
         // Only the first Claude can have kept what overrides its login.
         self.login_overridden = false;
         self.claude.watch = StartWatch::up(step.now);
+        if step.abilities.restores {
+            self.claude.restoration = Restoration::due(step.now);
+            self.has_deferred = true;
+        }
         if go_on.is_some() {
             self.pending_prompt = None;
             // Claude begins in a moment, and looks idle until then.
             self.claude.turn.expect(step.now);
+        } else if self.hold.has_stop() {
+            self.pending_prompt = None;
         } else if left.mid_turn && self.pending_prompt.is_none() {
             self.pending_prompt = Some((PendingPrompt::Stop, step.now));
         }
@@ -169,10 +197,18 @@ impl Machine {
         step.notice(Notice::Switched { from: from.name, to: to.name, reason: cause, standing });
     }
 
+    pub(super) fn advance_restoration(&mut self, step: &mut Step<'_>) {
+        let has_begun = if step.abilities.holds_requests {
+            self.claude.has_requested
+        } else {
+            step.activity == Activity::Busy
+        };
+        self.claude.restoration.advance(self.claude.turn.is_running() && !has_begun, step);
+    }
+
     pub(super) fn watch_the_start(&mut self, step: &mut Step<'_>) {
-        // On pipes Claude opens no dialog of its own, and what it asks is its client's business.
-        let is_piped = step.abilities.cannot_submit == Some(Inability::Piped);
-        if is_piped || self.claude.limit.is_reached() || self.claude.limit.is_suspected() {
+        let limit = self.claude.limit;
+        if !step.abilities.shows_dialogs || limit.is_reached() || limit.is_suspected() {
             return self.claude.watch.stop();
         }
         let is_news = self.claude.watch.look(self.claude.turn.is_running(), step);

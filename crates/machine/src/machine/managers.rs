@@ -7,11 +7,11 @@ use switch_usage::{Decision, Urgency, Verdict};
 
 use super::Machine;
 use crate::auto::Pause;
-use crate::command::{Answer, Command, RuleInput};
+use crate::command::{Answer, Command, Obeyed, RuleInput};
 use crate::notice::Notice;
-use crate::observation::{ContextSize, InputAccess, Order};
+use crate::observation::{ContextSize, Order};
 use crate::refusal::Refusal;
-use crate::running::Conversation;
+use crate::running::Progress;
 use crate::step::Step;
 use crate::turn::PendingPrompt;
 use crate::values::{CallOff, Cause, HandoffFailure, Inability, JobId, Line, Obstacle, RequestId};
@@ -41,27 +41,27 @@ impl Machine {
             Order::Auto(true) if self.login_overridden => return Err(Refusal::LoginOverridden),
             Order::Auto(on) => {
                 self.auto.turn(on);
-                Answer::Auto { on, only_at_limit: step.abilities.input == InputAccess::None }
+                Answer::Obeyed(Obeyed::Auto { on, only_at_limit: !step.abilities.notices_drafts })
             }
             Order::Context(on) => {
                 self.handoff.turn(on, step);
-                Answer::Context { on }
+                Answer::Obeyed(Obeyed::Context { on })
             }
             Order::HandOff if !self.claude.conversation.is_some_and(|it| it.has_messages) => {
                 return Err(Refusal::EmptyConversation);
             }
             Order::HandOff => {
                 self.handoff.want();
-                Answer::HandingOff
+                Answer::Obeyed(Obeyed::HandingOff)
             }
             Order::Reset => {
                 self.handoff.reset();
-                Answer::HandoffReset
+                Answer::Obeyed(Obeyed::HandoffReset)
             }
             Order::Explain => {
                 // Claude is busy with the very command that asks.
                 let in_turn = self.claude.turn.is_running();
-                let obstacle = self.move_obstacle(Cause::Threshold, step);
+                let obstacle = self.threshold_obstacle(step);
                 Answer::Explain {
                     input: self.rule_input(step),
                     waiting_for: obstacle.filter(|&it| in_turn || it != Obstacle::Turn),
@@ -134,7 +134,7 @@ impl Machine {
         if let (true, Some(Pause { until })) = (self.claude.evaluation.set_pause(pause), pause) {
             step.notice(Notice::Paused { until, reason: decision.reason });
         }
-        let is_blind = step.abilities.input == InputAccess::None;
+        let is_blind = !step.abilities.notices_drafts;
         let (to, cause) = match decision.verdict {
             Verdict::Move { to, urgency: Urgency::Limit } => (to, Cause::Limit),
             Verdict::Move { to, urgency: Urgency::ExtraUsage } => (to, Cause::ExtraUsage),
@@ -150,7 +150,7 @@ impl Machine {
 
     /// The account that was at its limit has room again.
     fn go_on_here(&mut self, step: &mut Step<'_>) {
-        if step.abilities.input != InputAccess::Read {
+        if !step.abilities.keeps_limit_menu_shut {
             // Claude may be showing its limit menu or have its own retry armed. A new Claude has
             // neither, so the task goes on exactly once.
             return self.claude.requests.want(self.account.clone(), Cause::Restart);
@@ -159,8 +159,10 @@ impl Machine {
         self.drop_verdict();
         for id in self.claude.checkpoints.failures() {
             self.claude.checkpoints.remove(id);
-            self.pending_prompt.take_if(|(prompt, _)| *prompt == PendingPrompt::Limit);
             step.command(Command::Retry(id));
+        }
+        if self.claude.turn.is_running() {
+            self.pending_prompt.take_if(|(prompt, _)| *prompt == PendingPrompt::Limit);
         }
         // A limit that could not be recorded would otherwise be tried in a tight loop.
         self.auto.on_moved(true, step.clock);
@@ -196,7 +198,7 @@ impl Machine {
             && self.pending_prompt.is_some()
             && !self.claude.limit.is_reached();
         if self.handoff.is_under_way() || stopped_for_it {
-            self.handoff.stand_back(step);
+            self.handoff.yield_to_user(step);
         }
     }
 
@@ -210,7 +212,7 @@ impl Machine {
             Some(Line::Clear(brief)) if briefed => Some(brief),
             _ => None,
         };
-        self.claude.conversation = Some(Conversation { has_messages, context: None });
+        self.claude.conversation = Some(Progress { has_messages, context: None });
         self.claude.turn.end();
         self.claude.requests.check_again();
         if self.claude.limit.is_reached() {
@@ -232,7 +234,7 @@ impl Machine {
             && claude.tasks.subagents == 0
             && !self.would_pay(step)
             && !self.handoff.is_under_way()
-            && !self.handoff.has_just_stood_back(step)
+            && !self.handoff.has_just_yielded(step)
             && self.handoff.is_due(claude.context(), step)
     }
 
@@ -257,7 +259,7 @@ impl Machine {
         let obstacle = self.claude.obstacle(step.activity);
         // Work that was cut short must not wait on a handoff that waits on the user.
         if wanted && self.pending_prompt.is_some() && obstacle == Some(Obstacle::Draft) {
-            self.handoff.stand_back(step);
+            self.handoff.yield_to_user(step);
             return false;
         }
         self.handoff.wait_for(obstacle.filter(|&it| beginning && it != Obstacle::Turn), step);
@@ -301,12 +303,12 @@ impl Machine {
         {
             return false;
         }
-        let is_in_the_way = !input.is_empty() && step.abilities.input != InputAccess::Read;
+        let is_in_the_way = !input.is_empty() && !step.abilities.submits_past_draft;
         match step.abilities.cannot_submit {
             Some(Inability::NotYet) => false,
             None if !is_in_the_way => self.submit(Line::CarryOn(prompt.text(step.config)), step),
             // A restart could lose a draft that this host cannot see.
-            _ if step.abilities.input == InputAccess::None => {
+            _ if !step.abilities.notices_drafts => {
                 self.pending_prompt = None;
                 false
             }
@@ -325,9 +327,8 @@ impl Machine {
     /// Submits `line` if Claude is known to be idle and the line cannot mix with the user's text.
     /// Returns true if it did. Nothing else ever submits.
     fn submit(&mut self, line: Line, step: &mut Step<'_>) -> bool {
-        // A host that reads the box goes round it. A handoff waits for a draft all the same.
-        let ignores_draft =
-            step.abilities.input == InputAccess::Read && matches!(line, Line::CarryOn(_));
+        // A handoff clears the conversation that a draft was meant for, so it always waits for one.
+        let ignores_draft = step.abilities.submits_past_draft && matches!(line, Line::CarryOn(_));
         match self.claude.obstacle(step.activity) {
             Some(Obstacle::Draft) if !ignores_draft => return false,
             Some(Obstacle::Draft) | None => {}

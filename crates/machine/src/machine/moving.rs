@@ -3,20 +3,18 @@
 use std::time::Duration;
 
 use super::{Machine, Phase};
+use crate::auto::Pause;
 use crate::command::{Answer, Command, PreflightRequest};
 use crate::notice::Notice;
-use crate::observation::{Activity, InputAccess};
+use crate::observation::Queue;
 use crate::refusal::Refusal;
 use crate::requests::{PendingSwitch, Stage};
 use crate::step::Step;
 use crate::switch::Switch;
 use crate::values::{Cause, JobId, Move, Obstacle, RequestId};
 
-/// The size of the context that a turn has left is reported a moment after its end.
-const CONTEXT_FOLLOWS: Duration = Duration::from_secs(1);
-
 /// For how long the user's keys are held while Claude is asked what is to cross.
-const COLLECTING: Duration = Duration::from_secs(2);
+const COLLECT_TIMEOUT: Duration = Duration::from_secs(2);
 
 impl Machine {
     pub(super) fn on_requested(
@@ -48,15 +46,19 @@ impl Machine {
 
     /// Whether a move could lose a draft unseen, although the conversation is able to go on here.
     fn is_blind(&self, step: &Step<'_>) -> bool {
-        step.abilities.input == InputAccess::None && !self.claude.limit.is_reached()
+        !step.abilities.notices_drafts && !self.claude.limit.is_reached()
     }
 
     /// Whether a move is so near that what the user types now belongs to the next Claude.
     pub(super) fn is_about_to_leave(&self) -> bool {
         self.claude.requests.first().is_some_and(|pending| match pending.stage {
-            Stage::Collecting { .. } | Stage::Collected(_) => true,
-            Stage::Unanswered(_) => false,
-            _ => pending.cause == Cause::SlashCommand && !self.claude.turn.is_running(),
+            Stage::Collecting { .. } | Stage::Collected(..) => true,
+            Stage::Unanswered { .. } => false,
+            _ => {
+                pending.cause == Cause::SlashCommand
+                    && pending.waiting_for.is_none()
+                    && !self.claude.turn.is_running()
+            }
         })
     }
 
@@ -81,8 +83,9 @@ impl Machine {
         pending.stage = match (outcome, asker) {
             (Ok(planned), Some(asker)) => {
                 // What was agreed to is not asked about or chosen again.
-                (pending.switch.to, pending.switch.confirmed) = (Some(planned.to.id.clone()), true);
-                let waiting_for = self.move_obstacle(pending.cause, step);
+                pending.switch.to = Some(planned.to.id.clone());
+                pending.switch.confirmed = true;
+                let waiting_for = self.obstacle_to_announce(&pending, step);
                 let answer = Answer::Switching { planned: planned.clone(), waiting_for };
                 step.command(Command::Answer { id: asker, answer });
                 Stage::Answered { asker, planned }
@@ -105,15 +108,26 @@ impl Machine {
         asker: Option<RequestId>,
         step: &mut Step<'_>,
     ) {
-        step.notice(Notice::SwitchRefused {
-            refusal: refusal.clone(),
-            unattended: asker.is_none(),
-        });
+        let is_repeated =
+            !pending.cause.is_by_hand() && self.claude.last_refusal.as_ref() == Some(&refusal);
+        if !is_repeated {
+            let unattended = asker.is_none();
+            step.notice(Notice::SwitchRefused { refusal: refusal.clone(), unattended });
+        }
         match (asker, pending.cause, pending.switch.to) {
             (Some(id), ..) => {
                 step.command(Command::Answer { id, answer: Answer::Refused(refusal) })
             }
             (None, Cause::Restart, _) => self.pending_prompt = None,
+            // No other target would do better. A conversation that cannot go on tries again later.
+            (None, cause, _)
+                if cause.is_by_rule() && matches!(refusal, Refusal::CannotLeave(_)) =>
+            {
+                self.claude.last_refusal = Some(refusal);
+                if cause.drains() {
+                    self.claude.evaluation.set_pause(Some(Pause { until: None }));
+                }
+            }
             (None, cause, Some(target)) if !cause.is_by_hand() => {
                 self.auto.bar(target, step.now);
                 self.evaluate(step);
@@ -140,12 +154,40 @@ impl Machine {
         self.claude.requests.put_first(pending);
     }
 
-    pub(super) fn on_collected(&mut self, job: JobId) {
-        if let Some(pending) = self.claude.requests.awaiting(job) {
-            pending.stage = match &pending.stage {
-                Stage::Collecting { planned, .. } => Stage::Collected(planned.clone()),
-                _ => Stage::Waiting,
-            };
+    /// Whether the user's own move is waiting for work to finish.
+    pub(super) fn can_be_cancelled(&self) -> bool {
+        let Some(pending) = self.claude.requests.first() else { return false };
+        let waits_for_work = matches!(
+            pending.waiting_for,
+            Some(Obstacle::Turn | Obstacle::Tool | Obstacle::ShellLine)
+        );
+        self.phase == Phase::Running && pending.cause.is_by_hand() && waits_for_work
+    }
+
+    pub(super) fn on_cancelled(&mut self, step: &mut Step<'_>) {
+        if self.phase == Phase::Running && self.claude.requests.withdraw(Cause::is_by_hand) {
+            step.notice(Notice::SwitchCancelled);
+        }
+    }
+
+    pub(super) fn on_collected(
+        &mut self,
+        job: JobId,
+        outcome: Result<Queue, Refusal>,
+        step: &mut Step<'_>,
+    ) {
+        let Some(pending) = self.claude.requests.awaiting(job) else { return };
+        match (outcome, &pending.stage) {
+            (Ok(queue), Stage::Collecting { planned, .. }) => {
+                pending.stage = Stage::Collected(planned.clone(), queue);
+            }
+            // The keys have been let go since, so the answer says only that Claude is back.
+            (Ok(_), _) => pending.stage = Stage::Waiting,
+            (Err(refusal), _) => {
+                let pending = pending.clone();
+                self.claude.requests.remove_awaiting(job);
+                self.on_refused(pending, refusal, None, step);
+            }
         }
     }
 
@@ -158,8 +200,19 @@ impl Machine {
         let Some(mut pending) = self.claude.requests.take_first() else { return false };
         let obstacle = match pending.stage {
             Stage::Asked { .. } | Stage::Answered { .. } => None,
-            Stage::Unanswered(_) => Some(Obstacle::Draft),
-            _ => self.move_obstacle(pending.cause, step),
+            Stage::Unanswered { since, again_at, .. } => {
+                if step.has_come(again_at) {
+                    let again_at = step.now + (step.now - since);
+                    step.wake_at(again_at);
+                    let job = step.job(Command::Collect);
+                    pending.stage = Stage::Unanswered { job, since, again_at };
+                }
+                Some(Obstacle::Draft)
+            }
+            _ => {
+                self.end_tools_for(&pending, step);
+                self.move_obstacle(&pending, step)
+            }
         };
         match obstacle {
             Some(obstacle) => self.wait_for(obstacle, &mut pending, step),
@@ -170,8 +223,9 @@ impl Machine {
         obstacle.is_none()
     }
 
-    fn wait_for(&self, obstacle: Obstacle, pending: &mut PendingSwitch, step: &mut Step<'_>) {
+    fn wait_for(&mut self, obstacle: Obstacle, pending: &mut PendingSwitch, step: &mut Step<'_>) {
         pending.check_again();
+        self.claude.drain.on_busy();
         // A change to the input box is announced. Claude's other doings are not.
         if obstacle != Obstacle::Draft {
             step.look_again();
@@ -183,10 +237,10 @@ impl Machine {
     }
 
     fn next_stage(&mut self, pending: &PendingSwitch, step: &mut Step<'_>) -> Stage {
-        let by_rule = matches!(pending.cause, Cause::Threshold | Cause::ExtraUsage | Cause::Limit);
+        let by_rule = pending.cause.is_by_rule();
         match pending.stage.clone() {
             stage if by_rule && self.claude.evaluation.is_asking() => match stage {
-                Stage::Collecting { .. } | Stage::Collected(_) => Stage::Waiting,
+                Stage::Collecting { .. } | Stage::Collected(..) => Stage::Waiting,
                 stage => stage,
             },
             Stage::Waiting if by_rule && self.claude.evaluation.is_stale(step.now) => {
@@ -199,8 +253,8 @@ impl Machine {
                     pending.cause == Cause::SlashCommand || self.claude.input.has_settled(step);
                 if !(settled && self.hold.claim(step)) {
                     Stage::Ready(planned)
-                } else if step.abilities.input == InputAccess::Read {
-                    let (job, until) = (step.job(Command::Collect), step.now + COLLECTING);
+                } else if step.abilities.collects {
+                    let (job, until) = (step.job(Command::Collect), step.now + COLLECT_TIMEOUT);
                     step.wake_at(until);
                     Stage::Collecting { planned, job, until }
                 } else {
@@ -208,68 +262,20 @@ impl Machine {
                     Stage::Waiting
                 }
             }
-            Stage::Collecting { job, until, .. } if step.has_come(until) => Stage::Unanswered(job),
-            Stage::Collected(planned) => {
-                self.leave(planned, step);
+            Stage::Collecting { job, until, .. } if step.has_come(until) => {
+                let again_at = step.now + COLLECT_TIMEOUT;
+                step.wake_at(step.now);
+                Stage::Unanswered { job, since: step.now, again_at }
+            }
+            Stage::Collected(planned, queue) => {
+                if self.empty_the_queue(queue, step) {
+                    step.look_again();
+                } else {
+                    self.leave(planned, step);
+                }
                 Stage::Waiting
             }
             stage => stage,
         }
-    }
-
-    /// What a move for `cause` has to wait for. The more urgent the cause, the less that is.
-    pub(super) fn move_obstacle(&self, cause: Cause, step: &mut Step<'_>) -> Option<Obstacle> {
-        let claude = &self.claude;
-        if cause == Cause::Threshold {
-            return self.threshold_obstacle(step);
-        }
-        let mid_step = claude.is_mid_step(step);
-        if cause == Cause::SlashCommand {
-            return mid_step.then_some(Obstacle::Turn);
-        }
-        // At a limit nothing can go on here, and a dialog is Claude's limit menu.
-        let at_limit = claude.limit.is_reached();
-        // The user's move takes on the urgency of one that waits behind it.
-        let is_costly = |cause| cause == Cause::ExtraUsage;
-        let is_stuck = at_limit || claude.evaluation.pause().is_some();
-        let is_urgent = is_stuck || is_costly(cause) || claude.requests.has(is_costly);
-        // A subagent that we hold up would never end.
-        let awaits_subagents = !at_limit
-            && step.abilities.input != InputAccess::Read
-            && claude.tasks.subagents > claude.checkpoints.subagents();
-        let has_command = self.would_end_a_command(step);
-        let is_busy = step.activity == Activity::Busy && claude.tasks.subagents == 0;
-        let obstacles = [
-            (step.activity == Activity::Asking && !at_limit, Obstacle::Dialog),
-            (mid_step || (is_busy && !is_urgent), Obstacle::Turn),
-            (!claude.input.may_be_taken(step), Obstacle::Draft),
-            (awaits_subagents, Obstacle::Subagent),
-            (step.activity == Activity::Starting && !at_limit, Obstacle::Starting),
-            // A server never ends, so it cannot be waited for while nothing else can go on.
-            (has_command && !is_urgent && self.pending_prompt.is_none(), Obstacle::Command),
-            (self.handoff.is_under_way() && !is_urgent, Obstacle::Handoff),
-        ];
-        obstacles.into_iter().find_map(|(applies, obstacle)| applies.then_some(obstacle))
-    }
-
-    fn would_end_a_command(&self, step: &Step<'_>) -> bool {
-        (self.claude.tasks.commands > 0 || step.activity == Activity::RunningCommand)
-            && !step.abilities.keeps_commands
-    }
-
-    /// Before a limit there is time to wait until nothing at all would be disturbed.
-    fn threshold_obstacle(&self, step: &Step<'_>) -> Option<Obstacle> {
-        let claude = &self.claude;
-        let context_is_unreported = self.handoff.is_on(step.config)
-            && self.pending_prompt.is_none()
-            && step.now < claude.last_activity + CONTEXT_FOLLOWS;
-        let has_command = self.would_end_a_command(step);
-        // Handing off first makes the context that is sent again small.
-        let handoff = self.handoff.is_under_way() || self.handoff.is_due(claude.context(), step);
-        claude
-            .obstacle(step.activity)
-            .or(context_is_unreported.then_some(Obstacle::Turn))
-            .or(has_command.then_some(Obstacle::Command))
-            .or(handoff.then_some(Obstacle::Handoff))
     }
 }

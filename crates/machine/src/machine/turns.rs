@@ -1,131 +1,28 @@
-//! Following the turns of the conversation, and answering its checkpoints.
+//! Following the turns of the conversation.
 
 use switch_usage::LimitKind;
 
 use super::{Machine, Phase};
-use crate::checkpoints::Held;
 use crate::command::Command;
-use crate::notice::{Notice, StopReason};
-use crate::observation::{Activity, Checkpoint, Source};
+use crate::notice::Notice;
+use crate::observation::{Activity, Source};
 use crate::step::Step;
 use crate::turn::PendingPrompt;
-use crate::values::{Cause, HandoffFailure, JobId, Line, RequestId};
+use crate::values::{Cause, HandoffFailure, JobId, Line};
 
 impl Machine {
-    pub(super) fn on_checkpoint(&mut self, id: RequestId, at: Checkpoint, step: &mut Step<'_>) {
-        self.claude.last_activity = step.now;
-        match at {
-            Checkpoint::AfterTools { subagent: false } => {
-                self.on_model_answered();
-                self.claude.turn.go_on(step.now);
-            }
-            // A resumed turn and a shell command's turn begin with no prompt.
-            Checkpoint::BeforeRequest { subagent: false } if !self.claude.turn.is_running() => {
-                self.begin_turn(Source::Schedule, None, step);
-            }
-            Checkpoint::AfterFailure { .. }
-                if self.auto_is_on(step.config)
-                    && !self.claude.limit.is_reached()
-                    && !self.claude.limit.is_suspected() =>
-            {
-                self.claude.limit.suspect(step.job(|job| Command::FindLimit { job, shown: false }));
-            }
-            _ => {}
-        }
-        // A check that was made before this step did not see it on disk.
-        if matches!(at, Checkpoint::AfterTools { subagent: false }) {
-            self.claude.requests.check_again();
-        }
-        self.claude.checkpoints.hold(id, at, step.now);
-    }
-
-    pub(super) fn answer_checkpoints(&mut self, step: &mut Step<'_>) {
-        for held in self.claude.checkpoints.all() {
-            if let Some(answer) = self.answer_to(&held, step) {
-                self.claude.checkpoints.remove(held.id);
-                step.command(answer);
-            }
-        }
-    }
-
-    /// What Claude is to do at a checkpoint, unless it is to wait there.
-    fn answer_to(&mut self, held: &Held, step: &mut Step<'_>) -> Option<Command> {
-        let for_switch = self.claude.requests.has(|cause| cause == Cause::SlashCommand)
-            && held.can_wait_longer(step);
-        let would_pay = self.would_pay(step);
-        // A host that holds requests stops a paid one later, with nothing lost.
-        let must_stop = would_pay && !step.abilities.holds_requests;
-        match held.checkpoint.clone() {
-            Checkpoint::BeforeTurn { .. }
-                if self.is_about_to_leave() && held.can_wait_longer(step) =>
-            {
-                return None;
-            }
-            Checkpoint::BeforeTurn { source: Source::Schedule | Source::Task, .. } if must_stop => {
-                return Some(self.stop_turn(held.id, StopReason::ExtraUsage, step));
-            }
-            Checkpoint::BeforeTurn { source, turn } => self.begin_turn(source, turn, step),
-            Checkpoint::AfterTools { subagent: false }
-            | Checkpoint::BeforeRequest { subagent: false }
-                if for_switch =>
-            {
-                return None;
-            }
-            Checkpoint::AfterTools { subagent } if must_stop => {
-                if !subagent {
-                    self.claude.turn.end();
-                }
-                return Some(self.stop_turn(held.id, StopReason::ExtraUsage, step));
-            }
-            Checkpoint::AfterTools { subagent: false } if self.should_stop_for_handoff(step) => {
-                self.handoff.want();
-                self.claude.turn.end();
-                return Some(self.stop_turn(held.id, StopReason::Handoff, step));
-            }
-            Checkpoint::AfterTools { .. } => {}
-            Checkpoint::BeforeRequest { subagent } => {
-                // With nowhere else to go, what the user has just asked for is theirs to pay for.
-                let is_wanted = !subagent
-                    && self.claude.turn.is_attended()
-                    && self.claude.evaluation.pause().is_some();
-                if would_pay && !is_wanted {
-                    if held.is_new(step.now) {
-                        step.notice(Notice::TurnStopped { reason: StopReason::ExtraUsage });
-                    }
-                    self.ensure_verdict(step);
-                    return None;
-                }
-                if !subagent {
-                    self.claude.turn.go_on(step.now);
-                }
-            }
-            Checkpoint::AfterFailure { .. } => {
-                let limit = self.claude.limit;
-                if self.auto_is_on(step.config) && (limit.is_suspected() || limit.is_reached()) {
-                    return None;
-                }
-            }
-        }
-        Some(Command::Proceed(held.id))
-    }
-
-    fn stop_turn(&mut self, id: RequestId, reason: StopReason, step: &mut Step<'_>) -> Command {
-        step.notice(Notice::TurnStopped { reason });
-        self.pending_prompt = Some((PendingPrompt::Stop, step.now));
-        if reason == StopReason::ExtraUsage {
-            self.ensure_verdict(step);
-        }
-        Command::EndTurn(id)
-    }
-
     pub(super) fn begin_turn(&mut self, source: Source, turn: Option<String>, step: &mut Step<'_>) {
         let claude = &mut self.claude;
-        match source {
-            // The limit stands while a failed request waits. If that is a subagent's, the prompt
-            // begins a turn all the same, which a move has to resume.
-            _ if !claude.checkpoints.failures().is_empty() => return claude.turn.go_on(step.now),
-            Source::User => claude.turn.begin_attended(step.now),
-            _ => claude.turn.go_on(step.now),
+        // A resumed Claude submits the unanswered prompt again, as if the user had.
+        if source == Source::User && !claude.turn.is_expected() {
+            claude.turn.begin_attended(step.now);
+        } else {
+            claude.turn.go_on(step.now);
+        }
+        // The limit stands while a failed request waits, and while the queue is being emptied for a
+        // move. The prompt begins a turn all the same, which the move has to resume.
+        if !claude.checkpoints.failures().is_empty() || claude.drain.is_set_aside() {
+            return claude.requests.check_again();
         }
         if let Some(conversation) = &mut claude.conversation {
             conversation.has_messages = true;
@@ -145,7 +42,7 @@ impl Machine {
     }
 
     /// The account works.
-    fn on_model_answered(&mut self) {
+    pub(super) fn on_model_answered(&mut self) {
         if self.claude.limit.is_reached() && self.claude.checkpoints.failures().is_empty() {
             // The turn that was held up by the limit menu has gone on.
             self.pending_prompt = None;
@@ -247,7 +144,9 @@ impl Machine {
         if self.handoff.is_writing() {
             self.handoff.fail(HandoffFailure::Interrupted, step);
         } else if was_running {
-            self.pending_prompt.take_if(|(prompt, _)| *prompt == PendingPrompt::Limit);
+            self.pending_prompt.take_if(|(prompt, _)| {
+                matches!(prompt, PendingPrompt::Limit | PendingPrompt::SetAside)
+            });
         }
     }
 
@@ -257,8 +156,9 @@ impl Machine {
             let never_began = self.claude.turn.never_began(&self.claude.input, step);
             self.on_turn_interrupted(step);
             // Claude takes a turn for finished if a command has run since.
-            self.pending_prompt =
-                self.pending_prompt.or(never_began.then_some((PendingPrompt::Stop, step.now)));
+            if never_began && !self.hold.has_stop() {
+                self.pending_prompt.get_or_insert((PendingPrompt::Stop, step.now));
+            }
         } else if step.activity == Activity::Busy {
             self.claude.turn.note_busy();
         }

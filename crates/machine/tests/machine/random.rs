@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
-use switch_machine::{InputAccess, Order};
+use switch_machine::Order;
 
-use crate::simulation::{Host, Key, Simulation, Step};
+use crate::simulation::{Host, InputAccess, Key, Simulation, Step};
 
 #[derive(Clone, Debug)]
 struct Run {
@@ -51,6 +51,8 @@ fn step() -> impl Strategy<Value = Step> {
         Step::FailNextRequest,
         Step::LimitOpensMenu,
         Step::InterruptStart,
+        Step::Cancel,
+        Step::FailNextCollect,
     ];
     let in_tools = [Step::AskPermission, Step::StartCommand, Step::StartSubagent { tools: 2 }];
     prop_oneof![
@@ -59,6 +61,7 @@ fn step() -> impl Strategy<Value = Step> {
         30 => key().prop_map(Step::Press),
         4 => key().prop_map(Step::PressAtNextHold),
         8 => (account(), any::<bool>()).prop_map(|(to, inside)| Step::Ask { to, inside }),
+        2 => account().prop_map(|to| Step::Force { to }),
         4 => select(orders.to_vec()).prop_map(Step::Order),
         4 => select(vec![20, 85]).prop_map(Step::Context),
         8 => used().prop_map(Step::Use),
@@ -73,8 +76,10 @@ fn step() -> impl Strategy<Value = Step> {
 fn run() -> impl Strategy<Value = Run> {
     let input =
         prop::sample::select(vec![InputAccess::Read, InputAccess::Watch, InputAccess::None]);
-    let host =
-        (input, any::<bool>()).prop_map(|(input, holds_requests)| Host { input, holds_requests });
+    let host = (input, any::<bool>()).prop_map(|(input, holds_requests)| Host {
+        input,
+        holds_requests: holds_requests && input == InputAccess::Read,
+    });
     let dice = prop::collection::vec(prop_oneof![0..16u8, any::<u8>()], 1..8);
     let steps = prop::collection::vec(step(), 0..80);
     (host, prop::bool::weighted(0.85), any::<bool>(), dice, steps)
@@ -102,6 +107,8 @@ fn no_order_of_events_breaks_a_promise_and_every_hard_situation_is_reached() {
         "a background command",
         "a blocked prompt",
         "a failed resume",
+        "a tool that is ended",
+        "a turn ended at its request",
         "a handoff",
         "a key that beats the hold",
         "a move at a limit",
@@ -110,7 +117,6 @@ fn no_order_of_events_breaks_a_promise_and_every_hard_situation_is_reached() {
         "a move by hand",
         "a move from extra usage",
         "a restart",
-        "a retry",
         "a sign-in",
         "a stop",
         "a subagent",

@@ -14,8 +14,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use switch_machine::{
-    Abilities, Command, Inability, InputAccess, Line, Machine, Notice, Observation, RequestId,
-    Snapshot, Source, Start, Status,
+    Abilities, Command, Inability, Line, Machine, Notice, Observation, RequestId, Snapshot, Source,
+    Start, Status,
 };
 use switch_registry::Config;
 
@@ -24,6 +24,16 @@ use self::claude::{Claude, Process};
 use self::host::Keyboard;
 use self::promises::Ledger;
 pub(crate) use self::steps::{Key, Step};
+
+/// How much a host learns of Claude's input box.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum InputAccess {
+    None,
+    /// That the user has typed, but not what came of it.
+    Watch,
+    /// All of it, from the mod.
+    Read,
+}
 
 /// What the host can do.
 #[derive(Clone, Copy, Debug)]
@@ -175,16 +185,21 @@ impl Simulation {
 
     fn snapshot<'a>(&self, config: &'a Config) -> Snapshot<'a> {
         let Host { input, holds_requests } = self.host;
+        let route = match input {
+            InputAccess::None => Abilities::HOOKS_ONLY,
+            InputAccess::Watch => Abilities::KEYS,
+            InputAccess::Read => Abilities::MOD,
+        };
         Snapshot {
             now: self.now,
             clock: self.clock(),
             config,
             activity: self.claude.reported,
             abilities: Abilities {
-                input,
                 cannot_submit: self.cannot_submit,
                 holds_requests,
                 keeps_commands: self.keeps_commands(),
+                ..route
             },
             spent: self.accounts.seems_spent(self.on),
         }

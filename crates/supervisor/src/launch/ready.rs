@@ -11,14 +11,16 @@ use switch_claude::sources::Sources;
 use switch_logins::identity;
 use switch_machine::Notice;
 use switch_registry::Account;
-use switch_select::choose::Choice;
+use switch_select::choose::{Choice, Rule};
 use switch_select::environment::Environment;
 use switch_types::text::printable;
 
 use super::chosen::Chosen;
+use crate::Error;
 use crate::context::{LaunchContext, arguments};
-use crate::driver::{Driver, Opening};
-use crate::{Error, pipes};
+use crate::launcher::Preparing;
+use crate::pipes::PipesHost;
+use crate::terminal::{Opening, TerminalHost};
 
 pub(super) struct Ready<'a> {
     chosen: Chosen<'a>,
@@ -87,10 +89,20 @@ impl<'a> Ready<'a> {
             command.args(Args::parse(self.words()).streaming().words());
             let (is_named, overrides_login) =
                 (self.chosen.is_named(), self.environment.overrides_login());
-            let opening = pipes::Opening { kind, account, is_named, overrides_login, command };
             let mut context = self.context();
-            (context.editors_claude, context.is_piped) = (self.chosen.editors_claude, true);
-            return pipes::Host::run(context, self.chosen.config, opening, notice, event);
+            context.editors_claude = self.chosen.editors_claude;
+            context.is_piped = true;
+            let mut launcher =
+                Preparing::new(context, self.chosen.config, account, overrides_login);
+            let host = PipesHost::open(kind, command, notice, &mut launcher.services)?;
+            // Without a socket the run cannot be seen or ordered about, but it still rides through limits.
+            if let Err(cause) = launcher.listen() {
+                launcher.services.log(&cause.to_string());
+            }
+            if is_named {
+                launcher.leave_unmanaged();
+            }
+            return launcher.run(host, event);
         }
 
         let Some(account) = self.supervised.take() else {
@@ -105,12 +117,18 @@ impl<'a> Ready<'a> {
             }
             None => context.write_files(&self.environment.env, &self.chosen.registry, &account),
         };
-        match written.and_then(|_| Driver::listen(&context.state)) {
-            Ok(listening) => {
-                let Chosen { config, registry, choice, claude, notices, .. } = self.chosen;
-                let (rule, environment) = (choice.rule, self.environment);
-                let opening = Opening { account, rule, registry, claude, environment, notices };
-                Driver::run(listening, context, config, opening, event)
+        let (config, overrides_login) =
+            (self.chosen.config.clone(), self.environment.overrides_login());
+        let mut launcher = Preparing::new(context, config, account, overrides_login);
+        match written.and_then(|_| launcher.listen()) {
+            Ok(()) => {
+                let Chosen { registry, choice, claude, notices, .. } = self.chosen;
+                let opening = Opening { registry, claude, environment: self.environment, notices };
+                let host = TerminalHost::open(opening, &mut launcher.services)?;
+                if choice.rule == Rule::Named || choice.rule.is_habit() {
+                    launcher.note_choice(choice.rule == Rule::Named);
+                }
+                launcher.run(host, event)
             }
             Err(cause) => {
                 notice(&format!(

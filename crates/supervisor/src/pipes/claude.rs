@@ -7,24 +7,22 @@ use std::sync::atomic::Ordering;
 use jiff::Timestamp;
 use serde_json::Value;
 use switch_claude::args::{Args, RESUME, STREAM};
+use switch_claude::claude_mod;
 use switch_claude::skills::Turn;
-use switch_claude::{module, transcript};
-use switch_machine::{Observation, Resume, Start};
+use switch_machine::{Resume, Start};
 use switch_terminal::Exit;
 use switch_terminal::piped::{Piped, Signal};
 use switch_types::{describe, vars};
 
 use super::relay::Arrival;
-use super::restrictions::Loosening;
 use super::streams::{self, Writer};
-use super::{Host, Message};
+use super::{Event, PipesHost, Services};
 use crate::Error;
 use crate::context::LaunchContext;
+use crate::jobs::restrictions::Loosening;
 
 #[derive(Default)]
-pub(super) struct RunningClaude {
-    /// Counts the children of this launcher.
-    pub(super) number: u64,
+pub(super) struct PipedClaude {
     pub(super) started_at: Timestamp,
     child: Option<Piped>,
     pub(super) input: Option<Writer>,
@@ -35,7 +33,7 @@ pub(super) struct RunningClaude {
     has_output_ended: bool,
 }
 
-impl RunningClaude {
+impl PipedClaude {
     pub(super) fn pid(&self) -> Option<u32> {
         self.child.as_ref().map(Piped::pid)
     }
@@ -64,30 +62,35 @@ impl RunningClaude {
     }
 }
 
-impl Host<'_> {
+impl PipesHost<'_> {
     /// Unless it `reads_frames`, Claude has our standard input to itself.
-    pub(super) fn spawn(&mut self, mut command: Command, reads_frames: bool) -> Result<(), Error> {
+    pub(super) fn spawn(
+        &mut self,
+        mut command: Command,
+        reads_frames: bool,
+        services: &Services,
+    ) -> Result<(), Error> {
         command.env(vars::CLAUDE_SWITCH_LAUNCHER, std::process::id().to_string());
-        command.env_remove(module::GUARD_VARIABLE);
+        command.env_remove(claude_mod::RELAY_VARIABLE);
         command.stdin(if reads_frames { Stdio::piped() } else { Stdio::inherit() });
         self.claude.started_at = Timestamp::now();
-        let (exits, lines) = (self.sender.clone(), self.sender.clone());
+        let (exits, lines) = (services.events(), services.events());
         let (mut child, output) =
-            Piped::spawn(command, move |exit| drop(exits.send(Message::Exited(exit))))?;
+            Piped::spawn(command, move |exit| _ = exits(Event::Exited(exit)))?;
         let is_deaf = Arc::clone(&self.client.is_deaf);
         streams::read(output, move |batch| {
-            lines.send(Message::Claude(batch)).is_ok() && !is_deaf.load(Ordering::Relaxed)
+            lines(Event::Claude(batch)) && !is_deaf.load(Ordering::Relaxed)
         });
         self.claude.input = child.input.take().map(|input| Writer::new(input, || {}));
         self.claude.child = Some(child);
         Ok(())
     }
 
-    pub(super) fn on_exit(&mut self, exit: Exit) {
+    pub(super) fn on_exit(&mut self, exit: Exit, services: &Services) {
         self.claude.exit = Some(exit);
         // What it wrote as it went is read, unless a client that does not read holds that up.
         if self.signal.is_some() {
-            self.conversation.end_soon(self.now());
+            self.ledger.end_soon(services.now());
         }
         self.on_either_end();
     }
@@ -108,103 +111,87 @@ impl Host<'_> {
     ///
     /// With its input closed, Claude exits at a limit. For the machine it is then still there, until
     /// it is to be ended or the failure has been shown.
-    pub(super) fn report_exit(&mut self) -> bool {
+    pub(super) fn report_exit(&mut self, services: &mut Services) -> bool {
         let Some(exit) = self.claude.exit.filter(|_| self.claude.is_gone()) else { return false };
         if self.signal.is_some() {
-            self.outcome = Some(Ok(exit.code()));
+            services.end(Ok(exit.code()));
         } else if self.claude.is_in_transit() || !self.relay.is_withholding() {
             // Only Windows ends a Claude that is unfit by closing its input, which gives 0.
             let least = i32::from(self.claude.start.is_some());
             let code = if exit.code() == 0 { least } else { exit.code() };
-            self.calls.clear();
-            self.claude.number += 1;
-            self.observe(Observation::Exited { code, interrupted: false });
+            services.on_exit(code, false);
         } else {
             return false;
         }
         true
     }
 
-    pub(super) fn on_signal(&mut self, signal: Signal) {
+    pub(super) fn on_signal(&mut self, signal: Signal, services: &Services) {
         self.signal = Some(signal);
         self.claude.child.iter().for_each(|child| child.pass_on(signal));
         if self.claude.exit.is_some() {
-            self.conversation.end_soon(self.now());
+            self.ledger.end_soon(services.now());
         }
     }
 
-    pub(super) fn start(&mut self, start: Box<Start>) {
-        self.claude = RunningClaude { number: self.claude.number, ..RunningClaude::default() };
-        let conversation = start.planned.resume.as_ref().map(|it| it.id.as_str());
-        self.context = self.context.leaving(&start.planned.from, conversation).into();
-        if let Some(context) = self.context.following(start.planned.folder.as_deref()) {
-            self.context = context.into();
-        }
-        let account = start.account();
-        self.account = self.context.registry().get(&account.id).unwrap_or(account).clone();
-        self.conversation.on_start(start.planned.resume.clone());
-        if let Some(Resume { id, .. }) = &start.planned.resume {
-            let _ = self.context.state.record_conversation(id, &self.account.id);
-        }
-        let arrival = match self.arrival(&start) {
+    pub(super) fn start_next(&mut self, start: Box<Start>, services: &mut Services) {
+        self.claude = PipedClaude::default();
+        self.ledger.on_start(start.planned.resume.clone());
+        let arrival = match self.arrival(&start, services) {
             Ok(arrival) => arrival,
             Err(why) => {
                 (self.on_line)(&describe(&why));
-                return self.observe(Observation::Exited { code: 1, interrupted: false });
+                return services.on_exit(1, false);
             }
         };
-        let mut args = self.next_arguments(start.planned.resume.as_ref());
+        let mut args = self.next_arguments(start.planned.resume.as_ref(), services);
         if let Some(model) = &arrival.turn.model {
             args = args.with("--model", model);
         }
-        let command = self.context.piped_command(&self.account, &args).map_err(Error::from);
-        match command.and_then(|command| self.spawn(command, true)) {
+        let command = services.context.piped_command(&services.account, &args).map_err(Error::from);
+        match command.and_then(|command| self.spawn(command, true, services)) {
             Ok(()) => {
                 self.claude.start = Some(start);
                 self.relay.arrive(arrival);
             }
             Err(error) => {
                 (self.on_line)(&describe(&error));
-                self.observe(Observation::Exited { code: error.exit_code(), interrupted: false });
+                services.on_exit(error.exit_code(), false);
             }
         }
     }
 
-    fn arrival(&self, start: &Start) -> Result<Arrival, Loosening> {
+    fn arrival(&self, start: &Start, services: &Services) -> Result<Arrival, Loosening> {
         let turn = match &start.planned.resume {
             Some(resume) if self.relay.is_withholding() => Turn::last_in(&resume.transcript)?,
             _ => Turn::default(),
         };
-        let own_model = turn.model.is_some().then(|| self.starting_model());
-        Ok(Arrival { cwd: self.context.cwd.clone().unwrap_or_default(), turn, own_model })
+        let own_model = turn.model.is_some().then(|| self.starting_model(services));
+        Ok(Arrival { cwd: services.context.cwd.clone().unwrap_or_default(), turn, own_model })
     }
 
     /// The model that a Claude on this account would be started with.
-    fn starting_model(&self) -> String {
-        let LaunchContext { args, env, .. } = &*self.context;
-        let settings = self.context.settings_on(&self.account);
+    fn starting_model(&self, services: &Services) -> String {
+        let LaunchContext { args, env, .. } = &*services.context;
+        let settings = services.context.settings_on(&services.account);
         let named = args.text("--model").or(env.text("ANTHROPIC_MODEL"));
         named.or(settings.get("model").and_then(Value::as_str)).unwrap_or("default").to_owned()
     }
 
-    /// How the Claude on this account is to name `resume`.
-    pub(super) fn selector<'r>(&self, resume: &'r Resume) -> &'r str {
-        let by_id = transcript::is_in_history(&resume.transcript, &self.context.dir(&self.account));
-        if by_id { &resume.id } else { resume.transcript.as_str() }
-    }
-
-    fn next_arguments(&self, resume: Option<&Resume>) -> Args {
-        let given = &self.context.args;
+    fn next_arguments(&self, resume: Option<&Resume>, services: &Services) -> Args {
+        let given = &services.context.args;
         let mut args = given.clone().streaming().with("--input-format", STREAM);
         args = match (resume, self.relay.session()) {
-            (Some(resume), _) => args.without_beginning().with(RESUME, self.selector(resume)),
-            (None, Some(id)) if self.transcript(id).is_none() => {
+            (Some(resume), _) => args
+                .without_beginning()
+                .with(RESUME, services.context.selector(&services.account, resume)),
+            (None, Some(id)) if self.transcript(id, services).is_none() => {
                 args.without_beginning().with("--session-id", id)
             }
             (None, Some(_)) => args.without_beginning(),
             (None, None) => args,
         };
-        let is_chosen = |model: &&str| !self.context.alternates_with(model, &self.account);
+        let is_chosen = |model: &&str| !services.context.alternates_with(model, &services.account);
         if let Some(model) = self.relay.changed_model().filter(is_chosen) {
             args = args.with("--model", model);
         }
@@ -215,7 +202,7 @@ impl Host<'_> {
         }
         if let Some(budget) = given.max_budget() {
             // Claude refuses a budget of nothing.
-            let left = (budget - self.conversation.spent()).max(0.000_001);
+            let left = (budget - self.ledger.spent()).max(0.000_001);
             args = args.with("--max-budget-usd", left.to_string());
         }
         args

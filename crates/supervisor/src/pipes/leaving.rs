@@ -5,17 +5,16 @@ use jiff::Timestamp;
 use switch_claude::args::{CONTINUE, RESUME};
 use switch_claude::session::Session;
 use switch_claude::transcript;
-use switch_machine::{Caveat, JobId, Observation, PreflightRequest, Refusal, Resume, Tasks};
+use switch_machine::{Caveat, Resume, Tasks};
 use switch_registry::Account;
-use switch_types::describe;
 
-use super::Host;
-use super::restrictions::Restrictions;
+use super::{PipesHost, Services};
 use crate::context::LaunchContext;
-use crate::host::jobs;
-use crate::host::preflight::{self, Leaving, Problem};
+use crate::jobs;
+use crate::jobs::preflight::{Leaving, Problem};
+use crate::jobs::restrictions::Restrictions;
 
-struct Source {
+pub(super) struct Source {
     claude_pid: u32,
     id: Option<String>,
     transcript: Option<Utf8PathBuf>,
@@ -24,6 +23,7 @@ struct Source {
     saved_since: Option<Timestamp>,
     model: Option<String>,
     tasks: Tasks,
+    restrictions: Restrictions,
 }
 
 impl Leaving for Source {
@@ -54,8 +54,12 @@ impl Leaving for Source {
         }
     }
 
+    fn restrictions(&self) -> &Restrictions {
+        &self.restrictions
+    }
+
     fn what_ends(&self, _: &LaunchContext, _: &Account, session: &Session) -> Vec<Caveat> {
-        let Tasks { subagents, commands } = self.tasks;
+        let Tasks { subagents, commands, .. } = self.tasks;
         let subagents = (subagents > 0).then_some(Caveat::SubagentsPause(subagents));
         subagents
             .into_iter()
@@ -65,48 +69,41 @@ impl Leaving for Source {
     }
 }
 
-impl Host<'_> {
+impl PipesHost<'_> {
     /// The conversation's id. The stream names it only from the first turn on.
-    pub(super) fn session(&self) -> Option<String> {
-        let said = || Session::of(&self.context.dir(&self.account), self.claude.pid()?)?.session_id;
+    pub(super) fn session(&self, services: &Services) -> Option<String> {
+        let said = || {
+            Session::of(&services.context.dir(&services.account), self.claude.pid()?)?.session_id
+        };
         self.relay.session().map(str::to_owned).or_else(said)
     }
 
-    pub(super) fn preflight(&self, job: JobId, request: PreflightRequest) {
-        let args = &self.context.args;
+    pub(super) fn describe_leaving(&self, services: &Services) -> Source {
+        let args = &services.context.args;
         // Before the first turn, only the same options give the same fork, or cut at the same place.
         let is_plain_resume = (args.has(RESUME) || args.has(CONTINUE))
             && !args.has("--fork-session")
             && !args.has("--resume-session-at");
-        let id = self.session().filter(|_| is_plain_resume || self.relay.session().is_some());
-        let source = Source {
+        let id =
+            self.session(services).filter(|_| is_plain_resume || self.relay.session().is_some());
+        Source {
             claude_pid: self.claude.pid().unwrap_or_default(),
-            transcript: id.as_ref().and_then(|id| self.transcript(id)),
+            transcript: id.as_ref().and_then(|id| self.transcript(id, services)),
             id,
-            place: (self.context.dir(&self.account), self.context.cwd.clone().unwrap_or_default()),
-            saved_since: self.conversation.saved_since,
+            place: (
+                services.context.dir(&services.account),
+                services.context.cwd.clone().unwrap_or_default(),
+            ),
+            saved_since: self.ledger.saved_since,
             model: self.relay.model().map(str::to_owned),
             tasks: self.relay.tasks(),
-        };
-        let restrictions = Restrictions {
-            started_at: self.claude.started_at,
-            unrepeatable: self.relay.unrepeatable().map(str::to_owned),
-            has_rules: self.relay.has_restrictions(),
-            is_in_turn: self.relay.is_withholding(),
-        };
-        self.job(move |context| {
-            let outcome = preflight::check(context, &request, &source).and_then(|mut planned| {
-                if planned.sign_in.is_some() {
-                    return Err(Refusal::Host(format!(
-                        "sign in first: signing in needs a terminal\nhint: run `switchctl login {}` in one",
-                        planned.to.name
-                    )));
-                }
-                let checked = restrictions.check(context, &mut planned);
-                checked.map_err(|why| Refusal::Host(describe(&why)))?;
-                Ok(Box::new(planned))
-            });
-            Some(Observation::Checked { job, outcome })
-        });
+            restrictions: Restrictions {
+                started_at: self.claude.started_at,
+                unrepeatable: self.relay.unrepeatable().map(str::to_owned),
+                has_rules: self.relay.has_restrictions(),
+                is_in_turn: self.relay.is_withholding(),
+                carries_turns_settings: true,
+            },
+        }
     }
 }

@@ -13,7 +13,7 @@ pub(super) struct Permit {
 }
 
 /// Whole lines, but for the last of a stream, which may lack its end.
-pub(super) struct Batch {
+pub(crate) struct Batch {
     pub(super) bytes: Vec<u8>,
     pub(super) permit: Permit,
 }

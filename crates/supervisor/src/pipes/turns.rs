@@ -6,18 +6,18 @@ use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use switch_claude::args::{Args, RESUME};
 use switch_claude::transcript;
-use switch_machine::{Activity, AutoStatus, GoOn, Observation, Resume};
+use switch_machine::{AutoStatus, GoOn, Observation, Resume};
 use switch_types::text::printable_lines;
 
 use super::relay::{Ending, Event};
-use super::{Hold, Host, LAST_WRITES};
+use super::{InputHold, LAST_WRITES_TIMEOUT, PipesHost, Services};
 
 /// An idle Claude that has begun no turn for a message for this long is not going to.
-const TURN_FOLLOWS: Duration = Duration::from_secs(10);
+const TURN_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// What the host remembers of the conversation, from one Claude to the next.
 #[derive(Default)]
-pub(super) struct Conversation {
+pub(super) struct Ledger {
     /// The machine has been told that a turn began then, and not that it has ended.
     turn: Option<Timestamp>,
     /// The transcript must have a message from this time or later.
@@ -33,13 +33,17 @@ pub(super) struct Conversation {
     end_due: Option<Duration>,
 }
 
-impl Conversation {
+impl Ledger {
     pub(super) fn new(args: &Args, has_prompt: bool) -> Self {
         let path =
             args.text(RESUME).map(Utf8Path::new).filter(|it| it.extension() == Some("jsonl"));
         let known =
             path.and_then(|it| Some(Resume { id: it.file_stem()?.into(), transcript: it.into() }));
         Self { known, is_script: has_prompt || args.has("--print"), ..Self::default() }
+    }
+
+    pub(super) fn is_in_turn(&self) -> bool {
+        self.turn.is_some()
     }
 
     pub(super) fn wake_at(&self) -> Option<Duration> {
@@ -52,124 +56,120 @@ impl Conversation {
     }
 
     pub(super) fn on_start(&mut self, resume: Option<Resume>) {
-        (self.known, self.turn) = (resume, None);
+        self.known = resume;
+        self.turn = None;
     }
 
     pub(super) fn end_soon(&mut self, now: Duration) {
-        self.end_due.get_or_insert(now + LAST_WRITES);
+        self.end_due.get_or_insert(now + LAST_WRITES_TIMEOUT);
     }
 }
 
-impl Host<'_> {
-    pub(super) fn may_move(&self) -> bool {
-        self.status.auto != AutoStatus::Off && self.signal.is_none()
+impl PipesHost<'_> {
+    pub(super) fn may_move(&self, services: &Services) -> bool {
+        services.outlook.status.auto != AutoStatus::Off && self.signal.is_none()
     }
 
-    pub(super) fn activity(&self) -> Activity {
-        // A Claude whose input has been closed is about to exit, and not worth moving.
-        let is_ending = self.claude.input.is_none();
-        match () {
-            () if self.claude.start.is_some() => Activity::Starting,
-            () if self.relay.is_asking() => Activity::Asking,
-            () if self.conversation.turn.is_some() || is_ending => Activity::Busy,
-            () if self.relay.tasks().subagents > 0 => Activity::Busy,
-            () if self.relay.tasks().commands > 0 => Activity::RunningCommand,
-            () => Activity::Idle,
-        }
-    }
-
-    pub(super) fn transcript(&self, id: &str) -> Option<Utf8PathBuf> {
-        let known =
-            self.conversation.known.as_ref().filter(|it| it.id == id && it.transcript.exists());
-        let cwd = self.context.cwd.as_deref().unwrap_or(".".into());
-        let find = || transcript::find(&self.context.dir(&self.account), cwd, id);
+    pub(super) fn transcript(&self, id: &str, services: &Services) -> Option<Utf8PathBuf> {
+        let known = self.ledger.known.as_ref().filter(|it| it.id == id && it.transcript.exists());
+        let cwd = services.context.cwd.as_deref().unwrap_or(".".into());
+        let find = || transcript::find(&services.context.dir(&services.account), cwd, id);
         known.map(|it| it.transcript.clone()).or_else(find)
     }
 
     /// Does the first thing that is due. Returns false if nothing was.
-    pub(super) fn catch_up(&mut self) -> bool {
-        std::mem::take(&mut self.relay.events).into_iter().for_each(|event| self.on_event(event));
-        self.follow_turn();
-        if !self.observations.is_empty() || self.report_exit() {
+    pub(super) fn advance(&mut self, services: &mut Services) -> bool {
+        for event in std::mem::take(&mut self.relay.events) {
+            self.on_relay_event(event, services);
+        }
+        self.follow_turn(services);
+        if services.has_observations() || self.report_exit(services) {
             return true;
         }
-        if self.conversation.end_due.is_some_and(|at| at <= self.now()) {
-            self.outcome = self.claude.exit.map(|exit| Ok(exit.code()));
+        if let Some(exit) = self.claude.exit
+            && self.ledger.end_due.is_some_and(|at| at <= services.now())
+        {
+            services.end(Ok(exit.code()));
         }
-        if self.hold == Hold::Asked && !self.relay.has_open_requests() {
-            self.hold = Hold::Held;
-            self.observe(Observation::InputHeld);
+        if self.hold == InputHold::Asked && !self.relay.has_open_requests() {
+            self.hold = InputHold::Held;
+            services.observe(Observation::InputHeld);
             return true;
         }
-        let may_wait = self.conversation.is_script && self.config.auto.wait_in_print;
+        let is_paused = matches!(services.outlook.status.auto, AutoStatus::Paused(_));
+        let waits = is_paused && self.ledger.is_script && services.config.auto.wait_in_print;
         if self.relay.is_withholding()
-            && self.conversation.turn.is_none()
-            && !self.machine.will_carry_on(may_wait)
+            && self.ledger.turn.is_none()
+            && !(waits || services.outlook.will_carry_on)
         {
             self.relay.give_up();
-            self.observe(Observation::TurnGivenUp);
+            services.observe(Observation::TurnGivenUp);
             return true;
         }
-        self.answer_slash();
+        self.answer_slash(services);
         let was_withholding = self.relay.is_withholding();
-        self.write_to_claude();
+        self.write_to_claude(services);
         if was_withholding && !self.relay.is_withholding() {
-            self.observe(Observation::TurnGivenUp);
+            services.observe(Observation::TurnGivenUp);
         }
-        self.follow_turn();
-        !self.observations.is_empty() || !self.relay.events.is_empty()
+        self.follow_turn(services);
+        services.has_observations() || !self.relay.events.is_empty()
     }
 
-    fn on_event(&mut self, event: Event) {
+    fn on_relay_event(&mut self, event: Event, services: &mut Services) {
         match event {
-            Event::Up => self.on_up(),
+            Event::Up => self.on_up(services),
             Event::Unfit(words) => {
                 (self.on_line)(&printable_lines(&words));
                 self.claude.stop();
             }
             Event::Complaint(words) => (self.on_line)(&printable_lines(&words)),
             Event::Session(id) => {
-                let _ = self.context.state.record_conversation(&id, &self.account.id);
-                if self.conversation.cost_before.is_none()
-                    && self.context.args.max_budget().is_some()
-                {
-                    let before = self.transcript(&id).and_then(|path| transcript::cost(&path));
-                    self.conversation.cost_before = Some(before.unwrap_or_default());
+                // One that has a record is recorded anew by the gate, once that has let a prompt go.
+                let state = &services.context.state;
+                if state.recipient(&id).is_none() {
+                    let _ = state.record_conversation(&id, &services.account.id);
                 }
-                self.conversation.saved_since = None;
-                self.observe(Observation::Tick);
+                if self.ledger.cost_before.is_none() && services.context.args.max_budget().is_some()
+                {
+                    let before =
+                        self.transcript(&id, services).and_then(|path| transcript::cost(&path));
+                    self.ledger.cost_before = Some(before.unwrap_or_default());
+                }
+                self.ledger.saved_since = None;
+                services.observe(Observation::Tick);
             }
-            Event::Figures(_) if self.machine.login_is_overridden() => {}
+            Event::Figures(_) if services.outlook.login_is_overridden => {}
             Event::Figures(figures) => {
                 let (state, session) =
-                    (&self.context.state, self.relay.session().unwrap_or_default());
+                    (&services.context.state, self.relay.session().unwrap_or_default());
                 switch_usage::record_figures(
                     state,
-                    &self.account.id,
+                    &services.account.id,
                     session,
                     figures.limits,
                     Timestamp::now(),
                 );
                 // The limit that follows is reported as one.
                 if !figures.is_rejected {
-                    self.observe(Observation::UsageChanged);
+                    services.observe(Observation::UsageChanged);
                 }
             }
-            Event::Tasks(tasks) => self.observe(Observation::TasksChanged(tasks)),
+            Event::Tasks(tasks) => services.observe(Observation::TasksChanged(tasks)),
             Event::Result(outcome) => {
-                let conversation = &mut self.conversation;
-                conversation.cost = conversation.cost.max(outcome.cost);
+                let ledger = &mut self.ledger;
+                ledger.cost = ledger.cost.max(outcome.cost);
                 if outcome.has_asked_model {
-                    conversation.saved_since = conversation.turn;
+                    ledger.saved_since = ledger.turn;
                 }
             }
-            Event::Switch { words, message } => self.begin_slash(words, message),
+            Event::Switch { words, message } => self.begin_slash(words, message, services),
         }
     }
 
-    fn on_up(&mut self) {
+    fn on_up(&mut self, services: &mut Services) {
         let Some(start) = self.claude.start.take() else { return };
-        self.observe(Observation::Ready { has_messages: start.planned.resume.is_some() });
+        services.observe(Observation::Ready { has_messages: start.planned.resume.is_some() });
         match &start.go_on {
             Some(GoOn::ResumeTurn) => self.relay.carry_on(None),
             Some(GoOn::Prompt(prompt)) => self.relay.carry_on(Some(prompt)),
@@ -179,19 +179,19 @@ impl Host<'_> {
     }
 
     /// To the machine, all that Claude does without coming to rest is one turn.
-    fn follow_turn(&mut self) {
-        let (now, relay, conversation) = (self.now(), &mut self.relay, &mut self.conversation);
-        let due = conversation.turn_due.unwrap_or(now + TURN_FOLLOWS);
+    fn follow_turn(&mut self, services: &mut Services) {
+        let (now, relay, ledger) = (services.now(), &mut self.relay, &mut self.ledger);
+        let due = ledger.turn_due.unwrap_or(now + TURN_TIMEOUT);
         if due <= now {
             relay.forget_messages();
         }
-        conversation.turn_due = relay.is_between_turns().then_some(due);
-        if self.claude.is_in_transit() || relay.is_busy() == conversation.turn.is_some() {
+        ledger.turn_due = relay.is_between_turns().then_some(due);
+        if self.claude.is_in_transit() || relay.is_busy() == ledger.turn.is_some() {
             return;
         }
         if relay.is_busy() {
-            conversation.turn = Some(Timestamp::now());
-            return self.observe(Observation::TurnStarted);
+            ledger.turn = Some(Timestamp::now());
+            return services.observe(Observation::TurnStarted);
         }
         let is_last = self.claude.input.is_none() && !relay.is_withholding();
         let observation = match relay.ending() {
@@ -202,8 +202,10 @@ impl Host<'_> {
             Ending::Normally => Observation::TurnEnded { turn: None, reply: String::new() },
         };
         let is_shown = matches!(relay.ending(), Ending::Unanswered) && !relay.is_withholding();
-        conversation.turn = None;
-        self.observe(observation);
-        self.observations.extend(is_shown.then_some(Observation::TurnGivenUp));
+        ledger.turn = None;
+        services.observe(observation);
+        if is_shown {
+            services.observe(Observation::TurnGivenUp);
+        }
     }
 }

@@ -75,6 +75,11 @@ impl Gate {
         &self.routes.waiting_keys
     }
 
+    pub(crate) fn take_held(&mut self) -> Vec<Key> {
+        self.routes.waiting_bytes.clear();
+        mem::take(&mut self.routes.waiting_keys)
+    }
+
     /// A child has started.
     pub(crate) fn attach(&mut self) {
         self.routes.attached = true;

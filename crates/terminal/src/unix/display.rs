@@ -30,6 +30,8 @@ pub(super) enum Order {
     Prefix(String),
     /// Show nothing of this child's output from this text on.
     HideFrom(String),
+    /// Call back when this child has written this text.
+    WatchFor(String, Box<dyn FnOnce() + Send>),
     /// Show what the child has written so far, then drop the sender.
     CatchUp(Sender<()>),
     /// Show the rest of the child's output, tidy up after it, then call back.
@@ -92,6 +94,7 @@ struct Relay {
     /// The child's terminal may still have output.
     open: bool,
     shown: Shown,
+    watched: Option<(String, Box<dyn FnOnce() + Send>)>,
     scanner: Scanner,
     input: Vec<u8>,
     out: Vec<u8>,
@@ -118,7 +121,13 @@ impl Relay {
     fn obey(&mut self, order: Order) -> bool {
         let go_on = !matches!(order, Order::Quit);
         match order {
-            Order::Follow(job) => (self.job, self.open, self.shown) = (Some(job), true, Shown::All),
+            Order::Follow(job) => {
+                self.job = Some(job);
+                self.open = true;
+                self.shown = Shown::All;
+                self.watched = None;
+            }
+            Order::WatchFor(text, then) => self.watched = Some((text, then)),
             Order::HideFrom(text) => self.shown = Shown::Until(text),
             Order::Print(text) => self.scanner.print(&text, &mut self.out),
             Order::Interject(text) => self.scanner.interject(&text, &mut self.out),
@@ -166,7 +175,14 @@ impl Relay {
         let Some(pty) = self.job.as_ref().and_then(|job| job.pty.as_ref()) else { return 0 };
         match rustix::io::retry_on_intr(|| rustix::io::read(pty, &mut self.input[..])) {
             Ok(count @ 1..) => {
-                self.scanner.feed(self.shown.part_of(&self.input[..count]), &mut self.out);
+                let output = &self.input[..count];
+                if let Some((_, then)) = self
+                    .watched
+                    .take_if(|(text, _)| memchr::memmem::find(output, text.as_bytes()).is_some())
+                {
+                    then();
+                }
+                self.scanner.feed(self.shown.part_of(output), &mut self.out);
                 self.flush();
                 return count;
             }

@@ -195,6 +195,16 @@ impl Host {
         lock(&self.shared.state).gate.held().to_vec()
     }
 
+    pub(crate) fn take_held_keys(&self) -> Vec<Key> {
+        self.shared.update(|state| state.gate.take_held())
+    }
+
+    pub(crate) fn when_shown(&self, text: &str, then: Box<dyn FnOnce() + Send>) {
+        if let Screen::Relayed(display) = &self.shared.screen {
+            display.send(Order::WatchFor(text.to_owned(), then));
+        }
+    }
+
     pub(crate) fn hide_output_from(&self, text: &str) {
         if let Screen::Relayed(display) = &self.shared.screen {
             display.send(Order::HideFrom(text.to_owned()));

@@ -119,6 +119,12 @@ impl Host {
         Vec::new()
     }
 
+    pub(crate) fn take_held_keys(&self) -> Vec<crate::Key> {
+        Vec::new()
+    }
+
+    pub(crate) fn when_shown(&self, _: &str, _: Box<dyn FnOnce() + Send>) {}
+
     pub(crate) fn hide_output_from(&self, _: &str) {}
 
     pub(crate) fn release_keys(&self) {}

@@ -107,7 +107,8 @@ fn usage_item(
         return Item { text: "$(account) no account".to_owned(), detail, level: Level::Normal };
     };
     let (state, now, model) = (&context.state, Timestamp::now(), report.model.as_deref());
-    let marks = switch_words::moves_mark(status, now).unwrap_or_else(|| "auto off".to_owned());
+    let marks =
+        switch_protocol::words::moves_mark(status, now).unwrap_or_else(|| "auto off".to_owned());
     let usage = Usage::load(state, &account.id);
     let level = match usage.tightest(model, now) {
         Some(used) if used >= VERY_NEAR => Level::Error,
@@ -145,7 +146,7 @@ fn context_item(handoff: HandoffStatus, used: Option<Percent>) -> Item {
     let manager = match handoff {
         HandoffStatus::Off => "off".to_owned(),
         HandoffStatus::On => "on".to_owned(),
-        _ => switch_words::handoff_mark(handoff).unwrap_or_default(),
+        _ => switch_protocol::words::handoff_mark(handoff).unwrap_or_default(),
     };
     let detail = format!("Context used: {}. Context manager: {manager}.", share("not known"));
     Item { text: format!("$(fold) {text}"), detail: Some(detail), level }

@@ -2,11 +2,9 @@
 
 use std::time::Duration;
 
-use switch_machine::{
-    Activity, Checkpoint, GoOn, InputAccess, Line, Observation, RequestId, Source, Tasks,
-};
+use switch_machine::{Activity, Checkpoint, GoOn, Line, Observation, RequestId, Source, Tasks};
 
-use super::{Due, Simulation};
+use super::{Due, InputAccess, Simulation};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Process {
@@ -42,8 +40,10 @@ pub(super) struct Worker {
     tools_left: u8,
     /// The user has asked for its next request.
     pub(super) attended: bool,
-    writes_brief: bool,
+    pub(super) writes_brief: bool,
     id: u64,
+    /// The checkpoint of the tool that it is running, or is about to.
+    pub(super) tool: Option<RequestId>,
 }
 
 #[derive(Debug, Default)]
@@ -177,7 +177,14 @@ impl Simulation {
     pub(super) fn begin_work(&mut self, subagent: bool, attended: bool, id: u64) {
         let writes_brief = !subagent && std::mem::take(&mut self.claude.was_asked_for_brief);
         let tools_left = if writes_brief { 0 } else { std::mem::take(&mut self.claude.next_tools) };
-        let worker = Worker { stage: Stage::AtCheckpoint, tools_left, attended, writes_brief, id };
+        let worker = Worker {
+            stage: Stage::AtCheckpoint,
+            tools_left,
+            attended,
+            writes_brief,
+            id,
+            tool: None,
+        };
         self.claude.workers[usize::from(subagent)] = Some(worker);
         self.claude.has_messages = true;
         self.next_request(subagent);
@@ -213,6 +220,12 @@ impl Simulation {
                     turn.attended |= source == Source::User;
                 }
             }
+            Checkpoint::BeforeTool { .. } => {
+                if let Some(subagent) = self.worker_of(id) {
+                    self.run_tools(subagent);
+                }
+            }
+            Checkpoint::BeforeAside | Checkpoint::BeforeCommand { .. } => {}
             Checkpoint::AfterTools { subagent } => self.next_request(subagent),
             Checkpoint::BeforeRequest { subagent } => self.send_request(subagent),
             Checkpoint::AfterFailure { subagent } if retry => self.send_request(subagent),
@@ -232,6 +245,7 @@ impl Simulation {
             Stage::RunningTools if !subagent && self.claude.dialog == Some(Dialog::Permission) => {}
             Stage::RunningTools => {
                 self.claude.failed_at_limit &= subagent;
+                self.end_tool(subagent);
                 self.set_stage(subagent, Stage::AtCheckpoint);
                 self.reach(Checkpoint::AfterTools { subagent });
             }
@@ -258,10 +272,18 @@ impl Simulation {
             self.within(100, Due::Result(Observation::UsageChanged));
         }
         if worker.tools_left > 0 {
-            let next =
-                Worker { stage: Stage::RunningTools, tools_left: worker.tools_left - 1, ..worker };
+            let tool = self.host.holds_requests.then_some(RequestId(self.last_id + 1));
+            let next = Worker {
+                stage: Stage::AtCheckpoint,
+                tools_left: worker.tools_left - 1,
+                tool,
+                ..worker
+            };
             self.claude.workers[usize::from(subagent)] = Some(next);
-            return self.after(Duration::from_secs(3), Due::StageEnds { subagent });
+            return match tool {
+                Some(_) => self.reach(Checkpoint::BeforeTool { awaits_agents: false }),
+                None => self.run_tools(subagent),
+            };
         }
         self.end_work(subagent);
         if subagent {
@@ -272,6 +294,27 @@ impl Simulation {
         }
         let reply = if worker.writes_brief { self.brief } else { "done" }.to_owned();
         self.observe(Observation::TurnEnded { turn: Some(worker.id.to_string()), reply });
+    }
+
+    fn run_tools(&mut self, subagent: bool) {
+        self.set_stage(subagent, Stage::RunningTools);
+        self.after(Duration::from_secs(3), Due::StageEnds { subagent });
+    }
+
+    /// Whether the tool `id` is a subagent's, if it is anybody's.
+    pub(super) fn worker_of(&self, id: RequestId) -> Option<bool> {
+        let at =
+            self.claude.workers.iter().position(|it| it.is_some_and(|it| it.tool == Some(id)))?;
+        Some(at == 1)
+    }
+
+    fn end_tool(&mut self, subagent: bool) {
+        let worker = self.claude.workers[usize::from(subagent)].as_mut();
+        if let Some(id) = worker.and_then(|worker| worker.tool.take()) {
+            self.claude.waiting.retain(|it| it.0 != id);
+            self.ledger.left.push(id);
+            self.report_next(Observation::Left { id });
+        }
     }
 
     fn show_failure(&mut self, subagent: bool) {
@@ -287,6 +330,7 @@ impl Simulation {
     }
 
     pub(super) fn end_work(&mut self, of_subagent: bool) {
+        self.end_tool(of_subagent);
         self.claude.workers[usize::from(of_subagent)] = None;
         let is_its =
             |due: &Due| matches!(due, Due::StageEnds { subagent } if *subagent == of_subagent);
@@ -300,10 +344,10 @@ impl Simulation {
         self.end_work(false);
         self.ledger.excuse();
         let is_the_turns = |checkpoint: &Checkpoint| match *checkpoint {
-            Checkpoint::BeforeTurn { .. } => false,
             Checkpoint::AfterTools { subagent }
             | Checkpoint::BeforeRequest { subagent }
             | Checkpoint::AfterFailure { subagent } => !subagent,
+            _ => false,
         };
         let left: Vec<_> = self.claude.waiting.extract_if(.., |it| is_the_turns(&it.1)).collect();
         for (id, ..) in left {
@@ -323,6 +367,10 @@ impl Simulation {
 
     pub(super) fn tasks(&self) -> Observation {
         let (subagents, commands) = (self.claude.has_subagent(), self.claude.has_command);
-        Observation::TasksChanged(Tasks { subagents: subagents.into(), commands: commands.into() })
+        Observation::TasksChanged(Tasks {
+            subagents: subagents.into(),
+            commands: commands.into(),
+            has_shell_line: false,
+        })
     }
 }

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use switch_machine::{
-    Answer, Brief, Checkpoint, Command, HandoffFailure, InputAccess, InputBox, Observation, Resume,
-    Source,
+    Answer, Brief, Checkpoint, Command, HandoffFailure, InputBox, Observation, Queue, Refusal,
+    Resume, Source,
 };
 use switch_usage::LimitKind;
 
 use super::claude::{Dialog, Process};
-use super::{Due, Key, Simulation};
+use super::{Due, InputAccess, Key, Simulation};
 
 #[derive(Debug, Default)]
 pub(super) struct Keyboard {
@@ -50,7 +50,19 @@ impl Simulation {
                 let heard = !std::mem::take(&mut self.ledger.asker_gives_up);
                 self.within(200, Due::Result(Observation::HungUp { id, heard }));
             }
-            Command::Answer { .. } | Command::NoteChoice => {}
+            Command::Answer { .. }
+            | Command::NoteChoice
+            | Command::ResumeDeferred
+            | Command::GiveUpRestoring => {}
+            Command::Restore(job) => self.within(500, Due::Result(Observation::Restored { job })),
+            Command::EndTool(id) => {
+                self.reached.insert("a tool that is ended");
+                if let Some(subagent) = self.worker_of(id) {
+                    self.claude.dialog.take_if(|it| !subagent && *it == Dialog::Permission);
+                    self.agenda.retain(|(_, due)| !matches!(due, Due::StageEnds { subagent: it } if *it == subagent));
+                    self.within(100, Due::StageEnds { subagent });
+                }
+            }
             Command::Proceed(id) | Command::Retry(id) | Command::EndTurn(id) => {
                 let at = self.claude.waiting.iter().position(|it| it.0 == id);
                 let Some((_, checkpoint, _)) = at.map(|at| self.claude.waiting.remove(at)) else {
@@ -62,6 +74,16 @@ impl Simulation {
                             self.note_cut_short();
                         }
                         self.end_work(*subagent);
+                    }
+                    (
+                        Command::EndTurn(_),
+                        Checkpoint::BeforeRequest { .. } | Checkpoint::AfterFailure { .. },
+                    ) => {
+                        self.reached.insert("a turn ended at its request");
+                        if !self.claude.turn().unwrap().writes_brief {
+                            self.note_cut_short();
+                        }
+                        self.end_work(false);
                     }
                     (Command::EndTurn(_), _) => {}
                     (command, _) => self.proceed(id, &checkpoint, command == Command::Retry(id)),
@@ -106,7 +128,11 @@ impl Simulation {
             Command::Collect(job) => {
                 let may_be_slow = self.count(|it| matches!(it, Command::Collect(_))) % 2 == 1;
                 let longest = if may_be_slow { 3_000 } else { 1_000 };
-                self.within(longest, Due::Result(Observation::Collected { job }));
+                let outcome = match std::mem::take(&mut self.ledger.collect_fails) {
+                    true => Err(Refusal::CannotLeave("the mod has failed".to_owned())),
+                    false => Ok(Queue::Empty),
+                };
+                self.within(longest, Due::Result(Observation::Collected { job, outcome }));
             }
             job => {
                 let result = self.run_job(job);

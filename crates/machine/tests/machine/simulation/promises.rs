@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use switch_machine::{Cause, Checkpoint, Command, InputAccess, Line, Move, RequestId};
+use switch_machine::{Cause, Checkpoint, Command, Line, Move, RequestId};
 
 use super::claude::{Dialog, Process, Stage};
-use super::{A, B, C, Key, OUTSIDER, Simulation, Step};
+use super::{A, B, C, InputAccess, Key, OUTSIDER, Simulation, Step};
 
 /// No key, hook or asker is kept waiting for longer than this.
 const LONGEST_WAIT: Duration = Duration::from_secs(45);
@@ -18,6 +18,9 @@ pub(super) struct Ledger {
     /// The checkpoints that Claude has left by itself, so that an answer may cross the news of it.
     pub(super) left: Vec<RequestId>,
     pub(super) asker_gives_up: bool,
+    pub(super) collect_fails: bool,
+    /// The user has said `now` to this Claude.
+    pub(super) was_forced: bool,
     pub(super) auto_here: Option<bool>,
     pub(super) collected_at: Option<Duration>,
     /// A turn was cut short by a limit or by the machine, and no other has taken its place.
@@ -47,6 +50,7 @@ impl Simulation {
     }
 
     pub(super) fn note_exit(&mut self) {
+        self.ledger.was_forced = false;
         if self.claude.process == Process::Ending && self.claude.turn().is_some() {
             self.note_cut_short();
         }
@@ -67,7 +71,6 @@ impl Simulation {
             Command::Proceed(id) | Command::Retry(id) | Command::EndTurn(id) => {
                 let waits = self.claude.waiting.iter().any(|it| it.0 == *id);
                 assert!(waits || self.ledger.left.contains(id), "a checkpoint answered twice");
-                self.reached.extend(matches!(command, Command::Retry(_)).then_some("a retry"));
                 self.reached.extend(matches!(command, Command::EndTurn(_)).then_some("a stop"));
             }
             Command::Submit(line) => self.judge_line(line),
@@ -125,7 +128,10 @@ impl Simulation {
         let is_doomed = (self.accounts.seems_spent(self.on) || claude.failed_at_limit)
             && (stage == Some(Stage::Requesting) || claude.dialog.is_some());
         let is_between_steps = stage.is_none_or(|it| it == Stage::AtCheckpoint);
-        assert!(is_between_steps || is_doomed, "Claude ended in mid-step");
+        let was_forced = self.ledger.was_forced && self.host.holds_requests;
+        assert!(is_between_steps || is_doomed || was_forced, "Claude ended in mid-step");
+        let runs_a_tool = claude.workers.iter().flatten().any(|it| it.stage == Stage::RunningTools);
+        assert!(!runs_a_tool || !self.host.holds_requests, "a running tool was cut short");
         if cause == Cause::Threshold {
             assert!(stage.is_none() && claude.dialog.is_none(), "a threshold move in mid-turn");
             assert!(!claude.has_draft, "a threshold move took a draft");

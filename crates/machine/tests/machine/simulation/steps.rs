@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use switch_machine::{InputAccess, Observation, Order, Source, Switch};
+use switch_machine::{Observation, Order, Source, Switch};
 use switch_registry::Percent;
 
 use super::claude::{Dialog, Process, Stage};
-use super::{Due, Simulation};
+use super::{Due, InputAccess, Simulation};
 
 /// Any key closes a dialog, and does nothing else then.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +35,13 @@ pub(crate) enum Step {
         to: usize,
         inside: bool,
     },
+    /// `/switch NAME now`.
+    Force {
+        to: usize,
+    },
+    /// Esc, while it calls a move off.
+    Cancel,
+    FailNextCollect,
     /// The next asker is gone before the answer comes.
     GiveUpAsking,
     Order(Order),
@@ -88,6 +95,17 @@ impl Simulation {
                 let id = self.open_request();
                 self.observe(Observation::Requested { id, switch, inside });
             }
+            Step::Force { to } if self.enter_command() => {
+                let switch =
+                    Switch { to: Some(self.accounts.id(to)), now: true, ..Switch::default() };
+                let id = self.open_request();
+                self.ledger.was_forced = true;
+                self.observe(Observation::Requested { id, switch, inside: true });
+            }
+            Step::Cancel if self.status().switch_can_be_cancelled => {
+                self.observe(Observation::Cancelled)
+            }
+            Step::FailNextCollect => self.ledger.collect_fails = true,
             Step::GiveUpAsking => self.ledger.asker_gives_up = true,
             Step::Order(order) => self.order(order),
             Step::Clear if self.claude.turn().is_none() && self.enter_command() => {

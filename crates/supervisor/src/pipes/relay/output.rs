@@ -99,7 +99,7 @@ impl Relay {
                 }
             }
             FromClaude::Tasks { subagents, commands } => {
-                self.exchange.tasks = Tasks { subagents, commands };
+                self.exchange.tasks = Tasks { subagents, commands, has_shell_line: false };
                 self.events.push(Event::Tasks(self.exchange.tasks));
             }
             FromClaude::Progress => {

@@ -1,0 +1,101 @@
+// Written by switchctl. It reports what the input box holds, and puts a draft there.
+import type { EngineInterface as Api, On } from 'claude-code'
+import { tell } from './link'
+import type { Draft } from './messages'
+
+/** Claude tells no mod what is behind a paste's label, but writes it out in a command's argument. */
+export const SPELL = 'switchctl-draft'
+
+/** Stands at both ends of that argument, which Claude trims. */
+const EDGE = '|'
+
+let box: Draft = { text: '', cursor: 0 }
+/** The draft that is put aside while the picker is open, which gets no keys over a draft. */
+let aside: Draft | undefined
+let isShellMode = false
+let isSpelling = false
+
+function noteInput({ text, cursor }: Draft): void {
+  box = { text, cursor }
+  if (!aside && !isSpelling) tell({ type: 'input', draft: box })
+}
+
+export function entersShellLine(): boolean {
+  return isShellMode && box.text !== ''
+}
+
+export async function readDraft($: Api): Promise<Draft> {
+  if (aside) return aside
+  const { text, cursor } = await $.prompt.read()
+  box = { text, cursor }
+  return box
+}
+
+export async function fillDraft($: Api, draft: Draft): Promise<Draft> {
+  const { isFilled, refusal, text, cursor } = await $.prompt.fill(draft)
+  if (!isFilled) throw new Error(refusal ?? 'a hook refused it')
+  return { text, cursor }
+}
+
+export async function putDraftAside($: Api): Promise<void> {
+  if (!box.text) return
+  aside = await readDraft($)
+  await $.prompt.fill({ text: '' })
+}
+
+export async function putDraftBack($: Api): Promise<void> {
+  const draft = aside
+  aside = undefined
+  if (draft) await $.prompt.fill({ text: draft.text + box.text, cursor: draft.cursor })
+}
+
+export async function prepareSpelling($: Api): Promise<void> {
+  if (aside || isShellMode) throw new Error('the box does not take a command')
+  isSpelling = true
+  await $.prompt.fill({ text: EDGE, mode: 'append', cursor: 0 })
+  const { text } = await $.prompt.fill({ text: `/${SPELL} ${EDGE}`, mode: 'insert' })
+  if (!text.startsWith(`/${SPELL} `)) throw new Error('the box did not take the command')
+}
+
+export async function registerSpelling($: Api): Promise<void> {
+  const description = 'Hands a draft to switchctl for a switch'
+  await $.command.register({ name: SPELL, description, immediate: true, isHidden: true })
+}
+
+export function watchInput(on: On): void {
+  on('prompt.edit', async ($, e, next) => {
+    const before = box
+    const edited = await next(e)
+    // What was reported meanwhile may be newer, such as Enter having emptied the box.
+    noteInput(box === before ? edited : await $.prompt.read())
+    return edited
+  })
+  on('prompt.change', ($, e, next) => {
+    noteInput(e)
+    return next(e)
+  })
+  on('ui.key', { component: 'Prompt', key: 's', ctrl: true }, ($, e, next) => {
+    tell({ type: 'stash' })
+    return next(e)
+  })
+  on('ui.render', { component: 'PromptHint' }, ($, e, next) => {
+    if (isShellMode !== Boolean(e.props.isShellMode)) {
+      isShellMode = !isShellMode
+      tell({ type: 'shell_mode', is_on: isShellMode })
+    }
+    return next(e)
+  })
+
+  on('command.run', { command: SPELL }, ($, e) => {
+    const text = e.args.slice(EDGE.length, -EDGE.length)
+    // The user may bring the line back from their history.
+    if (isSpelling) tell({ type: 'spelled', text })
+    else void $.prompt.fill({ text })
+    return {}
+  })
+  // Claude notes where each image of a command's line came from, though none of it is sent.
+  on('session.append', { door: 'note', message: { isMeta: true } }, ($, e, next) => {
+    if (!isSpelling) return next(e)
+    return next({ ...e, message: { ...e.message, content: [{ type: 'text', text: '(nothing)' }] } })
+  })
+}

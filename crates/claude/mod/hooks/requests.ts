@@ -1,0 +1,99 @@
+// Written by switchctl. It asks the launcher before each request to the model, and after one that has
+// failed. A request and its reply are only ever delayed, never changed.
+import type { EngineInterface as Api, On, TurnStepChunk } from 'claude-code'
+import { ask, tell, whenAborted } from './link'
+import type { Sender, Window } from './messages'
+import { endTurn, isInTurn } from './work'
+
+const LIMIT_HEADER = 'anthropic-ratelimit-unified-'
+
+/** Where this plugin is seated, an organisation keeps Claude's requests from a user's mods. */
+const ORGANISATIONS_GUARD = 'cc-plugin-sec-default'
+
+/** A reply that has said nothing for this long may be Claude waiting out a limit by itself. */
+const STALLED_MS = 1500
+
+async function limits($: Api): Promise<Window[]> {
+  return [...(await $.session.usage()).rateLimits]
+}
+
+export async function canSeeRequests($: Api): Promise<boolean> {
+  const { value: plugins } = await $.state.get({ plugin: 'engine', key: 'plugins' })
+  return plugins?.every(({ name }) => name !== ORGANISATIONS_GUARD) ?? false
+}
+
+/** The reply streams on inside Claude, so this costs nothing for each chunk. */
+export function holdRequests(on: On): void {
+  let hasSeenOne = false
+
+  // Titles and web searches offer the model none of Claude's tools, and do not send the conversation.
+  const withTools = { url: /\/v1\/messages(\?|$)/, init: { body: /"tools":\[\{"name"/ } }
+  on('http.fetch', withTools, async ($, e, next) => {
+    if (next.origin.plugin !== 'engine') return next(e)
+    hasSeenOne = true
+    const subagent = e.init?.headers?.['x-claude-code-agent-id'] !== undefined
+    const sender: Sender = subagent ? 'subagent' : isInTurn() ? 'turn' : 'aside'
+    const aborted = whenAborted(next.signal)
+    const model = /^\{"model":"([^"]+)"/.exec(e.init?.body as string)?.[1] ?? (await $.session.model())
+    let answer = await ask($, { kind: 'request', sender, model, limits: await limits($) }, aborted)
+    while (answer?.kind !== 'skip' && !next.signal.aborted) {
+      const reply = await next(e)
+      const all = reply.value?.status === 429 ? reply.value.headers : {}
+      if (sender === 'aside' || all[`${LIMIT_HEADER}status`] !== 'rejected') return reply
+      const headers = Object.fromEntries(Object.entries(all).filter(([name]) => name.startsWith(LIMIT_HEADER)))
+      answer = await ask($, { kind: 'refused', subagent, headers }, aborted)
+      if (answer?.kind !== 'retry' && answer?.kind !== 'skip' && !next.signal.aborted) return reply
+    }
+    if (sender === 'aside') return { deny: 'switchctl has held this back' }
+    if (!next.signal.aborted) await endTurn($)
+    // A refusal that is returned now would be drawn, and would set off Claude's own retry.
+    throw new Error('interrupted')
+  })
+
+  on('turn.complete', { reason: 'answer' }, ($, e, next) => {
+    if (!hasSeenOne && e.usage) tell({ type: 'requests_hidden' })
+    return next(e)
+  })
+}
+
+/** Every chunk of a reply passes through here, so this is only for requests that are hidden. */
+export function holdSteps(on: On, waitsOutLimits: boolean): void {
+  on('turn.step', async function* ($, e, next) {
+    const subagent = e.agentId !== undefined
+    const sender = subagent ? 'subagent' : 'turn'
+    const aborted = whenAborted(next.signal)
+    let answer = await ask($, { kind: 'request', sender, model: e.model, limits: await limits($) }, aborted)
+    attempts: while (answer?.kind !== 'skip' && !next.signal.aborted) {
+      const reply = next(e)
+      // A failure is only `engine` chunks. Kept back, it is neither shown nor saved.
+      const kept: TurnStepChunk[] = []
+      for (;;) {
+        const coming = reply.next()
+        if (waitsOutLimits && kept.length === 1) {
+          const stalled = $.clock.sleep(STALLED_MS).then(() => true)
+          if ((await Promise.race([coming, stalled])) === true) {
+            const failure = { kind: 'failed', subagent, limits: await limits($), retrying: true } as const
+            answer = await ask($, failure, Promise.race([coming, aborted]))
+            if (answer?.kind === 'skip') break attempts
+            yield* kept.splice(0)
+          }
+        }
+        const chunk = await coming
+        if (chunk.done) {
+          if (chunk.value.stopReason === null && !next.signal.aborted) {
+            answer = await ask($, { kind: 'failed', subagent, limits: await limits($), retrying: false }, aborted)
+            if (answer?.kind === 'retry' || answer?.kind === 'skip') continue attempts
+          }
+          if (!next.signal.aborted) yield* kept
+          return chunk.value
+        }
+        kept.push(chunk.value)
+        if (chunk.value.kind !== 'engine') {
+          yield* kept
+          return yield* reply
+        }
+      }
+    }
+    if (!next.signal.aborted) await endTurn($)
+  })
+}

@@ -1,0 +1,77 @@
+// Written by switchctl. `/switch`, the keys that concern a switch, and Claude's limit menu.
+import type { EngineInterface as Api, On } from 'claude-code'
+import { entersShellLine } from './input'
+import { ask, isLinked, tell } from './link'
+import type { Row } from './messages'
+import { isInTurn, isOccupied, noteShellLine, turnsBegun } from './work'
+
+let guard = ''
+let pid = 0
+let takesEscape = false
+/** The user's last Enter may have been on the limit menu's command, when this many turns had begun. */
+let menuWantedAt: number | undefined
+
+export function takeEscape(isOn: boolean): void {
+  takesEscape = isOn
+}
+
+export async function accounts($: Api): Promise<Row[]> {
+  const answer = await ask($, { kind: 'accounts' })
+  return answer?.kind === 'rows' ? answer.rows : []
+}
+
+/** Runs `/switch WORDS`. The model sees neither the line nor its answer. */
+export async function slash($: Api, words: string): Promise<void> {
+  const env = { CLAUDE_PID: `${pid}`, CLAUDE_CODE_SESSION_ID: await $.session.id() }
+  const { stdout } = await $.process.run([guard, '--slash', words], { env, timeoutMs: 600_000 })
+  for (const line of stdout.split('\n').filter(Boolean)) $.ui.log(line)
+}
+
+export function answerSlash(on: On, guardPath: string, claudePid: number): void {
+  guard = guardPath
+  pid = claudePid
+
+  on('command.run', { command: ['switch', 'switchctl:switch'] }, async ($, e, next) => {
+    if (!isLinked()) return next(e)
+    await slash($, e.args)
+    return {}
+  })
+  // Claude would queue the line behind the turn or the shell line. Taking its Enter runs it now.
+  on('ui.key', { component: 'Prompt', key: 'return' }, async ($, e, next) => {
+    menuWantedAt = isInTurn() ? undefined : turnsBegun()
+    if (entersShellLine()) {
+      noteShellLine(true)
+      return next(e)
+    }
+    if (!isLinked() || !isOccupied()) return next(e)
+    // The last edit may not have been reported yet.
+    const { text } = await $.prompt.read()
+    if (text.startsWith('/rate')) menuWantedAt = turnsBegun()
+    const words = /^\/switch(\s.*|)$/s.exec(text)?.[1]
+    if (words === undefined) return next(e)
+    void $.prompt.fill({ text: '' }).then(() => slash($, words))
+    return {}
+  })
+  on('prompt.autocomplete', { text: /^\/switch +\S+$/ }, async ($, e, next) => {
+    const names = (await accounts($)).filter(({ name }) => name.startsWith(e.token))
+    // Enter would take a suggestion, and so not run a line that is whole already.
+    if (names.some(({ name }) => name === e.token)) return next(e)
+    return { suggestions: names.map(({ name, description }) => ({ text: name, description })) }
+  })
+
+  on('ui.key', { component: 'Prompt', key: 'escape' }, ($, e, next) => {
+    if (!takesEscape || !isLinked()) return next(e)
+    takesEscape = false
+    tell({ type: 'escape' })
+    return {}
+  })
+
+  // Opened unasked, Claude's menu takes a digit of whatever is being typed for a choice.
+  on('command.run', { command: 'rate-limit-options' }, ($, e, next) => {
+    const isWanted = menuWantedAt === turnsBegun()
+    menuWantedAt = undefined
+    if (!isLinked() || isWanted) return next(e)
+    tell({ type: 'limit_menu' })
+    return {}
+  })
+}

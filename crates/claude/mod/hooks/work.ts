@@ -1,0 +1,111 @@
+// Written by switchctl. It reports the work that Claude does: turns, tools, commands and its queue.
+import type { EngineInterface as Api, On } from 'claude-code'
+import { SPELL } from './input'
+import { ask, nextId, tell, whenAborted } from './link'
+
+let turnId: string | undefined
+let turnCount = 0
+/** The turn that the launcher has had us end, which is no interruption of the user's. */
+let endedTurnId: string | undefined
+/** How many prompts are on their way into the conversation or the queue. */
+let submitting = 0
+let hasShellLine = false
+/** What ends each running tool, by the id of its question. */
+const runningTools = new Map<number, (reason: string) => void>()
+
+export function isInTurn(): boolean {
+  return turnId !== undefined
+}
+
+export function turnsBegun(): number {
+  return turnCount
+}
+
+/** Whether a line that is entered now would be queued. */
+export function isOccupied(): boolean {
+  return isInTurn() || hasShellLine
+}
+
+export async function endTurn($: Api): Promise<void> {
+  endedTurnId = turnId
+  if (turnId) await $.turn.abort({ turnId })
+}
+
+export function endTool(id: number, reason: string): void {
+  runningTools.get(id)?.(reason)
+}
+
+export function noteShellLine(isOpen: boolean): void {
+  if (hasShellLine !== isOpen) tell({ type: 'shell_line', is_open: isOpen })
+  hasShellLine = isOpen
+}
+
+/** A resumed turn starts before the session does, so this cannot wait for the launcher. */
+export function watchTurns(on: On): void {
+  on('turn.start', ($, e, next) => {
+    if (e.agentId) return next(e)
+    turnId = e.turnId
+    turnCount += 1
+    return next(e)
+  })
+  on('turn.complete', ($, e, next) => {
+    if (e.agentId) return next(e)
+    if (turnId === e.turnId) turnId = undefined
+    if (e.isAborted && e.turnId !== endedTurnId) tell({ type: 'interrupted' })
+    return next(e)
+  })
+}
+
+export function watchWork(on: On): void {
+  // A hook on the two web tools would keep Claude from moving them to the background.
+  on('tool.run', { tool: /^(?!Web(Fetch|Search)$)/ }, async ($, e, next) => {
+    const id = nextId()
+    const { command, description } = e as { command?: unknown; description?: unknown }
+    const detail = [command, description].find(it => typeof it === 'string') ?? ''
+    const ended = new Promise<string>(resolve => runningTools.set(id, resolve))
+    try {
+      await ask($, { kind: 'tool', name: e.tool, detail: detail.slice(0, 200) }, whenAborted(next.signal), id)
+      return await Promise.race([next(e), ended.then(deny => ({ deny }))])
+    } finally {
+      runningTools.delete(id)
+      tell({ type: 'left', id })
+    }
+  })
+
+  on('command.run', async ($, e, next) => {
+    if (e.command === SPELL) return next(e)
+    const question = { kind: 'command', command: { name: e.command, args: e.args } } as const
+    return (await ask($, question, whenAborted(next.signal)))?.kind === 'skip' ? {} : next(e)
+  })
+
+  on('prompt.submit', async ($, e, next) => {
+    await ask($, { kind: 'prompt', origin: e.origin.kind })
+    submitting += 1
+    try {
+      return await next(e)
+    } finally {
+      submitting -= 1
+    }
+  })
+  on('session.append', { door: 'queue' }, ($, e, next) => {
+    const [block] = e.message.content
+    if (submitting === 0 && typeof block?.text === 'string') tell({ type: 'queued', text: block.text })
+    return next(e)
+  })
+
+  // A shell line is written down when it ends.
+  on('session.append', { door: 'command', origin: { kind: 'unclassified' } }, ($, e, next) => {
+    noteShellLine(false)
+    return next(e)
+  })
+  on('session.state', { status: 'idle' }, ($, e, next) => {
+    noteShellLine(false)
+    return next(e)
+  })
+
+  on('tool.call', { tool: 'ScheduleWakeup' }, ($, e, next) => {
+    const at = Date.now() + (e.delaySeconds ?? 0) * 1000
+    tell({ type: 'wakeup', wakeup: e.prompt && !e.stop ? { prompt: e.prompt, at } : null })
+    return next(e)
+  })
+}

@@ -1,0 +1,89 @@
+//! The mod, whose source is in `mod/`: its files, and what it and the launcher say to each other.
+
+mod draft;
+mod messages;
+mod session;
+
+use std::collections::BTreeMap;
+
+use camino::Utf8Path;
+use serde::Serialize;
+
+pub use self::draft::{Chip, ChipKind, Draft};
+pub use self::messages::{
+    Answer, CommandLine, FromMod, Order, Outcome, Question, Row, Sender, ToMod, Wakeup, Window,
+};
+pub use self::session::{Directory, Rule, Session};
+use crate::transcript::Limit;
+
+macro_rules! files {
+    ($($path:literal),+) => { &[$(($path, include_str!(concat!("../mod/", $path)))),+] };
+}
+
+/// Each file of the mod, by its path below the folder that holds the skill or the plugin. Claude
+/// loads none until the last is there.
+pub const FILES: &[(&str, &str)] = files![
+    "hooks/commands.ts",
+    "hooks/input.ts",
+    "hooks/link.ts",
+    "hooks/messages.ts",
+    "hooks/orders.ts",
+    "hooks/picker.ts",
+    "hooks/requests.ts",
+    "hooks/slash.ts",
+    "hooks/work.ts",
+    "hooks/register.ts",
+    "hooks/hooks.json",
+    ".claude-plugin/plugin.json"
+];
+
+/// The one of them that makes a folder a plugin.
+pub const MANIFEST: &str = ".claude-plugin/plugin.json";
+
+/// Whether the config dir `dir` has this release's mod.
+pub fn is_installed(dir: &Utf8Path) -> bool {
+    let folder = dir.join(crate::entries::SKILL_DIR);
+    FILES
+        .iter()
+        .all(|(path, text)| fs_err::read(folder.join(path)).is_ok_and(|it| it == text.as_bytes()))
+}
+
+/// The variable that names `cc-guard` for the mod. Without it the mod does nothing. Its name changes
+/// with the messages, so that a mod and a launcher of different releases leave each other alone.
+pub const RELAY_VARIABLE: &str = "CLAUDE_SWITCH_RELAY";
+
+/// The argument that makes `cc-guard` relay lines between the mod and the launcher.
+pub const RELAY: &str = "--relay";
+
+/// The argument that makes `cc-guard` answer the words of a `/switch` line that follow it.
+pub const SLASH: &str = "--slash";
+
+/// The limit at which a request was refused, going by the `headers` of the reply.
+pub fn limit_in(headers: &BTreeMap<String, String>) -> Limit {
+    let header = |name: &str| headers.get(&format!("anthropic-ratelimit-unified-{name}"));
+    let resets_at = header("reset").and_then(|it| it.parse().ok());
+    Limit::new(header("representative-claim").map(String::as_str), resets_at)
+}
+
+/// A key as the mod's API names it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct KeyMatcher {
+    key: String,
+    ctrl: bool,
+    meta: bool,
+}
+
+impl KeyMatcher {
+    /// Reads a key as Claude's key bindings spell it, such as `alt+s` or `ctrl+x s`.
+    pub fn new(spelled: &str) -> Self {
+        let spelled = spelled.trim().to_ascii_lowercase();
+        // A chord is named whole.
+        if spelled.contains(' ') {
+            return Self { key: spelled, ..Self::default() };
+        }
+        let (modifiers, key) = spelled.rsplit_once('+').unwrap_or(("", &spelled));
+        let has = |names: &[&str]| modifiers.split('+').any(|it| names.contains(&it));
+        Self { key: key.to_owned(), ctrl: has(&["ctrl"]), meta: has(&["alt", "meta", "opt"]) }
+    }
+}

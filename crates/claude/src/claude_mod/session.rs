@@ -1,0 +1,75 @@
+//! What only a running Claude knows of its conversation.
+
+use camino::Utf8PathBuf;
+use serde::Deserialize;
+
+use super::Draft;
+
+/// What only a running Claude knows of its conversation.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Session {
+    /// What the input box holds.
+    pub draft: Draft,
+    /// The ids of the subagents that are at work.
+    pub agents: Vec<String>,
+    /// The permission rules in force.
+    pub rules: Vec<Rule>,
+    /// The folders that Claude may work in besides its own.
+    pub directories: Vec<Directory>,
+    /// The permission mode.
+    pub mode: Option<String>,
+    /// The conversation's scratch folder.
+    #[cfg_attr(test, ts(as = "Option<String>"))]
+    pub scratchpad: Option<Utf8PathBuf>,
+}
+
+/// A permission rule.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Rule {
+    /// `allow`, `deny` or `ask`.
+    pub behavior: String,
+    /// Such as `Bash(ls:*)`.
+    pub rule: String,
+    source: String,
+}
+
+/// A folder that Claude may work in.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Directory {
+    /// Its path.
+    #[cfg_attr(test, ts(as = "String"))]
+    pub path: Utf8PathBuf,
+    source: String,
+}
+
+/// The source of what the user granted for as long as this Claude runs.
+const FOR_THE_SESSION: &str = "session";
+
+impl Session {
+    /// The settings that repeat what the user granted for this session, and nothing else.
+    pub fn grants(&self) -> serde_json::Value {
+        let mut permissions = serde_json::Map::new();
+        let mut add = |list: &str, item: &str| {
+            let list = permissions.entry(list).or_insert_with(|| serde_json::json!([]));
+            list.as_array_mut().into_iter().for_each(|list| list.push(item.into()));
+        };
+        for rule in self.rules.iter().filter(|rule| rule.source == FOR_THE_SESSION) {
+            add(&rule.behavior, &rule.rule);
+        }
+        for dir in self.directories.iter().filter(|dir| dir.source == FOR_THE_SESSION) {
+            add("additionalDirectories", dir.path.as_str());
+        }
+        serde_json::json!({"permissions": permissions})
+    }
+
+    /// The file behind the chip of the image `number`, which outlives Claude.
+    pub fn image(&self, number: u32) -> Option<Utf8PathBuf> {
+        let images = self.scratchpad.as_ref()?.with_file_name("images");
+        let mut files = images.read_dir_utf8().ok()?.flatten().map(|file| file.into_path());
+        files.find(|path| path.file_stem() == Some(&number.to_string()))
+    }
+}

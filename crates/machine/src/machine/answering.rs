@@ -1,0 +1,213 @@
+//! What Claude is told at each checkpoint.
+
+use super::Machine;
+use crate::checkpoints::Held;
+use crate::command::Command;
+use crate::notice::{Notice, StopReason};
+use crate::observation::{Checkpoint, Source};
+use crate::requests::PendingSwitch;
+use crate::step::Step;
+use crate::turn::PendingPrompt;
+use crate::values::{Cause, RequestId};
+
+impl Machine {
+    pub(super) fn on_checkpoint(&mut self, id: RequestId, at: Checkpoint, step: &mut Step<'_>) {
+        if at != Checkpoint::BeforeAside {
+            self.claude.last_activity = step.now;
+        }
+        match at {
+            Checkpoint::AfterTools { subagent: false } => {
+                self.on_model_answered();
+                self.claude.turn.go_on(step.now);
+                // A check that was made before this step did not see it on disk.
+                self.claude.requests.check_again();
+            }
+            Checkpoint::BeforeRequest { subagent: false } => {
+                self.claude.has_requested = true;
+                // A turn from the queue, a resumed one and a shell line's begin with no prompt.
+                if !self.claude.turn.is_running() {
+                    self.begin_turn(Source::Schedule, None, step);
+                } else if self.claude.turn.is_expected() {
+                    self.claude.turn.go_on(step.now);
+                }
+            }
+            Checkpoint::AfterFailure { .. }
+                if self.auto_is_on(step.config)
+                    && !self.claude.limit.is_reached()
+                    && !self.claude.limit.is_suspected() =>
+            {
+                self.claude.limit.suspect(step.job(|job| Command::FindLimit { job, shown: false }));
+            }
+            _ => {}
+        }
+        self.claude.checkpoints.hold(id, at, step.now);
+    }
+
+    pub(super) fn answer_checkpoints(&mut self, step: &mut Step<'_>) {
+        for held in self.claude.checkpoints.review() {
+            if let Some(answer) = self.answer_to(&held, step) {
+                self.claude.checkpoints.remove(held.id);
+                step.command(answer);
+            }
+        }
+    }
+
+    /// What Claude is to do at a checkpoint, unless it is to wait there.
+    fn answer_to(&mut self, held: &Held, step: &mut Step<'_>) -> Option<Command> {
+        match held.checkpoint.clone() {
+            Checkpoint::BeforeTurn { source, turn } => self.before_turn(held, source, turn, step),
+            Checkpoint::AfterTools { subagent } => self.after_tools(held, subagent, step),
+            Checkpoint::BeforeRequest { subagent } => self.before_request(held, subagent, step),
+            Checkpoint::AfterFailure { subagent } => self.after_failure(held.id, subagent, step),
+            Checkpoint::BeforeAside => self.before_aside(held.id, step),
+            Checkpoint::BeforeTool { awaits_agents } => self.before_tool(held, awaits_agents, step),
+            Checkpoint::BeforeCommand { sends } => Some(self.before_command(held.id, sends)),
+        }
+    }
+
+    /// Whether a turn has to be ended before a paid request, since the host cannot hold that.
+    fn must_stop(&self, step: &Step<'_>) -> bool {
+        self.would_pay(step) && !step.abilities.holds_requests
+    }
+
+    fn before_turn(
+        &mut self,
+        held: &Held,
+        source: Source,
+        turn: Option<String>,
+        step: &mut Step<'_>,
+    ) -> Option<Command> {
+        // Where its request can be held, the prompt is safest in the conversation.
+        if !step.abilities.holds_requests && self.is_about_to_leave() && held.can_wait_longer(step)
+        {
+            return None;
+        }
+        if matches!(source, Source::Schedule | Source::Task) && self.must_stop(step) {
+            return Some(self.stop_turn(held.id, StopReason::ExtraUsage, step));
+        }
+        self.begin_turn(source, turn, step);
+        Some(Command::Proceed(held.id))
+    }
+
+    fn after_tools(&mut self, held: &Held, subagent: bool, step: &mut Step<'_>) -> Option<Command> {
+        let is_last_chance = !step.abilities.holds_requests
+            && self.claude.requests.has(|cause| cause == Cause::SlashCommand);
+        if !subagent && is_last_chance && held.can_wait_longer(step) {
+            return None;
+        }
+        if self.must_stop(step) {
+            if !subagent {
+                self.claude.turn.end();
+            }
+            return Some(self.stop_turn(held.id, StopReason::ExtraUsage, step));
+        }
+        let is_leaving = step.abilities.holds_requests && self.is_draining();
+        if !subagent && !is_leaving && self.should_stop_for_handoff(step) {
+            self.handoff.want();
+            self.claude.turn.end();
+            return Some(self.stop_turn(held.id, StopReason::Handoff, step));
+        }
+        Some(Command::Proceed(held.id))
+    }
+
+    fn before_request(
+        &mut self,
+        held: &Held,
+        subagent: bool,
+        step: &mut Step<'_>,
+    ) -> Option<Command> {
+        // The user stopped this turn while it was between two Claudes.
+        if !subagent && self.hold.has_stop() && !self.claude.restoration.is_over() {
+            self.claude.turn.end();
+            return Some(Command::EndTurn(held.id));
+        }
+        let is_paused = self.claude.evaluation.pause().is_some();
+        // With nowhere else to go, what the user has just asked for is theirs to pay for.
+        let is_wanted = !subagent && self.claude.turn.is_attended() && is_paused;
+        let is_unwanted = self.would_pay(step) && !is_wanted;
+        if is_unwanted && held.is_new && !self.claude.limit.is_reached() {
+            step.notice(Notice::TurnStopped { reason: StopReason::ExtraUsage });
+        }
+        if self.is_draining() {
+            return None;
+        }
+        if is_unwanted {
+            self.ensure_verdict(step);
+            return self.wait_out_pause(held.id, subagent, step);
+        }
+        if !subagent {
+            self.claude.turn.go_on(step.now);
+        }
+        Some(Command::Proceed(held.id))
+    }
+
+    fn after_failure(&mut self, id: RequestId, subagent: bool, step: &Step<'_>) -> Option<Command> {
+        let limit = self.claude.limit;
+        // A move that the user asked for takes the request along, whatever made it fail.
+        if self.is_draining() {
+            return None;
+        }
+        if self.auto_is_on(step.config) && limit.is_suspected() {
+            return None;
+        }
+        if self.auto_is_on(step.config) && limit.is_reached() {
+            return self.wait_out_pause(id, subagent, step);
+        }
+        Some(Command::Proceed(id))
+    }
+
+    /// Claude times a request out that is held for long, so a pause ends the turn.
+    fn wait_out_pause(
+        &mut self,
+        id: RequestId,
+        subagent: bool,
+        step: &Step<'_>,
+    ) -> Option<Command> {
+        let is_paused = self.claude.evaluation.pause().is_some();
+        (is_paused && !subagent).then(|| self.end_turn_at_request(id, step))
+    }
+
+    fn before_aside(&mut self, id: RequestId, step: &Step<'_>) -> Option<Command> {
+        if self.is_draining() {
+            return None;
+        }
+        let is_wanted = std::mem::take(&mut self.claude.expects_aside);
+        if self.would_pay(step) && !is_wanted {
+            return Some(Command::Withhold(id));
+        }
+        Some(Command::Proceed(id))
+    }
+
+    fn before_tool(
+        &mut self,
+        held: &Held,
+        awaits_agents: bool,
+        step: &Step<'_>,
+    ) -> Option<Command> {
+        // It would begin just as Claude is ended. Unbegun, the model can safely call it again.
+        if self.claude.requests.first().is_some_and(PendingSwitch::is_collecting) {
+            return None;
+        }
+        self.claude.drain.on_tool_started(held.id, awaits_agents, step.now);
+        Some(Command::Proceed(held.id))
+    }
+
+    fn before_command(&mut self, id: RequestId, sends: bool) -> Command {
+        // With the turn set aside, a queued command would run before that turn has finished.
+        if self.is_draining() && (sends || self.claude.drain.is_set_aside()) {
+            self.has_deferred = true;
+            return Command::Defer(id);
+        }
+        self.claude.expects_aside = sends;
+        Command::Proceed(id)
+    }
+
+    fn stop_turn(&mut self, id: RequestId, reason: StopReason, step: &mut Step<'_>) -> Command {
+        step.notice(Notice::TurnStopped { reason });
+        self.pending_prompt = Some((PendingPrompt::Stop, step.now));
+        if reason == StopReason::ExtraUsage {
+            self.ensure_verdict(step);
+        }
+        Command::EndTurn(id)
+    }
+}

@@ -1,0 +1,24 @@
+//! The one place where the machine's notices, answers and status become English.
+//!
+//! Every text is safe to print.
+
+mod answer;
+pub mod for_model;
+mod moves;
+mod notice;
+mod refusal;
+mod status;
+mod work;
+
+pub use answer::{obeyed, waiting_for};
+pub use moves::{
+    arrival, caveats, headline, switching, turn_not_carried_on, warning, with_warning,
+};
+pub use notice::{is_alert, notice};
+pub use refusal::{ANOTHER_CLAUDE, DRIVEN_BY_A_PROGRAM, IN_THE_BACKGROUND, question, refusal};
+pub use status::{doing, handoff_mark, marks, moves_mark, pause};
+pub use work::{
+    COMMAND_NOT_RUN, COMMANDS_NOT_KEPT, HELD_BACK, SHELL_LINE, cannot_collect, chip_unknown,
+    draining, handed_off, limit_menu_hint, not_run, not_sent, tool_ended, typed_saved,
+    typed_unsaved, waiting_for_work,
+};

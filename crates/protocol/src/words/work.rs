@@ -1,0 +1,94 @@
+//! What the user is told of their text and of Claude's work in a move.
+
+use switch_claude::screen;
+use switch_machine::{Move, Obstacle};
+use switch_types::text::printable;
+
+use super::answer::waiting_for;
+use super::moves::headline;
+
+/// A running line of the user's, where a tool would be named.
+pub const SHELL_LINE: &str = "the line that the user ran with `!`";
+
+/// A command was left in the queue, and the transcript does not say which.
+pub const COMMAND_NOT_RUN: &str = "a command that you had queued was not run; Up brings it back";
+
+/// The next Claude turned out to have no mod.
+pub const COMMANDS_NOT_KEPT: &str =
+    "the background commands could not be kept after all, and have ended";
+
+/// A prompt that nobody typed was turned away.
+pub const HELD_BACK: &str =
+    "switchctl holds this back, since its request would be paid extra usage.";
+
+/// The answer to a `/switch` that has to wait for `obstacle`, while these `tools` run.
+pub fn draining(planned: &Move, obstacle: Obstacle, tools: &[String]) -> String {
+    let headline = headline(planned, false);
+    match obstacle {
+        Obstacle::Tool | Obstacle::ShellLine => format!(
+            "{headline}, {}; Esc cancels, and `/switch {} now` ends it",
+            waiting_with(obstacle, tools),
+            planned.to.name
+        ),
+        _ => format!("{headline}, before the next request; Esc cancels"),
+    }
+}
+
+/// That a move has begun to wait for `obstacle`, while these `tools` run.
+pub fn waiting_for_work(obstacle: Obstacle, tools: &[String], can_cancel: bool) -> String {
+    let escape = if can_cancel { "Esc cancels" } else { "Esc stops the turn" };
+    format!("switch: {}; {escape}, and `/switch NAME now` ends it", waiting_with(obstacle, tools))
+}
+
+fn waiting_with(obstacle: Obstacle, tools: &[String]) -> String {
+    if tools.is_empty() {
+        return waiting_for(obstacle).to_owned();
+    }
+    format!("{} ({})", waiting_for(obstacle), tools.join(", "))
+}
+
+/// A move has ended this `tool`.
+pub fn tool_ended(tool: &str) -> String {
+    let tool = if tool == SHELL_LINE { "your `!` line" } else { tool };
+    format!("the switch ended {tool}")
+}
+
+/// This queued `line` could not keep its place.
+pub fn not_run(line: &str) -> String {
+    format!("you had queued `{}`, which was not run", printable(line))
+}
+
+/// What stands behind the chip with this `label` is not known.
+pub fn chip_unknown(label: &str) -> String {
+    format!("{label} in your draft could not be read, so paste it again")
+}
+
+/// Text of the user's is in the file at `path`.
+pub fn typed_saved(path: &str) -> String {
+    format!("what you had typed is saved in {path}")
+}
+
+/// This `text` of the user's could not be saved.
+pub fn typed_unsaved(text: &str) -> String {
+    format!("you had typed: {}", printable(text))
+}
+
+/// The mod did not say what Claude holds, for this `cause`.
+pub fn cannot_collect(cause: &str) -> String {
+    format!("Claude did not say what it holds: {}\nhint: try again", printable(cause))
+}
+
+/// What is shown in the place of Claude's limit menu.
+pub fn limit_menu_hint() -> String {
+    format!("/switch goes on with another account; {} has Claude's own choices", screen::LIMIT_MENU)
+}
+
+/// A handoff is done, and its brief is at `path`.
+pub fn handed_off(path: &str) -> String {
+    format!("handed off; the old conversation is still under /resume, and its brief is {path}")
+}
+
+/// A request was held back, for this `reason`.
+pub fn not_sent(reason: &str) -> String {
+    format!("this was not sent, because {reason}")
+}

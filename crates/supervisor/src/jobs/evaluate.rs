@@ -1,0 +1,74 @@
+//! Asking the usage manager's rule.
+
+use jiff::Timestamp;
+use switch_logins::{identity, poll};
+use switch_machine::{JobId, Observation, RuleInput};
+use switch_protocol::LauncherRecord;
+use switch_registry::StateDir;
+use switch_registry::config::Auto;
+use switch_types::{AccountId, Percent};
+use switch_usage::{Crowd, Decision, Resend, Situation, Usage, Verdict};
+
+use crate::context::LaunchContext;
+
+/// All that the rule needs to know of one conversation.
+pub(crate) struct Question {
+    pub(crate) input: RuleInput,
+    pub(crate) account: AccountId,
+    pub(crate) model: Option<String>,
+    pub(crate) auto: Auto,
+    pub(crate) resend: Option<Resend>,
+    /// A move that is decided will be made, so other terminals should count it.
+    pub(crate) claims: bool,
+}
+
+/// Asks the rule, after bringing up to date what it would otherwise have to distrust.
+pub(crate) fn decide(context: &LaunchContext, question: &Question) -> Option<Decision> {
+    let (LaunchContext { state, env, .. }, input) = (context, &question.input);
+    for account in context.registry().accounts() {
+        if input.at_limit || state.identity(&account.id).is_none() {
+            let _ = identity::current(state, env, account, Timestamp::now());
+        }
+    }
+    let ask = |refreshed| {
+        let now = Timestamp::now();
+        let mut situation = Situation::load(state, &context.registry(), &question.account, now)?;
+        situation.model.clone_from(&question.model);
+        situation.barred.clone_from(&input.barred);
+        situation.at_limit = input.at_limit;
+        situation.last_switch = input.last_switch;
+        situation.chosen_over_threshold = input.chosen_over_threshold;
+        situation.refreshed = refreshed;
+        situation.resend = question.resend;
+        situation.may_hand_off = input.may_hand_off;
+        let open = if question.claims { Crowd::lock } else { Crowd::look };
+        let (crowd, pid) = (open(state, LauncherRecord::accounts(state), now), std::process::id());
+        crowd.count(&mut situation, pid);
+        let decision = switch_usage::decide(&situation, &question.auto, now);
+        let to = if let Verdict::Move { to, .. } = &decision.verdict { Some(to) } else { None };
+        crowd.claim(pid, to, now);
+        Some(decision)
+    };
+    let decision = ask(false)?;
+    let Verdict::Refresh(stale) = &decision.verdict else { return Some(decision) };
+    poll::refresh(state, env, stale, |_| {});
+    ask(true)
+}
+
+/// The result of the job that asks the rule.
+pub(crate) fn run(context: &LaunchContext, job: JobId, question: &Question) -> Observation {
+    let decision = decide(context, question);
+    let over_threshold = question.input.chosen_over_threshold
+        && is_over_threshold(context, &question.auto, &question.account);
+    Observation::Evaluated { job, decision, over_threshold }
+}
+
+pub(crate) fn is_spent(state: &StateDir, account: &AccountId, model: Option<&str>) -> bool {
+    Usage::load(state, account).tightest(model, Timestamp::now()) == Some(Percent::FULL)
+}
+
+pub(crate) fn is_over_threshold(context: &LaunchContext, auto: &Auto, account: &AccountId) -> bool {
+    let now = Timestamp::now();
+    let situation = Situation::load(&context.state, &context.registry(), account, now);
+    situation.is_some_and(|situation| situation.is_over_threshold(auto, now))
+}

@@ -1,0 +1,153 @@
+//! Everything that is made sure of before a Claude is ended.
+
+use switch_claude::session::Session;
+use switch_logins::trust;
+use switch_machine::target::{self as rule, Facts, Party};
+use switch_machine::{Caveat, Move, PreflightRequest, Refusal, Resume};
+use switch_protocol::LauncherRecord;
+use switch_registry::Account;
+use switch_select::choose;
+use switch_types::{Hint, describe};
+
+use super::evaluate;
+use super::restrictions::Restrictions;
+use crate::context::LaunchContext;
+use crate::review::{self, Audience};
+use crate::target;
+
+/// What is wrong with the Claude that would be ended.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Problem {
+    #[error(
+        "the folder that Claude was started in is gone, so the conversation could not be resumed in it"
+    )]
+    NoFolder,
+    #[error("this conversation is not on disk, so it could not be resumed")]
+    NotSaved,
+    #[error("the last turns of this conversation are not on disk, so a switch would lose them")]
+    PartlySaved,
+    #[error("this conversation is also open under the launcher with pid {0}")]
+    OpenElsewhere(u32),
+}
+
+impl Hint for Problem {
+    fn hint(&self) -> Option<String> {
+        let hint = match self {
+            Self::NoFolder => "leave Claude, and run `claude-NAME --resume` in another folder",
+            Self::NotSaved => {
+                "send a prompt first; is CLAUDE_CODE_CHILD_SESSION set, or the disk full?"
+            }
+            Self::PartlySaved => "free some disk space and send a prompt; `/export` saves the text",
+            Self::OpenElsewhere(_) => "close it there first",
+        };
+        Some(hint.to_owned())
+    }
+}
+
+fn refuse(error: impl Hint) -> Refusal {
+    Refusal::Host(describe(&error))
+}
+
+/// A refusal that holds whatever the target.
+fn stay(error: impl Hint) -> Refusal {
+    Refusal::CannotLeave(describe(&error))
+}
+
+/// The Claude that would be ended.
+pub(crate) trait Leaving {
+    fn claude_pid(&self) -> u32;
+
+    /// The id of its conversation.
+    fn conversation(&self) -> Option<&str>;
+
+    fn model(&self) -> Option<&str>;
+
+    /// The conversation to resume, once all of it is on disk, or none if it is empty.
+    fn saved(&self) -> Result<Option<Resume>, Problem>;
+
+    fn restrictions(&self) -> &Restrictions;
+
+    /// What would end with it, in a move `to` that account.
+    fn what_ends(&self, context: &LaunchContext, to: &Account, session: &Session) -> Vec<Caveat>;
+}
+
+/// Checks a move. This may ask Claude about a login, so it runs on a thread of its own.
+pub(crate) fn check(
+    context: &LaunchContext,
+    request: &PreflightRequest,
+    source: &dyn Leaving,
+) -> Result<Move, Refusal> {
+    let registry = context.registry();
+    let to = rule::choose(&registry, request)?;
+    let from = registry.get(&request.from).ok_or(Refusal::Unregistered)?;
+    let session = Session::of(&context.dir(from), source.claude_pid()).unwrap_or_default();
+    let moved = context.following(session.cwd.as_deref());
+    let context = moved.as_ref().unwrap_or(context);
+    if !context.is_in_place() {
+        return Err(stay(Problem::NoFolder));
+    }
+    context.claude().map_err(stay)?;
+
+    let (from_standing, to_standing) = if !request.cause.is_by_hand() {
+        (target::standing_unattended(context, from), target::standing_unattended(context, to))
+    } else if request.switch.is_typed() {
+        (switch_registry::Standing::Unknown, target::standing(context, to))
+    } else {
+        (target::standing(context, from), target::standing(context, to))
+    };
+    let LaunchContext { state, env, .. } = context;
+    review::run_if_due(state, env, &context.registry(), to, Audience::Nobody).map_err(refuse)?;
+    // Asking Claude may have put an account in its organisation's pool.
+    let now = context.registry();
+    let (from, to) = now.get(&from.id).zip(now.get(&to.id)).ok_or(Refusal::Unregistered)?;
+    let cwd = context.cwd.as_deref();
+    let binding = cwd.and_then(|cwd| choose::binding(&now, cwd));
+    let facts = Facts {
+        from: Party { account: from, standing: from_standing },
+        to: Party { account: to, standing: to_standing },
+        bound: binding.and_then(|binding| now.get(&binding.account)),
+        target_is_spent: evaluate::is_spent(&context.state, &to.id, source.model()),
+    };
+    let approval = rule::approve(request, facts)?;
+    if context.is_piped && approval.sign_in.is_some() {
+        return Err(Refusal::SignInFirst(to.name.clone()));
+    }
+    target::check_settings(context, to).map_err(refuse)?;
+    context.leaving(from, source.conversation()).check_restrictions(to).map_err(refuse)?;
+    let resume = source.saved().map_err(stay)?;
+    refuse_if_open_elsewhere(context, source)?;
+
+    let mut caveats = source.what_ends(context, to, &session);
+    caveats.extend(approval.caveats);
+    let hooks = context.hooks_left_behind(from, to);
+    if !hooks.is_empty() {
+        caveats.push(Caveat::HooksStay(hooks));
+    }
+    let home = context.state.home();
+    if let Some(cwd) = cwd.filter(|_| to.id != from.id)
+        && let Err(cause) = trust::repeat_answers(home, cwd, from, to)
+    {
+        caveats.push(Caveat::AnswersNotCopied(cause.to_string()));
+    }
+    let mut planned = Move {
+        from: from.clone(),
+        to: to.clone(),
+        cause: request.cause,
+        sign_in: approval.sign_in,
+        resume,
+        folder: session.cwd.or_else(|| context.cwd.clone()),
+        expects_question: cwd.is_some_and(|cwd| trust::would_ask(home, cwd, to, to)),
+        caveats,
+    };
+    source.restrictions().check(context, &mut planned)?;
+    Ok(planned)
+}
+
+fn refuse_if_open_elsewhere(context: &LaunchContext, source: &dyn Leaving) -> Result<(), Refusal> {
+    let id = source.conversation();
+    let holds_it = |it: &LauncherRecord| {
+        it.pid != std::process::id() && id.is_some() && it.conversation.as_deref() == id
+    };
+    let other = LauncherRecord::all(&context.state).into_iter().find(holds_it);
+    other.map_or(Ok(()), |other| Err(stay(Problem::OpenElsewhere(other.pid))))
+}

@@ -1,0 +1,254 @@
+//! The launcher's only loop: it tells the machine what the host has seen, and has its commands
+//! carried out.
+//!
+//! It sleeps on one channel. The host, the socket, the mod and our own jobs each send to it from
+//! other threads, so nothing here waits for long, and an idle launcher wakes only to poll for usage.
+
+mod calls;
+mod commands;
+
+use std::io;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use switch_machine::{AutoStatus, Machine, Notice, Observation, Snapshot};
+use switch_protocol::{Call, LauncherRecord, Reply, Server, words};
+use switch_registry::{Account, Config};
+
+use crate::Error;
+use crate::context::LaunchContext;
+use crate::host::{Host, Message, News, Outlook, Services};
+use crate::jobs::poll::Poll;
+use crate::jobs::{evaluate, notices};
+
+/// A launcher whose host has yet to start Claude.
+pub(crate) struct Preparing<E> {
+    pub(crate) services: Services<E>,
+    machine: Machine,
+    server: Option<Server>,
+    messages: mpsc::Receiver<Message<E>>,
+}
+
+impl<E: Send + 'static> Preparing<E> {
+    pub(crate) fn new(
+        context: LaunchContext,
+        config: Config,
+        account: Account,
+        login_is_overridden: bool,
+    ) -> Self {
+        let (sender, messages) = mpsc::channel();
+        let machine = Machine::new(account.id.clone(), login_is_overridden);
+        let mut services = Services::new(context, config, account, sender);
+        services.outlook.login_is_overridden = login_is_overridden;
+        Self { services, machine, server: None, messages }
+    }
+
+    /// Opens the socket, through which hooks and commands reach the launcher.
+    pub(crate) fn listen(&mut self) -> io::Result<()> {
+        let calls = self.services.sender();
+        let on_call = move |call| drop(calls.send(Message::Call(call)));
+        self.server = Some(Server::start(&self.services.context.state, on_call)?);
+        Ok(())
+    }
+
+    /// Keeps the usage manager off for this conversation, whatever the config says.
+    pub(crate) fn leave_unmanaged(&mut self) {
+        self.machine.leave_unmanaged();
+    }
+
+    /// The user has chosen the account, `by_name` or by leaving the choice to us.
+    pub(crate) fn note_choice(&mut self, by_name: bool) {
+        commands::note_choice(&mut self.services, by_name);
+    }
+
+    /// Supervises the Claude that `host` has started, to the end of the run.
+    pub(crate) fn run(
+        self,
+        host: impl Host<Event = E>,
+        on_notice: &mut dyn FnMut(&Notice),
+    ) -> Result<i32, Error> {
+        let Self { mut services, machine, server, messages } = self;
+        services.observe(Observation::Tick);
+        let launcher = Launcher {
+            host,
+            services,
+            machine,
+            server,
+            on_notice,
+            wake_at: None,
+            poll: Poll::NEW,
+            statuslines: Vec::new(),
+        };
+        launcher.run(&messages)
+    }
+}
+
+struct Launcher<'a, H: Host> {
+    host: H,
+    services: Services<H::Event>,
+    machine: Machine,
+    server: Option<Server>,
+    on_notice: &'a mut dyn FnMut(&Notice),
+    /// When the machine wants a tick.
+    wake_at: Option<Duration>,
+    poll: Poll,
+    /// The statuslines that wait for the record, with their own news taken in.
+    statuslines: Vec<Call>,
+}
+
+impl<H: Host> Launcher<'_, H> {
+    fn run(mut self, messages: &mpsc::Receiver<Message<H::Event>>) -> Result<i32, Error> {
+        let mut is_news = true;
+        loop {
+            self.settle(is_news);
+            if let Some(outcome) = self.services.take_outcome() {
+                return self.finish(outcome, messages);
+            }
+            let message = self.wait(messages);
+            self.host.before_message(&mut self.services);
+            // A stream of output changes nothing that others are told, and must cost little.
+            is_news = !matches!(message, Some(Message::Host(_)));
+            match message {
+                Some(message) => self.receive(message),
+                None => self.on_time(),
+            }
+        }
+    }
+
+    /// The next message, or none once something is due.
+    fn wait(&self, messages: &mpsc::Receiver<Message<H::Event>>) -> Option<Message<H::Event>> {
+        let now = self.services.now();
+        let times = [self.wake_at, self.poll.wake_at(), self.host.wake_at(now)];
+        match times.into_iter().flatten().min() {
+            Some(at) => messages.recv_timeout(at.saturating_sub(now)).ok(),
+            None => messages.recv().ok(),
+        }
+    }
+
+    fn on_time(&mut self) {
+        let sender = self.services.sender();
+        let done = move |next| drop(sender.send(Message::Polled(next)));
+        self.poll.run_when_due(&self.services.context, self.services.now(), done);
+        self.services.observe(Observation::Tick);
+    }
+
+    fn receive(&mut self, message: Message<H::Event>) {
+        match message {
+            Message::Host(event) => self.host.on_event(event, &mut self.services),
+            Message::Call(call) => self.on_call(call),
+            Message::About { run, news } if self.services.is_running(run) => match *news {
+                News::Observed(result) => {
+                    self.host.on_result(&result, &mut self.services);
+                    self.services.observe(result);
+                }
+                News::Mod(message) => self.host.on_mod(message, &mut self.services),
+            },
+            Message::About { .. } => {}
+            Message::Polled(next) => self.poll = Poll::after(next, self.services.now()),
+        }
+    }
+
+    /// Gives the machine what has been observed and does what it says, until nothing follows.
+    fn settle(&mut self, is_news: bool) {
+        let mut has_observed = false;
+        while !self.services.has_ended() {
+            self.host.catch_up(&mut self.services);
+            if !self.services.has_observations() {
+                break;
+            }
+            if !has_observed {
+                has_observed = true;
+                self.services.config = self.services.context.state.config();
+                self.poll.follow(&self.services.config, self.services.now());
+            }
+            while let Some(observation) = self.services.next_observation() {
+                self.step(observation);
+            }
+        }
+        if is_news || has_observed {
+            self.publish_record();
+        }
+    }
+
+    fn step(&mut self, observation: Observation) {
+        let Services { context, config, account, outlook, .. } = &self.services;
+        let may_manage = config.auto.enabled || outlook.status.auto != AutoStatus::Off;
+        let snapshot = Snapshot {
+            now: self.services.now(),
+            clock: Timestamp::now(),
+            config,
+            activity: self.host.activity(),
+            abilities: self.host.abilities(&self.services),
+            spent: may_manage && evaluate::is_spent(&context.state, &account.id, self.host.model()),
+        };
+        let output = self.machine.observe(observation, &snapshot);
+        self.wake_at = output.wake_at;
+        self.services.outlook = Outlook {
+            status: self.machine.status(&snapshot),
+            login_is_overridden: self.machine.login_is_overridden(),
+            is_deciding: self.machine.is_deciding(),
+            will_carry_on: self.machine.will_carry_on(),
+        };
+        for notice in &output.notices {
+            self.publish_notice(notice);
+        }
+        for command in output.commands {
+            self.carry_out(command);
+        }
+    }
+
+    fn publish_notice(&mut self, notice: &Notice) {
+        (self.on_notice)(notice);
+        let line = notices::publish(&self.services.context, notice);
+        self.services.log(&line);
+        if words::is_alert(notice) {
+            self.services.notify(&line);
+        }
+        self.host.show(notice, &line, &mut self.services);
+    }
+
+    fn publish_record(&mut self) {
+        let Services { context, account, outlook, .. } = &self.services;
+        let mut record = LauncherRecord {
+            pid: std::process::id(),
+            account: account.id.clone(),
+            dir: context.dir(account),
+            cwd: context.cwd.clone(),
+            added_dirs: context.added_dirs(),
+            pane: None,
+            claude_pid: None,
+            conversation: None,
+            status: outlook.status,
+            route: Default::default(),
+            report: Default::default(),
+        };
+        self.host.describe(&mut record);
+        for statusline in self.statuslines.drain(..) {
+            statusline.reply(Reply::Record(Box::new(record.clone())));
+        }
+        if let Some(server) = &mut self.server {
+            // Others can do without the record. Claude must not be disturbed for it.
+            let _ = server.publish(&record);
+        }
+    }
+
+    fn finish(
+        mut self,
+        outcome: Result<i32, Error>,
+        messages: &mpsc::Receiver<Message<H::Event>>,
+    ) -> Result<i32, Error> {
+        self.services.await_writes();
+        drop(self.server);
+        let next_event = |timeout: Duration| {
+            let started = Instant::now();
+            loop {
+                let left = timeout.saturating_sub(started.elapsed());
+                if let Message::Host(event) = messages.recv_timeout(left).ok()? {
+                    return Some(event);
+                }
+            }
+        };
+        self.host.finish(outcome, &mut self.services, next_event)
+    }
+}

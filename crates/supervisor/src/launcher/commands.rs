@@ -1,0 +1,71 @@
+//! The machine's commands that are the same for every host.
+
+use switch_machine::{Command, Observation, Resume, Start};
+use switch_select::remember;
+
+use super::Launcher;
+use crate::Error;
+use crate::host::{Host, Services};
+use crate::jobs::{brief, evaluate, preflight};
+
+impl<H: Host> Launcher<'_, H> {
+    pub(super) fn carry_out(&mut self, command: Command) {
+        match command {
+            Command::Answer { id, answer } => self.answer(id, answer),
+            Command::Start(start) => self.start(start),
+            Command::NoteChoice => note_choice(&mut self.services, true),
+            Command::Preflight { job, request } => {
+                let leaving = self.host.leaving(&mut self.services);
+                self.services.job(move |context| {
+                    let outcome = preflight::check(context, &request, &*leaving).map(Box::new);
+                    Some(Observation::Checked { job, outcome })
+                });
+            }
+            Command::Evaluate { job, input } => {
+                let question = self.question(input);
+                self.services.job(move |context| Some(evaluate::run(context, job, &question)));
+            }
+            Command::SaveBrief { job, text } => {
+                let conversation = self.host.conversation().cloned().unwrap_or_default();
+                let account = self.services.account.id.clone();
+                self.services.job(move |context| {
+                    let outcome = brief::save(&context.state, &account, &conversation, text);
+                    Some(Observation::BriefSaved { job, outcome })
+                });
+            }
+            Command::Strand { resume, code } => {
+                let Services { context, account, .. } = &self.services;
+                let selector = resume.as_ref().map(|resume| context.selector(account, resume));
+                let error = Error::stranded(&account.name, selector, code);
+                self.services.end(Err(error));
+            }
+            Command::Exit(code) => self.services.end(Ok(code)),
+            command => self.host.carry_out(command, &mut self.services),
+        }
+    }
+
+    fn start(&mut self, start: Box<Start>) {
+        let (services, planned) = (&mut self.services, &start.planned);
+        let conversation = planned.resume.as_ref().map(|it| it.id.as_str());
+        let context = services.context.leaving(&planned.from, conversation);
+        services.context = context.following(planned.folder.as_deref()).unwrap_or(context).into();
+        let registry = services.context.registry();
+        services.account = registry.get(&start.account().id).unwrap_or(start.account()).clone();
+        if let Some(Resume { id, .. }) = &planned.resume {
+            // Before Claude is up, or its first prompt could be held as another pool's.
+            let _ = services.context.state.record_conversation(id, &services.account.id);
+        }
+        self.host.start(start, services);
+    }
+}
+
+/// The user has chosen the account that Claude is on, `by_name` or by leaving the choice to us.
+pub(super) fn note_choice<E: Send + 'static>(services: &mut Services<E>, by_name: bool) {
+    let id = services.account.id.clone();
+    if by_name && evaluate::is_over_threshold(&services.context, &services.config.auto, &id) {
+        services.observe(Observation::ChosenOverThreshold);
+    }
+    services.write_later(move |context| {
+        remember::chosen(&context.state, &id, context.cwd.as_deref()).map(drop)
+    });
+}

@@ -1,0 +1,456 @@
+//! The usual route: the mod says what Claude holds, and does what we say.
+
+mod draft;
+mod input;
+mod orders;
+mod questions;
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use switch_claude::claude_mod::{
+    Answer, CommandLine, FromMod, Order, Outcome, Question, Session, ToMod, Wakeup,
+};
+use switch_claude::{screen, work};
+use switch_machine::{Abilities, InputBox, JobId, Observation, Queue, Refusal, RequestId, Source};
+use switch_protocol::words;
+
+use self::draft::{DraftReturn, Progress};
+use self::input::Input;
+use self::orders::{Orders, Purpose};
+use self::questions::Questions;
+use super::carried::Belongings;
+use super::effects::{Effect, Step};
+
+/// How long Claude has to spell a draft out.
+const SPELLING_TIMEOUT: Duration = Duration::from_secs(3);
+
+#[derive(Debug, Default)]
+pub(super) struct WithMod {
+    orders: Orders,
+    questions: Questions,
+    input: Input,
+    /// What Claude holds beside its input box, as far as it has told us.
+    held: Held,
+    phase: Phase,
+    /// Claude's word for who submitted the prompt whose hook runs next.
+    origin: Option<String>,
+    requests_are_hidden: bool,
+    takes_escape: bool,
+}
+
+#[derive(Debug, Default)]
+struct Held {
+    /// The last answer to [`Order::Collect`].
+    session: Option<Session>,
+    wakeup: Option<Wakeup>,
+    /// The commands that were put off for a move.
+    deferred: Vec<CommandLine>,
+    /// The subagents that were at work when a call that waited for them was ended.
+    ended_agents: Vec<String>,
+    /// What has joined the queue, and not as a prompt.
+    shell_lines: Vec<String>,
+    has_shell_line: bool,
+}
+
+#[derive(Debug, Default)]
+enum Phase {
+    #[default]
+    Running,
+    Restoring {
+        job: JobId,
+        draft: Option<Box<DraftReturn>>,
+    },
+    /// Claude is to be ended once it has spelled its draft out, or at this time.
+    Spelling(Duration),
+    Leaving,
+}
+
+/// What a Claude that has exited leaves behind.
+#[derive(Default)]
+pub(super) struct Departure {
+    pub(super) session: Option<Session>,
+    /// Which lines of its queue were no prompts.
+    pub(super) shell_lines: Vec<String>,
+    /// How many of the commands in its queue are carried, and so not lost with it.
+    pub(super) carried_commands: usize,
+}
+
+impl WithMod {
+    pub(super) fn abilities(&self) -> Abilities {
+        Abilities { holds_requests: !self.requests_are_hidden, ..Abilities::MOD }
+    }
+
+    pub(super) fn input(&self, has_pty: bool) -> InputBox {
+        self.input.kind(has_pty)
+    }
+
+    /// Who submitted the prompt whose hook is running.
+    pub(super) fn take_source(&mut self) -> Source {
+        if self.origin.take().is_some_and(|origin| work::is_typed(&origin)) {
+            Source::User
+        } else {
+            Source::Schedule
+        }
+    }
+
+    pub(super) fn running_tools(&self) -> Vec<String> {
+        self.questions.running_tools()
+    }
+
+    pub(super) fn has_shell_line(&self) -> bool {
+        self.held.has_shell_line
+    }
+
+    pub(super) fn shell_lines(&self) -> &[String] {
+        &self.held.shell_lines
+    }
+
+    pub(super) fn note_paste(&mut self, text: &str) {
+        self.input.note_paste(text);
+    }
+
+    pub(super) fn wake_at(&self) -> Option<Duration> {
+        match &self.phase {
+            Phase::Restoring { draft, .. } => draft.as_ref()?.wake_at(),
+            Phase::Spelling(until) => Some(*until),
+            Phase::Running | Phase::Leaving => None,
+        }
+    }
+
+    pub(super) fn on_time(&mut self, step: &mut Step<'_>) {
+        match &mut self.phase {
+            Phase::Restoring { draft: Some(draft), .. } => draft.on_time(&mut self.orders, step),
+            Phase::Spelling(until) if step.now >= *until => self.terminate(step),
+            _ => {}
+        }
+    }
+
+    /// The mod has connected, for the first time or after being loaded again.
+    pub(super) fn on_link(&mut self, step: &mut Step<'_>) {
+        self.takes_escape = false;
+        self.read(step);
+    }
+
+    /// The mod has gone. Nothing that it asked waits any longer, and no order will be answered.
+    pub(super) fn on_unlink(&mut self, step: &mut Step<'_>) {
+        if self.is_leaving() {
+            self.held.deferred.extend(self.questions.commands());
+        }
+        self.questions.close(None, step);
+        // Claude has those in its queue, and runs them with or without the mod.
+        let is_queued = |purpose: &Purpose| matches!(purpose, Purpose::Deferred(_));
+        for purpose in self.orders.close_all(|purpose| !is_queued(purpose)) {
+            self.on_failed(purpose, "the mod has gone", step);
+        }
+    }
+
+    pub(super) fn is_leaving(&self) -> bool {
+        matches!(self.phase, Phase::Spelling(_) | Phase::Leaving)
+    }
+
+    pub(super) fn on_message(&mut self, message: FromMod, step: &mut Step<'_>) {
+        match message {
+            FromMod::Ask { id, question } => {
+                if let Question::Prompt { origin } = &question {
+                    self.origin = Some(origin.clone());
+                }
+                self.questions.open(id, question, step);
+            }
+            // Claude gives a command up as it exits, and the user's line must not go with it.
+            FromMod::Left { .. } if self.is_leaving() => {}
+            FromMod::Left { id } => self.questions.close(Some(id), step),
+            FromMod::Done { id, outcome } => {
+                let purpose = self.orders.close(id);
+                self.on_done(purpose, outcome, step);
+            }
+            FromMod::Failed { id, cause } => {
+                let purpose = self.orders.close(id);
+                self.on_failed(purpose, &cause, step);
+            }
+            FromMod::Garbled { question: Some(id) } => {
+                step.push(Effect::Send(ToMod::Answer { id, answer: Answer::Proceed }));
+            }
+            FromMod::Garbled { question: None } => {
+                let is_awaited = |it: &Purpose| {
+                    matches!(it, Purpose::Collect(_) | Purpose::Draft | Purpose::Spell)
+                };
+                for purpose in self.orders.close_all(is_awaited) {
+                    self.on_failed(purpose, "its answer could not be read", step);
+                }
+            }
+            // Claude empties the box as it exits.
+            FromMod::Input { .. } | FromMod::ShellMode { .. } if self.is_leaving() => {}
+            FromMod::Input { draft } => {
+                // With a PTY the keys themselves say when the user acts.
+                let is_ours = matches!(self.phase, Phase::Restoring { .. });
+                if !step.has_pty && !is_ours && draft != *self.input.draft() {
+                    step.observe(Observation::UserActed { at: step.now });
+                }
+                self.input.set(draft);
+            }
+            FromMod::ShellMode { is_on } => self.input.set_shell_mode(is_on),
+            FromMod::ShellLine { is_open } => self.held.has_shell_line = is_open,
+            FromMod::Queued { text } => self.held.note_queued(text),
+            FromMod::Stash => self.input.toggle_stash(),
+            FromMod::Spelled { text } => {
+                self.input.set_spelled(text);
+                self.terminate(step);
+            }
+            FromMod::Interrupted => step.observe(Observation::TurnInterrupted),
+            FromMod::Escape => {
+                self.takes_escape = false;
+                step.observe(Observation::Cancelled);
+            }
+            FromMod::Wakeup { wakeup } => self.held.wakeup = wakeup,
+            FromMod::LimitMenu => self.show(words::limit_menu_hint(), step),
+            FromMod::RequestsHidden => {
+                self.requests_are_hidden = true;
+                step.observe(Observation::Tick);
+            }
+            FromMod::StopCommand { .. } => {}
+        }
+    }
+
+    fn on_done(&mut self, purpose: Purpose, outcome: Outcome, step: &mut Step<'_>) {
+        match (purpose, outcome) {
+            (Purpose::Collect(job), Outcome::Collected { session, mark }) if !self.is_leaving() => {
+                self.input.set(session.draft.clone());
+                self.held.session = Some(*session);
+                match mark {
+                    Some(mark) => step.push(Effect::ReadQueue { job, mark }),
+                    None => step.observe(Observation::Collected { job, outcome: Ok(Queue::Empty) }),
+                }
+            }
+            (Purpose::Read, Outcome::Input { draft }) if !self.is_leaving() => {
+                self.input.set(draft)
+            }
+            (Purpose::Draft, Outcome::Input { draft }) => {
+                let Phase::Restoring { draft: Some(returning), .. } = &mut self.phase else {
+                    return;
+                };
+                self.input.set(draft);
+                match returning.on_answer(&self.input, &mut self.orders, step) {
+                    Progress::UnderWay => {}
+                    Progress::Done => self.end_draft_return(true, step),
+                    Progress::Failed => self.end_draft_return(false, step),
+                }
+            }
+            (Purpose::Spell, _) if matches!(self.phase, Phase::Spelling(_)) => {
+                step.push(Effect::Type(screen::ENTER_KEY.to_string()));
+            }
+            (Purpose::EndTool, Outcome::Agents { agents }) => self.held.ended_agents.extend(agents),
+            (Purpose::Resume(agent), _) => step.carried.acknowledge_agent(&agent),
+            (Purpose::Wake, _) => step.carried.acknowledge_wakeup(),
+            (Purpose::Deferred(command), _) => step.carried.acknowledge_command(&command),
+            (Purpose::Line, _) => step.observe(Observation::LineTaken),
+            _ => {}
+        }
+        self.finish_restoring_if_done(step);
+    }
+
+    fn on_failed(&mut self, purpose: Purpose, cause: &str, step: &mut Step<'_>) {
+        let mut lost = Belongings::default();
+        match purpose {
+            Purpose::Collect(job) => {
+                let refusal = Refusal::CannotLeave(words::cannot_collect(cause));
+                step.observe(Observation::Collected { job, outcome: Err(refusal) });
+            }
+            Purpose::Draft => self.end_draft_return(false, step),
+            Purpose::Spell => self.terminate(step),
+            // What a Claude does not take because it is being ended is for the next.
+            _ if self.is_leaving() => {}
+            Purpose::Resume(agent) => {
+                step.carried.acknowledge_agent(&agent);
+                lost.agents.push(agent);
+            }
+            Purpose::Wake => {
+                lost.wakeup.clone_from(&step.carried.items().wakeup);
+                step.carried.acknowledge_wakeup();
+            }
+            Purpose::Deferred(command) => {
+                step.carried.acknowledge_command(&command);
+                lost.commands.push(command);
+            }
+            Purpose::None | Purpose::Read | Purpose::EndTool | Purpose::Line => {}
+        }
+        step.give_back(&lost);
+        self.finish_restoring_if_done(step);
+    }
+
+    pub(super) fn order(&mut self, order: Order, step: &mut Step<'_>) -> u64 {
+        self.orders.give(order, Purpose::None, step)
+    }
+
+    pub(super) fn show(&mut self, text: String, step: &mut Step<'_>) {
+        self.order(Order::Show { text }, step);
+    }
+
+    /// Asks what the box holds. The report of an edit can come after that of a later Enter.
+    pub(super) fn read(&mut self, step: &mut Step<'_>) {
+        self.orders.give(Order::Read, Purpose::Read, step);
+    }
+
+    pub(super) fn take_escape(&mut self, is_on: bool, step: &mut Step<'_>) {
+        if std::mem::replace(&mut self.takes_escape, is_on) != is_on {
+            self.order(Order::TakeEscape { is_on }, step);
+        }
+    }
+
+    /// Runs a command for the machine, which waits to hear of it if it is `awaited`.
+    pub(super) fn run(&mut self, command: CommandLine, awaited: bool, step: &mut Step<'_>) {
+        let purpose = if awaited { Purpose::Line } else { Purpose::None };
+        self.orders.give(Order::Run { command }, purpose, step);
+    }
+
+    /// Lets go of the checkpoint `id`, if it is the mod's.
+    pub(super) fn answer(&mut self, id: RequestId, answer: Answer, step: &mut Step<'_>) {
+        let is_skipped = answer == Answer::Skip;
+        if let Some(Question::Command { command }) = self.questions.answer(id, answer, step)
+            && is_skipped
+        {
+            self.held.deferred.push(command);
+        }
+    }
+
+    /// Ends the running tool `id`. Returns it in words, unless it was only waiting for a subagent.
+    pub(super) fn end_tool(&mut self, id: RequestId, step: &mut Step<'_>) -> Option<String> {
+        let (tool, name, described) = self.questions.tool(id)?;
+        let only_waits = work::awaits_agents(name);
+        let reason = words::for_model::tool_ended(only_waits).to_owned();
+        let purpose = if only_waits { Purpose::EndTool } else { Purpose::None };
+        self.orders.give(Order::EndTool { tool, reason }, purpose, step);
+        (!only_waits).then_some(described)
+    }
+
+    pub(super) fn collect(&mut self, job: JobId, has_messages: bool, step: &mut Step<'_>) {
+        self.orders.give(Order::Collect { has_messages }, Purpose::Collect(job), step);
+    }
+
+    /// Gives Claude the draft, the subagents and the wake-up that have crossed.
+    pub(super) fn restore(&mut self, job: JobId, step: &mut Step<'_>) {
+        let items = step.carried.items();
+        let (draft, agents, wakeup) =
+            (items.draft.clone(), items.agents.clone(), items.wakeup.clone());
+        let draft = draft.map(|draft| Box::new(DraftReturn::new(draft, step)));
+        self.phase = Phase::Restoring { job, draft };
+        for agent in agents {
+            self.resume(agent, step);
+        }
+        if let Some(wakeup) = wakeup {
+            self.orders.give(Order::Wake { wakeup }, Purpose::Wake, step);
+        }
+        self.on_time(step);
+    }
+
+    fn resume(&mut self, agent: String, step: &mut Step<'_>) {
+        let order =
+            Order::Resume { agent: agent.clone(), text: words::for_model::GO_ON.to_owned() };
+        self.orders.give(order, Purpose::Resume(agent), step);
+    }
+
+    fn end_draft_return(&mut self, is_back: bool, step: &mut Step<'_>) {
+        let Phase::Restoring { draft, .. } = &mut self.phase else { return };
+        *draft = None;
+        if !is_back {
+            let draft = step.carried.items().draft.clone();
+            step.give_back(&Belongings { draft, ..Belongings::default() });
+        }
+        step.carried.acknowledge_draft();
+    }
+
+    fn finish_restoring_if_done(&mut self, step: &mut Step<'_>) {
+        if let Phase::Restoring { job, .. } = self.phase
+            && !step.carried.needs_restoring()
+        {
+            self.phase = Phase::Running;
+            step.observe(Observation::Restored { job });
+        }
+    }
+
+    /// Stops waiting for what has not been acknowledged. The caller saves and names it.
+    pub(super) fn give_up_restoring(&mut self) {
+        self.orders
+            .close_all(|it| matches!(it, Purpose::Draft | Purpose::Resume(_) | Purpose::Wake));
+        if !self.is_leaving() {
+            self.phase = Phase::Running;
+        }
+    }
+
+    /// Sets going what was put off for a move: in this Claude if that move is off, or in the last.
+    pub(super) fn resume_deferred(&mut self, step: &mut Step<'_>) {
+        let Belongings { commands, agents, .. } = self.take_deferred();
+        let deferred = commands.len();
+        let given = self.orders.count(|it| matches!(it, Purpose::Deferred(_)));
+        step.carried.absorb(Belongings { commands, ..Belongings::default() });
+        let mut commands = step.carried.items().commands.clone();
+        // Those are still in Claude's queue.
+        commands.drain(deferred..(deferred + given).min(commands.len()));
+        for command in commands {
+            let order = Order::Run { command: command.clone() };
+            self.orders.give(order, Purpose::Deferred(command), step);
+        }
+        for agent in agents {
+            self.resume(agent, step);
+        }
+    }
+
+    /// Hands over what was put off for a move, for the caller to save and name.
+    pub(super) fn take_deferred(&mut self) -> Belongings {
+        let commands = std::mem::take(&mut self.held.deferred);
+        let agents = std::mem::take(&mut self.held.ended_agents);
+        Belongings { commands, agents, ..Belongings::default() }
+    }
+
+    /// Prepares for Claude's end, which [`Effect::Terminate`] asks for. Keys can be typed if it
+    /// `is_at_prompt`.
+    pub(super) fn leave(&mut self, is_at_prompt: bool, step: &mut Step<'_>) {
+        // Keys have been held since, so the box has only a part of what is carried anyway.
+        if matches!(&self.phase, Phase::Restoring { draft: Some(draft), .. } if draft.has_begun()) {
+            self.input = Input::default();
+        }
+        self.phase = Phase::Spelling(step.now + SPELLING_TIMEOUT);
+        if is_at_prompt && self.input.needs_spelling(step.has_pty) {
+            self.orders.give(Order::PrepareSpelling, Purpose::Spell, step);
+        } else {
+            self.terminate(step);
+        }
+    }
+
+    fn terminate(&mut self, step: &mut Step<'_>) {
+        if matches!(self.phase, Phase::Spelling(_)) {
+            self.phase = Phase::Leaving;
+            step.push(Effect::Terminate);
+        }
+    }
+
+    /// Claude has exited. All that it held is now carried, or else saved and named.
+    pub(super) fn depart(self, step: &mut Step<'_>) -> Departure {
+        let Held { session, wakeup, mut deferred, ended_agents, shell_lines, .. } = self.held;
+        let packed = self.input.pack(session.as_ref().unwrap_or(&Session::default()));
+        for label in &packed.unknown {
+            step.push(Effect::Warn(words::chip_unknown(label)));
+        }
+        if !packed.candidates.is_empty() {
+            step.push(Effect::Save(packed.candidates.join("\n\n")));
+        }
+        deferred.extend(self.questions.commands());
+        let mut agents = ended_agents;
+        agents.extend(session.iter().flat_map(|session| session.agents.clone()));
+        let wakeup = wakeup.filter(|wakeup| wakeup.at > Timestamp::now().as_millisecond());
+        step.carried.absorb(Belongings { draft: packed.draft, commands: deferred, agents, wakeup });
+        let carried_commands = self.orders.count(|it| matches!(it, Purpose::Deferred(_)));
+        Departure { session, shell_lines, carried_commands }
+    }
+}
+
+impl Held {
+    fn note_queued(&mut self, text: String) {
+        /// More than anybody queues.
+        const MOST: usize = 64;
+        if !work::is_task_notice(&text) {
+            self.shell_lines.push(text);
+            self.shell_lines.drain(..self.shell_lines.len().saturating_sub(MOST));
+        }
+    }
+}
