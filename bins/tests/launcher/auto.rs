@@ -44,14 +44,12 @@ fn a_switch_rings_notifies_and_leaves_the_last_used_alone() {
 }
 
 #[test]
-fn a_passing_429_and_a_dead_login_are_no_limit() {
+fn a_passing_429_is_no_limit() {
     let home = managed(&["personal"]);
     let screen = start(&home, "claude");
-    for (line, error) in [("@429", "API Error: 429"), ("@auth-fail", "Login expired")] {
-        screen.type_line(line);
-        screen.wait_for(error);
-        wait_idle(&home, &screen);
-    }
+    screen.type_line("@429");
+    screen.wait_for("API Error: 429");
+    wait_idle(&home, &screen);
     talk(&home, &screen, "work", "hello");
     wait_log(&home, "auto:", 1);
     assert_eq!(starts(&home).len(), 1);
@@ -69,7 +67,7 @@ fn the_limit_menu_is_left_by_signal_and_never_answered() {
 #[test]
 fn a_target_whose_first_turn_fails_is_passed_over() {
     let home = managed(&["dead", "good"]);
-    home.fake(dir("dead"), |fake| fake.usage.seven_day_reset -= 86_400);
+    home.fake(dir("dead"), |fake| fake.usage.five_hour = Some(0.0));
     home.switchctl(["list", "--refresh"]).ok();
     home.fake(dir("dead"), |fake| fake.dead_login = true);
     let screen = start(&home, "claude");

@@ -12,6 +12,8 @@ mod figures;
 mod forecast;
 mod list;
 #[cfg(unix)]
+mod moves;
+#[cfg(unix)]
 mod plans;
 mod polling;
 mod rig;

@@ -140,6 +140,8 @@ impl Machine {
             Seen::PromptBlocked { source } => self.on_prompt_blocked(source, step),
             Seen::TurnEnded { turn, reply } => self.on_turn_ended(turn, reply, step),
             Seen::TurnFailed { may_be_limit } => self.on_turn_failed(may_be_limit, step),
+            Seen::LoginRejected => self.on_login_rejected(step),
+            Seen::WrappingUp => self.claude.is_wrapping_up = true,
             Seen::TurnInterrupted => self.on_turn_interrupted(step),
             Seen::Compacted => self.on_compacted(step),
             Seen::TasksChanged(tasks) => self.claude.tasks = tasks,

@@ -178,6 +178,10 @@ pub enum Observation {
     TurnEnded { turn: Option<String>, reply: String },
     /// The turn has failed, in a way that `may_be_limit`.
     TurnFailed { may_be_limit: bool },
+    /// The turn has failed because the account's login was refused.
+    LoginRejected,
+    /// The account is at its limit, and the model is being told to bring the turn to an end.
+    WrappingUp,
     /// The user has interrupted the turn.
     TurnInterrupted,
     /// Claude is compacting the conversation.

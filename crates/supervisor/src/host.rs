@@ -82,6 +82,11 @@ pub(crate) trait Host: Sized {
     /// The model that the conversation uses.
     fn model(&self) -> Option<&str>;
 
+    /// Whether it would turn fast mode on in the next Claude, whatever the settings files say.
+    fn sets_fast_mode(&self) -> bool {
+        false
+    }
+
     /// What a move would send again, if that is known.
     fn resend(&self) -> Option<Resend> {
         None

@@ -14,6 +14,7 @@ export type FromMod = { "type": "ask", id: number, question: Question, }
   | { "type": "escape" }
   | { "type": "wakeup", wakeup: Wakeup | null, }
   | { "type": "limit_menu" }
+  | { "type": "wrapping_up" }
   | { "type": "requests_hidden" }
   | { "type": "stop_command", task: string, };
 

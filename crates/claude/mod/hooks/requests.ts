@@ -17,6 +17,12 @@ async function limits($: Api): Promise<Window[]> {
   return [...(await $.session.usage()).rateLimits]
 }
 
+/** At a limit, a running turn may get a small allowance, and Claude then tells the model to wrap up. */
+function reportsGrace(headers: Readonly<Record<string, string | undefined>>): boolean {
+  const isUsed = (window: string) => Number(headers[`${LIMIT_HEADER}grace-${window}-utilization`]) > 0
+  return headers[`${LIMIT_HEADER}status`] !== 'rejected' && (isUsed('5h') || isUsed('7d'))
+}
+
 export async function canSeeRequests($: Api): Promise<boolean> {
   const { value: plugins } = await $.state.get({ plugin: 'engine', key: 'plugins' })
   return plugins?.every(({ name }) => name !== ORGANISATIONS_GUARD) ?? false
@@ -25,6 +31,7 @@ export async function canSeeRequests($: Api): Promise<boolean> {
 /** The reply streams on inside Claude, so this costs nothing for each chunk. */
 export function holdRequests(on: On): void {
   let hasSeenOne = false
+  let isInGrace = false
 
   // Titles and web searches offer the model none of Claude's tools, and do not send the conversation.
   const withTools = { url: /\/v1\/messages(\?|$)/, init: { body: /"tools":\[\{"name"/ } }
@@ -38,6 +45,12 @@ export function holdRequests(on: On): void {
     let answer = await ask($, { kind: 'request', sender, model, limits: await limits($) }, aborted)
     while (answer?.kind !== 'skip' && !next.signal.aborted) {
       const reply = await next(e)
+      if (sender === 'turn') {
+        // The model hears of the limit only in the request after the reply that reported it.
+        const wasInGrace = isInGrace
+        isInGrace = reportsGrace(reply.value?.headers ?? {})
+        if (wasInGrace && isInGrace) tell({ type: 'wrapping_up' })
+      }
       const all = reply.value?.status === 429 ? reply.value.headers : {}
       if (sender === 'aside' || all[`${LIMIT_HEADER}status`] !== 'rejected') return reply
       const headers = Object.fromEntries(Object.entries(all).filter(([name]) => name.startsWith(LIMIT_HEADER)))

@@ -47,6 +47,8 @@ pub enum FromMod {
     Wakeup { wakeup: Option<Wakeup> },
     /// Claude was about to open its limit menu by itself.
     LimitMenu,
+    /// The turn has gone on into the allowance for wrapping up at a limit.
+    WrappingUp,
     /// A turn was answered although the mod saw no request of it.
     RequestsHidden,
     /// The model has called TaskStop for this command of an earlier Claude's.

@@ -31,6 +31,10 @@ pub enum FromClaude {
     Progress,
     /// A request of the conversation's own turn has failed, at this limit or for another reason.
     Failure(Option<Limit>),
+    /// A request of the conversation's own turn has failed because the login was refused.
+    LoginRejected,
+    /// A tool of the conversation's own turn has finished, so another request follows.
+    ToolResult,
     /// The account's usage has changed.
     Figures(Figures),
     /// A turn has ended.
@@ -63,6 +67,8 @@ pub struct Figures {
     pub limits: RateLimits,
     /// The request was turned away.
     pub is_rejected: bool,
+    /// The allowance for wrapping up at a limit paid for it.
+    pub is_in_grace: bool,
 }
 
 /// How a turn ended.
@@ -76,6 +82,8 @@ pub struct Outcome {
     pub has_set_model: bool,
     /// It was more than a local command.
     pub has_asked_model: bool,
+    /// The model ended it, and neither an error nor the client did.
+    pub is_complete: bool,
     /// It met a usage limit.
     pub is_limit: bool,
     /// What went wrong, unless it succeeded or the client interrupted it.
@@ -112,6 +120,8 @@ pub(super) struct Frame {
     is_api_error_message: bool,
     #[serde(deserialize_with = "or_default")]
     api_error: String,
+    #[serde(deserialize_with = "or_default")]
+    error: String,
     #[serde(deserialize_with = "or_default")]
     api_error_params: ErrorParams,
     #[serde(deserialize_with = "or_default")]
@@ -154,6 +164,7 @@ struct ErrorParams {
 struct LimitInfo {
     status: String,
     is_using_overage: bool,
+    rate_limit_grace_active: bool,
     #[serde(deserialize_with = "or_default")]
     unified_windows: Windows,
 }
@@ -220,6 +231,8 @@ impl FromClaude {
                 Self::Lifecycle { id: frame.command_uuid, stage }
             }
             ("user", _) if frame.is_replay => Self::Echo { id: frame.uuid },
+            ("user", _) => Self::ToolResult,
+            ("assistant", _) if frame.error == "authentication_failed" => Self::LoginRejected,
             ("assistant", _) if frame.api_error == AT_LIMIT => {
                 Self::Failure(Some(transcript::limit(frame.api_error_params.rate_limit_info)))
             }
@@ -247,6 +260,7 @@ impl From<LimitInfo> for Figures {
         Self {
             limits: RateLimits { five_hour: five_hour.map(limit), seven_day: seven_day.map(limit) },
             is_rejected: info.status == "rejected" && !info.is_using_overage,
+            is_in_grace: info.rate_limit_grace_active && !info.is_using_overage,
         }
     }
 }
@@ -261,6 +275,7 @@ impl From<Frame> for Outcome {
             messages: frame.user_message_uuids,
             has_set_model,
             has_asked_model: frame.num_turns > 0,
+            is_complete: !frame.is_error && frame.terminal_reason == "completed",
             is_limit: frame.api_error == AT_LIMIT,
             error: has_failed.then(words),
             cost: frame.total_cost_usd,

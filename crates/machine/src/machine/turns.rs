@@ -13,6 +13,7 @@ use crate::values::{Cause, HandoffFailure, JobId, Line};
 impl Machine {
     pub(super) fn begin_turn(&mut self, source: Source, turn: Option<String>, step: &mut Step<'_>) {
         let claude = &mut self.claude;
+        claude.is_wrapping_up = false;
         // A resumed Claude submits the unanswered prompt again, as if the user had.
         if source == Source::User && !claude.turn.is_expected() {
             claude.turn.begin_attended(step.now);
@@ -72,6 +73,12 @@ impl Machine {
         self.on_model_answered();
         self.claude.turn.end();
         self.claude.requests.check_again();
+        let was_cut_short = std::mem::take(&mut self.claude.is_wrapping_up);
+        if was_cut_short && self.auto_is_on(step.config) && !self.handoff.is_writing() {
+            // The turn has an answer, so it cannot be resumed and needs a prompt.
+            self.pending_prompt = Some((PendingPrompt::Stop, step.now));
+            return self.get_stuck(false, step);
+        }
         self.handoff.on_reply(turn, reply, step);
         self.evaluate(step);
     }
@@ -80,6 +87,15 @@ impl Machine {
         self.claude.turn.end();
         if may_be_limit {
             self.claude.limit.suspect(step.job(|job| Command::FindLimit { job, shown: true }));
+        } else {
+            self.on_other_failure(step);
+        }
+    }
+
+    pub(super) fn on_login_rejected(&mut self, step: &mut Step<'_>) {
+        self.claude.turn.end();
+        if self.auto_is_on(step.config) {
+            self.get_stuck(true, step);
         } else {
             self.on_other_failure(step);
         }

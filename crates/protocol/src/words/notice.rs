@@ -55,7 +55,7 @@ pub fn notice(notice: &Notice, home: &Utf8Path) -> String {
             "auto: the first turn on this account failed, so it is passed over".into()
         }
         Notice::TurnStopped { reason: StopReason::ExtraUsage } => {
-            "auto: pausing the turn, since its next request would be paid extra usage".into()
+            "auto: pausing the turn, since its next request would be refused or paid for".into()
         }
         Notice::TurnStopped { reason: StopReason::Handoff } => "handoff: pausing the turn".into(),
         Notice::LineUnconfirmed => "Claude did not confirm the line".into(),

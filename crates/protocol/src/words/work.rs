@@ -19,7 +19,7 @@ pub const COMMANDS_NOT_KEPT: &str =
 
 /// A prompt that nobody typed was turned away.
 pub const HELD_BACK: &str =
-    "switchctl holds this back, since its request would be paid extra usage.";
+    "switchctl holds this back, since its request would be refused or paid for.";
 
 /// The answer to a `/switch` that has to wait for `obstacle`, while these `tools` run.
 pub fn draining(planned: &Move, obstacle: Obstacle, tools: &[String]) -> String {

@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use switch_logins::{identity, poll};
 use switch_machine::{JobId, Observation, RuleInput};
 use switch_protocol::LauncherRecord;
-use switch_registry::StateDir;
 use switch_registry::config::Auto;
+use switch_registry::{Account, StateDir};
 use switch_types::{AccountId, Percent};
 use switch_usage::{Crowd, Decision, Resend, Situation, Usage, Verdict};
 
@@ -16,6 +16,7 @@ pub(crate) struct Question {
     pub(crate) input: RuleInput,
     pub(crate) account: AccountId,
     pub(crate) model: Option<String>,
+    pub(crate) sets_fast_mode: bool,
     pub(crate) auto: Auto,
     pub(crate) resend: Option<Resend>,
     /// A move that is decided will be made, so other terminals should count it.
@@ -32,7 +33,8 @@ pub(crate) fn decide(context: &LaunchContext, question: &Question) -> Option<Dec
     }
     let ask = |refreshed| {
         let now = Timestamp::now();
-        let mut situation = Situation::load(state, &context.registry(), &question.account, now)?;
+        let registry = context.registry();
+        let mut situation = Situation::load(state, &registry, &question.account, now)?;
         situation.model.clone_from(&question.model);
         situation.barred.clone_from(&input.barred);
         situation.at_limit = input.at_limit;
@@ -44,7 +46,16 @@ pub(crate) fn decide(context: &LaunchContext, question: &Question) -> Option<Dec
         let open = if question.claims { Crowd::lock } else { Crowd::look };
         let (crowd, pid) = (open(state, LauncherRecord::accounts(state), now), std::process::id());
         crowd.count(&mut situation, pid);
-        let decision = switch_usage::decide(&situation, &question.auto, now);
+        let mut decision = switch_usage::decide(&situation, &question.auto, now);
+        // Reading every account's settings is not worth it after each reply.
+        if decision.verdict != Verdict::Stay {
+            let is_fast =
+                |it: &&Account| question.sets_fast_mode || context.sources(it).asks_for_fast_mode();
+            situation
+                .fast_on
+                .extend(registry.accounts().iter().filter(is_fast).map(|it| it.id.clone()));
+            decision = switch_usage::decide(&situation, &question.auto, now);
+        }
         let to = if let Verdict::Move { to, .. } = &decision.verdict { Some(to) } else { None };
         crowd.claim(pid, to, now);
         Some(decision)

@@ -1,13 +1,15 @@
 //! Everything that is made sure of before a Claude is ended.
 
+use jiff::Timestamp;
 use switch_claude::session::Session;
 use switch_logins::trust;
 use switch_machine::target::{self as rule, Facts, Party};
 use switch_machine::{Caveat, Move, PreflightRequest, Refusal, Resume};
 use switch_protocol::LauncherRecord;
-use switch_registry::Account;
+use switch_registry::{Account, Registry, StateDir};
 use switch_select::choose;
 use switch_types::{Hint, describe};
+use switch_usage::{most_room, most_room_beside};
 
 use super::evaluate;
 use super::restrictions::Restrictions;
@@ -71,6 +73,26 @@ pub(crate) trait Leaving {
     fn what_ends(&self, context: &LaunchContext, to: &Account, session: &Session) -> Vec<Caveat>;
 }
 
+/// The account that `request` names or implies. At a limit, one that names none goes where the
+/// conversation can go on, if its pool has such an account.
+fn destination<'a>(
+    state: &StateDir,
+    registry: &'a Registry,
+    request: &PreflightRequest,
+    from: &Account,
+    model: Option<&str>,
+) -> Result<&'a Account, Refusal> {
+    let usual = rule::choose(registry, request);
+    if request.switch.to.is_some() || !evaluate::is_spent(state, &from.id, model) {
+        return usual;
+    }
+    let now = Timestamp::now();
+    let in_pool = usual.iter().copied().filter(|to| rule::is_same_pool(from, to));
+    let room = most_room(state, in_pool, model, now)
+        .or_else(|| most_room_beside(state, registry, from, model, now));
+    room.map_or(usual, |room| Ok(room.account))
+}
+
 /// Checks a move. This may ask Claude about a login, so it runs on a thread of its own.
 pub(crate) fn check(
     context: &LaunchContext,
@@ -78,8 +100,8 @@ pub(crate) fn check(
     source: &dyn Leaving,
 ) -> Result<Move, Refusal> {
     let registry = context.registry();
-    let to = rule::choose(&registry, request)?;
     let from = registry.get(&request.from).ok_or(Refusal::Unregistered)?;
+    let to = destination(&context.state, &registry, request, from, source.model())?;
     let session = Session::of(&context.dir(from), source.claude_pid()).unwrap_or_default();
     let moved = context.following(session.cwd.as_deref());
     let context = moved.as_ref().unwrap_or(context);

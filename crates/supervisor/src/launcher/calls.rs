@@ -74,6 +74,7 @@ impl<H: Host> Launcher<'_, H> {
             input,
             account: self.services.account.id.clone(),
             model: self.host.model().map(str::to_owned),
+            sets_fast_mode: self.host.sets_fast_mode(),
             auto: self.services.config.auto.clone(),
             resend: self.host.resend(),
             claims: true,

@@ -189,6 +189,10 @@ impl Host for PipesHost<'_> {
         Abilities::PIPES
     }
 
+    fn sets_fast_mode(&self) -> bool {
+        self.relay.sets_fast_mode()
+    }
+
     fn model(&self) -> Option<&str> {
         self.relay.model()
     }
@@ -281,7 +285,7 @@ impl<'a> PipesHost<'a> {
             Ending::AtLimit(limit) => {
                 Some(limit::record(&services.context.state, &services.account.id, limit))
             }
-            Ending::Normally | Ending::Unanswered => None,
+            _ => None,
         };
         services.observe(Observation::LimitFound { job, limit });
         if !self.relay.is_withholding() {

@@ -54,6 +54,9 @@ pub(super) enum Ending {
     #[default]
     Normally,
     AtLimit(Limit),
+    /// The model was told to wrap up because of a limit, and has.
+    WrappedUp,
+    LoginRejected,
     /// It failed before the model had answered.
     Unanswered,
 }
@@ -82,7 +85,10 @@ struct Exchange {
     in_turn: bool,
     has_answered: bool,
     has_ended_a_turn: bool,
-    limit: Option<Limit>,
+    /// How the turn will end, if something has cut it short.
+    cut_short: Option<Ending>,
+    /// The allowance for wrapping up paid for the last reply.
+    is_in_grace: bool,
     tasks: Tasks,
 }
 
@@ -135,6 +141,10 @@ impl Relay {
 
     pub(super) fn session(&self) -> Option<&str> {
         self.session.as_deref()
+    }
+
+    pub(super) fn sets_fast_mode(&self) -> bool {
+        self.setup.sets_fast_mode()
     }
 
     pub(super) fn model(&self) -> Option<&str> {

@@ -6,6 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use switch_claude::args::{Args, RESUME};
 use switch_claude::transcript;
+use switch_logins::identity;
 use switch_machine::{AutoStatus, GoOn, Observation, Resume};
 use switch_types::text::printable_lines;
 
@@ -159,6 +160,12 @@ impl PipesHost<'_> {
             Event::Result(outcome) => {
                 let ledger = &mut self.ledger;
                 ledger.cost = ledger.cost.max(outcome.cost);
+                if outcome.has_asked_model
+                    && outcome.is_complete
+                    && !services.outlook.login_is_overridden
+                {
+                    let _ = identity::note_working(&services.context.state, &services.account);
+                }
                 if outcome.has_asked_model {
                     ledger.saved_since = ledger.turn;
                 }
@@ -197,11 +204,26 @@ impl PipesHost<'_> {
         let observation = match relay.ending() {
             _ if relay.is_asking() => return,
             Ending::AtLimit(_) => Observation::TurnFailed { may_be_limit: true },
+            Ending::LoginRejected => {
+                if !services.outlook.login_is_overridden {
+                    // The cache is only a cache: without it, Claude is asked.
+                    let (state, account) = (&services.context.state, &services.account);
+                    let _ = identity::note_rejected(state, account, Timestamp::now());
+                }
+                Observation::LoginRejected
+            }
             _ if is_last => return,
             Ending::Unanswered => Observation::TurnFailed { may_be_limit: false },
-            Ending::Normally => Observation::TurnEnded { turn: None, reply: String::new() },
+            Ending::WrappedUp if relay.is_withholding() => {
+                services.observe(Observation::WrappingUp);
+                Observation::TurnEnded { turn: None, reply: String::new() }
+            }
+            Ending::Normally | Ending::WrappedUp => {
+                Observation::TurnEnded { turn: None, reply: String::new() }
+            }
         };
-        let is_shown = matches!(relay.ending(), Ending::Unanswered) && !relay.is_withholding();
+        let is_shown = matches!(relay.ending(), Ending::Unanswered | Ending::LoginRejected)
+            && !relay.is_withholding();
         ledger.turn = None;
         services.observe(observation);
         if is_shown {

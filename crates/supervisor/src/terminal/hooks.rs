@@ -78,6 +78,9 @@ impl TerminalHost {
     fn on_failure(&mut self, input: &Input, services: &mut Services) {
         self.claude.conversation.note_request();
         self.claude.conversation.note_end();
+        if input.failed_to_authenticate() {
+            return services.observe(Observation::LoginRejected);
+        }
         let may_be_limit = input.was_rate_limited();
         if let Some(keys) = self.claude.route.with_keys()
             && may_be_limit

@@ -91,9 +91,9 @@ impl Relay {
     /// Gives the client all that was withheld.
     pub(crate) fn give_up(&mut self) {
         for line in std::mem::take(&mut self.withheld).lines {
-            if let FromClaude::Result(_) = FromClaude::read(&line) {
+            if let FromClaude::Result(outcome) = FromClaude::read(&line) {
                 self.show_result(line);
-                self.seen.ends_in_failure = true;
+                self.seen.ends_in_failure = !outcome.is_complete;
             } else {
                 self.to_client.extend(line);
             }

@@ -41,8 +41,8 @@ impl Relay {
 
     /// The client still hears the end of its last turn, and what becomes of its background tasks.
     fn on_last_words(&mut self, frame: FromClaude, line: &[u8]) {
-        use FromClaude::{Lifecycle, Other, State, Tasks};
-        if let Lifecycle { .. } | State { .. } | Tasks { .. } | Other = frame {
+        use FromClaude::{Lifecycle, Other, State, Tasks, ToolResult};
+        if let Lifecycle { .. } | State { .. } | Tasks { .. } | ToolResult | Other = frame {
             self.on_frame(frame, line, false);
         }
     }
@@ -107,16 +107,26 @@ impl Relay {
                 self.go_on();
             }
             FromClaude::Figures(figures) => {
+                self.exchange.is_in_grace = figures.is_in_grace;
                 self.events.push(Event::Figures(figures));
                 if figures.is_rejected && may_move {
                     return self.withheld.keep_sign(line.into_owned());
                 }
             }
             FromClaude::Failure(Some(limit)) => {
-                self.exchange.limit = Some(limit);
+                self.exchange.cut_short = Some(Ending::AtLimit(limit));
                 if may_move {
                     return self.withheld.keep_sign(line.into_owned());
                 }
+            }
+            FromClaude::LoginRejected => {
+                self.exchange.cut_short = Some(Ending::LoginRejected);
+                if may_move {
+                    return self.withheld.keep_sign(line.into_owned());
+                }
+            }
+            FromClaude::ToolResult if self.exchange.is_in_grace => {
+                self.exchange.cut_short = Some(Ending::WrappedUp);
             }
             FromClaude::Failure(None) if is_repeated => return,
             FromClaude::Result(outcome) => return self.on_result(outcome, &line, may_move),
@@ -142,15 +152,21 @@ impl Relay {
         }
         let exchange = &mut self.exchange;
         (exchange.in_turn, exchange.has_ended_a_turn) = (false, true);
-        self.ending = match exchange.limit.take() {
-            limit if outcome.is_limit => Ending::AtLimit(
-                limit.unwrap_or(Limit { kind: LimitKind::FiveHour, resets_at: None }),
-            ),
+        exchange.is_in_grace = false;
+        self.ending = match exchange.cut_short.take() {
+            Some(ending @ Ending::AtLimit(_)) if outcome.is_limit => ending,
+            _ if outcome.is_limit => {
+                Ending::AtLimit(Limit { kind: LimitKind::FiveHour, resets_at: None })
+            }
+            Some(Ending::LoginRejected) if outcome.error.is_some() => Ending::LoginRejected,
+            Some(Ending::WrappedUp) if outcome.is_complete => Ending::WrappedUp,
             _ if outcome.error.is_some() && !exchange.has_answered => Ending::Unanswered,
             _ => Ending::Normally,
         };
         match (&self.ending, &outcome.error) {
-            (Ending::AtLimit(_), _) if may_move => self.withheld.keep_result(line),
+            (Ending::AtLimit(_) | Ending::WrappedUp | Ending::LoginRejected, _) if may_move => {
+                self.withheld.keep_result(line);
+            }
             (Ending::Unanswered, Some(error)) if self.withheld.is_retrying() => {
                 self.withheld.refuse();
                 self.events.push(Event::Complaint(error.clone()));

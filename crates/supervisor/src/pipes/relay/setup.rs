@@ -69,6 +69,10 @@ impl Setup {
         self.unrepeatable.as_deref()
     }
 
+    pub(super) fn sets_fast_mode(&self) -> bool {
+        self.flags.get("fastMode").is_some_and(|it| it == true)
+    }
+
     /// Whether the client has set a deny or an ask rule.
     pub(super) fn has_restrictions(&self) -> bool {
         let all = self.session.added_to(self.clients_permissions(), "/".into());

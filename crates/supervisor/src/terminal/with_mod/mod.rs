@@ -198,6 +198,7 @@ impl WithMod {
                 self.terminate(step);
             }
             FromMod::Interrupted => step.observe(Observation::TurnInterrupted),
+            FromMod::WrappingUp => step.observe(Observation::WrappingUp),
             FromMod::Escape => {
                 self.takes_escape = false;
                 step.observe(Observation::Cancelled);
