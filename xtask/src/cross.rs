@@ -1,10 +1,10 @@
 //! `cargo xtask cross`
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use sha2::{Digest, Sha256};
 
 use crate::tools;
 use crate::workspace::{Run, cargo, root, rustc_print, selection};
@@ -35,9 +35,7 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
 /// Checkouts that share the tools dir share this build. Cargo goes by file times, and would take
 /// one's results for the other's if clippy's arguments were the same.
 fn checkout_mark() -> String {
-    let mut hasher = DefaultHasher::new();
-    root().hash(&mut hasher);
-    format!("--cfg=checkout_{:x}", hasher.finish())
+    format!("--cfg=checkout_{:x}", Sha256::digest(root().as_os_str().as_encoded_bytes()))
 }
 
 /// `cargo SUBCOMMAND` for `target`. Where rustup has not added it, cargo builds its `std`.
