@@ -55,6 +55,7 @@ pub mod doctor;
 mod import;
 mod in_use;
 mod installation;
+pub mod login;
 pub mod manage;
 pub mod migrate;
 mod register;
@@ -67,7 +68,7 @@ pub mod plan {
     pub use switch_plan::{Applied, Change, Plan, PlanError};
 }
 
-pub use switch_logins::{identity, login, poll};
+pub use switch_logins::{identity, poll};
 pub use switch_plan::Refusal;
 pub use switch_registry::{Env, Hint, StateDir};
 pub use switch_select::{choose, environment};

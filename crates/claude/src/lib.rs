@@ -17,7 +17,6 @@ pub mod layout;
 mod lenient;
 pub mod overrides;
 mod platform;
-pub mod policy;
 pub mod process;
 mod program;
 pub mod project;

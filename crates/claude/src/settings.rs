@@ -1,6 +1,7 @@
 //! Reading Claude's settings, and writing the ones that the launcher adds.
 
 mod anchor;
+mod policy;
 mod respell;
 mod restrictions;
 
@@ -9,6 +10,7 @@ use std::path::Path;
 
 pub(crate) use anchor::anchored_rule;
 use camino::{Utf8Path, Utf8PathBuf};
+pub use policy::Policy;
 pub use respell::Respelling;
 pub use restrictions::{InForce, deny_rules};
 use serde_json::{Value, json};

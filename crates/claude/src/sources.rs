@@ -6,8 +6,7 @@ use switch_types::{ConfigDir, Env, vars};
 
 use crate::args::Args;
 use crate::cause::Cause;
-use crate::policy::Policy;
-use crate::settings::{Settings, Source};
+use crate::settings::{Policy, Settings, Source};
 use crate::state_file::StateFile;
 use crate::{overrides, project};
 

@@ -4,32 +4,7 @@ use std::io;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use crate::{Job, Jobs};
-
-/// What a followed command has done.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Event {
-    /// A monitor has printed these lines.
-    Printed(String),
-    /// The command is over. Nothing follows this.
-    Ended(Ending),
-}
-
-/// Why a followed command is over.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Ending {
-    /// It has exited.
-    Exited {
-        /// As a shell reports it, so 128 more than the signal if one ended it.
-        code: i32,
-        /// The end of a monitor's stderr.
-        errors: String,
-    },
-    /// Its time was up, so it was stopped.
-    Expired,
-    /// It wrote more than Claude allows, so it was stopped.
-    TooMuchOutput,
-}
+use crate::{Event, Job, Jobs};
 
 /// Keeps one command running. The command is stopped when this is dropped or the process dies.
 #[derive(Debug)]

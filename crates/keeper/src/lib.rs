@@ -14,6 +14,7 @@
 //!
 //! On Windows nothing is kept.
 
+mod event;
 mod follower;
 mod jobs;
 #[cfg(unix)]
@@ -21,7 +22,8 @@ mod unix;
 
 use std::ffi::OsString;
 
-pub use follower::{Ending, Event, Follower};
+pub use event::{Ending, Event};
+pub use follower::Follower;
 pub use jobs::{Job, Jobs};
 use switch_types::Env;
 

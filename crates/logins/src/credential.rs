@@ -6,7 +6,7 @@
 use camino::Utf8PathBuf;
 use serde_json::{Value, json};
 use switch_claude::Cause;
-use switch_claude::policy::Policy;
+use switch_claude::settings::Policy;
 use switch_registry::{Account, StateDir};
 
 /// An answer of Claude's. There is none on record for the usual account, which uses its own login

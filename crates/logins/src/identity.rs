@@ -2,8 +2,8 @@
 
 use jiff::{SignedDuration, Timestamp};
 use switch_claude::fingerprint::{Fingerprint, plan_size};
-use switch_claude::policy::Policy;
 use switch_claude::query::Query;
+use switch_claude::settings::Policy;
 use switch_claude::sources::Sources;
 use switch_files::Lock;
 use switch_registry::{Account, Identity, Login, Registry, Standing, StateDir};
@@ -20,7 +20,6 @@ const LOCK_PATIENCE: std::time::Duration = std::time::Duration::from_secs(3);
 
 /// Why Claude could not be asked, or its answer could not be kept.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// Claude is missing or did not answer.
     #[error(transparent)]

@@ -4,9 +4,8 @@ use camino::Utf8Path;
 use serde_json::{Map, Value, json};
 
 use super::anchor::anchor;
-use super::{Settings, Source, merge};
+use super::{Policy, Settings, Source, merge};
 use crate::args::Args;
-use crate::policy::Policy;
 use crate::{entries, layout};
 
 const RULES: [&str; 2] = ["deny", "ask"];

@@ -1,7 +1,7 @@
 //! What a client, a command or a skill has set in a Claude, and a move would undo.
 
 use jiff::Timestamp;
-use switch_claude::policy::Policy;
+use switch_claude::settings::Policy;
 use switch_claude::skills::{self, Places, Turn};
 use switch_machine::{Cause, Caveat, Move, Refusal};
 use switch_registry::Account;

@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::claude_mod::{self, Draft};
 use switch_claude::hook::{Answer, Arrival};
 use switch_claude::{Claude, args, screen, transcript};
-use switch_logins::login::SignedIn;
+use switch_logins::owner::SignedIn;
 use switch_machine::{Caveat, GoOn, Move, Start};
 use switch_protocol::{Reply, words};
 use switch_registry::{Account, Registry};

@@ -10,15 +10,13 @@ use std::time::Duration;
 pub use browser::serve_as_browser;
 use jiff::Timestamp;
 use switch_claude::auth;
-use switch_registry::{Account, Login, Registry, Standing, StateDir};
+pub use switch_logins::owner::SignedIn;
+use switch_logins::{identity, owner};
+use switch_registry::{Account, Standing, StateDir};
 use switch_select::environment::Environment;
 use switch_select::find_claude;
-use switch_select::sharing::Shares;
 use switch_terminal::{Event, Hosting, Key, Terminal};
-use switch_types::text::{printable, quoted};
 use switch_types::{AccountName, Env, Hint, vars};
-
-use crate::identity;
 
 /// How long a cancelled sign-in has to end by itself.
 const GRACE: Duration = Duration::from_secs(3);
@@ -94,18 +92,6 @@ impl Options {
     }
 }
 
-/// An account's login, once it has been taken as the right one. Its text is safe to print.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct SignedIn {
-    /// Who it is.
-    pub login: Login,
-    /// A sentence with the account's name, email and plan.
-    pub summary: String,
-    /// What the user may not have meant.
-    pub warnings: Vec<String>,
-}
-
 /// Runs Claude's own sign-in for `account` on this process's terminal, and waits for it.
 ///
 /// Ctrl+C, or a signal that would end this process, ends all of the sign-in's processes.
@@ -174,86 +160,9 @@ pub fn accept(state: &StateDir, env: &Env, account: &Account) -> Result<SignedIn
     take_as_owner(state, env, account)
 }
 
-fn take_as_owner(state: &StateDir, env: &Env, before: &Account) -> Result<SignedIn, Error> {
-    let (name, now) = (&before.name, Timestamp::now());
-    let login = identity::accept(state, env, before, now)?.login;
-    let login = login.ok_or_else(|| Error::SignedOut { name: name.clone() })?;
-    // The others' logins decide whether this one is a duplicate, and which pools they are in.
-    let registry = state.registry()?;
-    std::thread::scope(|scope| {
-        for other in registry.accounts().iter().filter(|it| it.id != before.id) {
-            scope.spawn(move || identity::current(state, env, other, now));
-        }
-    });
-    let mut signed_in = SignedIn::new(state, &state.registry()?, before, login);
-    if let Some(owner) = before.owner.as_ref().filter(|it| !it.is_same_seat(&signed_in.login)) {
-        signed_in.warnings.insert(0, format!("until now `{name}` was {}", describe(owner)));
-    }
-    Ok(signed_in)
-}
-
-impl SignedIn {
-    /// What the last sign-in of `account` reported, for a program that did not run it itself.
-    /// Claude is not asked.
-    pub fn last(state: &StateDir, registry: &Registry, account: &Account) -> Option<Self> {
-        Some(Self::new(state, registry, account, state.identity(&account.id)?.login?))
-    }
-
-    fn new(state: &StateDir, registry: &Registry, account: &Account, login: Login) -> Self {
-        let account = registry.get(&account.id).unwrap_or(account);
-        let warnings = [
-            duplicate(state, registry, account, &login),
-            sharing_across_pools(state, registry, account),
-        ];
-        Self {
-            summary: format!("`{}` is signed in as {}", account.name, describe(&login)),
-            warnings: warnings.into_iter().flatten().collect(),
-            login,
-        }
-    }
-}
-
-fn duplicate(
-    state: &StateDir,
-    registry: &Registry,
-    account: &Account,
-    login: &Login,
-) -> Option<String> {
-    let is_twin = |other: &&Account| {
-        let theirs = state.identity(&other.id).and_then(|it| it.login);
-        other.id != account.id && theirs.is_some_and(|theirs| theirs.is_same_seat(login))
-    };
-    let twins = registry.accounts().iter().filter(is_twin);
-    let (name, twins) = (&account.name, quoted(twins.map(|it| &it.name)));
-    (!twins.is_empty()).then(|| {
-        format!(
-            "`{name}` has the same login as {twins}, and so the same limits; \
-             to be someone else there, run `switchctl login {name}`"
-        )
-    })
-}
-
-fn sharing_across_pools(
-    state: &StateDir,
-    registry: &Registry,
-    account: &Account,
-) -> Option<String> {
-    let crossing = *Shares::new(state, registry).questions(account).first()?;
-    let (name, holder) = (&crossing.account.name, &crossing.holder.name);
-    Some(format!(
-        "`{name}` shares with `{holder}`, which is in another pool; \
-         the next start of either asks whether to part them"
-    ))
-}
-
-/// A login as people know it: `sam@example.com (team, Acme)`.
-fn describe(login: &Login) -> String {
-    let organisation = login.org_name.as_deref().filter(|_| login.is_organisational());
-    let details: Vec<_> = [login.plan.as_deref(), organisation].into_iter().flatten().collect();
-    let email = login.email.as_deref().unwrap_or("someone whom Claude does not name");
-    let details =
-        if details.is_empty() { String::new() } else { format!(" ({})", details.join(", ")) };
-    printable(&format!("{email}{details}")).into_owned()
+fn take_as_owner(state: &StateDir, env: &Env, account: &Account) -> Result<SignedIn, Error> {
+    let signed_in = owner::take_as_owner(state, env, account)?;
+    signed_in.ok_or_else(|| Error::SignedOut { name: account.name.clone() })
 }
 
 /// Signs `account` out, and makes sure that it is.

@@ -3,8 +3,8 @@
 use camino::Utf8Path;
 use serde_json::Value;
 
+use super::{Settings, Source};
 use crate::platform;
-use crate::settings::{Settings, Source};
 
 /// Where Claude keeps the settings that it fetched from an account's organisation.
 const FROM_SERVER: &str = "remote-settings.json";
