@@ -47,7 +47,7 @@ fn it_answers_throughout_and_leaves_no_process() {
     for account in ["personal", "work"].into_iter().cycle().take(switches) {
         screen.type_line(&format!("/switch {account}"));
         wait_on(&home, &screen, account);
-        screen.wait_for("1 shell ·");
+        screen.wait_for("still running: perl server.pl");
     }
     drop(switching);
     let answers = client.join().unwrap();
