@@ -25,8 +25,11 @@ fn an_editor_switches_and_keeps_its_mode_model_and_prompt() {
     assert_eq!(client.result(), "work -> personal");
     assert_eq!(client.result(), "[personal] heard: first");
     home.switchctl(["add", "spare", "--no-login"]).ok();
-    client.say("/switch spare");
-    assert!(client.result().contains("signing in needs a terminal"));
+    for line in ["/switch spare", "/switch login spare"] {
+        client.say(line);
+        let refusal = client.result();
+        assert!(refusal.contains("signing in needs a terminal"), "{line}: {refusal}");
+    }
     client.say("/switch which");
     assert!(client.result().contains("personal"));
     client.say("/switch context on");
@@ -55,7 +58,7 @@ fn an_editor_switches_and_keeps_its_mode_model_and_prompt() {
         )
     };
     assert_eq!(of("subtype", "init", "permissionMode"), ["plan"; 3]);
-    assert_eq!(of("type", "result", "result_index"), [0, 1, 2, 3, 4, 5, 6, 7]);
+    assert_eq!(of("type", "result", "result_index"), [0, 1, 2, 3, 4, 5, 6, 7, 8]);
     assert_eq!(of("type", "control_response", "type").len(), 5);
     let sessions = of("subtype", "init", "session_id");
     assert_eq!(sessions[0], sessions[2]);

@@ -15,7 +15,10 @@ pub use moves::{
     arrival, caveats, headline, switching, turn_not_carried_on, warning, with_warning,
 };
 pub use notice::{is_alert, notice};
-pub use refusal::{ANOTHER_CLAUDE, DRIVEN_BY_A_PROGRAM, IN_THE_BACKGROUND, question, refusal};
+pub use refusal::{
+    ANOTHER_CLAUDE, DRIVEN_BY_A_PROGRAM, IN_THE_BACKGROUND, no_terminal_to_sign_in, question,
+    refusal,
+};
 pub use status::{doing, handoff_mark, marks, moves_mark, pause};
 pub use work::{
     COMMAND_NOT_RUN, COMMANDS_NOT_KEPT, HELD_BACK, SHELL_LINE, cannot_collect, chip_unknown,

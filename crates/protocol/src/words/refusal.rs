@@ -2,6 +2,7 @@
 
 use switch_machine::target::{Crossing, Question};
 use switch_machine::{Inability, Refusal};
+use switch_types::AccountName;
 use switch_types::text::printable;
 
 use super::answer::inability;
@@ -17,6 +18,11 @@ pub const ANOTHER_CLAUDE: &str = "this Claude is not the one that the launcher s
 /// A request has come from a command that a Claude on pipes has run.
 pub const DRIVEN_BY_A_PROGRAM: &str = "a program drives this Claude, so only its own `/switch` message reaches the launcher\n\
     hint: run `switchctl switch NAME` in a shell";
+
+/// A move of a Claude on pipes would have to sign `name` in.
+pub fn no_terminal_to_sign_in(name: &AccountName) -> String {
+    format!("sign in first: signing in needs a terminal\nhint: run `switchctl login {name}` in one")
+}
 
 /// The cause of a refusal, and on a second line its hint.
 pub fn refusal(refusal: &Refusal) -> String {

@@ -5,7 +5,7 @@ use switch_claude::session::Session;
 use switch_logins::trust;
 use switch_machine::target::{self as rule, Facts, Party};
 use switch_machine::{Caveat, Move, PreflightRequest, Refusal, Resume};
-use switch_protocol::LauncherRecord;
+use switch_protocol::{LauncherRecord, words};
 use switch_registry::{Account, Registry, StateDir};
 use switch_select::choose;
 use switch_types::{Hint, describe};
@@ -132,7 +132,7 @@ pub(crate) fn check(
     };
     let approval = rule::approve(request, facts)?;
     if context.is_piped && approval.sign_in.is_some() {
-        return Err(Refusal::SignInFirst(to.name.clone()));
+        return Err(Refusal::Host(words::no_terminal_to_sign_in(&to.name)));
     }
     target::check_settings(context, to).map_err(refuse)?;
     context.leaving(from, source.conversation()).check_restrictions(to).map_err(refuse)?;
