@@ -89,9 +89,7 @@ fn a_cancelled_sign_in_returns_to_the_old_account_and_the_same_line_tries_again(
     talk(&screen, "work", "still here");
 
     screen.type_line("/switch add personal");
-    switch_testkit::eventually("a second sign-in", || {
-        home.calls().iter().filter(|call| call.args.contains(&"login".into())).count() == 2
-    });
+    screen.wait_until("a second sign-in", |view| view.count("Paste code here") == 2);
     screen.type_line("personal");
     screen.wait_for("work -> personal");
     talk(&screen, "personal", "moved");
