@@ -19,7 +19,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let args: Vec<PathBuf> = env::args_os().skip(1).map(Into::into).collect();
     let [bins, out] = &args[..] else { return Err("run this as `cargo xtask pictures`".into()) };
     let home = Home::new(Some(bins), Place::Plain).with_real_claude();
-    let home = stage(home.ok_or("the pictures need the real Claude Code")?);
+    let mut home = home.ok_or("the pictures need the real Claude Code")?;
+    set_up(&mut home);
 
     let claude = start(&home, "work", "src/shop");
     save(&out.join("switch.svg"), &switch(&claude))?;
@@ -33,19 +34,20 @@ fn save(path: &Path, windows: &[Window]) -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// Gives the home the accounts, figures and replies that the pictures show.
-fn stage(mut home: Home) -> Home {
+fn set_up(home: &mut Home) {
     home.set_env("COLORTERM", "truecolor");
     home.sign_in(".claude", Login::new("work").email("sam@work.example"));
     for folder in ["src/shop", "src/billing"] {
         home.trust(".claude", home.mkdir(folder));
     }
-    let home = home.set_up(&["personal", "spare"]);
+    home.switchctl(["setup", "work", "--yes"]).ok();
     for (name, email, plan) in
         [("personal", "sam@example.com", "max"), ("spare", "sam@example.org", "pro")]
     {
+        home.switchctl(["add", name, "--no-login"]).ok();
         home.sign_in(format!(".claude-{name}"), Login::new(name).email(email).plan(plan));
     }
+    home.prepend_path(".claude-switch/bin");
 
     let usage = [
         ("work", 93.0, 134, 61.0, 53),
@@ -63,7 +65,6 @@ fn stage(mut home: Home) -> Home {
     home.mock().script(answer);
     home.switchctl(["default", "work"]).ok();
     home.switchctl(["list", "--refresh"]).ok();
-    home
 }
 
 /// It can name the release only if the history came along.
