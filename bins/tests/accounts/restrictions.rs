@@ -82,6 +82,41 @@ fn rules_hold_after_a_move_and_a_later_resume_and_hooks_are_named(has_mod: bool)
 }
 
 #[test]
+fn rules_hold_by_name_in_a_copy_after_clear_and_from_claudes_own_list() {
+    let Some(home) = home!().with_real_claude() else { return };
+    let home = apart(home, json!({"permissions": {"deny": ["Read(./.env)"]}}));
+    let screen = start(&home, "claude-work");
+    talk(&screen, "work", "hello");
+    screen.wait_for_prompt();
+    screen.type_line("/switch client");
+    screen.wait_for("work -> client");
+    talk(&screen, "client", "moved");
+    screen.wait_for_prompt();
+    screen.type_line("/clear");
+    screen.wait_until("a clear screen", |view| view.count("heard: moved") == 0);
+    talk(&screen, "client", "cleared");
+    leave(&screen);
+
+    let cleared = home.transcripts(".claude-client").remove(0);
+    let is_read = |options: &[&str]| {
+        gets(&home, "project/.env", |line| {
+            drop(home.command("claude").args(options).args(["-p", line]).run().ok())
+        })
+    };
+    assert!(!is_read(&["-c", "--fork-session", "--name", "copy"]));
+    assert!(!is_read(&["--resume", "copy"]));
+
+    let screen = start(&home, "claude-client");
+    screen.type_line(&format!("/resume {}", cleared.file_stem().unwrap()));
+    screen.wait_for("heard: cleared");
+    screen.wait_for_prompt();
+    screen.type_line("go on now");
+    screen.wait_for("is under restrictions of work that this Claude was not started with");
+    screen.wait_for("run `claude-client --resume ");
+    assert!(home.mock().turns().iter().all(|it| !it.mentions("go on now")));
+}
+
+#[test]
 fn rules_hold_when_a_script_moves_at_a_limit() {
     let Some(home) = home!().with_real_claude() else { return };
     let home = home.allowing(&["Read"]).set_up(&[]);

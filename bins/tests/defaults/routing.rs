@@ -1,6 +1,6 @@
 //! Which login the real Claude Code sends a conversation to, with two pools on one machine.
 
-use switch_testkit::{Home, Login, Screen, home, key};
+use switch_testkit::{Home, Login, Screen, home, key, tool};
 
 use crate::rig::*;
 
@@ -97,10 +97,12 @@ fn a_login_that_changes_under_an_open_claude_gets_nothing_until_the_user_insists
     wait_for_holds(1);
     screen.type_line("/compact");
     wait_for_holds(2);
-    for (earlier, line) in ["/btw what", "/recap", "/rename"].into_iter().enumerate() {
+    let commands = ["/btw what", "/recap", "/rename", "/context", "/subtask a", "/fork a", "/bg a"];
+    for (earlier, line) in commands.into_iter().enumerate() {
         screen.type_line(line);
         wait_for_holds(3 + earlier);
     }
+    assert!(!screen.text().contains(char::REPLACEMENT_CHARACTER));
     screen.type_line("go on");
     screen.wait_for("send the prompt again");
     assert_never_sent(&home, "quince", &["private"]);
@@ -114,7 +116,10 @@ fn another_pools_conversation_is_neither_compacted_nor_copied_past_the_gate() {
     let Some(home) = real() else { return };
     home.add_account("corp", &["--from", "work"]);
     home.sign_in(".claude-corp", seat("corp"));
-    command(&home, "claude-corp -p quince").run().ok();
+    home.trust(".claude-corp", home.project());
+    let first = start(&home, command(&home, "claude-corp --name quince"));
+    talk(&home, &first, "corp", "quince");
+    leave(&first);
     let transcript = home.transcripts(WORK).remove(0);
 
     let screen = start(&home, command(&home, "claude-work"));
@@ -129,5 +134,45 @@ fn another_pools_conversation_is_neither_compacted_nor_copied_past_the_gate() {
     wait_idle(&home, &screen);
     screen.type_line("go on");
     screen.wait_for("send the prompt again");
+
+    let picker = command(&home, "claude-work --resume --fork-session").screen_sized(250, 50);
+    picker.wait_for("quince");
+    picker.send(key::ENTER);
+    picker.wait_for("[corp] heard: quince");
+    wait_idle(&home, &picker);
+    picker.type_line("go on");
+    picker.wait_for("this conversation was last on corp");
     assert_never_sent(&home, "quince", &["work"]);
+}
+
+#[test]
+fn a_claude_with_no_launcher_neither_goes_on_nor_compacts_for_a_changed_login() {
+    let Some(home) = home!().with_real_claude() else { return };
+    home.sign_in(WORK, seat("work"));
+    let home = home.allowing(&["Bash"]).set_up(&[]);
+    let prompt = r#"quince @tool Bash {"command": "mkfifo ~/fifo; read go <~/fifo"}"#;
+    std::thread::scope(|scope| {
+        scope.spawn(|| command(&home, "claude -p").arg(prompt).run());
+        switch_testkit::eventually("the tool runs", || home.exists("fifo"));
+        home.sign_in(WORK, "private");
+        fs_err::write(home.join("fifo"), "\n").unwrap();
+    });
+    assert_never_sent(&home, "quince", &["private"]);
+
+    let direct = home.command(home.claude_path()).args(["-c", "-p", "/compact"]).run();
+    direct.says("this was not sent, because work is now signed in as private");
+    assert_never_sent(&home, "quince", &["private"]);
+}
+
+#[test]
+fn a_conversation_that_is_named_from_another_work_tree_stays_on_its_account() {
+    let Some((home, git)) = real().zip(tool("git")) else { return };
+    home.add_account("corp", &["--from", "work"]);
+    home.sign_in(".claude-corp", seat("corp"));
+    let author = ["-c", "user.name=a", "-c", "user.email=a@example.com"];
+    for line in ["init", "commit --allow-empty -m a", "worktree add ../tree"] {
+        home.command(&git).args(author).args(line.split(' ')).run().ok();
+    }
+    command(&home, "claude-corp -p quince --name refactor").run().ok();
+    command(&home, "claude -p more --resume refactor").cwd("tree").run().ok().says("[corp] heard");
 }

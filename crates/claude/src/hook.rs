@@ -60,6 +60,9 @@ pub struct Input {
     /// SessionStart: `startup`, `resume`, `clear`, `compact` or `fork`. PostModelSwitch: who made it.
     #[serde(deserialize_with = "or_default")]
     pub source: Option<String>,
+    /// SessionStart, after a resume or a fork: the age of the model's last reply.
+    #[serde(deserialize_with = "or_default")]
+    pub seconds_since_last_response: Option<u64>,
     /// StopFailure: `rate_limit`, `authentication_failed` and others.
     #[serde(deserialize_with = "or_default")]
     pub error: Option<String>,

@@ -23,6 +23,19 @@ pub fn root(dir: &Utf8Path) -> Utf8PathBuf {
     }
 }
 
+/// Every work tree of the repository that `dir` is in. `dir` has its links resolved.
+pub fn work_trees(dir: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let Some(root) = work_tree(dir).map(root) else { return Vec::new() };
+    // A bare repository is its own `.git`.
+    let git = Some(root.join(".git")).filter(|it| it.is_dir()).unwrap_or(root.clone());
+    let linked = git.join("worktrees").read_dir_utf8().into_iter().flatten().flatten();
+    let linked = linked.filter_map(|own| {
+        let pointer = fs_err::read_to_string(own.path().join("gitdir")).ok()?;
+        switch_files::resolve(own.path().join(pointer.trim()).parent()?).ok()
+    });
+    linked.chain([root]).collect()
+}
+
 /// The project and the name, if `dir` is a work tree that Claude made, as for `--worktree`.
 pub fn made_by_claude(dir: &Utf8Path) -> Option<(&Utf8Path, &str)> {
     let holder = dir.parent().filter(|it| it.ends_with(".claude/worktrees"))?;

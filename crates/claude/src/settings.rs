@@ -141,6 +141,11 @@ impl Settings {
         merge(&mut self.0, json!({"env": {vars::CLAUDE_CODE_REMOTE_MEMORY_DIR: dir}}));
     }
 
+    /// Tells Claude's hooks that these hold the restrictions of the accounts with these `ids`.
+    pub fn note_restricted_by(&mut self, ids: &[&str]) {
+        merge(&mut self.0, json!({"env": {vars::CLAUDE_SWITCH_RESTRICTED_BY: ids.join(",")}}));
+    }
+
     /// Lets Claude read the tool results that it saved in the history at `projects`.
     pub fn allow_tool_results_in(&mut self, projects: &Utf8Path) {
         let rule = format!("Read({}/*/*/tool-results/**)", anchor::pattern(projects));
@@ -152,9 +157,13 @@ impl Settings {
         merge(&mut self.0, json!({"env": {overrides::ADDRESS: ""}}));
     }
 
-    /// Whether our hook is among these.
+    /// Whether these have our hook for every event that setup installs it for.
     pub fn has_our_guard(&self) -> bool {
-        let groups = self.0["hooks"]["UserPromptSubmit"].as_array().into_iter().flatten();
+        entries::GUARDED.into_iter().all(|kind| self.guards(kind))
+    }
+
+    fn guards(&self, kind: Kind) -> bool {
+        let groups = self.0["hooks"][format!("{kind:?}")].as_array().into_iter().flatten();
         let mut hooks = groups.flat_map(|group| group["hooks"].as_array().into_iter().flatten());
         hooks.any(|hook| hook["command"].as_str().is_some_and(entries::is_our_guard))
     }
@@ -227,7 +236,7 @@ impl Additions<'_> {
     /// The settings to pass, given those that Claude will load and those that the user passed.
     pub fn settings(&self, loaded: &Settings, passed: Settings) -> Settings {
         let mut ours =
-            json!({"hooks": self.hooks(loaded.has_our_guard() || passed.has_our_guard())});
+            json!({"hooks": self.hooks(|kind| loaded.guards(kind) || passed.guards(kind))});
         if let Some(theme) = self.theme {
             ours["theme"] = theme.into();
         }
@@ -238,7 +247,7 @@ impl Additions<'_> {
         Settings(ours)
     }
 
-    fn hooks(&self, guard_is_installed: bool) -> Value {
+    fn hooks(&self, is_installed: impl Fn(Kind) -> bool) -> Value {
         use Kind::*;
         let group = json!({"hooks": [direct_hook(self.guard, &[])]});
         let mut hooks = json!({});
@@ -253,7 +262,7 @@ impl Additions<'_> {
             PreCompact,
             PostModelSwitch,
         ] {
-            if !(kind == UserPromptSubmit && guard_is_installed) {
+            if !(entries::GUARDED.contains(&kind) && is_installed(kind)) {
                 hooks[format!("{kind:?}")] = json!([group]);
             }
         }
@@ -313,7 +322,14 @@ mod tests {
     }
 
     #[test]
-    fn the_prompt_hook_is_added_only_where_it_is_missing() {
+    fn a_hook_that_setup_installs_is_added_only_where_it_is_missing() {
+        let group = json!([{"hooks": [direct_hook("/h/libexec/cc-guard".into(), &[])]}]);
+        let added = settings(json!({"hooks": {"UserPromptSubmit": group}}), json!({}));
+        assert_eq!(
+            entries::GUARDED.map(|it| Settings(added.clone()).guards(it)),
+            [false, true, true]
+        );
+
         let supplied = settings(json!({}), json!({}));
         assert!(Settings(supplied.clone()).has_our_guard());
         assert!(!Settings(settings(supplied, json!({}))).has_our_guard());

@@ -1,6 +1,7 @@
 //! Reading transcripts. They can be hundreds of megabytes, and we never write them.
 
 use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::time::SystemTime;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -238,6 +239,18 @@ pub fn named(folder: &Utf8Path, name: &str) -> Option<(SystemTime, Utf8PathBuf)>
             last_row(path, &[r#""type":"custom-title""#], REACH, |line: Line| line.custom_title);
         title.ok().flatten().is_some_and(|title| plain(&title) == plain(name))
     })
+}
+
+/// The conversations in `folder` whose last reply came at a time in `range`.
+pub fn last_answered_in(folder: &Utf8Path, range: Range<SystemTime>) -> Vec<Utf8PathBuf> {
+    let fits = |path: &Utf8PathBuf| {
+        let at = last_answer(path).ok().flatten().and_then(|(_, at)| at);
+        at.is_some_and(|at| {
+            range.contains(&(SystemTime::UNIX_EPOCH + at.as_duration().unsigned_abs()))
+        })
+    };
+    let written_since = newest_first(folder).take_while(|(written, _)| *written >= range.start);
+    written_since.map(|(_, path)| path).filter(fits).collect()
 }
 
 fn newest_first(folder: &Utf8Path) -> impl Iterator<Item = (SystemTime, Utf8PathBuf)> {

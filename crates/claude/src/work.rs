@@ -7,9 +7,12 @@ pub fn awaits_agents(name: &str) -> bool {
     matches!(name, "Agent" | "Task" | "TaskOutput" | "Skill" | "Workflow")
 }
 
-/// Whether the command `name` sends the conversation to the model without beginning a turn.
+/// Whether the command `name` sends the conversation or its memory without beginning a turn, or
+/// hands them to another Claude.
 pub fn sends_conversation(name: &str) -> bool {
-    matches!(name, "compact" | "btw" | "recap" | "rename")
+    let to_the_model = ["btw", "compact", "context", "recap", "rename", "subtask"];
+    let elsewhere = ["autofix-pr", "background", "fork", "remote-control"];
+    to_the_model.contains(&name) || elsewhere.contains(&name)
 }
 
 /// Whether a prompt of this `origin`, as a mod is told it, is one that the user has entered.

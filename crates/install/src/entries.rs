@@ -132,6 +132,6 @@ pub fn uninstall_settings(builder: &mut PlanBuilder, path: &Utf8Path) -> Result<
 /// Which of our entries the settings file at `path` lacks.
 pub fn lacking(path: &Utf8Path) -> Result<Vec<&'static str>, PlanError> {
     let document = parse(path, &switch_files::read_optional(path)?.unwrap_or_default())?;
-    let entries = [("statusline", document.has_statusline()), ("hook", document.has_hook())];
+    let entries = [("statusline", document.has_statusline()), ("hook", document.has_every_hook())];
     Ok(entries.into_iter().filter(|&(_, present)| !present).map(|(name, _)| name).collect())
 }

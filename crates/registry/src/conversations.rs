@@ -1,6 +1,6 @@
 //! The account that each conversation last used, and those that it used before.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::{AccountId, Error, Login, StateDir};
@@ -75,14 +75,38 @@ impl StateDir {
     /// Notes that the conversation `id` is sent to `recipient`.
     pub fn record_recipient(&self, id: &str, recipient: &Recipient) -> Result<(), Error> {
         let Some(path) = self.conversation_path(id) else { return Ok(()) };
-        let past = self.conversation_past(id);
-        if past.iter().any(|it| *it != recipient.account) {
-            let lines: String = past.iter().map(|it| format!("{it}\n")).collect();
-            switch_files::write_cache(&path.with_extension(EARLIER), lines.as_bytes())?;
+        if self.conversation_account(id).is_some_and(|last| last != recipient.account) {
+            write_earlier(&path, &self.conversation_past(id))?;
         }
         let json = serde_json::to_vec(recipient).map_err(std::io::Error::from)?;
         Ok(switch_files::write_cache(&path, &json)?)
     }
+
+    /// Notes that the conversation `id` has also been under the restrictions of `accounts`.
+    pub fn record_past(&self, id: &str, accounts: &[AccountId]) -> Result<(), Error> {
+        let Some(path) = self.conversation_path(id) else { return Ok(()) };
+        let mut past = self.conversation_past(id);
+        let known = past.len();
+        for account in accounts {
+            if !past.contains(account) {
+                past.push(account.clone());
+            }
+        }
+        if past.len() == known { Ok(()) } else { write_earlier(&path, &past) }
+    }
+
+    /// Gives the conversation `to` the recipient and the past of `from`, in place of its own.
+    pub fn copy_conversation_record(&self, from: &str, to: &str) -> Result<(), Error> {
+        let Some(path) = self.conversation_path(to) else { return Ok(()) };
+        let Some(recipient) = self.recipient(from) else { return Ok(()) };
+        self.record_recipient(to, &recipient)?;
+        write_earlier(&path, &self.conversation_past(from))
+    }
+}
+
+fn write_earlier(record: &Utf8Path, accounts: &[AccountId]) -> Result<(), Error> {
+    let lines: String = accounts.iter().map(|it| format!("{it}\n")).collect();
+    Ok(switch_files::write_cache(&record.with_extension(EARLIER), lines.as_bytes())?)
 }
 
 #[test]

@@ -62,6 +62,7 @@ impl Environment {
     fn inherited(state: &StateDir, original: &Env, registry: &Registry, is_strict: bool) -> Self {
         let mut env = without_stale_session(original, registry, state.home());
         env.remove(vars::CLAUDE_SWITCH_OVERRIDE);
+        env.remove(vars::CLAUDE_SWITCH_RESTRICTED_BY);
         Self { env, removed: Vec::new(), withheld: Env::default(), is_strict }
     }
 
@@ -131,6 +132,7 @@ impl Environment {
         let ours = [
             vars::CLAUDE_SWITCH_LAUNCHER,
             vars::CLAUDE_SWITCH_OVERRIDE,
+            vars::CLAUDE_SWITCH_RESTRICTED_BY,
             vars::CLAUDE_CODE_REMOTE_MEMORY_DIR,
         ];
         let stale = vars::CLAUDE_SESSION.iter().chain(&ours);

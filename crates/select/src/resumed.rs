@@ -24,7 +24,10 @@ pub(crate) fn find(
     let mut histories: Vec<_> = dirs.filter_map(|dir| transcript::history(&dir)).collect();
     histories.sort_unstable();
     histories.dedup();
-    let folders = histories.iter().map(|history| history.join(project::folder_name(cwd)));
+    let folders_of = |dir: &Utf8Path| {
+        Vec::from_iter(histories.iter().map(|history| history.join(project::folder_name(dir))))
+    };
+    let folders = folders_of(cwd).into_iter();
 
     let (_, path) = match args.text(RESUME) {
         Some(path) if path.ends_with(".jsonl") => {
@@ -35,7 +38,13 @@ pub(crate) fn find(
             let mut paths = folders.map(|folder| folder.join(format!("{id}.jsonl")));
             return Some(Resumed { id: id.to_owned(), transcript: paths.find(|it| it.exists()) });
         }
-        Some(name) => folders.filter_map(|folder| transcript::named(&folder, name)).max()?,
+        Some(name) => {
+            // Claude looks for a name in the repository's other work trees too.
+            let trees = project::work_trees(cwd);
+            let others = trees.iter().filter(|it| *it != cwd).flat_map(|it| folders_of(it));
+            let named = |folder: Utf8PathBuf| transcript::named(&folder, name);
+            folders.filter_map(named).max().or_else(|| others.filter_map(named).max())?
+        }
         None if args.has(CONTINUE) => folders.filter_map(|it| transcript::latest(&it)).max()?,
         None => return None,
     };

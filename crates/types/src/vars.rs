@@ -15,6 +15,8 @@ vars! {
     CLAUDE_SWITCH_LAUNCHER;
     /// What outranks the account's login in this Claude, if anything does.
     CLAUDE_SWITCH_OVERRIDE;
+    /// The ids of the other accounts whose restrictions this Claude was given, with commas between.
+    CLAUDE_SWITCH_RESTRICTED_BY;
     /// The real `claude`, when PATH should not be searched.
     CLAUDE_SWITCH_CLAUDE;
     /// How many of our launchers stand above this process, to stop shims that call each other.

@@ -74,11 +74,13 @@ pub(super) fn has_no_settings_of_its_own(builder: &PlanBuilder, account: &Accoun
         "statusLine" => {
             own_statusline(value).is_none_or(|it| own_statusline(&given["statusLine"]) == Some(it))
         }
-        "hooks" => {
-            let hook = &value["UserPromptSubmit"][0]["hooks"][0];
-            hook["command"].as_str().is_some_and(is_our_guard)
-                && *value == json!({"UserPromptSubmit": [{"hooks": [hook]}]})
-        }
+        "hooks" => value.as_object().is_some_and(|events| {
+            events.values().all(|groups| {
+                let hook = &groups[0]["hooks"][0];
+                hook["command"].as_str().is_some_and(is_our_guard)
+                    && *groups == json!([{"hooks": [hook]}])
+            })
+        }),
         _ => false,
     };
     settings(builder, account).is_some_and(|all| all.iter().all(is_ours))

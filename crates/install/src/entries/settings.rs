@@ -1,9 +1,9 @@
 //! Our statusline and hook in the text of a settings file.
 
 use serde_json::{Value, json};
-use switch_claude::entries::pointer::{COMMAND, HOOKS, INTERVAL, KIND, PROMPT_HOOKS, STATUSLINE};
+use switch_claude::entries::pointer::{COMMAND, HOOKS, INTERVAL, KIND, STATUSLINE};
 use switch_claude::entries::{
-    REFRESH_INTERVAL, earlier_statusline, guard_hook, is_our_guard, is_our_statusline,
+    GUARDED, REFRESH_INTERVAL, earlier_statusline, guard_hook, is_our_guard, is_our_statusline,
     statusline_command,
 };
 use switch_registry::StateDir;
@@ -13,6 +13,11 @@ use crate::python::is_pythons;
 
 fn is_ours(hook: &Value) -> bool {
     hook["command"].as_str().is_some_and(is_our_guard)
+}
+
+/// The pointer of each list of groups that our hook goes in.
+fn guarded_lists() -> [String; GUARDED.len()] {
+    GUARDED.map(|kind| format!("{HOOKS}/{kind:?}"))
 }
 
 impl Document {
@@ -53,8 +58,19 @@ impl Document {
         self.get(COMMAND).as_str().is_some_and(is_our_statusline)
     }
 
+    /// The pointer of each hook of ours in the list of groups at `list`.
+    fn our_hooks_in(&self, list: &str) -> Vec<String> {
+        let mut found = self.hooks(is_ours);
+        found.retain(|pointer| pointer.starts_with(&format!("{list}/")));
+        found
+    }
+
     pub(super) fn has_hook(&self) -> bool {
-        self.hooks(is_ours).iter().any(|pointer| pointer.starts_with(PROMPT_HOOKS))
+        !self.hooks(is_ours).is_empty()
+    }
+
+    pub(super) fn has_every_hook(&self) -> bool {
+        guarded_lists().iter().all(|list| !self.our_hooks_in(list).is_empty())
     }
 
     pub(super) fn has_python_entries(&self) -> bool {
@@ -82,7 +98,9 @@ impl Document {
         fits(KIND, |kind| kind == "command", "\"command\"")?;
         fits(COMMAND, Value::is_string, "a string")?;
         fits(HOOKS, Value::is_object, "an object")?;
-        fits(PROMPT_HOOKS, Value::is_array, "an array")?;
+        for list in guarded_lists() {
+            fits(&list, Value::is_array, "an array")?;
+        }
 
         let wrapped = self.has_statusline();
         let earlier = match self.get(COMMAND).as_str() {
@@ -98,18 +116,18 @@ impl Document {
         }
 
         let hook = guard_hook(&state.binary("cc-guard"), state.home());
-        let mut present = self.hooks(is_ours);
-        present.retain(|pointer| pointer.starts_with(PROMPT_HOOKS));
-        match present.split_first() {
-            Some((first, repeats)) => {
-                self.remove_hooks(repeats);
-                if self.get(first)["command"] != hook["command"] {
-                    self.set(first, hook);
+        for list in guarded_lists() {
+            match self.our_hooks_in(&list).split_first() {
+                Some((first, repeats)) => {
+                    self.remove_hooks(repeats);
+                    if self.get(first)["command"] != hook["command"] {
+                        self.set(first, hook.clone());
+                    }
                 }
-            }
-            None => {
-                let end = self.get(PROMPT_HOOKS).as_array().map_or(0, Vec::len);
-                self.set(&format!("{PROMPT_HOOKS}/{end}"), json!({"hooks": [hook]}));
+                None => {
+                    let end = self.get(&list).as_array().map_or(0, Vec::len);
+                    self.set(&format!("{list}/{end}"), json!({"hooks": [hook]}));
+                }
             }
         }
         Ok(())
@@ -150,7 +168,7 @@ mod tests {
         let once = document.to_bytes();
         document.add_entries(&state).unwrap();
         assert_eq!(document.to_bytes(), once);
-        assert!(document.has_hook() && document.has_statusline());
+        assert!(document.has_every_hook() && document.has_statusline());
         document
     }
 

@@ -2,10 +2,7 @@
 //!
 //! They are read anew for each start, so a rule that the user deletes stops holding everywhere.
 
-use camino::Utf8Path;
-use switch_claude::args::{CONTINUE, RESUME};
 use switch_claude::settings::{InForce, Settings};
-use switch_claude::{project, transcript};
 use switch_registry::{Account, Registry};
 use switch_types::AccountName;
 
@@ -37,24 +34,10 @@ impl LaunchContext {
         context
     }
 
-    /// This context for a first Claude on `account`, whose arguments may resume a conversation.
-    pub(crate) fn beginning_on(mut self, account: &Account) -> Self {
-        let transcript = match self.args.value(RESUME) {
-            Some(selector) => selector.to_str().map(Into::into),
-            None if self.args.has(CONTINUE) => self.latest_transcript(account),
-            None => None,
-        };
-        if let Some(id) = transcript.as_deref().and_then(Utf8Path::file_stem) {
-            self.been_on.extend(self.state.conversation_past(id));
-        }
+    /// This context for a first Claude that goes on with `conversation`.
+    pub(crate) fn resuming(mut self, conversation: Option<&str>) -> Self {
+        self.been_on.extend(conversation.iter().flat_map(|id| self.state.conversation_past(id)));
         self
-    }
-
-    fn latest_transcript(&self, account: &Account) -> Option<camino::Utf8PathBuf> {
-        let history = transcript::history(&self.dir(account))?;
-        let (_, path) =
-            transcript::latest(&history.join(project::folder_name(self.project_dir())))?;
-        Some(path)
     }
 
     /// The hooks that run on `from` and would not on `to`.
@@ -83,9 +66,13 @@ impl LaunchContext {
     /// The settings that the user passed, with the restrictions that `account` lacks.
     pub(super) fn restricted(&self, registry: &Registry, account: &Account) -> Settings {
         let mut settings = self.passed_settings.clone();
-        for from in self.other_accounts(registry, account) {
+        let others = self.other_accounts(registry, account);
+        for from in &others {
             let before = self.in_force(from, &self.passed_settings);
             settings.overlay(before.restrictions_missing_from(&self.in_force(account, &settings)));
+        }
+        if !others.is_empty() {
+            settings.note_restricted_by(&Vec::from_iter(others.iter().map(|it| it.id.as_str())));
         }
         settings
     }

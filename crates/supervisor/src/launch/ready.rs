@@ -156,18 +156,15 @@ impl<'a> Ready<'a> {
     fn context(&self) -> LaunchContext {
         let Chosen { state, env, cwd, args, choice, .. } = &self.chosen;
         let passed = self.passed.clone().unwrap_or_default();
-        let context = LaunchContext::new(
+        LaunchContext::new(
             state.clone(),
             (*env).clone(),
             cwd.clone(),
             args.clone(),
             passed,
             &self.environment,
-        );
-        match &choice.account {
-            Some(account) => context.beginning_on(account),
-            None => context,
-        }
+        )
+        .resuming(choice.conversation.as_deref())
     }
 }
 

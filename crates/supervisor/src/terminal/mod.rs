@@ -418,7 +418,7 @@ impl TerminalHost {
             Question::Request { sender: Sender::Turn, .. } => {
                 !self.claude.conversation.is_in_turn()
             }
-            Question::Request { sender: Sender::Aside, .. } => true,
+            Question::Request { sender: Sender::Aside | Sender::Subagent, .. } => true,
             Question::Command { command } => switch_claude::work::sends_conversation(&command.name),
             _ => false,
         };

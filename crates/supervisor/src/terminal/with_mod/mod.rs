@@ -284,7 +284,10 @@ impl WithMod {
     }
 
     pub(super) fn show(&mut self, text: String, step: &mut Step<'_>) {
-        self.order(Order::Show { text }, step);
+        // Claude draws a line break in a mod's line as a replacement character.
+        for line in text.lines() {
+            self.order(Order::Show { text: line.to_owned() }, step);
+        }
     }
 
     /// Asks what the box holds. The report of an edit can come after that of a later Enter.

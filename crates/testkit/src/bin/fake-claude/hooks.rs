@@ -75,7 +75,7 @@ impl Settings {
         for hook in matching.flat_map(|group| items(&group["hooks"])).filter(|_| !self.disabled()) {
             if !seen.contains(&hook) {
                 seen.push(hook);
-                verdict.add(event, run(session, event, hook, input));
+                verdict.add(event, run(self, session, event, hook, input));
             }
         }
         verdict
@@ -83,7 +83,7 @@ impl Settings {
 
     pub(crate) fn statusline(&self, session: &Session, input: &Value) -> Option<String> {
         let entry = self.get("statusLine").filter(|_| !self.disabled())?;
-        run(session, "statusLine", entry, input).ok().map(|(run, _)| run.stdout)
+        run(self, session, "statusLine", entry, input).ok().map(|(run, _)| run.stdout)
     }
 }
 
@@ -122,6 +122,7 @@ pub(crate) fn shell(line: &str) -> Command {
 
 /// Returns the run and its stderr.
 fn run(
+    settings: &Settings,
     session: &Session,
     event: &str,
     entry: &Value,
@@ -136,6 +137,8 @@ fn run(
         }
         None => shell(program),
     };
+    let given = settings.layers.iter().filter_map(|layer| layer["env"].as_object()).flatten();
+    command.envs(given.filter_map(|(name, value)| Some((name, value.as_str()?))));
     command.envs(session.variables());
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn()?;
