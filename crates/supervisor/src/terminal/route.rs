@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use switch_claude::claude_mod::{Answer, CommandLine, FromMod, Order};
 use switch_machine::{
-    Abilities, Inability, InputBox, JobId, Observation, Refusal, RequestId, Source,
+    Abilities, Command, Inability, InputBox, JobId, Observation, Refusal, Source,
 };
 use switch_protocol::words;
 use switch_terminal::Key;
@@ -230,8 +230,17 @@ impl Route {
         }
     }
 
-    /// Lets go of the checkpoint `id`, if it is the mod's.
-    pub(super) fn answer(&mut self, id: RequestId, answer: Answer, step: &mut Step<'_>) {
+    /// Does the route's part of the machine's `command`.
+    pub(super) fn obey(&mut self, command: &Command, step: &mut Step<'_>) {
+        let (id, answer) = match *command {
+            Command::Restore(job) => return self.restore(job, step),
+            Command::GiveUpRestoring => return self.give_up_restoring(step),
+            Command::ResumeDeferred => return self.resume_deferred(step),
+            Command::Proceed(id) => (id, Answer::Proceed),
+            Command::Retry(id) => (id, Answer::Retry),
+            Command::EndTurn(id) | Command::Defer(id) | Command::Withhold(id) => (id, Answer::Skip),
+            _ => return,
+        };
         if let Self::Mod(with_mod) = self {
             with_mod.answer(id, answer, step);
         }
@@ -268,7 +277,7 @@ impl Route {
         with_mod.collect(job, has_messages, step);
     }
 
-    pub(super) fn restore(&mut self, job: JobId, step: &mut Step<'_>) {
+    fn restore(&mut self, job: JobId, step: &mut Step<'_>) {
         match self {
             _ if !step.carried.needs_restoring() => step.observe(Observation::Restored { job }),
             Self::Waiting(waiting) => waiting.restore = Some(job),
@@ -280,7 +289,7 @@ impl Route {
         }
     }
 
-    pub(super) fn give_up_restoring(&mut self, step: &mut Step<'_>) {
+    fn give_up_restoring(&mut self, step: &mut Step<'_>) {
         match self {
             Self::Waiting(waiting) => waiting.restore = None,
             Self::Mod(with_mod) => with_mod.give_up_restoring(),

@@ -152,8 +152,15 @@ impl WithMod {
     pub(super) fn on_message(&mut self, message: FromMod, step: &mut Step<'_>) {
         match message {
             FromMod::Ask { id, question } => {
-                if let Question::Prompt { origin } = &question {
-                    self.origin = Some(origin.clone());
+                match &question {
+                    Question::Prompt { origin } => self.origin = Some(origin.clone()),
+                    // Claude has taken it from its queue. The order is answered only when it ends.
+                    Question::Command { command }
+                        if self.orders.close_first(&Purpose::Deferred(command.clone())) =>
+                    {
+                        step.carried.acknowledge_command(command);
+                    }
+                    _ => {}
                 }
                 self.questions.open(id, question, step);
             }

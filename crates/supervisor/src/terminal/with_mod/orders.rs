@@ -46,6 +46,11 @@ impl Orders {
         self.open.remove(&id).unwrap_or(Purpose::None)
     }
 
+    /// Closes the oldest that was given for `purpose`. Returns false if there is none.
+    pub(super) fn close_first(&mut self, purpose: &Purpose) -> bool {
+        self.open.extract_if(.., |_, it| it == purpose).next().is_some()
+    }
+
     /// Closes those for which `which` holds, and whose answers will not be waited for.
     pub(super) fn close_all(&mut self, which: impl Fn(&Purpose) -> bool) -> Vec<Purpose> {
         self.open.extract_if(.., |_, purpose| which(purpose)).map(|(_, purpose)| purpose).collect()

@@ -1,0 +1,154 @@
+//! What the host itself does about the mod's messages: whatever takes files, jobs or other processes.
+
+use jiff::Timestamp;
+use switch_claude::claude_mod::{self, Answer, FromMod, KeyMatcher, Question, Sender, ToMod};
+use switch_machine::{JobId, Observation, Resume};
+use switch_protocol::{Link, words};
+
+use super::route::Route;
+use super::{Services, TerminalHost, note, picker};
+use crate::host::Host;
+use crate::jobs::limit::{self, Failure};
+
+impl TerminalHost {
+    pub(super) fn welcome_mod(&mut self, pid: u32, link: Link, services: &mut Services) {
+        let Services { context, config, account, .. } = &*services;
+        if context.may_keep_commands(account)
+            && let Err(cause) = self.kept.enable(|| context.create_jobs())
+        {
+            services.log(&format!("background commands cannot be kept: {cause}"));
+        }
+        let picker_key = KeyMatcher::new(&config.launcher.picker_key);
+        link.send(ToMod::Welcome { pid, picker_key, commands: self.kept.welcome() });
+        self.claude.link = Some(link);
+        self.route(services, Route::on_link);
+    }
+
+    pub(super) fn hear_mod(&mut self, message: Option<FromMod>, services: &mut Services) {
+        match &message {
+            None => self.claude.link = None,
+            Some(FromMod::Ask { id, question: Question::Accounts }) => {
+                let rows = picker::rows(&services.context, &services.account, self.model());
+                return self.send(ToMod::Answer { id: *id, answer: Answer::Rows { rows } });
+            }
+            Some(FromMod::Ask { id, question: Question::Pick { name } }) => {
+                return self.answer_pick(*id, name.clone(), services);
+            }
+            Some(FromMod::Ask { id, question }) => {
+                if let Some(reason) = self.why_not_send(question, services) {
+                    self.send(ToMod::Answer { id: *id, answer: Answer::Skip });
+                    return self.route(services, |route, step| route.show(reason, step));
+                }
+                self.note_question(question, services);
+            }
+            Some(FromMod::Interrupted) => self.claude.conversation.note_end(),
+            Some(FromMod::StopCommand { task }) => self.kept.stop(task),
+            Some(FromMod::Done { id, .. } | FromMod::Failed { id, .. }) => self.kept.on_answer(*id),
+            Some(_) => {}
+        }
+        self.route(services, |route, step| route.on_mod(message, step));
+    }
+
+    fn answer_pick(&self, id: u64, name: String, services: &Services) {
+        let (link, from) = (self.claude.link.clone(), services.account.id.clone());
+        let model = self.model().map(str::to_owned);
+        services.job(move |context| {
+            let question = picker::question(context, &from, &name, model.as_deref());
+            let answer = question.map_or(Answer::Proceed, |text| Answer::Confirm { text });
+            link?.send(ToMod::Answer { id, answer });
+            None
+        });
+    }
+
+    /// Passes what would send the conversation, and has run no prompt's hook, through the gate
+    /// between pools. Returns why it must not go, if it must not.
+    fn why_not_send(&self, question: &Question, services: &Services) -> Option<String> {
+        let is_unchecked = match question {
+            Question::Request { sender: Sender::Turn, .. } => {
+                !self.claude.conversation.is_in_turn()
+            }
+            Question::Request { sender: Sender::Aside | Sender::Subagent, .. } => true,
+            Question::Command { command } => switch_claude::work::sends_conversation(&command.name),
+            _ => false,
+        };
+        if !is_unchecked {
+            return None;
+        }
+        let stop = services.context.stop_for(&services.account, &self.conversation()?.id)?;
+        Some(words::not_sent(&switch_types::describe(&stop)))
+    }
+
+    /// Takes in what a question of the mod's says of the conversation and its account.
+    fn note_question(&mut self, question: &Question, services: &Services) {
+        let conversation = &mut self.claude.conversation;
+        match question {
+            Question::Request { sender: Sender::Turn, model, limits } => {
+                // Before a turn's first request they are as old as the last turn.
+                let are_news = conversation.is_between_steps();
+                conversation.note_model(model.clone());
+                conversation.note_request();
+                if are_news {
+                    self.note_figures(limits, services);
+                }
+            }
+            Question::Request { sender: Sender::Subagent, limits, .. } => {
+                self.note_figures(limits, services);
+            }
+            Question::Refused { headers, .. } => {
+                self.claude.failure = Some(Failure::Refused(claude_mod::limit_in(headers)));
+            }
+            Question::Failed { limits, retrying, .. } => {
+                let limits = limits.as_slice().into();
+                self.claude.failure = Some(Failure::Unseen { limits, is_doubtful: *retrying });
+            }
+            _ => {}
+        }
+    }
+
+    /// The statusline runs only in a pause, so in a busy turn the mod is the first to have figures.
+    fn note_figures(&self, limits: &[claude_mod::Window], services: &Services) {
+        if let Some(Resume { id, .. }) = self.conversation()
+            && !services.outlook.login_is_overridden
+        {
+            let (state, account) = (&services.context.state, &services.account.id);
+            switch_usage::record_figures(state, account, id, limits.into(), Timestamp::now());
+        }
+    }
+
+    pub(super) fn find_limit(&self, job: JobId, shown: bool, services: &Services) {
+        let (conversation, failure) = (&self.claude.conversation, self.claude.failure.clone());
+        let (account, model) = (services.account.id.clone(), self.model().map(str::to_owned));
+        let transcript = conversation.current().cloned().unwrap_or_default().transcript;
+        let since = conversation.failed_since();
+        services.job(move |context| {
+            let limit = if shown {
+                limit::in_transcript(&context.state, &account, &transcript, since)
+            } else {
+                failure.and_then(|it| limit::of_failure(context, &account, model.as_deref(), it))
+            };
+            Some(Observation::LimitFound { job, limit })
+        });
+    }
+
+    /// Passes on the news of the kept commands, or stops them if this Claude has no mod to hear it.
+    pub(super) fn update_kept_commands(&mut self, services: &mut Services) {
+        if !self.claude.is_up() {
+            return;
+        }
+        if self.claude.route.lacks_mod() {
+            if let Some(text) = note::ended_tasks(&self.kept.stop_all(), false) {
+                self.between.for_the_model.push(text);
+                self.warn(words::COMMANDS_NOT_KEPT.to_owned(), services);
+            }
+        } else if self.claude.route.with_mod().is_some() {
+            for order in self.kept.orders() {
+                let is_notice = matches!(order, claude_mod::Order::Notify { .. });
+                let id = self
+                    .route(services, |route, step| Some(route.with_mod_mut()?.order(order, step)));
+                if is_notice {
+                    self.kept.await_answer(id);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Telling the user: the bell, the title, and a line in the conversation.
+
+use jiff::Timestamp;
+use switch_machine::{AutoStatus, Notice, Obstacle};
+use switch_protocol::words;
+
+use super::{Services, TerminalHost};
+
+impl TerminalHost {
+    pub(super) fn show_notice(&mut self, notice: &Notice, line: &str, services: &mut Services) {
+        if words::is_alert(notice) {
+            self.terminal.notify(&format!("switchctl: {line}"));
+        }
+        let can_cancel = services.outlook.status.switch_can_be_cancelled;
+        self.route(services, |route, step| {
+            let Some(with_mod) = route.with_mod_mut() else { return };
+            match notice {
+                Notice::SwitchWaiting { obstacle: Obstacle::Draft, .. }
+                | Notice::HandoffWaiting { obstacle: Obstacle::Draft } => with_mod.read(step),
+                _ => {}
+            }
+            // A held request shows only Claude's spinner, and no statusline is drawn meanwhile.
+            match notice {
+                Notice::SwitchWaiting {
+                    obstacle: it @ (Obstacle::Tool | Obstacle::ShellLine),
+                    ..
+                } => {
+                    let tools = with_mod.running_tools();
+                    with_mod.show(words::waiting_for_work(*it, &tools, can_cancel), step);
+                }
+                Notice::Paused { .. }
+                | Notice::SwitchCancelled
+                | Notice::SwitchWaiting { stuck: true, .. }
+                | Notice::SwitchRefused { unattended: true, .. } => {
+                    with_mod.show(line.into(), step)
+                }
+                _ => {}
+            }
+        });
+    }
+
+    /// Tells the user now if a Claude is up, and else when the next one is.
+    pub(super) fn warn(&mut self, text: String, services: &mut Services) {
+        if !self.claude.is_up() {
+            return self.between.for_the_user.push(text);
+        }
+        services.log(&text);
+        services.notify(&text);
+        self.terminal.notify(&format!("switchctl: {text}"));
+        self.route(services, |route, step| route.show(text, step));
+    }
+
+    /// On a PTY this goes in front of Claude's own title. Elsewhere it is the whole title.
+    ///
+    /// It has what cannot wait for Claude to run the statusline again.
+    pub(super) fn title(&self, services: &Services) -> String {
+        let (name, status) = (&services.account.name, services.outlook.status);
+        let text = match (status.auto, status.switch_waiting_for) {
+            (_, Some(obstacle)) if obstacle != Obstacle::Turn => {
+                format!("{name} (switch {})", words::waiting_for(obstacle))
+            }
+            (AutoStatus::Paused(until), _) => {
+                format!("{name} ({})", words::pause(until, Timestamp::now()))
+            }
+            _ => name.to_string(),
+        };
+        if self.has_pty() { format!("{text}: ") } else { format!("claude: {text}") }
+    }
+
+    pub(super) fn retitle(&mut self, services: &Services) {
+        let title = self.title(services);
+        if let Some(shown) = self.claude.title.as_mut().filter(|shown| **shown != title) {
+            self.terminal.set_title_prefix(&title);
+            *shown = title;
+        }
+    }
+}
