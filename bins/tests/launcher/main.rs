@@ -3,20 +3,21 @@
 #![cfg(unix)]
 
 mod auto;
-mod auto_real;
+mod auto_rules;
 mod background_commands;
-mod carrying_real;
-mod context_real;
-mod drafts_real;
-mod following_real;
-mod limits_real;
-mod mod_checks_real;
-mod mod_real;
+mod carrying;
+mod choices;
+mod drafts;
+mod draining;
+mod handoffs;
+mod limits;
+mod mod_source;
+mod prices;
 mod rig;
 mod room;
-mod room_real;
 mod safety;
+mod slash_and_picker;
 mod starting;
+mod switch_failures;
 mod switching;
-mod switching_real;
 mod terminals;

@@ -8,23 +8,19 @@ use switch_testkit::{
     real_version,
 };
 
+/// One red pixel.
+pub(crate) const PNG: &[u8] =
+    b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x02\0\0\0\x90wS\xde\
+    \0\0\0\x0cIDATx\x9cc\xf8\xcf\xc0\0\0\x03\x01\x01\0\xc9\xfe\x92\xef\0\0\0\0IEND\xaeB`\x82";
+
 /// The config dir of an account. `work` is always the first.
 pub(crate) fn dir(name: &str) -> String {
     if name == "work" { ".claude".to_owned() } else { format!(".claude-{name}") }
 }
 
-/// Sets up `work`, adds `others`, and signs all in. The project is trusted on `work` alone.
-pub(crate) fn set_up(mut home: Home, others: &[&str]) -> Home {
-    let permissions = json!({"permissions": {"allow": ["Bash(echo:*)"], "defaultMode": "default"}});
-    home.write(".claude/settings.json", permissions.to_string());
-    home.sign_in(".claude", "work");
-    home.switchctl(["setup", "work", "--yes", "--profile", "bash=~/.bashrc"]).ok();
-    for name in others {
-        add(&home, name, &[]);
-    }
-    home.trust(".claude", home.project());
-    home.prepend_path(".claude-switch/bin");
-    home
+/// Sets up `work` and `others`, with `echo` allowed.
+pub(crate) fn set_up(home: Home, others: &[&str]) -> Home {
+    home.allowing(&["Bash(echo:*)"]).set_up(others)
 }
 
 pub(crate) fn add(home: &Home, name: &str, options: &[&str]) {
@@ -239,4 +235,11 @@ pub(crate) fn rewind_to(screen: &Screen, nth: usize) {
     screen.wait_until("the prompt to be back", |view| {
         view.at_prompt() && view.count("heard:") == nth
     });
+}
+
+/// Enters a line in mid-turn.
+pub(crate) fn queue(screen: &Screen, line: &str) {
+    screen.type_line(line);
+    // The box shows this only while it is empty.
+    screen.wait_for("❯ Press up to edit queued");
 }

@@ -1,241 +1,205 @@
-//! `/switch` with the fake `claude`: the awkward cases.
+//! `/switch` in the real Claude Code.
 
-use switch_testkit::{Color, Home, Login, Screen, eventually, key};
+use serde_json::json;
+use switch_claude::args::{Arity, OPTIONS, SUBCOMMANDS};
+use switch_testkit::{Color, eventually, home, key, tool};
+use test_case::test_matrix;
 
-use crate::rig::{add, dir, fake, session, start, starts, talk, wait_idle, wait_on};
-
-fn talking(home: &Home, line: &str) -> Screen {
-    let screen = start(home, line);
-    talk(home, &screen, "work", "hello");
-    screen
-}
-
-fn switch(home: &Home, screen: &Screen, words: &str, lands_on: &str) {
-    screen.type_line(format!("/switch {words}").trim_end());
-    wait_on(home, screen, lands_on);
-}
+use crate::rig::Route::*;
+use crate::rig::*;
 
 #[test]
-fn the_conversation_resumes_by_id_with_its_options_and_what_changed_since() {
-    let home = fake(&["personal"]);
-    let screen =
-        start(&home, "claude --add-dir /a /b --model opus --name n --new-option --verbose opening");
-    screen.wait_for("[work] heard: opening");
-    for line in ["/model sonnet", "/effort low", "@mode plan", "again"] {
-        screen.type_line(line);
-    }
-    screen.wait_for("[work] heard: again");
-    let id = session(&home, &screen)["conversation"].clone();
-    switch(&home, &screen, "PERSONAL yes", "personal");
+fn a_new_user_sets_up_adds_an_account_and_switches() {
+    let (Some(bash), Some(home)) = (tool("bash"), home!().with_real_claude()) else { return };
+    home.sign_in(".claude", "main");
+    home.trust(".claude", home.project());
+    home.write(".bashrc", "PS1='shell> '\n");
+    let screen = home.command(bash).args(["--noprofile", "-i"]).screen();
+    screen.send("switchctl setup && exec bash -c 'echo ready; exec bash -i'\r");
+    screen.wait_for("Go ahead?");
+    screen.send("y\r");
+    screen.wait_for("Set up.");
+    screen.send("switchctl add personal; echo added $?\r");
+    screen.wait_for("Paste code here");
+    screen.type_line(&switch_testkit::Login::new("personal").code());
+    screen.wait_for("added 0");
 
-    let call = &starts(&home)[1];
-    assert_eq!(call.option("--resume"), id.as_str());
-    let options =
-        ["--model", "--effort", "--permission-mode", "--add-dir"].map(|it| call.option(it));
-    assert_eq!(options, ["sonnet", "low", "plan", "/a"].map(Some));
-    let has = |word: &str| call.args.iter().any(|arg| arg == word);
+    screen.send("claude\r");
+    wait_idle(&home, &screen);
+    talk(&home, &screen, "main", "@think remember quince");
+    screen.type_line("/switch");
+    wait_on(&home, &screen, "personal");
+    screen.wait_until("the line in the account's colour", |view| {
+        view.colour_of("main -> personal") == Some(Color::Idx(6))
+    });
+    screen.type_line("which fruit");
+    screen.wait_for("[personal] heard: which fruit");
+    screen.wait_for("personal  session 10%");
+    assert!(screen.title().starts_with("personal: "), "{}", screen.title());
+
+    let turns = home.mock().turns();
     assert_eq!(
-        ["/b", "--verbose", "opening", "--name", "--new-option"].map(has),
-        [true, true, false, false, true]
+        Vec::from_iter(turns.iter().map(|turn| turn.account.as_str())),
+        ["main", "personal"]
     );
-    assert_eq!(screen.view(|view| view.colour_of("work -> personal")), Some(Color::Idx(6)));
+    assert!(turns[1].mentions("remember quince") && !turns[1].mentions("/switch"));
+    assert_eq!(home.transcripts(".claude").len(), 1);
 }
 
-#[test]
-fn the_note_is_written_and_goes_with_the_launcher() {
-    let home = fake(&["personal"]);
-    let commit = "git init -qb trunk && git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m Begin";
-    home.command("sh").args(["-c", commit]).run().ok();
-    let screen = talking(&home, "claude");
-    switch(&home, &screen, "", "personal");
+#[test_matrix([Mod, Keys])]
+fn the_command_that_claude_prints_at_its_exit_resumes_the_conversation(route: Route) {
+    let Some(home) = real(route, &[]) else { return };
+    let screen = start(&home, "claude");
+    talk(&home, &screen, "work", "remember quince");
+    screen.type_line("/exit");
+    assert_eq!(screen.wait_exit(), 0);
+    let text = screen.text();
+    let printed = text.lines().rfind(|line| line.starts_with("claude --settings")).expect(&text);
+    start(&home, printed).wait_for("[work] heard: remember quince");
+}
+
+#[test_matrix([Mod, Keys, NoPty])]
+fn a_changed_model_and_mode_stay_changed(route: Route) {
+    let Some(home) = real(route, &["personal"]) else { return };
+    let screen = start(&home, "claude --model opus --permission-mode acceptEdits");
+    talk(&home, &screen, "work", "hello");
+    screen.type_line("/model haiku");
+    screen.wait_until("the new model, or a question about it", |view| {
+        view.shows("Set model to") || view.shows("Yes")
+    });
+    press_until(&screen, key::ENTER, "the new model", |view| view.shows("Set model to"));
+    screen.send(key::SHIFT_TAB);
+    screen.wait_for("plan mode on");
+    eventually("the statusline to report it", || {
+        home.read(format!(".claude-switch/requests/{}.json", screen.pid())).contains("haiku")
+    });
+    screen.type_line("/switch");
+    wait_on(&home, &screen, "personal");
+    screen.wait_for("plan mode on");
+    talk(&home, &screen, "personal", "again");
+    assert!(!home.mock().turns().last().unwrap().model().contains("opus"));
+}
+
+#[test_matrix([Mod, Keys])]
+fn an_account_that_shares_nothing_resumes_by_path_and_comes_back(route: Route) {
+    let Some(home) = real(route, &[]) else { return };
+    add(&home, "alone", &["--isolated"]);
+    home.trust(dir("alone"), home.project());
+    let screen = start(&home, "claude");
+    talk(&home, &screen, "work", "one");
+    for (account, text) in [("alone", "two"), ("work", "three")] {
+        screen.type_line(&format!("/switch {account}"));
+        wait_on(&home, &screen, account);
+        talk(&home, &screen, account, text);
+    }
+    let last = home.mock().turns().pop().unwrap();
+    assert!(last.mentions("heard: one") && last.mentions("[alone] heard: two"));
+}
+
+#[test_matrix([Mod, Keys])]
+fn memory_and_saved_tool_results_need_no_permission_after_a_switch(route: Route) {
+    let Some(home) = real(route, &["personal"]) else { return };
+    let screen = start(&home, "claude");
+    talk(&home, &screen, "work", "hello");
+    let project = home.transcripts(".claude")[0].parent().unwrap().to_owned();
+    let id = session(&home, &screen)["conversation"].as_str().unwrap().to_owned();
+    let result = home.write(project.join(id).join("tool-results/big.txt"), "saved output");
+    screen.type_line("/switch");
+    wait_on(&home, &screen, "personal");
+
+    let memory = project.join("memory/fruit.md");
+    let calls = [
+        ("Read", json!({"file_path": result})),
+        ("Write", json!({"file_path": memory, "content": "quince"})),
+    ];
+    for (done, (tool, input)) in calls.iter().enumerate() {
+        screen.type_line(&format!("@tool {tool} {input}"));
+        screen.wait_until("the tool to run", |view| view.count("[personal] tool finished") > done);
+        wait_idle(&home, &screen);
+    }
+    home.mock()
+        .wait_for_request(|it| it.tool_result().is_some_and(|text| text.contains("saved output")));
+    assert_eq!(home.read(memory), "quince");
+}
+
+#[test_matrix([Mod, Keys])]
+fn it_says_what_ends_and_the_note_says_how_to_get_it_back(route: Route) {
+    let Some(home) = real(route, &["personal"]) else { return };
+    configure(&home, json!({"launcher": {"mod": route == Mod, "keep_commands": false}}));
+    let folder = home.mkdir("project/web");
+    let screen = start(&home, "claude --allowed-tools Bash");
+    call(&home, &screen, "Bash", json!({"command": "cd web"}));
+    call(&home, &screen, "Bash", json!({"command": "sleep 600", "run_in_background": true}));
+    call(&home, &screen, "Bash", json!({"command": "cd .."}));
+    let agent = json!({"description": "Dig", "prompt": "@hold dig", "subagent_type": "general-purpose", "run_in_background": true});
+    screen.type_line(&format!("@tool Agent {agent}"));
+    screen.wait_until("the agent to start", |view| view.count("[work] tool finished") == 4);
+    screen.type_line("/switch");
+    wait_session(&home, &screen, "the switch", |it| {
+        it["account"] == "personal" && it["conversation"].is_string()
+    });
+    if route == Keys {
+        screen.wait_for("1 subagent paused");
+    }
+    screen.wait_for("1 background command ended");
     let note = format!(".claude-switch/requests/{}.note.md", screen.pid());
     eventually("the note", || home.exists(&note));
-    let (text, id) = (home.read(&note), session(&home, &screen)["conversation"].clone());
-    for fact in [id.as_str().unwrap(), home.project().as_str(), "Branch: trunk", " Begin"] {
-        assert!(text.contains(fact), "{text}");
-    }
-    screen.type_line("/exit");
-    assert_eq!((screen.wait_exit(), home.exists(&note)), (0, false));
-}
-
-#[test]
-fn with_no_name_it_goes_back_else_to_the_latest_else_asks() {
-    let home = fake(&["b", "c"]);
-    let screen = talking(&home, "claude");
-    screen.type_line("/switch");
-    screen.wait_for("with one of b, c");
-    switch(&home, &screen, "to c", "c");
-    switch(&home, &screen, "", "work");
-    let other = talking(&home, "claude-work");
-    switch(&home, &other, "", "c");
-}
-
-#[test]
-fn a_typo_is_named_and_never_reaches_the_model() {
-    let home = fake(&["personal"]);
-    let screen = talking(&home, "claude");
-    for (words, answer) in [
-        ("zebra", "the accounts are work, personal"),
-        ("persnal", "did you mean `personal`"),
-        ("lsit", "did you mean `/switch list`"),
-        ("work", "already on work"),
-        ("exec work -- ls", "needs a shell"),
-        ("theme work 'dark", "is not closed"),
-    ] {
-        screen.type_line(&format!("/switch {words}"));
-        screen.wait_for(answer);
-    }
-    assert_eq!((screen.view(|view| view.count("heard:")), starts(&home).len()), (1, 1));
-}
-
-#[test]
-fn outside_a_launcher_it_says_how_to_get_one() {
-    let home = fake(&["personal"]);
-    let screen = home.command(home.claude_path()).screen();
+    assert!(["sleep 600", "SendMessage to"].iter().all(|it| home.read(&note).contains(it)));
+    screen.wait_for(&note);
     screen.wait_for_prompt();
-    screen.type_line("/switch personal");
-    screen.wait_for("not started by switchctl's launcher");
-}
-
-#[test]
-fn an_empty_conversation_starts_fresh() {
-    let home = fake(&["personal"]);
-    let screen = start(&home, "claude");
-    switch(&home, &screen, "", "personal");
+    screen.type_line("what was running?");
     assert!(
-        !starts(&home)[1].args.iter().any(|arg| ["--resume", "--continue"].contains(&arg.as_str()))
+        wait_sent(&home, "personal", "what was running?")
+            .mentions(&format!("in {folder}, to be run again: sleep 600"))
     );
 }
 
 #[test]
-fn another_pool_is_named_and_gets_the_transcript_by_path() {
-    let home = fake(&[]);
-    add(&home, "acme", &["--isolated"]);
-    home.sign_in(dir("acme"), Login::new("acme").org("Acme Ltd").plan("team"));
-    let screen = talking(&home, "claude");
-    switch(&home, &screen, "acme", "acme");
-    screen.wait_for("Acme Ltd receives the whole conversation");
-    assert_eq!(starts(&home)[1].option("--resume"), Some(home.transcripts(".claude")[0].as_str()));
-    assert!(home.read_json(".claude-acme/.claude.json")["projects"].is_null(), "trust went along");
-    talk(&home, &screen, "acme", "not held");
-}
-
-#[test]
-fn a_target_that_cannot_resume_sends_it_back_and_then_prints_the_command() {
-    let home = fake(&["personal"]);
-    home.fake(dir("personal"), |fake| fake.refuse_resume = true);
-    let screen = talking(&home, "claude");
-    let id = session(&home, &screen)["conversation"].as_str().unwrap().to_owned();
+fn without_our_settings_the_launcher_supplies_the_hook_the_skill_and_the_mod() {
+    let Some(home) = home!().with_real_claude() else { return };
+    home.sign_in(".claude", "work");
+    home.trust(".claude", home.project());
+    home.switchctl(["setup", "work", "--yes", "--no-settings", "--profile", "bash=~/.bashrc"]).ok();
+    add(&home, "personal", &[]);
+    let screen = start(&home, home.join(".claude-switch/bin/claude").as_str());
+    talk(&home, &screen, "work", "hello");
     screen.type_line("/switch");
-    screen.wait_for("back on work: Claude could not resume on personal (exit code 1)");
-    talk(&home, &screen, "work", "still here");
-
-    home.fake(dir("work"), |fake| fake.die_at_start = Some(3));
-    screen.type_line("/switch");
-    assert_eq!(screen.wait_exit(), 3);
-    screen.wait_for(&format!("claude-work --resume {id}"));
-    assert!(starts(&home)[1..].iter().all(|call| call.option("--resume") == Some(&id)));
-}
-
-#[test]
-fn a_signed_out_target_is_signed_in_first_and_cancelling_goes_back() {
-    let home = fake(&["personal"]);
-    home.sign_out(dir("personal"));
-    let screen = talking(&home, "claude");
-    screen.type_line("/switch");
-    screen.wait_for("Paste code here");
-    screen.send(key::CTRL_C);
-    screen.wait_for("back on work: the sign-in to personal did not finish");
-    wait_idle(&home, &screen);
-
-    screen.type_line("/switch");
-    screen.wait_until("a second sign-in", |view| {
-        !view.alternate_screen() && view.count("Paste code here") == 2
-    });
-    screen.send("personal\r");
     wait_on(&home, &screen, "personal");
-    screen.wait_for("[work] heard: hello");
+    screen.wait_for("personal  session");
+    assert!(!home.read(".claude/settings.json").contains("cc-guard"));
+    assert_eq!(session(&home, &screen)["route"], "mod");
 }
 
 #[test]
-fn a_question_after_the_switch_is_left_to_the_user() {
-    let home = fake(&[]);
-    add(&home, "alone", &["--isolated"]);
-    home.fake(dir("alone"), |fake| fake.ask_trust = true);
-    let screen = talking(&home, "claude");
-    screen.type_line("/switch alone");
-    screen.wait_for("Trust this folder?");
-    screen.send("y");
-    wait_on(&home, &screen, "alone");
-}
-
-#[test]
-fn only_the_user_in_the_supervised_claude_can_switch() {
-    let home = fake(&["personal"]);
-    let screen = talking(&home, "claude");
-    screen.type_line("@run switchctl switch personal");
-    screen.wait_for("only the user may switch accounts");
-    let input = r#"{"hook_event_name":"UserPromptSubmit","prompt":"/switch personal"}"#;
-    screen.type_line(&format!("@run echo '{input}' | CLAUDE_PID=$$ cc-guard"));
-    screen.wait_for("not the one that the launcher started");
-    screen.type_line(&format!("@run echo '{input}' | CLAUDE_CODE_SESSION_ATTENDED=0 cc-guard"));
-    screen.wait_for("runs in the background");
-    assert_eq!(starts(&home).len(), 1);
-}
-
-#[test]
-fn a_wrapper_script_may_stand_between() {
-    let mut home = fake(&["personal"]);
-    let wrapper = home.script("wrapper", &format!("'{}' \"$@\"\nexit $?", home.claude_path()));
-    home.set_env("CLAUDE_SWITCH_CLAUDE", wrapper);
-    let screen = talking(&home, "claude");
-    switch(&home, &screen, "", "personal");
-    eventually("the first Claude to end", || !switch_testkit::is_running(starts(&home)[0].pid));
-}
-
-#[test]
-fn claude_is_not_ended_when_the_conversation_could_not_come_back() {
-    let home = fake(&["personal"]);
-    let screen = talking(&home, "claude");
-    let id = session(&home, &screen)["conversation"].as_str().unwrap().to_owned();
-    let twin = start(&home, &format!("claude --resume {id}"));
-    screen.type_line("/switch");
-    screen.wait_for(&format!("also open under the launcher with pid {}", twin.pid()));
-    twin.type_line("/exit");
-    twin.wait_exit();
-
-    fs_err::remove_dir(home.project()).unwrap();
-    screen.type_line("/switch");
-    screen.wait_for("the folder that Claude was started in is gone");
-    assert_eq!(starts(&home)[0].terminated, None);
-}
-
-#[test]
-fn a_token_variable_is_kept_on_the_default_dir_and_dropped_at_a_switch() {
-    let mut home = fake(&["personal"]);
-    home.set_env("ANTHROPIC_API_KEY", "made-up");
-    let screen = talking(&home, "claude");
-    screen.type_line("/switch auto on");
-    screen.wait_for("never switched automatically");
-    switch(&home, &screen, "", "personal");
-    screen.wait_for("ANTHROPIC_API_KEY");
-    let keys: Vec<_> =
-        starts(&home).iter().map(|call| call.var("ANTHROPIC_API_KEY").is_some()).collect();
-    assert_eq!(keys, [true, false]);
-}
-
-#[test]
-fn two_terminals_switching_at_once_never_cross() {
-    let home = fake(&["personal"]);
-    let (one, other) = (start(&home, "claude-work"), start(&home, "claude-personal"));
-    talk(&home, &one, "work", "quince");
-    talk(&home, &other, "personal", "medlar");
-    one.type_line("/switch personal");
-    other.type_line("/switch work");
-    for (screen, account, own, foreign) in
-        [(&one, "personal", "quince", "medlar"), (&other, "work", "medlar", "quince")]
-    {
-        wait_on(&home, screen, account);
-        assert!(screen.view(|view| view.shows(own) && !view.printed(foreign)), "{screen:?}");
+fn the_option_table_agrees_with_the_help() {
+    let Some(home) = home!().with_real_claude() else { return };
+    let help = home.command("claude").arg("--help").run().ok().stdout;
+    let (options, commands) =
+        help.split_once("\nOptions:\n").unwrap().1.split_once("\nCommands:\n").unwrap();
+    let heads = |text: &str| -> Vec<String> {
+        let lines = text
+            .lines()
+            .filter_map(|line| line.strip_prefix("  "))
+            .filter(|line| !line.starts_with(' '));
+        lines.map(|line| line.split("  ").next().unwrap().to_owned()).collect()
+    };
+    assert!(heads(options).len() > 50);
+    for head in heads(options) {
+        let arity = match head.split_once(['<', '[']) {
+            None => Arity::Flag,
+            Some((_, value)) if value.contains("...") => Arity::Many,
+            Some(_) if head.contains('[') => Arity::Optional,
+            Some(_) => Arity::One,
+        };
+        for name in head.split([' ', ',']).filter(|word| word.starts_with('-')) {
+            let spec = OPTIONS.iter().find(|spec| spec.names.contains(&name));
+            assert_eq!(spec.map(|spec| spec.arity), Some(arity), "{head}");
+        }
+    }
+    for head in heads(commands).iter().filter(|head| !head.is_empty()) {
+        assert!(
+            head.split(' ').next().unwrap().split('|').all(|name| SUBCOMMANDS.contains(&name)),
+            "{head}"
+        );
     }
 }

@@ -28,12 +28,6 @@ fn type_draft(screen: &Screen, text: &str) {
     screen.wait_for(&text[text.len().saturating_sub(12)..]);
 }
 
-fn queue(screen: &Screen, line: &str) {
-    screen.type_line(line);
-    // The box shows this only while it is empty.
-    screen.wait_for("❯ Press up to edit queued");
-}
-
 #[test_matrix([Mod, Keys, NoPty])]
 fn prompts_that_are_queued_at_the_weekly_limit_are_sent_in_order_or_saved(route: Route) {
     let Some((home, screen)) = talking(route, auto(), "") else { return };
@@ -302,4 +296,78 @@ fn a_stashed_draft_holds_a_handoff_back_and_crosses_a_switch(route: Route) {
     screen.type_line("/switch personal");
     wait_on(&home, &screen, "personal");
     wait_kept(route, &home, &screen, "my draft");
+}
+
+#[test]
+fn a_long_draft_from_the_editor_and_a_recalled_paste_cross_exactly() {
+    let Some(mut home) = real(Mod, &["personal"]) else { return };
+    let essay =
+        Vec::from_iter((0..400).map(|line| format!("line {line} of what I wrote, at some length")))
+            .join("\n");
+    let editor = home.script("editor", &format!("cat '{}' >\"$1\"", home.write("essay", &essay)));
+    home.set_env("VISUAL", editor);
+    let screen = start(&home, "claude");
+    screen.send(CTRL_G);
+    screen.wait_for("Truncated text");
+    home.switchctl(["switch", "personal"]).ok();
+    wait_on(&home, &screen, "personal");
+    screen.wait_for("line 399");
+    screen.send(key::ENTER);
+    assert!(wait_sent(&home, "personal", "line 399").prompt().unwrap().contains(&essay));
+    wait_idle(&home, &screen);
+
+    let [sent, deleted] = ["quince", "medlar"].map(|word| format!("{word}\n").repeat(20) + "end");
+    screen.paste(&sent);
+    screen.wait_for("+20 lines]");
+    screen.send(key::ENTER);
+    wait_sent(&home, "personal", "quince");
+    wait_idle(&home, &screen);
+    screen.paste(&deleted);
+    screen.wait_for("❯ [Pasted text");
+    screen.send(key::CTRL_U);
+    screen.wait_gone("❯ [Pasted text");
+    screen.send(key::UP);
+    screen.wait_for("❯ [Pasted text");
+    home.switchctl(["switch", "work"]).ok();
+    wait_on(&home, &screen, "work");
+    screen.wait_for("❯ [Pasted text");
+    screen.send(key::ENTER);
+    let request = wait_sent(&home, "work", "quince");
+    assert!(request.prompt().unwrap().contains(&sent) && !request.mentions("medlar"));
+}
+
+#[test_matrix([Mod, NoPty])]
+fn a_shell_line_that_is_being_typed_never_becomes_a_prompt(route: Route) {
+    let Some((home, screen)) = talking(route, json!({}), "") else { return };
+    screen.send("!");
+    screen.wait_for("shell mode");
+    type_draft(&screen, "touch by-the-user");
+    home.switchctl(["switch", "personal"]).ok();
+    wait_on(&home, &screen, "personal");
+    if route == NoPty {
+        return eventually("the saved line", || drafts(&home) == ["!touch by-the-user"]);
+    }
+    screen.wait_for("! touch by-the-user");
+    screen.send(key::ENTER);
+    eventually("the line to run", || home.exists("project/by-the-user"));
+}
+
+#[test]
+fn what_is_typed_before_a_sign_in_asks_for_its_code_is_a_draft() {
+    let Some(mut home) = real(Mod, &["personal"]) else { return };
+    fs_err::remove_file(home.join(".claude-personal/.credentials.json")).unwrap();
+    home.command("mkfifo").arg(home.join("gate")).run().ok();
+    let wait = r#"case "$*" in "auth login"*) : >~/starting; cat ~/gate; esac"#;
+    let wrapper = home.script("wrapper", &format!("{wait}\nexec '{}' \"$@\"", home.claude_path()));
+    home.set_env("CLAUDE_SWITCH_CLAUDE", wrapper);
+    let screen = start(&home, "claude");
+    talk(&home, &screen, "work", "first prompt");
+    screen.type_line("/switch personal");
+    eventually("the sign-in", || home.exists("starting"));
+    screen.send("deploy the quince");
+    home.write("gate", "");
+    screen.wait_for("Paste code");
+    screen.send(key::CTRL_C);
+    screen.wait_for("back on work");
+    screen.wait_for("❯ deploy the quince");
 }

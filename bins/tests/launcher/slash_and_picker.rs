@@ -1,7 +1,7 @@
 //! `/switch` and the picker as the mod makes them, and what happens where it cannot load.
 
 use serde_json::json;
-use switch_testkit::{Home, Screen, eventually, key};
+use switch_testkit::{Home, Login, Screen, eventually, key};
 use test_case::test_matrix;
 
 use crate::rig::Route::*;
@@ -87,6 +87,34 @@ fn the_picker_moves_in_mid_turn_over_a_draft_on_a_small_screen(renderer: &str) {
     wait_sent(&home, "personal", "the task");
     screen.wait_for("❯ my draft");
     assert!(!home.mock().turns().iter().any(|turn| turn.mentions("my draft")));
+}
+
+#[test]
+fn a_pick_that_leaves_the_pool_says_who_would_receive_it_and_enter_cancels() {
+    let Some(home) = real(Mod, &["acme"]) else { return };
+    let team = Login::new("acme").org("Acme").plan("team");
+    home.sign_in(dir("acme"), team.clone());
+    home.mock().account("acme", |account| account.login = team);
+    configure(&home, json!({"launcher": {"picker_key": "alt+s"}}));
+    let screen = start(&home, "claude-work");
+    talk(&home, &screen, "work", "hello");
+    home.switchctl(["list", "--refresh"]).ok();
+    let pick = || {
+        screen.send("\x1bs");
+        screen.wait_for(PICKER);
+        screen.send(key::DOWN);
+        screen.send(key::ENTER);
+        screen.wait_for("Move to acme");
+        assert!(screen.text().contains("Acme"));
+    };
+    pick();
+    screen.send(key::ENTER);
+    screen.wait_gone("Move to acme");
+    talk(&home, &screen, "work", "still here");
+    pick();
+    screen.send(key::DOWN);
+    screen.send(key::ENTER);
+    wait_on(&home, &screen, "acme");
 }
 
 #[test]
