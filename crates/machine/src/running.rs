@@ -66,11 +66,16 @@ impl ClaudeState {
 
     /// What keeps Claude from being known to be idle at an empty prompt, if anything does.
     pub(crate) fn obstacle(&self, activity: Activity) -> Option<Obstacle> {
+        self.obstacle_with(!self.input.is_empty(), activity)
+    }
+
+    /// As [`Self::obstacle`], for a caller who says whether a draft is in its way.
+    pub(crate) fn obstacle_with(&self, draft: bool, activity: Activity) -> Option<Obstacle> {
         match activity {
             _ if self.conversation.is_none() => Some(Obstacle::Starting),
             Activity::Asking => Some(Obstacle::Dialog),
             _ if self.turn.is_running() || self.limit.is_suspected() => Some(Obstacle::Turn),
-            _ if !self.input.is_empty() => Some(Obstacle::Draft),
+            _ if draft => Some(Obstacle::Draft),
             _ if self.tasks.subagents > 0 => Some(Obstacle::Subagent),
             Activity::Busy => Some(Obstacle::Turn),
             Activity::Starting => Some(Obstacle::Starting),

@@ -287,7 +287,7 @@ impl Machine {
     /// Sends the pending prompt, once nothing else is going to. Returns true if it has.
     pub(super) fn carry_on(&mut self, step: &mut Step<'_>) -> bool {
         let Some((prompt, since)) = self.pending_prompt else { return false };
-        if self.claude.turn.is_running() || self.claude.evaluation.is_asking() {
+        if self.claude.turn.is_running() || self.claude.evaluation.is_asking() || self.is_draining() {
             return false;
         }
         if self.must_not_prompt(step) {
@@ -329,9 +329,10 @@ impl Machine {
     fn submit(&mut self, line: Line, step: &mut Step<'_>) -> bool {
         // A handoff clears the conversation that a draft was meant for, so it always waits for one.
         let ignores_draft = step.abilities.submits_past_draft && matches!(line, Line::CarryOn(_));
-        match self.claude.obstacle(step.activity) {
-            Some(Obstacle::Draft) if !ignores_draft => return false,
-            Some(Obstacle::Draft) | None => {}
+        let draft = !ignores_draft && !self.claude.input.is_empty();
+        match self.claude.obstacle_with(draft, step.activity) {
+            Some(Obstacle::Draft) => return false,
+            None => {}
             Some(_) => {
                 step.look_again();
                 return false;

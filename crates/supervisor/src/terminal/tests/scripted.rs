@@ -67,6 +67,7 @@ pub(super) struct Scripted {
     pub(super) draft: String,
     pub(super) wakeup: Option<Wakeup>,
     pub(super) has_dialog: bool,
+    has_resumed: bool,
     /// What the mod has said, each with the time at which the launcher hears it.
     said: Vec<(Duration, FromMod)>,
     /// A turn has ended, which only a hook tells.
@@ -89,6 +90,7 @@ impl Scripted {
             draft: String::new(),
             wakeup: None,
             has_dialog: false,
+            has_resumed: false,
             said: Vec::new(),
             has_stopped: false,
         }
@@ -282,10 +284,8 @@ impl Scripted {
             }
             Order::Submit { .. } => self.queue.push_front(Item::Notice("carry on".into())),
             Order::Resume { .. } => {
-                assert!(
-                    !self.has_subagent() && !record.subagent_is_done,
-                    "a subagent resumed twice"
-                );
+                // One that finished just as the last Claude was ended only gives its report again.
+                assert!(!std::mem::replace(&mut self.has_resumed, true), "a subagent resumed twice");
                 self.request(1);
             }
             Order::Wake { wakeup } => {
