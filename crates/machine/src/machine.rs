@@ -165,7 +165,11 @@ impl Machine {
             }
             Seen::LimitFound { job, limit } => self.on_limit_found(job, limit, step),
             Seen::Collected { job, outcome } => self.on_collected(job, outcome, step),
-            Seen::Restored { job } => self.claude.restoration.on_restored(job),
+            Seen::Restored { job } => {
+                self.claude.restoration.on_restored(job);
+                // A move that asked Claude before this has not been told of what is now back.
+                self.claude.requests.check_again();
+            }
             Seen::BriefSaved { job, outcome } => self.handoff.on_saved(job, outcome, step),
         }
     }

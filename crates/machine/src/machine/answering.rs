@@ -24,6 +24,7 @@ impl Machine {
             }
             Checkpoint::BeforeRequest { subagent: false } => {
                 self.claude.has_requested = true;
+                self.carry_turn_if_leaving();
                 // A turn from the queue, a resumed one and a shell line's begin with no prompt.
                 if !self.claude.turn.is_running() {
                     self.begin_turn(Source::Schedule, None, step);

@@ -56,6 +56,13 @@ impl Machine {
         };
     }
 
+    /// A turn that begins while Claude is being ended gets no request out, so the next takes it up.
+    pub(super) fn carry_turn_if_leaving(&mut self) {
+        if let Phase::Leaving { departure, .. } = &mut self.phase {
+            departure.mid_turn = true;
+        }
+    }
+
     pub(super) fn on_closed(&mut self, step: &mut Step<'_>) {
         if !matches!(self.phase, Phase::Closing { .. }) {
             step.command(Command::Stop(None));
@@ -79,10 +86,6 @@ impl Machine {
                 (pending.cause, &pending.stage)
         {
             self.leave(planned.clone(), step);
-        }
-        // A turn that began while Claude was being ended got no request out.
-        if let Phase::Leaving { departure, .. } = &mut self.phase {
-            departure.mid_turn |= self.claude.checkpoints.turns_request().is_some();
         }
         self.claude = Default::default();
         self.handoff.postpone();

@@ -287,7 +287,8 @@ impl Machine {
     /// Sends the pending prompt, once nothing else is going to. Returns true if it has.
     pub(super) fn carry_on(&mut self, step: &mut Step<'_>) -> bool {
         let Some((prompt, since)) = self.pending_prompt else { return false };
-        if self.claude.turn.is_running() || self.claude.evaluation.is_asking() || self.is_draining() {
+        if self.claude.turn.is_running() || self.claude.evaluation.is_asking() || self.is_draining()
+        {
             return false;
         }
         if self.must_not_prompt(step) {

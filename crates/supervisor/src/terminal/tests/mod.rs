@@ -85,7 +85,7 @@ fn a_collect_whose_answer_is_lost_is_asked_again() {
     bench.faults.push_back(Fault::Lost);
     bench.ask(true, false);
     bench.wait(20_000);
-    assert_eq!((bench.on, bench.named), (1, vec![]));
+    assert_eq!((bench.on, &bench.named), (1, &vec![]));
 }
 
 #[test]
@@ -153,8 +153,10 @@ proptest! {
             let times = record.taken.iter().filter(|it| *it == line).count();
             prop_assert!(times == 1 || (times == 0 && is_named(&bench, line)), "{line} came {times} times");
         }
-        // Claude itself lets a prompt overtake a command.
-        for is_command in [true, false] {
+        let was_refused = bench.notices.iter().any(|it| matches!(it, Notice::SwitchRefused { .. }));
+        // Claude itself lets a prompt overtake a command. A command that was put off for a move which
+        // then fails goes to the back of the queue.
+        for is_command in [!was_refused, false] {
             let taken = record.taken.iter().filter(|it| it.contains("line") && it.starts_with('/') == is_command);
             prop_assert!(taken.map(|it| it.chars().last()).is_sorted(), "{:?}", record.taken);
         }
@@ -166,7 +168,6 @@ proptest! {
         prop_assert!(claude.wakeup.is_some() || is_named(&bench, "loop"));
         prop_assert!(record.subagent_is_done || is_named(&bench, "the-agent"));
         // A move that is called off leaves the turn to a prompt, which the user's typing may delay.
-        let was_refused = bench.notices.iter().any(|it| matches!(it, Notice::SwitchRefused { .. }));
         prop_assert!(was_refused || !(record.is_unanswered || record.ran_a_line_early));
         prop_assert!(was_refused || moves(&bench) > 0);
     }

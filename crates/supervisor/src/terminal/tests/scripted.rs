@@ -285,7 +285,10 @@ impl Scripted {
             Order::Submit { .. } => self.queue.push_front(Item::Notice("carry on".into())),
             Order::Resume { .. } => {
                 // One that finished just as the last Claude was ended only gives its report again.
-                assert!(!std::mem::replace(&mut self.has_resumed, true), "a subagent resumed twice");
+                assert!(
+                    !std::mem::replace(&mut self.has_resumed, true),
+                    "a subagent resumed twice"
+                );
                 self.request(1);
             }
             Order::Wake { wakeup } => {

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use switch_claude::claude_mod::{
-    Answer, CommandLine, FromMod, Order, Outcome, Question, Session, ToMod, Wakeup,
+    Answer, CommandLine, Draft, FromMod, Order, Outcome, Question, Session, ToMod, Wakeup,
 };
 use switch_claude::{screen, work};
 use switch_machine::{Abilities, InputBox, JobId, Observation, Queue, Refusal, RequestId, Source};
@@ -30,6 +30,8 @@ pub(super) struct WithMod {
     orders: Orders,
     questions: Questions,
     input: Input,
+    /// The newest order whose answer has said what the input box holds.
+    input_read_by: u64,
     /// What Claude holds beside its input box, as far as it has told us.
     held: Held,
     phase: Phase,
@@ -169,7 +171,7 @@ impl WithMod {
             FromMod::Left { id } => self.questions.close(Some(id), step),
             FromMod::Done { id, outcome } => {
                 let purpose = self.orders.close(id);
-                self.on_done(purpose, outcome, step);
+                self.on_done(id, purpose, outcome, step);
             }
             FromMod::Failed { id, cause } => {
                 let purpose = self.orders.close(id);
@@ -220,10 +222,18 @@ impl WithMod {
         }
     }
 
-    fn on_done(&mut self, purpose: Purpose, outcome: Outcome, step: &mut Step<'_>) {
+    /// Takes in what the answer to the order `id` says of the box, unless a newer one has overtaken it.
+    fn set_input(&mut self, id: u64, draft: Draft) {
+        if id > self.input_read_by {
+            self.input_read_by = id;
+            self.input.set(draft);
+        }
+    }
+
+    fn on_done(&mut self, id: u64, purpose: Purpose, outcome: Outcome, step: &mut Step<'_>) {
         match (purpose, outcome) {
             (Purpose::Collect(job), Outcome::Collected { session, mark }) if !self.is_leaving() => {
-                self.input.set(session.draft.clone());
+                self.set_input(id, session.draft.clone());
                 self.held.session = Some(*session);
                 match mark {
                     Some(mark) => step.push(Effect::ReadQueue { job, mark }),
@@ -231,12 +241,13 @@ impl WithMod {
                 }
             }
             (Purpose::Read, Outcome::Input { draft }) if !self.is_leaving() => {
-                self.input.set(draft)
+                self.set_input(id, draft)
             }
             (Purpose::Draft, Outcome::Input { draft }) => {
                 let Phase::Restoring { draft: Some(returning), .. } = &mut self.phase else {
                     return;
                 };
+                self.input_read_by = self.input_read_by.max(id);
                 self.input.set(draft);
                 match returning.on_answer(&self.input, &mut self.orders, step) {
                     Progress::UnderWay => {}
@@ -248,6 +259,8 @@ impl WithMod {
                 step.push(Effect::Type(screen::ENTER_KEY.to_string()));
             }
             (Purpose::EndTool, Outcome::Agents { agents }) => self.held.ended_agents.extend(agents),
+            // What Claude last said of its subagents is from before this one went on.
+            (Purpose::Resume(_), _) if self.is_leaving() => {}
             (Purpose::Resume(agent), _) => step.carried.acknowledge_agent(&agent),
             (Purpose::Wake, _) => step.carried.acknowledge_wakeup(),
             (Purpose::Deferred(command), _) => step.carried.acknowledge_command(&command),
