@@ -19,6 +19,11 @@ enum Seat {
 
 /// A Claude on `work` with one turn behind it, and `personal` in the same pool.
 fn talking_on(seat: Seat, is_auto: bool) -> Option<(Home, Screen)> {
+    talking_with(seat, is_auto, "Bake some $ARGUMENTS")
+}
+
+/// As [`talking_on`], with `bake` as the file of the command `/bake`.
+fn talking_with(seat: Seat, is_auto: bool, bake: &str) -> Option<(Home, Screen)> {
     let home = home!().with_real_claude()?.allowing(&["Bash"]).set_up(&["personal"]);
     if seat == Seat::Team {
         for name in ["work", "personal"] {
@@ -30,7 +35,7 @@ fn talking_on(seat: Seat, is_auto: bool) -> Option<(Home, Screen)> {
     }
     configure(&home, json!({"auto": {"enabled": is_auto}}));
     home.command("mkfifo").arg("gate").run().ok();
-    home.write(".claude/commands/bake.md", "Bake some $ARGUMENTS");
+    home.write(".claude/commands/bake.md", bake);
     home.write("project/notes.md", "medlar inside");
     fs_err::write(home.join("dot.png"), PNG).unwrap();
     let screen = start(&home, "claude");
@@ -83,7 +88,8 @@ fn the_queue_crosses_whole_and_in_order_and_none_of_it_goes_to_the_old_account(
     screen.paste(home.join("dot.png").as_str());
     screen.wait_for("[Image #1]");
     screen.send(key::ENTER);
-    screen.wait_for("❯ Press up to edit queued");
+    let transcript = &home.transcripts(".claude")[0];
+    eventually("the queued prompt", || home.read(transcript).contains("see @notes.md"));
     queue(&screen, "/bake damson");
     let before = home.mock().turns().len();
     gate.open();
@@ -103,32 +109,45 @@ fn the_queue_crosses_whole_and_in_order_and_none_of_it_goes_to_the_old_account(
 fn at_a_limit_a_queued_command_and_shell_line_do_not_run_before_the_turn_has_finished(seat: Seat) {
     let Some((home, screen)) = talking_on(seat, true) else { return };
     let gate = held_reply(&home, &screen, Some("five_hour"));
+    queue(&screen, "/bake quince");
     enter_shell_line(&screen, "touch early");
-    screen.wait_for("❯ Press up to edit queued");
+    screen.wait_gone("shell mode");
     gate.open();
     screen.wait_for("you had queued `!touch early`, which was not run");
     assert!(!wait_sent(&home, "personal", "one-step").mentions("touch early"));
     wait_on(&home, &screen, "personal");
-    assert!(!home.exists("project/early") && drafts(&home) == ["!touch early"]);
+    assert!(!home.exists("project/early") && drafts(&home) == ["/bake quince\n!touch early"]);
+}
 
-    let gate = held_task(&home, &screen, None);
-    home.mock().account("work", |it| (it.usage.reject, it.usage.five_hour) = (None, Some(0.0)));
-    screen.type_line("/switch work yes");
-    screen.wait_for("personal -> work, before");
+#[test]
+fn a_queued_clear_runs_after_the_turn_and_the_prompt_behind_it_is_given_back() {
+    let Some((home, screen)) = talking_on(Seat::Individual, true) else { return };
+    let gate = held_reply(&home, &screen, Some("five_hour"));
     queue(&screen, "/clear");
-    let (conversation, before) =
-        (session(&home, &screen)["conversation"].clone(), home.mock().turns().len());
+    queue(&screen, "new topic");
+    let conversation = session(&home, &screen)["conversation"].clone();
     gate.open();
+    wait_sent(&home, "personal", "one-step");
     wait_session(&home, &screen, "the next conversation", |it| {
-        it["account"] == "work"
-            && it["conversation"].is_string()
-            && it["conversation"] != conversation
+        it["conversation"].is_string() && it["conversation"] != conversation
     });
-    assert!(
-        home.mock().turns()[before..]
-            .iter()
-            .any(|it| it.account == "work" && it.mentions("the task"))
-    );
+    assert!(!home.mock().turns().iter().any(|it| it.mentions("new topic")));
+    assert_eq!(drafts(&home), ["new topic"]);
+}
+
+#[test]
+fn a_skill_that_forks_does_not_hold_a_move_up() {
+    let Some((home, screen)) = talking_with(Seat::Individual, false, &forking()) else { return };
+    screen.type_line("/bake");
+    wait_for_job(&home);
+    home.switchctl(["switch", "personal"]).ok();
+    home.write("project/gate", "the job's own words");
+    wait_sent(&home, "personal", "the job's own words");
+    assert_eq!(home.read("project/runs"), "ran\n");
+}
+
+fn forking() -> String {
+    format!("---\ncontext: fork\n---\n@tool Bash {}", json!({"command": JOB}))
 }
 
 #[test_case(Seat::Individual)]
@@ -275,16 +294,13 @@ fn with_no_pty_a_switch_keeps_the_worktree_and_its_ignored_files() {
     screen.type_line("/switch personal");
     wait_on(&home, &screen, "personal");
     assert!(results.exists());
-    assert!(
-        call(&home, &screen, "Bash", json!({"command": "echo $PWD"})).contains("worktrees/feat")
-    );
+    assert!(call(&home, &screen, "Bash", json!({"command": "pwd"})).contains("worktrees/feat"));
 }
 
 #[test]
 fn a_turn_under_a_commands_ban_is_named_and_not_carried_on() {
-    let Some((home, screen)) = talking_on(Seat::Individual, true) else { return };
-    let body = "---\ndisallowed-tools: Bash\n---\nlook only";
-    home.write(".claude/commands/bake.md", body);
+    let bake = "---\ndisallowed-tools: Bash\n---\nlook only";
+    let Some((home, screen)) = talking_with(Seat::Individual, true, bake) else { return };
     home.mock().script(|request, account| match request.tool_result() {
         None if request.is_turn() && request.mentions("look only") => {
             Some(Reply::tool("Read", json!({"file_path": "notes.md"})))

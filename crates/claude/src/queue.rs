@@ -150,6 +150,12 @@ impl Queue {
         self.taken.is_empty() && matches!(next, Some(Item::ShellLine(_)))
     }
 
+    /// Whether Claude would run a command next, and a prompt waits behind that.
+    pub fn has_prompt_behind_command(&self) -> bool {
+        matches!(self.waiting.get(self.next()), Some(Item::Command(_)))
+            && self.waiting.iter().any(Item::is_prompt)
+    }
+
     /// All that waits, in order.
     pub fn into_items(self) -> Vec<Item> {
         self.taken.into_iter().chain(self.waiting).collect()

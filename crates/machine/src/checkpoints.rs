@@ -83,9 +83,16 @@ impl Checkpoints {
         self.turns_request().is_some() || self.0.iter().any(|held| held.checkpoint == after_tools)
     }
 
-    /// Whether any request waits.
+    /// Whether any request waits, or a command that could send one.
     pub(crate) fn hold_a_request(&self) -> bool {
-        self.turns_request().is_some() || self.has_subagent() || self.has_aside()
+        self.turns_request().is_some()
+            || self.has_subagent()
+            || self.has_aside()
+            || self.has_command()
+    }
+
+    pub(crate) fn has_command(&self) -> bool {
+        self.0.iter().any(|held| matches!(held.checkpoint, Checkpoint::BeforeCommand { .. }))
     }
 
     fn has_aside(&self) -> bool {

@@ -31,6 +31,8 @@ pub(crate) struct Drain {
     ended_at: Option<Duration>,
     /// We have ended the turn, so that Claude writes its queue into the conversation.
     is_set_aside: bool,
+    /// A prompt has been seen to wait behind the command that Claude asks about next.
+    pub(crate) has_prompt_behind_command: bool,
     /// Since when Claude has taken nothing from its queue.
     queue_still_since: Option<Duration>,
 }

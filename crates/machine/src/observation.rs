@@ -109,6 +109,8 @@ pub enum Checkpoint {
     BeforeCommand {
         /// It sends the conversation outside any turn.
         sends: bool,
+        /// It comes from a file or a plugin, and so puts a prompt into the conversation.
+        is_prompt: bool,
     },
 }
 
@@ -119,6 +121,8 @@ pub enum Queue {
     Empty,
     /// Something that Claude takes as soon as no turn is running, with no harm done.
     Waiting,
+    /// A command, and behind it a prompt that must not overtake it.
+    PromptBehindCommand,
     /// A shell line of the user's, which must not run before the turn has finished.
     ShellLineNext,
 }

@@ -21,7 +21,8 @@ function noteInput({ text, cursor }: Draft): void {
 }
 
 export function entersShellLine(): boolean {
-  return isShellMode && box.text !== ''
+  // After a backslash, Enter only begins another line.
+  return isShellMode && box.text !== '' && box.text[box.cursor - 1] !== '\\'
 }
 
 export async function readDraft($: Api): Promise<Draft> {

@@ -7,6 +7,7 @@ export type FromMod = { "type": "ask", id: number, question: Question, }
   | { "type": "input", draft: Draft, }
   | { "type": "shell_mode", is_on: boolean, }
   | { "type": "shell_line", is_open: boolean, }
+  | { "type": "entered", text: string, }
   | { "type": "queued", text: string, }
   | { "type": "stash" }
   | { "type": "spelled", text: string, }
@@ -23,7 +24,7 @@ export type Question = { "kind": "prompt", origin: string, }
   | { "kind": "refused", subagent: boolean, headers: { [key in string]: string }, }
   | { "kind": "failed", subagent: boolean, limits: Array<Window>, retrying: boolean, }
   | { "kind": "tool", name: string, detail: string, }
-  | { "kind": "command", command: CommandLine, }
+  | { "kind": "command", command: CommandLine, is_builtin: boolean, }
   | { "kind": "accounts" }
   | { "kind": "pick", name: string, };
 

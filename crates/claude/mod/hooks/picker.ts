@@ -13,6 +13,7 @@ const PANE = { id: PICKER, title: 'Accounts', focus: true, closeOnEscape: true }
 const QUESTION_ROWS = 5
 
 let isOpen = false
+let isReopening = false
 let rows: Row[] = []
 /** The account that was picked, while its question is shown. */
 let picked: { name: string; question: string } | undefined
@@ -22,6 +23,10 @@ async function open($: Api): Promise<void> {
   picked = undefined
   isOpen = true
   await putDraftAside($)
+  await show($)
+}
+
+async function show($: Api): Promise<void> {
   const { isPlaced } = await $.ui.open({ ...PANE, rows: Math.max(rows.length + 1, QUESTION_ROWS) })
   if (!isPlaced) await close($)
 }
@@ -36,8 +41,12 @@ async function pick($: Api, name: string): Promise<void> {
   const answer = await ask($, { kind: 'pick', name })
   if (!isOpen || picked) return
   if (answer?.kind === 'confirm') {
+    // Only a pane that is opened anew has its focus on Cancel, wherever the picked row was.
+    isReopening = true
+    await $.ui.close({ id: PICKER })
+    isReopening = false
     picked = { name, question: answer.text }
-    return $.ui.invalidate('ui.render')
+    return show($)
   }
   await close($)
   await slash($, `${name} --picked`)
@@ -60,8 +69,7 @@ export function offerPicker(on: On, { key, ctrl, meta }: KeyMatcher): void {
     const { Box, Button, Text } = $.ui.resolve(e)
     const asked = picked
     if (asked) {
-      // Cancel takes the key of the picked row, and with it the focus.
-      const cancel = Button({ key: asked.name, label: 'Cancel', plain: true, autoFocus: true, onPress: () => close($) })
+      const cancel = Button({ key: 'no!', label: 'Cancel', plain: true, autoFocus: true, onPress: () => close($) })
       const yes = Button({ key: 'yes!', label: `Move to ${asked.name}`, plain: true, onPress: () => confirm($, asked.name) })
       return Box({ flexDirection: 'column', children: [Text({ children: asked.question }), cancel, yes] })
     }
@@ -79,6 +87,7 @@ export function offerPicker(on: On, { key, ctrl, meta }: KeyMatcher): void {
   })
 
   on('ui.close', { id: PICKER }, async ($, e, next) => {
+    if (isReopening) return next(e)
     isOpen = false
     const closed = await next(e)
     void putDraftBack($)

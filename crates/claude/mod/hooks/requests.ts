@@ -71,6 +71,17 @@ export function holdRequests(on: On): void {
 
 /** Every chunk of a reply passes through here, so this is only for requests that are hidden. */
 export function holdSteps(on: On, waitsOutLimits: boolean): void {
+  // A compaction sends the conversation too, and is no step.
+  on('session.compact', async ($, e, next) => {
+    const isOfTurn = isInTurn() && e.trigger === 'auto'
+    const sender: Sender = e.agentId ? 'subagent' : isOfTurn ? 'turn' : 'aside'
+    const question = { kind: 'request', sender, model: await $.session.model(), limits: await limits($) } as const
+    const answer = await ask($, question, whenAborted(next.signal))
+    if (answer?.kind !== 'skip' && !next.signal.aborted) return next(e)
+    if (sender === 'turn' && !next.signal.aborted) await endTurn($)
+    return { skip: 'switchctl has held this back' }
+  })
+
   on('turn.step', async function* ($, e, next) {
     const subagent = e.agentId !== undefined
     const sender = subagent ? 'subagent' : 'turn'

@@ -48,7 +48,10 @@ export function answerSlash(on: On, guardPath: string, claudePid: number): void 
     const { text } = await $.prompt.read()
     if (text.startsWith('/rate')) menuWantedAt = turnsBegun()
     const words = /^\/switch(\s.*|)$/s.exec(text)?.[1]
-    if (words === undefined) return next(e)
+    if (words === undefined) {
+      if (text) tell({ type: 'entered', text })
+      return next(e)
+    }
     void $.prompt.fill({ text: '' }).then(() => slash($, words))
     return {}
   })

@@ -74,7 +74,9 @@ export function watchWork(on: On): void {
 
   on('command.run', async ($, e, next) => {
     if (e.command === SPELL) return next(e)
-    const question = { kind: 'command', command: { name: e.command, args: e.args } } as const
+    const source = (await $.command.list()).find(({ name }) => name === e.command)?.source ?? 'builtin'
+    const command = { name: e.command, args: e.args }
+    const question = { kind: 'command', command, is_builtin: source === 'builtin' } as const
     return (await ask($, question, whenAborted(next.signal)))?.kind === 'skip' ? {} : next(e)
   })
 

@@ -33,6 +33,8 @@ pub enum FromMod {
     ShellMode { is_on: bool },
     /// The user has entered a shell line that has not finished, or no longer has.
     ShellLine { is_open: bool },
+    /// The user has pressed Enter on this text while Claude was at work.
+    Entered { text: String },
     /// This text has joined the queue, and not as a prompt.
     Queued { text: String },
     /// The user has pressed the key that puts the draft aside, or brings it back.
@@ -89,8 +91,8 @@ pub enum Question {
     Failed { subagent: bool, limits: Vec<Window>, retrying: bool },
     /// A tool is about to run. `detail` is its command, or what the model says that it does.
     Tool { name: String, detail: String },
-    /// One of Claude's commands is about to run.
-    Command { command: CommandLine },
+    /// One of Claude's commands is about to run. Unless it `is_builtin`, a file or a plugin gave it.
+    Command { command: CommandLine, is_builtin: bool },
     /// The picker or the completion of a name wants the accounts.
     Accounts,
     /// The user has picked the account called `name` from the list.

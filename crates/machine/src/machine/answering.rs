@@ -24,6 +24,7 @@ impl Machine {
             }
             Checkpoint::BeforeRequest { subagent: false } => {
                 self.claude.has_requested = true;
+                self.claude.has_open_command = false;
                 self.carry_turn_if_leaving();
                 // A turn from the queue, a resumed one and a shell line's begin with no prompt.
                 if !self.claude.turn.is_running() {
@@ -31,6 +32,10 @@ impl Machine {
                 } else if self.claude.turn.is_expected() {
                     self.claude.turn.go_on(step.now);
                 }
+            }
+            // A skill that forks runs the prompt's hook and then a subagent, and is no turn.
+            Checkpoint::BeforeRequest { subagent: true } if self.claude.has_open_command => {
+                self.claude.turn.end();
             }
             Checkpoint::AfterFailure { .. }
                 if self.auto_is_on(step.config)
@@ -62,7 +67,9 @@ impl Machine {
             Checkpoint::AfterFailure { subagent } => self.after_failure(held.id, subagent, step),
             Checkpoint::BeforeAside => self.before_aside(held.id, step),
             Checkpoint::BeforeTool { awaits_agents } => self.before_tool(held, awaits_agents, step),
-            Checkpoint::BeforeCommand { sends } => Some(self.before_command(held.id, sends)),
+            Checkpoint::BeforeCommand { sends, is_prompt } => {
+                self.before_command(held.id, sends, is_prompt)
+            }
         }
     }
 
@@ -122,9 +129,9 @@ impl Machine {
             self.claude.turn.end();
             return Some(Command::EndTurn(held.id));
         }
-        let is_paused = self.claude.evaluation.pause().is_some();
         // With nowhere else to go, what the user has just asked for is theirs to pay for.
-        let is_wanted = !subagent && self.claude.turn.is_attended() && is_paused;
+        let is_wanted =
+            !subagent && self.claude.turn.is_attended() && self.has_typed_in_pause() == Some(true);
         let is_unwanted = self.would_pay(step) && !is_wanted;
         if is_unwanted && held.is_new && !self.claude.limit.is_reached() {
             step.notice(Notice::TurnStopped { reason: StopReason::ExtraUsage });
@@ -140,6 +147,12 @@ impl Machine {
             self.claude.turn.go_on(step.now);
         }
         Some(Command::Proceed(held.id))
+    }
+
+    /// In a pause, whether the user has typed since it began. What they queued before it, they did
+    /// not know that they would pay for.
+    fn has_typed_in_pause(&self) -> Option<bool> {
+        self.claude.evaluation.paused_at().map(|at| self.claude.input.was_touched_since(at))
     }
 
     fn after_failure(&mut self, id: RequestId, subagent: bool, step: &Step<'_>) -> Option<Command> {
@@ -172,7 +185,8 @@ impl Machine {
         if self.is_draining() {
             return None;
         }
-        let is_wanted = std::mem::take(&mut self.claude.expects_aside);
+        let is_wanted = std::mem::take(&mut self.claude.expects_aside)
+            && self.has_typed_in_pause() != Some(false);
         if self.would_pay(step) && !is_wanted {
             return Some(Command::Withhold(id));
         }
@@ -186,21 +200,31 @@ impl Machine {
         step: &Step<'_>,
     ) -> Option<Command> {
         // It would begin just as Claude is ended. Unbegun, the model can safely call it again.
-        if self.claude.requests.first().is_some_and(PendingSwitch::is_collecting) {
+        let is_imminent = |it: &PendingSwitch| it.is_collecting() || it.switch.now;
+        if self.claude.requests.first().is_some_and(is_imminent) {
             return None;
         }
         self.claude.drain.on_tool_started(held.id, awaits_agents, step.now);
         Some(Command::Proceed(held.id))
     }
 
-    fn before_command(&mut self, id: RequestId, sends: bool) -> Command {
+    fn before_command(&mut self, id: RequestId, sends: bool, is_prompt: bool) -> Option<Command> {
+        let (is_draining, drain) = (self.is_draining(), &mut self.claude.drain);
+        if is_draining && drain.is_set_aside() && drain.has_prompt_behind_command {
+            // Put off, it would be overtaken. A prompt keeps its place in the conversation. Any
+            // other command waits here to be carried, and what is behind it is given back.
+            drain.has_prompt_behind_command = !is_prompt;
+            return is_prompt.then_some(Command::Proceed(id));
+        }
+        drain.has_prompt_behind_command = false;
         // With the turn set aside, a queued command would run before that turn has finished.
-        if self.is_draining() && (sends || self.claude.drain.is_set_aside()) {
+        if is_draining && (sends || drain.is_set_aside()) {
             self.has_deferred = true;
-            return Command::Defer(id);
+            return Some(Command::Defer(id));
         }
         self.claude.expects_aside = sends;
-        Command::Proceed(id)
+        self.claude.has_open_command = is_prompt && !self.claude.turn.is_running();
+        Some(Command::Proceed(id))
     }
 
     fn stop_turn(&mut self, id: RequestId, reason: StopReason, step: &mut Step<'_>) -> Command {

@@ -148,13 +148,15 @@ impl Machine {
     pub(super) fn empty_the_queue(&mut self, queue: Queue, step: &mut Step<'_>) -> bool {
         let request = self.claude.checkpoints.turns_request();
         let is_unfinished = self.claude.turn.is_running() || self.claude.drain.is_set_aside();
+        self.claude.drain.has_prompt_behind_command |= queue == Queue::PromptBehindCommand;
         match queue {
             Queue::Empty => return false,
             Queue::ShellLineNext if is_unfinished => return false,
-            Queue::ShellLineNext | Queue::Waiting => {}
+            Queue::ShellLineNext | Queue::PromptBehindCommand | Queue::Waiting => {}
         }
-        // Claude takes nothing from its queue under a dialog, nor while a reply is streaming.
-        if step.activity == Activity::Asking || self.claude.is_mid_step() {
+        // Claude takes nothing from its queue under a dialog, in a reply, or while a command waits.
+        let is_occupied = self.claude.is_mid_step() || self.claude.checkpoints.has_command();
+        if step.activity == Activity::Asking || is_occupied {
             return false;
         }
         let Some(request) = request else { return !self.claude.drain.queue_is_stuck(step.now) };

@@ -131,7 +131,8 @@ impl Machine {
             Verdict::Pause { until } => Some(Pause { until }),
             _ => None,
         };
-        if let (true, Some(Pause { until })) = (self.claude.evaluation.set_pause(pause), pause) {
+        let has_paused = self.claude.evaluation.set_pause(pause, step.now);
+        if let (true, Some(Pause { until })) = (has_paused, pause) {
             step.notice(Notice::Paused { until, reason: decision.reason });
         }
         let is_blind = !step.abilities.notices_drafts;

@@ -10,8 +10,8 @@ use super::moves::headline;
 /// A running line of the user's, where a tool would be named.
 pub const SHELL_LINE: &str = "the line that the user ran with `!`";
 
-/// A command was left in the queue, and the transcript does not say which.
-pub const COMMAND_NOT_RUN: &str = "a command that you had queued was not run; Up brings it back";
+/// Prompts or commands were left in the queue.
+pub const QUEUE_NOT_SENT: &str = "part of your queue could not keep its place, and was not sent";
 
 /// The next Claude turned out to have no mod.
 pub const COMMANDS_NOT_KEPT: &str =

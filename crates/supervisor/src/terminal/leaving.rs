@@ -68,6 +68,9 @@ impl TerminalHost {
                 Some(queue) if queue.has_shell_line_next() => {
                     Ok(switch_machine::Queue::ShellLineNext)
                 }
+                Some(queue) if queue.has_prompt_behind_command() => {
+                    Ok(switch_machine::Queue::PromptBehindCommand)
+                }
                 Some(_) => Ok(switch_machine::Queue::Waiting),
                 None => Err(Refusal::CannotLeave(switch_types::describe(&Problem::PartlySaved))),
             };
@@ -163,6 +166,7 @@ impl TerminalHost {
                 items.insert(0, item);
             }
         }
+        let has_prompt = items.iter().any(|item| matches!(item, Item::Prompt(_)));
         let (mut lines, mut unnamed) = (Vec::new(), 0);
         for item in items {
             match item {
@@ -178,8 +182,13 @@ impl TerminalHost {
                 Item::Prompt(text) | Item::Command(text) => lines.push(text),
             }
         }
+        // Neither the transcript nor Claude's history has the text of those.
         if unnamed > departure.carried_commands {
-            self.between.for_the_user.push(words::COMMAND_NOT_RUN.to_owned());
+            let is_new = |text: &&String| !lines.contains(text);
+            lines = departure.entered.iter().filter(is_new).chain(&lines).cloned().collect();
+        }
+        if unnamed > departure.carried_commands || has_prompt {
+            self.between.for_the_user.push(words::QUEUE_NOT_SENT.to_owned());
         }
         if !lines.is_empty() {
             self.between.for_the_user.push(save_text(&lines.join("\n"), services));

@@ -68,7 +68,9 @@ impl TerminalHost {
                 !self.claude.conversation.is_in_turn()
             }
             Question::Request { sender: Sender::Aside | Sender::Subagent, .. } => true,
-            Question::Command { command } => switch_claude::work::sends_conversation(&command.name),
+            Question::Command { command, .. } => {
+                switch_claude::work::sends_conversation(&command.name)
+            }
             _ => false,
         };
         if !is_unchecked {

@@ -68,6 +68,14 @@ fn a_shell_line_that_is_next_is_given_back_and_not_run() {
 }
 
 #[test]
+fn a_prompt_does_not_overtake_a_command_that_is_carried() {
+    let mut bench = busy([2, 0], &lines(&["/clear", "new topic"]));
+    bench.ask(true, false);
+    bench.wait(20_000);
+    assert_eq!((&bench.record.taken, &bench.named), (&lines(&["/clear"]), &lines(&["new topic"])));
+}
+
+#[test]
 fn a_collect_that_fails_calls_the_move_off_and_lets_the_requests_go() {
     for fault in [Fault::Failed, Fault::Garbled] {
         let mut bench = busy([2, 2], &[]);
@@ -154,12 +162,10 @@ proptest! {
             prop_assert!(times == 1 || (times == 0 && is_named(&bench, line)), "{line} came {times} times");
         }
         let was_refused = bench.notices.iter().any(|it| matches!(it, Notice::SwitchRefused { .. }));
-        // Claude itself lets a prompt overtake a command. A command that was put off for a move which
-        // then fails goes to the back of the queue.
-        for is_command in [!was_refused, false] {
-            let taken = record.taken.iter().filter(|it| it.contains("line") && it.starts_with('/') == is_command);
-            prop_assert!(taken.map(|it| it.chars().last()).is_sorted(), "{:?}", record.taken);
-        }
+        // A command that was put off for a move which then fails goes to the back of the queue.
+        let has_place = |it: &&String| it.contains("line") && !(was_refused && it.starts_with('/'));
+        let places = record.taken.iter().filter(has_place).map(|it| it.chars().last());
+        prop_assert!(places.is_sorted(), "{:?}", record.taken);
         let mut runs = record.tool_runs.clone();
         runs.sort();
         runs.dedup();

@@ -119,6 +119,9 @@ impl Scripted {
         match self.queue.iter().find(|item| !matches!(item, Item::Command(_))) {
             _ if self.queue.is_empty() => Queue::Empty,
             Some(Item::ShellLine(_)) => Queue::ShellLineNext,
+            Some(Item::Prompt(_)) if matches!(self.queue[0], Item::Command(_)) => {
+                Queue::PromptBehindCommand
+            }
             _ => Queue::Waiting,
         }
     }
@@ -189,8 +192,10 @@ impl Scripted {
         }
         match self.queue.pop_front() {
             Some(Item::Command(line)) => {
-                self.command =
-                    Some((self.ask(Question::Command { command: command_line(&line) }), line));
+                self.command = Some((
+                    self.ask(Question::Command { command: command_line(&line), is_builtin: true }),
+                    line,
+                ));
             }
             Some(Item::ShellLine(text)) => {
                 record.ran_a_line_early |= record.is_unanswered;

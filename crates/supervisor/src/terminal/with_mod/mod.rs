@@ -1,6 +1,7 @@
 //! The usual route: the mod says what Claude holds, and does what we say.
 
 mod draft;
+mod held;
 mod input;
 mod orders;
 mod questions;
@@ -9,13 +10,14 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use switch_claude::claude_mod::{
-    Answer, CommandLine, Draft, FromMod, Order, Outcome, Question, Session, ToMod, Wakeup,
+    Answer, CommandLine, Draft, FromMod, Order, Outcome, Question, Session, ToMod,
 };
 use switch_claude::{screen, work};
 use switch_machine::{Abilities, InputBox, JobId, Observation, Queue, Refusal, RequestId, Source};
 use switch_protocol::words;
 
 use self::draft::{DraftReturn, Progress};
+use self::held::Held;
 use self::input::Input;
 use self::orders::{Orders, Purpose};
 use self::questions::Questions;
@@ -42,20 +44,6 @@ pub(super) struct WithMod {
 }
 
 #[derive(Debug, Default)]
-struct Held {
-    /// The last answer to [`Order::Collect`].
-    session: Option<Session>,
-    wakeup: Option<Wakeup>,
-    /// The commands that were put off for a move.
-    deferred: Vec<CommandLine>,
-    /// The subagents that were at work when a call that waited for them was ended.
-    ended_agents: Vec<String>,
-    /// What has joined the queue, and not as a prompt.
-    shell_lines: Vec<String>,
-    has_shell_line: bool,
-}
-
-#[derive(Debug, Default)]
 enum Phase {
     #[default]
     Running,
@@ -74,6 +62,8 @@ pub(super) struct Departure {
     pub(super) session: Option<Session>,
     /// Which lines of its queue were no prompts.
     pub(super) shell_lines: Vec<String>,
+    /// The lines that may be those of its queue which the transcript does not spell out.
+    pub(super) entered: Vec<String>,
     /// How many of the commands in its queue are carried, and so not lost with it.
     pub(super) carried_commands: usize,
 }
@@ -154,10 +144,11 @@ impl WithMod {
     pub(super) fn on_message(&mut self, message: FromMod, step: &mut Step<'_>) {
         match message {
             FromMod::Ask { id, question } => {
+                self.held.forget_entered(&question);
                 match &question {
                     Question::Prompt { origin } => self.origin = Some(origin.clone()),
                     // Claude has taken it from its queue. The order is answered only when it ends.
-                    Question::Command { command }
+                    Question::Command { command, .. }
                         if self.orders.close_first(&Purpose::Deferred(command.clone())) =>
                     {
                         step.carried.acknowledge_command(command);
@@ -201,6 +192,7 @@ impl WithMod {
             FromMod::ShellMode { is_on } => self.input.set_shell_mode(is_on),
             FromMod::ShellLine { is_open } => self.held.has_shell_line = is_open,
             FromMod::Queued { text } => self.held.note_queued(text),
+            FromMod::Entered { text } => self.held.note_entered(text),
             FromMod::Stash => self.input.toggle_stash(),
             FromMod::Spelled { text } => {
                 self.input.set_spelled(text);
@@ -330,7 +322,7 @@ impl WithMod {
     /// Lets go of the checkpoint `id`, if it is the mod's.
     pub(super) fn answer(&mut self, id: RequestId, answer: Answer, step: &mut Step<'_>) {
         let is_skipped = answer == Answer::Skip;
-        if let Some(Question::Command { command }) = self.questions.answer(id, answer, step)
+        if let Some(Question::Command { command, .. }) = self.questions.answer(id, answer, step)
             && is_skipped
         {
             self.held.deferred.push(command);
@@ -450,7 +442,8 @@ impl WithMod {
 
     /// Claude has exited. All that it held is now carried, or else saved and named.
     pub(super) fn depart(self, step: &mut Step<'_>) -> Departure {
-        let Held { session, wakeup, mut deferred, ended_agents, shell_lines, .. } = self.held;
+        let Held { session, wakeup, mut deferred, ended_agents, shell_lines, entered, .. } =
+            self.held;
         let packed = self.input.pack(session.as_ref().unwrap_or(&Session::default()));
         for label in &packed.unknown {
             step.push(Effect::Warn(words::chip_unknown(label)));
@@ -464,17 +457,6 @@ impl WithMod {
         let wakeup = wakeup.filter(|wakeup| wakeup.at > Timestamp::now().as_millisecond());
         step.carried.absorb(Belongings { draft: packed.draft, commands: deferred, agents, wakeup });
         let carried_commands = self.orders.count(|it| matches!(it, Purpose::Deferred(_)));
-        Departure { session, shell_lines, carried_commands }
-    }
-}
-
-impl Held {
-    fn note_queued(&mut self, text: String) {
-        /// More than anybody queues.
-        const MOST: usize = 64;
-        if !work::is_task_notice(&text) {
-            self.shell_lines.push(text);
-            self.shell_lines.drain(..self.shell_lines.len().saturating_sub(MOST));
-        }
+        Departure { session, shell_lines, entered, carried_commands }
     }
 }

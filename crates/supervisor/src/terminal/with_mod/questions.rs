@@ -1,6 +1,6 @@
 //! The checkpoints at which the mod waits for the machine, and the tools that have passed theirs.
 
-use switch_claude::claude_mod::{Answer, CommandLine, Question, Sender, ToMod};
+use switch_claude::claude_mod::{Answer, ChipKind, CommandLine, Draft, Question, Sender, ToMod};
 use switch_claude::work;
 use switch_machine::{Checkpoint, Observation, RequestId};
 use switch_types::text::printable;
@@ -32,11 +32,18 @@ fn checkpoint(question: &Question) -> Option<Checkpoint> {
         Question::Tool { name, .. } => {
             Checkpoint::BeforeTool { awaits_agents: work::awaits_agents(name) }
         }
-        Question::Command { command } => {
-            Checkpoint::BeforeCommand { sends: work::sends_conversation(&command.name) }
-        }
+        // Only its text could be carried, so it goes into the conversation with its image.
+        Question::Command { command, .. } if has_image(&command.args) => return None,
+        Question::Command { command, is_builtin } => Checkpoint::BeforeCommand {
+            sends: work::sends_conversation(&command.name),
+            is_prompt: !is_builtin,
+        },
         Question::Prompt { .. } | Question::Accounts | Question::Pick { .. } => return None,
     })
+}
+
+fn has_image(text: &str) -> bool {
+    Draft { text: text.to_owned(), cursor: 0 }.chips().any(|chip| chip.kind == ChipKind::Image)
 }
 
 impl Questions {
@@ -88,7 +95,7 @@ impl Questions {
     /// The commands that Claude has taken from its queue, and that wait to run.
     pub(super) fn commands(&self) -> impl Iterator<Item = CommandLine> {
         self.0.iter().filter_map(|open| match &open.question {
-            Question::Command { command } => Some(command.clone()),
+            Question::Command { command, .. } => Some(command.clone()),
             _ => None,
         })
     }
