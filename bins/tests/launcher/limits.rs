@@ -131,6 +131,24 @@ fn a_key_buys_no_paid_step(route: Route) {
     assert_eq!(home.mock().turns().len(), 1);
 }
 
+#[test]
+fn what_was_queued_before_a_pause_is_not_paid_for() {
+    let Some((home, screen)) = paying(Mod) else { return };
+    screen.type_line(r#"@tool Bash {"command": "cat gate"}"#);
+    screen.wait_for("session 100%");
+    eventually("the transcript", || !home.transcripts(".claude").is_empty());
+    queue(&screen, "/init");
+    let typed = "typed before the pause";
+    queue(&screen, typed);
+    let transcript = &home.transcripts(".claude")[0];
+    eventually("the queued prompt", || home.read(transcript).contains(typed));
+    home.write("project/gate", "");
+    wait_session(&home, &screen, "the pause", |it| it["state"] == "paused");
+    eventually("the command's prompt", || home.read(transcript).contains("<command-name>/init"));
+    home.switchctl(["sessions"]).ok().says("paused");
+    assert_eq!(home.mock().turns().len(), 1);
+}
+
 #[test_matrix([Mod, Keys])]
 fn a_background_command_that_ends_in_a_pause_begins_no_paid_turn(route: Route) {
     let Some((home, screen)) = paying(route) else { return };

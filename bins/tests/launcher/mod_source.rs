@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::json;
 use switch_testkit::home;
+
+use crate::rig::*;
 
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/claude/mod");
 
@@ -11,12 +14,12 @@ const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/claude/mod"
 const ALLOWED: [(&str, &str); 5] = [
     (
         "hooks",
-        "command.run http.fetch? prompt.autocomplete prompt.change prompt.edit prompt.submit session.append session.start session.state \
+        "command.run http.fetch? prompt.autocomplete prompt.change prompt.edit prompt.submit session.append session.compact session.start session.state \
          tool.call tool.run turn.complete turn.start turn.step ui.close ui.key ui.render",
     ),
     (
         "calls",
-        "$.agent.list $.clock.sleep $.command.register $.command.run $.env.get $.env.set $.process.close $.process.open $.process.read \
+        "$.agent.list $.clock.sleep $.command.list $.command.register $.command.run $.env.get $.env.set $.process.close $.process.open $.process.read \
          $.process.run $.process.send $.process.spawn $.prompt.fill $.prompt.read $.prompt.submit \
          $.session.append $.session.id $.session.info $.session.model $.session.send $.session.usage $.state.get \
          $.tool.call $.turn.abort $.ui.close $.ui.invalidate $.ui.log $.ui.open $.ui.resolve $.ui.status",
@@ -57,4 +60,21 @@ fn it_is_valid_and_uses_only_what_is_allowed() {
 fn its_own_tests_pass() {
     let Some(home) = home!().with_real_claude() else { return };
     home.command("claude").args(["plugin", "test", SOURCE]).run().ok().says(" 0 fail");
+}
+
+#[test]
+fn a_request_that_it_has_held_is_what_claude_sends_without_it() {
+    let Some(home) = real(Route::Mod, &["personal"]) else { return };
+    let [with, without] = [true, false].map(|has_mod| {
+        configure(&home, json!({"launcher": {"mod": has_mod}}));
+        let prompt = format!("the mod is loaded: {has_mod}");
+        talk(&home, &start(&home, "claude"), "work", &prompt);
+        let mut request = wait_sent(&home, "work", &prompt);
+        request.headers.retain(|name, _| name != "content-length" && !name.ends_with("-id"));
+        let body = ["model", "max_tokens", "stream", "thinking", "tools"]
+            .map(|key| request.body[key].clone());
+        (request.host, request.path, request.headers, body)
+    });
+    assert!(with.2.contains_key("authorization"));
+    assert_eq!(with, without);
 }

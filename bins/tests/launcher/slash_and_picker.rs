@@ -114,7 +114,7 @@ fn a_pick_that_leaves_the_pool_says_who_would_receive_it_and_enter_cancels() {
     pick();
     screen.send(key::DOWN);
     screen.send(key::ENTER);
-    wait_on(&home, &screen, "acme");
+    screen.wait_until("acme", |view| view.title().starts_with("acme"));
 }
 
 #[test]

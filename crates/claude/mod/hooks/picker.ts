@@ -27,6 +27,8 @@ async function open($: Api): Promise<void> {
 }
 
 async function show($: Api): Promise<void> {
+  // Claude would draw what the pane last held.
+  $.ui.invalidate('ui.render')
   const { isPlaced } = await $.ui.open({ ...PANE, rows: Math.max(rows.length + 1, QUESTION_ROWS) })
   if (!isPlaced) await close($)
 }
