@@ -126,7 +126,6 @@ pub(crate) struct Evaluation {
     asking: Asking,
     answered_at: Duration,
     pause: Option<Pause>,
-    paused_at: Duration,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -154,17 +153,8 @@ impl Evaluation {
     }
 
     /// Sets or ends the pause. Returns true if one has just begun.
-    pub(crate) fn set_pause(&mut self, pause: Option<Pause>, now: Duration) -> bool {
-        let has_begun = std::mem::replace(&mut self.pause, pause).is_none() && pause.is_some();
-        if has_begun {
-            self.paused_at = now;
-        }
-        has_begun
-    }
-
-    /// When the pause began, if there is one.
-    pub(crate) fn paused_at(&self) -> Option<Duration> {
-        self.pause.map(|_| self.paused_at)
+    pub(crate) fn set_pause(&mut self, pause: Option<Pause>) -> bool {
+        std::mem::replace(&mut self.pause, pause).is_none() && pause.is_some()
     }
 
     pub(crate) fn ask(&mut self, input: RuleInput, step: &mut Step<'_>) {

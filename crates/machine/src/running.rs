@@ -35,6 +35,8 @@ pub(crate) struct ClaudeState {
     pub(crate) has_requested: bool,
     /// The user has just entered a command that sends the conversation.
     pub(crate) expects_aside: bool,
+    /// When a turn was last known to be past its first request.
+    pub(crate) worked_at: Duration,
     /// A command has begun outside any turn, and no request of a turn has followed yet.
     pub(crate) has_open_command: bool,
     /// Why the usage manager's last move could not leave, which is said only once.

@@ -130,8 +130,9 @@ impl Machine {
             return Some(Command::EndTurn(held.id));
         }
         // With nowhere else to go, what the user has just asked for is theirs to pay for.
+        let is_paused = self.claude.evaluation.pause().is_some();
         let is_wanted =
-            !subagent && self.claude.turn.is_attended() && self.has_typed_in_pause() == Some(true);
+            !subagent && is_paused && self.claude.turn.is_attended() && self.has_typed_since_work();
         let is_unwanted = self.would_pay(step) && !is_wanted;
         if is_unwanted && held.is_new && !self.claude.limit.is_reached() {
             step.notice(Notice::TurnStopped { reason: StopReason::ExtraUsage });
@@ -149,10 +150,10 @@ impl Machine {
         Some(Command::Proceed(held.id))
     }
 
-    /// In a pause, whether the user has typed since it began. What they queued before it, they did
-    /// not know that they would pay for.
-    fn has_typed_in_pause(&self) -> Option<bool> {
-        self.claude.evaluation.paused_at().map(|at| self.claude.input.was_touched_since(at))
+    /// Whether a line can have been entered just now. One that waited in the queue was entered
+    /// before the user knew that it would be paid for.
+    fn has_typed_since_work(&self) -> bool {
+        self.claude.input.was_touched_since(self.claude.worked_at)
     }
 
     fn after_failure(&mut self, id: RequestId, subagent: bool, step: &Step<'_>) -> Option<Command> {
@@ -185,8 +186,8 @@ impl Machine {
         if self.is_draining() {
             return None;
         }
-        let is_wanted = std::mem::take(&mut self.claude.expects_aside)
-            && self.has_typed_in_pause() != Some(false);
+        let is_wanted =
+            std::mem::take(&mut self.claude.expects_aside) && self.has_typed_since_work();
         if self.would_pay(step) && !is_wanted {
             return Some(Command::Withhold(id));
         }

@@ -131,7 +131,7 @@ impl Machine {
             Verdict::Pause { until } => Some(Pause { until }),
             _ => None,
         };
-        let has_paused = self.claude.evaluation.set_pause(pause, step.now);
+        let has_paused = self.claude.evaluation.set_pause(pause);
         if let (true, Some(Pause { until })) = (has_paused, pause) {
             step.notice(Notice::Paused { until, reason: decision.reason });
         }

@@ -125,7 +125,7 @@ impl Machine {
             {
                 self.claude.last_refusal = Some(refusal);
                 if cause.drains() {
-                    self.claude.evaluation.set_pause(Some(Pause { until: None }), step.now);
+                    self.claude.evaluation.set_pause(Some(Pause { until: None }));
                 }
             }
             (None, cause, Some(target)) if !cause.is_by_hand() => {
