@@ -316,3 +316,27 @@ fn a_turn_under_a_commands_ban_is_named_and_not_carried_on() {
     wait_on(&home, &screen, "personal");
     assert!(home.mock().turns().iter().all(|turn| turn.account == "work"));
 }
+
+#[test]
+fn a_sessions_own_deny_rule_is_not_taken_to_a_policy_that_would_ignore_it() {
+    let Some(home) = real(Mod, &["personal"]) else { return };
+    let deny = json!({"type": "addRules", "rules": [{"toolName": "WebFetch"}], "behavior": "deny", "destination": "session"});
+    let decision = json!({"behavior": "allow", "updatedPermissions": [deny]});
+    let output =
+        json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}});
+    let hook = json!({"type": "command", "command": format!("echo '{output}'")});
+    home.write(
+        "project/.claude/settings.json",
+        json!({"hooks": {"PermissionRequest": [{"hooks": [hook]}]}}).to_string(),
+    );
+    let screen = start(&home, "claude");
+    call(&home, &screen, "Bash", json!({"command": "touch made"}));
+    home.switchctl(["list", "--refresh"]).ok();
+    home.write(
+        ".claude-personal/remote-settings.json",
+        json!({"allowManagedPermissionRulesOnly": true}).to_string(),
+    );
+    screen.type_line("/switch personal");
+    screen.wait_for("the policy of personal would set aside");
+    talk(&home, &screen, "work", "still here");
+}

@@ -202,6 +202,8 @@ pub enum Observation {
     StopPressed,
     /// The user has called off the move that they asked for.
     Cancelled,
+    /// The conversation has turned out to have restrictions, which no preflight has seen.
+    Restricted,
     /// The input box has changed.
     InputChanged(InputBox),
     /// Answers [`Command::HoldInput`](crate::Command::HoldInput). All earlier input has been reported.

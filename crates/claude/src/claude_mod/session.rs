@@ -66,6 +66,11 @@ impl Session {
         serde_json::json!({"permissions": permissions})
     }
 
+    /// Whether something is denied, or has to be asked for, in this session alone.
+    pub fn has_restrictions(&self) -> bool {
+        self.rules.iter().any(|rule| rule.source == FOR_THE_SESSION && rule.behavior != "allow")
+    }
+
     /// The file behind the chip of the image `number`, which outlives Claude.
     pub fn image(&self, number: u32) -> Option<Utf8PathBuf> {
         let images = self.scratchpad.as_ref()?.with_file_name("images");

@@ -36,7 +36,7 @@ impl Hint for Loosening {
 pub(crate) struct Restrictions {
     pub(crate) started_at: Timestamp,
     pub(crate) unrepeatable: Option<String>,
-    /// The client has set deny or ask rules.
+    /// Deny or ask rules have been set for this session alone.
     pub(crate) has_rules: bool,
     /// The next Claude would carry a turn on.
     pub(crate) is_in_turn: bool,

@@ -13,7 +13,7 @@ use switch_types::text::short_path;
 use super::claude::Life;
 use super::effects::Effect;
 use super::preflight::Source;
-use super::with_mod::Departure;
+use super::with_mod::{Departure, WithMod};
 use super::{Services, TerminalHost, note};
 use crate::jobs;
 use crate::jobs::preflight::Problem;
@@ -44,7 +44,7 @@ impl TerminalHost {
             restrictions: Restrictions {
                 started_at: self.claude.started_at,
                 unrepeatable: None,
-                has_rules: false,
+                has_rules: self.claude.route.with_mod().is_some_and(WithMod::has_restrictions),
                 // The machine knows whether it will, and drops the caveat if not.
                 is_in_turn: true,
                 carries_turns_settings: false,

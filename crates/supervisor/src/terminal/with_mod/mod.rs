@@ -90,6 +90,11 @@ impl WithMod {
         self.questions.running_tools()
     }
 
+    /// Whether Claude has reported deny or ask rules that are in no settings file.
+    pub(super) fn has_restrictions(&self) -> bool {
+        self.held.session.as_ref().is_some_and(Session::has_restrictions)
+    }
+
     pub(super) fn has_shell_line(&self) -> bool {
         self.held.has_shell_line
     }
@@ -226,8 +231,12 @@ impl WithMod {
         match (purpose, outcome) {
             (Purpose::Collect(job), Outcome::Collected { session, mark }) if !self.is_leaving() => {
                 self.set_input(id, session.draft.clone());
+                let had_restrictions = self.has_restrictions();
                 self.held.session = Some(*session);
                 match mark {
+                    _ if self.has_restrictions() && !had_restrictions => {
+                        step.observe(Observation::Restricted);
+                    }
                     Some(mark) => step.push(Effect::ReadQueue { job, mark }),
                     None => step.observe(Observation::Collected { job, outcome: Ok(Queue::Empty) }),
                 }
