@@ -132,6 +132,18 @@ fn a_key_buys_no_paid_step(route: Route) {
 }
 
 #[test]
+fn a_pause_says_how_to_reach_claudes_own_choices() {
+    let Some(home) = real(Mod, &[]) else { return };
+    configure(&home, auto());
+    let screen = start(&home, "claude");
+    held_task(&home, &screen, Some("seven_day")).open();
+    screen.wait_for("has Claude's own choices");
+    screen.wait_gone("esc to interrupt");
+    screen.type_line("/rate-limit-options");
+    screen.wait_for("What do you want to do?");
+}
+
+#[test]
 fn what_was_queued_before_a_pause_is_not_paid_for() {
     let Some((home, screen)) = paying(Mod) else { return };
     screen.type_line(r#"@tool Bash {"command": "cat gate"}"#);

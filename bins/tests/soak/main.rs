@@ -4,6 +4,7 @@
 #![cfg(test)]
 #![cfg(target_os = "linux")]
 
+mod billing;
 mod churn;
 mod claude;
 mod clock;

@@ -80,7 +80,12 @@ pub fn cannot_collect(cause: &str) -> String {
 
 /// What is shown in the place of Claude's limit menu.
 pub fn limit_menu_hint() -> String {
-    format!("/switch goes on with another account; {} has Claude's own choices", screen::LIMIT_MENU)
+    with_limit_menu("/switch goes on with another account")
+}
+
+/// The `line` of a pause, and the way to what Claude offers at a limit, such as a banked reset.
+pub fn with_limit_menu(line: &str) -> String {
+    format!("{line}; {} has Claude's own choices", screen::LIMIT_MENU)
 }
 
 /// A handoff is done, and its brief is at `path`.

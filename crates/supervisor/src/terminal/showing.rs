@@ -28,8 +28,8 @@ impl TerminalHost {
                     let tools = with_mod.running_tools();
                     with_mod.show(words::waiting_for_work(*it, &tools, can_cancel), step);
                 }
-                Notice::Paused { .. }
-                | Notice::SwitchCancelled
+                Notice::Paused { .. } => with_mod.show(words::with_limit_menu(line), step),
+                Notice::SwitchCancelled
                 | Notice::SwitchWaiting { stuck: true, .. }
                 | Notice::SwitchRefused { unattended: true, .. } => {
                     with_mod.show(line.into(), step)
