@@ -93,8 +93,8 @@ pub(super) struct Response {
 
 pub(super) enum Body {
     Json(String),
-    /// Events, of which the last wait for the gate.
-    Events(String, Option<Gate>, String),
+    /// Events in parts with a time between them, and the last, which wait for the gate.
+    Events(Vec<String>, Duration, Option<Gate>, String),
 }
 
 fn encode(events: &[Value]) -> String {
@@ -121,8 +121,15 @@ impl Response {
         Self::json(status, &json!({"type": "error", "error": error}))
     }
 
-    pub(super) fn events(first: &[Value], gate: Option<Gate>, last: &[Value]) -> Self {
-        let body = Body::Events(encode(first), gate, encode(last));
+    pub(super) fn events(
+        first: &[Value],
+        pace: Duration,
+        gate: Option<Gate>,
+        last: &[Value],
+    ) -> Self {
+        let in_a_part = if pace.is_zero() { first.len() } else { 1 };
+        let parts = first.chunks(in_a_part).map(encode).collect();
+        let body = Body::Events(parts, pace, gate, encode(last));
         Self { status: 200, headers: BTreeMap::new(), body }
     }
 
@@ -139,8 +146,12 @@ impl Response {
                     "{head}content-type: application/json\r\ncontent-length: {length}\r\n\r\n{body}"
                 ))
             }
-            Body::Events(first, gate, last) => {
-                send(format!("{head}content-type: text/event-stream\r\n\r\n{first}"))?;
+            Body::Events(parts, pace, gate, last) => {
+                send(format!("{head}content-type: text/event-stream\r\n\r\n"))?;
+                for part in parts {
+                    send(part)?;
+                    std::thread::sleep(pace);
+                }
                 // Pings keep Claude from giving up, and show when it has gone.
                 while gate.as_ref().is_some_and(|gate| !gate.opens_within(Duration::from_secs(1))) {
                     send(encode(&[json!({"type": "ping"})]))?;

@@ -37,6 +37,7 @@ pub struct Reply {
     error: Option<u16>,
     gate: Option<Gate>,
     word_by_word: bool,
+    pace: Duration,
 }
 
 fn id(prefix: &str) -> String {
@@ -81,6 +82,11 @@ impl Reply {
     /// Streams its text in a chunk for each word.
     pub fn word_by_word(self) -> Self {
         Self { word_by_word: true, ..self }
+    }
+
+    /// Leaves `pace` between two chunks, as a model does. This is for benchmarks.
+    pub fn paced(self, pace: Duration) -> Self {
+        Self { pace, ..self }
     }
 
     pub(super) fn usual(request: &Request, gate: &Gate) -> Self {
@@ -132,7 +138,7 @@ impl Reply {
                 json!({"type": "message_delta", "delta": delta, "usage": usage}),
                 json!({"type": "message_stop"}),
             ];
-            Response::events(&events, self.gate, &last)
+            Response::events(&events, self.pace, self.gate, &last)
         } else {
             Response::json(200, &message(&self.blocks, Some(stop)))
         };

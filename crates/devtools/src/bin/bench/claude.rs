@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use switch_testkit::{Home, Place, Reply, Screen, eventually, key};
+use switch_testkit::{Home, Login, Place, Reply, Screen, eventually, key};
 
 use crate::Result;
 use crate::measure::{Sampler, Target, in_turns, row, sum};
@@ -12,15 +12,28 @@ use crate::measure::{Sampler, Target, in_turns, row, sum};
 const ROUNDS: usize = 21;
 const CHUNKS: usize = 3000;
 
+/// A model streams about 50 chunks a second.
+const PACE: Duration = Duration::from_millis(20);
+const PACED_CHUNKS: usize = 150;
+
 /// A home with the real Claude Code, set up with the binaries in `bins` if there are any.
 pub(crate) fn home(bins: Option<&Path>) -> Result<Home> {
+    home_with(bins, Login::new("work"))
+}
+
+fn home_with(bins: Option<&Path>, login: Login) -> Result<Home> {
     let home = Home::new(bins, Place::Plain).with_real_claude();
     let mut home = home.ok_or("this needs the real Claude Code")?;
-    home.sign_in(".claude", "work");
+    home.sign_in(".claude", login.clone());
+    home.mock().account("work", |account| account.login = login);
     home.trust(".claude", home.project());
     home.mock().script(|request, _| {
-        let words = || "word ".repeat(CHUNKS) + "\n\nthe end";
-        (request.prompt() == Some("stream")).then(|| Reply::text(words()).word_by_word())
+        let words = |count| Reply::text("word ".repeat(count) + "\n\nthe end").word_by_word();
+        match request.prompt()? {
+            "stream" => Some(words(CHUNKS)),
+            "paced" => Some(words(PACED_CHUNKS).paced(PACE)),
+            _ => None,
+        }
     });
     if bins.is_some() {
         home.switchctl(["setup", "work", "--yes"]).ok();
@@ -88,11 +101,12 @@ fn start(home: &Home) -> Sampler<'_> {
     })
 }
 
-fn stream(home: &Home) -> Sampler<'_> {
+/// Claude's CPU time for the reply to `prompt`.
+fn stream<'a>(home: &'a Home, prompt: &'a str) -> Sampler<'a> {
     Box::new(move |_| {
         let screen = talking(home);
         let before = cpu_time(at_rest(home, &screen)?);
-        screen.type_line("stream");
+        screen.type_line(prompt);
         screen.wait_for("the end");
         let used = cpu_time(at_rest(home, &screen)?) - before;
         leave(&screen);
@@ -115,6 +129,21 @@ fn enter(screen: &Screen, line: &str) -> Instant {
     let began = Instant::now();
     screen.send(key::ENTER);
     began
+}
+
+/// From Enter to the reply on the screen, with at least `bytes` in each request.
+fn turn(home: &Home, bytes: usize) -> Sampler<'_> {
+    let padding = home.write("padding.md", "word ".repeat(bytes / 5));
+    let args = ["--model", "opus[1m]", "--append-system-prompt-file", padding.as_str()];
+    let screen = home.command("claude").args(args).env("DISABLE_COMPACT", "1").screen();
+    screen.wait_for_prompt();
+    Box::new(move |round| {
+        at_rest(home, &screen)?;
+        let prompt = format!("turn {round}.");
+        let began = enter(&screen, &prompt);
+        screen.wait_for(&format!("heard: {prompt}"));
+        Ok(began.elapsed())
+    })
 }
 
 fn switch(home: &Home) -> Sampler<'_> {
@@ -154,8 +183,8 @@ fn compare(what: &str, [ours, direct]: [f64; 2], unit: &str, target: Target) {
     row(what, [&shown[0], &shown[1]], ours / direct, " x", target);
 }
 
-/// What Claude takes by itself to load a mod, run a hook and show a statusline that do nothing.
-fn floor(direct: &Home) -> Result {
+/// A home with a mod, a hook and a statusline that do nothing: the least that any tool like ours costs.
+fn floor() -> Result<Home> {
     let idle = home(None)?;
     let write = |path: &str, text: &str| idle.write(format!(".claude/skills/idle/{path}"), text);
     write(".claude-plugin/plugin.json", r#"{"name": "idle", "version": "1.0.0"}"#);
@@ -168,21 +197,39 @@ fn floor(direct: &Home) -> Result {
     let settings =
         json!({"statusLine": nothing, "hooks": {"SessionStart": [{"hooks": [nothing]}]}});
     idle.write(".claude/settings.json", settings.to_string());
-    let times = in_turns(ROUNDS, [start(&idle), start(direct)])?;
-    compare("A start with only an empty mod, hook and statusline", times, "ms", Target::None);
+    Ok(idle)
+}
+
+fn compare_with_floor(what: &str, [ours, floor, direct]: [f64; 3]) {
+    let shown = [format!("{ours:.0} ms"), format!("floor {floor:.0} ms, direct {direct:.0} ms")];
+    row(what, [&shown[0], &shown[1]], ours / floor, " x", Target::AtMost(1.15));
+}
+
+/// What holding each request costs with `auto` on. A Team login hides requests from mods.
+fn requests(bins: &Path, kind: &str, login: &Login) -> Result {
+    let (ours, direct) = (home_with(Some(bins), login.clone())?, home_with(None, login.clone())?);
+    ours.switchctl(["auto", "on"]).ok();
+    let streams = [
+        ("paced", "at a model's pace", Target::AtMost(1.2)),
+        ("stream", "in a burst", Target::None),
+    ];
+    for (prompt, how, target) in streams {
+        let times = in_turns(5, [stream(&ours, prompt), stream(&direct, prompt)])?;
+        compare(&format!("{kind}: CPU for a reply {how}"), times, "ms", target);
+    }
+    for (size, bytes) in [("100 kB", 100_000), ("3 MB", 3_000_000)] {
+        let [ours, direct] = in_turns(11, [turn(&ours, bytes), turn(&direct, bytes)])?;
+        let shown = [format!("{ours:.0} ms"), format!("direct {direct:.0} ms")];
+        let what = format!("{kind}: a turn with a request of {size}");
+        row(&what, [&shown[0], &shown[1]], ours - direct, " ms more", Target::AtMost(30.0));
+    }
     Ok(())
 }
 
 pub(crate) fn run(bins: &Path) -> Result {
-    let direct = home(None)?;
-    floor(&direct)?;
-    let ours = home(Some(bins))?;
-    compare(
-        "Command to a usable prompt",
-        in_turns(ROUNDS, [start(&ours), start(&direct)])?,
-        "ms",
-        Target::AtMost(1.1),
-    );
+    let (ours, floor, direct) = (home(Some(bins))?, floor()?, home(None)?);
+    let times = in_turns(ROUNDS, [start(&ours), start(&floor), start(&direct)])?;
+    compare_with_floor("Command to a usable prompt", times);
 
     let mut sizes = [Vec::new(), Vec::new()];
     for _ in 0..5 {
@@ -192,14 +239,9 @@ pub(crate) fn run(bins: &Path) -> Result {
     let medians = sizes.map(|mut sizes| *sizes.select_nth_unstable_by(2, f64::total_cmp).1);
     compare("Claude's memory", medians, "MB", Target::AtMost(1.2));
 
-    for (auto, what) in
-        [("on", "CPU for a streamed reply, `auto` on"), ("off", "The same, `auto` off")]
-    {
-        ours.switchctl(["auto", auto]).ok();
-        compare(what, in_turns(5, [stream(&ours), stream(&direct)])?, "ms", Target::AtMost(1.2));
-    }
+    let samplers = [switch(&ours), exit_and_resume(&floor), exit_and_resume(&direct)];
+    compare_with_floor("Enter on `/switch` to a usable prompt", in_turns(ROUNDS, samplers)?);
 
-    let times = in_turns(ROUNDS, [switch(&ours), exit_and_resume(&direct)])?;
-    compare("Enter on `/switch` to a usable prompt", times, "ms", Target::AtMost(1.15));
-    Ok(())
+    requests(bins, "Individual", &Login::new("work"))?;
+    requests(bins, "Team", &Login::new("work").org("Acme").plan("team"))
 }
