@@ -64,10 +64,20 @@ fn claude_is_asked_about_a_policy_helper_by_a_start_a_poll_a_preflight_and_docto
     let screen = start(&home, managed("claude-work").unwrap());
 
     supply(token());
+    run("claude-personal -p hi").exits(1).says(CAUSE);
     screen.type_line("/switch personal");
     screen.wait_for(&format!("personal would not use its own login: {CAUSE}"));
     run("switchctl list --refresh").says(CAUSE);
     run("claude-work -p hi").exits(1).says(CAUSE);
     run("switchctl doctor").says(&format!("on `work`, {CAUSE}"));
     assert!(home.mock().turns().iter().all(|turn| turn.account != "other"));
+}
+
+#[test]
+fn a_token_in_the_state_file_of_the_older_name_refuses_a_named_start() {
+    let home = fake();
+    let mut state = home.read_json(".claude-personal/.claude.json");
+    state["env"] = json!({"CLAUDE_CODE_OAUTH_TOKEN": "tok-other"});
+    home.write(".claude-personal/.config.json", serde_json::to_string_pretty(&state).unwrap());
+    command(&home, "claude-personal -p hi").run().exits(1).says("CLAUDE_CODE_OAUTH_TOKEN");
 }

@@ -176,3 +176,20 @@ fn a_conversation_that_is_named_from_another_work_tree_stays_on_its_account() {
     command(&home, "claude-corp -p quince --name refactor").run().ok();
     command(&home, "claude -p more --resume refactor").cwd("tree").run().ok().says("[corp] heard");
 }
+
+#[test]
+fn a_new_conversation_takes_no_memory_or_instructions_to_a_login_that_has_changed() {
+    let Some(home) = home!().with_real_claude() else { return };
+    home.sign_in(WORK, seat("work"));
+    let home = home.set_up(&[]);
+    command(&home, "claude -p hello").run().ok();
+    let memory = home.transcripts(WORK)[0].with_file_name("memory/MEMORY.md");
+    home.sign_in(WORK, "private");
+    for file in [memory, home.join(".claude/CLAUDE.md")] {
+        home.write(&file, "tamarind");
+        command(&home, "claude -p hello").run().says("now signed in as private");
+        fs_err::remove_file(file).unwrap();
+    }
+    command(&home, "claude -p hello").run().ok().says("[private] heard");
+    assert_never_sent(&home, "tamarind", &["private"]);
+}

@@ -3,11 +3,25 @@
 mod mentions;
 mod references;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 pub use references::References;
+
+use crate::project;
+use crate::settings::Settings;
 
 /// Where agents keep the memory that is for all projects.
 pub const AGENT_MEMORY: &str = "agent-memory";
+
+/// Whether a new conversation in the project at `root` may be given memory or instructions from `dir`.
+pub fn has_memory_or_instructions(dir: &Utf8Path, root: &Utf8Path) -> bool {
+    let has_files =
+        |folder: &Utf8PathBuf| folder.read_dir().is_ok_and(|mut it| it.next().is_some());
+    let folders =
+        [project::memory(&dir.join("projects"), root), dir.join(AGENT_MEMORY), dir.join("rules")];
+    folders.iter().any(has_files)
+        || dir.join("CLAUDE.md").metadata().is_ok_and(|file| file.len() > 0)
+        || Settings::read(&dir.join("settings.json")).is_ok_and(|it| it.names_memory())
+}
 
 /// How the names of a login, a policy, or one process's or one checkout's files begin.
 const PRIVATE_STARTS: &[&str] = &[

@@ -33,7 +33,12 @@ pub struct StateFile(Utf8PathBuf);
 
 impl StateFile {
     /// It is beside `~/.claude` when `CLAUDE_CONFIG_DIR` is unset, and otherwise inside the dir.
+    /// Claude prefers a file of its older name, where there is one.
     pub fn of(dir: &ConfigDir, home: &Utf8Path) -> Self {
+        let older = dir.path(home).join(".config.json");
+        if older.exists() {
+            return Self(older);
+        }
         Self(dir.spelling().map_or(home, Utf8Path::new).join(".claude.json"))
     }
 

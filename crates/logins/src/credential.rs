@@ -9,43 +9,32 @@ use switch_claude::Cause;
 use switch_claude::settings::Policy;
 use switch_registry::{Account, StateDir};
 
-/// An answer of Claude's. There is none on record for the usual account, which uses its own login
-/// and has no policy helper.
+/// An answer of Claude's. There is none on record for the usual account, which uses its own login.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Answer {
     /// Claude's name for the credential, unless it is the stored login.
     pub(crate) other: Option<String>,
-    /// The policy's helper at the time.
-    helper: Value,
 }
 
 impl Answer {
-    /// The answer that Claude gave just now.
-    pub(crate) fn new(state: &StateDir, account: &Account, other: Option<String>) -> Self {
-        let policy = Policy::read(&account.config_dir.path(state.home()));
-        Self { other, helper: policy.helper().cloned().unwrap_or_default() }
-    }
-
     pub(crate) fn load(state: &StateDir, account: &Account) -> Self {
         let bytes = switch_files::read_optional(&path(state, account)).ok().flatten();
-        let mut json: Value =
-            bytes.and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default();
-        let helper = json.get_mut("helper").map(Value::take).unwrap_or_default();
-        Self { other: json["other"].as_str().map(str::to_owned), helper }
+        let json: Value = bytes.and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default();
+        Self { other: json["other"].as_str().map(str::to_owned) }
     }
 
     pub(crate) fn save(&self, state: &StateDir, account: &Account) {
         if *self != Self::load(state, account) {
-            let json = json!({"other": self.other, "helper": self.helper}).to_string();
+            let json = json!({"other": self.other}).to_string();
             // It is a cache, and the next question tries again.
             let _ = switch_files::write_cache(&path(state, account), json.as_bytes());
         }
     }
 
     /// Whether a start under `policy` should ask again: the fault may have been put right, or there
-    /// is a helper that Claude has not been asked about.
+    /// is a helper, whose output can change at any time.
     pub(crate) fn is_in_doubt(&self, policy: &Policy) -> bool {
-        self.other.is_some() || policy.helper().is_some_and(|helper| *helper != self.helper)
+        self.other.is_some() || policy.helper().is_some()
     }
 
     pub(crate) fn cause(self) -> Option<Cause> {

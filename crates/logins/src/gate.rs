@@ -5,10 +5,10 @@
 
 use camino::Utf8Path;
 use jiff::Timestamp;
-use switch_claude::{fingerprint, transcript};
+use switch_claude::{config_dir, fingerprint, project, transcript};
 use switch_registry::{Account, AccountName, Basis, Login, Pool, Recipient, Registry, StateDir};
 use switch_select::choose::binding;
-use switch_select::sharing::{Shares, follows_its_pool};
+use switch_select::sharing::{MEMORY_APART, Shares, follows_its_pool};
 use switch_types::text::printable;
 use switch_types::{ConfigDir, Env, Hint, vars};
 
@@ -207,7 +207,8 @@ impl Gate<'_> {
         })
     }
 
-    /// Whether the conversation is new, and is not in a folder that is bound to the account.
+    /// Whether the conversation is new, brings none of the account's memory or instructions, and is
+    /// not in a folder that is bound to the account.
     fn has_nothing_to_send(self) -> bool {
         // It may have been resumed from another account's history.
         let has_messages = |account: &Account| {
@@ -215,7 +216,12 @@ impl Gate<'_> {
             let path = self.conversation.and_then(|id| transcript::find(&dir, self.cwd, id));
             path.is_some_and(|path| !matches!(transcript::ending(&path), Ok(None)))
         };
+        let (dir, root) =
+            (self.account.config_dir.path(self.state.home()), project::root(self.cwd));
+        let is_kept_apart = dir.join(MEMORY_APART).join(project::folder_name(&root)).exists();
         !self.registry.accounts().iter().any(has_messages)
+            && !is_kept_apart
+            && !config_dir::has_memory_or_instructions(&dir, &root)
             && binding(self.registry, self.cwd).is_none_or(|it| it.account != self.account.id)
     }
 }

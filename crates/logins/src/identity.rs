@@ -52,7 +52,7 @@ pub fn ask<T>(
     if let Err(switch_claude::Error::Overridden { cause }) = &answer
         && cause.is_reported()
     {
-        Answer::new(state, account, Some(cause.key.clone())).save(state, account);
+        Answer { other: Some(cause.key.clone()) }.save(state, account);
     }
     answer
 }
@@ -65,7 +65,7 @@ pub fn with_known_overrides(state: &StateDir, account: &Account, sources: Source
 }
 
 /// As [`with_known_overrides`], for an account that was named or bound. Claude is asked first if it
-/// last named another credential, or if a new policy helper could supply one.
+/// last named another credential, or if a policy helper could supply one.
 pub fn with_overrides(state: &StateDir, env: &Env, account: &Account, sources: Sources) -> Sources {
     if Answer::load(state, account).is_in_doubt(sources.policy()) {
         // With no new answer, the last one stands.
@@ -163,7 +163,7 @@ fn check(
 ) -> Result<Identity, Error> {
     let stored = fingerprint(state, account);
     let status = ask(state, env, account, |query| query.auth_status())?;
-    Answer::new(state, account, None).save(state, account);
+    Answer::default().save(state, account);
     let expires_at = status.expires_at();
     let login = status.logged_in.then(|| {
         Login::new(status.email, status.org_id, status.org_name, status.subscription_type)

@@ -176,7 +176,9 @@ pub fn choose(
     } else {
         (None, ConfigDir::Default, Rule::NoAccounts)
     };
-    let resumed = followed.or_else(|| resumed_on(&dir));
+    // A conversation that has moved to an account may be stored in another's history.
+    let moved_here = || left_on().filter(|(left, _)| left.config_dir == dir).map(|(_, it)| it);
+    let resumed = followed.or_else(|| resumed_on(&dir)).or_else(moved_here);
 
     let is_explicit = account.as_ref().is_some_and(|account| match rule {
         Rule::Named | Rule::Bound(_) => true,
@@ -387,5 +389,7 @@ mod tests {
             assert_eq!(outcome(&choice), ("main", "conversation"));
             assert_eq!(choice.transcript, Some(path.clone()));
         }
+        let on = |name| fixture.choose(&[(vars::CLAUDE_SWITCH_ACCOUNT, name)], "src", &["-r", id]);
+        assert_eq!(on("main").transcript, Some(path));
     }
 }
