@@ -1,7 +1,7 @@
 //! Once a move is accepted no request leaves, tools finish, and Claude empties its own queue.
 
 use serde_json::json;
-use switch_testkit::{Gate, Home, Login, Reply, Screen, eventually, home, key};
+use switch_testkit::{Gate, Home, Login, Reply, Request, Screen, eventually, home, key};
 use test_case::test_case;
 
 use crate::rig::Route::*;
@@ -339,4 +339,54 @@ fn a_sessions_own_deny_rule_is_not_taken_to_a_policy_that_would_ignore_it() {
     screen.type_line("/switch personal");
     screen.wait_for("the policy of personal would set aside");
     talk(&home, &screen, "work", "still here");
+}
+
+#[test]
+fn a_command_keeps_its_image_and_does_not_overtake_one_that_is_put_off() {
+    let Some((home, screen)) = talking_on(Seat::Individual, true) else { return };
+    let gate = held_reply(&home, &screen, Some("five_hour"));
+    for (label, after) in [("[Image #1]", Some("/clear")), ("[Image #2]", None)] {
+        screen.send("/bake this ");
+        screen.paste(home.join("dot.png").as_str());
+        screen.wait_for(label);
+        screen.send(key::ENTER);
+        screen.wait_for("❯ Press up to edit queued");
+        after.inspect(|line| queue(&screen, line));
+    }
+    gate.open();
+    let sent = wait_sent(&home, "personal", "Bake some this [Image #1]");
+    assert!(sent.mentions("image/png") && !sent.mentions("[Image #2]"));
+    let saved = drafts(&home).concat();
+    let (line, image) = saved.split_once('\n').unwrap();
+    assert_eq!((line, fs_err::read(image).unwrap()), ("/bake this [Image #2]", PNG.to_vec()));
+}
+
+#[test_case(Seat::Individual)]
+#[test_case(Seat::Team)]
+fn a_web_search_waits_for_the_next_account(seat: Seat) {
+    let Some((home, screen)) = talking_on(seat, false) else { return };
+    let batch = Reply::tool("Bash", json!({"command": JOB}))
+        .and_tool("WebSearch", json!({"query": "medlar"}));
+    home.mock().script(move |it, _| {
+        (it.is_turn() && it.prompt() == Some("the task")).then(|| batch.clone())
+    });
+    screen.type_line("the task");
+    wait_for_job(&home);
+    home.switchctl(["switch", "personal"]).ok();
+    home.write("project/gate", "");
+    wait_sent(&home, "personal", "This call did not run");
+    assert!(!home.mock().requests().iter().any(|it| it.account == "work" && it.mentions("medlar")));
+}
+
+#[test]
+fn under_policy_a_compaction_waits_for_the_next_account() {
+    let Some((home, screen)) = talking_on(Seat::Team, false) else { return };
+    home.mock().account("work", |it| it.usage.input_tokens = 980_000);
+    let gate = held_task(&home, &screen, None);
+    home.switchctl(["switch", "personal"]).ok();
+    let before = home.mock().requests().iter().filter(|it| it.mentions("the task")).count();
+    gate.open();
+    wait_sent(&home, "personal", "the task");
+    let on_work = |it: &&Request| it.account == "work" && it.mentions("the task");
+    assert_eq!(home.mock().requests().iter().filter(on_work).count(), before);
 }

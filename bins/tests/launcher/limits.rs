@@ -1,7 +1,7 @@
 //! What a limit and paid extra usage look like in the real Claude Code.
 
 use serde_json::json;
-use switch_testkit::{Home, Reply, Screen, eventually, key};
+use switch_testkit::{Gate, Home, Reply, Screen, eventually, key};
 use test_case::test_matrix;
 
 use crate::rig::Route::*;
@@ -141,6 +141,25 @@ fn a_pause_says_how_to_reach_claudes_own_choices() {
     screen.wait_gone("esc to interrupt");
     screen.type_line("/rate-limit-options");
     screen.wait_for("What do you want to do?");
+}
+
+#[test]
+fn a_queued_prompt_is_not_paid_for_after_a_last_reply_at_the_limit_but_a_new_one_is() {
+    let Some((home, screen)) = paying(Mod) else { return };
+    let gate = Gate::new();
+    let reply = Reply::text("all done").held_by(&gate);
+    home.mock().script(move |it, _| {
+        (it.is_turn() && it.prompt() == Some("the task")).then(|| reply.clone())
+    });
+    screen.type_line("the task");
+    screen.wait_for("all done");
+    queue(&screen, "queued before");
+    gate.open();
+    screen.wait_for("has Claude's own choices");
+    screen.wait_gone("esc to interrupt");
+    assert_eq!(home.mock().turns().len(), 1);
+    screen.type_line("worth paying for");
+    wait_sent(&home, "work", "worth paying for");
 }
 
 #[test]

@@ -14,8 +14,8 @@ const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/claude/mod"
 const ALLOWED: [(&str, &str); 5] = [
     (
         "hooks",
-        "command.run http.fetch? prompt.autocomplete prompt.change prompt.edit prompt.submit session.append session.compact session.start session.state \
-         tool.call tool.run turn.complete turn.start turn.step ui.close ui.key ui.render",
+        "command.run http.fetch? prompt.autocomplete prompt.change prompt.edit prompt.submit session.append session.start session.state \
+         tool.call tool.check tool.run turn.complete turn.start turn.step ui.close ui.key ui.render",
     ),
     (
         "calls",

@@ -165,6 +165,7 @@ impl Machine {
             }
             Seen::LimitFound { job, limit } => self.on_limit_found(job, limit, step),
             Seen::Collected { job, outcome } => self.on_collected(job, outcome, step),
+            Seen::LineEntered => self.claude.has_new_line = true,
             Seen::Restricted => self.claude.requests.check_again(),
             Seen::Restored { job } => {
                 self.claude.restoration.on_restored(job);

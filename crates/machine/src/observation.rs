@@ -111,7 +111,16 @@ pub enum Checkpoint {
         sends: bool,
         /// It comes from a file or a plugin, and so puts a prompt into the conversation.
         is_prompt: bool,
+        /// It has an image, which it would lose by being put off.
+        has_image: bool,
     },
+    /// The conversation is about to be compacted. This is a hook, which no policy hides.
+    BeforeCompaction {
+        /// It is a subagent's.
+        subagent: bool,
+    },
+    /// A tool is about to run that makes a request of its own, such as a web search.
+    BeforePaidTool,
 }
 
 /// What waits in Claude's queue.
@@ -202,6 +211,8 @@ pub enum Observation {
     StopPressed,
     /// The user has called off the move that they asked for.
     Cancelled,
+    /// The user has pressed Enter on a line that Claude takes at once, since nothing is running.
+    LineEntered,
     /// The conversation has turned out to have restrictions, which no preflight has seen.
     Restricted,
     /// The input box has changed.

@@ -35,8 +35,9 @@ pub(crate) struct ClaudeState {
     pub(crate) has_requested: bool,
     /// The user has just entered a command that sends the conversation.
     pub(crate) expects_aside: bool,
-    /// When a turn was last known to be past its first request.
-    pub(crate) worked_at: Duration,
+    /// The user has entered a line that did not wait in the queue, and nothing was sent since. A
+    /// queued one was entered before they knew that it would be paid for.
+    pub(crate) has_new_line: bool,
     /// A command has begun outside any turn, and no request of a turn has followed yet.
     pub(crate) has_open_command: bool,
     /// Why the usage manager's last move could not leave, which is said only once.

@@ -7,7 +7,9 @@ export type FromMod = { "type": "ask", id: number, question: Question, }
   | { "type": "input", draft: Draft, }
   | { "type": "shell_mode", is_on: boolean, }
   | { "type": "shell_line", is_open: boolean, }
-  | { "type": "entered", text: string, }
+  | { "type": "entered" }
+  | { "type": "entered_behind", text: string, }
+  | { "type": "figures", limits: Array<Window>, }
   | { "type": "queued", text: string, }
   | { "type": "stash" }
   | { "type": "spelled", text: string, }
@@ -24,6 +26,7 @@ export type Question = { "kind": "prompt", origin: string, }
   | { "kind": "refused", subagent: boolean, headers: { [key in string]: string }, }
   | { "kind": "failed", subagent: boolean, limits: Array<Window>, retrying: boolean, }
   | { "kind": "tool", name: string, detail: string, }
+  | { "kind": "paid_tool" }
   | { "kind": "command", command: CommandLine, is_builtin: boolean, }
   | { "kind": "accounts" }
   | { "kind": "pick", name: string, };

@@ -6,7 +6,7 @@ import { registerSpelling, watchInput } from './input'
 import { connect } from './link'
 import { serve } from './orders'
 import { offerPicker } from './picker'
-import { canSeeRequests, holdRequests, holdSteps } from './requests'
+import { canSeeRequests, holdRequests, holdSteps, watchSpending } from './requests'
 import { answerSlash } from './slash'
 import { watchTurns, watchWork } from './work'
 
@@ -24,6 +24,7 @@ export const register: Register = on => {
     offerPicker(on, welcome.picker_key)
     watchInput(on)
     watchWork(on)
+    watchSpending(on)
     keepCommands(on, welcome.commands)
     if (await canSeeRequests($)) holdRequests(on)
     else holdSteps(on, Boolean(await $.env.get('CLAUDE_CODE_RETRY_WATCHDOG')))

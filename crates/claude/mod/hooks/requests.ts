@@ -28,6 +28,21 @@ export async function canSeeRequests($: Api): Promise<boolean> {
   return plugins?.every(({ name }) => name !== ORGANISATIONS_GUARD) ?? false
 }
 
+/** What needs no sight of the requests themselves. */
+export function watchSpending(on: On): void {
+  // A queued prompt is sent before the statusline has run.
+  on('turn.complete', { isAborted: false }, async ($, e, next) => {
+    if (e.usage) tell({ type: 'figures', limits: await limits($) })
+    return next(e)
+  })
+  // A later hook on these two would keep Claude from moving them to the background.
+  on('tool.check', { tool: /^Web(Fetch|Search)$/ }, async ($, e, next) => {
+    const answer = await ask($, { kind: 'paid_tool' }, whenAborted(next.signal))
+    if (answer?.kind !== 'skip') return next(e)
+    return { decision: 'deny', reason: 'This call did not run, since the account was spent or being left. Call it again.' }
+  })
+}
+
 /** The reply streams on inside Claude, so this costs nothing for each chunk. */
 export function holdRequests(on: On): void {
   let hasSeenOne = false
@@ -71,17 +86,6 @@ export function holdRequests(on: On): void {
 
 /** Every chunk of a reply passes through here, so this is only for requests that are hidden. */
 export function holdSteps(on: On, waitsOutLimits: boolean): void {
-  // A compaction sends the conversation too, and is no step.
-  on('session.compact', async ($, e, next) => {
-    const isOfTurn = isInTurn() && e.trigger === 'auto'
-    const sender: Sender = e.agentId ? 'subagent' : isOfTurn ? 'turn' : 'aside'
-    const question = { kind: 'request', sender, model: await $.session.model(), limits: await limits($) } as const
-    const answer = await ask($, question, whenAborted(next.signal))
-    if (answer?.kind !== 'skip' && !next.signal.aborted) return next(e)
-    if (sender === 'turn' && !next.signal.aborted) await endTurn($)
-    return { skip: 'switchctl has held this back' }
-  })
-
   on('turn.step', async function* ($, e, next) {
     const subagent = e.agentId !== undefined
     const sender = subagent ? 'subagent' : 'turn'

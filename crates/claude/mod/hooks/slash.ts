@@ -43,13 +43,17 @@ export function answerSlash(on: On, guardPath: string, claudePid: number): void 
       noteShellLine(true)
       return next(e)
     }
-    if (!isLinked() || !isOccupied()) return next(e)
+    if (!isLinked()) return next(e)
+    if (!isOccupied()) {
+      tell({ type: 'entered' })
+      return next(e)
+    }
     // The last edit may not have been reported yet.
     const { text } = await $.prompt.read()
     if (text.startsWith('/rate')) menuWantedAt = turnsBegun()
     const words = /^\/switch(\s.*|)$/s.exec(text)?.[1]
     if (words === undefined) {
-      if (text) tell({ type: 'entered', text })
+      if (text) tell({ type: 'entered_behind', text })
       return next(e)
     }
     void $.prompt.fill({ text: '' }).then(() => slash($, words))

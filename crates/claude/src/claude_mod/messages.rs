@@ -33,8 +33,12 @@ pub enum FromMod {
     ShellMode { is_on: bool },
     /// The user has entered a shell line that has not finished, or no longer has.
     ShellLine { is_open: bool },
+    /// The user has pressed Enter while Claude was idle.
+    Entered,
     /// The user has pressed Enter on this text while Claude was at work.
-    Entered { text: String },
+    EnteredBehind { text: String },
+    /// A turn has ended, and its last reply brought these figures.
+    Figures { limits: Vec<Window> },
     /// This text has joined the queue, and not as a prompt.
     Queued { text: String },
     /// The user has pressed the key that puts the draft aside, or brings it back.
@@ -91,6 +95,8 @@ pub enum Question {
     Failed { subagent: bool, limits: Vec<Window>, retrying: bool },
     /// A tool is about to run. `detail` is its command, or what the model says that it does.
     Tool { name: String, detail: String },
+    /// A tool that makes a request of its own has been called.
+    PaidTool,
     /// One of Claude's commands is about to run. Unless it `is_builtin`, a file or a plugin gave it.
     Command { command: CommandLine, is_builtin: bool },
     /// The picker or the completion of a name wants the accounts.

@@ -67,9 +67,14 @@ impl Machine {
             Checkpoint::AfterFailure { subagent } => self.after_failure(held.id, subagent, step),
             Checkpoint::BeforeAside => self.before_aside(held.id, step),
             Checkpoint::BeforeTool { awaits_agents } => self.before_tool(held, awaits_agents, step),
-            Checkpoint::BeforeCommand { sends, is_prompt } => {
-                self.before_command(held.id, sends, is_prompt)
+            Checkpoint::BeforeCommand { sends, is_prompt, has_image } => {
+                self.before_command(held.id, sends, is_prompt, has_image)
             }
+            Checkpoint::BeforeCompaction { .. } => self.before_compaction(held, step),
+            Checkpoint::BeforePaidTool if self.is_draining() || self.would_pay(step) => {
+                Some(Command::Withhold(held.id))
+            }
+            Checkpoint::BeforePaidTool => Some(Command::Proceed(held.id)),
         }
     }
 
@@ -129,10 +134,9 @@ impl Machine {
             self.claude.turn.end();
             return Some(Command::EndTurn(held.id));
         }
-        // With nowhere else to go, what the user has just asked for is theirs to pay for.
         let is_paused = self.claude.evaluation.pause().is_some();
         let is_wanted =
-            !subagent && is_paused && self.claude.turn.is_attended() && self.has_typed_since_work();
+            !subagent && is_paused && self.claude.turn.is_attended() && self.claude.has_new_line;
         let is_unwanted = self.would_pay(step) && !is_wanted;
         if is_unwanted && held.is_new && !self.claude.limit.is_reached() {
             step.notice(Notice::TurnStopped { reason: StopReason::ExtraUsage });
@@ -145,15 +149,16 @@ impl Machine {
             return self.wait_out_pause(held.id, subagent, step);
         }
         if !subagent {
+            self.claude.has_new_line = false;
             self.claude.turn.go_on(step.now);
         }
         Some(Command::Proceed(held.id))
     }
 
-    /// Whether a line can have been entered just now. One that waited in the queue was entered
-    /// before the user knew that it would be paid for.
-    fn has_typed_since_work(&self) -> bool {
-        self.claude.input.was_touched_since(self.claude.worked_at)
+    /// With nowhere else to go, what the user has just asked for is theirs to pay for.
+    fn is_turn_wanted(&self) -> bool {
+        let claude = &self.claude;
+        claude.evaluation.pause().is_some() && claude.turn.is_attended() && claude.has_new_line
     }
 
     fn after_failure(&mut self, id: RequestId, subagent: bool, step: &Step<'_>) -> Option<Command> {
@@ -186,12 +191,32 @@ impl Machine {
         if self.is_draining() {
             return None;
         }
-        let is_wanted =
-            std::mem::take(&mut self.claude.expects_aside) && self.has_typed_since_work();
+        let is_wanted = std::mem::take(&mut self.claude.expects_aside) && self.claude.has_new_line;
         if self.would_pay(step) && !is_wanted {
             return Some(Command::Withhold(id));
         }
         Some(Command::Proceed(id))
+    }
+
+    fn before_compaction(&mut self, held: &Held, step: &mut Step<'_>) -> Option<Command> {
+        let is_wanted =
+            self.is_turn_wanted() || (self.claude.expects_aside && self.claude.has_new_line);
+        let is_unwanted = self.would_pay(step) && !is_wanted;
+        if !self.is_draining() && !is_unwanted {
+            return Some(Command::Proceed(held.id));
+        }
+        if is_unwanted {
+            self.ensure_verdict(step);
+        }
+        let is_paused = self.claude.evaluation.pause().is_some();
+        if !is_paused && held.can_wait_longer(step) {
+            return None;
+        }
+        // The turn may now fail for its length, and is to go on all the same.
+        if self.claude.turn.is_running() {
+            self.pending_prompt.get_or_insert((PendingPrompt::SetAside, step.now));
+        }
+        Some(Command::Withhold(held.id))
     }
 
     fn before_tool(
@@ -209,20 +234,30 @@ impl Machine {
         Some(Command::Proceed(held.id))
     }
 
-    fn before_command(&mut self, id: RequestId, sends: bool, is_prompt: bool) -> Option<Command> {
-        let (is_draining, drain) = (self.is_draining(), &mut self.claude.drain);
-        if is_draining && drain.is_set_aside() && drain.has_prompt_behind_command {
-            // Put off, it would be overtaken. A prompt keeps its place in the conversation. Any
-            // other command waits here to be carried, and what is behind it is given back.
-            drain.has_prompt_behind_command = !is_prompt;
-            return is_prompt.then_some(Command::Proceed(id));
-        }
-        drain.has_prompt_behind_command = false;
+    fn before_command(
+        &mut self,
+        id: RequestId,
+        sends: bool,
+        is_prompt: bool,
+        has_image: bool,
+    ) -> Option<Command> {
+        let (is_draining, drain) = (self.is_draining(), &self.claude.drain);
         // With the turn set aside, a queued command would run before that turn has finished.
         if is_draining && (sends || drain.is_set_aside()) {
-            self.has_deferred = true;
-            return Some(Command::Defer(id));
+            // Put off, it would be overtaken by the prompt behind it, or lose its image.
+            let must_keep_place =
+                has_image || (drain.is_set_aside() && drain.has_prompt_behind_command);
+            let can_keep_place = is_prompt && !self.has_deferred;
+            if must_keep_place && !can_keep_place {
+                // It waits here to be carried or given back, and so does what is behind it.
+                return None;
+            }
+            if !must_keep_place {
+                self.has_deferred = true;
+                return Some(Command::Defer(id));
+            }
         }
+        self.claude.drain.has_prompt_behind_command = false;
         self.claude.expects_aside = sends;
         self.claude.has_open_command = is_prompt && !self.claude.turn.is_running();
         Some(Command::Proceed(id))

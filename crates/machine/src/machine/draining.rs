@@ -170,6 +170,7 @@ impl Machine {
     /// Ends the turn at a request that waits, in such a way that it is carried on later.
     pub(super) fn end_turn_at_request(&mut self, id: RequestId, step: &Step<'_>) -> Command {
         self.claude.turn.end();
+        self.claude.has_new_line = false;
         if self.handoff.is_writing() {
             self.handoff.postpone();
         } else {

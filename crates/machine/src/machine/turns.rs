@@ -178,9 +178,6 @@ impl Machine {
         } else if step.activity == Activity::Busy {
             self.claude.turn.note_busy();
         }
-        if self.claude.turn.is_running() && !self.claude.turn.is_attended() {
-            self.claude.worked_at = step.now;
-        }
         if step.activity == Activity::Idle && !self.claude.turn.is_running() {
             self.claude.tasks = Default::default();
         }

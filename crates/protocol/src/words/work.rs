@@ -10,6 +10,10 @@ use super::moves::headline;
 /// A running line of the user's, where a tool would be named.
 pub const SHELL_LINE: &str = "the line that the user ran with `!`";
 
+/// A compaction was blocked.
+pub const NOT_COMPACTED: &str =
+    "switchctl has held this back, since the account is spent or being left";
+
 /// Prompts or commands were left in the queue.
 pub const QUEUE_NOT_SENT: &str = "part of your queue could not keep its place, and was not sent";
 

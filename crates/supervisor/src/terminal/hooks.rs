@@ -61,6 +61,15 @@ impl TerminalHost {
                 services.observe(Observation::Reached { id, checkpoint });
                 return None;
             }
+            Kind::PreCompact => {
+                self.claude.hooks.push((id, None));
+                if !subagent {
+                    services.observe(Observation::Compacted);
+                }
+                let checkpoint = Checkpoint::BeforeCompaction { subagent };
+                services.observe(Observation::Reached { id, checkpoint });
+                return None;
+            }
             _ if subagent => {}
             _ if input.is_compaction() => services.observe(Observation::Compacted),
             Kind::SessionStart => return Some(self.on_session_start(input, services)),
@@ -180,6 +189,14 @@ impl TerminalHost {
             }
         }
         services.reply(id, reply);
+    }
+
+    /// Has the hook that waits as `id` block its compaction, if one does.
+    pub(super) fn withhold_hook(&mut self, id: RequestId, services: &mut Services) {
+        if self.take_hook(id).is_some() {
+            let answer = Answer::BlockCompaction(words::NOT_COMPACTED.to_owned());
+            services.reply(id, Reply::Answer(answer));
+        }
     }
 
     /// Has the hook that waits as `id` end the turn, if one does.

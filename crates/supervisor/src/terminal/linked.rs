@@ -41,6 +41,7 @@ impl TerminalHost {
                 }
                 self.note_question(question, services);
             }
+            Some(FromMod::Figures { limits }) => self.note_figures(limits, services),
             Some(FromMod::Interrupted) => self.claude.conversation.note_end(),
             Some(FromMod::StopCommand { task }) => self.kept.stop(task),
             Some(FromMod::Done { id, .. } | FromMod::Failed { id, .. }) => self.kept.on_answer(*id),

@@ -126,6 +126,7 @@ impl Host for TerminalHost {
         self.route(services, |route, step| route.obey(&command, step));
         match command {
             Command::Proceed(id) => self.release_hook(id, services),
+            Command::Withhold(id) => self.withhold_hook(id, services),
             Command::EndTurn(id) => {
                 self.stop_hook(id, services);
                 self.claude.conversation.note_end();

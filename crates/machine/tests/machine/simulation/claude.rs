@@ -225,7 +225,10 @@ impl Simulation {
                     self.run_tools(subagent);
                 }
             }
-            Checkpoint::BeforeAside | Checkpoint::BeforeCommand { .. } => {}
+            Checkpoint::BeforeAside
+            | Checkpoint::BeforeCommand { .. }
+            | Checkpoint::BeforeCompaction { .. }
+            | Checkpoint::BeforePaidTool => {}
             Checkpoint::AfterTools { subagent } => self.next_request(subagent),
             Checkpoint::BeforeRequest { subagent } => self.send_request(subagent),
             Checkpoint::AfterFailure { subagent } if retry => self.send_request(subagent),

@@ -125,6 +125,20 @@ impl Input {
         packed
     }
 
+    /// A `line` that has left the box, followed by what its chips may stand for.
+    pub(super) fn with_contents(&self, line: String, session: &Session) -> String {
+        let draft = Draft { text: line, cursor: 0 };
+        let mut parts = vec![draft.text.clone()];
+        for chip in draft.chips() {
+            if chip.kind == ChipKind::Image {
+                parts.extend(session.image(chip.number).map(String::from));
+            } else {
+                parts.extend(self.pastes.iter().filter(|text| chip.could_stand_for(text)).cloned());
+            }
+        }
+        parts.join("\n")
+    }
+
     fn take_pastes_like(&mut self, chip: Chip<'_>) -> Vec<String> {
         let (alike, others) = self.pastes.drain(..).partition(|text| chip.could_stand_for(text));
         self.pastes = others;

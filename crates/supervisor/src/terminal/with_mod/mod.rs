@@ -197,7 +197,8 @@ impl WithMod {
             FromMod::ShellMode { is_on } => self.input.set_shell_mode(is_on),
             FromMod::ShellLine { is_open } => self.held.has_shell_line = is_open,
             FromMod::Queued { text } => self.held.note_queued(text),
-            FromMod::Entered { text } => self.held.note_entered(text),
+            FromMod::EnteredBehind { text } => self.held.note_entered(text),
+            FromMod::Entered => step.observe(Observation::LineEntered),
             FromMod::Stash => self.input.toggle_stash(),
             FromMod::Spelled { text } => {
                 self.input.set_spelled(text);
@@ -215,7 +216,7 @@ impl WithMod {
                 self.requests_are_hidden = true;
                 step.observe(Observation::Tick);
             }
-            FromMod::StopCommand { .. } => {}
+            FromMod::StopCommand { .. } | FromMod::Figures { .. } => {}
         }
     }
 
@@ -453,14 +454,21 @@ impl WithMod {
     pub(super) fn depart(self, step: &mut Step<'_>) -> Departure {
         let Held { session, wakeup, mut deferred, ended_agents, shell_lines, entered, .. } =
             self.held;
-        let packed = self.input.pack(session.as_ref().unwrap_or(&Session::default()));
+        let known = session.clone().unwrap_or_default();
+        let with_contents = |line| self.input.with_contents(line, &known);
+        let entered = entered.into_iter().map(with_contents).collect();
+        deferred.extend(self.questions.commands());
+        for command in deferred.extract_if(.., |command| questions::has_image(command)) {
+            step.push(Effect::Warn(words::not_run(&command.to_string())));
+            step.push(Effect::Save(with_contents(command.to_string())));
+        }
+        let packed = self.input.pack(&known);
         for label in &packed.unknown {
             step.push(Effect::Warn(words::chip_unknown(label)));
         }
         if !packed.candidates.is_empty() {
             step.push(Effect::Save(packed.candidates.join("\n\n")));
         }
-        deferred.extend(self.questions.commands());
         let mut agents = ended_agents;
         agents.extend(session.iter().flat_map(|session| session.agents.clone()));
         let wakeup = wakeup.filter(|wakeup| wakeup.at > Timestamp::now().as_millisecond());

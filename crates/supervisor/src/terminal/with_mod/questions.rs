@@ -32,18 +32,19 @@ fn checkpoint(question: &Question) -> Option<Checkpoint> {
         Question::Tool { name, .. } => {
             Checkpoint::BeforeTool { awaits_agents: work::awaits_agents(name) }
         }
-        // Only its text could be carried, so it goes into the conversation with its image.
-        Question::Command { command, .. } if has_image(&command.args) => return None,
         Question::Command { command, is_builtin } => Checkpoint::BeforeCommand {
             sends: work::sends_conversation(&command.name),
             is_prompt: !is_builtin,
+            has_image: has_image(command),
         },
+        Question::PaidTool => Checkpoint::BeforePaidTool,
         Question::Prompt { .. } | Question::Accounts | Question::Pick { .. } => return None,
     })
 }
 
-fn has_image(text: &str) -> bool {
-    Draft { text: text.to_owned(), cursor: 0 }.chips().any(|chip| chip.kind == ChipKind::Image)
+/// Only the text of a command can be carried.
+pub(super) fn has_image(command: &CommandLine) -> bool {
+    Draft { text: command.args.clone(), cursor: 0 }.chips().any(|chip| chip.kind == ChipKind::Image)
 }
 
 impl Questions {
