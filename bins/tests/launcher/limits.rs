@@ -126,7 +126,7 @@ fn a_key_buys_no_paid_step(route: Route) {
     screen.wait_for("session 100%");
     screen.send(key::DOWN);
     home.write("project/gate", "");
-    wait_log(&home, "its next request would be paid", 1);
+    wait_log(&home, "its next request would be refused or paid for", 1);
     wait_session(&home, &screen, "the pause", |it| it["state"] == "paused");
     assert_eq!(home.mock().turns().len(), 1);
 }
@@ -192,7 +192,7 @@ fn a_background_command_that_ends_in_a_pause_begins_no_paid_turn(route: Route) {
     wait_session(&home, &screen, "the pause", |it| it["state"] == "paused");
     let before = home.mock().turns().len();
     home.write("project/gate", "");
-    wait_log(&home, "its next request would be paid", 1);
+    wait_log(&home, "its next request would be refused or paid for", 1);
     assert_eq!(home.mock().turns().len(), before);
 
     home.switchctl(["config", "set", "auto.allow_extra_usage", "true"]).ok();
