@@ -343,11 +343,13 @@ fn a_shell_line_that_is_being_typed_never_becomes_a_prompt(route: Route) {
     screen.wait_for("shell mode");
     type_draft(&screen, "touch by-the-user");
     home.switchctl(["switch", "personal"]).ok();
-    wait_on(&home, &screen, "personal");
+    wait_log(&home, "personal: work -> personal", 1);
     if route == NoPty {
         return eventually("the saved line", || drafts(&home) == ["!touch by-the-user"]);
     }
-    screen.wait_for("! touch by-the-user");
+    screen.wait_until("the line in the next Claude", |view| {
+        view.shows("work -> personal") && view.shows("! touch by-the-user")
+    });
     screen.send(key::ENTER);
     eventually("the line to run", || home.exists("project/by-the-user"));
 }
