@@ -41,11 +41,11 @@ fn any_settings() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2, max_shrink_iters: 0, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 16, max_shrink_iters: 0, ..Default::default() })]
 
     /// One account for each file, so that one run covers many.
     #[test]
-    fn install_then_uninstall_is_the_identity(files in prop::collection::vec(any_settings(), 40)) {
+    fn install_then_uninstall_is_the_identity(files in prop::collection::vec(any_settings(), 5)) {
         let home = home!();
         let mut args = Vec::new();
         for (n, text) in files.iter().enumerate() {
