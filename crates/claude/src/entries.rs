@@ -7,7 +7,6 @@ use camino::Utf8Path;
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use crate::hook::Kind;
 use crate::platform::short_path;
 
 /// Where our entries go in a settings file, as JSON pointers.
@@ -23,10 +22,6 @@ pub mod pointer {
     /// The groups of hooks, by event.
     pub const HOOKS: &str = "/hooks";
 }
-
-/// The events after which Claude sends its conversation, and at which a hook can stop it. Setup
-/// installs our hook for these, so that a Claude with no launcher is held back too.
-pub const GUARDED: [Kind; 3] = [Kind::UserPromptSubmit, Kind::PostToolBatch, Kind::PreCompact];
 
 /// The name of the plugin through which the launcher supplies the skill where it is not installed.
 pub const PLUGIN: &str = "switchctl";

@@ -35,6 +35,10 @@ pub enum Kind {
     Other,
 }
 
+/// The events after which Claude sends its conversation, and at which a hook can stop it. Setup
+/// installs our hook for these, so that a Claude with no launcher is held back too.
+pub const GUARDED: [Kind; 3] = [Kind::UserPromptSubmit, Kind::PostToolBatch, Kind::PreCompact];
+
 /// A hook's input, less everything that we have no use for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

@@ -18,7 +18,7 @@ use switch_types::{Env, vars};
 
 use crate::args::Args;
 use crate::entries::{self, direct_hook};
-use crate::hook::Kind;
+use crate::hook::{self, Kind};
 use crate::lenient::without_bom;
 use crate::{Error, overrides, platform, project};
 
@@ -159,7 +159,7 @@ impl Settings {
 
     /// Whether these have our hook for every event that setup installs it for.
     pub fn has_our_guard(&self) -> bool {
-        entries::GUARDED.into_iter().all(|kind| self.guards(kind))
+        hook::GUARDED.into_iter().all(|kind| self.guards(kind))
     }
 
     fn guards(&self, kind: Kind) -> bool {
@@ -262,7 +262,7 @@ impl Additions<'_> {
             PreCompact,
             PostModelSwitch,
         ] {
-            if !(entries::GUARDED.contains(&kind) && is_installed(kind)) {
+            if !(hook::GUARDED.contains(&kind) && is_installed(kind)) {
                 hooks[format!("{kind:?}")] = json!([group]);
             }
         }
@@ -325,10 +325,7 @@ mod tests {
     fn a_hook_that_setup_installs_is_added_only_where_it_is_missing() {
         let group = json!([{"hooks": [direct_hook("/h/libexec/cc-guard".into(), &[])]}]);
         let added = settings(json!({"hooks": {"UserPromptSubmit": group}}), json!({}));
-        assert_eq!(
-            entries::GUARDED.map(|it| Settings(added.clone()).guards(it)),
-            [false, true, true]
-        );
+        assert_eq!(hook::GUARDED.map(|it| Settings(added.clone()).guards(it)), [false, true, true]);
 
         let supplied = settings(json!({}), json!({}));
         assert!(Settings(supplied.clone()).has_our_guard());

@@ -178,7 +178,10 @@ pub fn choose(
     };
     // A conversation that has moved to an account may be stored in another's history.
     let moved_here = || left_on().filter(|(left, _)| left.config_dir == dir).map(|(_, it)| it);
-    let resumed = followed.or_else(|| resumed_on(&dir)).or_else(moved_here);
+    let resumed = followed.or_else(|| match resumed_on(&dir) {
+        Some(found) if found.transcript.is_some() => Some(found),
+        unfound => moved_here().or(unfound),
+    });
 
     let is_explicit = account.as_ref().is_some_and(|account| match rule {
         Rule::Named | Rule::Bound(_) => true,

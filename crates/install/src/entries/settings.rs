@@ -3,9 +3,10 @@
 use serde_json::{Value, json};
 use switch_claude::entries::pointer::{COMMAND, HOOKS, INTERVAL, KIND, STATUSLINE};
 use switch_claude::entries::{
-    GUARDED, REFRESH_INTERVAL, earlier_statusline, guard_hook, is_our_guard, is_our_statusline,
+    REFRESH_INTERVAL, earlier_statusline, guard_hook, is_our_guard, is_our_statusline,
     statusline_command,
 };
+use switch_claude::hook::GUARDED;
 use switch_registry::StateDir;
 
 use super::document::Document;
