@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use switch_testkit::{Gate, Home, Login, Reply, Request, Screen, eventually, home, key};
-use test_case::test_case;
+use test_case::{test_case, test_matrix};
 
 use crate::rig::Route::*;
 use crate::rig::*;
@@ -378,10 +378,10 @@ fn a_web_search_waits_for_the_next_account(seat: Seat) {
     assert!(!home.mock().requests().iter().any(|it| it.account == "work" && it.mentions("medlar")));
 }
 
-#[test]
-fn under_policy_a_compaction_waits_for_the_next_account() {
-    let Some((home, screen)) = talking_on(Seat::Team, false) else { return };
-    home.mock().account("work", |it| it.usage.input_tokens = 980_000);
+#[test_matrix([Seat::Individual, Seat::Team], [970_000, 999_000])]
+fn a_compaction_waits_for_the_next_account(seat: Seat, tokens: u64) {
+    let Some((home, screen)) = talking_on(seat, false) else { return };
+    home.mock().account("work", |it| it.usage.input_tokens = tokens);
     let gate = held_task(&home, &screen, None);
     home.switchctl(["switch", "personal"]).ok();
     let before = home.mock().requests().iter().filter(|it| it.mentions("the task")).count();

@@ -163,6 +163,27 @@ fn a_queued_prompt_is_not_paid_for_after_a_last_reply_at_the_limit_but_a_new_one
 }
 
 #[test]
+fn a_prompt_behind_a_compaction_that_uses_the_account_up_is_not_paid_for() {
+    let Some(home) = real(Mod, &[]) else { return };
+    configure(&home, auto());
+    let screen = start(&home, "claude");
+    talk(&home, &screen, "work", "first prompt");
+    let gate = Gate::new();
+    let summary = Reply::text("<summary>so far</summary>").held_by(&gate);
+    home.mock().script(move |request, account| {
+        (account.usage.five_hour, account.extra_usage) = (Some(100.0), true);
+        request.mentions("keep the quince").then(|| summary.clone())
+    });
+    screen.type_line("/compact keep the quince");
+    wait_sent(&home, "work", "keep the quince");
+    queue(&screen, "queued behind");
+    gate.open();
+    screen.wait_for("has Claude's own choices");
+    screen.wait_gone("esc to interrupt");
+    assert!(!home.mock().turns().iter().any(|turn| turn.mentions("queued behind")));
+}
+
+#[test]
 fn what_was_queued_before_a_pause_is_not_paid_for() {
     let Some((home, screen)) = paying(Mod) else { return };
     screen.type_line(r#"@tool Bash {"command": "cat gate"}"#);

@@ -21,9 +21,9 @@ pub(crate) struct Held {
 impl Held {
     pub(crate) fn can_wait_longer(&self, step: &mut Step<'_>) -> bool {
         match self.checkpoint {
-            Checkpoint::BeforeTurn { .. }
-            | Checkpoint::AfterTools { .. }
-            | Checkpoint::BeforeCompaction { .. } => !step.has_come(self.since + HOOK_TIMEOUT),
+            Checkpoint::BeforeTurn { .. } | Checkpoint::AfterTools { .. } => {
+                !step.has_come(self.since + HOOK_TIMEOUT)
+            }
             _ => true,
         }
     }
@@ -79,14 +79,8 @@ impl Checkpoints {
 
     /// Whether the running turn stands still between two steps.
     pub(crate) fn hold_the_turn(&self) -> bool {
-        let is_its_hook = |held: &Held| {
-            matches!(
-                held.checkpoint,
-                Checkpoint::AfterTools { subagent: false }
-                    | Checkpoint::BeforeCompaction { subagent: false }
-            )
-        };
-        self.turns_request().is_some() || self.0.iter().any(is_its_hook)
+        let after_tools = Checkpoint::AfterTools { subagent: false };
+        self.turns_request().is_some() || self.0.iter().any(|held| held.checkpoint == after_tools)
     }
 
     /// Whether any request waits, or a command that could send one.
@@ -102,8 +96,6 @@ impl Checkpoints {
     }
 
     fn has_aside(&self) -> bool {
-        self.0.iter().any(|held| {
-            matches!(held.checkpoint, Checkpoint::BeforeAside | Checkpoint::BeforeCompaction { .. })
-        })
+        self.0.iter().any(|held| held.checkpoint == Checkpoint::BeforeAside)
     }
 }

@@ -114,7 +114,7 @@ pub enum Checkpoint {
         /// It has an image, which it would lose by being put off.
         has_image: bool,
     },
-    /// The conversation is about to be compacted. This is a hook, which no policy hides.
+    /// The conversation is about to be compacted, by a request that the host will not see.
     BeforeCompaction {
         /// It is a subagent's.
         subagent: bool,

@@ -38,6 +38,8 @@ pub(crate) struct ClaudeState {
     /// The user has entered a line that did not wait in the queue, and nothing was sent since. A
     /// queued one was entered before they knew that it would be paid for.
     pub(crate) has_new_line: bool,
+    /// A turn's compaction was withheld, and the turn has not yet come to its next request.
+    pub(crate) lacks_compaction: bool,
     /// A command has begun outside any turn, and no request of a turn has followed yet.
     pub(crate) has_open_command: bool,
     /// Why the usage manager's last move could not leave, which is said only once.

@@ -18,6 +18,7 @@ export type FromMod = { "type": "ask", id: number, question: Question, }
   | { "type": "wakeup", wakeup: Wakeup | null, }
   | { "type": "limit_menu" }
   | { "type": "wrapping_up" }
+  | { "type": "holds_steps" }
   | { "type": "requests_hidden" }
   | { "type": "stop_command", task: string, };
 

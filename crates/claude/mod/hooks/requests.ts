@@ -86,6 +86,7 @@ export function holdRequests(on: On): void {
 
 /** Every chunk of a reply passes through here, so this is only for requests that are hidden. */
 export function holdSteps(on: On, waitsOutLimits: boolean): void {
+  tell({ type: 'holds_steps' })
   on('turn.step', async function* ($, e, next) {
     const subagent = e.agentId !== undefined
     const sender = subagent ? 'subagent' : 'turn'

@@ -3,7 +3,7 @@ import type { EngineInterface as Api, On } from 'claude-code'
 import { entersShellLine } from './input'
 import { ask, isLinked, tell } from './link'
 import type { Row } from './messages'
-import { isInTurn, isOccupied, noteShellLine, turnsBegun } from './work'
+import { isInTurn, isOccupied, isRunningCommand, noteShellLine, turnsBegun } from './work'
 
 let guard = ''
 let pid = 0
@@ -45,7 +45,7 @@ export function answerSlash(on: On, guardPath: string, claudePid: number): void 
     }
     if (!isLinked()) return next(e)
     if (!isOccupied()) {
-      tell({ type: 'entered' })
+      if (!isRunningCommand()) tell({ type: 'entered' })
       return next(e)
     }
     // The last edit may not have been reported yet.

@@ -10,6 +10,7 @@ let endedTurnId: string | undefined
 /** How many prompts are on their way into the conversation or the queue. */
 let submitting = 0
 let hasShellLine = false
+let runningCommands = 0
 /** What ends each running tool, by the id of its question. */
 const runningTools = new Map<number, (reason: string) => void>()
 
@@ -21,7 +22,12 @@ export function turnsBegun(): number {
   return turnCount
 }
 
-/** Whether a line that is entered now would be queued. */
+/** Whether a command such as `/compact` is running, behind which a line would be queued too. */
+export function isRunningCommand(): boolean {
+  return runningCommands > 0
+}
+
+/** Whether a line that is entered now would be queued behind a turn or a shell line. */
 export function isOccupied(): boolean {
   return isInTurn() || hasShellLine
 }
@@ -77,7 +83,13 @@ export function watchWork(on: On): void {
     const source = (await $.command.list()).find(({ name }) => name === e.command)?.source ?? 'builtin'
     const command = { name: e.command, args: e.args }
     const question = { kind: 'command', command, is_builtin: source === 'builtin' } as const
-    return (await ask($, question, whenAborted(next.signal)))?.kind === 'skip' ? {} : next(e)
+    if ((await ask($, question, whenAborted(next.signal)))?.kind === 'skip') return {}
+    runningCommands += 1
+    try {
+      return await next(e)
+    } finally {
+      runningCommands -= 1
+    }
   })
 
   on('prompt.submit', async ($, e, next) => {

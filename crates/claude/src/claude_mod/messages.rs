@@ -55,6 +55,8 @@ pub enum FromMod {
     LimitMenu,
     /// The turn has gone on into the allowance for wrapping up at a limit.
     WrappingUp,
+    /// An organisation hides requests from the mod, which holds each step of a turn instead.
+    HoldsSteps,
     /// A turn was answered although the mod saw no request of it.
     RequestsHidden,
     /// The model has called TaskStop for this command of an earlier Claude's.

@@ -4,7 +4,7 @@ use super::Machine;
 use crate::checkpoints::Held;
 use crate::command::Command;
 use crate::notice::{Notice, StopReason};
-use crate::observation::{Checkpoint, Source};
+use crate::observation::{Activity, Checkpoint, Source};
 use crate::requests::PendingSwitch;
 use crate::step::Step;
 use crate::turn::PendingPrompt;
@@ -25,6 +25,9 @@ impl Machine {
             Checkpoint::BeforeRequest { subagent: false } => {
                 self.claude.has_requested = true;
                 self.claude.has_open_command = false;
+                if std::mem::take(&mut self.claude.lacks_compaction) {
+                    self.pending_prompt.take_if(|(prompt, _)| *prompt == PendingPrompt::Stop);
+                }
                 self.carry_turn_if_leaving();
                 // A turn from the queue, a resumed one and a shell line's begin with no prompt.
                 if !self.claude.turn.is_running() {
@@ -70,7 +73,9 @@ impl Machine {
             Checkpoint::BeforeCommand { sends, is_prompt, has_image } => {
                 self.before_command(held.id, sends, is_prompt, has_image)
             }
-            Checkpoint::BeforeCompaction { .. } => self.before_compaction(held, step),
+            Checkpoint::BeforeCompaction { subagent } => {
+                Some(self.before_compaction(held.id, subagent, step))
+            }
             Checkpoint::BeforePaidTool if self.is_draining() || self.would_pay(step) => {
                 Some(Command::Withhold(held.id))
             }
@@ -161,6 +166,12 @@ impl Machine {
         claude.evaluation.pause().is_some() && claude.turn.is_attended() && claude.has_new_line
     }
 
+    /// Whether a request outside any turn is that of a command which the user has just entered.
+    fn take_wanted_aside(&mut self) -> bool {
+        std::mem::take(&mut self.claude.expects_aside)
+            && std::mem::take(&mut self.claude.has_new_line)
+    }
+
     fn after_failure(&mut self, id: RequestId, subagent: bool, step: &Step<'_>) -> Option<Command> {
         let limit = self.claude.limit;
         // A move that the user asked for takes the request along, whatever made it fail.
@@ -191,32 +202,30 @@ impl Machine {
         if self.is_draining() {
             return None;
         }
-        let is_wanted = std::mem::take(&mut self.claude.expects_aside) && self.claude.has_new_line;
+        let is_wanted = self.take_wanted_aside();
         if self.would_pay(step) && !is_wanted {
             return Some(Command::Withhold(id));
         }
         Some(Command::Proceed(id))
     }
 
-    fn before_compaction(&mut self, held: &Held, step: &mut Step<'_>) -> Option<Command> {
-        let is_wanted =
-            self.is_turn_wanted() || (self.claude.expects_aside && self.claude.has_new_line);
+    /// Without its compaction a turn goes on to its next request, and is held there.
+    fn before_compaction(&mut self, id: RequestId, subagent: bool, step: &mut Step<'_>) -> Command {
+        let is_asked_for = self.claude.expects_aside;
+        let is_wanted = self.take_wanted_aside() || self.is_turn_wanted();
         let is_unwanted = self.would_pay(step) && !is_wanted;
         if !self.is_draining() && !is_unwanted {
-            return Some(Command::Proceed(held.id));
+            return Command::Proceed(id);
         }
         if is_unwanted {
             self.ensure_verdict(step);
         }
-        let is_paused = self.claude.evaluation.pause().is_some();
-        if !is_paused && held.can_wait_longer(step) {
-            return None;
+        // If it fails for its length instead, only a prompt sets it going again.
+        if !subagent && !is_asked_for && step.activity == Activity::Busy {
+            self.claude.lacks_compaction = true;
+            self.pending_prompt.get_or_insert((PendingPrompt::Stop, step.now));
         }
-        // The turn may now fail for its length, and is to go on all the same.
-        if self.claude.turn.is_running() {
-            self.pending_prompt.get_or_insert((PendingPrompt::SetAside, step.now));
-        }
-        Some(Command::Withhold(held.id))
+        Command::Withhold(id)
     }
 
     fn before_tool(

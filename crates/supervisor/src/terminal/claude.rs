@@ -34,6 +34,8 @@ pub(super) struct Supervised {
     pub(super) submitted: Option<String>,
     /// The brief that the next `/clear` is to get.
     pub(super) delivery: Option<Delivery>,
+    /// When it last compacted the conversation.
+    pub(super) compacted_at: Option<std::time::Duration>,
     /// The last failed request.
     pub(super) failure: Option<Failure>,
     /// What is in front of its title, if it is a Claude.

@@ -61,7 +61,9 @@ impl TerminalHost {
                 services.observe(Observation::Reached { id, checkpoint });
                 return None;
             }
-            Kind::PreCompact => {
+            Kind::PreCompact
+                if self.claude.route.with_mod().is_some_and(|it| !it.sees_compactions()) =>
+            {
                 self.claude.hooks.push((id, None));
                 if !subagent {
                     services.observe(Observation::Compacted);
@@ -71,7 +73,10 @@ impl TerminalHost {
                 return None;
             }
             _ if subagent => {}
-            _ if input.is_compaction() => services.observe(Observation::Compacted),
+            _ if input.is_compaction() => {
+                self.claude.compacted_at = Some(services.now());
+                services.observe(Observation::Compacted);
+            }
             Kind::SessionStart => return Some(self.on_session_start(input, services)),
             Kind::UserPromptSubmit => return self.on_prompt(id, input, blocked, services),
             Kind::Stop => services.observe(Observation::TurnEnded {

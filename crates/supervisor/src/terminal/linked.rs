@@ -1,5 +1,7 @@
 //! What the host itself does about the mod's messages: whatever takes files, jobs or other processes.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use switch_claude::claude_mod::{self, Answer, FromMod, KeyMatcher, Question, Sender, ToMod};
 use switch_machine::{JobId, Observation, Resume};
@@ -9,6 +11,9 @@ use super::route::Route;
 use super::{Services, TerminalHost, note, picker};
 use crate::host::Host;
 use crate::jobs::limit::{self, Failure};
+
+/// For how long the figures that a compaction brought count as news.
+const FIGURES_MAX_AGE: Duration = Duration::from_secs(5);
 
 impl TerminalHost {
     pub(super) fn welcome_mod(&mut self, pid: u32, link: Link, services: &mut Services) {
@@ -86,8 +91,10 @@ impl TerminalHost {
         let conversation = &mut self.claude.conversation;
         match question {
             Question::Request { sender: Sender::Turn, model, limits } => {
-                // Before a turn's first request they are as old as the last turn.
-                let are_news = conversation.is_between_steps();
+                // Before a turn's first request they are as old as the last turn or compaction.
+                let is_recent = |at| services.now() < at + FIGURES_MAX_AGE;
+                let are_news = conversation.is_between_steps()
+                    || self.claude.compacted_at.is_some_and(is_recent);
                 conversation.note_model(model.clone());
                 conversation.note_request();
                 if are_news {

@@ -40,6 +40,7 @@ pub(super) struct WithMod {
     /// Claude's word for who submitted the prompt whose hook runs next.
     origin: Option<String>,
     requests_are_hidden: bool,
+    holds_steps: bool,
     takes_escape: bool,
 }
 
@@ -71,6 +72,11 @@ pub(super) struct Departure {
 impl WithMod {
     pub(super) fn abilities(&self) -> Abilities {
         Abilities { holds_requests: !self.requests_are_hidden, ..Abilities::MOD }
+    }
+
+    /// Whether the mod is asked before the request of a compaction, which is no step of a turn.
+    pub(super) fn sees_compactions(&self) -> bool {
+        !self.holds_steps && !self.requests_are_hidden
     }
 
     pub(super) fn input(&self, has_pty: bool) -> InputBox {
@@ -212,6 +218,7 @@ impl WithMod {
             }
             FromMod::Wakeup { wakeup } => self.held.wakeup = wakeup,
             FromMod::LimitMenu => self.show(words::limit_menu_hint(), step),
+            FromMod::HoldsSteps => self.holds_steps = true,
             FromMod::RequestsHidden => {
                 self.requests_are_hidden = true;
                 step.observe(Observation::Tick);
