@@ -390,3 +390,34 @@ fn a_compaction_waits_for_the_next_account(seat: Seat, tokens: u64) {
     let on_work = |it: &&Request| it.account == "work" && it.mentions("the task");
     assert_eq!(home.mock().requests().iter().filter(on_work).count(), before);
 }
+
+#[test]
+fn under_policy_a_subagent_whose_compaction_is_blocked_goes_on_after_the_move() {
+    let Some((home, screen)) = talking_on(Seat::Team, false) else { return };
+    let subagents_reply = Gate::new();
+    let step = Reply::tool("Bash", json!({"command": "echo dug"})).held_by(&subagents_reply);
+    let is_subagent = |it: &Request| it.mentions("dig deep") && !it.mentions("first prompt");
+    home.mock().script(move |request, account| {
+        if !request.is_turn() || request.account != "work" {
+            return None;
+        }
+        if is_subagent(request) {
+            account.usage.input_tokens = 990_000;
+            return Some(step.clone());
+        }
+        let agent =
+            json!({"description": "Dig", "prompt": "dig deep", "subagent_type": "general-purpose"});
+        Some(Reply::tool("Agent", agent).and_tool("Bash", json!({"command": JOB})))
+    });
+    screen.type_line("the task");
+    wait_for_job(&home);
+    home.mock().wait_for_request(is_subagent);
+    home.switchctl(["switch", "personal"]).ok();
+    subagents_reply.open();
+    let transcript = &home.transcripts(".claude")[0];
+    eventually("the subagent to fail", || home.read(transcript).contains("Prompt is too long"));
+    home.write("project/gate", "");
+    wait_sent(&home, "personal", "Carry on with your task");
+    let on_work = |it: &&Request| it.account == "work" && is_subagent(it);
+    assert_eq!(home.mock().turns().iter().filter(on_work).count(), 1);
+}

@@ -40,6 +40,8 @@ pub(crate) struct ClaudeState {
     pub(crate) has_new_line: bool,
     /// A turn's compaction was withheld, and the turn has not yet come to its next request.
     pub(crate) lacks_compaction: bool,
+    /// A subagent's compaction was withheld, so it may have failed and has to be resumed.
+    pub(crate) has_stalled_subagent: bool,
     /// A command has begun outside any turn, and no request of a turn has followed yet.
     pub(crate) has_open_command: bool,
     /// Why the usage manager's last move could not leave, which is said only once.

@@ -220,6 +220,7 @@ impl Machine {
         if is_unwanted {
             self.ensure_verdict(step);
         }
+        self.claude.has_stalled_subagent |= subagent;
         // If it fails for its length instead, only a prompt sets it going again.
         if !subagent && !is_asked_for && step.activity == Activity::Busy {
             self.claude.lacks_compaction = true;

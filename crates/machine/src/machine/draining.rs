@@ -185,6 +185,9 @@ impl Machine {
             return;
         }
         self.claude.drain.call_off();
+        if !self.would_pay(step) {
+            self.has_deferred |= std::mem::take(&mut self.claude.has_stalled_subagent);
+        }
         // The turn that was running goes first, as it would have.
         let turn_is_due = self.pending_prompt.is_some() || self.claude.turn.is_expected();
         if self.has_deferred && self.claude.restoration.is_over() && !turn_is_due {

@@ -34,6 +34,8 @@ pub(super) struct Supervised {
     pub(super) submitted: Option<String>,
     /// The brief that the next `/clear` is to get.
     pub(super) delivery: Option<Delivery>,
+    /// The subagents whose compactions wait at one of those hooks.
+    pub(super) compacting: Vec<(RequestId, String)>,
     /// When it last compacted the conversation.
     pub(super) compacted_at: Option<std::time::Duration>,
     /// The last failed request.

@@ -65,8 +65,9 @@ impl TerminalHost {
                 if self.claude.route.with_mod().is_some_and(|it| !it.sees_compactions()) =>
             {
                 self.claude.hooks.push((id, None));
-                if !subagent {
-                    services.observe(Observation::Compacted);
+                match &input.agent_id {
+                    Some(agent) => self.claude.compacting.push((id, agent.clone())),
+                    None => services.observe(Observation::Compacted),
                 }
                 let checkpoint = Checkpoint::BeforeCompaction { subagent };
                 services.observe(Observation::Reached { id, checkpoint });
@@ -179,6 +180,7 @@ impl TerminalHost {
 
     /// The prompt, if any, of the hook that waits as `id`, if one does.
     fn take_hook(&mut self, id: RequestId) -> Option<Option<String>> {
+        self.claude.compacting.retain(|(waiting, _)| *waiting != id);
         let at = self.claude.hooks.iter().position(|(waiting, _)| *waiting == id)?;
         Some(self.claude.hooks.remove(at).1)
     }
@@ -198,6 +200,11 @@ impl TerminalHost {
 
     /// Has the hook that waits as `id` block its compaction, if one does.
     pub(super) fn withhold_hook(&mut self, id: RequestId, services: &mut Services) {
+        if let Some((_, agent)) = self.claude.compacting.iter().find(|(waiting, _)| *waiting == id)
+            && let Some(with_mod) = self.claude.route.with_mod_mut()
+        {
+            with_mod.note_ended_agent(agent);
+        }
         if self.take_hook(id).is_some() {
             let answer = Answer::BlockCompaction(words::NOT_COMPACTED.to_owned());
             services.reply(id, Reply::Answer(answer));

@@ -13,7 +13,7 @@ pub(super) struct Held {
     pub(super) wakeup: Option<Wakeup>,
     /// The commands that were put off for a move.
     pub(super) deferred: Vec<CommandLine>,
-    /// The subagents that were at work when a call that waited for them was ended.
+    /// The subagents that we may have ended, with the call that waited for them or a compaction.
     pub(super) ended_agents: Vec<String>,
     /// What has joined the queue, and not as a prompt.
     pub(super) shell_lines: Vec<String>,

@@ -109,6 +109,13 @@ impl WithMod {
         &self.held.shell_lines
     }
 
+    /// We have withheld what `agent` needs, so it is to be resumed once the conversation can go on.
+    pub(super) fn note_ended_agent(&mut self, agent: &String) {
+        if !self.held.ended_agents.contains(agent) {
+            self.held.ended_agents.push(agent.clone());
+        }
+    }
+
     pub(super) fn note_paste(&mut self, text: &str) {
         self.input.note_paste(text);
     }
