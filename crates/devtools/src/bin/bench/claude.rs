@@ -200,9 +200,17 @@ fn floor() -> Result<Home> {
     Ok(idle)
 }
 
-fn compare_with_floor(what: &str, [ours, floor, direct]: [f64; 3]) {
-    let shown = [format!("{ours:.0} ms"), format!("floor {floor:.0} ms, direct {direct:.0} ms")];
-    row(what, [&shown[0], &shown[1]], ours / floor, " x", Target::AtMost(1.15));
+/// The start and the switch, beside the least that they could take.
+fn beside_the_floor(bins: &Path) -> Result {
+    let (ours, floor) = (home(Some(bins))?, floor()?);
+    let show = |what: &str, [ours, floor]: [f64; 2]| {
+        let shown = [format!("{ours:.0} ms"), format!("floor {floor:.0} ms")];
+        row(what, [&shown[0], &shown[1]], ours / floor, " x", Target::AtMost(1.15));
+    };
+    show("Command to a usable prompt", in_turns(ROUNDS, [start(&ours), start(&floor)])?);
+    let times = in_turns(ROUNDS, [switch(&ours), exit_and_resume(&floor)])?;
+    show("Enter on `/switch` to a usable prompt", times);
+    Ok(())
 }
 
 /// What holding each request costs with `auto` on. A Team login hides requests from mods.
@@ -226,11 +234,8 @@ fn requests(bins: &Path, kind: &str, login: &Login) -> Result {
     Ok(())
 }
 
-pub(crate) fn run(bins: &Path) -> Result {
-    let (ours, floor, direct) = (home(Some(bins))?, floor()?, home(None)?);
-    let times = in_turns(ROUNDS, [start(&ours), start(&floor), start(&direct)])?;
-    compare_with_floor("Command to a usable prompt", times);
-
+fn sizes(bins: &Path) -> Result {
+    let (ours, direct) = (home(Some(bins))?, home(None)?);
     let mut sizes = [Vec::new(), Vec::new()];
     for _ in 0..5 {
         sizes[0].push(memory(&ours)?);
@@ -238,10 +243,13 @@ pub(crate) fn run(bins: &Path) -> Result {
     }
     let medians = sizes.map(|mut sizes| *sizes.select_nth_unstable_by(2, f64::total_cmp).1);
     compare("Claude's memory", medians, "MB", Target::AtMost(1.2));
+    Ok(())
+}
 
-    let samplers = [switch(&ours), exit_and_resume(&floor), exit_and_resume(&direct)];
-    compare_with_floor("Enter on `/switch` to a usable prompt", in_turns(ROUNDS, samplers)?);
-
+/// Each part has two homes of its own, since the test kit lets no more have a real Claude at once.
+pub(crate) fn run(bins: &Path) -> Result {
     requests(bins, "Individual", &Login::new("work"))?;
-    requests(bins, "Team", &Login::new("work").org("Acme").plan("team"))
+    requests(bins, "Team", &Login::new("work").org("Acme").plan("team"))?;
+    beside_the_floor(bins)?;
+    sizes(bins)
 }
