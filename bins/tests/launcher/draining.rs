@@ -421,3 +421,30 @@ fn under_policy_a_subagent_whose_compaction_is_blocked_goes_on_after_the_move() 
     let on_work = |it: &&Request| it.account == "work" && is_subagent(it);
     assert_eq!(home.mock().turns().iter().filter(on_work).count(), 1);
 }
+
+#[test]
+fn under_policy_a_subagents_compaction_is_not_sent_on_an_account_that_it_has_used_up() {
+    let Some((home, screen)) = talking_on(Seat::Team, true) else { return };
+    let subagents_reply = Gate::new();
+    let gate = subagents_reply.clone();
+    let is_subagent = |it: &Request| it.mentions("dig deep") && !it.mentions("first prompt");
+    home.mock().script(move |request, account| {
+        if !request.is_turn() || request.account != "work" || !is_subagent(request) {
+            return None;
+        }
+        if request.tool_result().is_none() {
+            return Some(Reply::tool("Bash", json!({"command": "echo one"})).held_by(&gate));
+        }
+        (account.usage.five_hour, account.usage.input_tokens) = (Some(100.0), 990_000);
+        account.extra_usage = true;
+        Some(Reply::tool("Bash", json!({"command": "echo two"})))
+    });
+    let agent =
+        json!({"description": "Dig", "prompt": "dig deep", "subagent_type": "general-purpose"});
+    screen.type_line(&format!("@tool Agent {agent}"));
+    screen.wait_for("tool finished");
+    subagents_reply.open();
+    wait_sent(&home, "personal", "Carry on with your task");
+    let on_work = |it: &&Request| it.account == "work" && is_subagent(it);
+    assert_eq!(home.mock().turns().iter().filter(on_work).count(), 2);
+}

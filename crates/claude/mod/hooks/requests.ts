@@ -119,7 +119,10 @@ export function holdSteps(on: On, waitsOutLimits: boolean): void {
         kept.push(chunk.value)
         if (chunk.value.kind !== 'engine') {
           yield* kept
-          return yield* reply
+          const result = yield* reply
+          // A compaction may come before the next step, and its hook brings no figures.
+          tell({ type: 'figures', limits: await limits($) })
+          return result
         }
       }
     }

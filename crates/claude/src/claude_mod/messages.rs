@@ -37,7 +37,7 @@ pub enum FromMod {
     Entered,
     /// The user has pressed Enter on this text while Claude was at work.
     EnteredBehind { text: String },
-    /// A turn has ended, and its last reply brought these figures.
+    /// A reply has just brought these figures.
     Figures { limits: Vec<Window> },
     /// This text has joined the queue, and not as a prompt.
     Queued { text: String },
