@@ -248,8 +248,8 @@ fn sizes(bins: &Path) -> Result {
 
 /// Each part has two homes of its own, since the test kit lets no more have a real Claude at once.
 pub(crate) fn run(bins: &Path) -> Result {
-    requests(bins, "Individual", &Login::new("work"))?;
-    requests(bins, "Team", &Login::new("work").org("Acme").plan("team"))?;
     beside_the_floor(bins)?;
-    sizes(bins)
+    sizes(bins)?;
+    requests(bins, "Individual", &Login::new("work"))?;
+    requests(bins, "Team", &Login::new("work").org("Acme").plan("team"))
 }
