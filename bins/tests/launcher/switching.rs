@@ -1,7 +1,8 @@
 //! `/switch` in the real Claude Code.
 
 use serde_json::json;
-use switch_claude::args::{Arity, OPTIONS, SUBCOMMANDS};
+use switch_claude::args::SUBCOMMANDS;
+use switch_claude::holds::{Arity, OPTIONS};
 use switch_testkit::{Color, eventually, home, key, tool};
 use test_case::test_matrix;
 

@@ -4,10 +4,11 @@ mod calls;
 
 use camino::Utf8PathBuf;
 use jiff::{SignedDuration, Timestamp};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
 pub use self::calls::{ToolCall, ToolInput};
+use crate::holds;
 use crate::lenient::or_default;
 
 /// The most that one hook may add to a new conversation, in UTF-16 units. Of anything longer the
@@ -86,7 +87,7 @@ pub struct Input {
     #[serde(deserialize_with = "or_default")]
     pub effort: Option<Effort>,
     /// Stop and SubagentStop: the background work, finished or not.
-    #[serde(deserialize_with = "or_default")]
+    #[serde(deserialize_with = "tasks_but_chores")]
     pub background_tasks: Option<Vec<Task>>,
     /// PostToolBatch: the calls that left a command running.
     #[serde(deserialize_with = "calls::that_left_tasks")]
@@ -161,7 +162,12 @@ impl Task {
 
     /// Whether it is a subagent.
     pub fn is_subagent(&self) -> bool {
-        self.kind == "subagent"
+        self.rule() == holds::Task::Subagent
+    }
+
+    /// What a move does with it.
+    pub fn rule(&self) -> holds::Task {
+        holds::Task::of(&self.kind)
     }
 
     /// Whether the command is over, which no hook says before the turn ends.
@@ -178,6 +184,15 @@ impl Task {
     pub fn can_resume(&self) -> bool {
         self.is_subagent() && !matches!(self.agent_type.as_deref(), Some("Explore" | "Plan"))
     }
+}
+
+/// Reads a list of tasks, less Claude's own upkeep.
+fn tasks_but_chores<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Vec<Task>>, D::Error> {
+    let mut tasks: Option<Vec<Task>> = or_default(from)?;
+    if let Some(tasks) = &mut tasks {
+        tasks.retain(|task| task.rule() != holds::Task::Chore);
+    }
+    Ok(tasks)
 }
 
 /// The words after `/switch`, if `prompt` is that command. Through a plugin the skill is

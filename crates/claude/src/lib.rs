@@ -12,6 +12,7 @@ pub mod config_dir;
 pub mod entries;
 mod error;
 pub mod fingerprint;
+pub mod holds;
 pub mod hook;
 pub mod layout;
 mod lenient;

@@ -1,10 +1,11 @@
 //! What Claude's tools, commands and prompts are, as far as a move has to know.
 
+use crate::holds::Tool;
 use crate::hook::TASK_NOTIFICATION;
 
 /// Whether a call of the tool `name` may last until a subagent has finished.
 pub fn awaits_agents(name: &str) -> bool {
-    matches!(name, "Agent" | "Task" | "TaskOutput" | "Skill" | "Workflow")
+    Tool::of(name) == Tool::Delegating
 }
 
 /// Whether the command `name` sends the conversation or its memory without beginning a turn, or

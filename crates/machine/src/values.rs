@@ -105,6 +105,12 @@ pub enum Caveat {
     TurnRestricted(String),
     /// The user's answers about the folder could not be repeated on the target, for this reason.
     AnswersNotCopied(String),
+    /// What these tools have made stays with the old login or process.
+    WorkStays(Vec<String>),
+    /// These MCP servers have been used, and start again with nothing in memory.
+    ServersRestart(Vec<String>),
+    /// We do not know what a move does to these.
+    Unknown(Vec<String>),
 }
 
 impl Caveat {

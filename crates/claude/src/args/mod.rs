@@ -1,21 +1,29 @@
 //! Claude's command line: what kind of run it asks for, and what carries over to a resume.
 
 mod piped;
-mod table;
 
 use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 pub use piped::{Piped, STREAM};
-pub use table::{Arity, OPTIONS, SUBCOMMANDS, Spec};
+
+use crate::holds::{Arity, Given, Spec, TAKE_PATHS};
 
 /// The option that opens a conversation by its id or its transcript.
 pub const RESUME: &str = "--resume";
 
 /// The option that opens the folder's latest conversation.
 pub const CONTINUE: &str = "--continue";
-use table::{Fate, TAKE_PATHS};
+
+/// Every subcommand. The last few are ones that `--help` leaves out.
+#[rustfmt::skip]
+pub static SUBCOMMANDS: &[&str] = &[
+    "accept-program", "agents", "attach", "auth", "auto-mode", "doctor", "gateway", "import",
+    "install", "kill", "logs", "mcp", "plugin", "plugins", "purge", "respawn", "rm", "setup-token",
+    "stop", "ultrareview", "update", "upgrade",
+    "daemon", "rc", "remote-control",
+];
 
 /// One option with its values, or one other word.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,10 +67,6 @@ pub enum Mode {
 
 fn is_option(word: &OsStr) -> bool {
     word.len() > 1 && word.as_encoded_bytes().starts_with(b"-")
-}
-
-fn spec_named(name: &str) -> Option<&'static Spec> {
-    OPTIONS.iter().find(|spec| spec.names.contains(&name))
 }
 
 impl Args {
@@ -137,7 +141,7 @@ impl Args {
 
     /// Whether this opens a conversation that a launcher can supervise.
     pub fn is_conversation(&self) -> bool {
-        !self.is_subcommand() && self.known().all(|(spec, _)| spec.fate != Fate::HandOver)
+        !self.is_subcommand() && self.known().all(|(spec, _)| spec.given != Given::HandOver)
     }
 
     /// Whether Claude will load the settings of `source`: `user`, `project` or `local`.
@@ -207,6 +211,13 @@ impl Args {
         first.iter().chain(words).cloned().collect()
     }
 
+    /// The names of the options that are not in our table.
+    pub(crate) fn unknown_names(&self) -> impl Iterator<Item = String> {
+        let words =
+            self.items.iter().filter(|(item, _)| *item == Item::Unknown).flat_map(|it| &it.1);
+        words.filter_map(|word| Some(word.to_string_lossy().split('=').next()?.to_owned()))
+    }
+
     /// The options that are not in our table, each with the words after it, which are its values
     /// unless one was the conversation's `first_prompt`.
     fn unknown(&self, first_prompt: Option<&str>) -> Vec<OsString> {
@@ -256,7 +267,7 @@ impl Args {
         ];
 
         let mut words = self.unknown(first_prompt);
-        for (spec, values) in self.known().filter(|(spec, _)| spec.fate == Fate::Keep) {
+        for (spec, values) in self.known().filter(|(spec, _)| spec.given == Given::Again) {
             match spec.names[0] {
                 "--settings" => {}
                 "--permission-mode" | SKIP | ALLOW if !mode_as_started => {}
@@ -287,7 +298,7 @@ fn spelled_out(spec: &Spec, values: &[OsString]) -> Vec<OsString> {
 /// The options in one word: `--name`, `--name=value`, or letters such as `-cd` and `-nvalue`.
 fn options_in(word: &OsStr) -> Vec<Item> {
     let text = word.to_string_lossy();
-    let item = |name: &str, value: Option<&str>| match spec_named(name) {
+    let item = |name: &str, value: Option<&str>| match Spec::named(name) {
         Some(spec) => Item::Known { spec, values: value.map(OsString::from).into_iter().collect() },
         None => Item::Unknown,
     };
@@ -299,7 +310,7 @@ fn options_in(word: &OsStr) -> Vec<Item> {
     let mut items = Vec::new();
     for (at, letter) in text.char_indices().skip(1) {
         let name = format!("-{letter}");
-        if spec_named(&name).is_some_and(|spec| spec.arity == Arity::Flag) {
+        if Spec::named(&name).is_some_and(|spec| spec.arity == Arity::Flag) {
             items.push(item(&name, None));
         } else {
             let rest = &text[at + letter.len_utf8()..];

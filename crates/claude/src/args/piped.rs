@@ -2,8 +2,8 @@
 
 use std::ffi::{OsStr, OsString};
 
-use super::table::Fate;
 use super::{Args, Item, spelled_out};
+use crate::holds::Given;
 
 /// The value of `--input-format` and `--output-format` for frames of JSON.
 pub const STREAM: &str = "stream-json";
@@ -39,7 +39,9 @@ impl Args {
         let is_other = |name| name != "--print";
         if self.is_subcommand()
             || self.has("--no-session-persistence")
-            || self.known().any(|(spec, _)| spec.fate == Fate::HandOver && is_other(spec.names[0]))
+            || self
+                .known()
+                .any(|(spec, _)| spec.given == Given::HandOver && is_other(spec.names[0]))
             || (prints_to_terminal && !self.has("--print"))
         {
             return None;
@@ -81,15 +83,15 @@ impl Args {
     /// a Claude that reads frames ignores it.
     #[must_use]
     pub fn without_beginning(self) -> Self {
-        self.without(|_, fate| fate == Fate::Drop)
+        self.without(|_, given| given == Given::Once)
     }
 
-    fn without(self, unwanted: impl Fn(&str, Fate) -> bool) -> Self {
+    fn without(self, unwanted: impl Fn(&str, Given) -> bool) -> Self {
         let mut words: Vec<OsString> = Vec::new();
         let mut after_gap = false;
         for (item, source) in self.items {
             match item {
-                Item::Known { spec, .. } if unwanted(spec.names[0], spec.fate) => {
+                Item::Known { spec, .. } if unwanted(spec.names[0], spec.given) => {
                     after_gap = true;
                     continue;
                 }

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use crate::holds;
 use crate::lenient::or_default;
 use crate::statusline::{RateLimit, RateLimits};
 use crate::transcript::{self, Limit, Quota};
@@ -217,9 +218,10 @@ impl FromClaude {
             ("system", "status") => frame.mode.map_or(Self::Other, Self::Mode),
             ("system", "session_state_changed") => Self::State { is_idle: frame.state == "idle" },
             ("system", "background_tasks_changed") => {
-                let agents = frame.tasks.iter().filter(|task| task.task_type.contains("agent"));
-                let subagents = agents.count();
-                Self::Tasks { subagents, commands: frame.tasks.len() - subagents }
+                let kinds = frame.tasks.iter().map(|task| holds::Task::of(&task.task_type));
+                let kinds = kinds.filter(|kind| *kind != holds::Task::Chore);
+                let subagents = kinds.clone().filter(|kind| *kind == holds::Task::Subagent).count();
+                Self::Tasks { subagents, commands: kinds.count() - subagents }
             }
             ("system", "hook_started" | "hook_progress" | "hook_response") => Self::Hook,
             ("command_lifecycle", _) => {

@@ -110,6 +110,17 @@ pub fn caveats(planned: &Move) -> Vec<String> {
                 printable(&hooks.join(", "))
             )
         }
+        Caveat::WorkStays(tools) => {
+            format!("what was set up with {} stays behind on {}", tools.join(", "), from.name)
+        }
+        Caveat::ServersRestart(servers) => format!(
+            "MCP servers were restarted, and lost what they had in memory: {}",
+            printable(&servers.join(", "))
+        ),
+        Caveat::Unknown(things) => format!(
+            "switchctl does not know these, so they may not have come along: {}",
+            printable(&things.join(", "))
+        ),
         Caveat::TurnRestricted(what) => turn_not_carried_on(what),
         Caveat::AnswersNotCopied(cause) => {
             format!("Claude may ask about this folder again: {}", printable(cause))

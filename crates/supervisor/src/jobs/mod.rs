@@ -2,6 +2,7 @@
 
 pub(crate) mod brief;
 pub(crate) mod evaluate;
+mod left_behind;
 pub(crate) mod limit;
 pub(crate) mod notices;
 pub(crate) mod poll;

@@ -11,8 +11,8 @@ use switch_select::choose;
 use switch_types::{Hint, describe};
 use switch_usage::{most_room, most_room_beside};
 
-use super::evaluate;
 use super::restrictions::Restrictions;
+use super::{evaluate, left_behind};
 use crate::context::LaunchContext;
 use crate::review::{self, Audience};
 use crate::target;
@@ -162,6 +162,8 @@ pub(crate) fn check(
         caveats,
     };
     source.restrictions().check(context, &mut planned)?;
+    let left = left_behind::caveats(context, &planned, source.restrictions().started_at);
+    planned.caveats.extend(left);
     Ok(planned)
 }
 

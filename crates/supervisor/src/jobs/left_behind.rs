@@ -1,0 +1,34 @@
+//! The caveats for what the table of Claude's holdings says to name, or lacks.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use switch_claude::holds::LeftBehind;
+use switch_machine::{Caveat, Move};
+
+use crate::context::LaunchContext;
+
+/// Those of `planned`, whose Claude was started at the time `since`.
+pub(super) fn caveats(context: &LaunchContext, planned: &Move, since: Timestamp) -> Vec<Caveat> {
+    let mut left = LeftBehind::default();
+    left.add_options(&context.args);
+    if let Some(resume) = &planned.resume {
+        if left.add_tools(&resume.transcript, since).is_err() {
+            left.unknown.insert("what this conversation's tools have set up".to_owned());
+        }
+        left.add_folders(&context.dir(&planned.from), &context.dir(&planned.to), &resume.id);
+    }
+    // A program may serve them itself, and those are not restarted.
+    if context.is_piped {
+        left.servers.clear();
+    }
+    let named = |names: BTreeSet<String>, caveat: fn(Vec<String>) -> Caveat| {
+        (!names.is_empty()).then(|| caveat(names.into_iter().collect()))
+    };
+    let all = [
+        named(left.tools, Caveat::WorkStays),
+        named(left.servers, Caveat::ServersRestart),
+        named(left.unknown, Caveat::Unknown),
+    ];
+    all.into_iter().flatten().collect()
+}
