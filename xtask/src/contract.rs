@@ -9,6 +9,9 @@ use anyhow::{Context, Result, ensure};
 use crate::workspace::{Run, cargo};
 use crate::{tools, vscode};
 
+/// It lists the control requests of the Claude Code that it was released with.
+const SDK_PACKAGE: &str = "@anthropic-ai/claude-agent-sdk";
+
 /// The names of tests, by the test binary that they are in.
 type Tests = BTreeMap<String, BTreeSet<String>>;
 
@@ -18,11 +21,13 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
     let version = resolve(wanted)?;
     tools::fetch_claude_version(&version)?;
     tools::fetch_clients()?;
+    let sdk = tools::fetch_client("npm", SDK_PACKAGE, &sdk_version(&version)?)?;
     vscode::fetch_tools()?;
     let test = || {
         let mut test = cargo("test");
         test.args(["--locked", "--package=switchctl", "--no-fail-fast"]);
         test.env("SWITCHCTL_TOOLS", tools::dir()).env("SWITCHCTL_CLAUDE_VERSION", &version);
+        test.env("SWITCHCTL_SDK", &sdk);
         test
     };
     test().args(["--test=*", "--no-run"]).run()?;
@@ -49,6 +54,15 @@ fn resolve(wanted: &str) -> Result<String> {
         Command::new("npm").args(["view", "--loglevel=error", &package, "version"]).read()?;
     ensure!(version.split_whitespace().count() == 1, "{package} is not one version");
     Ok(version)
+}
+
+/// The version of the Agent SDK that was released with this Claude Code.
+fn sdk_version(claude: &str) -> Result<String> {
+    let view = ["view", "--loglevel=error", &format!("{SDK_PACKAGE}@>=0.3"), "claudeCodeVersion"];
+    let releases = Command::new("npm").args(view).read()?;
+    let release = releases.lines().find_map(|line| line.strip_suffix(&format!(" '{claude}'")));
+    let version = release.and_then(|it| it.rsplit('@').next());
+    Ok(version.with_context(|| format!("no {SDK_PACKAGE} is for Claude Code {claude}"))?.to_owned())
 }
 
 /// The tests that run the real Claude Code, which the test kit lists while it cuts every test short.

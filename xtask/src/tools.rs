@@ -32,26 +32,32 @@ pub(crate) fn fetch_clients() -> Result<()> {
         let [registry, package, version] = Vec::from_iter(line.split(' '))[..] else {
             bail!("`{line}` is not a registry, a package and a version");
         };
-        let name = package.rsplit('/').next().unwrap_or(package);
-        let place = dir().join(format!("{registry}-{name}-{version}"));
-        if place.exists() {
-            continue;
-        }
-        eprintln!("Fetching {package} into {}", place.display());
-        fs_err::create_dir_all(dir())?;
-        let scratch = tempfile::tempdir_in(dir())?;
-        let fetched = scratch.path().join(name);
-        match registry {
-            // Claude Code is among the optional packages.
-            "npm" => npm_install(&fetched)
-                .arg("--omit=optional")
-                .arg(format!("{package}@{version}"))
-                .run()?,
-            _ => pip_install(&fetched, &format!("{package}=={version}"))?,
-        }
-        fs_err::rename(fetched, place)?;
+        fetch_client(registry, package, version)?;
     }
     Ok(())
+}
+
+/// Fetches one such program, unless it is there, and gives its folder.
+pub(crate) fn fetch_client(registry: &str, package: &str, version: &str) -> Result<PathBuf> {
+    let name = package.rsplit('/').next().unwrap_or(package);
+    let place = dir().join(format!("{registry}-{name}-{version}"));
+    if place.exists() {
+        return Ok(place);
+    }
+    eprintln!("Fetching {package} into {}", place.display());
+    fs_err::create_dir_all(dir())?;
+    let scratch = tempfile::tempdir_in(dir())?;
+    let fetched = scratch.path().join(name);
+    match registry {
+        // Claude Code is among the optional packages.
+        "npm" => npm_install(&fetched)
+            .arg("--omit=optional")
+            .arg(format!("{package}@{version}"))
+            .run()?,
+        _ => pip_install(&fetched, &format!("{package}=={version}"))?,
+    }
+    fs_err::rename(fetched, &place)?;
+    Ok(place)
 }
 
 /// Installs what the lock file in `folder` names, unless that was done since it last changed.

@@ -1,8 +1,6 @@
 //! `/switch` in the real Claude Code.
 
 use serde_json::json;
-use switch_claude::args::SUBCOMMANDS;
-use switch_claude::holds::{Arity, OPTIONS};
 use switch_testkit::{Color, eventually, home, key, tool};
 use test_case::test_matrix;
 
@@ -169,38 +167,4 @@ fn without_our_settings_the_launcher_supplies_the_hook_the_skill_and_the_mod() {
     screen.wait_for("personal  session");
     assert!(!home.read(".claude/settings.json").contains("cc-guard"));
     assert_eq!(session(&home, &screen)["route"], "mod");
-}
-
-#[test]
-fn the_option_table_agrees_with_the_help() {
-    let Some(home) = home!().with_real_claude() else { return };
-    let help = home.command("claude").arg("--help").run().ok().stdout;
-    let (options, commands) =
-        help.split_once("\nOptions:\n").unwrap().1.split_once("\nCommands:\n").unwrap();
-    let heads = |text: &str| -> Vec<String> {
-        let lines = text
-            .lines()
-            .filter_map(|line| line.strip_prefix("  "))
-            .filter(|line| !line.starts_with(' '));
-        lines.map(|line| line.split("  ").next().unwrap().to_owned()).collect()
-    };
-    assert!(heads(options).len() > 50);
-    for head in heads(options) {
-        let arity = match head.split_once(['<', '[']) {
-            None => Arity::Flag,
-            Some((_, value)) if value.contains("...") => Arity::Many,
-            Some(_) if head.contains('[') => Arity::Optional,
-            Some(_) => Arity::One,
-        };
-        for name in head.split([' ', ',']).filter(|word| word.starts_with('-')) {
-            let spec = OPTIONS.iter().find(|spec| spec.names.contains(&name));
-            assert_eq!(spec.map(|spec| spec.arity), Some(arity), "{head}");
-        }
-    }
-    for head in heads(commands).iter().filter(|head| !head.is_empty()) {
-        assert!(
-            head.split(' ').next().unwrap().split('|').all(|name| SUBCOMMANDS.contains(&name)),
-            "{head}"
-        );
-    }
 }

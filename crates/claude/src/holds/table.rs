@@ -27,8 +27,8 @@ pub(super) static TOOLS: &[(Tool, &[&str])] = &[
     (Tool::Staying, &[
         "Artifact", "ArtifactComments", "ArtifactData", "DesignSync", "McpEvents",
         "McpTaskResumePolling", "Projects", "PublishPlugin", "RemoteTrigger", "SavePlugin",
-        "SendToProject", "SendToProjectContext", "ShareOnboardingGuide", "memory_write",
-        "request_computer",
+        "SendToProject", "SendToProjectContext", "ShareOnboardingGuide", "enable__mcp__*",
+        "memory_write", "request_computer",
     ]),
     (Tool::Mcp, &["mcp__*"]),
 ];
