@@ -1,6 +1,7 @@
 //! What the files and dirs at the top of a config dir are, as far as their names tell.
 
 mod mentions;
+mod plugins;
 mod references;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -48,9 +49,11 @@ const PRIVATE_NAMES: &[&str] = &[
     "local",
     "memory-apart",
     "plans",
+    "rm-guard",
     "session-env",
     "sessions",
     "shell-snapshots",
+    "spares",
     "statsig",
     "teams",
     "telemetry",
@@ -100,6 +103,13 @@ const PROGRAMS: &[&str] =
 
 fn is_program(name: &str) -> bool {
     Utf8Path::new(name).extension().is_some_and(|ending| PROGRAMS.contains(&ending))
+}
+
+fn children(dir: &Utf8Path) -> impl Iterator<Item = Utf8PathBuf> + use<> {
+    let entries = dir.read_dir_utf8().into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(camino::Utf8DirEntry::into_path).collect();
+    paths.sort_unstable();
+    paths.into_iter()
 }
 
 fn has_word(name: &str, words: &[&str]) -> bool {

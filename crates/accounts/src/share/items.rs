@@ -26,7 +26,7 @@ pub(crate) enum Kind {
     Core,
     /// Claude reads it, and an account may have one of its own from before it was linked.
     Optional,
-    /// The user's configuration refers to it. It is never created.
+    /// The user's configuration or a plugin refers to it. It is never created.
     Referred,
     /// It is linked already, and nothing refers to it.
     Linked,
@@ -96,7 +96,9 @@ pub(crate) fn all_items(
     from: Option<&Account>,
 ) -> Vec<Item> {
     let giver = from.filter(|_| account.share_level() > ShareLevel::None);
-    let referred = giver.map(|from| references(builder, account, from).entries).unwrap_or_default();
+    let References { entries, of_plugins, .. } =
+        giver.map(|from| references(builder, account, from)).unwrap_or_default();
+    let referred = [entries, of_plugins.clone()].concat();
     let is_linked = |name: &String| {
         let own = builder.path_in(account, name);
         matches!(builder.entry(&own), Ok(Entry::Link { .. }))
@@ -111,8 +113,8 @@ pub(crate) fn all_items(
     let others = named.flat_map(|(kind, names)| names.into_iter().map(move |name| (kind, name)));
     let others = others.filter(|(_, name)| ITEMS.iter().all(|it| it.name != *name));
     let item = |(kind, name): (Kind, String)| {
-        let level =
-            if config_dir::is_history(&name) { ShareLevel::All } else { ShareLevel::Config };
+        let may_be_history = config_dir::is_history(&name) || of_plugins.contains(&name);
+        let level = if may_be_history { ShareLevel::All } else { ShareLevel::Config };
         Item { name: name.into(), level, kind, empty: None }
     };
     others.map(item).chain(ITEMS.iter().cloned()).collect()

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::mentions::Mentions;
-use super::{is_history, is_private, is_program};
+use super::{children, is_history, is_private, is_program, plugins};
 use crate::state_file::StateFile;
 
 /// Where Claude starts reading.
@@ -31,6 +31,8 @@ const LARGEST_FILE: u64 = 1 << 20;
 pub struct References {
     /// The entries at the top of the dir that another account needs too. None is private.
     pub entries: Vec<String>,
+    /// The other entries that its plugins look for. Nobody knows what a plugin keeps in them.
+    pub of_plugins: Vec<String>,
     /// In lower case, each name that would be among those if the dir had it.
     pub names: BTreeSet<String>,
     /// What was read to find that out, the most important first.
@@ -90,15 +92,25 @@ impl References {
         names.retain(|name| !is_private(name));
         reached.retain(|name| names.contains(&name.to_lowercase()));
         reached.sort_unstable();
-        Self { entries: reached, names, read }
+        let mut found = Self { entries: reached, of_plugins: Vec::new(), names, read };
+        if shared("plugins") {
+            found.add_plugins(dir);
+        }
+        found
     }
-}
 
-fn children(dir: &Utf8Path) -> impl Iterator<Item = Utf8PathBuf> + use<> {
-    let entries = dir.read_dir_utf8().into_iter().flatten().flatten();
-    let mut paths: Vec<_> = entries.map(camino::Utf8DirEntry::into_path).collect();
-    paths.sort_unstable();
-    paths.into_iter()
+    fn add_plugins(&mut self, dir: &Utf8Path) {
+        let mut names = plugins::names(dir);
+        names.retain(|name| !is_private(name) && !self.names.contains(name));
+        for path in children(dir) {
+            let name = path.file_name().unwrap_or_default();
+            if names.contains(&name.to_lowercase()) && is_safe(dir, &path) {
+                self.of_plugins.push(name.to_owned());
+            }
+        }
+        self.names.append(&mut names);
+        self.read.insert(0, dir.join(plugins::INSTALLED));
+    }
 }
 
 /// Whether `path` is a tool's own, or ours, and so none of the user's configuration.
