@@ -105,7 +105,7 @@ pub fn examine(
     let claude = claude::find(state, env, may_ask, &mut found);
     fixable(&mut builder, &mut found);
     found.extend(installation::missing(state, &registry, programs));
-    shells::check(&builder, env, &mut found);
+    shells::check(&builder, env, cwd, &mut found);
     settings::check(state, env, &registry, cwd, &mut found);
     history::check(&builder, &mut found);
     state::check_references(state, &registry, &mut found);

@@ -33,6 +33,7 @@ mod block;
 mod encoding;
 mod find;
 mod layout;
+mod mise;
 pub mod powershell;
 mod process;
 mod shell;
@@ -41,6 +42,7 @@ pub use block::{Markers, with_block, without_block};
 pub use encoding::text;
 pub use find::{Profile, find_profiles, hidden_by, login_files, zsh_profiles};
 pub use layout::{Layout, is_shim};
+pub use mise::mise_path;
 pub use shell::Shell;
 pub use switch_types::{AccountName, Env, Hint};
 

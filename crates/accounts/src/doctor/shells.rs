@@ -9,14 +9,19 @@ use switch_install::profiles::layout;
 use switch_install::survey::{DEFINITION_HINT, Reply, Survey};
 use switch_install::wrapper::Wrapper;
 use switch_plan::PlanBuilder;
-use switch_profile::Shell;
 use switch_profile::ask::Mode;
 use switch_profile::powershell::{ALLOW_PROFILES, blocking_policies, cmd_path};
+use switch_profile::{Shell, mise_path};
 use switch_types::{Env, vars};
 
 use super::Finding;
 
-pub(super) fn check(builder: &PlanBuilder, env: &Env, found: &mut Vec<Finding>) {
+pub(super) fn check(
+    builder: &PlanBuilder,
+    env: &Env,
+    cwd: Option<&Utf8Path>,
+    found: &mut Vec<Finding>,
+) {
     let Ok(Some(manifest)) = InstallManifest::of(builder) else { return };
     let (profiles, bin) = (manifest.profiles(), builder.state().bin());
     let of = |shell| profiles.iter().filter(move |it| it.shell == shell).map(|it| it.path.clone());
@@ -42,6 +47,7 @@ pub(super) fn check(builder: &PlanBuilder, env: &Env, found: &mut Vec<Finding>) 
     }
     if !cfg!(windows) && bin.join("claude").exists() {
         check_path(builder, env, &survey, found);
+        found.extend(check_mise(builder, env, cwd));
     }
 }
 
@@ -92,6 +98,27 @@ fn check_path(builder: &PlanBuilder, env: &Env, survey: &Survey, found: &mut Vec
             ));
         }
     }
+}
+
+/// Whether mise has a `claude` of its own, here or in a bound folder, which its tasks find first.
+fn check_mise(builder: &PlanBuilder, env: &Env, cwd: Option<&Utf8Path>) -> Option<Finding> {
+    let state = builder.state();
+    let usual = first_on(env.get(vars::PATH)?, &["claude"]);
+    let front = layout(state).front();
+    let is_ours = |first: &PathBuf| is_in(first, &state.bin()) || is_in(first, &front);
+    let bound = builder.registry().bindings().iter().map(|it| it.dir.as_path());
+    cwd.into_iter().chain(bound).find_map(|folder| {
+        let first = first_on(mise_path(env, folder)?.as_ref(), &["claude"])?;
+        if is_ours(&first) || usual.as_ref() == Some(&first) {
+            return None;
+        }
+        let problem = bypassed(&format!("under `mise run` in {folder}"), Some(first));
+        let hint = format!(
+            "add `_.path = [{:?}]` under `[env]` in ~/.config/mise/config.toml",
+            state.bin().as_str()
+        );
+        Some(Finding::warning(format!("{problem} and ignores bindings"), hint))
+    })
 }
 
 fn first_on(path: &OsStr, names: &[&str]) -> Option<PathBuf> {
