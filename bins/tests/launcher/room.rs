@@ -23,13 +23,15 @@ fn ran_on(home: &Home, line: &str) -> Value {
 }
 
 #[test]
-fn a_plain_start_leaves_a_full_account_says_so_and_asks_claude_nothing() {
+fn a_plain_start_leaves_a_full_account_logs_that_and_asks_claude_nothing() {
     let home = at(&[("work", 100.0), ("busy", 80.0), ("personal", 20.0)]);
     home.switchctl(["which"]).ok().says("personal, because work is over its threshold");
     let before = home.calls().len();
     let run = home.command("claude").args(["-p", "hello"]).run().ok();
     assert_eq!(run.json()["account"], "personal");
-    run.says("starting on personal, because work is over its threshold");
+    assert_eq!(run.stderr, "");
+    let log = home.read(".claude-switch/log");
+    assert!(log.contains("starting on personal, because work is over its threshold"), "{log}");
     assert_eq!(home.calls().len(), before + 1);
 }
 

@@ -2,9 +2,13 @@
 #![cfg(test)]
 #![cfg(unix)]
 
+mod background;
 mod clients;
+mod output;
 mod passing;
 mod print;
 mod restrictions;
 mod rig;
+mod spares;
+mod stores;
 mod stream;

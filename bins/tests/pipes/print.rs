@@ -130,19 +130,6 @@ fn a_start_that_fails_reads_as_it_does_with_no_launcher() {
 }
 
 #[test]
-fn verbose_json_is_the_array_that_claude_prints() {
-    let Some(home) = real() else { return };
-    let args = ["-p", "--output-format=json", "--verbose", "hello"];
-    let [ours, direct] = [home.command("claude"), home.command(home.claude_path())].map(|claude| {
-        let frames = claude.args(args).run().ok().json();
-        Vec::from_iter(
-            frames.as_array().unwrap().iter().map(|it| [it["type"].clone(), it["result"].clone()]),
-        )
-    });
-    assert_eq!(ours, direct);
-}
-
-#[test]
 fn a_refused_resume_gives_the_limit_and_claudes_own_words() {
     let Some(home) = real() else { return };
     let (claude, seen) = (home.claude_path(), home.join("arguments"));

@@ -6,7 +6,7 @@ use std::sync::mpsc;
 use std::thread;
 
 use serde_json::{Value, json};
-use switch_testkit::{Cmd, DEADLINE, Home, Request, eventually, home};
+use switch_testkit::{Cmd, DEADLINE, Home, Login, Request, client, eventually, home, tool};
 
 pub(crate) const STREAM: [&str; 3] =
     ["--input-format=stream-json", "--output-format=stream-json", "--verbose"];
@@ -35,6 +35,33 @@ pub(crate) fn limit_after_a_step(home: &Home, account: &'static str, claim: &'st
         }
         None
     });
+}
+
+/// Adds `acme`, which is in a pool of its own, and binds `folder` to it.
+pub(crate) fn bind_to_a_client(home: &Home, folder: &str) {
+    home.switchctl(["add", "acme", "--no-login", "--isolated"]).ok();
+    home.sign_in(".claude-acme", Login::new("acme"));
+    home.switchctl(["bind", "acme", home.mkdir(folder).as_str()]).ok();
+}
+
+/// Runs `code` as a module that has the TypeScript SDK as `sdk`, `options` that name our `claude`,
+/// and `results`, which reads a query to its end. It gives what `code` prints.
+pub(crate) fn with_sdk(home: &Home, before: &[&str], code: &str) -> Option<Value> {
+    let (node, prefix) = tool("node").zip(client("npm-claude-agent-sdk"))?;
+    let sdk = prefix.join("node_modules/@anthropic-ai/claude-agent-sdk/sdk.mjs");
+    let program = format!(
+        r#"const sdk = await import({sdk:?});
+        const home = process.env.HOME;
+        const options = {{ pathToClaudeCodeExecutable: `${{home}}/.claude-switch/bin/claude` }};
+        async function results(query, onResult) {{
+          const all = [];
+          for await (const it of query) if (it.type === "result") {{ all.push(it); onResult?.(); }}
+          return all;
+        }}
+        {code}"#
+    );
+    let program = home.write("program.mjs", program);
+    Some(home.command("env").args(before).arg(node).arg(program).run().ok().json())
 }
 
 pub(crate) fn last_turn(home: &Home) -> Request {

@@ -72,8 +72,6 @@ pub enum Request {
     Adding,
     /// Something that must not reach another login.
     Ending,
-    /// Something that a resumed Claude cannot be asked for, so the move is refused.
-    Unrepeatable,
     /// The table lacks it. It is sent again, and the move fails if Claude refuses it.
     Unknown,
 }
@@ -178,7 +176,7 @@ impl Request {
         match self {
             Self::Passing => Fate::Awaited,
             Self::Saved | Self::Replacing | Self::Adding | Self::Unknown => Fate::Carried,
-            Self::Ending | Self::Unrepeatable => Fate::Named,
+            Self::Ending => Fate::Named,
         }
     }
 }

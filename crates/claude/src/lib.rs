@@ -39,5 +39,5 @@ pub mod work;
 
 pub use cause::Cause;
 pub use error::Error;
-pub use program::{Claude, Script};
+pub use program::{Claude, EXEC, Script};
 pub use version::Version;

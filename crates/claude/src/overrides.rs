@@ -13,6 +13,10 @@ pub const ADDRESS: &str = "ANTHROPIC_BASE_URL";
 /// The one credential that Claude asks about before it uses it in a terminal.
 pub const API_KEY: &str = "ANTHROPIC_API_KEY";
 
+/// The config dir whose login is used. Unlike any other, this counts when it is empty, and then
+/// means `~/.claude`.
+pub const LOGIN_DIR: &str = "CLAUDE_SECURESTORAGE_CONFIG_DIR";
+
 const HEADERS: &str = "ANTHROPIC_CUSTOM_HEADERS";
 pub(crate) const FEDERATION_RULE: &str = "ANTHROPIC_FEDERATION_RULE_ID";
 pub(crate) const FEDERATION_ORG: &str = "ANTHROPIC_ORGANIZATION_ID";
@@ -25,7 +29,7 @@ const TOKENS: &[&str] = &[
     "CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR",
     "CLAUDE_CODE_OAUTH_TOKEN",
     "CLAUDE_CODE_OAUTH_TOKEN_FILE_DESCRIPTOR",
-    "CLAUDE_SECURESTORAGE_CONFIG_DIR",
+    LOGIN_DIR,
     "CLAUDE_CODE_GATEWAY_TOKEN_FILE_DESCRIPTOR",
 ];
 

@@ -20,6 +20,13 @@ pub fn enclosing_claude(env: &Env) -> Option<u32> {
     (above().any(|parent| parent == pid) || above().any(is_its_keeper)).then_some(pid)
 }
 
+/// As [`enclosing_claude`], if that is a `claude -p` and not a terminal's or an SDK's.
+pub fn enclosing_script(env: &Env) -> Option<u32> {
+    let is_script = env.text(vars::CLAUDE_CODE_ENTRYPOINT) == Some("sdk-cli")
+        && env.text(vars::CLAUDE_CODE_SESSION_ATTENDED) == Some("0");
+    is_script.then(|| enclosing_claude(env))?
+}
+
 /// The shell that Claude runs a statusline with, ready for the command as its last argument.
 pub fn shell(env: &Env) -> Command {
     let git_bash = || {

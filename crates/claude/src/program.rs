@@ -20,12 +20,17 @@ const DEEPEST: u32 = 4;
 /// Where in the home Claude Code's installers put it. The PATH of cron or a service has none of them.
 const USUAL_DIRS: [&str; 2] = [".local/bin", ".claude/local"];
 
+/// With this option the launcher joins the `--settings` of a command, and becomes that command.
+pub const EXEC: &str = "--exec";
+
 /// The real Claude Code, and the options that the user always gives it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Claude {
     program: PathBuf,
     usual_args: Vec<OsString>,
     was_searched_for: bool,
+    /// The shell and its arguments, for a script whose `exec` has to go through the launcher.
+    shell: Vec<OsString>,
 }
 
 impl Claude {
@@ -79,10 +84,14 @@ impl Claude {
                 (None, None) => (searched()?, true),
             };
         // Of two `--settings` Claude takes the last, which is ours, so ours must hold a script's.
-        let scripts = Script::read(&program).and_then(|script| script.settings(env));
+        let script = Script::read(&program);
+        let scripts = script.as_ref().and_then(|script| script.settings(env));
+        // Where its text does not tell them, they are joined when it runs Claude.
+        let launcher = Some(launcher(shims)).filter(|it| scripts.is_none() && it.is_file());
+        let shell = script.zip(launcher).and_then(|(script, it)| script.shell_through(&it));
         let scripts = scripts.into_iter().flat_map(|value| [settings::OPTION.to_owned(), value]);
         let usual_args = scripts.chain(command.iter().skip(1).cloned()).map(Into::into).collect();
-        Ok(Self { program, usual_args, was_searched_for })
+        Ok(Self { program, usual_args, was_searched_for, shell: shell.unwrap_or_default() })
     }
 
     /// The next `claude`, if this process was started by a wrapper that a launcher took for Claude
@@ -94,7 +103,12 @@ impl Claude {
 
     /// The program at `path`, with no searching.
     pub fn at(path: impl Into<PathBuf>) -> Self {
-        Self { program: path.into(), usual_args: Vec::new(), was_searched_for: false }
+        Self {
+            program: path.into(),
+            usual_args: Vec::new(),
+            was_searched_for: false,
+            shell: Vec::new(),
+        }
     }
 
     /// Notes where the search found it, for later runs with a shorter PATH. This may fail unseen.
@@ -123,9 +137,11 @@ impl Claude {
 
     /// A command that runs it with no arguments and exactly `env`.
     pub fn command(&self, env: &Env) -> Command {
-        let mut command = Command::new(&self.program);
-        command.env_clear().envs(env.iter());
-        Chain::extend(env, &mut command);
+        let mut words =
+            self.shell.iter().map(OsString::as_os_str).chain([self.program.as_os_str()]);
+        let mut command = Command::new(words.next().unwrap_or_default());
+        command.args(words).env_clear().envs(env.iter());
+        Chain::extend(env, &self.program, &mut command);
         command
     }
 }
@@ -136,6 +152,10 @@ fn is_same(one: &Path, other: &Path) -> bool {
 
 fn chooses_account(program: &Path) -> bool {
     Script::read(program).is_some_and(|script| script.chooses_account())
+}
+
+fn launcher(shims: &Utf8Path) -> Utf8PathBuf {
+    shims.with_file_name("libexec").join("launch")
 }
 
 fn last_seen_file(shims: &Utf8Path) -> Option<Utf8PathBuf> {
@@ -159,7 +179,7 @@ fn search(
     let ourselves = [
         std::env::current_exe().unwrap_or_default(),
         shims.join("claude").into(),
-        shims.with_file_name("libexec").join("launch").into(),
+        launcher(shims).into(),
     ];
     let is_ours = move |found: &Path| {
         found.parent().is_some_and(|dir| is_same(dir, shims.as_std_path()))

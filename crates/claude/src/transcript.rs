@@ -151,6 +151,12 @@ pub fn find(dir: &Utf8Path, cwd: &Utf8Path, id: &str) -> Option<Utf8PathBuf> {
     if path.exists() { Some(path) } else { moved(&path) }
 }
 
+/// Whether `text` has the form of a conversation's id.
+pub fn is_id(text: &str) -> bool {
+    text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
+        && text.bytes().all(|it| it == b'-' || it.is_ascii_hexdigit())
+}
+
 /// What the conversation had cost, in dollars, when a Claude last left it.
 pub fn cost(path: &Utf8Path) -> Option<f64> {
     last_row(path, &[r#""type":"cost-state""#], u64::MAX, |line: Line| line.cost).ok()?

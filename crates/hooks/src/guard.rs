@@ -88,8 +88,12 @@ fn answer_hook(env: &Env, args: &[String], input: impl Read, mut output: impl Wr
         // Without it Claude's shell is in the project's folder, as after any resume.
         let _ = prepare_shell(env, code);
     }
-    if let Some(answer) = answer {
-        say(&mut output, &answer);
+    if let Some(answer) = &answer {
+        say(&mut output, answer);
+    }
+    #[cfg(unix)]
+    if let Some(Answer::Pause(why)) = &answer {
+        crate::script::fail(&guard.state, env, why);
     }
     // The launcher ends Claude when this closes, which should be no sooner than we exit.
     std::mem::forget(guard.connection);

@@ -4,5 +4,7 @@
 
 pub mod guard;
 mod hold;
+#[cfg(unix)]
+mod script;
 pub mod statusline;
 pub mod warning;

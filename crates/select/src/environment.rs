@@ -189,6 +189,10 @@ fn select(env: &mut Env, home: &Utf8Path, registry: &Registry, account: &Account
     if env.text(memory).is_some_and(is_anothers) {
         env.remove(memory);
     }
+    // An SDK leaves it empty, which would put every account on the login of `~/.claude`.
+    if env.get(overrides::LOGIN_DIR).is_none() {
+        env.remove(overrides::LOGIN_DIR);
+    }
     match dir.spelling() {
         Some(dir) => env.set(vars::CLAUDE_CONFIG_DIR, dir),
         None => env.remove(vars::CLAUDE_CONFIG_DIR),
@@ -236,6 +240,9 @@ mod tests {
         let work = start(Some("work"));
         assert!(!work.overrides_login());
         assert_eq!(work.env.text(vars::CLAUDE_CONFIG_DIR), Some("/a//b/"));
+        let emptied = Env::default().with(overrides::LOGIN_DIR, "");
+        let own = Environment::of(&state, &emptied, &registry, &registry.accounts()[1]).env;
+        assert!(own.iter().all(|(name, _)| name != overrides::LOGIN_DIR));
         let back = Environment::of(&state, &work.env, &registry, &registry.accounts()[0]);
         assert_eq!(back.env.get(vars::CLAUDE_CONFIG_DIR), None);
         assert_eq!(back.env.get(vars::HOME), Some(home.as_os_str()));

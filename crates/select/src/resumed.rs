@@ -34,7 +34,8 @@ pub(crate) fn find(
             let id = Utf8Path::new(path).file_stem()?.to_owned();
             return Some(Resumed { id, transcript: None });
         }
-        Some(id) if is_id(id) => {
+        // Claude takes anything else for a name.
+        Some(id) if transcript::is_id(id) => {
             let mut paths = folders.map(|folder| folder.join(format!("{id}.jsonl")));
             return Some(Resumed { id: id.to_owned(), transcript: paths.find(|it| it.exists()) });
         }
@@ -49,10 +50,4 @@ pub(crate) fn find(
         None => return None,
     };
     Some(Resumed { id: path.file_stem()?.to_owned(), transcript: Some(path) })
-}
-
-/// Whether `selector` has the form of a UUID. Claude takes anything else for a name.
-fn is_id(selector: &str) -> bool {
-    selector.split('-').map(str::len).eq([8, 4, 4, 4, 12])
-        && selector.bytes().all(|it| it == b'-' || it.is_ascii_hexdigit())
 }

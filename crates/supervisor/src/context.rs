@@ -1,6 +1,7 @@
 //! Where and how a launcher starts Claude, whatever the account.
 
 pub(crate) mod arguments;
+pub(crate) mod folder;
 mod handed;
 mod keeping;
 pub(crate) mod piped;

@@ -3,8 +3,11 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use switch_claude::EXEC;
+use switch_claude::args::SUBCOMMANDS;
 use switch_types::{Env, vars};
 
+use crate::launch::Caller;
 use crate::{Error, Launch};
 
 /// Names the account of a launcher that is called `claude`. It is on the command line, so that a tool
@@ -16,7 +19,8 @@ impl Launch {
     ///
     /// - `claude [--switchctl-account=NAME] ARGS...`
     /// - `claude-NAME ARGS...`
-    /// - `process-wrapper CLAUDE ARGS...`, as editors call it
+    /// - `process-wrapper [CLAUDE] ARGS...`, as editors call it
+    /// - `launch --exec PROGRAM ARGS...`, in the place of a wrapper script's `exec`
     /// - `launch [--account NAME] -- ARGS...`, under any other name
     pub fn from_command_line(words: impl IntoIterator<Item = OsString>) -> Result<Self, Error> {
         let mut words = words.into_iter().peekable();
@@ -31,8 +35,15 @@ impl Launch {
             return Ok(Self::new(words).on(name));
         }
         if called == "process-wrapper" {
-            let claude = words.next().ok_or(Error::Usage)?;
-            return Ok(Self { editors_claude: Some(claude.into()), ..Self::new(words) });
+            let is_argument = |word: &OsString| {
+                word.as_encoded_bytes().starts_with(b"-") || SUBCOMMANDS.iter().any(|it| word == it)
+            };
+            let claude = words.next_if(|word| !is_argument(word)).filter(|word| !word.is_empty());
+            return Ok(Self { caller: Caller::Editor(claude.map(Into::into)), ..Self::new(words) });
+        }
+        if words.next_if(|word| word == EXEC).is_some() {
+            let program = words.next().ok_or(Error::Usage)?;
+            return Ok(Self { caller: Caller::Wrapper(program.into()), ..Self::new(words) });
         }
         let name = match words.next_if(|word| word == "--account") {
             Some(_) => Some(words.next().ok_or(Error::Usage)?.to_string_lossy().into_owned()),
@@ -70,7 +81,7 @@ impl Launch {
 
         let is_conversation =
             || switch_claude::args::Args::parse(self.args.clone()).is_conversation();
-        (switch_terminal::is_attended() && self.editors_claude.is_none() && is_conversation())
+        (switch_terminal::is_attended() && self.caller == Caller::User && is_conversation())
             .then_some(())?;
         let us = camino::Utf8PathBuf::try_from(std::env::current_exe().ok()?).ok()?;
         let us = switch_files::resolve(&us).ok()?;
@@ -123,6 +134,15 @@ mod tests {
         ] {
             assert_eq!(read(line), Some(Launch::new(["a"]).on("x")));
         }
+        let callers = ["/claude -p", "-p", "auth status", " -p"].map(|words| {
+            read(&format!("process-wrapper {words}")).map(|it| (it.caller, it.args.len()))
+        });
+        let editor =
+            |claude: Option<&str>, count| Some((Caller::Editor(claude.map(Into::into)), count));
+        assert_eq!(
+            callers,
+            [editor(Some("/claude"), 1), editor(None, 1), editor(None, 2), editor(None, 1)]
+        );
         assert_eq!(read("launch -p"), None);
         assert_eq!(read("launch --account"), None);
     }

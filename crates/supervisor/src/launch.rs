@@ -2,9 +2,13 @@
 
 mod chosen;
 mod ready;
+mod stored;
+mod streams;
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::Command;
 
 use camino::Utf8PathBuf;
 use switch_claude::args::Args;
@@ -12,6 +16,7 @@ use switch_claude::{Claude, project};
 use switch_machine::Notice;
 use switch_registry::{Registry, StateDir};
 use switch_select::choose::{Choice, Wanted, choose};
+use switch_select::inherited;
 use switch_types::{Env, describe};
 
 use self::chosen::Chosen;
@@ -19,13 +24,32 @@ use self::ready::{Ready, run_unsupervised};
 use crate::Error;
 use crate::context::{arguments, piped};
 
+const WRAPPERS_LOGIN: &str = "ignoring the --settings of your `claude` script, which would take the \
+    place of the account's login\nhint: to use them, add that option to `launcher.command`";
+
 /// One run of `claude`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Launch {
     pub(crate) account: Option<String>,
     pub(crate) args: Vec<OsString>,
-    /// An editor brings its own Claude, and talks to it over pipes.
-    pub(crate) editors_claude: Option<PathBuf>,
+    pub(crate) caller: Caller,
+}
+
+/// What has run the launcher.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Caller {
+    /// A person or a program that wants `claude`.
+    User,
+    /// An editor, which talks over pipes and may bring its own Claude.
+    Editor(Option<PathBuf>),
+    /// A wrapper script below a launcher, which is about to become this program.
+    Wrapper(PathBuf),
+}
+
+impl Caller {
+    fn editors_claude(&self) -> Option<&PathBuf> {
+        if let Self::Editor(claude) = self { claude.as_ref() } else { None }
+    }
 }
 
 impl Launch {
@@ -34,7 +58,7 @@ impl Launch {
         Self {
             account: None,
             args: args.into_iter().map(Into::into).collect(),
-            editors_claude: None,
+            caller: Caller::User,
         }
     }
 
@@ -55,7 +79,7 @@ impl Launch {
     /// As [`Launch::run`], and `event` gets each thing that happens to the conversation. It is
     /// called while Claude has the terminal, so it must neither print nor block.
     pub fn run_with_events(
-        self,
+        mut self,
         env: &Env,
         mut notice: impl FnMut(&str),
         mut event: impl FnMut(&Notice),
@@ -63,21 +87,44 @@ impl Launch {
         let state = match StateDir::locate(env) {
             Ok(state) => state,
             Err(error) if self.account.is_some() => return Err(error.into()),
+            Err(_) if let Caller::Wrapper(program) = &self.caller => {
+                return run_unsupervised(Command::new(program), &self.args);
+            }
             Err(error) => {
                 notice(&format!("{error}, so Claude starts without switchctl"));
                 let claude = self.claude(env, &[], "".into(), false)?;
                 return run_unsupervised(claude.command(env), &self.args);
             }
         };
-        let is_plain = self.account.is_none() && self.editors_claude.is_none();
-        if let Some(claude) = Claude::behind_wrapper(env, &state.bin()).filter(|_| is_plain) {
-            let words = arguments::join_settings(&state, env, &Args::parse(self.args));
-            return run_unsupervised(claude.command(env), &words);
+        if let Some(command) = self.behind_wrapper(&state, env) {
+            let args = Args::parse(self.args);
+            if self.caller != Caller::User && arguments::hides_wrappers_login(&state, env, &args) {
+                notice(WRAPPERS_LOGIN);
+                return run_unsupervised(command, &args.words());
+            }
+            return run_unsupervised(command, &arguments::join_settings(&state, env, &args));
         }
-        let ready = Ready::new(self.choose(state.clone(), env)?);
+        let clients_dir = inherited::config_dir(env).path(state.home());
+        let mut env = Cow::Borrowed(env);
+        if let Some((own, args)) = self.past_scratch_dir(&state, &env) {
+            env = Cow::Owned(own);
+            self.args = args;
+        }
+        let ready = Ready::new(self.choose(state.clone(), &env)?, clients_dir);
         let outcome = ready.and_then(|ready| ready.run(&mut notice, &mut event));
         piped::discard(&state);
         outcome
+    }
+
+    /// What to run, if a launcher above a wrapper has chosen the account and does the supervising.
+    fn behind_wrapper(&self, state: &StateDir, env: &Env) -> Option<Command> {
+        match &self.caller {
+            Caller::Wrapper(program) => Some(Command::new(program)),
+            Caller::User if self.account.is_none() => {
+                Some(Claude::behind_wrapper(env, &state.bin())?.command(env))
+            }
+            _ => None,
+        }
     }
 
     fn choose(self, state: StateDir, env: &Env) -> Result<Chosen<'_>, Error> {
@@ -90,19 +137,9 @@ impl Launch {
         let wanted = Wanted::new(self.account.as_deref(), folder.as_deref(), &self.args);
         let choice = choose(&state, env, &registry, wanted)?;
         let claude = self.claude(env, &config.launcher.command, state.bin(), choice.is_explicit)?;
-        let (args, editors_claude) = (self.arguments(&claude, &choice), self.editors_claude);
-        let mut chosen = Chosen {
-            state,
-            env,
-            config,
-            registry,
-            cwd,
-            choice,
-            claude,
-            args,
-            editors_claude,
-            notices,
-        };
+        let (args, caller) = (self.arguments(&claude, &choice), self.caller);
+        let mut chosen =
+            Chosen { state, env, config, registry, cwd, choice, claude, args, caller, notices };
         chosen.seek_room();
         chosen.review_sharing()?;
         chosen.pass_gate()?;
@@ -128,7 +165,7 @@ impl Launch {
         shims: Utf8PathBuf,
         is_explicit: bool,
     ) -> Result<Claude, Error> {
-        match &self.editors_claude {
+        match self.caller.editors_claude() {
             Some(path) => Ok(Claude::at(path)),
             None if is_explicit => Ok(Claude::find(env, command, &shims)?),
             None => Ok(Claude::find_plain(env, command, &shims)?),

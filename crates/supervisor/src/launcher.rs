@@ -12,12 +12,14 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use switch_claude::session::Session;
 use switch_machine::{AutoStatus, Machine, Notice, Observation, Snapshot};
 use switch_protocol::{Call, LauncherRecord, Reply, Server, words};
 use switch_registry::{Account, Config};
 
 use crate::Error;
 use crate::context::LaunchContext;
+use crate::context::folder::OwnFolder;
 use crate::host::{Host, Message, News, Outlook, Services};
 use crate::jobs::poll::Poll;
 use crate::jobs::{evaluate, notices};
@@ -79,6 +81,7 @@ impl<E: Send + 'static> Preparing<E> {
             wake_at: None,
             poll: Poll::NEW,
             statuslines: Vec::new(),
+            folder: OwnFolder::default(),
         };
         launcher.run(&messages)
     }
@@ -95,6 +98,7 @@ struct Launcher<'a, H: Host> {
     poll: Poll,
     /// The statuslines that wait for the record, with their own news taken in.
     statuslines: Vec<Call>,
+    folder: OwnFolder,
 }
 
 impl<H: Host> Launcher<'_, H> {
@@ -139,6 +143,9 @@ impl<H: Host> Launcher<'_, H> {
             Message::Call(call) => self.on_call(call),
             Message::About { run, news } if self.services.is_running(run) => match *news {
                 News::Observed(result) => {
+                    if matches!(result, Observation::Checked { .. }) {
+                        self.folder.release();
+                    }
                     self.host.on_result(&result, &mut self.services);
                     self.services.observe(result);
                 }
@@ -224,6 +231,10 @@ impl<H: Host> Launcher<'_, H> {
             report: Default::default(),
         };
         self.host.describe(&mut record);
+        let claude = record.claude_pid.filter(|_| !context.is_piped);
+        if let Some(folder) = claude.and_then(|pid| Session::of(&record.dir, pid)?.cwd) {
+            self.folder.follow(&folder);
+        }
         for statusline in self.statuslines.drain(..) {
             statusline.reply(Reply::Record(Box::new(record.clone())));
         }

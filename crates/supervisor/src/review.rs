@@ -18,7 +18,7 @@ pub(crate) enum Audience {
     Person,
     /// Whoever reads standard error.
     Log,
-    /// Nobody, since Claude has the terminal.
+    /// Nobody, since Claude has the terminal or the stream.
     Nobody,
 }
 

@@ -61,11 +61,16 @@ impl Args {
     /// These arguments with the option `name` given once, with this value.
     #[must_use]
     pub fn with(self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.without(|it, _| it == name).adding(name, value)
+    }
+
+    /// These arguments with the option `name` given once more, with this value.
+    #[must_use]
+    pub fn adding(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         // In front and in one word, it can neither follow `--` nor take another word.
         let option = [name.as_ref(), value.as_ref()].join(OsStr::new("="));
-        let mut args = self.without(|it, _| it == name);
-        args.items.splice(..0, Self::parse([option]).items);
-        args
+        self.items.splice(..0, Self::parse([option]).items);
+        self
     }
 
     /// These arguments, asking for the stream whatever format they asked for.

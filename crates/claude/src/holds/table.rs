@@ -77,13 +77,12 @@ pub(super) static REQUESTS: &[(Request, &[&str])] = &[
         "set_prompt_suggestions_paused",
     ]),
     (Request::Adding, &[
-        "apply_flag_settings", "channel_enable", "initialize", "register_repo_root",
+        "apply_flag_settings", "channel_enable", "claim_session", "initialize",
+        "register_repo_root",
         "set_peer_delivery", "set_spend_tags",
     ]),
     // It would show the conversation to the next login's devices.
     (Request::Ending, &["remote_control"]),
-    // It gives a Claude that was started ahead of time its folder and options.
-    (Request::Unrepeatable, &["claim_session"]),
 ];
 
 macro_rules! options {
@@ -109,12 +108,12 @@ pub static OPTIONS: &[Spec] = options! {
     Again Many: "--add-dir", "--allowed-tools" | "--allowedTools", "--betas", "--channels",
         "--disallowed-tools" | "--disallowedTools", "--mcp-config", "--tools";
 
-    Once Flag: "--continue" | "-c", "--fork-session";
+    Once Flag: "--await-claim", "--continue" | "-c", "--fork-session";
     Once One: "--name" | "-n", "--resume-drops-turn", "--resume-session-at", "--session-id";
     Once Optional: "--from-pr", "--resume" | "-r", "--teleport", "--worktree" | "-w";
     Once Many: "--file";
 
-    Piped Flag: "--allow-account-switch", "--await-claim", "--await-initialize",
+    Piped Flag: "--allow-account-switch", "--await-initialize",
         "--forward-subagent-text", "--include-hook-events", "--include-partial-messages",
         "--managed-settings-in-initialize", "--no-session-persistence", "--replay-user-messages",
         "--session-mirror";

@@ -49,10 +49,10 @@ impl Chain {
         self.depth > 0 && switch_process::is_within(std::process::id(), self.launcher)
     }
 
-    /// Adds this process to the chain of `env`, for the `command` that it runs.
-    pub(super) fn extend(env: &Env, command: &mut Command) {
+    /// Adds this process to the chain of `env`, for the `command` that runs `program`.
+    pub(super) fn extend(env: &Env, program: &Path, command: &mut Command) {
         let Self { depth, mut tried, .. } = Self::of(env);
-        tried.push(command.get_program().into());
+        tried.push(program.into());
         let mark = format!("{}:{}:{}", depth + 1, std::process::id(), session(env));
         command.env(vars::CLAUDE_SWITCH_DEPTH, mark);
         command.env(vars::CLAUDE_SWITCH_TRIED, std::env::join_paths(tried).unwrap_or_default());

@@ -1,7 +1,9 @@
 //! What a `claude` that is a script does on its way to Claude Code, as far as its text tells.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use camino::Utf8Path;
 use switch_types::{Env, vars};
 
 use crate::{overrides, settings};
@@ -18,6 +20,8 @@ const SANDBOXES: &[&str] = &[
     "systemd-run",
     "unshare",
 ];
+
+const SHELLS: [&str; 5] = ["bash", "dash", "ksh", "sh", "zsh"];
 
 /// Claude Code from npm has been a script too, but far longer than this.
 const LONGEST: u64 = 64 << 10;
@@ -77,6 +81,34 @@ impl Script {
         let in_home = ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| value.strip_prefix(home));
         let path = in_home.map_or(Some(value.into()), |rest| Some(env.home()?.join(rest)))?;
         (path.is_absolute() && path.is_file()).then(|| path.into())
+    }
+
+    /// For a shell script that names `--settings`: the words that go before its path, to run it with
+    /// each `exec` going through our `launcher`. That sees the arguments which the script has built.
+    pub(super) fn shell_through(&self, launcher: &Utf8Path) -> Option<Vec<OsString>> {
+        let first_line = self.0.lines().next()?.strip_prefix("#!")?;
+        let shell = Vec::from_iter(first_line.split_whitespace());
+        let is_shell = |word: &&str| SHELLS.iter().any(|it| Path::new(word).ends_with(it));
+        let words = Vec::from_iter(self.code().flat_map(str::split_whitespace));
+        // An `exec` that only redirects, or has options, must stay the shell's own.
+        let names_no_program = |word: &str| {
+            word.trim_start_matches(|c: char| c.is_ascii_digit())
+                .starts_with(['<', '>', '-', '{', '&'])
+        };
+        let is_plain = |pair: &[&str]| !pair[0].ends_with("exec") || !names_no_program(pair[1]);
+        if !shell.iter().any(is_shell)
+            || shell.contains(&"-")
+            || !words.iter().any(|word| word.contains(settings::OPTION))
+            || !words.windows(2).all(is_plain)
+        {
+            return None;
+        }
+        let exec = format!("exec {} {}", shlex::try_quote(launcher.as_str()).ok()?, super::EXEC);
+        let code = format!(
+            "[ -z \"${{BASH_VERSION-}}\" ] || shopt -s expand_aliases; alias exec={}; . \"$0\"",
+            shlex::try_quote(&exec).ok()?
+        );
+        Some(shell.into_iter().chain(["-c", &code]).map(Into::into).collect())
     }
 
     /// The program that this runs, if it is the batch file that npm or pnpm put in `dir` for Claude

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use crate::holds;
 use crate::lenient::or_default;
@@ -46,6 +47,8 @@ pub enum FromClaude {
     Cancel { id: String },
     /// Claude answers a request, with this error if it refuses.
     Response { id: String, error: Option<String> },
+    /// These lines have been added to a transcript, for the client's own store.
+    Mirror,
     /// Anything else.
     Other,
 }
@@ -83,6 +86,8 @@ pub struct Outcome {
     pub has_set_model: bool,
     /// It was more than a local command.
     pub has_asked_model: bool,
+    /// It wrote down the end of a background task, and sent nothing.
+    pub only_notes_a_task: bool,
     /// The model ended it, and neither an error nor the client did.
     pub is_complete: bool,
     /// It met a usage limit.
@@ -104,7 +109,13 @@ pub(super) struct Frame {
     uuid: String,
     #[serde(deserialize_with = "or_default")]
     session_id: String,
-    parent_tool_use_id: Option<IgnoredAny>,
+    pub(super) parent_tool_use_id: Option<Value>,
+    #[serde(deserialize_with = "or_default")]
+    pub(super) tool_use_id: String,
+    #[serde(deserialize_with = "or_default")]
+    pub(super) is_backgrounded: bool,
+    #[serde(deserialize_with = "or_default")]
+    origin: Origin,
     #[serde(deserialize_with = "or_default")]
     model: Option<String>,
     #[serde(rename = "permissionMode", deserialize_with = "or_default")]
@@ -156,6 +167,12 @@ struct Task {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
+struct Origin {
+    kind: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct ErrorParams {
     rate_limit_info: Option<Quota>,
 }
@@ -197,6 +214,11 @@ impl Frame {
         let parsed =
             line.trim_ascii_start().starts_with(b"{").then(|| serde_json::from_slice(line));
         parsed.and_then(Result::ok).unwrap_or_default()
+    }
+
+    /// Whether this is the result of a turn that wrote down the end of a task, and sent nothing.
+    pub(super) fn only_notes_a_task(&self) -> bool {
+        self.origin.kind == "task-notification" && self.num_turns == 0
     }
 }
 
@@ -242,6 +264,7 @@ impl FromClaude {
             ("assistant" | "stream_event", _) => Self::Progress,
             ("rate_limit_event", _) => Self::Figures(frame.rate_limit_info.into()),
             ("result", _) => Self::Result(frame.into()),
+            ("transcript_mirror", _) => Self::Mirror,
             ("control_request", _) => Self::Request { id: frame.request_id },
             ("control_cancel_request", _) => Self::Cancel { id: frame.request_id },
             ("control_response", _) => {
@@ -271,11 +294,13 @@ impl From<Frame> for Outcome {
     fn from(frame: Frame) -> Self {
         let has_failed = frame.is_error && !frame.terminal_reason.starts_with("aborted");
         let has_set_model = frame.num_turns == 0 && frame.result.starts_with("Set model to");
+        let only_notes_a_task = frame.only_notes_a_task();
         let words = || if frame.errors.is_empty() { frame.result } else { frame.errors.join("\n") };
         Self {
             session: frame.session_id,
             messages: frame.user_message_uuids,
             has_set_model,
+            only_notes_a_task,
             has_asked_model: frame.num_turns > 0,
             is_complete: !frame.is_error && frame.terminal_reason == "completed",
             is_limit: frame.api_error == AT_LIMIT,

@@ -1,68 +1,140 @@
 //! The `text` and `json` output formats, made from the stream as Claude makes them.
 
+use serde_json::Value;
+
 use super::from_claude::Frame;
 use crate::args::{Args, STREAM};
 
-/// Turns a stream into what `claude -p` prints at its end.
+/// The frames that Claude writes only in the stream, by their type or their system subtype.
+const ONLY_STREAMED: &[&str] = &[
+    "background_tasks_changed",
+    "command_lifecycle",
+    "commands_changed",
+    "hook_progress",
+    "hook_response",
+    "hook_started",
+    "keep_alive",
+    "permission_denied",
+    "session_state_changed",
+    "task_notification",
+    "task_progress",
+    "task_started",
+    "task_updated",
+    "ui_invalidate",
+];
+
+/// Turns a stream into what `claude -p` prints.
 #[derive(Debug)]
-pub struct Renderer {
-    format: Format,
-    kept: Vec<Vec<u8>>,
-}
+pub struct Renderer(Format);
 
 #[derive(Debug)]
 enum Format {
-    Text { max_turns: String, max_budget: String },
-    LastResult,
-    AllMessages,
+    Text(Text),
+    LastResult(Option<Vec<u8>>),
+    AllMessages(Messages),
+}
+
+/// Each answer as it comes, with an empty line between two.
+#[derive(Debug, Default)]
+struct Text {
+    max_turns: u64,
+    max_budget: f64,
+    /// What goes before the next answer, once one has been printed.
+    separator: Option<&'static str>,
+    /// The last answer that said nothing. It is printed if no other is.
+    blank: Option<String>,
+}
+
+#[derive(Debug, Default)]
+struct Messages {
+    kept: Vec<Vec<u8>>,
+    /// The tool calls that work in the background, whose messages are left out.
+    background: Vec<String>,
 }
 
 impl Renderer {
-    /// The renderer for the format that `args` ask for, unless that is the stream itself.
-    pub fn of(args: &Args) -> Option<Self> {
-        let format = match args.text("--output-format") {
-            Some(STREAM) => return None,
-            Some("json") if args.has("--verbose") => Format::AllMessages,
-            Some("json") => Format::LastResult,
-            _ => Format::Text {
-                max_turns: args.max_turns().unwrap_or_default().to_string(),
-                max_budget: args.max_budget().unwrap_or_default().to_string(),
-            },
+    /// The renderer for the format that `args` ask for, unless that is the stream itself. `setting`
+    /// looks a name up in the settings, and then in `.claude.json`.
+    pub fn of(args: &Args, setting: impl Fn(&str) -> Option<Value>) -> Option<Self> {
+        let is_verbose = || match setting("viewMode") {
+            Some(mode) => mode == "verbose",
+            None => setting("verbose").is_some_and(|it| it == true),
         };
-        Some(Self { format, kept: Vec::new() })
+        Some(Self(match args.text("--output-format") {
+            Some(STREAM) => return None,
+            Some("json") if args.has("--verbose") || is_verbose() => {
+                Format::AllMessages(Messages::default())
+            }
+            Some("json") => Format::LastResult(None),
+            _ => Format::Text(Text {
+                max_turns: args.max_turns().unwrap_or_default(),
+                max_budget: args.max_budget().unwrap_or_default(),
+                ..Text::default()
+            }),
+        }))
     }
 
-    /// Takes in a line. Returns false if it is no frame, and so is to be printed as it is.
-    pub fn take(&mut self, line: &[u8]) -> bool {
+    /// Takes in a line, and gives what is to be printed now.
+    pub fn take(&mut self, line: &[u8]) -> Vec<u8> {
         let frame = Frame::read(line);
-        let is_frame = !frame.kind.is_empty();
-        match self.format {
+        if frame.kind.is_empty() {
+            return line.to_vec();
+        }
+        let line = line.trim_ascii_end();
+        match &mut self.0 {
             // Claude has said this on standard error, and adds nothing in these formats.
             _ if frame.startup_failure_reason.is_some() => {}
-            Format::AllMessages if is_frame => self.kept.push(line.trim_ascii_end().to_vec()),
-            _ if frame.kind == "result" => self.kept = vec![line.trim_ascii_end().to_vec()],
-            _ => {}
+            Format::AllMessages(messages) => messages.take(frame, line),
+            _ if frame.kind != "result" || frame.only_notes_a_task() => {}
+            Format::LastResult(last) => *last = Some(line.to_vec()),
+            Format::Text(text) => return text.take(frame).into_bytes(),
         }
-        is_frame
+        Vec::new()
     }
 
-    /// The output.
+    /// What is printed at the end.
     pub fn finish(self) -> Vec<u8> {
-        let Some(last) = self.kept.last() else { return Vec::new() };
-        let (max_turns, max_budget) = match self.format {
-            Format::LastResult => return [last, &b"\n"[..]].concat(),
-            Format::AllMessages => return [b"[", &self.kept.join(&b',')[..], b"]\n"].concat(),
-            Format::Text { max_turns, max_budget } => (max_turns, max_budget),
-        };
-        let Frame { subtype, result, errors, .. } = Frame::read(last);
+        match self.0 {
+            Format::Text(Text { separator: None, blank: Some(blank), .. }) => blank.into_bytes(),
+            Format::LastResult(Some(last)) => [&last[..], b"\n"].concat(),
+            Format::AllMessages(Messages { kept, .. }) if !kept.is_empty() => {
+                [b"[", &kept.join(&b',')[..], b"]\n"].concat()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Text {
+    fn take(&mut self, Frame { subtype, result, errors, .. }: Frame) -> String {
         let text = match subtype.as_str() {
             "success" if result.ends_with('\n') => result,
             "success" => result + "\n",
             "error_during_execution" => "Execution error".to_owned(),
-            "error_max_turns" => format!("Error: Reached max turns ({max_turns})"),
-            "error_max_budget_usd" => format!("Error: Exceeded USD budget ({max_budget})"),
+            "error_max_turns" => format!("Error: Reached max turns ({})", self.max_turns),
+            "error_max_budget_usd" => format!("Error: Exceeded USD budget ({})", self.max_budget),
             _ => format!("Error: {}", errors.join("\n")),
         };
-        text.into_bytes()
+        if text.trim().is_empty() {
+            self.blank = Some(text);
+            return String::new();
+        }
+        let next = if text.ends_with('\n') { "\n" } else { "\n\n" };
+        format!("{}{text}", self.separator.replace(next).unwrap_or_default())
+    }
+}
+
+impl Messages {
+    fn take(&mut self, frame: Frame, line: &[u8]) {
+        let name = if frame.kind == "system" { &frame.subtype } else { &frame.kind };
+        if name == "task_started" && frame.is_backgrounded {
+            self.background.push(frame.tool_use_id);
+            return;
+        }
+        let parent = frame.parent_tool_use_id.as_ref().and_then(Value::as_str);
+        let is_background = parent.is_some_and(|id| self.background.iter().any(|it| it == id));
+        if !is_background && !ONLY_STREAMED.contains(&name.as_str()) {
+            self.kept.push(line.to_vec());
+        }
     }
 }

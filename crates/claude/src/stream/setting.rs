@@ -1,7 +1,9 @@
 //! What a client's request sets up. A request is taken to set something up unless we know better.
 
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::Claim;
 use crate::holds::Request;
 
 /// What a request sets up that a resumed Claude has forgotten.
@@ -9,6 +11,8 @@ use crate::holds::Request;
 pub enum Setting {
     /// Hooks, in-process MCP servers, agents and the system prompt.
     Initial,
+    /// The folder and options of a spare.
+    Claim(Box<Claim>),
     /// The permission mode.
     Mode(String),
     /// The model.
@@ -38,12 +42,15 @@ impl Setting {
         let name = request["subtype"].as_str()?;
         let replaces = match Request::of(name) {
             Request::Passing | Request::Saved | Request::Ending => return None,
-            Request::Unrepeatable => return Some(Self::Unrepeatable(name.to_owned())),
             Request::Replacing => true,
             Request::Adding | Request::Unknown => false,
         };
         Some(match name {
             "initialize" => Self::Initial,
+            "claim_session" => match Claim::deserialize(request) {
+                Ok(claim) => Self::Claim(claim.into()),
+                Err(_) => Self::Unrepeatable(name.to_owned()),
+            },
             "set_permission_mode" => Self::Mode(text("mode")?),
             "set_model" => Self::model(&request["model"]),
             "apply_flag_settings" => Self::Flags(object("settings")),

@@ -20,6 +20,11 @@ pub fn probe(id: &str) -> Vec<u8> {
     request(id, &json!({"subtype": "mcp_status"}))
 }
 
+/// The first request of a client that has nothing to set up.
+pub fn initialize(id: &str) -> Vec<u8> {
+    request(id, &json!({"subtype": "initialize"}))
+}
+
 /// A request for this permission mode.
 pub fn set_mode(id: &str, mode: &str) -> Vec<u8> {
     request(id, &json!({"subtype": "set_permission_mode", "mode": mode}))
@@ -33,6 +38,12 @@ pub fn set_model(id: &str, model: &str) -> Vec<u8> {
 /// A request for these settings, each in place of the last that was requested for its key.
 pub fn apply_flags(id: &str, settings: &Map<String, Value>) -> Vec<u8> {
     request(id, &json!({"subtype": "apply_flag_settings", "settings": settings}))
+}
+
+/// An answer in Claude's place, which turns the request `id` down.
+pub fn refusal(id: &str, why: &str) -> Vec<u8> {
+    let response = json!({"subtype": "error", "request_id": id, "error": why});
+    line(&json!({"type": "control_response", "response": response}))
 }
 
 /// A message that carries a failed turn on. With no `prompt` the model is sent nothing new.

@@ -8,6 +8,7 @@ use switch_claude::args::Args;
 use switch_claude::config_dir::AGENT_MEMORY;
 use switch_claude::settings::{Respelling, Settings};
 use switch_claude::state_file::StateFile;
+use switch_claude::stream::SPARE;
 use switch_claude::{layout, project, transcript};
 use switch_registry::{Account, ShareLevel};
 
@@ -35,7 +36,8 @@ impl<'a> Shares<'a> {
                 self.open_tool_results(&history, &mut settings);
             }
             // A folder whose name is not UTF-8 has no path here, and so no name for its memory.
-            if is_linked && root.is_absolute() {
+            // A spare has yet to be told its folder.
+            if is_linked && root.is_absolute() && !start.args.has(SPARE) {
                 let mut all = Settings::loaded(&dir, Some(start.cwd), |it| start.args.loads(it));
                 all.overlay(passed.clone());
                 if !all.names_memory() {

@@ -7,6 +7,7 @@ use std::path::Path;
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::args::Args;
 use switch_claude::settings::{self, Settings};
+use switch_claude::sources::Sources;
 use switch_registry::StateDir;
 use switch_types::Env;
 
@@ -82,6 +83,17 @@ pub(crate) fn join_settings(state: &StateDir, env: &Env, args: &Args) -> Vec<OsS
         Some(args.for_first_start(file.as_os_str()))
     };
     joined().unwrap_or_else(|| args.words())
+}
+
+/// Whether a wrapper has put a `--settings` that outranks the login before that of the launcher
+/// above it, which has found that nothing does.
+pub(crate) fn hides_wrappers_login(state: &StateDir, env: &Env, args: &Args) -> bool {
+    let is_ours = |it: &OsStr| it.to_str().is_some_and(|it| is_ours(state, it.into()));
+    let has_login =
+        |it: Settings| !Sources::default().passing(it).overrides(&Env::default()).is_empty();
+    let mut theirs = args.values(settings::OPTION).filter(|it| !is_ours(it));
+    args.value(settings::OPTION).is_some_and(is_ours)
+        && theirs.any(|it| Settings::from_argument(it, env).is_ok_and(has_login))
 }
 
 /// Whether the settings can be read only once, as from `<(...)`, standard input or a named pipe.

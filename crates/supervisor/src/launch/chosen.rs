@@ -1,8 +1,7 @@
 //! A run whose account has been chosen.
 
-use std::path::PathBuf;
-
 use camino::{Utf8Path, Utf8PathBuf};
+use jiff::Timestamp;
 use switch_claude::args::{Args, Piped};
 use switch_claude::{Claude, overrides};
 use switch_logins::best::Search;
@@ -13,6 +12,7 @@ use switch_select::choose::{Choice, Rule};
 use switch_select::remember;
 use switch_types::{Env, describe};
 
+use super::{Caller, streams};
 use crate::Error;
 use crate::review::{self, Audience};
 
@@ -25,7 +25,7 @@ pub(super) struct Chosen<'a> {
     pub(super) choice: Choice,
     pub(super) claude: Claude,
     pub(super) args: Args,
-    pub(super) editors_claude: Option<PathBuf>,
+    pub(super) caller: Caller,
     /// What the user should see first.
     pub(super) notices: Vec<String>,
 }
@@ -42,9 +42,7 @@ impl Chosen<'_> {
     }
 
     pub(super) fn is_in_a_terminal(&self) -> bool {
-        switch_terminal::is_attended()
-            && self.args.is_conversation()
-            && self.editors_claude.is_none()
+        switch_terminal::is_attended() && self.args.is_conversation() && self.caller == Caller::User
     }
 
     pub(super) fn is_named(&self) -> bool {
@@ -60,7 +58,7 @@ impl Chosen<'_> {
 
     /// Lets the usage manager put another account in the place of one that is over a threshold.
     pub(super) fn seek_room(&mut self) {
-        if !self.converses() || self.editors_claude.is_some() {
+        if !self.converses() || self.caller != Caller::User {
             return;
         }
         let search = Search {
@@ -77,7 +75,12 @@ impl Chosen<'_> {
         search.redirect(self.env, &mut self.choice);
         if let (Some(account), rule @ Rule::Room { .. }) = (&self.choice.account, &self.choice.rule)
         {
-            self.notices.push(format!("starting on {}, because {rule}", account.name));
+            let line = format!("starting on {}, because {rule}", account.name);
+            if streams::is_watched() {
+                self.notices.push(line);
+            } else {
+                self.state.log(Timestamp::now(), &line);
+            }
         }
     }
 
@@ -123,8 +126,25 @@ impl Chosen<'_> {
         }
     }
 
+    /// Gives `notice` what the user should see first, unless it would get into Claude's output.
+    pub(super) fn tell(&self, notice: &mut dyn FnMut(&str)) {
+        for line in &self.notices {
+            if streams::are_joined() {
+                self.state.log(Timestamp::now(), line);
+            } else {
+                notice(line);
+            }
+        }
+    }
+
     pub(super) fn review_sharing(&mut self) -> Result<(), Error> {
-        let audience = if self.is_in_a_terminal() { Audience::Person } else { Audience::Log };
+        let audience = if self.is_in_a_terminal() {
+            Audience::Person
+        } else if streams::are_joined() {
+            Audience::Nobody
+        } else {
+            Audience::Log
+        };
         if let Some(account) =
             self.choice.account.as_mut().filter(|_| overrides::matter_to(&self.args))
             && review::run_if_due(&self.state, self.env, &self.registry, account, audience)?

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io;
 use std::process::Command;
 
+use camino::Utf8PathBuf;
 use switch_claude::args::{Args, Piped};
 use switch_claude::overrides;
 use switch_claude::settings::Settings;
@@ -19,7 +20,7 @@ use super::chosen::Chosen;
 use crate::Error;
 use crate::context::{LaunchContext, arguments};
 use crate::launcher::Preparing;
-use crate::pipes::PipesHost;
+use crate::pipes::{PipesHost, Run};
 use crate::terminal::{Opening, TerminalHost};
 
 pub(super) struct Ready<'a> {
@@ -31,10 +32,12 @@ pub(super) struct Ready<'a> {
     passed: Option<Settings>,
     sources: Sources,
     environment: Environment,
+    /// The config dir that our caller takes to be Claude's.
+    clients_dir: Utf8PathBuf,
 }
 
 impl<'a> Ready<'a> {
-    pub(super) fn new(mut chosen: Chosen<'a>) -> Result<Self, Error> {
+    pub(super) fn new(mut chosen: Chosen<'a>, clients_dir: Utf8PathBuf) -> Result<Self, Error> {
         let supervised = chosen.choice.account.clone().filter(|_| chosen.is_in_a_terminal());
         let piped = chosen.movable_pipes();
         if supervised.is_some() || piped.is_some() || arguments::has_piped_settings(&chosen.args) {
@@ -67,7 +70,7 @@ impl<'a> Ready<'a> {
         }
         let notices = [environment.notice(), overruled_notice(choice)];
         chosen.notices.extend(notices.into_iter().flatten());
-        Ok(Self { chosen, supervised, piped, passed, sources, environment })
+        Ok(Self { chosen, supervised, piped, passed, sources, environment, clients_dir })
     }
 
     pub(super) fn run(
@@ -81,7 +84,7 @@ impl<'a> Ready<'a> {
             self.context().check_restrictions(account)?;
         }
         self.chosen.remember_project();
-        self.chosen.notices.iter().for_each(|line| notice(line));
+        self.chosen.tell(notice);
         let mut command = self.chosen.claude.command(&self.environment.env);
         let has_unread_pipe = self.chosen.args.words().iter().any(|word| arguments::is_pipe(word));
         let piped = self.piped.take().filter(|_| self.passed.is_some() && !has_unread_pipe);
@@ -90,11 +93,12 @@ impl<'a> Ready<'a> {
             let (is_named, overrides_login) =
                 (self.chosen.is_named(), self.environment.overrides_login());
             let mut context = self.context();
-            context.editors_claude = self.chosen.editors_claude;
+            context.editors_claude = self.chosen.caller.editors_claude().cloned();
             context.is_piped = true;
             let mut launcher =
                 Preparing::new(context, self.chosen.config, account, overrides_login);
-            let host = PipesHost::open(kind, command, notice, &mut launcher.services)?;
+            let run = Run { kind, is_named, clients_dir: self.clients_dir };
+            let host = PipesHost::open(run, command, notice, &mut launcher.services)?;
             // Without a socket the run cannot be seen or ordered about, but it still rides through limits.
             if let Err(cause) = launcher.listen() {
                 launcher.services.log(&cause.to_string());

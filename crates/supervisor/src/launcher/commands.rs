@@ -12,9 +12,14 @@ impl<H: Host> Launcher<'_, H> {
     pub(super) fn carry_out(&mut self, command: Command) {
         match command {
             Command::Answer { id, answer } => self.answer(id, answer),
-            Command::Start(start) => self.start(start),
+            Command::Start(start) => {
+                self.folder.hold();
+                self.start(start);
+                self.folder.release_all();
+            }
             Command::NoteChoice => note_choice(&mut self.services, true),
             Command::Preflight { job, request } => {
+                self.folder.hold();
                 let leaving = self.host.leaving(&mut self.services);
                 self.services.job(move |context| {
                     let outcome = preflight::check(context, &request, &*leaving).map(Box::new);

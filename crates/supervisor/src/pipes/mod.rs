@@ -6,6 +6,7 @@ mod claude;
 mod leaving;
 mod relay;
 mod slash;
+mod spare;
 mod streams;
 mod turns;
 
@@ -13,7 +14,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use camino::Utf8PathBuf;
 use switch_claude::args::Piped;
+use switch_claude::state_file::StateFile;
 use switch_claude::stream::Renderer;
 use switch_machine::{
     Abilities, Activity, Command, JobId, Move, Notice, Observation, Obstacle, Refusal, Start,
@@ -62,6 +65,15 @@ enum InputHold {
     Held,
 }
 
+/// What the host is told of the run.
+pub(crate) struct Run {
+    pub(crate) kind: Piped,
+    /// The user has named the account.
+    pub(crate) is_named: bool,
+    /// The config dir that the client takes to be Claude's.
+    pub(crate) clients_dir: Utf8PathBuf,
+}
+
 pub(crate) struct PipesHost<'a> {
     /// Writes a line to standard error.
     on_line: &'a mut dyn FnMut(&str),
@@ -69,6 +81,7 @@ pub(crate) struct PipesHost<'a> {
     ledger: Ledger,
     relay: Relay,
     client: Client,
+    is_named: bool,
     hold: InputHold,
     slash: Option<Slash>,
     /// Why the last move that nobody asked for was refused, which is said once.
@@ -95,6 +108,9 @@ impl Host for PipesHost<'_> {
         match event {
             Event::Client(Some(Batch { bytes, permit })) => {
                 streams::lines(&bytes).for_each(|line| self.relay.hear_client(line));
+                if !self.is_named {
+                    self.relay.refuse_claims(|claim| spare::objection(claim, services));
+                }
                 self.client.permit = Some(permit);
             }
             Event::Client(None) => self.client.has_ended = true,
@@ -240,7 +256,7 @@ impl Host for PipesHost<'_> {
 impl<'a> PipesHost<'a> {
     /// Takes over the standard streams, and starts the first Claude with `command`.
     pub(crate) fn open(
-        kind: Piped,
+        Run { kind, is_named, clients_dir }: Run,
         command: std::process::Command,
         on_line: &'a mut dyn FnMut(&str),
         services: &mut Services,
@@ -258,12 +274,19 @@ impl<'a> PipesHost<'a> {
             budget: args.max_budget().map(|it| it.to_string()),
         };
         let has_prompt = kind == Piped::Prompt;
-        let renderer = Renderer::of(args);
+        let renderer = Renderer::of(args, |name| {
+            let Services { context, account, .. } = &*services;
+            let saved = || StateFile::of(&account.config_dir, context.state.home()).get(&[name]);
+            let by_policy = context.sources(account).policy().get(name).cloned();
+            let set = by_policy.or_else(|| context.settings_on(account).get(name).cloned());
+            set.or_else(|| saved().ok()?)
+        });
         let mut host = Self {
             on_line,
             claude: PipedClaude::default(),
             ledger: Ledger::new(args, has_prompt),
-            relay: Relay::new(has_prompt, caps),
+            relay: Relay::new(has_prompt, caps, clients_dir),
+            is_named,
             client: Client { output, renderer, is_deaf, has_ended: has_prompt, permit: None },
             hold: InputHold::Free,
             slash: None,
@@ -317,7 +340,7 @@ impl<'a> PipesHost<'a> {
     fn write_to_client(&mut self, permit: Option<Permit>) {
         let mut bytes = std::mem::take(&mut self.relay.to_client);
         if let Some(renderer) = &mut self.client.renderer {
-            bytes = Vec::from_iter(streams::lines(&bytes).filter(|it| !renderer.take(it))).concat();
+            bytes = streams::lines(&bytes).flat_map(|line| renderer.take(line)).collect();
         }
         self.client.output.send(bytes, permit);
     }

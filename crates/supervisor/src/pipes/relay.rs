@@ -10,7 +10,10 @@ mod setup;
 
 use std::collections::{HashSet, VecDeque};
 
-use switch_claude::stream::{self, Command, Figures, FromClient, Outcome, Tally, write};
+use camino::Utf8PathBuf;
+use switch_claude::stream::{
+    self, Claim, Command, Figures, FromClient, Outcome, Setting, Tally, write,
+};
 use switch_claude::transcript::Limit;
 use switch_machine::Tasks;
 
@@ -38,6 +41,8 @@ pub(super) enum Event {
     Complaint(String),
     /// Claude has this conversation now.
     Session(String),
+    /// Claude was a spare, and has been given its session.
+    Claimed(Box<Claim>),
     Figures(Figures),
     Tasks(Tasks),
     Result(Outcome),
@@ -117,6 +122,8 @@ pub(super) struct Relay {
     ending: Ending,
     session: Option<String>,
     caps: Caps,
+    /// The config dir that the client takes to be Claude's.
+    clients_dir: Utf8PathBuf,
     seen: Seen,
 }
 
@@ -134,9 +141,9 @@ struct Seen {
 
 impl Relay {
     /// With `has_prompt`, Claude begins a turn by itself.
-    pub(super) fn new(has_prompt: bool, caps: Caps) -> Self {
+    pub(super) fn new(has_prompt: bool, caps: Caps, clients_dir: Utf8PathBuf) -> Self {
         let exchange = Exchange { in_turn: has_prompt, ..Exchange::default() };
-        Self { exchange, caps, ..Self::default() }
+        Self { exchange, caps, clients_dir, ..Self::default() }
     }
 
     pub(super) fn session(&self) -> Option<&str> {
@@ -211,6 +218,18 @@ impl Relay {
 
     pub(super) fn hear_client(&mut self, line: &[u8]) {
         self.inbox.push_back((FromClient::read(line), line.to_vec()));
+    }
+
+    /// Answers each waiting claim to which there is an `objection`, so that Claude never gets it.
+    pub(super) fn refuse_claims(&mut self, objection: impl Fn(&Claim) -> Option<String>) {
+        self.inbox.retain(|(frame, _)| {
+            let FromClient::Request { id, setting: Some(Setting::Claim(claim)) } = frame else {
+                return true;
+            };
+            let Some(why) = objection(claim) else { return true };
+            self.to_client.extend(write::refusal(id, &why));
+            false
+        });
     }
 
     /// Gives Claude what `gate` lets through.

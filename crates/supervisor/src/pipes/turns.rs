@@ -7,14 +7,20 @@ use jiff::Timestamp;
 use switch_claude::args::{Args, RESUME};
 use switch_claude::transcript;
 use switch_logins::identity;
-use switch_machine::{AutoStatus, GoOn, Observation, Resume};
+use switch_machine::{AutoStatus, Caveat, GoOn, Observation, Resume, Start};
+use switch_protocol::words;
 use switch_types::text::printable_lines;
 
 use super::relay::{Ending, Event};
-use super::{InputHold, LAST_WRITES_TIMEOUT, PipesHost, Services};
+use super::{InputHold, LAST_WRITES_TIMEOUT, PipesHost, Services, spare};
 
 /// An idle Claude that has begun no turn for a message for this long is not going to.
 const TURN_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// How long a script's background work may hold up the move at a limit, unless this variable says
+/// otherwise in milliseconds. Claude gives its subagents as long. A server would never end.
+const TASKS_TIMEOUT: Duration = Duration::from_mins(10);
+const TASKS_TIMEOUT_VARIABLE: &str = "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS";
 
 /// What the host remembers of the conversation, from one Claude to the next.
 #[derive(Default)]
@@ -32,6 +38,8 @@ pub(super) struct Ledger {
     is_script: bool,
     turn_due: Option<Duration>,
     end_due: Option<Duration>,
+    /// Until when background work is waited for, at a limit.
+    tasks_due: Option<Duration>,
 }
 
 impl Ledger {
@@ -48,7 +56,7 @@ impl Ledger {
     }
 
     pub(super) fn wake_at(&self) -> Option<Duration> {
-        self.turn_due.into_iter().chain(self.end_due).min()
+        [self.turn_due, self.end_due, self.tasks_due].into_iter().flatten().min()
     }
 
     /// What this run has cost, in dollars.
@@ -59,6 +67,7 @@ impl Ledger {
     pub(super) fn on_start(&mut self, resume: Option<Resume>) {
         self.known = resume;
         self.turn = None;
+        self.tasks_due = None;
     }
 
     pub(super) fn end_soon(&mut self, now: Duration) {
@@ -140,6 +149,7 @@ impl PipesHost<'_> {
                 self.ledger.saved_since = None;
                 services.observe(Observation::Tick);
             }
+            Event::Claimed(claim) => spare::on_claimed(&claim, services),
             Event::Figures(_) if services.outlook.login_is_overridden => {}
             Event::Figures(figures) => {
                 let (state, session) =
@@ -182,11 +192,51 @@ impl PipesHost<'_> {
             Some(GoOn::Prompt(prompt)) => self.relay.carry_on(Some(prompt)),
             None => {}
         }
-        self.slash.iter_mut().for_each(|slash| slash.on_arrival(&start));
+        match &mut self.slash {
+            Some(slash) => slash.on_arrival(&start),
+            None => self.name_ended_work(&start),
+        }
+    }
+
+    /// Claude tells the model of it, and this tells whoever reads standard error.
+    fn name_ended_work(&mut self, start: &Start) {
+        let mut planned = start.planned.clone();
+        planned
+            .caveats
+            .retain(|it| matches!(it, Caveat::CommandsEnd(_) | Caveat::SubagentsPause(_)));
+        for line in words::caveats(&planned) {
+            (self.on_line)(&format!("at the move to {}, {line}", planned.to.name));
+        }
+    }
+
+    /// Whether a turn has met a limit, and the work that it left in the background is to finish
+    /// first. A Claude whose input is closed exits once it has written down how that ended.
+    fn awaits_tasks(&mut self, services: &Services) -> bool {
+        if !self.relay.is_withholding() || self.claude.input.is_some() || self.claude.is_gone() {
+            self.ledger.tasks_due = None;
+            return false;
+        }
+        let tasks = self.relay.tasks();
+        if self.ledger.tasks_due.is_none() && tasks.commands + tasks.subagents > 0 {
+            let set = services.context.env.text(TASKS_TIMEOUT_VARIABLE);
+            let timeout = match set.and_then(|it| it.parse().ok()) {
+                // To Claude that means no end.
+                Some(0) => Duration::from_secs(u32::MAX.into()),
+                Some(set) => Duration::from_millis(set),
+                None => TASKS_TIMEOUT,
+            };
+            self.ledger.tasks_due = Some(services.now() + timeout);
+            services.log("at a limit, waiting for background work to end");
+        }
+        self.ledger.tasks_due.take_if(|at| *at <= services.now());
+        self.ledger.tasks_due.is_some()
     }
 
     /// To the machine, all that Claude does without coming to rest is one turn.
     fn follow_turn(&mut self, services: &mut Services) {
+        if self.ledger.is_in_turn() && self.awaits_tasks(services) {
+            return;
+        }
         let (now, relay, ledger) = (services.now(), &mut self.relay, &mut self.ledger);
         let due = ledger.turn_due.unwrap_or(now + TURN_TIMEOUT);
         if due <= now {

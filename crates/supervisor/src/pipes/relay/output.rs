@@ -16,10 +16,13 @@ impl Relay {
             FromClaude::Request { id } => drop(self.exchange.claudes_requests.insert(id.clone())),
             FromClaude::Cancel { id } => drop(self.exchange.claudes_requests.remove(id)),
             FromClaude::Response { id, error } if self.exchange.clients_requests.remove(id) => {
-                self.setup.on_answer(id, error.is_none());
+                self.events.extend(self.setup.on_answer(id, error.is_none()).map(Event::Claimed));
             }
             FromClaude::Response { id, error } if self.exchange.our_requests.remove(id) => {
                 return self.events.extend(error.clone().map(Event::Complaint));
+            }
+            FromClaude::Mirror => {
+                return self.to_client.extend(stream::with_mirror_in(line, &self.clients_dir));
             }
             // Claude echoes a change of model, which the client has not asked for.
             FromClaude::Echo { id }
@@ -86,8 +89,11 @@ impl Relay {
                 }
                 self.on_session(session);
                 (self.exchange.in_turn, self.exchange.has_answered) = (true, false);
+                if self.is_withholding() {
+                    return;
+                }
                 self.ending = Ending::Normally;
-                if is_repeated || self.is_withholding() {
+                if is_repeated {
                     return;
                 }
             }
@@ -104,6 +110,7 @@ impl Relay {
             }
             FromClaude::Progress => {
                 self.exchange.has_answered = true;
+                self.exchange.cut_short.take_if(|it| !matches!(it, Ending::WrappedUp));
                 self.go_on();
             }
             FromClaude::Figures(figures) => {
@@ -129,10 +136,30 @@ impl Relay {
                 self.exchange.cut_short = Some(Ending::WrappedUp);
             }
             FromClaude::Failure(None) if is_repeated => return,
+            FromClaude::Result(outcome) if self.is_due_to_a_move(&outcome) => {
+                (self.exchange.in_turn, self.exchange.has_ended_a_turn) = (false, true);
+                return;
+            }
+            FromClaude::Result(outcome) if self.is_of_an_earlier_turn(&outcome) => {
+                let line = self.with_tally(&line);
+                self.show_result(line);
+                return self.events.push(Event::Result(outcome));
+            }
             FromClaude::Result(outcome) => return self.on_result(outcome, &line, may_move),
             _ => {}
         }
         self.to_client.extend(&*line);
+    }
+
+    /// A resumed Claude begins by writing down which tasks have ended with the last one.
+    fn is_due_to_a_move(&self, outcome: &Outcome) -> bool {
+        outcome.only_notes_a_task && self.setup.has_arrived() && !self.exchange.has_ended_a_turn
+    }
+
+    /// Claude keeps a result back while subagents work, and so until after a later turn has failed.
+    fn is_of_an_earlier_turn(&self, outcome: &Outcome) -> bool {
+        outcome.is_complete
+            && matches!(self.exchange.cut_short, Some(Ending::AtLimit(_) | Ending::LoginRejected))
     }
 
     fn on_session(&mut self, session: String) {
@@ -142,11 +169,12 @@ impl Relay {
         }
     }
 
+    fn with_tally(&mut self, result: &[u8]) -> Vec<u8> {
+        self.tally.take().map_or_else(|| result.to_vec(), |tally| tally.added_to(result))
+    }
+
     fn on_result(&mut self, outcome: Outcome, line: &[u8], may_move: bool) {
-        let line = match self.tally.take() {
-            Some(tally) => tally.added_to(line),
-            None => line.to_vec(),
-        };
+        let line = self.with_tally(line);
         if outcome.has_set_model {
             self.setup.model.on_typed_accepted();
         }
@@ -155,6 +183,10 @@ impl Relay {
         exchange.is_in_grace = false;
         self.ending = match exchange.cut_short.take() {
             Some(ending @ Ending::AtLimit(_)) if outcome.is_limit => ending,
+            // A turn that sent nothing does not say which limit it has met.
+            None if outcome.is_limit && matches!(self.ending, Ending::AtLimit(_)) => {
+                self.ending.clone()
+            }
             _ if outcome.is_limit => {
                 Ending::AtLimit(Limit { kind: LimitKind::FiveHour, resets_at: None })
             }

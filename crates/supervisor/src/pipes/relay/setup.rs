@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use camino::Utf8PathBuf;
 use serde_json::{Map, Value};
 use switch_claude::skills::Turn;
-use switch_claude::stream::{self, SessionPermissions, Setting, write};
+use switch_claude::stream::{self, Claim, SessionPermissions, Setting, write};
 
 use super::model::Model;
 
@@ -92,17 +92,36 @@ impl Setup {
         stream::with_flag(&line, PERMISSIONS, &self.given)
     }
 
-    pub(super) fn on_answer(&mut self, id: &str, is_accepted: bool) {
-        let Some(at) = self.asked.iter().position(|it| it.id == id) else { return };
-        let request = self.asked.remove(at);
-        if is_accepted {
-            self.keep(request);
+    /// Notes Claude's answer, and returns the claim that it accepts, if it does.
+    pub(super) fn on_answer(&mut self, id: &str, is_accepted: bool) -> Option<Box<Claim>> {
+        let request = self.asked.remove(self.asked.iter().position(|it| it.id == id)?);
+        if !is_accepted {
+            return None;
         }
+        let claim = if let Setting::Claim(it) = &request.setting { Some(it.clone()) } else { None };
+        self.keep(request);
+        claim
+    }
+
+    fn keep_claim(&mut self, claim: Claim) {
+        if let Some(part) = claim.unrepeatable() {
+            self.unrepeatable.get_or_insert(format!("`{part}` in its claim of a spare"));
+        }
+        match self.accepted.iter_mut().find(|it| it.setting == Setting::Initial) {
+            Some(initial) => initial.line = claim.added_to(&initial.line),
+            None => {
+                let line = claim.added_to(&write::initialize(""));
+                self.accepted
+                    .insert(0, Request { id: String::new(), setting: Setting::Initial, line });
+            }
+        }
+        self.mode = claim.permission_mode.or(self.mode.take());
     }
 
     fn keep(&mut self, mut request: Request) {
         match request.setting {
             Setting::Mode(mode) => return self.on_mode(mode),
+            Setting::Claim(claim) => return self.keep_claim(*claim),
             Setting::Model(model) => return self.model.on_named(model),
             Setting::Unrepeatable(name) => {
                 self.unrepeatable.get_or_insert(format!("the request `{name}`"));
@@ -155,6 +174,11 @@ impl Setup {
 
     pub(super) fn on_mode(&mut self, mode: String) {
         self.mode = Some(mode);
+    }
+
+    /// Whether this Claude has taken the conversation over from another.
+    pub(super) fn has_arrived(&self) -> bool {
+        self.arrival.is_some()
     }
 
     /// Whether this Claude runs a turn on the model of a command or skill, at our request.

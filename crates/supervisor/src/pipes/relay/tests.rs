@@ -214,8 +214,8 @@ fn every_request_is_made_again_unless_it_is_known_to_pass_or_was_undone() {
     let expected = [initialize, settings, servers(json!({"a": {}})), toggle("a", false), unknown];
     assert_eq!(replayed(&mut relay), expected);
     assert_eq!((relay.changed_model(), relay.unrepeatable()), (Some("opus"), None));
-    set(&mut relay, json!({"subtype": "claim_session"}));
-    assert_eq!(relay.unrepeatable(), Some("the request `claim_session`"));
+    set(&mut relay, json!({"subtype": "claim_session", "novel": 1}));
+    assert_eq!(relay.unrepeatable(), Some("`novel` in its claim of a spare"));
 }
 
 #[test]
