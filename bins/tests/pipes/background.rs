@@ -26,7 +26,8 @@ fn a_scripts_command_finishes_before_the_move_and_the_model_hears_of_it() {
     home.write("go", "");
     assert!(client.result().starts_with("[personal]"), "{}", log(&home));
     assert_eq!((client.close(), home.exists("built")), (Some(0), true));
-    assert!(last_turn(&home).mentions("<status>completed"));
+    let turn = last_turn(&home);
+    assert!(turn.mentions("<status>completed") && !turn.mentions("(no content)"));
     assert!(log(&home).contains("weekly"), "{}", log(&home));
     let text = Value::from(client.frames).to_string();
     assert_eq!([r#""type":"result""#, "hit your"].map(|it| text.matches(it).count()), [1, 0]);
@@ -42,6 +43,7 @@ fn a_command_that_does_not_end_is_named_to_the_script_and_to_the_model() {
     assert!(result["result"].as_str().unwrap().starts_with("[personal]"), "{output}");
     assert_eq!(result["num_turns"], 2);
     assert!(last_turn(&home).mentions("<status>stopped"));
+    assert!(log(&home).contains("1 background command ended"));
 }
 
 #[test]

@@ -46,8 +46,12 @@ impl Args {
         {
             return None;
         }
-        let needs_stream =
-            ["--forward-subagent-text", "--include-hook-events", "--include-partial-messages"];
+        let needs_stream = [
+            "--forward-subagent-text",
+            "--include-hook-events",
+            "--include-partial-messages",
+            "--prompt-suggestions",
+        ];
         match (self.text("--input-format"), self.text("--output-format")) {
             (Some(STREAM), Some(STREAM)) => Some(Piped::Stream),
             _ if self.has("--replay-user-messages") => None,

@@ -89,17 +89,10 @@ impl Script {
         let first_line = self.0.lines().next()?.strip_prefix("#!")?;
         let shell = Vec::from_iter(first_line.split_whitespace());
         let is_shell = |word: &&str| SHELLS.iter().any(|it| Path::new(word).ends_with(it));
-        let words = Vec::from_iter(self.code().flat_map(str::split_whitespace));
-        // An `exec` that only redirects, or has options, must stay the shell's own.
-        let names_no_program = |word: &str| {
-            word.trim_start_matches(|c: char| c.is_ascii_digit())
-                .starts_with(['<', '>', '-', '{', '&'])
-        };
-        let is_plain = |pair: &[&str]| !pair[0].ends_with("exec") || !names_no_program(pair[1]);
         if !shell.iter().any(is_shell)
             || shell.contains(&"-")
-            || !words.iter().any(|word| word.contains(settings::OPTION))
-            || !words.windows(2).all(is_plain)
+            || !self.code().any(|line| line.contains(settings::OPTION))
+            || !self.execs_only_programs()
         {
             return None;
         }
@@ -109,6 +102,23 @@ impl Script {
             shlex::try_quote(&exec).ok()?
         );
         Some(shell.into_iter().chain(["-c", &code]).map(Into::into).collect())
+    }
+
+    /// Whether each `exec` is followed by a program. One that only redirects, or has options, must
+    /// stay the shell's own, and code that the script takes from elsewhere may have such.
+    fn execs_only_programs(&self) -> bool {
+        let names_no_program = |rest: &str| {
+            let rest = rest.trim_start().trim_start_matches(|c: char| c.is_ascii_digit());
+            rest.starts_with(['<', '>', '-', '{', '&'])
+        };
+        let mut commands = self.code().flat_map(|line| line.split([';', '&', '|', '{', '(']));
+        let reads_code = |command: &str| {
+            let mut words = command.split_whitespace();
+            let first = words.find(|it| !["if", "then", "else", "do", "!"].contains(it));
+            matches!(first, Some("." | "\\." | "source" | "eval"))
+        };
+        !self.code().flat_map(|line| line.split("exec").skip(1)).any(names_no_program)
+            && !commands.any(reads_code)
     }
 
     /// The program that this runs, if it is the batch file that npm or pnpm put in `dir` for Claude
@@ -132,6 +142,18 @@ mod tests {
         let chooses = |text: &str| Script(text.to_owned()).chooses_account();
         assert!(chooses("export CLAUDE_CONFIG_DIR=~/w") && chooses("unset CLAUDE_CONFIG_DIR"));
         assert!(!chooses("ls ${CLAUDE_CONFIG_DIR:-$HOME/.claude}\n# CLAUDE_CONFIG_DIR=x"));
+    }
+
+    #[test]
+    fn a_script_runs_as_it_is_if_an_exec_of_its_may_run_no_program() {
+        let is_changed = |code: &str| {
+            let script = Script(format!("#!/bin/sh\n{code}\nexec c --settings \"$s\" \"$@\""));
+            script.shell_through("/launch".into()).is_some()
+        };
+        assert!(is_changed("cd ."));
+        for code in ["exec 3>&1", "exec>log", "exec -a x y", "[ -f a ] && . a", "eval \"$(a)\""] {
+            assert!(!is_changed(code), "{code}");
+        }
     }
 
     #[test]

@@ -40,6 +40,8 @@ pub(super) struct Ledger {
     end_due: Option<Duration>,
     /// Until when background work is waited for, at a limit.
     tasks_due: Option<Duration>,
+    /// Something has run in the background since the last Claude came up.
+    has_had_tasks: bool,
 }
 
 impl Ledger {
@@ -166,7 +168,10 @@ impl PipesHost<'_> {
                     services.observe(Observation::UsageChanged);
                 }
             }
-            Event::Tasks(tasks) => services.observe(Observation::TasksChanged(tasks)),
+            Event::Tasks(tasks) => {
+                self.ledger.has_had_tasks = true;
+                services.observe(Observation::TasksChanged(tasks));
+            }
             Event::Result(outcome) => {
                 let ledger = &mut self.ledger;
                 ledger.cost = ledger.cost.max(outcome.cost);
@@ -187,11 +192,17 @@ impl PipesHost<'_> {
     fn on_up(&mut self, services: &mut Services) {
         let Some(start) = self.claude.start.take() else { return };
         services.observe(Observation::Ready { has_messages: start.planned.resume.is_some() });
+        let has_had_tasks = std::mem::take(&mut self.ledger.has_had_tasks);
         match &start.go_on {
+            // After the news of a task, an empty message would reach the model as "(no content)".
+            Some(GoOn::ResumeTurn) if has_had_tasks => {
+                self.relay.carry_on(Some(&services.config.auto.prompt));
+            }
             Some(GoOn::ResumeTurn) => self.relay.carry_on(None),
             Some(GoOn::Prompt(prompt)) => self.relay.carry_on(Some(prompt)),
             None => {}
         }
+        words::caveats(&start.planned).iter().for_each(|line| services.log(line));
         match &mut self.slash {
             Some(slash) => slash.on_arrival(&start),
             None => self.name_ended_work(&start),
@@ -216,8 +227,7 @@ impl PipesHost<'_> {
             self.ledger.tasks_due = None;
             return false;
         }
-        let tasks = self.relay.tasks();
-        if self.ledger.tasks_due.is_none() && tasks.commands + tasks.subagents > 0 {
+        if self.ledger.tasks_due.is_none() && self.ledger.has_had_tasks {
             let set = services.context.env.text(TASKS_TIMEOUT_VARIABLE);
             let timeout = match set.and_then(|it| it.parse().ok()) {
                 // To Claude that means no end.

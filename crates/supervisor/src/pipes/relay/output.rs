@@ -90,7 +90,7 @@ impl Relay {
                 self.on_session(session);
                 (self.exchange.in_turn, self.exchange.has_answered) = (true, false);
                 if self.is_withholding() {
-                    return;
+                    return self.withheld.keep(line.into_owned());
                 }
                 self.ending = Ending::Normally;
                 if is_repeated {
