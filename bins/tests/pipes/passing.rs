@@ -75,14 +75,19 @@ fn a_signal_reaches_claude_whose_last_words_and_code_come_back(sent: Signal, nam
 }
 
 #[test]
-fn ctrl_c_in_a_terminal_is_left_to_claude() {
+fn in_a_terminal_claude_gets_each_sigint_once_from_the_keyboard_or_from_kill() {
     let home = fake();
-    let claude = home.script("stand-in", "trap 'echo stopped; exit 9' INT; echo up; read -r line");
+    let script = "n=0; trap 'n=$((n + 1)); echo got $n' INT; trap 'exit $n' TERM; echo up
+        while :; do sleep 1000 >/dev/null & wait; done";
+    let claude = home.script("stand-in", script);
     let screen = home.command("claude").arg("-p").env("CLAUDE_SWITCH_CLAUDE", claude).screen();
     screen.wait_for("up");
+    signal(screen.pid(), Signal::Interrupt);
+    screen.wait_for("got 1");
     screen.send("\x03");
-    screen.wait_for("stopped");
-    assert_eq!(screen.wait_exit(), 9);
+    screen.wait_for("got 2");
+    signal(screen.pid(), Signal::Term);
+    assert_eq!(screen.wait_exit(), 2);
 }
 
 #[test]
@@ -133,7 +138,6 @@ fn a_child_of_claudes_that_keeps_the_pipe_does_not_keep_the_launcher() {
     assert_eq!(wait_exit(&mut child).code(), Some(3));
 }
 
-#[cfg(target_os = "linux")]
 #[test]
 fn killing_the_launcher_ends_claude() {
     let home = fake();

@@ -64,16 +64,23 @@ fn walk(path: &Utf8Path, mut visit: impl FnMut(&Path, &Metadata)) -> Result<(), 
     Ok(())
 }
 
-/// A bind mount may be on the device of the dir that holds it, so Linux is asked.
-#[cfg(target_os = "linux")]
+#[cfg(unix)]
 fn is_mount(path: &Path) -> bool {
-    use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
-    let status = statx(CWD, path, AtFlags::SYMLINK_NOFOLLOW, StatxFlags::empty());
-    status.is_ok_and(|it| it.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
+    // A bind mount may be on the device of the dir that holds it, so Linux is asked.
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
+        if let Ok(status) = statx(CWD, path, AtFlags::SYMLINK_NOFOLLOW, StatxFlags::empty())
+            && status.stx_attributes_mask.contains(StatxAttributes::MOUNT_ROOT)
+        {
+            return status.stx_attributes.contains(StatxAttributes::MOUNT_ROOT);
+        }
+    }
+    is_on_another_device(path)
 }
 
-#[cfg(all(unix, not(target_os = "linux")))]
-fn is_mount(path: &Path) -> bool {
+#[cfg(unix)]
+fn is_on_another_device(path: &Path) -> bool {
     let device =
         |path: &Path| path.metadata().ok().map(|it| std::os::unix::fs::MetadataExt::dev(&it));
     path.is_dir() && path.parent().and_then(device).is_some_and(|it| Some(it) != device(path))
@@ -104,4 +111,11 @@ pub fn delete(path: &Utf8Path) -> Result<(), Error> {
         Some(_) => fs_err::remove_file(path)?,
     }
     Ok(())
+}
+
+#[cfg(unix)]
+#[test]
+fn a_dir_of_another_file_system_is_told_by_its_device() {
+    assert!(is_on_another_device("/dev".as_ref()));
+    assert!(!is_on_another_device(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src")));
 }

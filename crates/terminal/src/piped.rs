@@ -34,7 +34,7 @@ pub fn prints_to_terminal() -> bool {
     std::io::IsTerminal::is_terminal(&std::io::stdout())
 }
 
-/// A running child. On Linux and Windows it is ended if its owner dies.
+/// A running child. It is ended if its owner dies.
 pub struct Piped {
     /// Its standard input, if its command asked for a pipe there.
     pub input: Option<ChildStdin>,

@@ -134,8 +134,7 @@ impl Control {
     }
 
     fn take_signals(&mut self) {
-        let inherited = matches!(self.shared.screen, Screen::Inherited(_));
-        for Received { signal, from_keyboard } in self.signals.take() {
+        for Received { signal, reached_child } in self.signals.take() {
             match signal {
                 SIGWINCH => self.follow_size(),
                 SIGCONT => {
@@ -143,8 +142,8 @@ impl Control {
                     self.shared.emit(Event::Continued);
                 }
                 SIGHUP => self.hang_up(),
-                // The child got it too, and decides what it means.
-                _ if inherited && from_keyboard => {}
+                // The child decides what it means.
+                _ if reached_child => {}
                 _ => {
                     self.closing = true;
                     self.shared.emit(Event::Closed(signal));

@@ -11,6 +11,7 @@
 
 mod control;
 mod display;
+mod helpers;
 mod job;
 pub(crate) mod piped;
 mod pty;
@@ -106,7 +107,7 @@ impl Host {
         let bell = Bell::new()?;
         let relayed = hosting == Hosting::Pty && is_attended() && Pty::is_available();
         let tty = if relayed { Some(Tty::open_in_foreground()?) } else { Tty::open().ok() };
-        let signals = Signals::catch(&bell)?;
+        let signals = Signals::catch(&bell, !relayed && tty.is_some())?;
 
         let mut state = State::default();
         let (screen, display) = match tty.as_ref().filter(|_| relayed) {

@@ -10,6 +10,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
 use rustix::process::{self, Pid, WaitId, WaitIdOptions};
 
+use super::helpers::Watchdog;
 use super::signals::{ENDING, Signals};
 use super::wait::Bell;
 use crate::event::Signal;
@@ -17,16 +18,15 @@ use crate::lock;
 
 pub(crate) fn catch_signals(on_signal: impl Fn(Signal) + Send + 'static) -> io::Result<()> {
     let bell = Bell::new()?;
-    let mut signals = Signals::catch(&bell)?;
     let has_terminal =
         io::stdin().is_terminal() || io::stdout().is_terminal() || io::stderr().is_terminal();
+    let mut signals = Signals::catch(&bell, has_terminal)?;
     let watch = move || {
         while retry_on_intr(|| poll(&mut [PollFd::new(&bell.listener, PollFlags::IN)], None))
             .is_ok()
         {
             for it in signals.take().into_iter().filter(|it| ENDING.contains(&it.signal)) {
-                let reached_child = it.from_keyboard && has_terminal;
-                on_signal(Signal { number: it.signal, reached_child });
+                on_signal(Signal { number: it.signal, reached_child: it.reached_child });
             }
         }
     };
@@ -60,6 +60,7 @@ impl Process {
 
 pub(crate) struct Waiter {
     process: Process,
+    watchdog: Watchdog,
     /// Closing it tells the output that the child has gone.
     _alive: PipeWriter,
 }
@@ -70,6 +71,7 @@ impl Waiter {
             (Pid::from_child(&child), WaitIdOptions::EXITED | WaitIdOptions::NOWAIT);
         let _ = retry_on_intr(|| process::waitid(WaitId::Pid(pid), without_reaping));
         *lock(&self.process.0) = None;
+        drop(self.watchdog);
         child.wait().unwrap_or(ExitStatus::from_raw(1 << 8))
     }
 }
@@ -90,20 +92,12 @@ impl Read for Output {
 }
 
 pub(crate) fn spawn(command: &mut Command) -> io::Result<(Child, Process, Output, Waiter)> {
-    #[cfg(target_os = "linux")]
-    end_with_us(command);
+    // Whoever kills the owner means to end the child, which they take it for.
+    let mut watchdog = Watchdog::start()?;
     let (alive, _alive) = io::pipe()?;
     let mut child = command.spawn()?;
+    watchdog.watch(child.id());
     let pipe = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
     let process = Process(Arc::new(Mutex::new(Some(Pid::from_child(&child)))));
-    Ok((child, process.clone(), Output { pipe, alive }, Waiter { process, _alive }))
-}
-
-/// Whoever kills the owner means to end the child, which they take it for.
-#[cfg(target_os = "linux")]
-#[expect(unsafe_code)]
-fn end_with_us(command: &mut Command) {
-    let ask = || Ok(process::set_parent_process_death_signal(Some(process::Signal::TERM))?);
-    // SAFETY: between fork and exec this makes one system call, and neither allocates nor locks.
-    unsafe { std::os::unix::process::CommandExt::pre_exec(command, ask) };
+    Ok((child, process.clone(), Output { pipe, alive }, Waiter { process, watchdog, _alive }))
 }

@@ -177,25 +177,11 @@ fn settle_in(link: RawFd, slave: Option<RawFd>) {
 ///
 /// Nothing may use the descriptors afterwards.
 unsafe fn close_from(first: RawFd) {
-    // SAFETY: the caller gives the descriptors up, and the list's size is passed with it.
+    // SAFETY: the caller gives the descriptors up, and these calls take no pointers.
     unsafe {
         #[cfg(target_os = "linux")]
         if libc::syscall(libc::SYS_close_range, first, c_int::MAX, 0) == 0 {
             return;
-        }
-        #[cfg(target_os = "macos")]
-        {
-            let mut list: [libc::proc_fdinfo; 256] = mem::zeroed();
-            let room = size_of_val(&list) as c_int;
-            let buffer = list.as_mut_ptr().cast();
-            let used = libc::proc_pidinfo(libc::getpid(), libc::PROC_PIDLISTFDS, 0, buffer, room);
-            if 0 < used && used < room {
-                let open = list.iter().take(used as usize / size_of::<libc::proc_fdinfo>());
-                for entry in open.filter(|entry| entry.proc_fd >= first) {
-                    libc::close(entry.proc_fd);
-                }
-                return;
-            }
         }
         for fd in first..libc::getdtablesize().min(65536) {
             libc::close(fd);

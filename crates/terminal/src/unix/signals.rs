@@ -9,23 +9,28 @@ use std::{io, mem, ptr};
 
 use libc::{SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH};
 use signal_hook::iterator::backend::SignalDelivery;
-use signal_hook::iterator::exfiltrator::WithRawSiginfo;
+use signal_hook::iterator::exfiltrator::SignalOnly;
 
+use super::helpers::Witness;
 use super::wait::Bell;
 
 pub(super) const ENDING: [c_int; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 
 pub(super) struct Received {
     pub(super) signal: c_int,
-    /// It may have come from Ctrl+C or Ctrl+\. Only Linux can rule that out.
-    pub(super) from_keyboard: bool,
+    /// It is a SIGINT or SIGQUIT that went to our process group, as from Ctrl+C or Ctrl+\.
+    pub(super) reached_child: bool,
 }
 
 /// Catches signals for as long as it lives, and rings a bell for each.
-pub(super) struct Signals(SignalDelivery<UnixStream, WithRawSiginfo>);
+pub(super) struct Signals {
+    delivery: SignalDelivery<UnixStream, SignalOnly>,
+    witness: Option<Witness>,
+}
 
 impl Signals {
-    pub(super) fn catch(bell: &Bell) -> io::Result<Self> {
+    /// `shares_keyboard` says that the children run in our process group, on a terminal.
+    pub(super) fn catch(bell: &Bell, shares_keyboard: bool) -> io::Result<Self> {
         if disposition(SIGCHLD) == libc::SIG_IGN {
             // SAFETY: the default action runs no code. Without it no child can be waited for.
             unsafe { libc::signal(SIGCHLD, libc::SIG_DFL) };
@@ -35,22 +40,22 @@ impl Signals {
         let ending = ENDING.into_iter().filter(|&signal| disposition(signal) != libc::SIG_IGN);
         let (listener, ringer) = (bell.listener.try_clone()?, bell.ringer.try_clone()?);
         let signals = ending.chain([SIGWINCH, SIGCONT]);
-        let delivery = SignalDelivery::with_pipe(listener, ringer, WithRawSiginfo, signals)?;
+        let delivery = SignalDelivery::with_pipe(listener, ringer, SignalOnly, signals)?;
         uncaught.store(false, Ordering::SeqCst);
-        Ok(Self(delivery))
+        Ok(Self { delivery, witness: shares_keyboard.then(Witness::start).transpose()? })
     }
 
     /// Silences the bell and returns what has arrived.
     pub(super) fn take(&mut self) -> Vec<Received> {
-        let received = |info: libc::siginfo_t| {
-            #[cfg(target_os = "linux")]
-            let by_system = info.si_code == libc::SI_KERNEL;
-            #[cfg(not(target_os = "linux"))]
-            let by_system = true;
-            let signal = info.si_signo;
-            Received { signal, from_keyboard: by_system && matches!(signal, SIGINT | SIGQUIT) }
-        };
-        self.0.pending().map(received).collect()
+        let signals: Vec<_> = self.delivery.pending().collect();
+        let is_typable = |signal| matches!(signal, SIGINT | SIGQUIT);
+        let to_group = signals.iter().any(|&signal| is_typable(signal))
+            && self.witness.as_mut().is_some_and(Witness::was_signalled);
+        if to_group {
+            self.witness = Witness::start().ok();
+        }
+        let received = |signal| Received { signal, reached_child: to_group && is_typable(signal) };
+        signals.into_iter().map(received).collect()
     }
 }
 
