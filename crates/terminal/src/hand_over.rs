@@ -20,18 +20,7 @@ fn run(mut command: Command) -> Result<i32, Error> {
 }
 
 #[cfg(windows)]
-fn run(command: Command) -> Result<i32, Error> {
-    use crate::{Event, Hosting, Terminal};
-
-    let (sender, events) = std::sync::mpsc::channel();
-    let terminal = Terminal::open(Hosting::Inherit, move |event| drop(sender.send(event)))?;
-    let child = terminal.spawn(command, None)?;
-    for event in events {
-        match event {
-            Event::Exited(exit) => return Ok(exit.code()),
-            Event::Closed(_) => child.terminate(),
-            _ => {}
-        }
-    }
-    Ok(1)
+fn run(mut command: Command) -> Result<i32, Error> {
+    let exit = crate::platform::run(&mut command);
+    exit.map(crate::Exit::code).map_err(|source| Error::starting(&command, source))
 }

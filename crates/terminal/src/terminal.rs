@@ -122,7 +122,7 @@ impl Child {
     }
 
     /// Asks the child to end, with SIGTERM and SIGCONT. Like a shell's `kill %1` they go to the
-    /// whole job, and so reach a program behind a wrapper script. On Windows it ends the process tree.
+    /// whole job, and so reach a program behind a wrapper script. On Windows it gets Ctrl+Break.
     pub fn terminate(&self) {
         self.0.terminate();
     }

@@ -144,7 +144,8 @@ fn terminate_reaches_the_program_behind_a_wrapper() {
     let owner = Owner::new();
     let (child, [_wrapper, mut program]) = owner.start(["wrapper", "program"]);
     child.terminate();
-    assert_eq!(owner.exit_code(), 143);
+    let interrupted = 0xC000_013A_u32.cast_signed();
+    assert_eq!(owner.exit_code(), if cfg!(windows) { interrupted } else { 143 });
     program.ends();
 }
 

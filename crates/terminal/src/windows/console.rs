@@ -7,8 +7,8 @@ use std::time::Duration;
 use std::{io, thread};
 
 use windows_sys::Win32::System::Console::{
-    CTRL_BREAK_EVENT, CTRL_C_EVENT, ENABLE_VIRTUAL_TERMINAL_PROCESSING, GetConsoleMode,
-    SetConsoleCtrlHandler, SetConsoleMode,
+    CTRL_BREAK_EVENT, CTRL_C_EVENT, ENABLE_VIRTUAL_TERMINAL_PROCESSING, GenerateConsoleCtrlEvent,
+    GetConsoleMode, SetConsoleCtrlHandler, SetConsoleMode,
 };
 
 use crate::lock;
@@ -16,10 +16,19 @@ use crate::lock;
 /// As long as Windows waits for a process whose console is closing.
 const CLOSING: Duration = Duration::from_secs(5);
 
-/// A console's handler takes no argument of ours.
-static ON_CLOSE: Mutex<Option<Box<dyn Fn() + Send>>> = Mutex::new(None);
+/// What reached all the processes on the console.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Notice {
+    /// Ctrl+C or Ctrl+Break.
+    Interrupt,
+    /// The console is closing.
+    Close,
+}
 
-pub(super) static ON_INTERRUPT: Mutex<Option<Box<dyn Fn() + Send>>> = Mutex::new(None);
+type Listener = Box<dyn Fn(Notice) + Send>;
+
+/// A console's handler takes no argument of ours.
+static LISTENER: Mutex<Option<Listener>> = Mutex::new(None);
 
 /// Dropping it restores the modes that it was found with. A stream that is no console has none.
 pub(super) struct Console {
@@ -27,20 +36,27 @@ pub(super) struct Console {
     output: Option<u32>,
 }
 
-/// Leaves Ctrl+C to the child, and calls `on_close` when the console closes.
-pub(super) fn catch(on_close: Box<dyn Fn() + Send>) -> io::Result<()> {
+/// Sends Ctrl+Break to the process group that `leader` was started to lead. Windows has no other
+/// way to ask one program on a console to end.
+pub(super) fn send_break(leader: u32) {
+    // SAFETY: a call without pointers.
+    unsafe { GenerateConsoleCtrlEvent(CTRL_BREAK_EVENT, leader) };
+}
+
+/// From now on Ctrl+C does not end this process, and `listener` is told of it.
+pub(super) fn catch(listener: Listener) -> io::Result<()> {
     // Children would inherit ignoring Ctrl+C, but they do not inherit a handler.
     // SAFETY: the handler is a function that is valid for ever.
     if unsafe { SetConsoleCtrlHandler(Some(handle), 1) } == 0 {
         return Err(io::Error::last_os_error());
     }
-    *lock(&ON_CLOSE) = Some(on_close);
+    *lock(&LISTENER) = Some(listener);
     Ok(())
 }
 
 impl Console {
-    pub(super) fn open(on_close: Box<dyn Fn() + Send>) -> io::Result<Self> {
-        catch(on_close)?;
+    pub(super) fn open(listener: Listener) -> io::Result<Self> {
+        catch(listener)?;
         let (input, output) = (mode(io::stdin().as_handle()), mode(io::stdout().as_handle()));
         let console = Self { input, output };
         console.reset();
@@ -68,20 +84,20 @@ impl Console {
 impl Drop for Console {
     fn drop(&mut self) {
         self.restore();
-        *lock(&ON_CLOSE) = None;
+        *lock(&LISTENER) = None;
         // SAFETY: removes the handler that `open` added.
         unsafe { SetConsoleCtrlHandler(Some(handle), 0) };
     }
 }
 
 extern "system" fn handle(event: u32) -> i32 {
-    // The child gets Ctrl+C too, and decides what it means.
-    if !matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT) {
-        lock(&ON_CLOSE).iter().for_each(|on_close| on_close());
+    let is_key = matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT);
+    if let Some(listener) = &*lock(&LISTENER) {
+        listener(if is_key { Notice::Interrupt } else { Notice::Close });
+    }
+    if !is_key {
         // The process ends when this returns, so this is the owner's time to tidy up and exit.
         thread::sleep(CLOSING);
-    } else {
-        lock(&ON_INTERRUPT).iter().for_each(|on_interrupt| on_interrupt());
     }
     1
 }

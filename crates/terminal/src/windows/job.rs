@@ -2,8 +2,8 @@
 #![expect(unsafe_code)]
 
 use std::os::windows::io::{AsHandle, AsRawHandle, FromRawHandle, OwnedHandle};
-use std::os::windows::process::CommandExt;
-use std::process::{Child, Command};
+use std::os::windows::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus};
 use std::{io, ptr};
 
 use windows_sys::Win32::Foundation::{HANDLE, INVALID_HANDLE_VALUE};
@@ -16,15 +16,24 @@ use windows_sys::Win32::System::JobObjects::{
     JobObjectExtendedLimitInformation, SetInformationJobObject, TerminateJobObject,
 };
 use windows_sys::Win32::System::Threading::{
-    CREATE_SUSPENDED, OpenProcess, OpenThread, PROCESS_TERMINATE, ResumeThread,
-    THREAD_SUSPEND_RESUME, TerminateProcess,
+    CREATE_NEW_PROCESS_GROUP, CREATE_SUSPENDED, OpenProcess, OpenThread, PROCESS_TERMINATE,
+    ResumeThread, THREAD_SUSPEND_RESUME, TerminateProcess,
 };
 
 // The codes that a Unix shell reports for SIGTERM and SIGKILL.
 const TERMINATED: u32 = 143;
 const KILLED: u32 = 137;
 
-/// Its processes end when it is dropped or the owner dies, unless it has [let go](Self::let_go).
+/// The process group that a child starts in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Group {
+    /// It gets Ctrl+C as we do.
+    Ours,
+    /// It can be sent a Ctrl+Break of its own, and Windows keeps Ctrl+C from it.
+    New,
+}
+
+/// Its processes end when it is dropped or the owner dies, unless the child has exited by then.
 pub(super) struct Job {
     handle: OwnedHandle,
     /// Keeps the child's id from being given to another process.
@@ -32,12 +41,13 @@ pub(super) struct Job {
 }
 
 impl Job {
-    pub(super) fn start(command: &mut Command) -> io::Result<(Self, Child)> {
+    pub(super) fn start(command: &mut Command, group: Group) -> io::Result<(Self, Child)> {
         // SAFETY: both arguments may be null, and the result is a new handle.
         let handle = unsafe { own(CreateJobObjectW(ptr::null(), ptr::null())) }?;
         set_limits(&handle, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)?;
+        let group = if group == Group::New { CREATE_NEW_PROCESS_GROUP } else { 0 };
         // Suspended, it cannot start anything before it is in the job.
-        let mut child = command.creation_flags(CREATE_SUSPENDED).spawn()?;
+        let mut child = command.creation_flags(CREATE_SUSPENDED | group).spawn()?;
         // SAFETY: both handles are open.
         let assigned =
             unsafe { AssignProcessToJobObject(handle.as_raw_handle(), child.as_raw_handle()) };
@@ -58,9 +68,11 @@ impl Job {
         unsafe { TerminateJobObject(self.handle.as_raw_handle(), TERMINATED) };
     }
 
-    /// Lets what the child leaves behind live on, such as a browser that it opened.
-    pub(super) fn let_go(&self) {
+    /// Waits for the child, and lets what it leaves behind live on, such as a browser that it opened.
+    pub(super) fn wait(&self, child: &mut Child) -> ExitStatus {
+        let status = child.wait().unwrap_or(ExitStatus::from_raw(1));
         let _ = set_limits(&self.handle, 0);
+        status
     }
 }
 

@@ -1,26 +1,30 @@
 //! Hosting on Windows, where the child always inherits the console.
+//!
+//! The child leads a process group, so that it can be asked to end with a Ctrl+Break that does not
+//! reach the user's shell. A program that reads keys gets Ctrl+C as a key. At any other time Windows
+//! keeps that from the group, so it is passed on as Ctrl+Break.
 
 mod console;
 mod job;
 pub(crate) mod piped;
 
 use std::io;
-use std::os::windows::process::ExitStatusExt;
-use std::process::{Command, ExitStatus};
+use std::path::Path;
+use std::process::Command;
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex, Weak};
 use std::thread::{self, JoinHandle};
 
 use switch_process::Spare;
 
-use self::console::Console;
-use self::job::Job;
+use self::console::{Console, Notice};
+use self::job::{Group, Job};
 use crate::inherited::Inherited;
 use crate::{Error, Event, Exit, Hosting, lock};
 
 /// For the thread that delivers events.
 enum Message {
-    Event(Event),
+    Console(Notice),
     Ended(Exit),
     Quit,
 }
@@ -28,8 +32,8 @@ enum Message {
 struct Shared {
     console: Console,
     screen: Inherited,
-    /// The child, from its start until the console is tidy again.
-    job: Mutex<Option<Arc<Job>>>,
+    /// The child with its id, from its start until the console is tidy again.
+    job: Mutex<Option<(Arc<Job>, u32)>>,
 }
 
 pub(crate) struct Host {
@@ -41,9 +45,8 @@ pub(crate) struct Host {
 impl Host {
     pub(crate) fn open(_: Hosting, on_event: Box<dyn Fn(Event) + Send + Sync>) -> io::Result<Self> {
         let (messages, inbox) = mpsc::channel();
-        let closing = messages.clone();
-        let on_close = move || drop(closing.send(Message::Event(Event::Closed(1))));
-        let console = Console::open(Box::new(on_close))?;
+        let notices = messages.clone();
+        let console = Console::open(Box::new(move |it| drop(notices.send(Message::Console(it)))))?;
         let screen = Inherited::new(console.takes_sequences());
         let shared = Arc::new(Shared { console, screen, job: Mutex::default() });
 
@@ -52,7 +55,12 @@ impl Host {
             let mut quitting = false;
             for message in inbox {
                 match message {
-                    Message::Event(event) => on_event(event),
+                    Message::Console(Notice::Close) => on_event(Event::Closed(1)),
+                    Message::Console(Notice::Interrupt) => {
+                        if let Some((_, pid)) = &*lock(&delivering.job) {
+                            console::send_break(*pid);
+                        }
+                    }
                     Message::Ended(exit) => {
                         delivering.finish(exit);
                         on_event(Event::Exited(exit));
@@ -82,20 +90,23 @@ impl Host {
         }
         title_prefix.inspect(|prefix| self.set_title_prefix(prefix));
         let (job, pid) = self.start(&mut command).map_err(|e| Error::starting(&command, e))?;
-        let process = Process { job: Arc::downgrade(&job), pid };
-        *running = Some(job);
+        let kind = Path::new(command.get_program()).extension().unwrap_or_default();
+        let is_batch = kind.eq_ignore_ascii_case("cmd") || kind.eq_ignore_ascii_case("bat");
+        let process = Process { job: Arc::downgrade(&job), pid, is_batch };
+        *running = Some((job, pid));
         Ok(process)
     }
 
     fn start(&self, command: &mut Command) -> io::Result<(Arc<Job>, u32)> {
-        let (job, mut child) = Job::start(command)?;
-        let pid = child.id();
-        let messages = self.messages.clone();
+        let (job, mut child) = Job::start(command, Group::New)?;
+        let (job, pid) = (Arc::new(job), child.id());
+        let (waiting, messages) = (Arc::clone(&job), self.messages.clone());
         thread::Builder::new().name("terminal-child".to_owned()).spawn(move || {
-            let status = child.wait().unwrap_or(ExitStatus::from_raw(1));
+            let status = waiting.wait(&mut child);
+            drop(waiting);
             let _ = messages.send(Message::Ended(status.into()));
         })?;
-        Ok((Arc::new(job), pid))
+        Ok((job, pid))
     }
 
     pub(crate) fn print(&self, text: &str) {
@@ -133,7 +144,7 @@ impl Host {
 impl Shared {
     fn finish(&self, exit: Exit) {
         let mut running = lock(&self.job);
-        running.take().inspect(|job| job.let_go());
+        *running = None;
         self.console.reset();
         // Being killed looks like any other failure here.
         if exit.code() != 0 {
@@ -144,7 +155,7 @@ impl Shared {
 
 impl Drop for Host {
     fn drop(&mut self) {
-        lock(&self.shared.job).iter().for_each(|job| job.terminate());
+        lock(&self.shared.job).iter().for_each(|(job, _)| job.terminate());
         let _ = self.messages.send(Message::Quit);
         // The callback may be what drops us, and a thread cannot wait for itself.
         let thread = self.thread.take().filter(|it| it.thread().id() != thread::current().id());
@@ -157,6 +168,7 @@ pub(crate) struct Process {
     /// The job keeps the process id from being reused.
     job: Weak<Job>,
     pid: u32,
+    is_batch: bool,
 }
 
 impl Process {
@@ -168,7 +180,12 @@ impl Process {
     pub(crate) fn write(&self, _: &[u8]) {}
 
     pub(crate) fn terminate(&self) {
-        self.job.upgrade().inspect(|job| job.terminate());
+        let Some(_job) = self.job.upgrade() else { return };
+        console::send_break(self.pid);
+        // Once its program had ended, cmd would ask whether to go on with the script.
+        if self.is_batch {
+            job::kill(self.pid);
+        }
     }
 
     pub(crate) fn kill_tree(&self, spare: Spare<'_>) {
@@ -176,4 +193,11 @@ impl Process {
         let descendants = switch_process::descendants(self.pid, None, spare);
         [self.pid].into_iter().chain(descendants).for_each(job::kill);
     }
+}
+
+/// Runs `command` to its end, and leaves Ctrl+C and a closing console to it.
+pub(crate) fn run(command: &mut Command) -> io::Result<Exit> {
+    console::catch(Box::new(drop))?;
+    let (job, mut child) = Job::start(command, Group::Ours)?;
+    Ok(job.wait(&mut child).into())
 }

@@ -1,18 +1,15 @@
 //! A child on pipes, on Windows.
 
 use std::io;
-use std::os::windows::process::ExitStatusExt;
 use std::process::{Child, ChildStdout, Command, ExitStatus};
 use std::sync::Arc;
 
 use super::console;
-use super::job::Job;
+use super::job::{Group, Job};
 use crate::event::Signal;
 
-pub(crate) fn catch_signals(on_signal: impl Fn(Signal) + Clone + Send + 'static) -> io::Result<()> {
-    let report = move || on_signal(Signal { number: 1, reached_child: true });
-    *crate::lock(&console::ON_INTERRUPT) = Some(Box::new(report.clone()));
-    console::catch(Box::new(report))
+pub(crate) fn catch_signals(on_signal: impl Fn(Signal) + Send + 'static) -> io::Result<()> {
+    console::catch(Box::new(move |_| on_signal(Signal { number: 1, reached_child: true })))
 }
 
 pub(crate) fn end_by(_: i32) {}
@@ -35,14 +32,12 @@ pub(crate) struct Waiter(Arc<Job>);
 
 impl Waiter {
     pub(crate) fn wait(self, mut child: Child) -> ExitStatus {
-        let status = child.wait().unwrap_or(ExitStatus::from_raw(1));
-        self.0.let_go();
-        status
+        self.0.wait(&mut child)
     }
 }
 
 pub(crate) fn spawn(command: &mut Command) -> io::Result<(Child, Process, ChildStdout, Waiter)> {
-    let (job, mut child) = Job::start(command)?;
+    let (job, mut child) = Job::start(command, Group::Ours)?;
     let (job, output) = (Arc::new(job), child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
     Ok((child, Process(Arc::clone(&job)), output, Waiter(job)))
 }
