@@ -1,10 +1,14 @@
 //! Telling which Claude a process belongs to.
 
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use switch_process::{ancestors, variable};
 use switch_types::{Env, vars};
+
+/// Keeps Claude from lifting PowerShell's execution policy for what it runs.
+const RESPECT_POLICY: &str = "CLAUDE_CODE_POWERSHELL_RESPECT_EXECUTION_POLICY";
 
 /// The pid of the Claude that this process runs inside, if `env` names one and it is still above us.
 ///
@@ -29,18 +33,46 @@ pub fn enclosing_script(env: &Env) -> Option<u32> {
 
 /// The shell that Claude runs a statusline with, ready for the command as its last argument.
 pub fn shell(env: &Env) -> Command {
-    let git_bash = || {
-        let beside_git = || {
-            let git = which::which_in_global("git", env.get(vars::PATH)).ok()?.next()?;
-            git.ancestors().map(|dir| dir.join(r"bin\bash.exe")).find(|bash| bash.is_file())
-        };
-        env.get(vars::CLAUDE_CODE_GIT_BASH_PATH).map(Into::into).or_else(beside_git)
-    };
-    let sh = if cfg!(windows) { git_bash() } else { Some("/bin/sh".into()) };
-    let flags: &[_] = if sh.is_some() { &["-c"] } else { &["-NoProfile", "-Command"] };
-    let mut shell = Command::new(sh.unwrap_or_else(|| "powershell".into()));
-    shell.args(flags);
+    let sh = if cfg!(windows) { git_bash(env) } else { Some("/bin/sh".into()) };
+    if let Some(sh) = sh {
+        let mut shell = Command::new(sh);
+        shell.arg("-c");
+        return shell;
+    }
+    let mut shell = Command::new(powershell(env));
+    shell.args(["-NoProfile", "-NonInteractive"]);
+    if env.get(RESPECT_POLICY).is_none_or(|it| it.is_empty() || it == "0" || it == "false") {
+        shell.args(["-ExecutionPolicy", "Bypass"]);
+    }
+    shell.arg("-Command");
     shell
+}
+
+fn on_path(env: &Env, program: &str) -> Option<PathBuf> {
+    which::which_in_global(program, env.get(vars::PATH)).ok()?.next()
+}
+
+/// The file at `rest` below the dir that `variable` names.
+fn below(env: &Env, variable: &str, rest: &str) -> Option<PathBuf> {
+    Some(Path::new(env.get(variable)?).join(rest)).filter(|it| it.is_file())
+}
+
+fn git_bash(env: &Env) -> Option<PathBuf> {
+    let beside_git = || {
+        let git = on_path(env, "git")?;
+        git.ancestors().map(|dir| dir.join(r"bin\bash.exe")).find(|bash| bash.is_file())
+    };
+    let named = env.get(vars::CLAUDE_CODE_GIT_BASH_PATH).map(PathBuf::from);
+    named.or_else(|| below(env, "ProgramFiles", r"Git\bin\bash.exe")).or_else(beside_git)
+}
+
+/// PowerShell 7 if it is installed, else the one that comes with Windows.
+fn powershell(env: &Env) -> PathBuf {
+    on_path(env, "pwsh")
+        .or_else(|| below(env, "ProgramFiles", r"PowerShell\7\pwsh.exe"))
+        .or_else(|| below(env, "LOCALAPPDATA", r"Microsoft\WindowsApps\pwsh.exe"))
+        .or_else(|| below(env, vars::HOME, r".dotnet\tools\pwsh.exe"))
+        .unwrap_or_else(|| "powershell".into())
 }
 
 /// Whether a command line is that of Claude's background daemon, which serves other terminals too.
