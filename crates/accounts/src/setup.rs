@@ -7,7 +7,7 @@ pub use switch_install::programs::is_outdated;
 use switch_install::survey::Survey;
 pub use switch_install::vscode::EDITORS;
 use switch_install::vscode::Editor;
-use switch_install::{commands, entries, profiles, programs, vscode_settings};
+use switch_install::{commands, entries, profiles, programs, user_path, vscode_settings};
 use switch_plan::{Plan, PlanBuilder, PlanError, Refusal};
 use switch_profile::powershell::{ALLOW_PROFILES, blocking_policies};
 use switch_profile::{Profile, Shell};
@@ -155,13 +155,14 @@ pub fn plan(state: &StateDir, env: &Env, request: Request) -> Result<Plan, PlanE
         manifest.wrapper = survey.wrapper(builder.state()).map(|it| it.path).or(manifest.wrapper);
         manifest.store(builder)?;
         installation::install(builder, &request.programs, import::describe(builder, known))?;
+        let is_on_path = !are_named && user_path::add(builder)?;
         survey.describe(builder);
         asked.iter().try_for_each(|editor| editor.install(builder))?;
         for (_, found) in editors.iter().filter(|(name, _)| manifest.vscode.contains(name)) {
             upgrade_extension(builder, found);
         }
 
-        for (program, policy) in &blocked {
+        for (program, policy) in blocked.iter().filter(|_| !is_on_path) {
             builder.warn(format!(
                 "{program} has the {policy} policy, so it loads no profile; \
                  run `{ALLOW_PROFILES}` in it, and then setup again"
@@ -170,7 +171,7 @@ pub fn plan(state: &StateDir, env: &Env, request: Request) -> Result<Plan, PlanE
         if manifest.profiles().is_empty() && !cfg!(windows) {
             builder.warn("no shell profile was found; name yours with `--profile SHELL=PATH`");
         }
-        if first_run && cfg!(windows) {
+        if first_run && cfg!(windows) && !is_on_path {
             let bin = builder.state().bin();
             builder.note(format!("for cmd, put {bin} first on your PATH"));
         }
@@ -235,6 +236,7 @@ pub fn uninstall(state: &StateDir, env: &Env, request: &Request) -> Result<Plan,
             profiles::remove_block(builder, &path)?;
         }
         profiles::remove_shell_files(builder)?;
+        user_path::remove(builder, &manifest)?;
         commands::set_commands(builder, &[])?;
         import::python::remove_script(builder)?;
         if !vscode_settings::forget_wrapper(builder, &env)? && !editors.is_empty() {

@@ -9,6 +9,7 @@ pub mod profiles;
 pub mod programs;
 pub mod python;
 pub mod survey;
+pub mod user_path;
 pub mod vscode;
 pub mod vscode_settings;
 pub mod wrapper;

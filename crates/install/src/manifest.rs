@@ -23,6 +23,9 @@ pub struct InstallManifest {
     /// The user's own `claude` script, which stays ahead of ours on PATH.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wrapper: Option<Utf8PathBuf>,
+    /// The dirs that were put on the user's PATH on Windows.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub on_path: BTreeSet<Utf8PathBuf>,
     /// The real paths of the settings files that have our entries.
     pub settings: BTreeSet<Utf8PathBuf>,
     /// The user's files and dirs that did not exist before us.
