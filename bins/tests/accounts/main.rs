@@ -45,3 +45,5 @@ mod slash;
 mod starts;
 #[cfg(unix)]
 mod support;
+#[cfg(unix)]
+mod twins;

@@ -39,6 +39,7 @@ pub fn plan(state: &StateDir, env: &Env, name: &str, dir: Dir) -> Result<Plan, P
         }
         refuse_if_in_use(builder.state(), &account)?;
         note_what_goes_with_it(builder, &account);
+        crate::share::twins::release(builder, &account)?;
         builder.registry_mut().remove(&account.id);
 
         match dir {

@@ -12,6 +12,8 @@ mod merge;
 mod record;
 mod retention;
 mod review;
+mod three_way;
+pub(crate) mod twins;
 
 pub(crate) use answers::{copy_answers, leftover_servers};
 pub use catch_up::{catch_up, stamp};
@@ -20,13 +22,14 @@ pub(crate) use defaults::default_sharing;
 pub(crate) use describe::describe;
 pub(crate) use display::copy_display;
 pub(crate) use items::{Kind, all_items, items};
-pub(crate) use links::{as_linked, leads_to_a_link, link_missing};
+pub(crate) use links::{as_linked, can_link, leads_to_a_link, link_missing};
 pub(crate) use record::{is_left_behind, noted};
 pub(crate) use retention::{before_linking, even_out, too_short};
 pub use review::{keep, keep_history_longer, learn_logins, part, settle};
 use switch_plan::{Plan, PlanBuilder, PlanError};
 use switch_registry::{Account, Basis, ShareLevel, Sharing, StateDir};
 pub use switch_select::sharing::{Crossing, Shares};
+pub use twins::even_twins;
 
 use crate::Refusal;
 use crate::in_use::refuse_if_in_use;

@@ -7,7 +7,7 @@
 //! | Target | Unix | Windows |
 //! |---|---|---|
 //! | A dir | Symlink | Junction |
-//! | A file | Symlink | Symlink where allowed, else a hard link, else a copy |
+//! | A file | Symlink | Symlink where allowed, else a [twin]: a hard link, else a copy |
 //!
 //! ```
 //! # let scratch = tempfile::tempdir()?;
@@ -29,10 +29,13 @@
 
 mod delete;
 mod link;
+pub mod twin;
+#[cfg(windows)]
+mod volume;
 
 use camino::{Utf8Path, Utf8PathBuf};
 pub use delete::{Survey, delete, holds, survey};
-pub use link::{Entry, Linked, inspect, is_hard_link, is_same, link, unlink};
+pub use link::{Entry, Linked, can_link_dir, inspect, is_hard_link, is_same, link, unlink};
 
 /// Why a link could not be made or removed, or a tree deleted.
 #[derive(Debug, thiserror::Error)]

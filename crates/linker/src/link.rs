@@ -32,9 +32,10 @@ pub enum Linked {
     Symlink,
     /// A Windows junction, which needs no privilege.
     Junction,
-    /// A hard link, because symlinks are denied. It splits when either side is replaced by rename.
+    /// A hard link, because symlinks are denied. It splits when either side is replaced by rename,
+    /// so it is a [twin](crate::twin).
     HardLink,
-    /// A copy, because neither kind of link can be made. It follows no later change.
+    /// A copy, because neither kind of link can be made. It is a [twin](crate::twin) too.
     Copy,
 }
 
@@ -103,6 +104,18 @@ pub fn link(path: &Utf8Path, target: &Utf8Path) -> Result<Linked, Error> {
     }
 }
 
+/// Whether a dir at `path` could be a link to `target`. Neither need exist yet. Windows has
+/// junctions only on some file systems, and none from or to a network drive.
+pub fn can_link_dir(path: &Utf8Path, target: &Utf8Path) -> bool {
+    #[cfg(windows)]
+    return crate::volume::has_junctions(path) && crate::volume::is_local(target);
+    #[cfg(not(windows))]
+    {
+        let _ = (path, target);
+        true
+    }
+}
+
 #[cfg(not(windows))]
 fn link_dir(path: &Utf8Path, target: &Utf8Path) -> io::Result<Linked> {
     symlink::symlink_dir(target, path).map(|()| Linked::Symlink)
@@ -127,8 +140,12 @@ fn link_dir(path: &Utf8Path, target: &Utf8Path) -> io::Result<Linked> {
 #[cfg(windows)]
 fn link_file(path: &Utf8Path, target: &Utf8Path) -> io::Result<Linked> {
     if symlink::symlink_file(target, path).is_ok() && path.is_symlink() {
-        Ok(Linked::Symlink)
-    } else if fs_err::hard_link(target, path).is_ok() {
+        return Ok(Linked::Symlink);
+    }
+    // The record comes first, so that no twin is ever without one.
+    let common = if crate::twin::is_log(path) { Vec::new() } else { fs_err::read(target)? };
+    switch_files::write(&crate::twin::record(path), &common)?;
+    if fs_err::hard_link(target, path).is_ok() {
         Ok(Linked::HardLink)
     } else {
         switch_files::write(path, &fs_err::read(target)?).map(|()| Linked::Copy)

@@ -93,7 +93,7 @@ impl Plan {
             return Err(PlanError::Stale { path: None });
         }
 
-        let PlanBuilder { steps, last, notes, mut warnings, .. } = latest.builder;
+        let PlanBuilder { steps, last, notes, warnings, .. } = latest.builder;
         let stamp = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.3fZ").to_string();
         let backup = Backup::new(&state.backups(), &stamp);
         for step in &steps {
@@ -102,7 +102,7 @@ impl Plan {
         let backup = backup.finish();
         for step in steps {
             let change = step.change(state);
-            warnings.extend(step.commit(&lock)?);
+            step.commit(&lock)?;
             report(&change);
         }
         drop(lock);

@@ -4,7 +4,6 @@ use std::{fmt, io};
 
 use camino::Utf8PathBuf;
 use switch_files::{Backup, Edit};
-use switch_linker::Linked;
 use switch_registry::{Registry, RegistryLock, StateDir};
 use switch_types::text::printable;
 
@@ -98,27 +97,19 @@ impl Step {
         }
     }
 
-    /// Does the step, and returns a warning if it had to settle for less.
-    pub(crate) fn commit(self, lock: &RegistryLock<'_>) -> Result<Option<String>, PlanError> {
+    /// Does the step.
+    pub(crate) fn commit(self, lock: &RegistryLock<'_>) -> Result<(), PlanError> {
         match self {
             Self::Edit(..) => self.commit_edit()?,
             Self::Link { path, target } => {
                 path.parent().map_or(Ok(()), switch_files::create_private_dir)?;
-                let lesser = match switch_linker::link(&path, &target)? {
-                    Linked::HardLink => "a hard link, which splits when Claude saves it",
-                    Linked::Copy => "a copy, which follows no later change",
-                    _ => return Ok(None),
-                };
-                return Ok(Some(format!(
-                    "symlinks are denied here, so {path} is {lesser}; \
-                     Windows allows them in Developer Mode"
-                )));
+                switch_linker::link(&path, &target)?;
             }
             Self::Unlink(path) => switch_linker::unlink(&path)?,
             Self::DeleteTree(path) => switch_linker::delete(&path)?,
             Self::SaveRegistry { registry, .. } => lock.save(&registry)?,
             Self::Run(_, action) => action()?,
         }
-        Ok(None)
+        Ok(())
     }
 }

@@ -11,6 +11,7 @@ use switch_claude::fingerprint::Fingerprint;
 use switch_claude::settings::{DEFAULT_RETENTION, RETENTION, Settings};
 use switch_claude::state_file::StateFile;
 use switch_claude::{layout, project, transcript};
+use switch_linker::twin;
 use switch_registry::{Account, Basis, Login, Pool, Registry, ShareLevel, StateDir};
 
 /// The folder in a config dir that holds its memory while that stays apart, a folder per project.
@@ -43,7 +44,21 @@ impl<'a> Shares<'a> {
     pub fn is_review_due(self, account: &'a Account, attended: bool) -> bool {
         self.is_pool_in_doubt(account, attended)
             || self.may_be_behind(account)
+            || self.with_changed_twins().next().is_some()
             || self.can_raise_retention(account)
+    }
+
+    /// The accounts with a [twin](switch_linker::twin) that has changed, or whose target has. Any
+    /// of them may hold a change that all the others should have.
+    pub fn with_changed_twins(self) -> impl Iterator<Item = &'a Account> {
+        self.registry.accounts().iter().filter(move |account| {
+            let Some(source) = self.source(account) else { return false };
+            let (own, theirs) = (self.dir(account), self.dir(source));
+            let has_changed = |name| twin::has_changed(&own.join(name), &theirs.join(name));
+            twin::names(&own).iter().any(has_changed)
+                && theirs.is_dir()
+                && self.crossing(account).is_none()
+        })
     }
 
     /// Whether a login has to be asked about, or what `account` shares has to be decided.

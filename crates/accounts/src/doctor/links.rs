@@ -8,7 +8,9 @@ use switch_select::sharing::Shares;
 
 use super::Finding;
 use super::state::free_name;
-use crate::share::{Kind, all_items, is_left_behind, leads_to_a_link, link_missing, noted};
+use crate::share::{
+    Kind, all_items, can_link, is_left_behind, leads_to_a_link, link_missing, noted, twins,
+};
 
 pub(super) fn check(builder: &mut PlanBuilder, found: &mut Vec<Finding>) {
     let is_there = |it: &&Account| it.config_dir.path(builder.state().home()).is_dir();
@@ -18,6 +20,10 @@ pub(super) fn check(builder: &mut PlanBuilder, found: &mut Vec<Finding>) {
         let from = sharing.and_then(|it| accounts.iter().find(|from| from.id == it.from));
         if let Err(error) = fix_account(builder, account, from, found) {
             found.push(Finding::of_error(&error));
+        }
+        for kept in twins::conflicts(builder, account) {
+            let problem = format!("{kept} has changes that gave way to another account's");
+            found.push(Finding::warning(problem, "copy over what you want of them, and delete it"));
         }
     }
 }
@@ -37,6 +43,7 @@ fn fix_account(
             .as_ref()
             .is_some_and(|it| item.level <= it.level && !it.own.contains(&*item.name));
         let theirs = from.filter(|_| is_shared).map(|from| builder.path_in(from, &item.name));
+        let theirs = theirs.filter(|theirs| can_link(item, &own, theirs));
         let entry = builder.entry(&own)?;
         let is_behind = match from.filter(|_| is_shared && matches!(entry, Entry::Link { .. })) {
             Some(from) => is_left_behind(builder, account, from, item)?,
@@ -104,13 +111,7 @@ fn make_room(
             let hint = "to share it again, delete that link and run `switchctl doctor --fix`";
             Finding::warning(format!("{own} leads to {target}, not to {theirs}"), hint)
         }
-        // Between drives a copy is the best link that Windows allows.
-        Entry::File
-            if cfg!(windows)
-                && builder.read(own).is_ok_and(|it| builder.read(theirs).ok() == Some(it)) =>
-        {
-            return Ok(None);
-        }
+        Entry::File if twins::is_twin(builder, own) => return Ok(None),
         Entry::File => {
             let kept = free_name(builder, own, "split", |_| false)?;
             builder.rename(own, &kept)?;

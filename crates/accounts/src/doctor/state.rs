@@ -58,7 +58,7 @@ fn restore(builder: &mut PlanBuilder, damage: &Error) -> Result<Finding, PlanErr
 }
 
 /// The first of `PATH.SUFFIX`, `PATH.SUFFIX-2` and so on that is missing or `will_do`.
-pub(super) fn free_name(
+pub(crate) fn free_name(
     builder: &PlanBuilder,
     path: &Utf8Path,
     suffix: &str,

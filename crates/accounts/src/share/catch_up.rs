@@ -6,10 +6,12 @@ use switch_plan::{Plan, PlanBuilder, PlanError};
 use switch_registry::{Account, ShareLevel, StateDir};
 use switch_select::sharing::Shares;
 
-use super::answers;
 use super::items::{ITEMS, Item, Kind, all_items, references};
-use super::links::{is_our_link, leads_to_a_link, link, make_room, note_link, source, unlink};
+use super::links::{
+    is_hard_link, is_our_link, leads_to_a_link, link, make_room, note_link, source, unlink,
+};
 use super::record::{self, is_left_behind};
+use super::{answers, twins};
 
 /// The plan that brings the links and copies of the account `name` up to date with its source.
 /// Across pools it adds nothing that the user has not agreed to.
@@ -53,6 +55,9 @@ fn follow(
         return Ok(());
     }
     let is_one = builder.lead_to_one(&own, &theirs);
+    if is_hard_link(builder, account, item)? {
+        twins::adopt(builder, &own)?;
+    }
     let was_ours = record::noted(builder, account, &item.name).is_some();
     match builder.entry(&own)? {
         // Claude follows only one link when it saves a file.
@@ -68,7 +73,7 @@ fn follow(
     }
     let was_missing = builder.entry(&own)? == Entry::Missing;
     link(builder, account, from, item)?;
-    let (name, is_shared) = (&account.name, builder.lead_to_one(&own, &theirs));
+    let (name, is_shared) = (&account.name, twins::is_shared(builder, &own, &theirs));
     if builder.entry(&own)? == Entry::Missing {
         return record::note(builder, account, &item.name, None);
     }

@@ -7,6 +7,7 @@ use switch_registry::{Account, Basis, ShareLevel};
 
 use super::items::{HISTORY, Kind, all_items};
 use super::links::source;
+use super::twins;
 
 /// Says what `account` will share, and records where that is not what was asked for.
 pub(crate) fn describe(builder: &mut PlanBuilder, account: &Account) -> Result<(), PlanError> {
@@ -16,7 +17,7 @@ pub(crate) fn describe(builder: &mut PlanBuilder, account: &Account) -> Result<(
     items.sort_by_key(|it| matches!(it.kind, Kind::Referred | Kind::Linked));
     for item in &items {
         let path = builder.path_in(account, &item.name);
-        let is_shared = builder.lead_to_one(&path, &builder.path_in(&from, &item.name));
+        let is_shared = twins::is_shared(builder, &path, &builder.path_in(&from, &item.name));
         match (item.level <= level, is_shared) {
             (true, true) => shared.push(&*item.name),
             (true, false) if item.kind == Kind::Linked => {}

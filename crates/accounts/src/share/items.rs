@@ -8,6 +8,8 @@ use switch_linker::Entry;
 use switch_plan::PlanBuilder;
 use switch_registry::{Account, ShareLevel};
 
+use super::twins;
+
 /// A file or dir at the top of a config dir.
 #[derive(Clone)]
 pub(crate) struct Item {
@@ -82,7 +84,7 @@ pub(super) fn references(builder: &PlanBuilder, account: &Account, from: &Accoun
     let home = builder.state().home();
     let is_shared = |name: &str| {
         let own = builder.path_in(account, name);
-        builder.lead_to_one(&own, &builder.path_in(from, name))
+        twins::is_shared(builder, &own, &builder.path_in(from, name))
             || builder.entry(&own).is_ok_and(|it| it == Entry::Missing)
     };
     References::of(&from.config_dir.path(home), &StateFile::of(&from.config_dir, home), is_shared)
@@ -102,7 +104,8 @@ pub(crate) fn all_items(
     let is_linked = |name: &String| {
         let own = builder.path_in(account, name);
         matches!(builder.entry(&own), Ok(Entry::Link { .. }))
-            || from.is_some_and(|from| builder.lead_to_one(&own, &builder.path_in(from, name)))
+            || from
+                .is_some_and(|from| twins::is_shared(builder, &own, &builder.path_in(from, name)))
     };
     let present = builder.children(&builder.path_in(account, "")).unwrap_or_default();
     let linked = present.iter().filter_map(|it| it.file_name().map(str::to_owned));

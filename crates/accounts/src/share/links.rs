@@ -9,7 +9,7 @@ use switch_select::sharing::Shares;
 
 use super::items::{ITEMS, Item, KEY_BINDINGS, Kind, SETTINGS, SKILLS, THEMES, all_items};
 use super::record::is_left_behind;
-use super::{display, record};
+use super::{display, record, twins};
 
 /// The account that `account` shares from, while that is registered, and how much.
 pub(super) fn source(builder: &PlanBuilder, account: &Account) -> Option<(Account, ShareLevel)> {
@@ -97,7 +97,8 @@ pub(super) fn make_room(
 ) -> Result<(), PlanError> {
     let own = builder.path_in(account, &item.name);
     let mut others = builder.registry().accounts().iter().filter(|it| it.id != account.id);
-    if others.any(|it| builder.lead_to_one(&own, &builder.path_in(it, &item.name))) {
+    let is_used = others.any(|it| builder.lead_to_one(&own, &builder.path_in(it, &item.name)));
+    if is_used || twins::is_twin(builder, &own) {
         return Ok(());
     }
     match (&*item.name, builder.entry(&own)?) {
@@ -183,6 +184,14 @@ pub(super) fn link(
         (Entry::Link { .. }, Entry::Missing) if builder.lead_to_one(&own, &theirs) => false,
         _ => return Ok(()),
     };
+    if !can_link(item, &own, &theirs) {
+        builder.warn(format!(
+            "`{}` shares no folders, such as its skills, rules and history, since Windows cannot \
+             link them here; that takes a local NTFS drive",
+            account.name
+        ));
+        return Ok(());
+    }
     if !exists && !switch_files::is_writable(&builder.resolve(&theirs)?) {
         if item.kind == Kind::Core {
             builder.warn(format!("{theirs} is missing and cannot be created, so it is not shared"));
@@ -196,6 +205,11 @@ pub(super) fn link(
     }
     note_link(builder, account, from, item)?;
     builder.link(&own, &theirs)
+}
+
+/// Whether the system can make `own` a link to `theirs`.
+pub(crate) fn can_link(item: &Item, own: &Utf8Path, theirs: &Utf8Path) -> bool {
+    item.empty.is_some() || theirs.is_file() || switch_linker::can_link_dir(own, theirs)
 }
 
 /// Notes where the item's link leads, unless that is plainly to the same item of `from`.

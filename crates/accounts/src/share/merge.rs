@@ -22,7 +22,9 @@ pub(super) fn histories(
         let own = builder.path_in(account, &item.name);
         let theirs = builder.resolve(&builder.path_in(from, &item.name))?;
         let entry = builder.entry(&own)?;
-        if !matches!(entry, Entry::Dir | Entry::File) || builder.lead_to_one(&own, &theirs) {
+        if !matches!(entry, Entry::Dir | Entry::File)
+            || super::twins::is_shared(builder, &own, &theirs)
+        {
             continue;
         }
         let mut others = builder.registry().accounts().iter().filter(|it| it.id != account.id);
@@ -126,7 +128,7 @@ fn free_name(
 }
 
 /// Appends the lines of `own` that `theirs` lacks. A running Claude may be appending there too.
-fn append_lines(own: &Utf8Path, theirs: &Utf8Path) -> io::Result<()> {
+pub(super) fn append_lines(own: &Utf8Path, theirs: &Utf8Path) -> io::Result<()> {
     let (own, present) = (fs_err::read(own)?, fs_err::read(theirs)?);
     let known: HashSet<_> = present.split(|&byte| byte == b'\n').collect();
     let mut new = Vec::from_iter(present.last().filter(|&&last| last != b'\n').map(|_| b'\n'));

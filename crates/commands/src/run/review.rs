@@ -25,12 +25,25 @@ pub(super) fn run(context: &Context<'_>, name: &str, attended: bool) -> Result {
     if shares.is_pool_in_doubt(account, attended) {
         settle_pool(context, &registry, account, attended)?;
     }
+    even_twins(context);
     catch_up(context, name)?;
     let registry = state.readable_registry();
     if Shares::new(state, &registry).can_raise_retention(registry.named(name)?) {
         apply_or_warn(context, share::keep_history_longer(state, name));
     }
     Ok(())
+}
+
+/// Takes each change in a file that is shared without a symlink to all the accounts that share it.
+fn even_twins(context: &Context<'_>) {
+    let registry = context.state.readable_registry();
+    let shares = Shares::new(&context.state, &registry);
+    // Each round takes a change at least one account further.
+    for _ in registry.accounts() {
+        for account in shares.with_changed_twins() {
+            apply_or_warn(context, share::even_twins(&context.state, account.name.as_str()));
+        }
+    }
 }
 
 /// Links what the account's source has gained, once each account between them has done so too.

@@ -1,0 +1,114 @@
+//! Files that are shared by a hard link, as on Windows without Developer Mode.
+
+use serde_json::{Value, json};
+use switch_testkit::{Home, home};
+
+use crate::support::{add, ctl};
+
+const DIRS: [&str; 3] = [".claude", ".claude-personal", ".claude-third"];
+
+/// Three accounts whose shared files are hard links, each of which has been started once.
+fn hard_linked() -> Home {
+    let home = home!().set_up(&[]);
+    for name in ["personal", "third"] {
+        add(&home, name, "");
+        for file in ["settings.json", "CLAUDE.md", "history.jsonl"] {
+            let own = home.join(format!(".claude-{name}/{file}"));
+            fs_err::remove_file(&own).unwrap();
+            fs_err::hard_link(home.join(".claude").join(file), own).unwrap();
+        }
+        start(&home, name);
+    }
+    home
+}
+
+fn start(home: &Home, account: &str) -> String {
+    home.command(format!("claude-{account}")).args(["-p", "hi"]).run().ok().stderr
+}
+
+/// Replaces a file, as Claude does when it saves one.
+fn save(home: &Home, path: &str, text: &str) {
+    fs_err::rename(home.write("new", text), home.join(path)).unwrap();
+}
+
+fn save_settings(home: &Home, dir: &str, change: impl FnOnce(&mut Value)) {
+    let path = format!("{dir}/settings.json");
+    let mut settings = home.read_json(&path);
+    change(&mut settings);
+    save(home, &path, &settings.to_string());
+}
+
+fn deny(home: &Home, dir: &str, rules: &[&str]) {
+    save_settings(home, dir, |it| it["permissions"]["deny"] = json!(rules));
+}
+
+#[track_caller]
+fn assert_denied(home: &Home, dirs: &[&str], rules: &[&str]) {
+    for dir in dirs {
+        let settings = home.read_json(format!("{dir}/settings.json"));
+        let mut found: Vec<String> =
+            serde_json::from_value(settings["permissions"]["deny"].clone()).unwrap();
+        found.sort();
+        assert_eq!(found, rules, "{dir}");
+    }
+}
+
+#[test]
+fn a_change_on_any_account_reaches_all_at_the_next_start_of_any() {
+    let home = hard_linked();
+    deny(&home, DIRS[0], &["A"]);
+    start(&home, "personal");
+    assert_denied(&home, &DIRS, &["A"]);
+
+    deny(&home, DIRS[2], &["A", "B"]);
+    start(&home, "personal");
+    assert_denied(&home, &DIRS, &["A", "B"]);
+
+    deny(&home, DIRS[1], &["B"]);
+    assert_eq!(start(&home, "work"), "");
+    assert_denied(&home, &DIRS, &["B"]);
+    assert!(!home.switchctl(["doctor"]).stdout.contains("settings.json"));
+}
+
+#[test]
+fn of_changes_on_both_sides_none_is_lost() {
+    let home = hard_linked();
+    for (dir, word) in DIRS.into_iter().zip(["A", "B"]) {
+        deny(&home, dir, &[word]);
+        save_settings(&home, dir, |it| it["model"] = json!(word));
+        save(&home, &format!("{dir}/CLAUDE.md"), &format!("{word}\n"));
+        save(&home, &format!("{dir}/history.jsonl"), &format!("\"{word}\"\n"));
+    }
+    assert!(start(&home, "third").contains("is kept as"));
+    assert_denied(&home, &DIRS, &["A", "B"]);
+    let model = |file| home.read_json(format!(".claude/{file}"))["model"].to_string();
+    let mut models = ["settings.json", "settings.json.conflict"].map(model);
+    models.sort();
+    assert_eq!(models, [r#""A""#, r#""B""#]);
+    for file in
+        DIRS.iter().flat_map(|dir| ["CLAUDE.md", "history.jsonl"].map(|it| format!("{dir}/{it}")))
+    {
+        assert!(home.read(&file).contains('A') && home.read(&file).contains('B'), "{file}");
+    }
+    home.switchctl(["doctor"]).says("settings.json.conflict has changes");
+}
+
+#[test]
+fn an_account_that_stops_sharing_or_goes_passes_on_its_last_change_and_no_later_one() {
+    let home = hard_linked();
+    deny(&home, DIRS[1], &["A"]);
+    save(&home, ".claude-personal/history.jsonl", "1\n");
+    ctl(&home, "share personal none --yes").ok();
+    deny(&home, DIRS[2], &["B"]);
+    ctl(&home, "remove third --delete-dir --yes").ok();
+    assert!(
+        !home.exists(".claude-personal/CLAUDE.md")
+            && !home.exists(".claude-personal/history.jsonl")
+    );
+
+    deny(&home, DIRS[1], &["C"]);
+    start(&home, "personal");
+    assert_denied(&home, &DIRS[..1], &["A", "B"]);
+    assert_denied(&home, &DIRS[1..2], &["C"]);
+    assert_eq!(home.read(".claude/history.jsonl"), "1\n");
+}
