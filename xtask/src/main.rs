@@ -118,7 +118,7 @@ const TASKS: &[Task] = &[
     Task {
         name: "wine",
         args: "[CARGO TEST ARGS]",
-        about: "Run the Windows tests under wine",
+        about: "Run the Windows tests under wine, with the real Claude Code",
         run: wine::run,
     },
 ];

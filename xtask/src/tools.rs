@@ -1,6 +1,7 @@
 //! What the tasks fetch. The test kit looks in the same dir.
 
 use std::env;
+use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -14,16 +15,41 @@ pub(crate) fn dir() -> PathBuf {
     root().join(env::var_os("SWITCHCTL_TOOLS").unwrap_or_else(|| "target/tools".into()))
 }
 
+const NPM: &str = if cfg!(windows) { "npm.cmd" } else { "npm" };
+
+/// The PowerShell that runs under wine.
+const POWERSHELL: &str = "7.5.4";
+
+fn pinned_claude() -> Result<String> {
+    Ok(fs_err::read_to_string(root().join("crates/testkit/claude-version"))?.trim().to_owned())
+}
+
 /// Fetches the pinned Claude Code, unless it is there.
 pub(crate) fn fetch_claude() -> Result<()> {
-    let version = fs_err::read_to_string(root().join("crates/testkit/claude-version"))?;
-    fetch_claude_version(version.trim())
+    fetch_claude_version(&pinned_claude()?)
 }
 
 /// Fetches this version of Claude Code, unless it is there.
 pub(crate) fn fetch_claude_version(version: &str) -> Result<()> {
-    let package = format!("{CLAUDE_PACKAGE}@{version}");
-    fetch_from_npm(&package, &format!("claude-{version}"), "claude").map(drop)
+    let (package, program) = (format!("{CLAUDE_PACKAGE}@{version}"), format!("claude{EXE_SUFFIX}"));
+    fetch_from_npm(&package, &format!("claude-{version}"), &program).map(drop)
+}
+
+/// Fetches the pinned Claude Code's build for Windows, on another system.
+pub(crate) fn fetch_claude_for_windows() -> Result<()> {
+    let version = pinned_claude()?;
+    let (package, folder) = (format!("{CLAUDE_PACKAGE}@{version}"), format!("claude-{version}"));
+    fetch_binary(&package, &folder, "claude.exe", &["--os=win32", "--cpu=x64"]).map(drop)
+}
+
+/// Fetches PowerShell for Windows from conda-forge, and returns the dir of `pwsh.exe`.
+pub(crate) fn fetch_powershell_for_windows() -> Result<PathBuf> {
+    let place = dir().join(format!("powershell-win-64-{POWERSHELL}"));
+    let programs = place.join("powershell");
+    if !programs.join("pwsh.exe").exists() {
+        conda_create(&place, &format!("powershell={POWERSHELL}")).arg("--platform=win-64").run()?;
+    }
+    Ok(programs)
 }
 
 /// Fetches the pinned programs that drive Claude Code, without the copies of it that they bring.
@@ -77,13 +103,13 @@ pub(crate) fn npm_run(folder: &Path, script: &str) -> Result<()> {
 
 /// It prints to stderr, which leaves stdout to a task's result.
 fn npm(folder: &Path) -> Command {
-    let mut npm = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
+    let mut npm = Command::new(NPM);
     npm.arg("--loglevel=error").current_dir(folder).stdout(std::io::stderr());
     npm
 }
 
 fn npm_install(prefix: &Path) -> Command {
-    let mut npm = Command::new("npm");
+    let mut npm = Command::new(NPM);
     npm.args(["install", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"]);
     npm.arg("--prefix").arg(prefix);
     npm
@@ -105,16 +131,20 @@ fn pip_install(environment: &Path, requirement: &str) -> Result<()> {
 
 /// The native `program` of a scoped npm package, kept in `folder`. None of the package's scripts run.
 pub(crate) fn fetch_from_npm(package: &str, folder: &str, program: &str) -> Result<PathBuf> {
+    fetch_binary(package, folder, program, &[])
+}
+
+fn fetch_binary(package: &str, folder: &str, program: &str, platform: &[&str]) -> Result<PathBuf> {
     let place = dir().join(folder);
     let path = place.join(program);
     if path.exists() {
         return Ok(path);
     }
-    ensure!(installed("npm"), "fetching {package} needs npm, which comes with Node.js");
+    ensure!(installed(NPM), "fetching {package} needs npm, which comes with Node.js");
     eprintln!("Fetching {package} into {}", place.display());
     fs_err::create_dir_all(&place)?;
     let scratch = tempfile::tempdir_in(&place)?;
-    npm_install(scratch.path()).arg(package).run()?;
+    npm_install(scratch.path()).args(platform).arg(package).run()?;
     // The binary is in a package of its own per platform. Where npm takes both, glibc's sorts first.
     let scope = package.split('/').next().unwrap_or_default();
     let packages = fs_err::read_dir(scratch.path().join("node_modules").join(scope))?.flatten();
@@ -132,11 +162,14 @@ pub(crate) fn fetch_rust_src() -> Result<PathBuf> {
     let place = dir().join(format!("rust-src-{version}"));
     let library = place.join("lib/rustlib/src/rust/library");
     if !library.exists() {
-        Command::new("micromamba")
-            .args(["create", "--quiet", "--yes", "--no-deps", "--channel=conda-forge", "--prefix"])
-            .arg(&place)
-            .arg(format!("rust-src={version}"))
-            .run()?;
+        conda_create(&place, &format!("rust-src={version}")).run()?;
     }
     Ok(library)
+}
+
+fn conda_create(prefix: &Path, package: &str) -> Command {
+    let mut create = Command::new("micromamba");
+    create.args(["create", "--quiet", "--yes", "--no-deps", "--channel=conda-forge", "--prefix"]);
+    create.arg(prefix).arg(package);
+    create
 }

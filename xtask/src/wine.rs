@@ -7,10 +7,13 @@ use std::process::{Command, Stdio};
 use anyhow::{Result, ensure};
 
 use crate::cross::{WINDOWS, cargo_for};
-use crate::tally;
 use crate::workspace::{Run, installed, root, target_dir};
+use crate::{tally, tools};
 
 const MINGW: &str = "x86_64-w64-mingw32-gcc";
+
+/// No offer to download a browser, no desktop entries, and no debugger that waits after a crash.
+const UNWANTED: &str = "mshtml,winemenubuilder.exe,winedbg.exe=";
 
 /// Every build names the same packages and a test, so that each dependency gets the same features
 /// and is compiled once.
@@ -32,7 +35,8 @@ pub(crate) fn run(args: &[String]) -> Result<()> {
         anyhow::Ok(cargo)
     };
     cargo("build")?.args(["--bin=fake-claude", "--bin=on-console", "--test=windows"]).run()?;
-    let wine = Wine::start(&dir)?;
+    tools::fetch_claude_for_windows()?;
+    let wine = Wine::start(&dir, tools::fetch_powershell_for_windows()?)?;
     let runner = format!("target.{WINDOWS}.runner={:?}", wine.command_line(loader()));
     let tests = TESTS.iter().filter(|_| args.is_empty());
     tally::run(cargo("test")?.args(["--no-fail-fast", "--config", &runner]).args(tests).args(args))
@@ -46,16 +50,20 @@ fn loader() -> &'static str {
 /// A wine prefix of our own and its server, which ends when this is dropped.
 struct Wine {
     dir: PathBuf,
+    /// The dir of `pwsh.exe`.
+    powershell: PathBuf,
 }
 
 impl Wine {
-    fn start(dir: &Path) -> Result<Self> {
+    fn start(dir: &Path, powershell: PathBuf) -> Result<Self> {
         fs_err::create_dir_all(dir.join("home"))?;
         fs_err::create_dir_all(dir.join("prefix"))?;
-        let wine = Self { dir: dir.into() };
+        let wine = Self { dir: dir.into(), powershell };
         let ready = dir.join("prefix/ready");
         if !ready.exists() {
-            wine.quietly(loader(), &["wineboot", "--init"])?;
+            // With `mscoree` on, it would offer to download .NET. Later PowerShell needs that library.
+            let offline = format!("WINEDLLOVERRIDES=mscoree,{UNWANTED}");
+            wine.quietly("env", &[&offline, loader(), "wineboot", "--init"])?;
             wine.quietly(loader(), &["winecfg", "-v", "win10"])?;
             wine.stop();
             // Wine shows a link as a plain dir, so deleting would go through it.
@@ -90,11 +98,12 @@ impl Wine {
             format!("HOME={}", self.dir.join("home").display()),
             format!("WINEPREFIX={}", self.dir.join("prefix").display()),
             format!("SWITCHCTL_WINE={}", windows(&helpers)),
+            format!("SWITCHCTL_TOOLS={}", windows(&tools::dir())),
+            format!("WINEPATH={}", windows(&self.powershell)),
             format!("INSTA_WORKSPACE_ROOT={}", windows(root())),
             "LANG=C.UTF-8".into(),
             "WINEDEBUG=-all".into(),
-            // No offer to download .NET or a browser, and no desktop entries.
-            "WINEDLLOVERRIDES=mscoree,mshtml,winemenubuilder.exe=".into(),
+            format!("WINEDLLOVERRIDES={UNWANTED}"),
             program.into(),
         ]);
         line

@@ -6,6 +6,7 @@
 mod exec;
 mod junctions;
 mod panel;
+mod real;
 mod setup;
 mod shims;
 mod switch;

@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use switch_testkit::home;
+use switch_testkit::{Home, home, is_wine, skip};
 
 use crate::{PROFILE, profile};
 
@@ -47,4 +47,40 @@ fn a_utf16_profile_keeps_its_encoding_and_gets_its_bytes_back() {
     home.switchctl(["setup", "--uninstall", "--yes", "--profile", &profile(&home)]).ok();
     assert_eq!(fs_err::read(&path).unwrap(), before);
     assert!(!home.exists(".claude-switch/bin/claude.exe"));
+}
+
+#[test]
+fn the_users_path_gets_our_dirs_once_and_is_given_back() {
+    if !is_wine() {
+        skip("the PATH in the registry is that of this machine's user");
+    }
+    const KEY: &str = r"HKCU\Environment";
+    const BEFORE: &str = r"%USERPROFILE%\Zoe's tools;C:\other;";
+    let mut home = home!();
+    let reg = |home: &Home, args: &[&str]| home.command("reg").args(args).run().ok().stdout;
+    reg(&home, &["add", KEY, "/v", "Path", "/t", "REG_EXPAND_SZ", "/d", BEFORE, "/f"]);
+    let stored = |home: &Home| {
+        let all = reg(home, &["query", KEY, "/v", "Path"]);
+        all.split_once("REG_EXPAND_SZ").unwrap().1.trim().to_owned()
+    };
+    home.switchctl(["setup", "--yes"]).ok();
+    home.switchctl(["setup", "--uninstall", "--yes"]).ok();
+    assert_eq!(stored(&home), BEFORE, "a home that is not the user's changes nothing");
+
+    // The user of wine's scratch prefix.
+    let state = home.join("state");
+    home.set_env("USERPROFILE", std::env::var_os("USERPROFILE").unwrap());
+    home.set_env("CLAUDE_SWITCH_HOME", &state);
+    home.set_env("CLAUDE_CONFIG_DIR", home.join(".claude"));
+    home.switchctl(["setup", "--dry-run"])
+        .ok()
+        .says(r"Environment\Path (add")
+        .says(r"state\libexec");
+    assert_eq!(stored(&home), BEFORE);
+    for _ in 0..2 {
+        home.switchctl(["setup", "--yes"]).ok();
+        assert_eq!(stored(&home), format!(r"{state}\bin;{BEFORE};{state}\libexec"));
+    }
+    home.switchctl(["setup", "--uninstall", "--yes"]).ok();
+    assert_eq!(stored(&home), BEFORE);
 }

@@ -194,9 +194,6 @@ impl Home {
 impl Home {
     /// A shell script in a mount namespace of its own. The test is skipped where there can be none.
     pub fn with_own_mounts(&self, script: &str) -> Option<Cmd<'_>> {
-        if !cfg!(target_os = "linux") {
-            crate::skip("only Linux has mount namespaces");
-        }
         let unshare = crate::tool("unshare")?;
         let shell =
             || self.command(&unshare).args(["--mount", "--propagation=private", "sh", "-ec"]);

@@ -1,9 +1,11 @@
 //! A program on a terminal that the test reads and types into.
 
+mod tap;
 mod view;
 mod wire;
 
 use std::io::{Read, Write};
+use std::path::Path;
 use std::process::Command;
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex};
@@ -66,11 +68,17 @@ impl Screen {
             builder.env(name, value);
         }
         builder.cwd(command.get_current_dir().expect("the command has a working dir"));
+        let view = Arc::new(Watched::new(View::new(columns, rows)));
+        let temporary = builder.get_env("TEMP").filter(|_| tools::is_wine());
+        if let Some(file) = temporary.map(|dir| Path::new(dir).join(&brand.value)) {
+            tap::follow(&file, Arc::downgrade(&view));
+            builder.env(tap::VARIABLE, file);
+        }
         let pty = portable_pty::native_pty_system().openpty(size(columns, rows)).must();
         let child = pty.slave.spawn_command(builder).must();
         let (input, typed) = mpsc::channel::<Vec<u8>>();
         let screen = Self {
-            view: Arc::new(Watched::new(View::new(columns, rows))),
+            view,
             killer: child.clone_killer(),
             pid: child.process_id().expect("a new child has a pid"),
             master: Mutex::new(pty.master),
@@ -91,7 +99,10 @@ impl Screen {
         thread::spawn(move || {
             let mut buffer = vec![0; 64 * 1024];
             while let Ok(length @ 1..) = reader.read(&mut buffer) {
-                _ = input.send(view.change(|view| view.feed(&buffer[..length])));
+                // Under wine the tap has what was written.
+                if !tools::is_wine() {
+                    _ = input.send(view.change(|view| view.feed(&buffer[..length])));
+                }
             }
             view.change(|view| view.closed = true);
         });

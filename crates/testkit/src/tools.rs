@@ -1,6 +1,7 @@
 //! Where the programs that tests run come from.
 
 use std::env;
+use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -17,15 +18,20 @@ fn tools_dir() -> PathBuf {
     env::var_os("SWITCHCTL_TOOLS").map_or_else(|| workspace().join("target/tools"), PathBuf::from)
 }
 
+const LINUX_ONLY: [&str; 5] = ["bwrap", "faketime", "setpriv", "strace", "unshare"];
+
 /// The path of a program such as `zsh` or `pwsh`, from the tools dir or else the machine's PATH.
 /// `claude` is only ever the one of [`real_version`] in the tools dir.
 ///
 /// When it is missing this ends the test with [`skip`], or as a failure if `CI=true`.
 #[track_caller]
 pub fn tool(name: &str) -> Option<PathBuf> {
+    if !cfg!(target_os = "linux") && LINUX_ONLY.contains(&name) {
+        skip(&format!("only Linux has {name}"));
+    }
     let (found, hint) = if name == "claude" {
         contract::note_real_test();
-        let fetched = tools_dir().join(format!("claude-{}/claude", real_version()));
+        let fetched = tools_dir().join(format!("claude-{}/claude{EXE_SUFFIX}", real_version()));
         (Some(fetched).filter(|path| path.is_file()), "`cargo xtask test` fetches it")
     } else {
         let package = if name == "pwsh" { "powershell" } else { name };
@@ -52,10 +58,14 @@ pub fn client(name: &str) -> Option<PathBuf> {
 #[track_caller]
 fn or_skip(found: Option<PathBuf>, name: &str, hint: &str) -> Option<PathBuf> {
     if found.is_none() {
-        assert!(env::var_os("CI").is_none_or(|ci| ci != "true"), "{name} is missing: {hint}");
+        assert!(!is_ci(), "{name} is missing: {hint}");
         skip(&format!("{name} is missing; {hint}"));
     }
     found
+}
+
+pub(crate) fn is_ci() -> bool {
+    env::var_os("CI").is_some_and(|ci| ci == "true")
 }
 
 /// Ends a test that cannot run here. It has not passed, so to cargo it has failed; `cargo xtask test`
@@ -71,7 +81,7 @@ pub(crate) fn wine_helpers() -> Option<PathBuf> {
     env::var_os("SWITCHCTL_WINE").map(PathBuf::from)
 }
 
-/// Whether this is wine, which has no links, no PowerShell and no Ctrl+C.
+/// Whether this is wine, which has no symlinks, no junctions and no Ctrl+C.
 pub fn is_wine() -> bool {
     wine_helpers().is_some()
 }

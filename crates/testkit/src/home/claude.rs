@@ -53,17 +53,20 @@ impl Home {
     }
 
     /// The same home with the real Claude Code, which can reach only [`mock`](Self::mock). The test
-    /// is skipped if this is not Linux, or Claude Code was not fetched.
+    /// is skipped if Claude Code was not fetched, and on a Mac unless `CI=true`.
     ///
     /// It waits until few enough other tests are running one, so make one such home per test.
     #[track_caller]
     pub fn with_real_claude(self) -> Option<Self> {
-        if !cfg!(target_os = "linux") {
-            tools::skip("the real Claude Code is tested on Linux only");
+        if cfg!(target_os = "macos") && !tools::is_ci() {
+            tools::skip("the real Claude Code would use this Mac's Keychain");
         }
         let claude = tool("claude")?;
         let mut home = self.without_claude();
-        home.put_claude(&claude);
+        // On Windows it would be copied, and it is large.
+        if cfg!(unix) || fs_err::hard_link(&claude, home.claude_path()).is_err() {
+            home.put_claude(&claude);
+        }
         let real = Real::start();
         let certificate = home.write(home.root.join("mock.pem"), real.0.certificate());
         home.set_env("NODE_EXTRA_CA_CERTS", certificate);
@@ -128,7 +131,8 @@ impl Home {
     /// Records that the user of a config dir has trusted `folder`.
     #[track_caller]
     pub fn trust(&self, dir: impl AsRef<Path>, folder: impl AsRef<Path>) {
-        let folder = self.join(folder);
+        let folder = self.join(folder).into_string();
+        let folder = if cfg!(windows) { folder.replace('\\', "/") } else { folder };
         self.edit_state(dir, |state| {
             state["projects"][folder.as_str()]["hasTrustDialogAccepted"] = json!(true);
         });

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::Gate;
 use super::plan::Meter;
 use super::{Charge, Payer, Plan, Request};
 use crate::{Login, Usage};
@@ -24,6 +25,8 @@ pub struct Account {
     pub headers: BTreeMap<String, String>,
     /// A status and body by path, in place of the usual answer. Not for model calls.
     pub routes: BTreeMap<String, (u16, Value)>,
+    /// Holds back the answer to a refresh of its token, which has been used up by then.
+    pub refresh_gate: Option<Gate>,
     /// Its plan, if it has [subscribed](Self::subscribe). Without one the figures stay as set.
     pub plan: Option<Plan>,
     /// Every model call that it has answered on a plan, oldest first.
@@ -42,6 +45,7 @@ impl Account {
             status: None,
             headers: BTreeMap::new(),
             routes: BTreeMap::new(),
+            refresh_gate: None,
             plan: None,
             charges: Vec::new(),
             meter: Meter::default(),

@@ -93,6 +93,8 @@ pub(super) struct Response {
 
 pub(super) enum Body {
     Json(String),
+    /// What the server has decided on, and sends once the gate is open.
+    Held(Gate, Box<Response>),
     /// Events in parts with a time between them, and the last, which wait for the gate.
     Events(Vec<String>, Duration, Option<Gate>, String),
 }
@@ -105,6 +107,11 @@ fn encode(events: &[Value]) -> String {
 impl Response {
     pub(super) fn json(status: u16, body: &Value) -> Self {
         Self { status, headers: BTreeMap::new(), body: Body::Json(body.to_string()) }
+    }
+
+    pub(super) fn held_by(self, gate: Option<Gate>) -> Self {
+        let Some(gate) = gate else { return self };
+        Self { status: self.status, headers: BTreeMap::new(), body: Body::Held(gate, self.into()) }
     }
 
     pub(super) fn error(status: u16) -> Self {
@@ -145,6 +152,10 @@ impl Response {
                 send(format!(
                     "{head}content-type: application/json\r\ncontent-length: {length}\r\n\r\n{body}"
                 ))
+            }
+            Body::Held(gate, response) => {
+                gate.opens_within(Duration::MAX);
+                response.send(stream)
             }
             Body::Events(parts, pace, gate, last) => {
                 send(format!("{head}content-type: text/event-stream\r\n\r\n"))?;

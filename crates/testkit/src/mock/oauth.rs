@@ -71,7 +71,7 @@ fn token(state: &mut State, request: &Request) -> Response {
         "account": {"uuid": login.account_id(), "email_address": login.email},
         "organization": {"uuid": login.org_id(), "name": login.org},
     });
-    Response::json(200, &body)
+    Response::json(200, &body).held_by(account.refresh_gate.clone())
 }
 
 fn profile(account: &Account) -> Value {

@@ -118,6 +118,7 @@ impl Claude {
 
     fn ask_trust(&mut self) -> Result<(), End> {
         let (state, cwd) = (self.session.config.state.clone(), self.session.cwd.clone());
+        let cwd = if cfg!(windows) { cwd.replace('\\', "/") } else { cwd };
         if read_json(&state)["projects"][&cwd]["hasTrustDialogAccepted"] == true {
             return Ok(());
         }
