@@ -14,19 +14,11 @@ permissions:
 
 jobs:
   contract:
-    runs-on: ubuntu-latest
+    runs-on: ubuntu-24.04
     timeout-minutes: 120
     steps:
       - uses: actions/checkout@v4
-      - name: Install Rust
-        run: |
-          rustup toolchain install 1.95 --profile minimal
-          rustup default 1.95
-      - name: Install shells and tools
-        run: |
-          sudo apt-get update
-          sudo apt-get install --yes bubblewrap faketime fish socat strace tmux zsh
-          conda create --yes --override-channels --channel conda-forge --prefix target/tools/code-server code-server
+      - uses: ./.github/actions/tools
       - run: cargo xtask contract "$VERSION"
         env:
           VERSION: ${{ inputs.version || 'latest' }}

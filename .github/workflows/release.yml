@@ -98,6 +98,9 @@ jobs:
     needs: github
     runs-on: ubuntu-24.04
     timeout-minutes: 10
+    # Trusted publishing: npm takes this workflow's identity in place of a token. It needs npm 11.5.1.
+    permissions:
+      id-token: write
     steps:
       - *release
       - uses: actions/setup-node@v4
@@ -112,5 +115,3 @@ jobs:
             package=$(tar -xOf "$file" package/package.json | jq -r '.name + "@" + .version')
             [ -n "$(npm view "$package" version 2>/dev/null)" ] || npm publish --access public "$file"
           done
-        env:
-          NODE_AUTH_TOKEN: ${{ secrets.NPM_TOKEN }}
