@@ -76,6 +76,11 @@ impl Sources {
         &self.policy
     }
 
+    /// A hash that changes whenever any of them does.
+    pub fn digest(&self) -> u64 {
+        switch_files::stable_hash(Vec::from_iter(self.all().map(|(it, _)| it.settings.to_json())))
+    }
+
     /// Each source, weakest first, with whether it is policy.
     fn all(&self) -> impl DoubleEndedIterator<Item = (&Source, bool)> {
         let policy = self.policy.sources().iter().map(|source| (source, true));

@@ -1,6 +1,7 @@
 //! Who is signed in to an account. Claude is asked only when what we know may be out of date.
 
 use jiff::{SignedDuration, Timestamp};
+use switch_claude::args::Args;
 use switch_claude::fingerprint::{Fingerprint, plan_size};
 use switch_claude::query::Query;
 use switch_claude::settings::Policy;
@@ -52,7 +53,7 @@ pub fn ask<T>(
     if let Err(switch_claude::Error::Overridden { cause }) = &answer
         && cause.is_reported()
     {
-        Answer { other: Some(cause.key.clone()) }.save(state, account);
+        Answer { other: Some(cause.key.clone()), accepted: None }.save(state, account);
     }
     answer
 }
@@ -72,6 +73,30 @@ pub fn with_overrides(state: &StateDir, env: &Env, account: &Account, sources: S
         let _ = refresh(state, env, account, Timestamp::now());
     }
     with_known_overrides(state, account, sources)
+}
+
+/// As [`with_overrides`], for the target of a move. Claude knows of more that outranks a login than
+/// we do, so it is also asked if the login, the settings or the policy are not those that it last saw.
+pub fn with_checked_overrides(
+    state: &StateDir,
+    env: &Env,
+    account: &Account,
+    sources: Sources,
+) -> Sources {
+    let now = Timestamp::now();
+    let is_accepted = Answer::load(state, account).accepted == Some(digest(state, account));
+    if is_accepted && cached(state, account, now).is_some() {
+        return with_overrides(state, env, account, sources);
+    }
+    // With no new answer, the last one stands.
+    let _ = refresh(state, env, account, now);
+    with_known_overrides(state, account, sources)
+}
+
+/// The digest of the settings under which Claude answers questions about `account`.
+fn digest(state: &StateDir, account: &Account) -> u64 {
+    let sources = Sources::read(&account.config_dir.path(state.home()), None, &Args::default());
+    sources.with_state_file(&account.config_dir, state.home()).digest()
 }
 
 /// Whether `account` belongs to an organisation whose policy Claude has never fetched.
@@ -162,8 +187,9 @@ fn check(
     accept: bool,
 ) -> Result<Identity, Error> {
     let stored = fingerprint(state, account);
+    let accepted = Some(digest(state, account));
     let status = ask(state, env, account, |query| query.auth_status())?;
-    Answer::default().save(state, account);
+    Answer { other: None, accepted }.save(state, account);
     let expires_at = status.expires_at();
     let login = status.logged_in.then(|| {
         Login::new(status.email, status.org_id, status.org_name, status.subscription_type)

@@ -41,9 +41,7 @@ pub(crate) fn check_settings(context: &LaunchContext, account: &Account) -> Resu
         // If this fails, the Claude that takes the conversation is unlikely to get a policy either.
         let _ = identity::ask(state, env, account, |claude| claude.fetch_policy());
     }
-    // Claude knows of more that outranks a login than we do. With no answer, its last one stands.
-    let _ = identity::refresh(state, env, account, Timestamp::now());
-    let sources = identity::with_known_overrides(state, account, context.sources(account));
+    let sources = identity::with_checked_overrides(state, env, account, context.sources(account));
     let registry = context.registry();
     if let Some(cause) = sources.hooks_off().filter(|_| !context.is_piped) {
         return Err(Objection::NoHooks(name(), cause));

@@ -14,7 +14,7 @@ const CHUNKS: usize = 3000;
 
 /// A model streams about 50 chunks a second.
 const PACE: Duration = Duration::from_millis(20);
-const PACED_CHUNKS: usize = 150;
+const PACED_CHUNKS: usize = 400;
 
 /// A home with the real Claude Code, set up with the binaries in `bins` if there are any.
 pub(crate) fn home(bins: Option<&Path>) -> Result<Home> {
@@ -201,7 +201,7 @@ fn floor() -> Result<Home> {
 }
 
 /// The start and the switch, beside the least that they could take.
-fn beside_the_floor(bins: &Path) -> Result {
+pub(crate) fn beside_the_floor(bins: &Path) -> Result {
     let (ours, floor) = (home(Some(bins))?, floor()?);
     let show = |what: &str, [ours, floor]: [f64; 2]| {
         let shown = [format!("{ours:.0} ms"), format!("floor {floor:.0} ms")];
@@ -248,7 +248,6 @@ fn sizes(bins: &Path) -> Result {
 
 /// Each part has two homes of its own, since the test kit lets no more have a real Claude at once.
 pub(crate) fn run(bins: &Path) -> Result {
-    beside_the_floor(bins)?;
     sizes(bins)?;
     requests(bins, "Individual", &Login::new("work"))?;
     requests(bins, "Team", &Login::new("work").org("Acme").plan("team"))

@@ -36,7 +36,8 @@ fn main() -> Result {
         ("pty", pty::compare),
     ];
     type RealPart = fn(&std::path::Path) -> Result;
-    const REAL: [(&str, RealPart); 2] = [("claude", claude::run), ("pipes", pipes::run)];
+    const REAL: [(&str, RealPart); 3] =
+        [("floor", claude::beside_the_floor), ("claude", claude::run), ("pipes", pipes::run)];
     let args: Vec<String> = std::env::args().skip(1).collect();
     let [bins, peer, words @ ..] = &args[..] else {
         return Err("run this as `cargo xtask bench`".into());
