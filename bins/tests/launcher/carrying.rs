@@ -1,18 +1,13 @@
 //! What the mod carries from one real Claude Code to the next.
 
 use serde_json::json;
-use switch_testkit::{Home, Screen, key};
+use switch_testkit::key;
 use test_case::test_matrix;
 
 use crate::rig::Route::*;
 use crate::rig::*;
 
 const ASKING: &str = "Do you want to";
-
-fn switch(home: &Home, screen: &Screen, account: &str) {
-    screen.type_line(&format!("/switch {account}"));
-    wait_on(home, screen, account);
-}
 
 #[test]
 fn a_draft_crosses_twice_with_its_pastes_and_images_and_is_not_sent() {
@@ -58,7 +53,7 @@ fn the_plan_follows(route: Route) {
     let start = told.find(home.join(".claude/plans").as_str()).expect("the plan's path");
     let path = &told[start..start + told[start..].find(".md").unwrap() + 3];
     call(&home, &screen, "Write", json!({"file_path": path, "content": "First, plant a quince."}));
-    switch(&home, &screen, "personal");
+    switch_to(&home, &screen, "personal");
     screen.type_line("/plan");
     screen.wait_for("Current plan");
 }
@@ -69,7 +64,7 @@ fn a_self_paced_loop_is_scheduled_again() {
     let wakeup = json!({"delaySeconds": 600, "prompt": "/loop water the quince", "reason": "dry", "noop": false});
     call(&home, &screen, "ScheduleWakeup", wakeup);
     for account in ["personal", "work"] {
-        switch(&home, &screen, account);
+        switch_to(&home, &screen, account);
     }
     let listed = call(&home, &screen, "CronList", json!({}));
     assert_eq!(listed.matches("water the quince").count(), 1, "{listed}");
@@ -94,7 +89,7 @@ fn added_folders_and_session_grants_follow_and_a_single_yes_does_not() {
         screen.send(key::CTRL_U);
     }
     for account in ["personal", "work", "personal"] {
-        switch(&home, &screen, account);
+        switch_to(&home, &screen, account);
     }
     for (file, text) in [(&added, "added"), (&granted, "granted")] {
         assert!(call(&home, &screen, "Read", json!({"file_path": file})).contains(text));
@@ -108,7 +103,7 @@ fn the_shell_is_in_its_folder_and_free_to_leave_it(route: Route) {
     let Some((home, screen)) = talking(route, json!({}), "--allowed-tools Bash") else { return };
     home.mkdir("project/it's deep");
     call(&home, &screen, "Bash", json!({"command": "cd it*deep"}));
-    switch(&home, &screen, "personal");
+    switch_to(&home, &screen, "personal");
     let run = |command| call(&home, &screen, "Bash", json!({"command": command}));
     assert!(run("pwd; cd ..").trim().ends_with("/project/it's deep"));
     assert!(run("pwd").trim().ends_with("/project"));
@@ -121,7 +116,7 @@ fn a_rewind_stays_rewound() {
     rewind_to(&screen, 1);
     screen.wait_for("❯ a mistake");
     press_until(&screen, key::CTRL_U, "an empty box", |view| !view.shows("a mistake"));
-    switch(&home, &screen, "personal");
+    switch_to(&home, &screen, "personal");
     talk(&home, &screen, "personal", "again");
     let last = home.mock().turns().pop().unwrap();
     assert!(last.mentions("first prompt") && !last.mentions("a mistake"));
@@ -132,7 +127,7 @@ fn a_fork_with_no_prompt_yet_follows_and_stays_a_fork() {
     let Some((home, parent)) = talking(Mod, json!({}), "") else { return };
     let id = session(&home, &parent)["conversation"].as_str().unwrap().to_owned();
     let screen = start(&home, &format!("claude --resume {id} --fork-session"));
-    switch(&home, &screen, "personal");
+    switch_to(&home, &screen, "personal");
     talk(&home, &screen, "personal", "in the fork");
     assert!(home.mock().turns().pop().unwrap().mentions("first prompt"));
     assert_ne!(session(&home, &screen)["conversation"], id.as_str());
@@ -149,7 +144,7 @@ fn opusplan_follows_when_it_was_chosen_in_the_conversation(route: Route) {
     screen.type_line("/plan");
     screen.wait_for("plan mode on");
     talk(&home, &screen, "work", "make a plan");
-    switch(&home, &screen, "personal");
+    switch_to(&home, &screen, "personal");
     screen.wait_for("Opus Plan");
 }
 
@@ -160,7 +155,7 @@ fn so_does_a_return_to_the_default_model() {
     screen.type_line("/model default");
     screen.wait_for("Set model to");
     talk(&home, &screen, "work", "hello");
-    switch(&home, &screen, "personal");
+    switch_to(&home, &screen, "personal");
     talk(&home, &screen, "personal", "again");
     let turns = home.mock().turns();
     assert!(turns.iter().all(|turn| turn.model().contains("opus")), "{}", turns[1].model());
@@ -171,7 +166,7 @@ fn an_option_that_we_do_not_know_follows_with_its_value() {
     let Some(home) = real(Mod, &["personal"]) else { return };
     let screen = start(&home, "claude --teammate-mode in-process opening");
     screen.wait_for("[work] heard: opening");
-    switch(&home, &screen, "personal");
+    switch_to(&home, &screen, "personal");
     let pid = claude_pid(&home, &screen).to_string();
     let args = home.command("ps").args(["-ww", "-o", "args=", "-p", &pid]).run().ok().stdout;
     assert!(args.contains("--teammate-mode in-process --") && !args.contains("opening"), "{args}");

@@ -1,7 +1,7 @@
 //! Once a move is accepted no request leaves, tools finish, and Claude empties its own queue.
 
 use serde_json::json;
-use switch_testkit::{Gate, Home, Login, Reply, Request, Screen, eventually, home, key};
+use switch_testkit::{Gate, Home, Reply, Request, Screen, eventually, home, key};
 use test_case::{test_case, test_matrix};
 
 use crate::rig::Route::*;
@@ -9,13 +9,6 @@ use crate::rig::*;
 
 /// Notes each time that it is run, and waits for a line in `gate`.
 const JOB: &str = "echo ran >>runs; cat gate";
-
-#[derive(Clone, Copy, PartialEq)]
-enum Seat {
-    Individual,
-    /// Its organisation hides requests from mods.
-    Team,
-}
 
 /// A Claude on `work` with one turn behind it, and `personal` in the same pool.
 fn talking_on(seat: Seat, is_auto: bool) -> Option<(Home, Screen)> {
@@ -25,14 +18,7 @@ fn talking_on(seat: Seat, is_auto: bool) -> Option<(Home, Screen)> {
 /// As [`talking_on`], with `bake` as the file of the command `/bake`.
 fn talking_with(seat: Seat, is_auto: bool, bake: &str) -> Option<(Home, Screen)> {
     let home = home!().with_real_claude()?.allowing(&["Bash"]).set_up(&["personal"]);
-    if seat == Seat::Team {
-        for name in ["work", "personal"] {
-            let login = Login::new(name).org("Acme").plan("team");
-            home.sign_in(dir(name), login.clone());
-            home.mock().account(name, |account| account.login = login);
-            home.switchctl(["login", name, "--accept"]).ok();
-        }
-    }
+    seat.give_to(&home, &["work", "personal"]);
     configure(&home, json!({"auto": {"enabled": is_auto}}));
     home.command("mkfifo").arg("gate").run().ok();
     home.write(".claude/commands/bake.md", bake);
@@ -240,6 +226,7 @@ fn a_subagent_that_the_turn_waits_for_goes_on_and_is_not_started_again() {
         wait_sent(&home, "personal", "Carry on with your task").mentions("the job's own words")
     );
     wait_sent(&home, "personal", "do not start it again");
+    wait_sent(&home, "personal", "<result>[personal] heard:");
     assert_eq!(home.read("project/runs"), "ran\n");
 }
 

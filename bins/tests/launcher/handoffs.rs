@@ -293,3 +293,37 @@ fn a_limit_in_the_middle_of_a_handoff_switches_and_then_finishes_it(route: Route
     let last = home.mock().turns().pop().unwrap();
     assert!(brief_lines(1).all(|line| last.mentions(&line)) && !last.mentions("old history"));
 }
+
+#[test_matrix([Mod, Keys])]
+fn a_stop_hooks_loop_is_left_to_finish_and_the_brief_is_of_its_end(route: Route) {
+    let Some(home) = managed(route, &[], json!({})) else { return };
+    // It sends the model round four more times, and would do so after the last brief too.
+    add_hook(&home, "Stop", "", "echo >>~/rounds; [ $(wc -l <~/rounds) = 5 ] || exit 2");
+    let (gate, mut steps) = (Gate::new(), 0);
+    let first = gate.clone();
+    home.mock().script(move |request, account| {
+        if !request.mentions("the task") {
+            return sized(account, SMALL, Reply::text("anew").held_by(&Gate::new()));
+        }
+        steps += 1;
+        let step = Reply::tool("Bash", json!({"command": "echo step"}));
+        let reply = match steps {
+            _ if asks_for_a_brief(request) => Reply::text(format!("step {steps}\nSTATUS: done")),
+            1 => step,
+            2 => step.held_by(&first),
+            _ if request.tool_result().is_some() => Reply::text("the round is over"),
+            _ => step,
+        };
+        sized(account, 100_000, reply)
+    });
+    let screen = start(&home, "claude");
+    screen.type_line("the task");
+    wait_past_the_mark(&home, &screen, 0);
+    gate.open();
+    screen.wait_for("handed off");
+    let turns = home.mock().turns();
+    assert_eq!(turns.iter().filter(|it| asks_for_a_brief(it)).count(), 2);
+    assert!(asks_for_a_brief(turns.last().unwrap()));
+    assert!(briefs(&home).iter().any(|it| it.contains(&format!("step {}\n", turns.len()))));
+    assert_eq!(home.read("rounds").len(), 6);
+}

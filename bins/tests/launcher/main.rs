@@ -2,11 +2,13 @@
 #![cfg(test)]
 #![cfg(unix)]
 
+mod agents;
 mod auto;
 mod auto_rules;
 mod background_commands;
 mod carrying;
 mod choices;
+mod compactions;
 mod drafts;
 mod draining;
 mod handoffs;
@@ -18,6 +20,7 @@ mod room;
 mod safety;
 mod slash_and_picker;
 mod starting;
+mod surroundings;
 mod switch_failures;
 mod switching;
 mod terminals;

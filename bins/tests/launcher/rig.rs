@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use switch_testkit::{
-    CLAUDE_VERSION, Call, Gate, Home, Reply, Request, Screen, View, eventually, home, key,
+    CLAUDE_VERSION, Call, Gate, Home, Login, Reply, Request, Screen, View, eventually, home, key,
     real_version,
 };
 
@@ -40,6 +40,46 @@ pub(crate) enum Route {
     Keys,
     /// Through the mod alone, as on Windows.
     NoPty,
+}
+
+/// The kind of login that accounts have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Seat {
+    Individual,
+    /// Its organisation hides requests and hooks from mods.
+    Team,
+}
+
+impl Seat {
+    /// Makes the accounts `names`, which have individual logins, seats of this kind.
+    pub(crate) fn give_to(self, home: &Home, names: &[&str]) {
+        if self == Self::Individual {
+            return;
+        }
+        for name in names {
+            let login = Login::new(name).org("Acme").plan("team");
+            home.sign_in(dir(name), login.clone());
+            home.mock().account(name, |account| account.login = login);
+            home.switchctl(["login", name, "--accept"]).ok();
+        }
+    }
+}
+
+/// Sets one key of the settings that the accounts share.
+pub(crate) fn set_setting(home: &Home, key: &str, value: Value) {
+    const FILE: &str = ".claude/settings.json";
+    let mut settings = home.read_json(FILE);
+    settings[key] = value;
+    home.write(FILE, settings.to_string());
+}
+
+/// Gives the project a hook that runs `command` at `event`.
+pub(crate) fn add_hook(home: &Home, event: &str, matcher: &str, command: &str) {
+    const FILE: &str = "project/.claude/settings.json";
+    let mut settings = if home.exists(FILE) { home.read_json(FILE) } else { json!({}) };
+    settings["hooks"][event] =
+        json!([{"matcher": matcher, "hooks": [{"type": "command", "command": command}]}]);
+    home.write(FILE, settings.to_string());
 }
 
 pub(crate) fn real(route: Route, others: &[&str]) -> Option<Home> {
@@ -179,6 +219,13 @@ pub(crate) fn wait_idle(home: &Home, screen: &Screen) {
         it["state"] == "idle" && it["conversation"].is_string() && has_route
     });
     screen.wait_for_prompt();
+}
+
+/// Sends `/switch`, and waits for the prompt on `account`.
+#[track_caller]
+pub(crate) fn switch_to(home: &Home, screen: &Screen, account: &str) {
+    screen.type_line(&format!("/switch {account}"));
+    wait_on(home, screen, account);
 }
 
 #[track_caller]

@@ -1,35 +1,89 @@
 //! A task that never ends, on accounts that would bill it past their limits.
 
-use fastrand::Rng;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use serde_json::json;
-use switch_testkit::{Plan, Reply};
+use switch_testkit::{Plan, Reply, seed};
 
-use crate::rig::{Route, auto, configure, real, start, wait_log};
-use crate::steps::{amount, rng};
+use crate::rig::{Route, Seat, add_hook, auto, configure, real, start, wait_log};
+use crate::steps::amount;
 
 const ACCOUNTS: [&str; 2] = ["work", "personal"];
 
-#[test]
-fn it_uses_every_session_up_and_nothing_is_billed() {
-    let mut rng = rng();
-    for _ in 0..amount(1, 20) {
-        run_until_paused(rng.fork());
+/// What the model does with one request.
+#[derive(Clone, Copy, Debug)]
+enum Step {
+    /// Runs a command that prints this many words.
+    Command(usize),
+    /// Starts a command whose end begins a turn or joins one.
+    Background,
+    /// Waits for a subagent, which runs a command.
+    Subagent,
+    /// Ends the turn, which a Stop hook sends round again.
+    Finish,
+}
+
+fn steps() -> impl Strategy<Value = Vec<Step>> {
+    let step = prop_oneof![
+        3 => (1..300_usize).prop_map(Step::Command),
+        1 => Just(Step::Background),
+        1 => Just(Step::Subagent),
+    ];
+    (prop::collection::vec(step, 1..6), any::<bool>()).prop_map(|(steps, finishes)| {
+        steps.into_iter().chain(finishes.then_some(Step::Finish)).collect()
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: amount(3, 40) as u32,
+        rng_seed: RngSeed::Fixed(seed()),
+        max_shrink_iters: 0,
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn it_uses_every_session_up_and_nothing_is_billed(
+        seat in prop_oneof![Just(Seat::Individual), Just(Seat::Team)],
+        sessions in [150_000.0..250_000.0, 150_000.0..250_000.0],
+        steps in steps(),
+    ) {
+        run_until_paused(seat, sessions, steps);
     }
 }
 
-fn run_until_paused(mut rng: Rng) {
+fn run_until_paused(seat: Seat, sessions: [f64; 2], steps: Vec<Step>) {
     let Some(home) = real(Route::Mod, &ACCOUNTS[1..]) else { return };
+    seat.give_to(&home, &ACCOUNTS);
     configure(&home, auto());
-    for name in ACCOUNTS {
-        let plan = Plan { session: Some(f64::from(rng.u32(150_000..250_000))), ..Plan::pro() };
+    add_hook(&home, "Stop", "", "exit 2");
+    for (name, session) in ACCOUNTS.into_iter().zip(sessions) {
         home.mock().account(name, |account| {
-            account.subscribe(plan);
+            account.subscribe(Plan { session: Some(session), ..Plan::pro() });
             account.extra_usage = true;
         });
     }
+    let mut steps = steps.into_iter().cycle();
     home.mock().script(move |request, _| {
-        let command = format!("echo {}", "word ".repeat(rng.usize(1..300)));
-        request.is_turn().then(|| Reply::tool("Bash", json!({"command": command})))
+        if !request.mentions("work for ever") {
+            return None;
+        }
+        Some(match steps.next()? {
+            Step::Command(words) => {
+                Reply::tool("Bash", json!({"command": format!("echo {}", "word ".repeat(words))}))
+            }
+            Step::Background => {
+                Reply::tool("Bash", json!({"command": "echo later", "run_in_background": true}))
+            }
+            Step::Subagent => {
+                let prompt = r#"@tool Bash {"command": "echo dug"}"#;
+                let agent =
+                    json!({"description": "Dig", "prompt": prompt, "run_in_background": false});
+                Reply::tool("Agent", agent)
+            }
+            Step::Finish => Reply::text("that is all"),
+        })
     });
     let screen = start(&home, "claude");
     screen.type_line("work for ever");

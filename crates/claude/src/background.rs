@@ -52,6 +52,13 @@ pub fn event_notice(task: &Task, lines: &str) -> String {
     notice(task, &[summary, event])
 }
 
+/// The news that the subagent `id` has ended with `report`, in the form of Claude's own.
+pub fn report_notice(id: &str, report: &str) -> String {
+    let fields =
+        [("status", "completed"), ("summary", "A resumed agent finished"), ("result", report)];
+    notice(&Task::subagent(id, None), &fields.map(|(name, text)| tag(name, text)))
+}
+
 fn notice(task: &Task, fields: &[String]) -> String {
     format!(
         "<task-notification>\n{}\n{}\n</task-notification>\n\

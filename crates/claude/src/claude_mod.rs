@@ -13,7 +13,7 @@ pub use self::draft::{Chip, ChipKind, Draft};
 pub use self::messages::{
     Answer, CommandLine, FromMod, Order, Outcome, Question, Row, Sender, ToMod, Wakeup, Window,
 };
-pub use self::session::{Directory, Rule, Session};
+pub use self::session::{Directory, Rule, Server, Session, Teammate};
 use crate::transcript::Limit;
 
 macro_rules! files {
@@ -23,6 +23,7 @@ macro_rules! files {
 /// Each file of the mod, by its path below the folder that holds the skill or the plugin. Claude
 /// loads none until the last is there.
 pub const FILES: &[(&str, &str)] = files![
+    "hooks/agents.ts",
     "hooks/commands.ts",
     "hooks/input.ts",
     "hooks/link.ts",
@@ -51,6 +52,10 @@ pub fn is_installed(dir: &Utf8Path) -> bool {
 /// The variable that names `cc-guard` for the mod. Without it the mod does nothing. Its name changes
 /// with the messages, so that a mod and a launcher of different releases leave each other alone.
 pub const RELAY_VARIABLE: &str = "CLAUDE_SWITCH_RELAY";
+
+/// The variable that names a file for the mod. If that exists as Claude ends, the conversation is
+/// moving, and the mod keeps the user's SessionEnd hooks for its real end.
+pub const LEAVING_VARIABLE: &str = "CLAUDE_SWITCH_LEAVING";
 
 /// The argument that makes `cc-guard` relay lines between the mod and the launcher.
 pub const RELAY: &str = "--relay";

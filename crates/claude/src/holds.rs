@@ -3,9 +3,11 @@
 //! The table is in `holds/table.rs`. A lookup gives `Unknown` for a name that it lacks, and such a
 //! thing is waited for or named. Tests take the names from Claude Code, and fail on one that is new.
 
+mod copy;
 mod left;
 mod table;
 
+pub use copy::{Stale, copy_folders};
 pub use left::LeftBehind;
 pub use table::OPTIONS;
 pub(crate) use table::TAKE_PATHS;

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 pub use self::calls::{ToolCall, ToolInput};
 use crate::holds;
 use crate::lenient::or_default;
+use crate::transcript::Limit;
 
 /// The most that one hook may add to a new conversation, in UTF-16 units. Of anything longer the
 /// model gets only a preview.
@@ -116,14 +117,14 @@ pub struct Cron {
     pub is_loop: bool,
 }
 
-/// A subagent or a background command.
+/// A subagent, a background command or other work beside the conversation.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Task {
     /// Claude's id for it.
     #[serde(deserialize_with = "or_default")]
     pub id: String,
-    /// `subagent`, `shell` or `monitor`.
+    /// Its kind, such as `subagent` or `shell`.
     #[serde(rename = "type", deserialize_with = "or_default")]
     pub kind: String,
     /// `running` until it ends.
@@ -163,6 +164,11 @@ impl Task {
     /// Whether it is a subagent.
     pub fn is_subagent(&self) -> bool {
         self.rule() == holds::Task::Subagent
+    }
+
+    /// Whether it is a workflow.
+    pub fn is_workflow(&self) -> bool {
+        self.rule() == holds::Task::Workflow
     }
 
     /// What a move does with it.
@@ -207,7 +213,7 @@ pub fn switch_words(prompt: &str) -> Option<&str> {
 }
 
 impl Input {
-    /// The commands that this batch of tool calls has left running, as of `now`.
+    /// The tasks that this batch of tool calls has left running, as of `now`.
     pub fn started_tasks(&self, now: Timestamp) -> impl Iterator<Item = Task> {
         self.tool_calls.iter().filter_map(move |call| {
             let ((kind, id), input) = (call.task()?, call.input.clone());
@@ -215,7 +221,7 @@ impl Input {
             Some(Task {
                 id: id.to_owned(),
                 kind: kind.to_owned(),
-                description: input.description.or_else(|| input.command.clone())?,
+                description: call.description().unwrap_or(id).to_owned(),
                 command: input.command,
                 folder: Some(self.cwd.clone()),
                 output: call.output().map(Into::into),
@@ -279,6 +285,11 @@ impl Input {
         self.kind == Kind::StopFailure && self.error.as_deref() == Some("authentication_failed")
     }
 
+    /// The limit that this failure's message names. Of a refused compaction there is no other record.
+    pub fn named_limit(&self) -> Option<Limit> {
+        Limit::in_words(self.last_assistant_message.as_deref().filter(|_| self.was_rate_limited())?)
+    }
+
     /// Whether the turn failed with a 429. Only the transcript tells a limit from a passing one.
     pub fn was_rate_limited(&self) -> bool {
         self.kind == Kind::StopFailure && self.error.as_deref() == Some("rate_limit")
@@ -295,7 +306,7 @@ pub enum Answer {
     Block(String),
     /// PreCompact: do not compact, and show this.
     BlockCompaction(String),
-    /// PostToolBatch: end the turn here. The model sees the reason later.
+    /// PostToolBatch and Stop: end the turn here. The model sees the reason later.
     Pause(String),
     /// SessionStart: give this to the model.
     Context(String),

@@ -9,6 +9,7 @@ pub mod brief;
 mod cause;
 pub mod claude_mod;
 pub mod config_dir;
+pub mod editor;
 pub mod entries;
 mod error;
 pub mod fingerprint;

@@ -42,6 +42,8 @@ pub struct Session {
     /// Set while Remote Control is on.
     pub bridge_session_id: Option<serde_json::Value>,
     #[serde(deserialize_with = "or_default")]
+    name_source: String,
+    #[serde(deserialize_with = "or_default")]
     started_at: u64,
 }
 
@@ -65,6 +67,11 @@ impl Session {
                     .is_some_and(|start| start <= session.started_at / 1000 + CLOCK_SLACK_SECONDS)
             })
             .collect()
+    }
+
+    /// Whether the user has named it, which is how other sessions address it.
+    pub fn is_named(&self) -> bool {
+        self.name_source == "user"
     }
 
     fn read(path: &std::path::Path) -> Option<Self> {

@@ -146,10 +146,21 @@ impl Settings {
         merge(&mut self.0, json!({"env": {vars::CLAUDE_SWITCH_RESTRICTED_BY: ids.join(",")}}));
     }
 
-    /// Lets Claude read the tool results that it saved in the history at `projects`.
-    pub fn allow_tool_results_in(&mut self, projects: &Utf8Path) {
-        let rule = format!("Read({}/*/*/tool-results/**)", anchor::pattern(projects));
-        merge(&mut self.0, json!({"permissions": {"allow": [rule]}}));
+    /// Lets Claude read what it has saved for any conversation in the history at `projects`.
+    pub fn allow_saved_files_in(&mut self, projects: &Utf8Path) {
+        self.allow_saved_files(&format!("{}/*/*", anchor::pattern(projects)));
+    }
+
+    /// Lets Claude read what it has saved for the conversation whose transcript is at `path`.
+    pub fn allow_saved_files_of(&mut self, path: &Utf8Path) {
+        self.allow_saved_files(&anchor::pattern(&path.with_extension("")));
+    }
+
+    /// Those are long tool results, and the scripts and journals of workflows.
+    fn allow_saved_files(&mut self, conversations: &str) {
+        let folders = ["tool-results", "workflows", "subagents/workflows"];
+        let rules = folders.map(|folder| format!("Read({conversations}/{folder}/**)"));
+        merge(&mut self.0, json!({"permissions": {"allow": rules}}));
     }
 
     /// Cancels the address that a weaker source sends model requests to.

@@ -125,6 +125,18 @@ pub(crate) fn limit(quota: Option<Quota>) -> Limit {
 }
 
 impl Limit {
+    /// The limit that Claude's `message` to the user names, if it names one.
+    pub(crate) fn in_words(message: &str) -> Option<Self> {
+        let (_, rest) = message.strip_prefix("You've ")?.split_once(" your ")?;
+        let name = rest.split_once(" limit")?.0.to_lowercase();
+        let kind = match name.split(' ').next()? {
+            "weekly" => LimitKind::SevenDay,
+            model @ ("fable" | "opus" | "sonnet") => LimitKind::Model(model.to_owned()),
+            _ => LimitKind::FiveHour,
+        };
+        Some(Self { kind, resets_at: None })
+    }
+
     /// The limit that the service calls `claim`, which ends at this second since 1970.
     pub(crate) fn new(claim: Option<&str>, resets_at: Option<f64>) -> Self {
         let kind = match claim.and_then(|claim| claim.strip_prefix("seven_day")) {
@@ -317,5 +329,14 @@ mod tests {
         assert_eq!(with_lines(&[&set("red"), &set("cyan")], colour).as_deref(), Some("cyan"));
         assert_eq!(with_lines(&[&set("red"), &set("default")], colour), None);
         assert_eq!(with_lines(&[&set(r"red\r/exit")], colour), None);
+    }
+
+    #[test]
+    fn a_limit_is_known_by_its_name_in_a_message() {
+        let kind = |message| Limit::in_words(message).map(|limit| limit.kind.to_string());
+        assert_eq!(kind("You've hit your 5-hour limit · resets 8:35pm").unwrap(), "five-hour");
+        assert_eq!(kind("You've hit your weekly limit · resets Jan 6").unwrap(), "weekly");
+        assert_eq!(kind("You've hit your Opus limit · resets Jan 6").unwrap(), "opus");
+        assert_eq!(kind("API Error: 429 this would exceed your rate limit"), None);
     }
 }

@@ -126,6 +126,8 @@ pub(crate) struct Evaluation {
     asking: Asking,
     answered_at: Duration,
     pause: Option<Pause>,
+    /// The user has been told of a pause, and has sent no prompt since.
+    is_announced: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -152,9 +154,15 @@ impl Evaluation {
         self.pause
     }
 
-    /// Sets or ends the pause. Returns true if one has just begun.
+    /// Sets or ends the pause. Returns true if there is one that the user has yet to be told of.
     pub(crate) fn set_pause(&mut self, pause: Option<Pause>) -> bool {
-        std::mem::replace(&mut self.pause, pause).is_none() && pause.is_some()
+        self.pause = pause;
+        !std::mem::replace(&mut self.is_announced, pause.is_some()) && pause.is_some()
+    }
+
+    /// The user has sent a prompt. If that undoes the pause and meets the limit, they are told again.
+    pub(crate) fn on_prompt(&mut self) {
+        self.is_announced &= self.pause.is_some();
     }
 
     pub(crate) fn ask(&mut self, input: RuleInput, step: &mut Step<'_>) {

@@ -24,6 +24,8 @@ pub enum Command {
     Withhold(RequestId),
     /// End the tool that began at the checkpoint `id`, with a result that tells the model why.
     EndTool(RequestId),
+    /// Stop the subagents and workflows that are at work, in such a way that they can be resumed.
+    StopAgents,
     /// Do not run the command at the checkpoint `id` now, but keep it.
     Defer(RequestId),
     /// Give Claude the commands that were kept, and set going the subagents that were ended.

@@ -29,6 +29,8 @@ pub(crate) struct Drain {
     tools: Vec<Tool>,
     /// When a tool was last told to end.
     ended_at: Option<Duration>,
+    /// The newest of the subagents' requests for which they have been stopped.
+    agents_stopped_for: Option<RequestId>,
     /// We have ended the turn, so that Claude writes its queue into the conversation.
     is_set_aside: bool,
     /// A prompt has been seen to wait behind the command that Claude asks about next.
@@ -55,6 +57,20 @@ impl Drain {
         let only_waits =
             |tool: &Tool| tool.awaits_agents && step.has_come(tool.since + LAUNCH_TIMEOUT);
         self.tools.iter().all(only_waits) && self.end_tools(step)
+    }
+
+    /// Stops the subagents, one of which waits at the checkpoint `id`, once their tools have finished.
+    /// Returns true if it has ended anything.
+    pub(crate) fn stop_agents(&mut self, id: RequestId, step: &mut Step<'_>) -> bool {
+        if self.has_tools() {
+            return self.end_waiting_tools(step);
+        }
+        if self.agents_stopped_for.is_some_and(|newest| id.0 <= newest.0) {
+            return false;
+        }
+        self.agents_stopped_for = Some(id);
+        step.command(Command::StopAgents);
+        true
     }
 
     /// Ends every tool. Returns true if there was one to end.
@@ -95,6 +111,7 @@ impl Drain {
 
     /// No move is wanted any more.
     pub(crate) fn call_off(&mut self) {
-        *self = Self { tools: std::mem::take(&mut self.tools), ..Self::default() };
+        let tools = std::mem::take(&mut self.tools);
+        *self = Self { tools, agents_stopped_for: self.agents_stopped_for, ..Self::default() };
     }
 }

@@ -26,6 +26,8 @@ pub(crate) struct ContextManager {
     waiting_for: Option<Obstacle>,
     /// A move is due, and would cost more than a handoff before it.
     precedes_a_move: bool,
+    /// A Stop hook has kept a turn of this conversation going, as `/goal` and loop plugins do.
+    is_kept_going: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -114,6 +116,18 @@ impl ContextManager {
     pub(crate) fn is_due(&self, context: Option<ContextSize>, snapshot: &Snapshot<'_>) -> bool {
         let is_large = |size| self.precedes_a_move || is_past_the_mark(size, snapshot.config);
         self.is_wanted() || (self.may_begin(snapshot) && context.is_some_and(is_large))
+    }
+
+    /// A Stop hook's loop belongs to its conversation and would end with it, so it is left to finish.
+    pub(crate) fn may_stop_a_turn(&self) -> bool {
+        self.is_wanted() || !self.is_kept_going
+    }
+
+    pub(crate) fn on_kept_going(&mut self, step: &mut Step<'_>) {
+        self.is_kept_going = true;
+        if self.is_under_way() {
+            self.call_off(CallOff::KeptGoing, step);
+        }
     }
 
     /// Whether a handoff was given up so lately that the user may still be at the keyboard.

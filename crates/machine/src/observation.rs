@@ -141,8 +141,10 @@ pub enum Queue {
 pub struct Tasks {
     /// How many subagents.
     pub subagents: usize,
-    /// How many background commands.
+    /// How many other tasks, such as background commands.
     pub commands: usize,
+    /// How many of those are workflows.
+    pub workflows: usize,
     /// The user has entered a shell line that has not finished. It runs once no turn does.
     pub has_shell_line: bool,
 }
@@ -189,6 +191,8 @@ pub enum Observation {
     PromptBlocked { source: Source },
     /// The turn has ended with this reply.
     TurnEnded { turn: Option<String>, reply: String },
+    /// A Stop hook has kept the turn from ending.
+    KeptGoing,
     /// The turn has failed, in a way that `may_be_limit`.
     TurnFailed { may_be_limit: bool },
     /// The turn has failed because the account's login was refused.
@@ -199,6 +203,8 @@ pub enum Observation {
     TurnInterrupted,
     /// Claude is compacting the conversation.
     Compacted,
+    /// That compaction was refused at this limit. The turn goes on without it, or ends unreported.
+    CompactionRefused(LimitKind),
     /// The work beside the conversation has changed.
     TasksChanged(Tasks),
     /// A reply has brought new usage figures.
@@ -227,6 +233,9 @@ pub enum Observation {
     HungUp { id: RequestId, heard: bool },
     /// The user gives an order.
     Ordered { id: RequestId, order: Order },
+    /// Claude may have restarted itself and not found its conversation, which this move would resume.
+    /// Its exit is reported next.
+    Lost(Box<Move>),
     /// The child is gone or could not be started. It was `interrupted` if the user ended it.
     Exited { code: i32, interrupted: bool },
     /// The host is told to end.

@@ -35,12 +35,12 @@ pub(crate) struct ClaudeState {
     pub(crate) has_requested: bool,
     /// The user has just entered a command that sends the conversation.
     pub(crate) expects_aside: bool,
-    /// The user has entered a line that did not wait in the queue, and nothing was sent since. A
-    /// queued one was entered before they knew that it would be paid for.
+    /// The user has entered a line that did not wait in the queue, and Claude has yet to take it up.
+    /// A queued one was entered before they knew that it would be paid for.
     pub(crate) has_new_line: bool,
-    /// A turn's compaction was withheld, and the turn has not yet come to its next request.
+    /// A turn's compaction was withheld or refused, and the turn has not yet come to its next request.
     pub(crate) lacks_compaction: bool,
-    /// A subagent's compaction was withheld, so it may have failed and has to be resumed.
+    /// A subagent was stopped or had its compaction withheld, and is to go on once there is room.
     pub(crate) has_stalled_subagent: bool,
     /// A command has begun outside any turn, and no request of a turn has followed yet.
     pub(crate) has_open_command: bool,

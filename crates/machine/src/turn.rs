@@ -26,7 +26,7 @@ enum State {
     /// Claude was started at this time to go on with a turn, and has reported nothing of it. That it
     /// `was_busy` proves nothing: it is so for a moment when it has nothing to go on with, too.
     Expected { heard: Duration, was_busy: bool },
-    /// The user has sent a prompt, and its first request has not gone yet.
+    /// The user has sent a prompt that did not wait in the queue, and the model has yet to answer it.
     Attended { heard: Duration },
     /// `heard` is when there was last a sign of it.
     Running { heard: Duration },
@@ -69,6 +69,15 @@ impl Turn {
 
     pub(crate) fn go_on(&mut self, now: Duration) {
         self.0 = State::Running { heard: now };
+    }
+
+    /// A request has gone. It may be a compaction, so the next is as much the user's as this was.
+    pub(crate) fn note_request(&mut self, now: Duration) {
+        if self.is_attended() {
+            self.begin_attended(now);
+        } else {
+            self.go_on(now);
+        }
     }
 
     pub(crate) fn end(&mut self) {

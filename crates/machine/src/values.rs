@@ -91,6 +91,14 @@ pub enum Caveat {
     SubagentsEnd(usize),
     /// This many background commands stop.
     CommandsEnd(usize),
+    /// This many workflows stop, and the model is asked to resume them.
+    WorkflowsPause(usize),
+    /// These tasks end, and are neither commands, subagents nor workflows.
+    TasksEnd(Vec<String>),
+    /// The other sessions of the old account and this one can no longer message each other.
+    PeersStay,
+    /// The user's SessionEnd hooks run, although the conversation goes on.
+    SessionEndRuns,
     /// A self-paced loop stops.
     LoopEnds,
     /// Remote Control stops.
@@ -105,6 +113,8 @@ pub enum Caveat {
     TurnRestricted(String),
     /// The user's answers about the folder could not be repeated on the target, for this reason.
     AnswersNotCopied(String),
+    /// What Claude keeps for the conversation beside its transcript was not copied, for this reason.
+    FoldersNotCopied(String),
     /// What these tools have made stays with the old login or process.
     WorkStays(Vec<String>),
     /// These MCP servers have been used, and start again with nothing in memory.
@@ -116,7 +126,7 @@ pub enum Caveat {
 impl Caveat {
     /// Whether it no longer holds once the move has gone back.
     pub fn is_about_the_target(&self) -> bool {
-        matches!(self, Self::OtherPool | Self::LoginChanged | Self::HooksStay(_))
+        matches!(self, Self::OtherPool | Self::LoginChanged | Self::HooksStay(_) | Self::PeersStay)
     }
 
     pub(crate) fn restricts_turn(&self) -> bool {
@@ -208,6 +218,8 @@ pub enum CallOff {
     CannotSubmit,
     /// Another prompt came.
     OtherPrompt,
+    /// A Stop hook sent the model round again, so the brief is out of date.
+    KeptGoing,
     /// Claude compacted the conversation.
     Compacted,
     /// The user is at the keyboard.

@@ -80,7 +80,7 @@ fn files(state: &StateDir) -> impl Iterator<Item = (u32, String, Utf8PathBuf)> {
 /// The files of launchers that died without clearing up. Saved drafts are the user's, and are not
 /// among them.
 pub fn leftovers(state: &StateDir) -> Vec<Utf8PathBuf> {
-    const KINDS: [&str; 6] = ["cd", "json", "kept", "lock", "note.md", "sock"];
+    const KINDS: [&str; 7] = ["cd", "json", "kept", "leaving", "lock", "note.md", "sock"];
     let is_ours = |kind: &str| KINDS.contains(&kind) || kind.ends_with(".tmp");
     let dead = files(state).filter(|(pid, kind, _)| is_ours(kind) && !is_live(state, *pid));
     dead.map(|(.., path)| path).collect()

@@ -130,6 +130,16 @@ impl LaunchContext {
         context
     }
 
+    /// This context, in which a Claude on `account` can read what was saved beside `resume`.
+    pub(crate) fn reading(mut self, account: &Account, resume: Option<&Resume>) -> Self {
+        if let Some(Resume { transcript, .. }) = resume
+            && !switch_claude::transcript::is_in_history(transcript, &self.dir(account))
+        {
+            self.passed_settings.allow_saved_files_of(transcript);
+        }
+        self
+    }
+
     /// The program to start next.
     pub(crate) fn claude(&self) -> Result<Claude, switch_claude::Error> {
         match &self.editors_claude {
@@ -209,6 +219,11 @@ impl LaunchContext {
 
     pub(crate) fn file(&self, kind: &str) -> Utf8PathBuf {
         launcher_file(&self.state, std::process::id(), kind)
+    }
+
+    /// The file that exists while a Claude is being ended for a move.
+    pub(crate) fn leaving_mark(&self) -> Utf8PathBuf {
+        self.file("leaving")
     }
 
     pub(crate) fn dir(&self, account: &Account) -> Utf8PathBuf {

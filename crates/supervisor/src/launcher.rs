@@ -7,6 +7,7 @@
 mod calls;
 mod commands;
 
+use std::collections::BTreeSet;
 use std::io;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
@@ -16,6 +17,7 @@ use switch_claude::session::Session;
 use switch_machine::{AutoStatus, Machine, Notice, Observation, Snapshot};
 use switch_protocol::{Call, LauncherRecord, Reply, Server, words};
 use switch_registry::{Account, Config};
+use switch_types::AccountId;
 
 use crate::Error;
 use crate::context::LaunchContext;
@@ -82,6 +84,7 @@ impl<E: Send + 'static> Preparing<E> {
             poll: Poll::NEW,
             statuslines: Vec::new(),
             folder: OwnFolder::default(),
+            copied_from: BTreeSet::new(),
         };
         launcher.run(&messages)
     }
@@ -99,6 +102,8 @@ struct Launcher<'a, H: Host> {
     /// The statuslines that wait for the record, with their own news taken in.
     statuslines: Vec<Call>,
     folder: OwnFolder,
+    /// Each account whose folders for a conversation have been copied to another, with its id.
+    copied_from: BTreeSet<(AccountId, String)>,
 }
 
 impl<H: Host> Launcher<'_, H> {

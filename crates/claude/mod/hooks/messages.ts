@@ -10,6 +10,8 @@ export type FromMod = { "type": "ask", id: number, question: Question, }
   | { "type": "entered" }
   | { "type": "entered_behind", text: string, }
   | { "type": "figures", limits: Array<Window>, }
+  | { "type": "report", agent: string, text: string, }
+  | { "type": "servers", servers: Array<Server>, }
   | { "type": "queued", text: string, }
   | { "type": "stash" }
   | { "type": "spelled", text: string, }
@@ -58,6 +60,7 @@ export type Order = { "kind": "show", text: string, }
   | { "kind": "fill", draft: Draft, }
   | { "kind": "prepare_spelling" }
   | { "kind": "end_tool", tool: number, reason: string, }
+  | { "kind": "stop_agents", workflows: Array<string>, }
   | { "kind": "take_escape", is_on: boolean, }
   | { "kind": "resume", agent: string, text: string, }
   | { "kind": "wake", wakeup: Wakeup, }
@@ -76,7 +79,11 @@ export type Draft = { text: string, cursor: number, };
 
 export type KeyMatcher = { key: string, ctrl: boolean, meta: boolean, };
 
-export type Session = { draft: Draft, agents: Array<string>, rules: Array<Rule>, directories: Array<Directory>, mode: string | null, scratchpad: string | null, };
+export type Session = { draft: Draft, agents: Array<string>, teammates: Array<Teammate>, rules: Array<Rule>, directories: Array<Directory>, mode: string | null, scratchpad: string | null, };
+
+export type Teammate = { id: string, name: string, has_pane: boolean, };
+
+export type Server = { name: string, state: string, };
 
 export type Rule = { behavior: string, rule: string, source: string, };
 

@@ -1,5 +1,6 @@
 // Written by switchctl. It carries out the launcher's orders. One that throws is answered as failed.
 import type { EngineInterface as Api } from 'claude-code'
+import { agentsAtWork, otherTeammates, resumeAgent, stopAgents } from './agents'
 import { notify, updateCommands } from './commands'
 import { fillDraft, prepareSpelling, readDraft } from './input'
 import { isLinked, nextOrders, tell } from './link'
@@ -47,14 +48,14 @@ async function obey($: Api, order: Order): Promise<Outcome | undefined> {
       endTool(order.tool, order.reason)
       return { kind: 'agents', agents }
     }
+    case 'stop_agents':
+      return { kind: 'agents', agents: await stopAgents($, order.workflows) }
     case 'take_escape':
       takeEscape(order.is_on)
       return
-    case 'resume': {
-      const sent = await $.session.send({ to: { agentId: order.agent }, text: order.text })
-      if (!sent.isDelivered) throw new Error(sent.reason)
+    case 'resume':
+      await resumeAgent($, order.agent, order.text)
       return
-    }
     case 'wake': {
       const { prompt, at } = order.wakeup
       const delaySeconds = Math.round((at - Date.now()) / 1000)
@@ -80,15 +81,12 @@ async function mark($: Api): Promise<string> {
   return uuid
 }
 
-async function agentsAtWork($: Api): Promise<string[]> {
-  return (await $.agent.list()).filter(agent => agent.status === 'running').map(agent => agent.id)
-}
-
 async function collect($: Api, hasMessages: boolean): Promise<Outcome> {
   const marked = hasMessages ? await mark($) : null
   const { value: permissions } = await $.state.get({ plugin: 'engine', key: 'rules' })
   const session = {
     agents: await agentsAtWork($),
+    teammates: await otherTeammates($),
     rules: permissions?.rules ?? [],
     directories: permissions?.directories ?? [],
     mode: (await $.state.get({ plugin: 'engine', key: 'mode' })).value ?? null,

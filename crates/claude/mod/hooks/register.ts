@@ -1,6 +1,7 @@
 // Written by switchctl. The mod tells the launcher what Claude holds, and does what the launcher says.
-// It decides nothing, and without a launcher it only passes three events on.
+// It decides nothing, and without a launcher it only passes four events on.
 import type { Register } from 'claude-code'
+import { passReportsOn } from './agents'
 import { keepCommands } from './commands'
 import { registerSpelling, watchInput } from './input'
 import { connect } from './link'
@@ -8,10 +9,11 @@ import { serve } from './orders'
 import { offerPicker } from './picker'
 import { canSeeRequests, holdRequests, holdSteps, watchSpending } from './requests'
 import { answerSlash } from './slash'
-import { watchTurns, watchWork } from './work'
+import { keepSessionOpen, reportServers, watchTurns, watchWork } from './work'
 
 export const register: Register = on => {
   watchTurns(on)
+  keepSessionOpen(on)
 
   on('session.start', async ($, e, next) => {
     const guard = e.isInteractive && (await $.env.get('CLAUDE_SWITCH_RELAY'))
@@ -24,11 +26,12 @@ export const register: Register = on => {
     offerPicker(on, welcome.picker_key)
     watchInput(on)
     watchWork(on)
+    passReportsOn(on)
     watchSpending(on)
     keepCommands(on, welcome.commands)
     if (await canSeeRequests($)) holdRequests(on)
     else holdSteps(on, Boolean(await $.env.get('CLAUDE_CODE_RETRY_WATCHDOG')))
-    await registerSpelling($)
+    await Promise.all([reportServers($), registerSpelling($)])
     return next(e)
   })
 }

@@ -62,6 +62,19 @@ export function watchTurns(on: On): void {
   })
 }
 
+/** The link has gone by the time that Claude ends, so the launcher leaves word of a move in a file. */
+export function keepSessionOpen(on: On): void {
+  on('classic.SessionEnd', async ($, e, next) => {
+    const leaving = await $.env.get('CLAUDE_SWITCH_LEAVING')
+    return leaving && (await $.fs.exists(leaving)) ? {} : next(e)
+  })
+}
+
+export async function reportServers($: Api): Promise<void> {
+  const { value } = await $.state.get({ plugin: 'engine', key: 'servers' })
+  tell({ type: 'servers', servers: [...(value ?? [])] })
+}
+
 export function watchWork(on: On): void {
   // A hook on the two web tools would keep Claude from moving them to the background.
   on('tool.run', { tool: /^(?!Web(Fetch|Search)$)/ }, async ($, e, next) => {
@@ -114,6 +127,11 @@ export function watchWork(on: On): void {
   })
   on('session.state', { status: 'idle' }, ($, e, next) => {
     noteShellLine(false)
+    return next(e)
+  })
+
+  on('state.set', { plugin: 'engine', key: 'servers' }, ($, e, next) => {
+    tell({ type: 'servers', servers: [...(e.value ?? [])] })
     return next(e)
   })
 

@@ -28,6 +28,7 @@ test('a /switch line goes to the guard, and nothing of it to the model', async (
     const whole = { isStdoutTruncated: false, isStderrTruncated: false }
     return { value: { exitCode: 0, stdout: 'one\ntwo', stderr: '', ...whole } }
   })
+  on('process.send', () => ({ value: undefined }))
   on('state.get', () => ({ value: { value: [], version: 1 } }))
   on('command.register', (_, e) => ({ value: { command: e.name } }))
   on('session.id', () => ({ value: 'id' }))

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 #[cfg(test)]
 use ts_rs::TS;
 
-use super::{Draft, KeyMatcher, Session};
+use super::{Draft, KeyMatcher, Server, Session};
 use crate::background;
 
 /// What the mod says.
@@ -39,6 +39,10 @@ pub enum FromMod {
     EnteredBehind { text: String },
     /// A reply has just brought these figures.
     Figures { limits: Vec<Window> },
+    /// A subagent that the mod has resumed has ended with this `text`, which Claude gives to nobody.
+    Report { agent: String, text: String },
+    /// The MCP servers now stand thus.
+    Servers { servers: Vec<Server> },
     /// This text has joined the queue, and not as a prompt.
     Queued { text: String },
     /// The user has pressed the key that puts the draft aside, or brings it back.
@@ -193,6 +197,8 @@ pub enum Order {
     /// End the tool that asked the question `tool`, with `reason` as its result. Say which
     /// subagents were at work just before.
     EndTool { tool: u64, reason: String },
+    /// Stop these `workflows` and the subagents that are at work, and say which those were.
+    StopAgents { workflows: Vec<String> },
     /// Keep Esc from Claude and report it, or no longer.
     TakeEscape { is_on: bool },
     /// Tell a subagent to go on.
@@ -272,7 +278,7 @@ pub struct Row {
 
 #[cfg(test)]
 mod tests {
-    use super::super::session::{Directory, Rule};
+    use super::super::session::{Directory, Rule, Teammate};
     use super::*;
 
     const HEADING: &str = "// Written by switchctl from `switch_claude::claude_mod`, which says what each message means.\n";
@@ -299,6 +305,8 @@ mod tests {
             Draft,
             KeyMatcher,
             Session,
+            Teammate,
+            Server,
             Rule,
             Directory,
             background::State,

@@ -14,6 +14,8 @@ pub struct Session {
     pub draft: Draft,
     /// The ids of the subagents that are at work.
     pub agents: Vec<String>,
+    /// The teammates that are not among those.
+    pub teammates: Vec<Teammate>,
     /// The permission rules in force.
     pub rules: Vec<Rule>,
     /// The folders that Claude may work in besides its own.
@@ -23,6 +25,39 @@ pub struct Session {
     /// The conversation's scratch folder.
     #[cfg_attr(test, ts(as = "Option<String>"))]
     pub scratchpad: Option<Utf8PathBuf>,
+}
+
+/// A teammate that is idle, or that runs in another process.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Teammate {
+    /// Its agent id.
+    pub id: String,
+    /// What the team calls it.
+    pub name: String,
+    /// It is a Claude of its own, in a pane that closes with this one.
+    pub has_pane: bool,
+}
+
+/// An MCP server.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Server {
+    /// Its name in `/mcp`.
+    pub name: String,
+    state: String,
+}
+
+impl Server {
+    /// Whether it waits for the user to sign in to it.
+    pub fn needs_sign_in(&self) -> bool {
+        self.state == "needs-auth"
+    }
+
+    /// Whether it is an editor that Claude is connected to, or is connecting to.
+    pub fn is_editor(&self) -> bool {
+        self.name == "ide" && matches!(self.state.as_str(), "connected" | "pending")
+    }
 }
 
 /// A permission rule.

@@ -21,6 +21,8 @@ pub struct LeftBehind {
     pub servers: BTreeSet<String>,
     /// The tools, options and folders that the table lacks.
     pub unknown: BTreeSet<String>,
+    /// It has exchanged messages with other sessions, or looked for them.
+    pub has_peers: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -30,6 +32,13 @@ struct Row {
     timestamp: Option<Timestamp>,
     #[serde(deserialize_with = "or_default")]
     message: Message,
+    #[serde(deserialize_with = "or_default")]
+    origin: Origin,
+}
+
+#[derive(Default, Deserialize)]
+struct Origin {
+    kind: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -48,10 +57,12 @@ struct Block {
 impl LeftBehind {
     /// Adds the tools that the transcript at `path` has called from the time `since` on.
     pub fn add_tools(&mut self, path: &Utf8Path, since: Timestamp) -> io::Result<()> {
-        transcript::last_row(path, &[r#""type":"tool_use""#], u64::MAX, |row: Row| {
+        let needles = [r#""type":"tool_use""#, r#""kind":"peer""#];
+        transcript::last_row(path, &needles, u64::MAX, |row: Row| {
             if row.timestamp.is_some_and(|at| at < since) {
                 return Some(());
             }
+            self.has_peers |= row.origin.kind == "peer";
             for call in row.message.content.into_iter().filter(|it| it.kind == "tool_use") {
                 self.add_tool(call.name);
             }
@@ -61,6 +72,7 @@ impl LeftBehind {
     }
 
     fn add_tool(&mut self, name: String) {
+        self.has_peers |= matches!(name.as_str(), "ListAgents" | "SendMessage");
         match Tool::of(&name) {
             Tool::Passing | Tool::Lasting | Tool::Delegating => {}
             Tool::Staying => drop(self.tools.insert(name)),

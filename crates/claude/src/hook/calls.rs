@@ -1,4 +1,4 @@
-//! The tool calls that leave a command running.
+//! The tool calls that leave a command or a workflow running.
 
 use std::io::{Read, Seek, SeekFrom};
 
@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::lenient::or_default;
 
-/// A call of Bash or Monitor.
+/// A call of Bash, Monitor or Workflow.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ToolCall {
@@ -33,12 +33,23 @@ pub struct ToolInput {
 impl ToolCall {
     /// The kind and the id of the task that the call left running, if it left one.
     pub fn task(&self) -> Option<(&'static str, &str)> {
-        self.input.command.as_ref()?;
+        if self.input.command.is_none() {
+            let rest = self.response.strip_prefix("Workflow launched in background. Task ID: ")?;
+            return Some(("workflow", rest.lines().next()?));
+        }
         if let Some(rest) = self.response.strip_prefix("Monitor started (task ") {
             return Some(("monitor", rest.split([',', ')']).next()?));
         }
         let id = self.output()?.file_stem()?;
         self.response.contains(&format!("ID: {id}")).then_some(("shell", id))
+    }
+
+    /// What that task is called.
+    pub(super) fn description(&self) -> Option<&str> {
+        match &self.input.command {
+            Some(command) => Some(self.input.description.as_ref().unwrap_or(command)),
+            None => self.response.lines().find_map(|line| line.strip_prefix("Summary: ")),
+        }
     }
 
     /// The file that the command writes to. A monitor has none.

@@ -197,15 +197,28 @@ impl InForce {
         let theirs = other.hooks();
         let missing = self.hooks().into_iter().filter(|hook| !theirs.contains(hook));
         let mut names: Vec<_> = missing.map(|(name, _)| name).collect();
-        let plugins = self.merged["enabledPlugins"].as_object().into_iter().flatten();
-        for (plugin, _) in plugins.filter(|(_, is_on)| **is_on == true) {
-            if other.merged["enabledPlugins"][plugin] != true && plugin_has_hooks(dir, plugin) {
+        for plugin in self.plugins().filter(|it| other.merged["enabledPlugins"][it] != true) {
+            if !plugin_hooks(dir, plugin).is_empty() {
                 names.push(format!("those of the plugin {plugin}"));
             }
         }
         names.sort_unstable();
         names.dedup();
         names
+    }
+
+    /// Whether a hook of the user's, or of a plugin in the config dir `dir`, runs as a session ends.
+    pub fn has_session_end_hook(&self, dir: &Utf8Path) -> bool {
+        const EVENT: &str = "SessionEnd";
+        // Hooks that a manifest only points to may be for any event.
+        let may_have = |hooks: &Value| !hooks.is_object() || hooks.get(EVENT).is_some();
+        self.hooks().iter().any(|(name, _)| name.starts_with(EVENT))
+            || self.plugins().any(|plugin| plugin_hooks(dir, plugin).iter().any(may_have))
+    }
+
+    fn plugins(&self) -> impl Iterator<Item = &String> {
+        let plugins = self.merged["enabledPlugins"].as_object().into_iter().flatten();
+        plugins.filter(|(_, is_on)| **is_on == true).map(|(plugin, _)| plugin)
     }
 
     /// Each hook but ours, with its name.
@@ -235,14 +248,20 @@ pub fn deny_rules(settings: &Map<String, Value>, dir: &Utf8Path) -> Vec<Value> {
     settings["permissions"]["deny"].as_array().cloned().unwrap_or_default()
 }
 
-fn plugin_has_hooks(dir: &Utf8Path, plugin: &str) -> bool {
+/// What each file of a plugin's has under `hooks`.
+fn plugin_hooks(dir: &Utf8Path, plugin: &str) -> Vec<Value> {
     let read = |path: &Utf8Path| Settings::read(path).unwrap_or_default().0;
     let installed = read(&dir.join("plugins/installed_plugins.json"));
     let installs = installed["plugins"][plugin].as_array().into_iter().flatten();
-    installs.filter_map(|it| it["installPath"].as_str()).map(Utf8Path::new).any(|folder| {
-        folder.join("hooks/hooks.json").exists()
-            || !read(&folder.join(".claude-plugin/plugin.json"))["hooks"].is_null()
-    })
+    let mut found = Vec::new();
+    for folder in installs.filter_map(|it| it["installPath"].as_str()).map(Utf8Path::new) {
+        let file = folder.join("hooks/hooks.json");
+        if file.exists() {
+            found.push(read(&file).get("hooks").cloned().unwrap_or(json!({})));
+        }
+        found.extend(read(&folder.join(".claude-plugin/plugin.json")).get("hooks").cloned());
+    }
+    found
 }
 
 #[cfg(test)]

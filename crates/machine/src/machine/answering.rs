@@ -139,9 +139,7 @@ impl Machine {
             self.claude.turn.end();
             return Some(Command::EndTurn(held.id));
         }
-        let is_paused = self.claude.evaluation.pause().is_some();
-        let is_wanted =
-            !subagent && is_paused && self.claude.turn.is_attended() && self.claude.has_new_line;
+        let is_wanted = !subagent && self.is_turn_wanted();
         let is_unwanted = self.would_pay(step) && !is_wanted;
         if is_unwanted && held.is_new && !self.claude.limit.is_reached() {
             step.notice(Notice::TurnStopped { reason: StopReason::ExtraUsage });
@@ -154,16 +152,14 @@ impl Machine {
             return self.wait_out_pause(held.id, subagent, step);
         }
         if !subagent {
-            self.claude.has_new_line = false;
-            self.claude.turn.go_on(step.now);
+            self.claude.turn.note_request(step.now);
         }
         Some(Command::Proceed(held.id))
     }
 
     /// With nowhere else to go, what the user has just asked for is theirs to pay for.
     fn is_turn_wanted(&self) -> bool {
-        let claude = &self.claude;
-        claude.evaluation.pause().is_some() && claude.turn.is_attended() && claude.has_new_line
+        self.claude.evaluation.pause().is_some() && self.claude.turn.is_attended()
     }
 
     /// Whether a request outside any turn is that of a command which the user has just entered.
@@ -172,7 +168,12 @@ impl Machine {
             && std::mem::take(&mut self.claude.has_new_line)
     }
 
-    fn after_failure(&mut self, id: RequestId, subagent: bool, step: &Step<'_>) -> Option<Command> {
+    fn after_failure(
+        &mut self,
+        id: RequestId,
+        subagent: bool,
+        step: &mut Step<'_>,
+    ) -> Option<Command> {
         let limit = self.claude.limit;
         // A move that the user asked for takes the request along, whatever made it fail.
         if self.is_draining() {
@@ -187,15 +188,22 @@ impl Machine {
         Some(Command::Proceed(id))
     }
 
-    /// Claude times a request out that is held for long, so a pause ends the turn.
+    /// Claude times a request out that is held for long, so a pause ends whatever has made it.
     fn wait_out_pause(
         &mut self,
         id: RequestId,
         subagent: bool,
-        step: &Step<'_>,
+        step: &mut Step<'_>,
     ) -> Option<Command> {
-        let is_paused = self.claude.evaluation.pause().is_some();
-        (is_paused && !subagent).then(|| self.end_turn_at_request(id, step))
+        self.claude.evaluation.pause()?;
+        if !subagent {
+            return Some(self.end_turn_at_request(id, step));
+        }
+        if self.claude.drain.stop_agents(id, step) {
+            self.claude.has_stalled_subagent = true;
+            self.plan_to_resume_workflows(step);
+        }
+        None
     }
 
     fn before_aside(&mut self, id: RequestId, step: &Step<'_>) -> Option<Command> {
@@ -221,10 +229,8 @@ impl Machine {
             self.ensure_verdict(step);
         }
         self.claude.has_stalled_subagent |= subagent;
-        // If it fails for its length instead, only a prompt sets it going again.
         if !subagent && !is_asked_for && step.activity == Activity::Busy {
-            self.claude.lacks_compaction = true;
-            self.pending_prompt.get_or_insert((PendingPrompt::Stop, step.now));
+            self.go_without_compaction(step);
         }
         Command::Withhold(id)
     }

@@ -170,7 +170,6 @@ impl Machine {
     /// Ends the turn at a request that waits, in such a way that it is carried on later.
     pub(super) fn end_turn_at_request(&mut self, id: RequestId, step: &Step<'_>) -> Command {
         self.claude.turn.end();
-        self.claude.has_new_line = false;
         if self.handoff.is_writing() {
             self.handoff.postpone();
         } else {
@@ -179,13 +178,20 @@ impl Machine {
         Command::EndTurn(id)
     }
 
+    /// Only the model can resume a workflow, so it needs a turn once those that run have been ended.
+    pub(super) fn plan_to_resume_workflows(&mut self, step: &Step<'_>) {
+        if self.claude.tasks.workflows > 0 && !self.claude.turn.is_running() {
+            self.pending_prompt.get_or_insert((PendingPrompt::Stop, step.now));
+        }
+    }
+
     /// Sets going what was put off for a move, once that move is over or off.
     pub(super) fn resume_deferred(&mut self, step: &mut Step<'_>) {
         if self.is_draining() {
             return;
         }
         self.claude.drain.call_off();
-        if !self.would_pay(step) {
+        if !self.must_not_prompt(step) {
             self.has_deferred |= std::mem::take(&mut self.claude.has_stalled_subagent);
         }
         // The turn that was running goes first, as it would have.

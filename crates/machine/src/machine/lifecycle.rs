@@ -48,6 +48,7 @@ impl Machine {
     }
 
     pub(super) fn leave(&mut self, planned: Box<Move>, step: &mut Step<'_>) {
+        self.plan_to_resume_workflows(step);
         step.command(Command::Stop(Some(planned.clone())));
         step.wake_at(step.now + EXIT_TIMEOUT);
         self.phase = Phase::Leaving {
@@ -60,6 +61,13 @@ impl Machine {
     pub(super) fn carry_turn_if_leaving(&mut self) {
         if let Phase::Leaving { departure, .. } = &mut self.phase {
             departure.mid_turn = true;
+        }
+    }
+
+    /// Only a command of the user's makes Claude restart itself, so one that keeps failing stays down.
+    pub(super) fn on_lost(&mut self, planned: Box<Move>, step: &mut Step<'_>) {
+        if self.phase == Phase::Running && self.claude.input.was_touched_since(Duration::ZERO) {
+            self.leave(planned, step);
         }
     }
 

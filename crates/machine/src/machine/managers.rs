@@ -236,11 +236,12 @@ impl Machine {
             && !self.would_pay(step)
             && !self.handoff.is_under_way()
             && !self.handoff.has_just_yielded(step)
+            && self.handoff.may_stop_a_turn()
             && self.handoff.is_due(claude.context(), step)
     }
 
     /// Whether a turn that we began now could not, or should not, be answered.
-    fn must_not_prompt(&self, step: &Step<'_>) -> bool {
+    pub(super) fn must_not_prompt(&self, step: &Step<'_>) -> bool {
         self.claude.limit.is_reached()
             || self.claude.evaluation.pause().is_some()
             || self.would_pay(step)

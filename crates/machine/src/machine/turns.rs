@@ -15,7 +15,8 @@ impl Machine {
         let claude = &mut self.claude;
         claude.is_wrapping_up = false;
         // A resumed Claude submits the unanswered prompt again, as if the user had.
-        if source == Source::User && !claude.turn.is_expected() {
+        let is_typed = source == Source::User && !claude.turn.is_expected();
+        if std::mem::take(&mut claude.has_new_line) && is_typed {
             claude.turn.begin_attended(step.now);
         } else {
             claude.turn.go_on(step.now);
@@ -38,8 +39,17 @@ impl Machine {
         if claude.limit.is_reached() {
             self.drop_verdict();
         }
+        if source == Source::User {
+            self.claude.evaluation.on_prompt();
+        }
         self.claude.limit.on_turn_begun(step.now);
         self.handoff.on_turn_begun(source, turn, step);
+    }
+
+    /// A Stop hook has kept the turn from ending.
+    pub(super) fn on_kept_going(&mut self, step: &mut Step<'_>) {
+        self.pending_prompt.take_if(|(prompt, _)| *prompt == PendingPrompt::Stop);
+        self.handoff.on_kept_going(step);
     }
 
     /// The account works.
@@ -122,6 +132,20 @@ impl Machine {
             None if is_held || self.claude.turn.is_running() => {}
             None => self.on_other_failure(step),
         }
+    }
+
+    pub(super) fn on_compaction_refused(&mut self, limit: &LimitKind, step: &mut Step<'_>) {
+        step.notice(Notice::LimitReached { limit: Some(limit.to_string()) });
+        if self.claude.turn.is_running() {
+            self.go_without_compaction(step);
+        }
+        self.get_stuck(false, step);
+    }
+
+    /// If the turn now fails for its length, only a prompt sets it going again.
+    pub(super) fn go_without_compaction(&mut self, step: &Step<'_>) {
+        self.claude.lacks_compaction = true;
+        self.pending_prompt.get_or_insert((PendingPrompt::Stop, step.now));
     }
 
     fn on_other_failure(&mut self, step: &mut Step<'_>) {

@@ -1,7 +1,12 @@
 //! What the model is told of a move.
 
 /// What a subagent is told.
-pub const GO_ON: &str = "The conversation has moved to another account. Carry on with your task.";
+pub const GO_ON: &str =
+    "You were paused for a usage limit or a change of account. Carry on with your task.";
+
+/// The subagents have been stopped for a pause.
+pub const AGENTS_PAUSED: &str = "A usage limit paused this conversation, and stopped its subagents. \
+    They are resumed for you and will report, so do not start them again.";
 
 /// The model reads this later, so it must not sound like an order to stop.
 pub const PAUSED: &str = "switchctl paused this turn between steps; it will be carried on.";
@@ -9,7 +14,7 @@ pub const PAUSED: &str = "switchctl paused this turn between steps; it will be c
 /// The result of a call that a move has ended, which `only_waited` for subagents or did work itself.
 pub fn tool_ended(only_waited: bool) -> &'static str {
     if only_waited {
-        return "This call stopped waiting because the conversation moved to another account. Any \
+        return "This call stopped waiting because of a usage limit or a change of account. Any \
                 subagent that it started goes on in the background and will report, so do not start \
                 it again.";
     }
@@ -25,4 +30,17 @@ pub fn cut_short(work: &str) -> String {
 /// This `prompt`, which nobody typed, began no turn.
 pub fn held_back(prompt: &str) -> String {
     format!("This arrived while the conversation was paused:\n{prompt}")
+}
+
+/// The idle teammate `name`, whose agent id is `id`, does not run in the next Claude.
+pub fn teammate_rests(name: &str, id: &str) -> String {
+    format!(
+        "The teammate {name} was idle and is no longer running, so its name does not reach it. \
+         SendMessage to {id} starts it again with all that it knew."
+    )
+}
+
+/// The teammate `name` ran in a pane of its own.
+pub fn teammate_ended(name: &str) -> String {
+    format!("The teammate {name} has ended with its pane. Start it again if it is needed.")
 }

@@ -89,6 +89,18 @@ pub fn caveats(planned: &Move) -> Vec<String> {
         Caveat::CommandsEnd(number) => {
             format!("{} ended; ask Claude to run each again", count(*number, "background command"))
         }
+        Caveat::WorkflowsPause(number) => format!(
+            "{} paused, for Claude to resume; agents that were at work in it start over",
+            count(*number, "workflow")
+        ),
+        Caveat::TasksEnd(tasks) => format!("the switch ended {}", printable(&tasks.join(", "))),
+        Caveat::PeersStay => format!(
+            "this session and the other sessions on {} can no longer message each other",
+            from.name
+        ),
+        Caveat::SessionEndRuns => {
+            "your SessionEnd hooks ran at this switch, as if the conversation were over".to_owned()
+        }
         Caveat::LoopEnds => "the self-paced loop ended; /loop starts it again".to_owned(),
         Caveat::RemoteControlEnds => {
             "Remote Control ended; /remote-control starts it on this account".to_owned()
@@ -120,6 +132,10 @@ pub fn caveats(planned: &Move) -> Vec<String> {
         Caveat::Unknown(things) => format!(
             "switchctl does not know these, so they may not have come along: {}",
             printable(&things.join(", "))
+        ),
+        Caveat::FoldersNotCopied(cause) => format!(
+            "the task list, the shell's variables or /rewind's files may be missing: {}",
+            printable(cause)
         ),
         Caveat::TurnRestricted(what) => turn_not_carried_on(what),
         Caveat::AnswersNotCopied(cause) => {

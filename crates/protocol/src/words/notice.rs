@@ -86,6 +86,7 @@ fn call_off(reason: CallOff) -> &'static str {
         CallOff::TurnedOff => "the context manager was turned off",
         CallOff::CannotSubmit => "this Claude cannot be sent a line",
         CallOff::OtherPrompt => "another prompt came",
+        CallOff::KeptGoing => "a Stop hook keeps the turn going",
         CallOff::Compacted => "Claude compacted the conversation",
         CallOff::UserActed => "the user pressed a key",
     }

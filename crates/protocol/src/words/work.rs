@@ -2,6 +2,7 @@
 
 use switch_claude::screen;
 use switch_machine::{Move, Obstacle};
+use switch_types::AccountName;
 use switch_types::text::printable;
 
 use super::answer::waiting_for;
@@ -24,6 +25,27 @@ pub const COMMANDS_NOT_KEPT: &str =
 /// A prompt that nobody typed was turned away.
 pub const HELD_BACK: &str =
     "switchctl holds this back, since its request would be refused or paid for.";
+
+/// The next Claude may not find the editor that the last was connected to.
+pub const EDITOR_DISCONNECTED: &str = "the editor was disconnected; /ide connects it again";
+
+/// A brief is the last reply of its turn, whatever other Stop hooks want.
+pub const BRIEF_IS_WRITTEN: &str = "switchctl is handing this conversation off";
+
+/// The idle teammate `name` does not run in the next Claude.
+pub fn teammate_rests(name: &str) -> String {
+    format!("the idle teammate {} starts again when Claude next writes to it", printable(name))
+}
+
+/// The teammate `name` ran in a pane of its own.
+pub fn teammate_ended(name: &str) -> String {
+    format!("the teammate {} ended with its pane; ask Claude to start it again", printable(name))
+}
+
+/// The MCP `server` worked on the last account, and has no login on `account`.
+pub fn server_needs_sign_in(server: &str, account: &AccountName) -> String {
+    format!("the MCP server {} needs a sign-in on {account}; run /mcp", printable(server))
+}
 
 /// The answer to a `/switch` that has to wait for `obstacle`, while these `tools` run.
 pub fn draining(planned: &Move, obstacle: Obstacle, tools: &[String]) -> String {

@@ -33,7 +33,7 @@ impl<'a> Shares<'a> {
         let is_linked = dir.join(layout::PROJECTS).is_symlink();
         if let Some(history) = transcript::history(&dir) {
             if is_linked || start.may_have_moved {
-                self.open_tool_results(&history, &mut settings);
+                self.open_saved_files(&history, &mut settings);
             }
             // A folder whose name is not UTF-8 has no path here, and so no name for its memory.
             // A spare has yet to be told its folder.
@@ -60,8 +60,8 @@ impl<'a> Shares<'a> {
         settings
     }
 
-    /// Lets Claude read the saved tool results in `history` under each account's spelling of it.
-    fn open_tool_results(self, history: &Utf8Path, settings: &mut Settings) {
+    /// Lets Claude read the files that it has saved in `history` under each account's spelling of it.
+    fn open_saved_files(self, history: &Utf8Path, settings: &mut Settings) {
         let dirs = self.registry.accounts().iter().map(|it| self.dir(it));
         let sharers = dirs.filter(|dir| transcript::history(dir).is_some_and(|it| it == history));
         let mut spellings: Vec<_> =
@@ -69,7 +69,7 @@ impl<'a> Shares<'a> {
         spellings.sort_unstable();
         spellings.dedup();
         if spellings.len() > 1 {
-            spellings.iter().for_each(|it| settings.allow_tool_results_in(it));
+            spellings.iter().for_each(|it| settings.allow_saved_files_in(it));
         }
     }
 

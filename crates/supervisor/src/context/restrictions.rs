@@ -46,6 +46,11 @@ impl LaunchContext {
         before.hooks_missing_from(&after, &self.dir(from))
     }
 
+    /// Whether a hook of the user's runs when a Claude on `account` ends.
+    pub(crate) fn has_session_end_hook(&self, account: &Account) -> bool {
+        self.in_force(account, &self.passed_settings).has_session_end_hook(&self.dir(account))
+    }
+
     /// Fails if a Claude on `account` would ignore a restriction that it is passed.
     pub(crate) fn check_restrictions(&self, account: &Account) -> Result<(), Loosened> {
         let registry = self.registry();

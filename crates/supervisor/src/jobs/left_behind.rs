@@ -4,12 +4,18 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use switch_claude::holds::LeftBehind;
+use switch_claude::session::Session;
 use switch_machine::{Caveat, Move};
 
 use crate::context::LaunchContext;
 
-/// Those of `planned`, whose Claude was started at the time `since`.
-pub(super) fn caveats(context: &LaunchContext, planned: &Move, since: Timestamp) -> Vec<Caveat> {
+/// Those of `planned`, whose Claude is `session` and was started at the time `since`.
+pub(super) fn caveats(
+    context: &LaunchContext,
+    planned: &Move,
+    session: &Session,
+    since: Timestamp,
+) -> Vec<Caveat> {
     let mut left = LeftBehind::default();
     left.add_options(&context.args);
     if let Some(resume) = &planned.resume {
@@ -18,6 +24,10 @@ pub(super) fn caveats(context: &LaunchContext, planned: &Move, since: Timestamp)
         }
         left.add_folders(&context.dir(&planned.from), &context.dir(&planned.to), &resume.id);
     }
+    let is_other = |other: &Session| other.pid != session.pid;
+    let loses_peers = (left.has_peers || session.is_named())
+        && planned.from.id != planned.to.id
+        && Session::live(&context.dir(&planned.from)).iter().any(is_other);
     // A program may serve them itself, and those are not restarted.
     if context.is_piped {
         left.servers.clear();
@@ -26,6 +36,7 @@ pub(super) fn caveats(context: &LaunchContext, planned: &Move, since: Timestamp)
         (!names.is_empty()).then(|| caveat(names.into_iter().collect()))
     };
     let all = [
+        loses_peers.then_some(Caveat::PeersStay),
         named(left.tools, Caveat::WorkStays),
         named(left.servers, Caveat::ServersRestart),
         named(left.unknown, Caveat::Unknown),

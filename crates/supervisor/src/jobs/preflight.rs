@@ -69,6 +69,11 @@ pub(crate) trait Leaving {
 
     fn restrictions(&self) -> &Restrictions;
 
+    /// Whether its mod is told of its end, and so can keep the user's SessionEnd hooks from running.
+    fn defers_session_end(&self) -> bool {
+        false
+    }
+
     /// What would end with it, in a move `to` that account.
     fn what_ends(&self, context: &LaunchContext, to: &Account, session: &Session) -> Vec<Caveat>;
 }
@@ -145,6 +150,9 @@ pub(crate) fn check(
     if !hooks.is_empty() {
         caveats.push(Caveat::HooksStay(hooks));
     }
+    if !source.defers_session_end() && context.has_session_end_hook(from) {
+        caveats.push(Caveat::SessionEndRuns);
+    }
     let home = context.state.home();
     if let Some(cwd) = cwd.filter(|_| to.id != from.id)
         && let Err(cause) = trust::repeat_answers(home, cwd, from, to)
@@ -157,12 +165,12 @@ pub(crate) fn check(
         cause: request.cause,
         sign_in: approval.sign_in,
         resume,
-        folder: session.cwd.or_else(|| context.cwd.clone()),
+        folder: session.cwd.clone().or_else(|| context.cwd.clone()),
         expects_question: cwd.is_some_and(|cwd| trust::would_ask(home, cwd, to, to)),
         caveats,
     };
     source.restrictions().check(context, &mut planned)?;
-    let left = left_behind::caveats(context, &planned, source.restrictions().started_at);
+    let left = left_behind::caveats(context, &planned, &session, source.restrictions().started_at);
     planned.caveats.extend(left);
     Ok(planned)
 }

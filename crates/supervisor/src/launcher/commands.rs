@@ -1,6 +1,7 @@
 //! The machine's commands that are the same for every host.
 
-use switch_machine::{Command, Observation, Resume, Start};
+use switch_claude::holds::{self, Stale};
+use switch_machine::{Caveat, Command, Move, Observation, Resume, Start};
 use switch_select::remember;
 
 use super::Launcher;
@@ -44,15 +45,27 @@ impl<H: Host> Launcher<'_, H> {
                 let error = Error::stranded(&account.name, selector, code);
                 self.services.end(Err(error));
             }
+            Command::Stop(Some(_)) => {
+                // Without it the user's SessionEnd hooks run, which must not stop the move.
+                let _ = switch_files::write_cache(&self.services.context.leaving_mark(), b"");
+                self.host.carry_out(command, &mut self.services);
+            }
             Command::Exit(code) => self.services.end(Ok(code)),
             command => self.host.carry_out(command, &mut self.services),
         }
     }
 
-    fn start(&mut self, start: Box<Start>) {
+    fn start(&mut self, mut start: Box<Start>) {
+        let _ = fs_err::remove_file(self.services.context.leaving_mark());
+        if start.rollback.is_none()
+            && let Err(cause) = self.copy_folders(&start.planned)
+        {
+            start.planned.caveats.push(Caveat::FoldersNotCopied(cause.to_string()));
+        }
         let (services, planned) = (&mut self.services, &start.planned);
         let conversation = planned.resume.as_ref().map(|it| it.id.as_str());
         let context = services.context.leaving(&planned.from, conversation);
+        let context = context.reading(start.account(), planned.resume.as_ref());
         services.context = context.following(planned.folder.as_deref()).unwrap_or(context).into();
         let registry = services.context.registry();
         services.account = registry.get(&start.account().id).unwrap_or(start.account()).clone();
@@ -61,6 +74,17 @@ impl<H: Host> Launcher<'_, H> {
             let _ = services.context.state.record_conversation(id, &services.account.id);
         }
         self.host.start(start, services);
+    }
+
+    /// Gives the target of `planned` the conversation's task list, shell environment and backups.
+    fn copy_folders(&mut self, planned: &Move) -> std::io::Result<()> {
+        let Some(Resume { id, .. }) = &planned.resume else { return Ok(()) };
+        let is_return = self.copied_from.contains(&(planned.to.id.clone(), id.clone()));
+        let stale = if is_return { Stale::Delete } else { Stale::Keep };
+        let [from, to] = [&planned.from, &planned.to].map(|it| self.services.context.dir(it));
+        holds::copy_folders(&from, &to, id, stale)?;
+        self.copied_from.insert((planned.from.id.clone(), id.clone()));
+        Ok(())
     }
 }
 

@@ -19,6 +19,8 @@ pub(super) struct Supervised {
     pub(super) pid: Option<u32>,
     /// What it last said of itself.
     session: Option<Session>,
+    /// Where it last said that it was working.
+    folder: Option<Utf8PathBuf>,
     pub(super) life: Life,
     pub(super) conversation: Conversation,
     pub(super) route: Route,
@@ -32,12 +34,18 @@ pub(super) struct Supervised {
     pub(super) hooks: Vec<(RequestId, Option<String>)>,
     /// The prompt that we submitted, until Claude has taken it.
     pub(super) submitted: Option<String>,
+    /// The turn that is running was begun by our request for a brief.
+    pub(super) writes_brief: bool,
+    /// A Stop hook has kept one of its turns going.
+    pub(super) was_kept_going: bool,
     /// The brief that the next `/clear` is to get.
     pub(super) delivery: Option<Delivery>,
     /// The subagents whose compactions wait at one of those hooks.
     pub(super) compacting: Vec<(RequestId, String)>,
     /// When it last compacted the conversation.
     pub(super) compacted_at: Option<std::time::Duration>,
+    /// The account's figures left no room even before the last request.
+    pub(super) was_spent: bool,
     /// The last failed request.
     pub(super) failure: Option<Failure>,
     /// What is in front of its title, if it is a Claude.
@@ -65,6 +73,9 @@ impl Supervised {
     pub(super) fn look(&mut self, dir: &Utf8Path) {
         let pid = self.pid.or(self.child.as_ref().map(Child::pid));
         self.session = pid.and_then(|pid| Session::of(dir, pid));
+        if let Some(session) = &self.session {
+            self.folder.clone_from(&session.cwd);
+        }
     }
 
     /// Whether it has its conversation, and is going to keep it for now.
@@ -88,7 +99,7 @@ impl Supervised {
 
     /// Where Claude is working.
     pub(super) fn folder(&self) -> Option<Utf8PathBuf> {
-        self.session.as_ref()?.cwd.clone()
+        self.folder.clone()
     }
 
     pub(super) fn tasks(&self) -> Tasks {

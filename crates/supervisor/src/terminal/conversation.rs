@@ -35,6 +35,9 @@ pub(super) struct Conversation {
     asked_at: Option<Timestamp>,
     /// The turn's prompt, until it is known to have joined the conversation.
     prompt: Option<OnDisk>,
+    /// The turn that has last run its Stop hooks, unless a prompt has come since.
+    stopped_turn: Option<String>,
+    is_compacting: bool,
     tasks: Vec<Task>,
     /// The next round of a self-paced loop is scheduled.
     is_looping: bool,
@@ -114,7 +117,28 @@ impl Conversation {
 
     pub(super) fn count_tasks(&self) -> Tasks {
         let subagents = self.tasks.iter().filter(|task| task.is_subagent()).count();
-        Tasks { subagents, commands: self.tasks.len() - subagents, has_shell_line: false }
+        let workflows = self.tasks.iter().filter(|task| task.is_workflow()).count();
+        let commands = self.tasks.len() - subagents;
+        Tasks { subagents, commands, workflows, has_shell_line: false }
+    }
+
+    /// Forgets the subagents and the workflows, which we are stopping, and returns the workflows.
+    pub(super) fn stop_agents(&mut self) -> Vec<Task> {
+        self.tasks.retain(|task| !task.is_subagent());
+        self.tasks.extract_if(.., |task| task.is_workflow()).collect()
+    }
+
+    /// Whether a compaction has begun, and nothing has shown since that it is over.
+    pub(super) fn is_compacting(&self) -> bool {
+        self.is_compacting
+    }
+
+    /// Whether `input` comes from a turn that has already run its Stop hooks.
+    pub(super) fn is_kept_going(&self, input: &Input) -> bool {
+        matches!(input.kind, Kind::PostToolBatch | Kind::Stop)
+            && input.agent_id.is_none()
+            && input.prompt_id.is_some()
+            && input.prompt_id == self.stopped_turn
     }
 
     /// Claude says that nothing is running, which no hook does after the user has stopped a task.
@@ -222,6 +246,12 @@ impl Conversation {
         {
             (current.transcript, self.shell_folder) = (input.transcript_path.clone(), None);
         }
+        match input.kind {
+            Kind::Stop => self.stopped_turn.clone_from(&input.prompt_id),
+            Kind::UserPromptSubmit => self.stopped_turn = None,
+            _ => {}
+        }
+        self.is_compacting = input.kind == Kind::PreCompact;
         if let Some(mode) = &input.permission_mode {
             self.changes.mode = Mode::Reported(mode.clone());
         }

@@ -10,6 +10,7 @@ use switch_types::text::short_path;
 
 use super::claude::Life;
 use super::{Services, TerminalHost};
+use crate::jobs::limit;
 
 impl TerminalHost {
     /// Takes in a request from Claude, which waits for the reply to `id`.
@@ -50,6 +51,10 @@ impl TerminalHost {
         services: &mut Services,
     ) -> Option<Reply> {
         note_login(input, services);
+        if self.claude.conversation.is_kept_going(input) {
+            self.claude.was_kept_going = true;
+            services.observe(Observation::KeptGoing);
+        }
         self.claude.conversation.hear(input);
         self.claude.reported.1 = self.claude.tasks();
         services.observe(Observation::TasksChanged(self.claude.tasks()));
@@ -62,7 +67,7 @@ impl TerminalHost {
                 return None;
             }
             Kind::PreCompact
-                if self.claude.route.with_mod().is_some_and(|it| !it.sees_compactions()) =>
+                if self.claude.route.with_mod().is_some_and(|it| !it.sees_everything()) =>
             {
                 self.claude.hooks.push((id, None));
                 match &input.agent_id {
@@ -73,6 +78,15 @@ impl TerminalHost {
                 services.observe(Observation::Reached { id, checkpoint });
                 return None;
             }
+            // A compaction fails as a subagent does. If its turn fails with it, no hook says so.
+            Kind::StopFailure if subagent && self.claude.conversation.is_compacting() => {
+                if let Some(limit) = input.named_limit()
+                    && !services.outlook.login_is_overridden
+                {
+                    let kind = limit::record(&services.context.state, &services.account.id, limit);
+                    services.observe(Observation::CompactionRefused(kind));
+                }
+            }
             _ if subagent => {}
             _ if input.is_compaction() => {
                 self.claude.compacted_at = Some(services.now());
@@ -80,14 +94,23 @@ impl TerminalHost {
             }
             Kind::SessionStart => return Some(self.on_session_start(input, services)),
             Kind::UserPromptSubmit => return self.on_prompt(id, input, blocked, services),
-            Kind::Stop => services.observe(Observation::TurnEnded {
-                turn: input.prompt_id.clone(),
-                reply: input.last_assistant_message.clone().unwrap_or_default(),
-            }),
+            Kind::Stop => return Some(self.on_stop(input, services)),
             Kind::StopFailure => self.on_failure(input, services),
             _ => {}
         }
         Some(Reply::Done)
+    }
+
+    fn on_stop(&mut self, input: &Input, services: &mut Services) -> Reply {
+        services.observe(Observation::TurnEnded {
+            turn: input.prompt_id.clone(),
+            reply: input.last_assistant_message.clone().unwrap_or_default(),
+        });
+        // The loop has been left to finish, and another round would put the brief out of date.
+        if std::mem::take(&mut self.claude.writes_brief) && self.claude.was_kept_going {
+            return Reply::Answer(Answer::Pause(words::BRIEF_IS_WRITTEN.to_owned()));
+        }
+        Reply::Done
     }
 
     fn on_failure(&mut self, input: &Input, services: &mut Services) {
@@ -156,6 +179,8 @@ impl TerminalHost {
         } else {
             claude.route.take_source(!claude.conversation.has_messages(), has_pty)
         };
+        claude.writes_brief = source == Source::Submitted
+            && screen::is_pasted_line(prompt, &services.config.context.request);
         if source != Source::Task {
             claude.delivery.take_if(|delivery| !delivery.is_under_way());
         }

@@ -10,6 +10,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use switch_claude::background::{self, Carried, State};
 use switch_claude::claude_mod::Order;
+use switch_claude::holds;
 use switch_claude::hook::Task;
 use switch_keeper::{Ending, Event, Follower, Job, Jobs};
 use switch_types::text::printable;
@@ -54,17 +55,18 @@ pub(super) struct CommandOutcomes {
     carried: usize,
     /// The running Claude's that have a keeper.
     keepable: Vec<(Task, Job)>,
-    /// The running Claude's that have none.
+    /// The running Claude's that have none, and its tasks that are no commands.
     ending: Vec<Task>,
 }
 
 impl CommandOutcomes {
     /// How many end, if the target can take commands over or if it cannot.
     pub(super) fn number_ending(&self, target_takes_them: bool) -> usize {
+        let ending = self.ending.iter().filter(|it| it.rule() == holds::Task::Command).count();
         if target_takes_them {
-            return self.ending.len();
+            return ending;
         }
-        self.ending.len() + self.keepable.len() + self.carried
+        ending + self.keepable.len() + self.carried
     }
 
     /// Whether the running Claude has commands, and all of them can be kept.
@@ -128,6 +130,11 @@ impl KeptCommands {
             orders.push(Order::Notify { text: self.notices.join("\n") });
         }
         orders
+    }
+
+    /// Has the model told of something else that Claude is not going to tell it of.
+    pub(super) fn notify(&mut self, notice: String) {
+        self.notices.push(notice);
     }
 
     /// The notices have gone to the mod as the order `id`.

@@ -2,10 +2,10 @@
 
 use jiff::Timestamp;
 use switch_claude::args::Mode;
-use switch_claude::claude_mod::Order;
+use switch_claude::claude_mod::{Order, Teammate};
 use switch_claude::queue::{Item, Queue};
-use switch_claude::screen;
-use switch_machine::{Activity, JobId, Move, Observation, Refusal, Resume};
+use switch_claude::{screen, transcript};
+use switch_machine::{Activity, Cause, JobId, Move, Observation, Refusal, Resume};
 use switch_protocol::words;
 use switch_terminal::Exit;
 use switch_types::text::short_path;
@@ -21,6 +21,9 @@ use crate::jobs::restrictions::Restrictions;
 
 /// How a program ends at Ctrl+C: by SIGINT as a shell reports it, and on Windows.
 const INTERRUPTED: [i32; 2] = [130, 0xC000_013A_u32.cast_signed()];
+
+/// How Claude ends when it does not find the conversation that it is to resume.
+const NOT_FOUND: i32 = 1;
 
 /// How many saved drafts are kept.
 const MOST_DRAFTS: usize = 100;
@@ -50,6 +53,7 @@ impl TerminalHost {
                 carries_turns_settings: false,
             },
             has_mod: self.claude.route.with_mod().is_some(),
+            mod_sees_hooks: self.claude.route.with_mod().is_some_and(WithMod::sees_everything),
             commands: self.kept.outcomes(self.claude.conversation.tasks()),
         }
     }
@@ -120,11 +124,33 @@ impl TerminalHost {
                 self.between.for_the_model.extend(self.kept.on_exit());
             }
             Life::Arriving(_) => drop(self.depart(services)),
+            Life::Running if exit.code() == NOT_FOUND => self.report_if_lost(services),
             Life::Running => {}
         }
         self.claude = self.claude.successor();
         self.give_keys_to_sign_in(services);
         services.on_exit(exit.code(), INTERRUPTED.contains(&exit.code()));
+    }
+
+    /// For `/tui` and the like Claude restarts itself, and looks for the conversation by its id. It
+    /// does not find one that is in another account's history.
+    fn report_if_lost(&mut self, services: &mut Services) {
+        let account = &services.account;
+        let Some(resume) = self.claude.conversation.current().cloned() else { return };
+        if transcript::is_in_history(&resume.transcript, &services.context.dir(account)) {
+            return;
+        }
+        let planned = Box::new(Move {
+            from: account.clone(),
+            to: account.clone(),
+            cause: Cause::Restart,
+            sign_in: None,
+            resume: Some(resume),
+            folder: self.claude.folder(),
+            expects_question: false,
+            caveats: Vec::new(),
+        });
+        services.observe(Observation::Lost(planned));
     }
 
     fn depart(&mut self, services: &mut Services) -> Departure {
@@ -144,12 +170,27 @@ impl TerminalHost {
                 self.claude.conversation.set_mode(Mode::Reported(mode.clone()));
             }
             services.context = services.context.granting(session).into();
+            self.name_teammates(&session.teammates);
         }
+        self.between.servers.on_move();
         if let Some(dir) = self.claude.conversation.shell_folder() {
             let is_elsewhere = planned.folder.as_deref() != Some(dir) && dir.is_dir();
             self.between.shell_folder = is_elsewhere.then(|| dir.to_owned());
         }
         self.give_back_queue(&departure, services);
+    }
+
+    /// Tells the user and the model of the `teammates` that are not resumed.
+    fn name_teammates(&mut self, teammates: &[Teammate]) {
+        for Teammate { id, name, has_pane } in teammates {
+            let (for_the_user, for_the_model) = if *has_pane {
+                (words::teammate_ended(name), words::for_model::teammate_ended(name))
+            } else {
+                (words::teammate_rests(name), words::for_model::teammate_rests(name, id))
+            };
+            self.between.for_the_user.push(for_the_user);
+            self.between.for_the_model.push(for_the_model);
+        }
     }
 
     /// Saves and names what is left of the queue, and the prompts whose hooks were still waiting.

@@ -3,13 +3,17 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use switch_claude::claude_mod::{self, Answer, FromMod, KeyMatcher, Question, Sender, ToMod};
+use switch_claude::background;
+use switch_claude::claude_mod::{
+    self, Answer, FromMod, KeyMatcher, Question, Sender, Server, ToMod,
+};
 use switch_machine::{JobId, Observation, Resume};
 use switch_protocol::{Link, words};
 
 use super::route::Route;
 use super::{Services, TerminalHost, note, picker};
 use crate::host::Host;
+use crate::jobs::evaluate;
 use crate::jobs::limit::{self, Failure};
 
 /// For how long the figures that a compaction brought count as news.
@@ -47,8 +51,12 @@ impl TerminalHost {
                 self.note_question(question, services);
             }
             Some(FromMod::Figures { limits }) => self.note_figures(limits, services),
+            Some(FromMod::Servers { servers }) => self.note_servers(servers, services),
             Some(FromMod::Interrupted) => self.claude.conversation.note_end(),
             Some(FromMod::StopCommand { task }) => self.kept.stop(task),
+            Some(FromMod::Report { agent, text }) => {
+                self.kept.notify(background::report_notice(agent, text));
+            }
             Some(FromMod::Done { id, .. } | FromMod::Failed { id, .. }) => self.kept.on_answer(*id),
             Some(_) => {}
         }
@@ -107,11 +115,21 @@ impl TerminalHost {
             Question::Refused { headers, .. } => {
                 self.claude.failure = Some(Failure::Refused(claude_mod::limit_in(headers)));
             }
+            // Paid usage goes on at 100%, so Claude is left to say what the failure was.
+            Question::Failed { retrying: false, .. } if self.claude.was_spent => {
+                self.claude.failure = None;
+            }
             Question::Failed { limits, retrying, .. } => {
+                // Claude repeats these until the next reply, and by then they must not be news.
+                self.note_figures(limits, services);
                 let limits = limits.as_slice().into();
                 self.claude.failure = Some(Failure::Unseen { limits, is_doubtful: *retrying });
             }
             _ => {}
+        }
+        if let Question::Request { model, .. } = question {
+            let (state, account) = (&services.context.state, &services.account.id);
+            self.claude.was_spent = evaluate::is_spent(state, account, Some(model));
         }
     }
 
@@ -138,6 +156,26 @@ impl TerminalHost {
             };
             Some(Observation::LimitFound { job, limit })
         });
+    }
+
+    /// Stops the subagents and the workflows for a pause, and notes what the model has to know of it.
+    pub(super) fn stop_agents(&mut self, services: &mut Services) {
+        if self.claude.tasks().subagents > 0 {
+            self.between.for_the_model.push(words::for_model::AGENTS_PAUSED.to_owned());
+        }
+        let workflows = self.claude.conversation.stop_agents();
+        self.between.for_the_model.extend(note::ended_tasks(&workflows, true));
+        let ids = workflows.into_iter().map(|workflow| workflow.id).collect();
+        self.route(services, |route, step| {
+            route.with_mod_mut().map(|it| it.stop_agents(ids, step))
+        });
+    }
+
+    /// Names each MCP server that a move has left without its login.
+    fn note_servers(&mut self, servers: &[Server], services: &mut Services) {
+        for server in self.between.servers.update(servers) {
+            self.warn(words::server_needs_sign_in(&server, &services.account.name), services);
+        }
     }
 
     /// Passes on the news of the kept commands, or stops them if this Claude has no mod to hear it.

@@ -18,6 +18,7 @@ mod note;
 mod picker;
 mod preflight;
 mod route;
+mod servers;
 mod showing;
 mod starting;
 #[cfg(test)]
@@ -136,6 +137,7 @@ impl Host for TerminalHost {
                     self.route(services, |route, step| route.with_mod_mut()?.end_tool(id, step));
                 self.between.for_the_user.extend(ended.as_deref().map(words::tool_ended));
             }
+            Command::StopAgents => self.stop_agents(services),
             Command::HoldInput => {
                 self.keyboard.hold_after(self.terminal.hold_keys());
                 self.take_keys(services);

@@ -2,22 +2,20 @@
 
 use std::process::{Command, Stdio};
 
+use switch_claude::holds;
 use switch_claude::hook::Task;
 use switch_machine::Move;
 use switch_types::text::printable;
 
 use crate::context::LaunchContext;
 
-/// What the model is told of the `tasks` that a switch ends. The mod resumes subagents itself.
+/// What the model is told of the `tasks` that a switch or a pause ends. The mod sees to agents.
 pub(super) fn ended_tasks(tasks: &[Task], has_mod: bool) -> Option<String> {
-    let ended = tasks.iter().filter(|task| !(has_mod && task.is_subagent()));
+    let is_agent = |task: &Task| task.is_subagent() || task.rule() == holds::Task::Teammate;
+    let ended = tasks.iter().filter(|task| !(has_mod && is_agent(task)));
     let lines: Vec<_> = ended.map(task_line).collect();
-    (!lines.is_empty()).then(|| {
-        format!(
-            "The conversation has moved to another account, which stopped:\n{}",
-            lines.join("\n")
-        )
-    })
+    (!lines.is_empty())
+        .then(|| format!("A usage limit or a change of account has stopped:\n{}", lines.join("\n")))
 }
 
 pub(super) fn write(
@@ -58,6 +56,11 @@ fn task_line(task: &Task) -> String {
     match &task.command {
         _ if task.can_resume() => format!(
             "- Subagent {id} ({}): a message resumes it (SendMessage to {id}).",
+            label.trim()
+        ),
+        _ if task.is_workflow() => format!(
+            "- Workflow {id} ({}): resume it now. Call Workflow with its scriptPath, the same \
+             args, and its run id as resumeFromRunId.",
             label.trim()
         ),
         Some(command) => {

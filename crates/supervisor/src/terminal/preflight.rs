@@ -1,5 +1,6 @@
 //! What the checks before a move need to know of a Claude in a terminal.
 
+use switch_claude::holds;
 use switch_claude::hook::Task;
 use switch_claude::session::Session;
 use switch_claude::transcript::{self, Ending};
@@ -19,6 +20,8 @@ pub(super) struct Source {
     pub(super) restrictions: Restrictions,
     pub(super) claude_pid: u32,
     pub(super) has_mod: bool,
+    /// The mod is told of Claude's hooks, which an organisation's policy can prevent.
+    pub(super) mod_sees_hooks: bool,
     pub(super) commands: CommandOutcomes,
 }
 
@@ -43,6 +46,10 @@ impl Leaving for Source {
         &self.restrictions
     }
 
+    fn defers_session_end(&self) -> bool {
+        self.mod_sees_hooks
+    }
+
     fn what_ends(&self, context: &LaunchContext, to: &Account, session: &Session) -> Vec<Caveat> {
         let commands = self.commands.number_ending(context.may_keep_commands(to));
         what_ends(self, commands, session.bridge_session_id.is_some())
@@ -59,7 +66,18 @@ fn what_ends(source: &Source, commands: usize, remote_control: bool) -> Vec<Cave
         count(Caveat::SubagentsEnd, |task| task.is_subagent() && !task.can_resume()),
         source.conversation.is_looping().then_some(Caveat::LoopEnds),
     ];
+    // The mod tells teammates apart only as Claude is ended.
+    let is_lost = |task: &&Task| match task.rule() {
+        holds::Task::Remote | holds::Task::Unknown => true,
+        holds::Task::Teammate => !source.has_mod,
+        _ => false,
+    };
+    let lost = source.conversation.tasks().iter().filter(is_lost);
+    let lost =
+        Vec::from_iter(lost.map(|task| format!("the {} \"{}\"", task.kind, task.description)));
     let always = [
+        count(Caveat::WorkflowsPause, Task::is_workflow),
+        (!lost.is_empty()).then_some(Caveat::TasksEnd(lost)),
         (commands > 0).then_some(Caveat::CommandsEnd(commands)),
         remote_control.then_some(Caveat::RemoteControlEnds),
     ];

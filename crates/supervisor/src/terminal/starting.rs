@@ -6,7 +6,7 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::claude_mod::{self, Draft};
 use switch_claude::hook::{Answer, Arrival};
-use switch_claude::{Claude, args, screen, transcript};
+use switch_claude::{Claude, args, editor, screen, transcript};
 use switch_logins::owner::SignedIn;
 use switch_machine::{Caveat, GoOn, Move, Start};
 use switch_protocol::{Reply, words};
@@ -22,6 +22,7 @@ use super::claude::Life;
 use super::kept::KeptCommands;
 use super::keyboard::{self, Keyboard};
 use super::route::Route;
+use super::servers::Servers;
 use super::{Event, Services, TerminalHost, wants_colour, with_keys};
 use crate::Error;
 use crate::context::program;
@@ -47,6 +48,7 @@ pub(super) struct Between {
     /// What the user has been told before the first Claude, which that Claude's screen hides.
     opening_notices: Vec<String>,
     pub(super) shell_folder: Option<Utf8PathBuf>,
+    pub(super) servers: Servers,
     /// The first prompt that any Claude of this launcher was given.
     pub(super) first_prompt: Option<String>,
     /// The draft that is being put back, until the user has the keys again.
@@ -137,6 +139,12 @@ impl TerminalHost {
         changes.model.take_if(|model| context.alternates_with(model, account));
         let first_prompt = self.between.first_prompt.as_deref();
         command.args(context.args.for_resume(&changes, first_prompt, &settings));
+        if self.between.servers.has_editor() && context.env.get(editor::PORT_VARIABLE).is_none() {
+            command.arg(editor::OPTION);
+            if !editor::is_alone_in(&context.dir(account)) {
+                self.between.for_the_user.push(words::EDITOR_DISCONNECTED.to_owned());
+            }
+        }
         match &start.go_on {
             Some(GoOn::Prompt(prompt)) => drop(command.args(["--", prompt])),
             Some(GoOn::ResumeTurn) => drop(command.env(screen::RESUME_TURN_VARIABLE, "1")),
@@ -170,8 +178,9 @@ impl TerminalHost {
         self.claude.expects_mod = services.config.launcher.r#mod;
         if self.claude.expects_mod {
             command.env(claude_mod::RELAY_VARIABLE, program(&services.context.state, "cc-guard"));
+            command.env(claude_mod::LEAVING_VARIABLE, services.context.leaving_mark());
         } else {
-            command.env_remove(claude_mod::RELAY_VARIABLE);
+            command.env_remove(claude_mod::RELAY_VARIABLE).env_remove(claude_mod::LEAVING_VARIABLE);
         }
         self.claude.route = Route::new(self.claude.expects_mod, self.has_pty());
         let title = self.title(services);

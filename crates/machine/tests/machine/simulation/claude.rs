@@ -343,6 +343,29 @@ impl Simulation {
         }
     }
 
+    /// Ends the subagent, whose request no longer waits.
+    pub(super) fn stop_subagent(&mut self) {
+        self.reached.insert("a subagent that is stopped for a pause");
+        assert!(
+            self.claude.workers[1].is_none_or(|it| it.stage != Stage::RunningTools),
+            "a pause ended a subagent's tool"
+        );
+        let is_its = |checkpoint: &Checkpoint| {
+            use Checkpoint::{AfterFailure, BeforeRequest};
+            matches!(checkpoint, BeforeRequest { subagent: true } | AfterFailure { subagent: true })
+        };
+        self.stop_waiting_at(is_its);
+        self.end_work(true);
+    }
+
+    fn stop_waiting_at(&mut self, which: impl Fn(&Checkpoint) -> bool) {
+        let left: Vec<_> = self.claude.waiting.extract_if(.., |it| which(&it.1)).collect();
+        for (id, ..) in left {
+            self.ledger.left.push(id);
+            self.report_next(Observation::Left { id });
+        }
+    }
+
     pub(super) fn interrupt(&mut self) {
         self.end_work(false);
         self.ledger.excuse();
@@ -352,11 +375,7 @@ impl Simulation {
             | Checkpoint::AfterFailure { subagent } => !subagent,
             _ => false,
         };
-        let left: Vec<_> = self.claude.waiting.extract_if(.., |it| is_the_turns(&it.1)).collect();
-        for (id, ..) in left {
-            self.ledger.left.push(id);
-            self.report_next(Observation::Left { id });
-        }
+        self.stop_waiting_at(is_the_turns);
         // No hook tells of an interruption.
         if self.host.input == InputAccess::Read {
             self.report_next(Observation::TurnInterrupted);
@@ -373,7 +392,7 @@ impl Simulation {
         Observation::TasksChanged(Tasks {
             subagents: subagents.into(),
             commands: commands.into(),
-            has_shell_line: false,
+            ..Tasks::default()
         })
     }
 }

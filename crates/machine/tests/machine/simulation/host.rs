@@ -55,6 +55,7 @@ impl Simulation {
             | Command::ResumeDeferred
             | Command::GiveUpRestoring => {}
             Command::Restore(job) => self.within(500, Due::Result(Observation::Restored { job })),
+            Command::StopAgents => self.stop_subagent(),
             Command::EndTool(id) => {
                 self.reached.insert("a tool that is ended");
                 if let Some(subagent) = self.worker_of(id) {

@@ -105,7 +105,7 @@ impl Relay {
                 }
             }
             FromClaude::Tasks { subagents, commands } => {
-                self.exchange.tasks = Tasks { subagents, commands, has_shell_line: false };
+                self.exchange.tasks = Tasks { subagents, commands, ..Tasks::default() };
                 self.events.push(Event::Tasks(self.exchange.tasks));
             }
             FromClaude::Progress => {

@@ -74,8 +74,8 @@ impl WithMod {
         Abilities { holds_requests: !self.requests_are_hidden, ..Abilities::MOD }
     }
 
-    /// Whether the mod is asked before the request of a compaction, which is no step of a turn.
-    pub(super) fn sees_compactions(&self) -> bool {
+    /// Whether the mod is told of Claude's hooks, and of requests that are no step of a turn.
+    pub(super) fn sees_everything(&self) -> bool {
         !self.holds_steps && !self.requests_are_hidden
     }
 
@@ -230,7 +230,10 @@ impl WithMod {
                 self.requests_are_hidden = true;
                 step.observe(Observation::Tick);
             }
-            FromMod::StopCommand { .. } | FromMod::Figures { .. } => {}
+            FromMod::StopCommand { .. }
+            | FromMod::Figures { .. }
+            | FromMod::Servers { .. }
+            | FromMod::Report { .. } => {}
         }
     }
 
@@ -274,7 +277,9 @@ impl WithMod {
             (Purpose::Spell, _) if matches!(self.phase, Phase::Spelling(_)) => {
                 step.push(Effect::Type(screen::ENTER_KEY.to_string()));
             }
-            (Purpose::EndTool, Outcome::Agents { agents }) => self.held.ended_agents.extend(agents),
+            (Purpose::EndAgents, Outcome::Agents { agents }) => {
+                self.held.ended_agents.extend(agents)
+            }
             // What Claude last said of its subagents is from before this one went on.
             (Purpose::Resume(_), _) if self.is_leaving() => {}
             (Purpose::Resume(agent), _) => step.carried.acknowledge_agent(&agent),
@@ -309,7 +314,7 @@ impl WithMod {
                 step.carried.acknowledge_command(&command);
                 lost.commands.push(command);
             }
-            Purpose::None | Purpose::Read | Purpose::EndTool | Purpose::Line => {}
+            Purpose::None | Purpose::Read | Purpose::EndAgents | Purpose::Line => {}
         }
         step.give_back(&lost);
         self.finish_restoring_if_done(step);
@@ -358,9 +363,14 @@ impl WithMod {
         let (tool, name, described) = self.questions.tool(id)?;
         let only_waits = work::awaits_agents(name);
         let reason = words::for_model::tool_ended(only_waits).to_owned();
-        let purpose = if only_waits { Purpose::EndTool } else { Purpose::None };
+        let purpose = if only_waits { Purpose::EndAgents } else { Purpose::None };
         self.orders.give(Order::EndTool { tool, reason }, purpose, step);
         (!only_waits).then_some(described)
+    }
+
+    /// Stops the subagents, to be resumed later, and these `workflows`.
+    pub(super) fn stop_agents(&mut self, workflows: Vec<String>, step: &mut Step<'_>) {
+        self.orders.give(Order::StopAgents { workflows }, Purpose::EndAgents, step);
     }
 
     pub(super) fn collect(&mut self, job: JobId, has_messages: bool, step: &mut Step<'_>) {

@@ -16,7 +16,8 @@ pub(super) enum Purpose {
     /// A step of putting the draft back.
     Draft,
     Spell,
-    EndTool,
+    /// Its answer names the subagents that it may have ended.
+    EndAgents,
     Resume(String),
     Wake,
     /// A command that was put off for a move.

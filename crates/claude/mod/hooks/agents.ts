@@ -1,0 +1,55 @@
+// Written by switchctl. It lists, stops and resumes the agents that work beside the conversation.
+import type { AgentInfo, EngineInterface as Api, On } from 'claude-code'
+import { tell } from './link'
+import type { Teammate } from './messages'
+
+/** The resumed subagents whose reports are ours to pass on, each with what to call as it begins. */
+const inForeground = new Map<string, () => void>()
+
+/** A teammate in a pane is another process, and has its address for an id. */
+function hasPane(agent: AgentInfo): boolean {
+  return agent.id === agent.teammateId
+}
+
+function isAtWork(agent: AgentInfo): boolean {
+  return agent.status === 'running' && !hasPane(agent)
+}
+
+export async function agentsAtWork($: Api): Promise<string[]> {
+  return (await $.agent.list()).filter(isAtWork).map(agent => agent.id)
+}
+
+export async function otherTeammates($: Api): Promise<Teammate[]> {
+  const teammates = (await $.agent.list()).filter(agent => agent.teammateId && agent.taskStatus === 'running')
+  const others = teammates.filter(agent => !isAtWork(agent))
+  return others.map(agent => ({ id: agent.id, name: agent.name ?? agent.id, has_pane: hasPane(agent) }))
+}
+
+/** Returns the subagents that were at work. One may have gone with the agent that started it. */
+export async function stopAgents($: Api, workflows: readonly string[]): Promise<string[]> {
+  const agents = await agentsAtWork($)
+  await Promise.allSettled([...workflows, ...agents].map(id => $.tool.call({ tool: 'TaskStop', task_id: id })))
+  return agents
+}
+
+/** Where background tasks are off, the subagent runs within the call and reports to nobody. */
+export async function resumeAgent($: Api, agentId: string, text: string): Promise<void> {
+  const { isBackgroundEnabled } = await $.agent.limits()
+  const begun = new Promise<undefined>(resolve => {
+    if (!isBackgroundEnabled) inForeground.set(agentId, () => resolve(undefined))
+  })
+  const sent = await Promise.race([$.session.send({ to: { agentId }, text }), begun])
+  if (sent?.isDelivered === false) throw new Error(sent.reason)
+}
+
+export function passReportsOn(on: On): void {
+  on('turn.start', { agentId: /./ }, ($, e, next) => {
+    inForeground.get(e.agentId ?? '')?.()
+    return next(e)
+  })
+  on('turn.complete', { agentId: /./ }, ($, e, next) => {
+    const agent = e.agentId ?? ''
+    if (inForeground.delete(agent) && !e.isAborted) tell({ type: 'report', agent, text: e.answer })
+    return next(e)
+  })
+}
