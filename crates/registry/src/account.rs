@@ -36,6 +36,9 @@ pub struct Account {
     /// Another tool uses the dir too, so it must never be deleted.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub borrowed: bool,
+    /// Each request is paid for, by a Console login or by a key or provider in its own settings.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub billed: bool,
     /// How the usage manager treats it.
     #[serde(default, skip_serializing_if = "AutoRule::is_default")]
     pub auto: AutoRule,
@@ -56,6 +59,7 @@ impl Account {
             owner: None,
             last_used: None,
             borrowed: false,
+            billed: false,
             auto: AutoRule::default(),
             unknown: UnknownKeys::new(),
         }
