@@ -128,7 +128,7 @@ fn a_working_teammate_goes_on_and_an_idle_one_is_named_and_can_be_written_to() {
     screen.wait_for("heard: Another Claude session");
     start_teammate("bud", r#"@tool Bash {"command": "echo ran >>runs; cat gate"}"#);
     meet_the_limit(&home);
-    screen.wait_for("the idle teammate pip starts again");
+    screen.wait_for("the idle teammate pip has stopped");
     let told = wait_sent(&home, "personal", r#"teammate_id="bud""#);
     assert!(!told.mentions("start it again") && !told.mentions("The teammate bud"));
     assert!(!screen.text().contains("background command"));

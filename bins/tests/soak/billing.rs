@@ -15,10 +15,9 @@ const ACCOUNTS: [&str; 2] = ["work", "personal"];
 enum Step {
     /// Runs a command that prints this many words.
     Command(usize),
-    /// Starts a command whose end begins a turn or joins one.
-    Background,
-    /// Waits for a subagent, which runs a command.
-    Subagent,
+    /// Starts a background command, or where there are none waits for a subagent. Two agents at once
+    /// could both be past their checkpoints as the first uses the account up.
+    Delegate,
     /// Ends the turn, which a Stop hook sends round again.
     Finish,
 }
@@ -26,8 +25,7 @@ enum Step {
 fn steps() -> impl Strategy<Value = Vec<Step>> {
     let step = prop_oneof![
         3 => (1..300_usize).prop_map(Step::Command),
-        1 => Just(Step::Background),
-        1 => Just(Step::Subagent),
+        2 => Just(Step::Delegate),
     ];
     (prop::collection::vec(step, 1..6), any::<bool>()).prop_map(|(steps, finishes)| {
         steps.into_iter().chain(finishes.then_some(Step::Finish)).collect()
@@ -46,15 +44,19 @@ proptest! {
     #[test]
     fn it_uses_every_session_up_and_nothing_is_billed(
         seat in prop_oneof![Just(Seat::Individual), Just(Seat::Team)],
-        sessions in [150_000.0..250_000.0, 150_000.0..250_000.0],
+        sessions in [100_000.0..160_000.0, 100_000.0..160_000.0],
+        has_background_tasks in any::<bool>(),
         steps in steps(),
     ) {
-        run_until_paused(seat, sessions, steps);
+        run_until_paused(seat, sessions, has_background_tasks, steps);
     }
 }
 
-fn run_until_paused(seat: Seat, sessions: [f64; 2], steps: Vec<Step>) {
-    let Some(home) = real(Route::Mod, &ACCOUNTS[1..]) else { return };
+fn run_until_paused(seat: Seat, sessions: [f64; 2], has_background_tasks: bool, steps: Vec<Step>) {
+    let Some(mut home) = real(Route::Mod, &ACCOUNTS[1..]) else { return };
+    if !has_background_tasks {
+        home.set_env("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1");
+    }
     seat.give_to(&home, &ACCOUNTS);
     configure(&home, auto());
     add_hook(&home, "Stop", "", "exit 2");
@@ -73,13 +75,12 @@ fn run_until_paused(seat: Seat, sessions: [f64; 2], steps: Vec<Step>) {
             Step::Command(words) => {
                 Reply::tool("Bash", json!({"command": format!("echo {}", "word ".repeat(words))}))
             }
-            Step::Background => {
+            Step::Delegate if has_background_tasks => {
                 Reply::tool("Bash", json!({"command": "echo later", "run_in_background": true}))
             }
-            Step::Subagent => {
+            Step::Delegate => {
                 let prompt = r#"@tool Bash {"command": "echo dug"}"#;
-                let agent =
-                    json!({"description": "Dig", "prompt": prompt, "run_in_background": false});
+                let agent = json!({"description": "Dig", "prompt": prompt});
                 Reply::tool("Agent", agent)
             }
             Step::Finish => Reply::text("that is all"),

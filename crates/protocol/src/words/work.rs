@@ -34,7 +34,10 @@ pub const BRIEF_IS_WRITTEN: &str = "switchctl is handing this conversation off";
 
 /// The idle teammate `name` does not run in the next Claude.
 pub fn teammate_rests(name: &str) -> String {
-    format!("the idle teammate {} starts again when Claude next writes to it", printable(name))
+    format!(
+        "the idle teammate {} has stopped, and starts again when Claude writes to it",
+        printable(name)
+    )
 }
 
 /// The teammate `name` ran in a pane of its own.
