@@ -24,6 +24,7 @@ mod program;
 pub mod project;
 pub mod query;
 pub mod queue;
+pub mod records;
 pub mod screen;
 pub mod session;
 pub mod settings;

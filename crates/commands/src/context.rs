@@ -8,8 +8,8 @@ use switch_claude::args::Args;
 use switch_claude::process::enclosing_claude;
 use switch_logins::best::Search;
 use switch_protocol::{LauncherRecord, Switch};
-use switch_registry::{Registry, StateDir};
-use switch_types::{Env, text};
+use switch_registry::{AccountId, Registry, StateDir};
+use switch_types::{Env, text, vars};
 
 use crate::console::Console;
 use crate::error::{Error, Result};
@@ -105,9 +105,32 @@ impl<'a> Context<'a> {
             .filter(|it| it.claude_pid == Some(claude) || it.pid == claude)
     }
 
+    /// The accounts whose titles, folders and prompts may be printed, unless all may. What one of
+    /// Claude's tool calls prints is sent to its login, and so must be of its own pool.
+    pub(crate) fn visible_accounts(&self) -> Result<Option<Vec<AccountId>>> {
+        if !self.is_under_tool_call() {
+            return Ok(None);
+        }
+        let registry = self.state.registry()?;
+        let here = registry.at(&switch_select::inherited::config_dir(&self.env), self.state.home());
+        let login = here.and_then(|it| self.state.identity(&it.id)?.login);
+        let is_overridden = self.env.get(vars::CLAUDE_SWITCH_OVERRIDE).is_some();
+        let pool = here.filter(|_| !is_overridden).map(|it| it.pool_with(login.as_ref()));
+        let visible: Vec<_> =
+            registry.accounts().iter().filter(|it| Some(it.pool()) == pool).collect();
+        if visible.len() < registry.accounts().len() {
+            self.console.say("Under one of Claude's tool calls, other pools are left out.");
+        }
+        Ok(Some(visible.into_iter().map(|it| it.id.clone()).collect()))
+    }
+
+    fn is_under_tool_call(&self) -> bool {
+        !self.is_in_claude() && enclosing_claude(&self.env).is_some()
+    }
+
     /// Fails under one of Claude's tool calls, since only the user may do `action`.
     pub(crate) fn refuse_under_tool_call(&self, action: &str) -> Result {
-        if self.is_in_claude() || enclosing_claude(&self.env).is_none() {
+        if !self.is_under_tool_call() {
             return Ok(());
         }
         Err(Error::new(

@@ -76,6 +76,23 @@ pub(crate) enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Show where the tokens went: by day, account, project and conversation
+    #[command(after_help = examples!(
+        "report",
+        "report --since 12h",
+        "report --by project,account --since 2026-11-01 --until 2026-11-30 --csv",
+    ))]
+    Report(Report),
+    /// Search the titles and prompts of every account's conversations
+    #[command(after_help = examples!("find walrus parser", "find 'rate limiter' --json"))]
+    Find {
+        /// What a title or one prompt must have all of, in any letter case
+        #[arg(required = true)]
+        words: Vec<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Sign an account in
     #[command(after_help = examples!("login work --sso", "login work --accept"))]
     Login(Login),
@@ -204,12 +221,8 @@ pub(crate) enum Command {
         action: Option<ConfigAction>,
     },
     /// Show what was decided and typed
-    #[command(after_help = examples!("log --follow"))]
-    Log {
-        /// Keep printing new lines
-        #[arg(long)]
-        follow: bool,
-    },
+    #[command(after_help = examples!("log --follow", "log --since 12h --json"))]
+    Log(Log),
     /// Find problems and say how to fix them
     #[command(after_help = examples!("doctor --fix"))]
     Doctor {
@@ -228,6 +241,9 @@ pub(crate) enum Command {
         #[arg(long)]
         attended: bool,
     },
+    /// What a launcher runs to bring the counts of `report` up to date.
+    #[command(hide = true)]
+    Tally,
     /// What `cc-guard` runs for a `/switch` line.
     #[command(hide = true)]
     Slash { line: String },

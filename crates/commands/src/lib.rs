@@ -8,6 +8,7 @@ mod console;
 mod context;
 mod error;
 mod grammar;
+mod period;
 mod run;
 mod slash;
 mod summary;

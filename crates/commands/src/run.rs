@@ -7,6 +7,7 @@ mod completions;
 mod config;
 mod doctor;
 mod exec;
+mod find;
 mod forecast;
 mod list;
 mod log;
@@ -15,6 +16,7 @@ mod manage;
 mod managers;
 mod panel;
 mod remove;
+mod report;
 mod review;
 mod setup;
 mod status;
@@ -29,7 +31,10 @@ use crate::grammar::Command;
 pub(crate) fn dispatch(context: &Context<'_>, command: Option<Command>) -> Result {
     let replaces_copies = matches!(command, Some(Command::Setup(_) | Command::Doctor { .. }));
     if !replaces_copies
-        && !matches!(command, Some(Command::Completions(_) | Command::Review { .. }))
+        && !matches!(
+            command,
+            Some(Command::Completions(_) | Command::Review { .. } | Command::Tally)
+        )
     {
         setup::mention_old_copies(context);
     }
@@ -68,6 +73,9 @@ fn carry_out(context: &Context<'_>, command: Option<Command>) -> Result {
         Some(Command::Doctor { fix }) => doctor::run(context, fix),
         Some(Command::List { json, refresh }) => list::run(context, json, refresh),
         Some(Command::Forecast { json }) => forecast::run(context, json),
+        Some(Command::Report(options)) => report::run(context, &options),
+        Some(Command::Tally) => report::tally(context),
+        Some(Command::Find { words, json }) => find::run(context, &words, json),
         Some(Command::Status { format, json }) => status::run(context, format, json),
         Some(Command::Config { action }) => config::run(context, action),
 
@@ -76,7 +84,7 @@ fn carry_out(context: &Context<'_>, command: Option<Command>) -> Result {
         Some(Command::Watch { status_bar, poll, .. }) => watch::run(context, status_bar, poll),
         Some(Command::Auto { action, account }) => managers::auto(context, action, account),
         Some(Command::Context { action, launcher }) => managers::context(context, action, launcher),
-        Some(Command::Log { follow }) => log::run(context, follow),
+        Some(Command::Log(options)) => log::run(context, &options),
 
         Some(Command::Completions(options)) => completions::run(context, options),
         Some(Command::Slash { .. }) => {

@@ -83,7 +83,7 @@ fn shell_only(command: &Command) -> Option<&'static str> {
         Command::Env(_) => Some("env"),
         Command::Completions(_) => Some("completions"),
         Command::Config { action: Some(ConfigAction::Edit) } => Some("config edit"),
-        Command::Log { follow: true } => Some("log --follow"),
+        Command::Log(options) if options.follow => Some("log --follow"),
         _ => None,
     }
 }

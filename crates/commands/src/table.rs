@@ -22,6 +22,16 @@ pub(crate) fn align(rows: &[Vec<String>]) -> Vec<String> {
     rows.iter().map(line).collect()
 }
 
+/// Puts spaces before the cells of these `columns`, so that they end in one place.
+pub(crate) fn align_right(rows: &mut [Vec<String>], columns: std::ops::Range<usize>) {
+    for column in columns {
+        let widest = rows.iter().map(|row| width(&row[column])).max().unwrap_or(0);
+        for row in &mut *rows {
+            row[column] = " ".repeat(widest - width(&row[column])) + &row[column];
+        }
+    }
+}
+
 #[test]
 fn styles_take_no_room_wide_letters_take_two_and_an_empty_column_takes_none() {
     let rows = [["\x1b[31ma\x1b[0m", "", "1"], ["日本", "", ""]]

@@ -6,6 +6,7 @@
 //! |---|---|
 //! | Read a file of bounded size, or find where a path leads | [`read_optional`], [`resolve`] |
 //! | Replace a file so that a crash leaves it old or new | [`write()`], [`write_cache`] |
+//! | Add to a file of our own | [`append()`], [`append_lines`] |
 //! | Show a change, and later make exactly that one | [`Edit`], [`diff()`], [`Backup`] |
 //! | Change a few keys of a JSON file and no other byte | [`JsonText`] |
 //! | Make a hash that may be stored | [`stable_hash`] |
@@ -28,6 +29,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod append;
 mod backup;
 mod diff;
 mod edit;
@@ -43,6 +45,7 @@ mod write;
 
 use std::io;
 
+pub use append::{append, append_lines};
 pub use backup::{Backup, mirror};
 use camino::Utf8Path;
 pub use diff::diff;

@@ -2,7 +2,7 @@
 
 use switch_types::AccountName;
 
-use crate::Snapshot;
+use crate::{Page, Snapshot};
 
 /// What a command said: `Ok` if it succeeded. The text is plain.
 pub type Outcome = Result<String, String>;
@@ -14,6 +14,8 @@ pub enum Response {
     Done(Outcome),
     /// The move was not made, since the user has to be told this and say yes.
     NeedsYes(String),
+    /// The report.
+    Page(Page),
 }
 
 /// Where the panel gets its facts, and has its work done.
@@ -33,6 +35,8 @@ pub enum Intent {
     Poll,
     /// Ask Claude for fresh figures, at the user's request.
     Refresh,
+    /// Write the report for the second page, in this many columns.
+    Report { width: usize },
     /// Move the terminal `pid` to the account `to`. It is `confirmed` after a yes to its question.
     Move { pid: u32, to: AccountName, confirmed: bool },
     /// Set or clear the default.
@@ -50,7 +54,10 @@ pub enum Intent {
 impl Intent {
     /// Whether it only asks. The panel does not stay for the end of such work.
     pub(crate) fn is_query(&self) -> bool {
-        matches!(self, Self::Poll | Self::Refresh | Self::Remove { dry_run: true, .. })
+        matches!(
+            self,
+            Self::Poll | Self::Refresh | Self::Report { .. } | Self::Remove { dry_run: true, .. }
+        )
     }
 }
 

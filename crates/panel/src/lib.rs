@@ -6,6 +6,7 @@
 
 mod intent;
 mod model;
+mod page;
 mod panel;
 mod screen;
 mod snapshot;
@@ -14,5 +15,7 @@ mod tests;
 mod view;
 
 pub use intent::{Foreground, Host, Intent, Outcome, Response};
+pub use page::{Ink, Page, Piece};
 pub use panel::Panel;
 pub use snapshot::{Account, Limit, Login, Snapshot, Terminal};
+pub use view::text::{clip, clip_start};

@@ -5,7 +5,7 @@ mod keys;
 use switch_types::{AccountName, InvalidName};
 
 pub(crate) use self::keys::Key;
-use crate::{Foreground, Intent, Outcome, Snapshot};
+use crate::{Foreground, Intent, Outcome, Page, Snapshot};
 
 /// A place for the cursor. It names its subject, so that it stays put while rows come and go.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,6 +40,8 @@ pub(crate) enum Mode {
         delete_dir: bool,
         plan: Option<Outcome>,
     },
+    /// Reading the second page.
+    Report,
     Help,
     /// Reading the whole of the message.
     Message,
@@ -54,6 +56,10 @@ pub(crate) struct Model {
     pub(crate) mode: Mode,
     /// How far a dialog's text is scrolled.
     pub(crate) scroll: usize,
+    /// The second page, as it was last written.
+    pub(crate) page: Option<Page>,
+    /// The width that it was last asked for in, unless it is due again.
+    page_width: Option<usize>,
     /// How the last piece of work went.
     pub(crate) message: Option<Outcome>,
     /// The work that has been asked for and has not ended.
@@ -71,6 +77,8 @@ impl Model {
             problem: None,
             mode: Mode::Browse,
             scroll: 0,
+            page: None,
+            page_width: None,
             message: None,
             pending: Vec::new(),
             unstarted: Vec::new(),
@@ -128,6 +136,25 @@ impl Model {
         }
     }
 
+    /// Asks for the second page if it is open, and is due or was written for another width.
+    pub(crate) fn fit_page(&mut self, width: usize) {
+        let is_coming = self.pending.iter().any(|it| matches!(it, Intent::Report { .. }));
+        if self.mode == Mode::Report && !is_coming && self.page_width.replace(width) != Some(width)
+        {
+            self.ask(Intent::Report { width });
+        }
+    }
+
+    /// Has the second page written again when it is next on the screen.
+    pub(crate) fn outdate_page(&mut self) {
+        self.page_width = None;
+    }
+
+    pub(crate) fn hear_page(&mut self, intent: &Intent, page: Page) {
+        self.pending.retain(|pending| pending != intent);
+        self.page = Some(page);
+    }
+
     /// The work to start now.
     pub(crate) fn take_intents(&mut self) -> Vec<Intent> {
         std::mem::take(&mut self.unstarted)
@@ -141,6 +168,10 @@ impl Model {
                 Intent::Remove { name, delete_dir, dry_run: true },
                 Mode::Remove { name: shown, delete_dir: ticked, plan },
             ) if name == shown && delete_dir == ticked => *plan = Some(outcome),
+            (Intent::Report { .. }, mode @ Mode::Report) => {
+                *mode = Mode::Browse;
+                self.say(outcome);
+            }
             (Intent::Poll | Intent::Remove { dry_run: true, .. }, _) => {}
             _ => {
                 // A failure must be seen, even by a user who is on the way out.

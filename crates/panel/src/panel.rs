@@ -76,6 +76,7 @@ impl<H: Host> Panel<H> {
             }
             if now >= next_poll {
                 self.model.ask(Intent::Poll);
+                self.model.outdate_page();
                 next_poll = now + POLL_EVERY;
             }
             if self.terminated.load(Ordering::SeqCst) {
@@ -84,12 +85,12 @@ impl<H: Host> Panel<H> {
             if let Some(foreground) = self.model.take_foreground() {
                 return Ok(foreground);
             }
+            self.view.tick = (began.elapsed().as_millis() / FRAME.as_millis()) as usize;
+            screen.draw(|frame| self.view.draw(frame, &mut self.model))?;
             for intent in self.model.take_intents() {
                 let (host, own) = (Arc::clone(&self.host), intent.clone());
                 self.work.push((intent, thread::spawn(move || host.carry_out(&own))));
             }
-            self.view.tick = (began.elapsed().as_millis() / FRAME.as_millis()) as usize;
-            screen.draw(|frame| self.view.draw(frame, &mut self.model))?;
             let patience = if self.work.is_empty() { next_look - now } else { FRAME };
             if let Some(key) = screen.key(patience)? {
                 self.model.press(key);
@@ -104,6 +105,7 @@ impl<H: Host> Panel<H> {
         for (intent, thread) in ended {
             match thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
                 Response::Done(outcome) => self.model.hear(&intent, outcome),
+                Response::Page(page) => self.model.hear_page(&intent, page),
                 Response::NeedsYes(question) => self.model.hear_question(&intent, question),
             }
         }

@@ -4,7 +4,7 @@ mod accounts;
 mod body;
 mod dialog;
 mod footer;
-mod text;
+pub(crate) mod text;
 
 use std::ops::Range;
 
@@ -14,8 +14,8 @@ use ratatui::style::{Color, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Scrollbar, ScrollbarOrientation, ScrollbarState};
 
-use crate::Intent;
-use crate::model::Model;
+use crate::model::{Mode, Model};
+use crate::{Ink, Intent, Piece};
 
 /// Past this, a row's two ends are too far apart to read as one.
 const WIDEST: u16 = 132;
@@ -42,12 +42,17 @@ impl View {
         let whole = Rect { width: frame.area().width.min(WIDEST), ..frame.area() };
         let page = whole.inner(Margin::new(1, 0));
         let width = page.width.into();
+        model.fit_page(width);
         let footer = footer::lines(model, width);
         let heights = [Constraint::Length(2), Constraint::Fill(1), text::height(&footer)];
         let [head, body, foot] = Layout::vertical(heights).areas(page);
 
         frame.render_widget(text::spread(vec!["switchctl".bold()], self.work(model), width), head);
-        self.draw_body(frame, model, body);
+        if model.mode == Mode::Report {
+            draw_page(frame, model, body);
+        } else {
+            self.draw_body(frame, model, body);
+        }
         if let Some(column) = footer::caret(model) {
             frame.set_cursor_position((foot.x + column, foot.y + 1));
         }
@@ -64,6 +69,7 @@ impl View {
         let Some(intent) = model.pending.last() else { return Vec::new() };
         let what = match intent {
             Intent::Poll | Intent::Refresh => "asking Claude".to_owned(),
+            Intent::Report { .. } => "reading transcripts".to_owned(),
             Intent::Move { to, .. } => format!("moving to {to}"),
             Intent::Remove { name, dry_run: false, .. } => format!("removing {name}"),
             _ => "working".to_owned(),
@@ -82,6 +88,22 @@ impl View {
             follow(self.top, &body.cursor, height).min(body.lines.len().saturating_sub(height));
         scrolled(frame, body.lines, self.top, area);
     }
+}
+
+fn draw_page(frame: &mut Frame<'_>, model: &mut Model, area: Rect) {
+    let span = |Piece { ink, text }: &Piece| {
+        let text = text::clip(text, usize::MAX);
+        match ink {
+            Ink::Plain => text.into(),
+            Ink::Bold => text.bold(),
+            Ink::Dim => text.dim(),
+            Ink::Account(colour) => Span::styled(text, text::paint(*colour)),
+        }
+    };
+    let lines: Vec<Line<'_>> =
+        model.page.iter().flatten().map(|it| it.iter().map(span).collect()).collect();
+    model.scroll = model.scroll.min(lines.len().saturating_sub(area.height.into()));
+    scrolled(frame, lines, model.scroll, area);
 }
 
 /// The `top` nearest to this one that has `cursor` on the screen, and the heading above it.

@@ -3,6 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
+use crate::journal::Event;
 use crate::{AccountId, Error, Login, StateDir};
 
 /// Where a conversation's requests go.
@@ -75,8 +76,17 @@ impl StateDir {
     /// Notes that the conversation `id` is sent to `recipient`.
     pub fn record_recipient(&self, id: &str, recipient: &Recipient) -> Result<(), Error> {
         let Some(path) = self.conversation_path(id) else { return Ok(()) };
-        if self.conversation_account(id).is_some_and(|last| last != recipient.account) {
+        let last = self.recipient(id);
+        if last.as_ref().is_some_and(|last| last.account != recipient.account) {
             write_earlier(&path, &self.conversation_past(id))?;
+        }
+        let (account, overridden) = (recipient.account.clone(), recipient.is_overridden);
+        let is_news =
+            last.as_ref().is_none_or(|it| it.account != account || it.is_overridden != overridden);
+        // The guard keeps notes of its own here, under keys that are no conversation's id.
+        if is_news && id.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-') {
+            let before = last.map(|it| it.account);
+            self.note(jiff::Timestamp::now(), id, Event::On { account, before, overridden });
         }
         let json = serde_json::to_vec(recipient).map_err(std::io::Error::from)?;
         Ok(switch_files::write_cache(&path, &json)?)

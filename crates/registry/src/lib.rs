@@ -28,6 +28,7 @@ pub mod config;
 mod conversations;
 mod error;
 mod identity;
+pub mod journal;
 mod log;
 mod login;
 mod pool;

@@ -89,6 +89,11 @@ impl StateDir {
         self.root.join("usage")
     }
 
+    /// The file of this `kind` that is kept there about an account.
+    pub fn usage_file(&self, account: &AccountId, kind: &str) -> Utf8PathBuf {
+        self.usage().join(format!("{account}.{kind}"))
+    }
+
     /// The files of running launchers.
     pub fn requests(&self) -> Utf8PathBuf {
         self.root.join("requests")
@@ -121,6 +126,11 @@ impl StateDir {
     /// What launchers write for themselves, and nothing needs once they are uninstalled.
     pub fn left_by_launchers(&self) -> Vec<Utf8PathBuf> {
         vec![self.handed(), self.events(), self.last_good_config(), self.stamps()]
+    }
+
+    /// The counts that reports are made from.
+    pub fn ledger(&self) -> Utf8PathBuf {
+        self.root.join("ledger")
     }
 
     /// Handoff briefs.

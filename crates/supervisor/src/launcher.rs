@@ -23,6 +23,7 @@ use crate::Error;
 use crate::context::LaunchContext;
 use crate::context::folder::OwnFolder;
 use crate::host::{Host, Message, News, Outlook, Services};
+use crate::jobs::ledger::Journal;
 use crate::jobs::poll::Poll;
 use crate::jobs::{evaluate, notices};
 
@@ -82,6 +83,7 @@ impl<E: Send + 'static> Preparing<E> {
             on_notice,
             wake_at: None,
             poll: Poll::NEW,
+            journal: Journal::default(),
             statuslines: Vec::new(),
             folder: OwnFolder::default(),
             copied_from: BTreeSet::new(),
@@ -99,6 +101,7 @@ struct Launcher<'a, H: Host> {
     /// When the machine wants a tick.
     wake_at: Option<Duration>,
     poll: Poll,
+    journal: Journal,
     /// The statuslines that wait for the record, with their own news taken in.
     statuslines: Vec<Call>,
     folder: OwnFolder,
@@ -202,6 +205,11 @@ impl<H: Host> Launcher<'_, H> {
             is_deciding: self.machine.is_deciding(),
             will_carry_on: self.machine.will_carry_on(),
         };
+        let conversation =
+            if output.notices.is_empty() { None } else { self.record().conversation };
+        let Services { context, account, outlook, .. } = &self.services;
+        let place = (&account.id, conversation.as_deref());
+        self.journal.follow(&context.state, place, &output.notices, outlook.status);
         for notice in &output.notices {
             self.publish_notice(notice);
         }
@@ -220,7 +228,7 @@ impl<H: Host> Launcher<'_, H> {
         self.host.show(notice, &line, &mut self.services);
     }
 
-    fn publish_record(&mut self) {
+    fn record(&self) -> LauncherRecord {
         let Services { context, account, outlook, .. } = &self.services;
         let mut record = LauncherRecord {
             pid: std::process::id(),
@@ -236,7 +244,12 @@ impl<H: Host> Launcher<'_, H> {
             report: Default::default(),
         };
         self.host.describe(&mut record);
-        let claude = record.claude_pid.filter(|_| !context.is_piped);
+        record
+    }
+
+    fn publish_record(&mut self) {
+        let record = self.record();
+        let claude = record.claude_pid.filter(|_| !self.services.context.is_piped);
         if let Some(folder) = claude.and_then(|pid| Session::of(&record.dir, pid)?.cwd) {
             self.folder.follow(&folder);
         }
@@ -254,6 +267,9 @@ impl<H: Host> Launcher<'_, H> {
         outcome: Result<i32, Error>,
         messages: &mpsc::Receiver<Message<H::Event>>,
     ) -> Result<i32, Error> {
+        if let Some(line) = self.journal.finish(&self.services.context.state) {
+            self.services.log(line);
+        }
         self.services.await_writes();
         drop(self.server);
         let next_event = |timeout: Duration| {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use switch_files::{Lock, if_present};
 use switch_registry::{AccountId, StateDir};
 
-use crate::{LimitKind, Schedule, Usage};
+use crate::{LimitKind, Rate, Schedule, Usage, marks};
 
 /// A holder needs the lock for microseconds, unless it was suspended with its terminal.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -54,7 +54,7 @@ impl Schedule {
 }
 
 pub(crate) fn path(state: &StateDir, account: &AccountId, kind: &str) -> Utf8PathBuf {
-    state.usage().join(format!("{account}.{kind}"))
+    state.usage_file(account, kind)
 }
 
 pub(crate) fn read(state: &StateDir, account: &AccountId) -> Cache {
@@ -75,14 +75,26 @@ pub(crate) fn update<T>(
     if cache != before {
         let (path, json) = (path(state, account, "json"), serde_json::to_vec(&cache)?);
         switch_files::write_locked_cache(&lock, &path, &json)?;
+        // Without the mark, a share is only learnt a little later.
+        let _ = marks::note(state, account, &before.usage, &cache.usage);
     }
     Ok(outcome)
+}
+
+/// Replaces what has been learnt of an account's limits, the most used model first. The price of a
+/// move to the account goes by it.
+pub fn record_rates(state: &StateDir, account: &AccountId, rates: Vec<Rate>) -> io::Result<()> {
+    if Usage::load(state, account).rates == rates {
+        return Ok(());
+    }
+    update(state, account, |cache| cache.usage.rates = rates)
 }
 
 /// Deletes everything that is kept about the usage of an account.
 pub fn forget(state: &StateDir, account: &AccountId) -> io::Result<()> {
     ["json", "lock", "poll"]
         .iter()
+        .chain(&marks::FILES)
         .try_for_each(|kind| if_present(fs_err::remove_file(path(state, account, kind))).map(drop))
 }
 

@@ -84,6 +84,8 @@ mod cache;
 mod crowd;
 mod forecast;
 mod history;
+mod marks;
+mod rate;
 mod record;
 mod room;
 mod rule;
@@ -93,9 +95,11 @@ mod track;
 mod usage;
 mod window;
 
-pub use cache::forget;
+pub use cache::{forget, record_rates};
 pub use crowd::Crowd;
 pub use forecast::{Basis, Forecast, pool_runs_out_at};
+pub use marks::Mark;
+pub use rate::Rate;
 pub use record::{
     claim_warning, imported, record_figures, record_limit, record_poll, record_report, start_afresh,
 };

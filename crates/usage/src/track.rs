@@ -163,6 +163,10 @@ impl Track {
         self.periods.iter().any(|period| period.poll.is_some())
     }
 
+    pub(crate) fn replied_at(&self) -> Option<Timestamp> {
+        self.periods.iter().filter_map(|period| Some(period.reports.last()?.0)).max()
+    }
+
     /// The time of the newest news of any kind.
     pub(crate) fn latest_stamp(&self) -> Option<Timestamp> {
         self.seen_at().max(self.absent_at)

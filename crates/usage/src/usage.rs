@@ -8,7 +8,7 @@ use switch_registry::Percent;
 
 use crate::history::History;
 use crate::track::{Reading, Source, Track};
-use crate::{Limit, LimitKind, Window};
+use crate::{Limit, LimitKind, Rate, Window};
 
 /// Enough for any plan, and a bound on what a strange answer can add.
 const MOST_NAMED: usize = 16;
@@ -61,6 +61,9 @@ pub struct Usage {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) has_credits: Option<bool>,
     pub(crate) history: History,
+    /// The most used model first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) rates: Vec<Rate>,
 }
 
 impl Usage {
@@ -130,6 +133,11 @@ impl Usage {
     /// When there was last any news.
     pub fn seen_at(&self) -> Option<Timestamp> {
         self.tracks().filter_map(|(_, track)| track.seen_at()).max()
+    }
+
+    /// When a reply on this account last brought figures, if that was in the last week or two.
+    pub fn replied_at(&self) -> Option<Timestamp> {
+        self.tracks().filter_map(|(_, track)| track.replied_at()).max()
     }
 
     /// The use of whichever limit is nearest to stopping a conversation on `model`.

@@ -32,6 +32,7 @@ pub(super) fn plan(
     InstallManifest::update(builder, |manifest| {
         manifest.settings.retain(|it| !it.starts_with(&dir))
     })?;
+    super::texts::forget_in_reports(builder, account, &dir);
     sign_out(builder, env, account, &dir);
     super::texts::delete(builder, account, &conversations)?;
 

@@ -1,12 +1,30 @@
-//! The briefs and drafts that an account has left in the state dir.
+//! The briefs, drafts, titles and paths that an account has left in the state dir.
 
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use switch_claude::transcript;
 use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::{Account, StateDir};
+use switch_report::Ledger;
 
-/// Adds the steps that delete those of `account`, whose own dir holds `transcripts`.
+/// Adds the step that counts what `account` has sent while its `dir` is still there, and then takes
+/// its titles and paths out of the counts.
+pub(super) fn forget_in_reports(builder: &mut PlanBuilder, account: &Account, dir: &Utf8Path) {
+    let (state, id) = (builder.state().clone(), account.id.clone());
+    let has_history = transcript::history(dir)
+        .is_some_and(|it| it.read_dir().is_ok_and(|mut it| it.next().is_some()));
+    if has_history || state.ledger().exists() {
+        builder.run(
+            "forget",
+            &state.ledger(),
+            "(its titles and paths; the counts stay)",
+            move || Ledger::open(&state).and_then(|it| it.forget(&id)).map_err(io::Error::other),
+        );
+    }
+}
+
+/// Adds the steps that delete the briefs and drafts of `account`, whose own dir holds `transcripts`.
 pub(super) fn delete(
     builder: &mut PlanBuilder,
     account: &Account,

@@ -3,10 +3,12 @@
 use std::ffi::OsString;
 
 use camino::Utf8PathBuf;
-use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
 use switch_profile::{Hint, Shell};
 use switch_registry::{Percent, Role, ShareLevel};
+
+use crate::period::Moment;
 
 #[derive(Clone, Copy, Debug, Args)]
 pub(crate) struct Consent {
@@ -46,6 +48,51 @@ pub(crate) struct Setup {
     /// Take out what setup put in; accounts and logins stay
     #[arg(long, conflicts_with_all = ["new", "accounts", "no_settings", "vscode", "defaults"])]
     pub(crate) uninstall: bool,
+}
+
+#[derive(Debug, Default, Args)]
+pub(crate) struct Report {
+    /// The start: 12h, 7d, today, yesterday, all, or a local date with or without a time [default: 7d]
+    #[arg(long, value_name = "WHEN")]
+    pub(crate) since: Option<Moment>,
+    /// The end, likewise; a day that is named counts whole [default: now]
+    #[arg(long, value_name = "WHEN")]
+    pub(crate) until: Option<Moment>,
+    /// Print a table, with a row for each value of these keys
+    #[arg(long, value_name = "KEY[,KEY]", value_delimiter = ',', ignore_case = true)]
+    pub(crate) by: Vec<ReportKey>,
+    /// Count only what this account sent
+    #[arg(long = "account", value_name = "NAME")]
+    pub(crate) name: Option<String>,
+    /// Print JSON, by account unless `--by` says otherwise
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Print CSV, likewise
+    #[arg(long, conflicts_with = "json")]
+    pub(crate) csv: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum ReportKey {
+    Account,
+    Pool,
+    Project,
+    Conversation,
+    Model,
+    Day,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Log {
+    /// Keep printing new lines
+    #[arg(long)]
+    pub(crate) follow: bool,
+    /// Begin at this time: 12h, 7d, today, yesterday, or a local date with or without a time
+    #[arg(long, value_name = "WHEN")]
+    pub(crate) since: Option<Moment>,
+    /// Print JSON; with `--follow`, a line for each event
+    #[arg(long)]
+    pub(crate) json: bool,
 }
 
 #[derive(Debug, Args)]

@@ -8,10 +8,10 @@ use std::process::Command;
 use clap::Parser;
 use jiff::Timestamp;
 use switch_accounts::poll;
-use switch_panel::{Foreground, Host, Intent, Outcome, Panel, Response, Snapshot};
+use switch_panel::{Foreground, Host, Intent, Outcome, Page, Panel, Response, Snapshot};
 use switch_types::{AccountName, Env, vars};
 
-use super::{exec, list};
+use super::{exec, list, report};
 use crate::console::Console;
 use crate::context::{Context, Place};
 use crate::error::{Error, NEEDS_YES, Result};
@@ -97,7 +97,11 @@ impl Host for Commands {
 
     fn carry_out(&self, intent: &Intent) -> Response {
         let console = Console::capturing(&self.0);
-        let code = console.finish(self.context(&console).and_then(|it| carry_out(&it, intent)));
+        let outcome = match self.context(&console).and_then(|it| carry_out(&it, intent)) {
+            Ok(Some(page)) => return Response::Page(page),
+            outcome => outcome.map(drop),
+        };
+        let code = console.finish(outcome);
         let said = console.captured();
         match plain(&self.0, if code == 0 { Ok(said) } else { Err(said) }) {
             Err(question) if code == NEEDS_YES => Response::NeedsYes(question),
@@ -106,19 +110,21 @@ impl Host for Commands {
     }
 }
 
-fn carry_out(context: &Context<'_>, intent: &Intent) -> Result {
+/// Returns the second page, if that is what was asked for.
+fn carry_out(context: &Context<'_>, intent: &Intent) -> Result<Option<Page>> {
     let Context { state, env, .. } = context;
-    let run = |words: &[&str]| command(context, words);
+    let run = |words: &[&str]| command(context, words).map(|()| None);
     let turn = |on: bool| if on { "on" } else { "off" };
     match intent {
         Intent::Poll => {
             poll::keep_fresh(state, env, Timestamp::now());
-            Ok(())
+            Ok(None)
         }
         Intent::Refresh => {
             list::refresh_usage(context, &state.registry()?);
-            Ok(())
+            Ok(None)
         }
+        Intent::Report { width } => report::page(context, *width).map(Some),
         Intent::Move { pid, to, confirmed } => {
             let pid = pid.to_string();
             let words = ["switch", to.as_str(), "--picked", "--launcher", &pid];

@@ -35,6 +35,7 @@ impl Model {
             (Mode::Move(pid), key) => self.choose_target(pid, &key),
             (_, Key::Up | Key::Char('k')) => self.scroll = self.scroll.saturating_sub(1),
             (_, Key::Down | Key::Char('j')) => self.scroll = self.scroll.saturating_add(1),
+            (Mode::Report, key) => self.read_page(&key),
             (Mode::Remove { .. }, key) => self.decide_removal(&key),
             (Mode::ConfirmMove { pid, to, .. }, Key::Char('y' | 'Y')) => {
                 self.ask(Intent::Move { pid, to, confirmed: true });
@@ -82,11 +83,26 @@ impl Model {
             Key::Enter => self.enter(),
             Key::Char('n') => self.add(),
             _ if self.snapshot.accounts.is_empty() => {}
+            Key::Char('p') => {
+                self.outdate_page();
+                self.open(Mode::Report);
+            }
             Key::Char('u') => self.ask(Intent::Refresh),
             Key::Char('a') => self.ask(Intent::Auto(!self.snapshot.auto)),
             Key::Char('c') => self.ask(Intent::Context(!self.snapshot.context)),
             Key::Char(letter @ ('d' | 'r' | 'x' | 'l')) => self.change_account(letter),
             key => self.step(&key),
+        }
+    }
+
+    fn read_page(&mut self, key: &Key) {
+        match key {
+            Key::Char('q') => self.foreground = Some(Foreground::Quit),
+            Key::Char('p') | Key::Esc => self.mode = Mode::Browse,
+            Key::Char('u') => self.outdate_page(),
+            Key::Home => self.scroll = 0,
+            Key::End => self.scroll = usize::MAX,
+            _ => {}
         }
     }
 

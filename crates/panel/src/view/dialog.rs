@@ -14,7 +14,7 @@ const WIDEST: u16 = 96;
 /// The borders and the padding inside them.
 const EDGES: u16 = 4;
 
-const HELP: [(&str, &str); 13] = [
+const HELP: [(&str, &str); 14] = [
     ("↑ ↓  k j", "Move the cursor"),
     ("enter", "On an account: start Claude on it, in this folder"),
     ("", "On a terminal: choose an account to move it to"),
@@ -23,6 +23,7 @@ const HELP: [(&str, &str); 13] = [
     ("x", "Remove the account, after showing what would change"),
     ("l", "Sign the account in"),
     ("n", "Add an account"),
+    ("p", "Turn the page, to the report on the last seven days"),
     ("u", "Ask Claude for fresh usage figures"),
     ("a  c", "Turn the usage or the context manager on or off"),
     ("q  esc", "Quit"),
@@ -53,7 +54,7 @@ pub(super) fn draw(frame: &mut Frame<'_>, model: &mut Model, over: Rect) {
         Mode::ConfirmMove { to, question, .. } => {
             (format!("Move to {to}?"), vec![], said(&Ok(question.clone()), room))
         }
-        Mode::Browse | Mode::Move(_) | Mode::Name { .. } => return,
+        Mode::Browse | Mode::Report | Mode::Move(_) | Mode::Name { .. } => return,
     };
 
     let faded = Style::new().fg(Color::Reset).dim().remove_modifier(Modifier::BOLD);

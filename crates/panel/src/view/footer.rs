@@ -66,6 +66,7 @@ fn keys(model: &Model) -> Keys {
     match &model.mode {
         _ if model.is_leaving() => vec![("ctrl+c", "leave now")],
         Mode::Browse => [row_keys(model), vec![("?", "help"), ("q", "quit")]].concat(),
+        Mode::Report => vec![("p", "accounts"), ("↑↓", "scroll"), ("u", "refresh"), ("q", "quit")],
         Mode::Move(_) => vec![("↑↓", "choose"), ("enter", "move"), ("esc", "cancel")],
         Mode::ConfirmMove { .. } => vec![("enter", "cancel"), ("y", "move")],
         Mode::Name { old: Some(_), .. } => vec![("enter", "rename"), ("esc", "cancel")],
@@ -86,9 +87,14 @@ fn row_keys(model: &Model) -> Keys {
         Row::Account(name) => {
             let changes = [("d", "default"), ("r", "rename"), ("x", "remove")];
             return if snapshot.account(name).is_some_and(|account| account.needs_sign_in()) {
-                [&[("enter", "sign in")], &changes[..]].concat()
+                [&[("enter", "sign in"), ("p", "report")], &changes[..]].concat()
             } else {
-                [&[("enter", "start")], &changes[..], &[("l", "login"), ("u", "refresh")]].concat()
+                [
+                    &[("enter", "start"), ("p", "report")],
+                    &changes[..],
+                    &[("u", "refresh"), ("l", "login")],
+                ]
+                .concat()
             };
         }
         Row::Terminal(_) => "move to another account",
@@ -97,7 +103,7 @@ fn row_keys(model: &Model) -> Keys {
         Row::Add if snapshot.accounts.is_empty() => return vec![("enter", "set up")],
         Row::Add => "add",
     };
-    vec![("enter", enter), ("u", "refresh")]
+    vec![("enter", enter), ("p", "report"), ("u", "refresh")]
 }
 
 /// Where they do not all fit, those before the last two go, from the right.

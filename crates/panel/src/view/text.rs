@@ -26,7 +26,7 @@ fn fitting(chars: impl Iterator<Item = char>, room: usize) -> usize {
 }
 
 /// `text`, less its end if it is wider than `room`.
-pub(super) fn clip(text: &str, room: usize) -> String {
+pub fn clip(text: &str, room: usize) -> String {
     let text = printable(text);
     match room {
         _ if text.width() <= room => text.into_owned(),
@@ -36,7 +36,7 @@ pub(super) fn clip(text: &str, room: usize) -> String {
 }
 
 /// `path`, less its start if it is wider than `room`.
-pub(super) fn clip_start(path: &str, room: usize) -> String {
+pub fn clip_start(path: &str, room: usize) -> String {
     let path = printable(path);
     if path.width() <= room {
         return path.into_owned();

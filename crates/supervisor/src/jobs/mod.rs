@@ -2,6 +2,7 @@
 
 pub(crate) mod brief;
 pub(crate) mod evaluate;
+pub(crate) mod ledger;
 mod left_behind;
 pub(crate) mod limit;
 pub(crate) mod notices;
@@ -33,6 +34,12 @@ pub(crate) fn await_write<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
 pub(crate) fn is_since(at: Option<Timestamp>, began: Timestamp) -> bool {
     // A line from before a clock was set back lies in the future, and one from after in the past.
     at.is_none_or(|at| at.as_millisecond() >= began.as_millisecond() || Timestamp::now() < began)
+}
+
+/// Whether the file `mark` is missing or older than `interval`. If so, it is made anew.
+fn is_due(mark: &Utf8Path, interval: Duration) -> bool {
+    let age = mark.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
+    age.is_none_or(|age| age > interval) && switch_files::write_cache(mark, b"").is_ok()
 }
 
 /// Deletes all but the `kept` newest files in `dir` whose names end in `suffix`.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use switch_registry::{Config, StateDir};
 
-use super::keep_newest;
+use super::{is_due, keep_newest, ledger};
 use crate::context::LaunchContext;
 
 /// Claude's start has the computer to itself before anything is polled.
@@ -54,6 +54,7 @@ impl Poll {
             std::thread::spawn(move || {
                 prune_conversations(&context.state);
                 done(switch_logins::poll::poll_due(&context.state, &context.env, Timestamp::now()));
+                ledger::update_when_due(&context);
             });
         }
     }
@@ -63,9 +64,7 @@ impl Poll {
 fn prune_conversations(state: &StateDir) {
     const KEPT: usize = 20_000;
     const DAY: Duration = Duration::from_secs(86_400);
-    let mark = state.conversations().join(".pruned");
-    let age = mark.metadata().and_then(|it| it.modified()).ok().and_then(|it| it.elapsed().ok());
-    if age.is_none_or(|age| age > DAY) && switch_files::write_cache(&mark, b"").is_ok() {
+    if is_due(&state.conversations().join(".pruned"), DAY) {
         keep_newest(&state.conversations(), "", KEPT);
     }
 }

@@ -216,7 +216,7 @@ impl RuleInput<'_> {
 
     /// Why `target` is not worth leaving early for, if it is not.
     fn too_little_gain(&self, target: &Target<'_>) -> Option<String> {
-        let price = price::of_a_move(self.situation);
+        let price = price::of_a_move(self.situation, target.candidate);
         let is_poor = match self.is_early() {
             true => target.share < price::share(&self.situation.current, &self.here, price),
             false => !self.is_on_reserve() && target.share < price * price::WORTH_IT,
@@ -233,7 +233,8 @@ impl RuleInput<'_> {
             return false;
         }
         let is_priced = self.situation.resend.is_some_and(|it| !it.is_free);
-        let price = if is_priced { price::of_a_move(self.situation) } else { 0.0 };
+        let price =
+            if is_priced { price::of_a_move(self.situation, target.candidate) } else { 0.0 };
         let is_poor = is_priced && target.share < price * price::WORTH_IT;
         if wait <= self.auto.near_reset_seconds {
             let lost = wait.as_secs_f64() / 3600.0 * price::POINTS_AN_HOUR;

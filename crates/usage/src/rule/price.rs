@@ -3,11 +3,13 @@
 //! The limits are not published in tokens, so these are estimates. The unit is a point: 1% of a Pro
 //! plan's five-hour limit.
 
+use switch_claude::records::plain_model;
+
 use super::Figures;
 use super::figures::Figure;
 use crate::{Candidate, LimitKind, Resend, Situation};
 
-/// How many tokens can be written to the cache for one point.
+/// How many tokens can be written to the cache for one point, until that has been learnt.
 const TOKENS_A_POINT: f64 = 12_500.0;
 
 /// How many five-hour limits fit in a weekly one.
@@ -22,10 +24,20 @@ const EMPTY: u64 = 20_000;
 /// A move is worth making if it leads to this many times its price.
 pub(super) const WORTH_IT: f64 = 4.0;
 
-/// What the conversation's first request on another account takes.
-pub(super) fn of_a_move(situation: &Situation) -> f64 {
+/// What the conversation's first request on `target` takes.
+pub(super) fn of_a_move(situation: &Situation, target: &Candidate) -> f64 {
     let tokens = |resend: Resend| if resend.tokens == 0 { EMPTY } else { resend.tokens };
-    situation.resend.map_or(0, tokens) as f64 / TOKENS_A_POINT
+    situation.resend.map_or(0, tokens) as f64 / tokens_a_point(situation, target)
+}
+
+fn tokens_a_point(situation: &Situation, target: &Candidate) -> f64 {
+    let model = situation.model.as_deref().map(plain_model);
+    let rate = target.usage.rates.iter().find(|it| model.is_none_or(|model| it.model == model));
+    let learnt = |tokens: Option<u64>, kind| Some(tokens? as f64 / points_a_percent(target, &kind));
+    rate.and_then(|it| {
+        learnt(it.five_hour, LimitKind::FiveHour).or(learnt(it.week, LimitKind::SevenDay))
+    })
+    .unwrap_or(TOKENS_A_POINT)
 }
 
 /// How many points make 1% of a limit of `candidate`.
@@ -55,7 +67,7 @@ pub(super) fn describe(situation: &Situation, target: &Candidate) -> Option<Stri
         true => (LimitKind::SevenDay, "week"),
         false => (LimitKind::FiveHour, "session"),
     };
-    let percent = of_a_move(situation) / points_a_percent(target, &kind);
+    let percent = of_a_move(situation, target) / points_a_percent(target, &kind);
     let name = &target.account.name;
     Some(format!("a move sends {tokens} again, about {percent:.1}% of a {window} on {name}"))
 }

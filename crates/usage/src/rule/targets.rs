@@ -58,7 +58,7 @@ impl<'a> Targets<'a> {
                 targets.ranked.push(Target::new(
                     candidate,
                     figures,
-                    price::of_a_move(situation),
+                    price::of_a_move(situation, candidate),
                     auto,
                 ));
             }

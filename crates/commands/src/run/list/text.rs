@@ -153,10 +153,18 @@ fn usage(
     ]
 }
 
-fn place(context: &Context<'_>, Entry { account, .. }: &Entry<'_>, now: Timestamp) -> Vec<String> {
+fn place(
+    context: &Context<'_>,
+    Entry { account, usage, .. }: &Entry<'_>,
+    now: Timestamp,
+) -> Vec<String> {
     let since = |at| span(now.duration_since(at).try_into().unwrap_or_default(), 1);
-    let used =
-        account.last_used.map_or("never used".into(), |at| format!("used {} ago", since(at)));
+    // `last_used` is only when the user chose it, which the usage manager does not count as.
+    let worked_at = usage.replied_at().or_else(|| context.state.last_arrival(&account.id));
+    let used = account
+        .last_used
+        .max(worked_at)
+        .map_or("never used".into(), |at| format!("used {} ago", since(at)));
     let dir = context.short_path(&account.config_dir.path(context.state.home()));
     vec![styled(DIM, used), styled(DIM, dir)]
 }
