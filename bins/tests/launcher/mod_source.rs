@@ -14,21 +14,24 @@ const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/claude/mod"
 const ALLOWED: [(&str, &str); 5] = [
     (
         "hooks",
-        "classic.SessionEnd command.run http.fetch? prompt.autocomplete prompt.change prompt.edit prompt.submit session.append session.start session.state \
+        "classic.SessionEnd classic.StopFailure command.run http.fetch? prompt.autocomplete prompt.change prompt.edit prompt.submit session.append session.start session.state \
          state.set tool.call tool.check tool.run turn.complete turn.start turn.step ui.close ui.key ui.render",
     ),
     (
         "calls",
-        "$.agent.limits $.agent.list $.clock.sleep $.command.list $.command.register $.command.run $.env.get $.env.set $.fs.exists $.process.close $.process.open $.process.read \
+        "$.agent.limits $.agent.list $.clock.sleep $.command.list $.command.register $.command.run $.env.get $.env.set $.fs.exists $.fs.write $.process.close $.process.open $.process.read \
          $.process.run $.process.send $.process.spawn $.prompt.fill $.prompt.read $.prompt.submit \
          $.session.append $.session.id $.session.info $.session.model $.session.send $.session.usage $.state.get \
          $.tool.call $.turn.abort $.ui.close $.ui.invalidate $.ui.log $.ui.open $.ui.resolve $.ui.status",
     ),
     (
         "env reads",
-        "CLAUDE_CODE_RETRY_WATCHDOG CLAUDE_CODE_SHELL_PREFIX CLAUDE_SWITCH_LEAVING CLAUDE_SWITCH_PREFIX CLAUDE_SWITCH_RELAY",
+        "CLAUDE_CODE_RETRY_WATCHDOG CLAUDE_CODE_SHELL_PREFIX CLAUDE_SWITCH_END_NOTE CLAUDE_SWITCH_LEAVING CLAUDE_SWITCH_PREFIX CLAUDE_SWITCH_RELAY",
     ),
-    ("env writes", "CLAUDE_CODE_SHELL_PREFIX CLAUDE_SWITCH_ANNOUNCED CLAUDE_SWITCH_PREFIX"),
+    (
+        "env writes",
+        "CLAUDE_CODE_SHELL_PREFIX CLAUDE_SWITCH_ANNOUNCED CLAUDE_SWITCH_END_NOTE CLAUDE_SWITCH_PREFIX",
+    ),
     ("state reads", "engine.mode engine.plugins engine.rules engine.servers"),
 ];
 

@@ -4,6 +4,7 @@
 
 mod background;
 mod clients;
+mod hooks;
 mod output;
 mod passing;
 mod print;

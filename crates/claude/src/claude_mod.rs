@@ -57,6 +57,10 @@ pub const RELAY_VARIABLE: &str = "CLAUDE_SWITCH_RELAY";
 /// moving, and the mod keeps the user's SessionEnd hooks for its real end.
 pub const LEAVING_VARIABLE: &str = "CLAUDE_SWITCH_LEAVING";
 
+/// The variable that names a file for the mod of a Claude on pipes. While that exists, the mod also
+/// keeps those hooks back after a turn that failed at a limit. It writes to it whenever it has.
+pub const END_NOTE_VARIABLE: &str = "CLAUDE_SWITCH_END_NOTE";
+
 /// The argument that makes `cc-guard` relay lines between the mod and the launcher.
 pub const RELAY: &str = "--relay";
 

@@ -1,5 +1,5 @@
 // Written by switchctl. The mod tells the launcher what Claude holds, and does what the launcher says.
-// It decides nothing, and without a launcher it only passes four events on.
+// It decides nothing, and without a launcher it only passes five events on.
 import type { Register } from 'claude-code'
 import { passReportsOn } from './agents'
 import { keepCommands } from './commands'
@@ -9,13 +9,14 @@ import { serve } from './orders'
 import { offerPicker } from './picker'
 import { canSeeRequests, holdRequests, holdSteps, watchSpending } from './requests'
 import { answerSlash } from './slash'
-import { keepSessionOpen, reportServers, watchTurns, watchWork } from './work'
+import { keepSessionOpen, reportServers, takeEndNote, watchTurns, watchWork } from './work'
 
 export const register: Register = on => {
   watchTurns(on)
   keepSessionOpen(on)
 
   on('session.start', async ($, e, next) => {
+    if (!e.isInteractive) await takeEndNote($)
     const guard = e.isInteractive && (await $.env.get('CLAUDE_SWITCH_RELAY'))
     const welcome = guard && (await connect($, guard))
     if (!guard || !welcome) return next(e)

@@ -57,16 +57,37 @@ export function watchTurns(on: On): void {
   on('turn.complete', ($, e, next) => {
     if (e.agentId) return next(e)
     if (turnId === e.turnId) turnId = undefined
+    if (e.reason === 'answer') isTurnedAway = false
     if (e.isAborted && e.turnId !== endedTurnId) tell({ type: 'interrupted' })
     return next(e)
   })
 }
 
+/** Over pipes: the file in which the launcher reads that the SessionEnd hooks have yet to run. */
+let endNote: string | undefined
+
+/** The last turn has failed at a limit or for its login. */
+let isTurnedAway = false
+
+/** The note is about this Claude, and not about one that it starts. */
+export async function takeEndNote($: Api): Promise<void> {
+  endNote = await $.env.get('CLAUDE_SWITCH_END_NOTE')
+  if (endNote) await $.env.set('CLAUDE_SWITCH_END_NOTE', undefined)
+}
+
 /** The link has gone by the time that Claude ends, so the launcher leaves word of a move in a file. */
 export function keepSessionOpen(on: On): void {
+  on('classic.StopFailure', ($, e, next) => {
+    if (!e.agent_id) isTurnedAway = e.error === 'rate_limit' || e.error === 'authentication_failed'
+    return next(e)
+  })
   on('classic.SessionEnd', async ($, e, next) => {
     const leaving = await $.env.get('CLAUDE_SWITCH_LEAVING')
-    return leaving && (await $.fs.exists(leaving)) ? {} : next(e)
+    // A script's Claude exits at a limit before a move is decided on. An empty note says that one may be.
+    const mayMove = isTurnedAway && e.reason === 'other' && endNote && (await $.fs.exists(endNote))
+    if (!mayMove && !(leaving && (await $.fs.exists(leaving)))) return next(e)
+    if (endNote) await $.fs.write(endNote, 'deferred')
+    return {}
   })
 }
 

@@ -207,12 +207,11 @@ impl InForce {
         names
     }
 
-    /// Whether a hook of the user's, or of a plugin in the config dir `dir`, runs as a session ends.
-    pub fn has_session_end_hook(&self, dir: &Utf8Path) -> bool {
-        const EVENT: &str = "SessionEnd";
+    /// Whether the user or a plugin in the config dir `dir` has a hook for `event`.
+    pub fn has_hook(&self, event: &str, dir: &Utf8Path) -> bool {
         // Hooks that a manifest only points to may be for any event.
-        let may_have = |hooks: &Value| !hooks.is_object() || hooks.get(EVENT).is_some();
-        self.hooks().iter().any(|(name, _)| name.starts_with(EVENT))
+        let may_have = |hooks: &Value| !hooks.is_object() || hooks.get(event).is_some();
+        self.hooks().iter().any(|(name, _)| name.starts_with(event))
             || self.plugins().any(|plugin| plugin_hooks(dir, plugin).iter().any(may_have))
     }
 

@@ -79,6 +79,20 @@ impl SessionPermissions {
         Ok(())
     }
 
+    /// Adds the session's own rules and folders in Claude's answer to a request to list them.
+    pub fn add_listed(&mut self, answer: &[u8]) {
+        let answer: Value = serde_json::from_slice(answer).unwrap_or_default();
+        let state = &answer["response"]["response"]["state"];
+        for (key, field) in [("rules", "rule"), ("workspaceDirectories", "path")] {
+            for item in state[key].as_array().into_iter().flatten() {
+                if let Some(text) = item[field].as_str().filter(|_| item["source"] == "session") {
+                    let list = item["behavior"].as_str().unwrap_or(FOLDERS);
+                    self.0.entry(list.to_owned()).or_default().insert(text.to_owned());
+                }
+            }
+        }
+    }
+
     /// These, and the deny rules `denied`.
     pub fn denying(mut self, denied: &BTreeSet<String>) -> Self {
         self.0.entry("deny".to_owned()).or_default().extend(denied.iter().cloned());

@@ -25,6 +25,11 @@ pub fn initialize(id: &str) -> Vec<u8> {
     request(id, &json!({"subtype": "initialize"}))
 }
 
+/// A request for the permission rules and added folders, each with its source.
+pub fn list_rules(id: &str) -> Vec<u8> {
+    request(id, &json!({"subtype": "list_permission_rules"}))
+}
+
 /// A request for this permission mode.
 pub fn set_mode(id: &str, mode: &str) -> Vec<u8> {
     request(id, &json!({"subtype": "set_permission_mode", "mode": mode}))

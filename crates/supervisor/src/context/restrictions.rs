@@ -48,7 +48,16 @@ impl LaunchContext {
 
     /// Whether a hook of the user's runs when a Claude on `account` ends.
     pub(crate) fn has_session_end_hook(&self, account: &Account) -> bool {
-        self.in_force(account, &self.passed_settings).has_session_end_hook(&self.dir(account))
+        self.has_hook("SessionEnd", account)
+    }
+
+    /// Whether a hook of the user's can set rules for one Claude on `account`.
+    pub(crate) fn has_permission_hook(&self, account: &Account) -> bool {
+        self.has_hook("PermissionRequest", account)
+    }
+
+    fn has_hook(&self, event: &str, account: &Account) -> bool {
+        self.in_force(account, &self.passed_settings).has_hook(event, &self.dir(account))
     }
 
     /// Fails if a Claude on `account` would ignore a restriction that it is passed.

@@ -16,7 +16,7 @@ use switch_types::{describe, vars};
 
 use super::relay::Arrival;
 use super::streams::{self, Writer};
-use super::{Event, PipesHost, Services};
+use super::{Event, PipesHost, Services, session_end};
 use crate::Error;
 use crate::context::LaunchContext;
 use crate::jobs::restrictions::Loosening;
@@ -29,6 +29,8 @@ pub(super) struct PipedClaude {
     /// The start that it came from, until it is up. The first Claude has none.
     pub(super) start: Option<Box<Start>>,
     is_leaving: bool,
+    /// It has been given all that it is going to get.
+    pub(super) is_ending: bool,
     pub(super) exit: Option<Exit>,
     has_output_ended: bool,
 }
@@ -72,6 +74,7 @@ impl PipesHost<'_> {
     ) -> Result<(), Error> {
         command.env(vars::CLAUDE_SWITCH_LAUNCHER, std::process::id().to_string());
         command.env_remove(claude_mod::RELAY_VARIABLE);
+        session_end::prepare(&mut command, services);
         command.stdin(if reads_frames { Stdio::piped() } else { Stdio::inherit() });
         self.claude.started_at = Timestamp::now();
         let (exits, lines) = (services.events(), services.events());
@@ -92,18 +95,19 @@ impl PipesHost<'_> {
         if self.signal.is_some() {
             self.ledger.end_soon(services.now());
         }
-        self.on_either_end();
+        self.on_either_end(services);
     }
 
-    pub(super) fn on_output_ended(&mut self) {
+    pub(super) fn on_output_ended(&mut self, services: &Services) {
         self.claude.has_output_ended = true;
-        self.on_either_end();
+        self.on_either_end(services);
     }
 
-    fn on_either_end(&mut self) {
+    fn on_either_end(&mut self, services: &Services) {
         if self.claude.is_gone() {
             (self.claude.child, self.claude.input) = (None, None);
             self.relay.lose_claude();
+            self.owes_session_end |= session_end::take_note(services);
         }
     }
 
@@ -178,7 +182,7 @@ impl PipesHost<'_> {
         named.or(settings.get("model").and_then(Value::as_str)).unwrap_or("default").to_owned()
     }
 
-    fn next_arguments(&self, resume: Option<&Resume>, services: &Services) -> Args {
+    pub(super) fn next_arguments(&self, resume: Option<&Resume>, services: &Services) -> Args {
         let given = &services.context.args;
         let mut args = given.clone().streaming().with("--input-format", STREAM);
         args = match (resume, self.relay.session()) {

@@ -5,6 +5,7 @@
 mod claude;
 mod leaving;
 mod relay;
+mod session_end;
 mod slash;
 mod spare;
 mod streams;
@@ -88,6 +89,8 @@ pub(crate) struct PipesHost<'a> {
     refused: String,
     /// We have been told to end, so no other Claude is started.
     signal: Option<Signal>,
+    /// The last Claude has not run the user's SessionEnd hooks, and no other is up.
+    owes_session_end: bool,
 }
 
 struct Client {
@@ -119,7 +122,7 @@ impl Host for PipesHost<'_> {
                 streams::lines(&bytes).for_each(|line| self.relay.hear_claude(line, may_move));
                 self.write_to_client(Some(permit));
             }
-            Event::Claude(None) => self.on_output_ended(),
+            Event::Claude(None) => self.on_output_ended(services),
             Event::Exited(exit) => self.on_exit(exit, services),
             Event::Signal(signal) => self.on_signal(signal, services),
             Event::Said(text) => self.on_said(text),
@@ -150,7 +153,13 @@ impl Host for PipesHost<'_> {
             Command::ReleaseInput => self.hold = InputHold::Free,
             Command::Stop(_) => {
                 self.relay.leave();
-                self.claude.stop();
+                if self.claude.input.is_some()
+                    && services.context.has_permission_hook(&services.account)
+                {
+                    self.relay.ask_for_rules();
+                } else {
+                    self.claude.stop();
+                }
             }
             Command::Kill => self.claude.kill(),
             Command::FindLimit { job, .. } => self.find_limit(job, services),
@@ -225,7 +234,7 @@ impl Host for PipesHost<'_> {
     fn finish(
         mut self,
         outcome: Result<i32, Error>,
-        _: &mut Services,
+        services: &mut Services,
         mut next_event: impl FnMut(Duration) -> Option<Event>,
     ) -> Result<i32, Error> {
         // A turn that was being carried on has then ended at the signal, not at its limit.
@@ -233,8 +242,12 @@ impl Host for PipesHost<'_> {
             self.relay.give_up();
         }
         self.write_to_client(None);
-        let Client { output, renderer, is_deaf, .. } = self.client;
-        output.send(renderer.map(Renderer::finish).unwrap_or_default(), None);
+        let last = self.client.renderer.take().map(Renderer::finish);
+        self.client.output.send(last.unwrap_or_default(), None);
+        if self.owes_session_end {
+            self.end_session(services);
+        }
+        let Client { output, is_deaf, .. } = self.client;
         drop(output);
         while !is_deaf.load(Ordering::Relaxed) {
             let timeout = if self.signal.is_some() { LAST_WRITES_TIMEOUT } else { Duration::MAX };
@@ -292,6 +305,7 @@ impl<'a> PipesHost<'a> {
             slash: None,
             refused: String::new(),
             signal: None,
+            owes_session_end: false,
         };
         host.spawn(command, !has_prompt, services)?;
         if !has_prompt {
@@ -333,6 +347,9 @@ impl<'a> PipesHost<'a> {
         }
         let is_answering = self.slash.is_some() || !self.relay.events.is_empty();
         if self.client.has_ended && backlog == 0 && self.hold == InputHold::Free && !is_answering {
+            if !std::mem::replace(&mut self.claude.is_ending, true) {
+                self.expect_exit(services);
+            }
             self.claude.input = None;
         }
     }

@@ -39,6 +39,8 @@ pub(super) enum Event {
     Unfit(String),
     /// What the next Claude said as it failed to carry the turn on.
     Complaint(String),
+    /// The Claude that is leaving has said which rules it has.
+    RulesListed,
     /// Claude has this conversation now.
     Session(String),
     /// Claude was a spare, and has been given its session.
@@ -85,6 +87,8 @@ struct Exchange {
     commands: HashSet<String>,
     /// Our requests to a Claude that is up.
     our_requests: HashSet<String>,
+    /// Our request for the rules of a Claude that is leaving.
+    rules_request: Option<String>,
     clients_requests: HashSet<String>,
     claudes_requests: HashSet<String>,
     in_turn: bool,
@@ -344,6 +348,13 @@ impl Relay {
     /// Claude is about to be ended for a move.
     pub(super) fn leave(&mut self) {
         self.phase = Phase::Leaving;
+    }
+
+    /// Asks for the session's rules. Those that a hook in the settings has set never passed us.
+    pub(super) fn ask_for_rules(&mut self) {
+        let id = write::new_id();
+        self.to_claude.extend(write::list_rules(&id));
+        self.exchange.rules_request = Some(id);
     }
 
     /// Claude has exited.

@@ -135,6 +135,7 @@ impl PipesHost<'_> {
                 (self.on_line)(&printable_lines(&words));
                 self.claude.stop();
             }
+            Event::RulesListed => self.claude.stop(),
             Event::Complaint(words) => (self.on_line)(&printable_lines(&words)),
             Event::Session(id) => {
                 // One that has a record is recorded anew by the gate, once that has let a prompt go.
@@ -190,7 +191,10 @@ impl PipesHost<'_> {
     }
 
     fn on_up(&mut self, services: &mut Services) {
-        let Some(start) = self.claude.start.take() else { return };
+        let Some(mut start) = self.claude.start.take() else { return };
+        if std::mem::take(&mut self.owes_session_end) {
+            start.planned.caveats.retain(|it| *it != Caveat::SessionEndRuns);
+        }
         services.observe(Observation::Ready { has_messages: start.planned.resume.is_some() });
         let has_had_tasks = std::mem::take(&mut self.ledger.has_had_tasks);
         match &start.go_on {

@@ -21,6 +21,10 @@ impl Relay {
             FromClaude::Response { id, error } if self.exchange.our_requests.remove(id) => {
                 return self.events.extend(error.clone().map(Event::Complaint));
             }
+            FromClaude::Response { id, .. } if self.exchange.rules_request.as_ref() == Some(id) => {
+                self.setup.on_rules_listed(line);
+                return self.events.push(Event::RulesListed);
+            }
             FromClaude::Mirror => {
                 return self.to_client.extend(stream::with_mirror_in(line, &self.clients_dir));
             }

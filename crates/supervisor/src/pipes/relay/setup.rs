@@ -172,6 +172,10 @@ impl Setup {
         }
     }
 
+    pub(super) fn on_rules_listed(&mut self, answer: &[u8]) {
+        self.session.add_listed(answer);
+    }
+
     pub(super) fn on_mode(&mut self, mode: String) {
         self.mode = Some(mode);
     }

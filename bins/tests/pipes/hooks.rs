@@ -1,0 +1,108 @@
+//! The user's hooks and what they have set up, across a move over pipes on the real Claude Code.
+
+use serde_json::{Value, json};
+use switch_testkit::{Home, Login, Reply};
+use test_case::test_case;
+
+use crate::rig::{Client, STREAM, TASK, last_turn, limit_after_a_step, log, real, steps};
+
+/// A home whose hooks export a variable at the start, and keep a scratch file until the end.
+fn with_hooks() -> Option<Home> {
+    let home = real()?;
+    let hook = |matcher, command| json!([{"matcher": matcher, "hooks": [{"type": "command", "command": command}]}]);
+    let start = r#"echo export FRUIT=quince >>"$CLAUDE_ENV_FILE"; echo medlar >~/scratch"#;
+    let hooks = json!({
+        "SessionStart": hook("startup", start),
+        "SessionEnd": hook("", "rm -f ~/scratch; echo end >>~/ends"),
+    });
+    let settings = json!({"hooks": hooks, "permissions": {"allow": ["Bash"]}});
+    home.write(home.project().join(".claude/settings.local.json"), settings.to_string());
+    Some(home)
+}
+
+fn look() -> Value {
+    json!({"command": "echo $FRUIT $(cat ~/scratch)"})
+}
+
+#[test_case("all")]
+#[test_case("config")]
+fn a_script_keeps_its_variables_tasks_and_scratch_files_through_a_limit(level: &str) {
+    let Some(home) = with_hooks() else { return };
+    home.switchctl(["share", "personal", level]).ok();
+    let mut replies = vec![
+        Reply::tool("TaskList", json!({})),
+        Reply::tool("Bash", look()),
+        Reply::tool("TaskCreate", json!({"subject": "prune the pears", "description": "all"})),
+    ];
+    home.mock().script(move |request, login| {
+        if request.account == "work" && request.tool_result().is_some() {
+            login.reject("five_hour");
+            return None;
+        }
+        replies.pop()
+    });
+    let run = home.command("claude").args(["-p", "go"]).env("CLAUDE_CODE_ENABLE_TODO_TOOLS", "1");
+    run.stdin("").run().ok().says("[personal]");
+    let turn = last_turn(&home);
+    assert!(turn.mentions("quince medlar"), "{}", log(&home));
+    let list = turn.tool_result().unwrap();
+    assert!(list.contains("prune the pears"), "{list}");
+    assert_eq!(home.read("ends"), "end\n");
+    assert!(!log(&home).contains("SessionEnd"), "{}", log(&home));
+}
+
+#[test]
+fn a_script_that_no_account_can_take_over_still_ends_once() {
+    let Some(home) = with_hooks() else { return };
+    home.switchctl(["remove", "personal", "--yes"]).ok();
+    limit_after_a_step(&home, "work", "five_hour");
+    home.command("claude").args(["-p", TASK]).stdin("").run().exits(1).says("hit your");
+    assert_eq!((home.read("ends"), home.mock().turns().len()), ("end\n".into(), 2));
+}
+
+#[test_case(false; "held back")]
+#[test_case(true; "named under an organisation")]
+fn a_clients_switch_does_not_end_the_session(is_team: bool) {
+    let Some(home) = with_hooks() else { return };
+    for (name, dir) in [("work", ".claude"), ("personal", ".claude-personal")] {
+        if is_team {
+            home.sign_in(dir, Login::new(name).org("Acme").plan("team"));
+            home.switchctl(["login", name, "--accept"]).ok();
+        }
+    }
+    let mut client = Client::start(home.command("claude").args(STREAM));
+    client.say("hello");
+    client.result();
+    client.say("/switch personal");
+    let answer = client.result();
+    assert_eq!(
+        (answer.contains("SessionEnd"), home.exists("ends")),
+        (is_team, is_team),
+        "{answer}"
+    );
+    client.say(format!("@tool Bash {}", look()));
+    assert_eq!(client.result(), "[personal] tool finished");
+    assert_eq!(last_turn(&home).mentions("quince medlar"), !is_team);
+    client.close();
+    assert!(home.exists("ends") && !home.exists("scratch"));
+}
+
+#[test]
+fn a_rule_that_a_hook_in_the_settings_has_set_holds_after_a_move() {
+    let Some(home) = real() else { return };
+    let rules = json!([{"toolName": "Bash", "ruleContent": "echo step *"}]);
+    let update =
+        json!({"type": "addRules", "behavior": "deny", "destination": "session", "rules": rules});
+    let decision = json!({"behavior": "allow", "updatedPermissions": [update]});
+    let answer = json!({"hookEventName": "PermissionRequest", "decision": decision});
+    home.write("answer", json!({"hookSpecificOutput": answer}).to_string());
+    let hook = json!({"type": "command", "command": "cat ~/answer"});
+    let settings = json!({"hooks": {"PermissionRequest": [{"hooks": [hook]}]}}).to_string();
+    let options = ["--permission-mode=default", "--settings", &settings];
+    let mut client = Client::start(home.command("claude").args(STREAM).args(options));
+    for said in [TASK, r#"@tool Bash {"command": "touch asked"}"#, "/switch personal", TASK] {
+        client.say(said);
+        client.result();
+    }
+    assert_eq!((&*last_turn(&home).account, steps(&home)), ("personal", 1));
+}
