@@ -114,7 +114,6 @@ fn the_wrapper_finds_claude_if_the_editor_names_none() {
     }
 }
 
-#[cfg(target_os = "linux")]
 #[test_case("claude"; "relayed")]
 #[test_case("claude-work"; "handed over")]
 fn a_script_that_is_held_after_a_change_of_login_fails_and_says_why(name: &str) {
@@ -128,6 +127,8 @@ fn a_script_that_is_held_after_a_change_of_login_fails_and_says_why(name: &str) 
         home.write("changed", "");
         run.join().unwrap()
     });
-    assert!(output.code != 0 && output.stderr.contains("now signed in as acme@"), "{output}");
+    let why = "now signed in as acme@";
+    assert!(output.code == 143 && log(&home).contains(why), "{output}");
+    assert_eq!(output.stderr.contains(why), cfg!(target_os = "linux"), "{output}");
     assert_eq!((home.mock().turns().len(), steps(&home)), (1, 1));
 }
