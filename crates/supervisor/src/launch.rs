@@ -3,7 +3,6 @@
 mod chosen;
 mod ready;
 mod stored;
-mod streams;
 
 use std::borrow::Cow;
 use std::ffi::OsString;

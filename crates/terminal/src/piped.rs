@@ -34,6 +34,23 @@ pub fn prints_to_terminal() -> bool {
     std::io::IsTerminal::is_terminal(&std::io::stdout())
 }
 
+/// Whether this process's standard error is a terminal.
+pub fn errors_go_to_terminal() -> bool {
+    std::io::IsTerminal::is_terminal(&std::io::stderr())
+}
+
+/// Whether standard error goes into the file or pipe of standard output, as after `2>&1`. Windows
+/// does not tell, and there it is false.
+pub fn errors_join_output() -> bool {
+    #[cfg(unix)]
+    if let (Ok(out), Ok(err)) =
+        (rustix::fs::fstat(std::io::stdout()), rustix::fs::fstat(std::io::stderr()))
+    {
+        return !errors_go_to_terminal() && (out.st_dev, out.st_ino) == (err.st_dev, err.st_ino);
+    }
+    false
+}
+
 /// A running child. It is ended if its owner dies.
 pub struct Piped {
     /// Its standard input, if its command asked for a pipe there.

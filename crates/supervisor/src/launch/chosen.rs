@@ -10,9 +10,10 @@ use switch_protocol::LauncherRecord;
 use switch_registry::{Config, Registry, StateDir};
 use switch_select::choose::{Choice, Rule};
 use switch_select::remember;
+use switch_terminal::piped;
 use switch_types::{Env, describe};
 
-use super::{Caller, streams};
+use super::Caller;
 use crate::Error;
 use crate::review::{self, Audience};
 
@@ -52,7 +53,7 @@ impl Chosen<'_> {
     /// How the run uses its pipes, if it could move. One prompt is moved only by the usage manager.
     pub(super) fn movable_pipes(&self) -> Option<Piped> {
         let is_managed = self.config.auto.enabled && !self.is_named();
-        let piped = self.args.piped(switch_terminal::piped::prints_to_terminal());
+        let piped = self.args.piped(piped::prints_to_terminal());
         piped.filter(|kind| *kind == Piped::Stream || is_managed)
     }
 
@@ -76,7 +77,7 @@ impl Chosen<'_> {
         if let (Some(account), rule @ Rule::Room { .. }) = (&self.choice.account, &self.choice.rule)
         {
             let line = format!("starting on {}, because {rule}", account.name);
-            if streams::is_watched() {
+            if piped::errors_go_to_terminal() {
                 self.notices.push(line);
             } else {
                 self.state.log(Timestamp::now(), &line);
@@ -129,7 +130,7 @@ impl Chosen<'_> {
     /// Gives `notice` what the user should see first, unless it would get into Claude's output.
     pub(super) fn tell(&self, notice: &mut dyn FnMut(&str)) {
         for line in &self.notices {
-            if streams::are_joined() {
+            if piped::errors_join_output() {
                 self.state.log(Timestamp::now(), line);
             } else {
                 notice(line);
@@ -140,7 +141,7 @@ impl Chosen<'_> {
     pub(super) fn review_sharing(&mut self) -> Result<(), Error> {
         let audience = if self.is_in_a_terminal() {
             Audience::Person
-        } else if streams::are_joined() {
+        } else if piped::errors_join_output() {
             Audience::Nobody
         } else {
             Audience::Log
