@@ -26,13 +26,15 @@ pub struct Request {
     pub level: Option<ShareLevel>,
     /// Its pool, if that is not to follow from its login.
     pub pool: Option<String>,
+    /// Whether each request on it is paid for. Then it shares no `settings.json`.
+    pub billed: bool,
     cwd: Utf8PathBuf,
 }
 
 impl Request {
     /// A plain `add NAME`, typed in `cwd`.
     pub fn new(name: AccountName, cwd: Utf8PathBuf) -> Self {
-        Self { name, dir: None, from: None, level: None, pool: None, cwd }
+        Self { name, dir: None, from: None, level: None, pool: None, billed: false, cwd }
     }
 
     /// The dir that was typed. A login is keyed on its dir's spelling, so one that Claude already
@@ -56,6 +58,7 @@ impl Request {
             && from.is_none_or(|from| from.id == sharing.from)
             && !(sharing.display && (self.from.is_some() || self.level.is_some()))
             && self.level.is_none_or(|level| level == sharing.level)
+            && (account.billed || !self.billed)
             && (pool.is_none() || pool == account.chosen_pool))
     }
 
@@ -82,7 +85,15 @@ impl Request {
             PlanError::Unusable { path, cause, .. } => PlanError::unusable(&path, cause, other_dir),
             error => error,
         })?;
-        let account = builder.change_account(self.name.as_str(), |it| it.chosen_pool = pool)?;
+        let account = builder.change_account(self.name.as_str(), |it| {
+            it.chosen_pool = pool;
+            it.billed = self.billed;
+        })?;
+        if let Some(other) = share::with_billed_settings(builder, &account) {
+            let cause = format!("its settings.json is also that of `{}`", other.name);
+            let hint = "a billed account shares no settings: delete that link, or put a copy there";
+            return Err(PlanError::unusable(&path, cause, hint));
+        }
         let sharing = self.sharing(builder, &account, from, linked)?;
         let account =
             builder.change_account(self.name.as_str(), |it| it.sharing = Some(sharing))?;

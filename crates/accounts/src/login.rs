@@ -13,6 +13,7 @@ use switch_claude::auth;
 pub use switch_logins::owner::SignedIn;
 use switch_logins::{identity, owner};
 use switch_registry::{Account, Standing, StateDir};
+use switch_select::billed::own_credential;
 use switch_select::environment::Environment;
 use switch_select::find_claude;
 use switch_terminal::{Event, Hosting, Key, Terminal};
@@ -42,6 +43,8 @@ pub enum Error {
     Expired { name: AccountName },
     #[error("Claude Code says that `{name}` is still signed in")]
     StillSignedIn { name: AccountName },
+    #[error("`{name}` is billed, but holds a subscription's login")]
+    Subscription { name: AccountName },
 }
 
 impl From<identity::Error> for Error {
@@ -63,6 +66,9 @@ impl Hint for Error {
             | Self::Failed { name }
             | Self::SignedOut { name }
             | Self::Expired { name } => Some(format!("to sign in, run `switchctl login {name}`")),
+            Self::Subscription { name } => Some(format!(
+                "run `switchctl logout {name}`, and give the subscription an account of its own"
+            )),
             Self::StillSignedIn { .. } => {
                 Some("`switchctl doctor` names what overrides a login".to_owned())
             }
@@ -92,7 +98,8 @@ impl Options {
     }
 }
 
-/// Runs Claude's own sign-in for `account` on this process's terminal, and waits for it.
+/// Runs Claude's own sign-in for `account` on this process's terminal, and waits for it. A billed
+/// account signs in to the Console, unless its settings have a credential, which is then accepted.
 ///
 /// Ctrl+C, or a signal that would end this process, ends all of the sign-in's processes.
 pub fn sign_in(
@@ -101,6 +108,9 @@ pub fn sign_in(
     account: &Account,
     options: &Options,
 ) -> Result<SignedIn, Error> {
+    if own_credential(state, account).is_some() {
+        return take_as_owner(state, env, account);
+    }
     let claude = find_claude(state, env)?;
     let mut inner = Environment::of(state, env, &state.registry()?, account).env;
     vars::CLAUDE_SESSION.iter().for_each(|name| inner.remove(name));
@@ -109,7 +119,9 @@ pub fn sign_in(
     }
     let mut command = claude.command(&inner);
     // Here no project has settings.
-    command.args(auth::login_args(options.email.as_deref(), options.sso)).current_dir(state.root());
+    command
+        .args(auth::login_args(account.billed, options.email.as_deref(), options.sso))
+        .current_dir(state.root());
 
     let name = account.name.clone();
     match host(command)? {
@@ -161,15 +173,21 @@ pub fn accept(state: &StateDir, env: &Env, account: &Account) -> Result<SignedIn
 }
 
 fn take_as_owner(state: &StateDir, env: &Env, account: &Account) -> Result<SignedIn, Error> {
-    let signed_in = owner::take_as_owner(state, env, account)?;
-    signed_in.ok_or_else(|| Error::SignedOut { name: account.name.clone() })
+    let name = account.name.clone();
+    match owner::take_as_owner(state, env, account)? {
+        Some(signed_in) if account.can_have(&signed_in.login) => Ok(signed_in),
+        Some(_) => Err(Error::Subscription { name }),
+        None => Err(Error::SignedOut { name }),
+    }
 }
 
-/// Signs `account` out, and makes sure that it is.
+/// Signs `account` out, and makes sure that it is. A credential in its settings stays.
 pub fn sign_out(state: &StateDir, env: &Env, account: &Account) -> Result<(), Error> {
     identity::ask(state, env, account, |claude| claude.logout())?;
     match identity::refresh(state, env, account, Timestamp::now())?.login {
-        Some(_) => Err(Error::StillSignedIn { name: account.name.clone() }),
-        None => Ok(()),
+        Some(login) if login.setting().is_none() => {
+            Err(Error::StillSignedIn { name: account.name.clone() })
+        }
+        _ => Ok(()),
     }
 }

@@ -75,6 +75,9 @@ fn keep(builder: &mut PlanBuilder, account: &Account) -> Result<(), PlanError> {
     let (name, dir) = (&account.name, account.config_dir.path(builder.state().home()));
     let word = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
     let mut back = match account.sharing {
+        _ if account.billed => {
+            format!("`switchctl add {name} --billed --dir {}`", word(dir.as_str()))
+        }
         Some(_) => format!("`switchctl add {name} --dir {}`", word(dir.as_str())),
         None => format!("`switchctl setup --account {name}={}`", word(dir.as_str())),
     };

@@ -7,11 +7,13 @@ const SIGN_IN_PAGES: [&str; 2] =
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-/// The arguments that sign in with a subscription, with `email` filled in or straight to `sso`.
-pub fn login_args(email: Option<&str>, sso: bool) -> Vec<&str> {
+/// The arguments that sign in with a subscription or to the `console`, with `email` filled in or
+/// straight to `sso`.
+pub fn login_args(console: bool, email: Option<&str>, sso: bool) -> Vec<&str> {
+    let kind = if console { "--console" } else { "--claudeai" };
     let options =
         email.into_iter().flat_map(|email| ["--email", email]).chain(sso.then_some("--sso"));
-    ["auth", "login", "--claudeai"].into_iter().chain(options).collect()
+    ["auth", "login", kind].into_iter().chain(options).collect()
 }
 
 /// If `url` is a sign-in page, the address that signs the browser out and then goes on to it. Any

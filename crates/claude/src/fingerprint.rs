@@ -8,29 +8,40 @@ use camino::Utf8Path;
 use serde_json::{Map, Value};
 use switch_types::ConfigDir;
 
+use crate::layout;
 use crate::state_file::StateFile;
 
 const KEY: &[u8] = br#""oauthAccount""#;
 const CHUNK: u64 = 64 << 10;
 
-/// Two marks of which at least one changes whenever a config dir's login does.
+/// Marks of which at least one changes whenever a config dir's login does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fingerprint {
     /// The time and size of `.credentials.json`.
     file: Option<(u128, u64)>,
     /// A hash of `oauthAccount` in `.claude.json`, which Claude writes anew at each sign-in.
     profile: Option<u64>,
+    /// The time and size of `settings.json`, where that can hold the login.
+    settings: Option<(u128, u64)>,
 }
 
 impl Fingerprint {
     /// The marks of `dir` as they are now.
     pub fn of(dir: &ConfigDir, home: &Utf8Path) -> Self {
-        let file = || {
-            let file = fs_err::metadata(dir.path(home).join(".credentials.json")).ok()?;
-            Some((file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos(), file.len()))
-        };
+        let file = time_and_size(&dir.path(home).join(".credentials.json"));
         let profile = profile(StateFile::of(dir, home).path()).map(switch_files::stable_hash);
-        Self { file: file(), profile }
+        Self { file, profile, settings: None }
+    }
+
+    /// The marks of the `dir` of a billed account, whose login may be in its settings.
+    pub fn of_billed(dir: &ConfigDir, home: &Utf8Path) -> Self {
+        let settings = time_and_size(&dir.path(home).join(layout::SETTINGS));
+        Self { settings, ..Self::of(dir, home) }
+    }
+
+    /// Whether Claude seems to have a login stored.
+    pub fn shows_a_login(self) -> bool {
+        self.file.is_some() || self.profile.is_some()
     }
 
     /// Whether it covers the login itself. It does not where that is in the Keychain.
@@ -40,15 +51,24 @@ impl Fingerprint {
 
     /// Whether both describe the same sign-in, whose token may have been refreshed in between.
     pub fn is_same_sign_in(self, other: Self) -> bool {
-        self.profile == other.profile
+        self.profile == other.profile && self.settings == other.settings
     }
 }
 
 impl fmt::Display for Fingerprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (time, size) = self.file.unwrap_or_default();
-        write!(f, "{time}-{size}-{:x}", self.profile.unwrap_or_default())
+        write!(f, "{time}-{size}-{:x}", self.profile.unwrap_or_default())?;
+        match self.settings {
+            Some((time, size)) => write!(f, "-{time}-{size}"),
+            None => Ok(()),
+        }
     }
+}
+
+fn time_and_size(path: &Utf8Path) -> Option<(u128, u64)> {
+    let file = fs_err::metadata(path).ok()?;
+    Some((file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos(), file.len()))
 }
 
 /// The email address and the organisation's id that Claude last saw signed in to `dir`.

@@ -5,6 +5,7 @@
 pub mod args;
 pub mod auth;
 pub mod background;
+pub mod billed;
 pub mod brief;
 mod cause;
 pub mod claude_mod;

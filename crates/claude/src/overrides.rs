@@ -17,6 +17,7 @@ pub const API_KEY: &str = "ANTHROPIC_API_KEY";
 /// means `~/.claude`.
 pub const LOGIN_DIR: &str = "CLAUDE_SECURESTORAGE_CONFIG_DIR";
 
+const AUTH_TOKEN: &str = "ANTHROPIC_AUTH_TOKEN";
 const HEADERS: &str = "ANTHROPIC_CUSTOM_HEADERS";
 pub(crate) const FEDERATION_RULE: &str = "ANTHROPIC_FEDERATION_RULE_ID";
 pub(crate) const FEDERATION_ORG: &str = "ANTHROPIC_ORGANIZATION_ID";
@@ -24,7 +25,7 @@ pub(crate) const FEDERATION_ORG: &str = "ANTHROPIC_ORGANIZATION_ID";
 /// Each of these is a credential, or says where one is.
 const TOKENS: &[&str] = &[
     API_KEY,
-    "ANTHROPIC_AUTH_TOKEN",
+    AUTH_TOKEN,
     "ANTHROPIC_PROFILE",
     "CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR",
     "CLAUDE_CODE_OAUTH_TOKEN",
@@ -77,6 +78,17 @@ pub fn in_env(env: &Env) -> Vec<&'static str> {
         found.push(HEADERS);
     }
     found
+}
+
+/// Those of [`in_env`] with which each request is paid for, from the one that Claude prefers.
+pub(crate) fn billed_in_env(env: &Env) -> impl Iterator<Item = &'static str> {
+    providers(env).chain(set_in(env, &[AUTH_TOKEN, API_KEY]))
+}
+
+/// Whether a variable that outranks a login may be part of a billed account's own credential. The
+/// others may be a subscription's token, or name what every config dir of the user can reach.
+pub(crate) fn can_be_billed(name: &str) -> bool {
+    PROVIDERS.contains(&name) || [AUTH_TOKEN, API_KEY, HEADERS].contains(&name)
 }
 
 /// Whether `env` sends model requests to another server than Anthropic's.

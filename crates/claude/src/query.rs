@@ -47,10 +47,17 @@ pub struct AuthStatus {
     /// The plan.
     pub subscription_type: Option<String>,
     #[serde(default)]
+    auth_method: Value,
+    #[serde(default)]
     login_expires_at: Value,
 }
 
 impl AuthStatus {
+    /// Whether the login is the key that a Console sign-in stores, and no subscription.
+    pub fn is_console(&self) -> bool {
+        self.auth_method == "api_key"
+    }
+
     /// When the login runs out. Only null has been seen here, so both likely forms are read.
     pub fn expires_at(&self) -> Option<Timestamp> {
         match &self.login_expires_at {

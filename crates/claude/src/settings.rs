@@ -86,6 +86,17 @@ impl Settings {
         loaded
     }
 
+    /// Sets in `env` the variables that these have under `env`.
+    pub(crate) fn apply_to(&self, env: &mut Env) {
+        for (name, value) in self.get("env").and_then(Value::as_object).into_iter().flatten() {
+            match value {
+                Value::Null => {}
+                Value::String(text) => env.set(name, text),
+                other => env.set(name, other.to_string()),
+            }
+        }
+    }
+
     /// A top-level setting. Null is no setting.
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.0.get(key).filter(|value| !value.is_null())

@@ -5,13 +5,13 @@ use serde_json::Value;
 use switch_types::{ConfigDir, Env, vars};
 
 use crate::args::Args;
+use crate::billed::{KEY_HELPER, OwnCredential};
 use crate::cause::Cause;
 use crate::settings::{Policy, Settings, Source};
 use crate::state_file::StateFile;
 use crate::{overrides, project};
 
 const GATEWAY: &str = "forceLoginGatewayUrl";
-const KEY_HELPER: &str = "apiKeyHelper";
 const NO_HOOKS: &str = "disableAllHooks";
 
 /// The user's, the project's and the passed settings, and the policy above them.
@@ -24,6 +24,8 @@ pub struct Sources {
     policy: Policy,
     /// What Claude has said outranks the login, although no source that we read shows it.
     reported: Option<Cause>,
+    /// What a billed account has in its settings for a login.
+    credential: Option<OwnCredential>,
 }
 
 impl Sources {
@@ -49,6 +51,13 @@ impl Sources {
     #[must_use]
     pub fn reporting(self, reported: Option<Cause>) -> Self {
         Self { reported, ..self }
+    }
+
+    /// These, for an account whose login is `credential` if it has one. Then that outranks nothing,
+    /// and whatever replaces or cancels it does.
+    #[must_use]
+    pub fn owning(self, credential: Option<OwnCredential>) -> Self {
+        Self { credential, ..self }
     }
 
     /// What a Claude with no arguments loads in `env` and `cwd`.
@@ -112,13 +121,8 @@ impl Sources {
     /// `env` as Claude has it once it has applied the `env` of each source.
     pub(crate) fn applied_to(&self, env: &Env) -> Env {
         let mut env = env.clone();
-        let blocks = self.all().filter_map(|(source, _)| source.settings.get("env")?.as_object());
-        for (name, value) in blocks.flatten() {
-            match value {
-                Value::Null => {}
-                Value::String(text) => env.set(name, text),
-                other => env.set(name, other.to_string()),
-            }
+        for (source, _) in self.all() {
+            source.settings.apply_to(&mut env);
         }
         env
     }
@@ -176,10 +180,28 @@ impl Sources {
             source: file.into(),
             is_policy: false,
         }));
+        if let Some(own) = &self.credential {
+            found.retain(|cause| !own.includes(cause));
+            found.extend(self.cancelling(own).filter(|cause| !found.contains(cause)));
+        }
         if found.is_empty() {
             found.extend(self.reported.clone());
         }
         found
+    }
+
+    /// What keeps Claude from using `own`: a stronger value for it, even a blank one, or the option
+    /// that leaves its file out.
+    fn cancelling(&self, own: &OwnCredential) -> Option<Cause> {
+        if self.own.iter().all(|source| source.name != own.file) {
+            let (key, source) = ("--setting-sources".to_owned(), "the command line".to_owned());
+            return Some(Cause { key, source, is_policy: false });
+        }
+        let strongest = match own.name {
+            KEY_HELPER => self.strongest(KEY_HELPER, |it| it.get(KEY_HELPER), |_| true),
+            name => self.strongest(&format!("env.{name}"), |it| it.get("env")?.get(name), |_| true),
+        };
+        strongest.filter(|cause| !own.includes(cause))
     }
 
     /// Federation takes two variables, and a source may hold only the second.
@@ -187,18 +209,22 @@ impl Sources {
         self.variable(overrides::FEDERATION_ORG).filter(|_| name == overrides::FEDERATION_RULE)
     }
 
-    /// The setting that sends model requests to another address, if there is one.
+    /// The setting that sends model requests to another address, if there is one. One that stands
+    /// beside the account's own credential is part of that.
     pub fn address(&self) -> Option<Cause> {
-        self.variable(overrides::ADDRESS)
+        let is_own = |cause: &Cause| self.credential.iter().any(|own| cause.source == own.file);
+        self.variable(overrides::ADDRESS).filter(|cause| !is_own(cause))
     }
 }
 
 /// What is used in place of the stored login by the Claude that set up `env`, or by one that would
 /// be started in it and in the current folder.
 ///
-/// Claude hides some tokens from the programs that it runs, so a launcher leaves word of them.
-pub fn override_in_use(env: &Env) -> Option<String> {
-    let by_variable = || overrides::in_env(env).first().copied();
+/// Claude hides some tokens from the programs that it runs, so a launcher leaves word of them. It
+/// also passes on the variables of `own`, the credential of a billed account.
+pub fn override_in_use(env: &Env, own: Option<OwnCredential>) -> Option<String> {
+    let is_own = |name: &&str| own.iter().any(|own| own.variables.contains(name));
+    let by_variable = || overrides::in_env(env).into_iter().find(|name| !is_own(name));
     if let Some(name) = env.text(vars::CLAUDE_SWITCH_OVERRIDE).or_else(by_variable) {
         return Some(name.to_owned());
     }
@@ -207,7 +233,12 @@ pub fn override_in_use(env: &Env) -> Option<String> {
         return None;
     }
     let cwd = std::env::current_dir().ok().map(|cwd| project::as_text(&cwd));
-    Sources::of_env(env, cwd.as_deref()).overrides(env).into_iter().next().map(|it| it.key)
+    Sources::of_env(env, cwd.as_deref())
+        .owning(own)
+        .overrides(env)
+        .into_iter()
+        .next()
+        .map(|it| it.key)
 }
 
 #[cfg(test)]

@@ -15,6 +15,7 @@ use switch_claude::statusline::Input;
 use switch_protocol::{LauncherRecord, Report};
 use switch_registry::StateDir;
 use switch_registry::config::Statusline;
+use switch_select::billed::own_credential;
 use switch_types::text::printable;
 use switch_types::{ConfigDir, Env, vars};
 use switch_usage::record_report;
@@ -87,7 +88,7 @@ fn our_lines(env: &Env, json: &[u8]) -> Vec<Line> {
     let dir = dir.map_or(ConfigDir::Default, |dir| ConfigDir::Explicit(dir.into()));
     let (account, now) = (registry.at(&dir, state.home()), Timestamp::now());
 
-    let other_login = account.and_then(|_| override_in_use(env));
+    let other_login = account.and_then(|it| override_in_use(env, own_credential(&state, it)));
 
     // The figures are saved first, because the launcher judges by them when it hears of a reply.
     let account = account.filter(|_| other_login.is_none());

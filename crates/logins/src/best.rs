@@ -39,10 +39,15 @@ pub struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// The best account in the pool of `usual`, which may be that one. None if all are spent.
+    /// The best account in the pool of `usual`, which may be that one. None if all are spent. It
+    /// is never a billed one.
     pub fn in_pool_of(&self, env: &Env, usual: &Account) -> Option<Account> {
         let (state, now) = (self.state, Timestamp::now());
-        let mut situation = Situation::load(state, self.registry, &usual.id, now)?;
+        let mut registry = self.registry.clone();
+        for billed in self.registry.accounts().iter().filter(|it| it.billed) {
+            registry.get_mut(&billed.id)?.auto.role = Role::Never;
+        }
+        let mut situation = Situation::load(state, &registry, &usual.id, now)?;
         situation.model = self.model(env, usual);
         let open = if self.claims { Crowd::lock } else { Crowd::look };
         let crowd = open(state, (self.running)(state), now);
@@ -74,6 +79,10 @@ impl Search<'_> {
         let resumes = [RESUME, CONTINUE, "--from-pr"].iter().any(|option| self.args.has(option));
         let is_free = self.auto.enabled && choice.rule.is_habit();
         let Some(usual) = choice.account.as_ref().filter(|_| is_free && !resumes) else { return };
+        // It has no limits, and only a default that the user set starts there.
+        if usual.billed {
+            return;
+        }
         let now = Timestamp::now();
         let mut alone = Situation::new(Candidate::load(self.state, usual, now), Vec::new());
         alone.model = self.model(env, usual);
@@ -108,6 +117,10 @@ impl Search<'_> {
     }
 
     fn has_its_owner(&self, account: &Account) -> bool {
+        // Its pool does not follow from its login.
+        if account.billed {
+            return true;
+        }
         let owner = account.owner.clone().map(|owner| [owner.email, owner.org_id]);
         owner.is_some() && owner == fingerprint::seat(&account.config_dir, self.state.home())
     }

@@ -7,6 +7,7 @@ use camino::Utf8Path;
 use jiff::Timestamp;
 use switch_claude::{config_dir, fingerprint, project, transcript};
 use switch_registry::{Account, AccountName, Basis, Login, Pool, Recipient, Registry, StateDir};
+use switch_select::billed;
 use switch_select::choose::binding;
 use switch_select::sharing::{MEMORY_APART, Shares, follows_its_pool};
 use switch_types::text::printable;
@@ -131,6 +132,14 @@ impl Gate<'_> {
         let known = known.or_else(|| account.owner.clone());
         let seat = fingerprint::seat(&account.config_dir, self.state.home());
         match known {
+            // Its settings can change its login, which the seat does not show.
+            _ if account.billed => {
+                let stored = billed::fingerprint(self.state, account);
+                let identity = self.state.identity(&account.id);
+                if let Some(identity) = identity.filter(|it| identity::is_about(it, stored)) {
+                    return identity.login.map_or(Present::Nobody, Present::Known);
+                }
+            }
             Some(login) if seat.as_ref().is_none_or(|seat| is_seat(&login, seat)) => {
                 return Present::Known(login);
             }
@@ -240,13 +249,16 @@ fn is_seat(login: &Login, [email, organisation]: &[Option<String>; 2]) -> bool {
 /// Whether the login is the one that the user accepted for `account`, as its first one is.
 fn is_accepted(account: &Account, present: &Present) -> bool {
     match present {
-        Present::Known(login) => account.owner.as_ref().is_none_or(|it| it.is_same_seat(login)),
+        Present::Known(login) => {
+            account.can_have(login)
+                && account.owner.as_ref().is_none_or(|it| it.is_same_seat(login))
+        }
         Present::Nobody => true,
         Present::Stranger => false,
     }
 }
 
 fn who(login: Option<&Login>) -> String {
-    let email = login.and_then(|login| login.email.as_deref());
+    let email = login.and_then(|login| login.email.as_deref().or(login.setting()));
     email.map_or_else(|| "somebody else".to_owned(), |email| printable(email).to_string())
 }

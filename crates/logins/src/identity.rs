@@ -3,11 +3,12 @@
 use jiff::{SignedDuration, Timestamp};
 use switch_claude::args::Args;
 use switch_claude::fingerprint::{Fingerprint, plan_size};
-use switch_claude::query::Query;
+use switch_claude::query::{AuthStatus, Query};
 use switch_claude::settings::Policy;
 use switch_claude::sources::Sources;
 use switch_files::Lock;
 use switch_registry::{Account, Identity, Login, Registry, Standing, StateDir};
+use switch_select::billed::{fingerprint, own_credential};
 use switch_select::environment::Environment;
 use switch_select::find_claude;
 use switch_types::{Env, Hint};
@@ -62,7 +63,7 @@ pub fn ask<T>(
 /// `.claude.json`, and what Claude last said. Claude is not asked.
 pub fn with_known_overrides(state: &StateDir, account: &Account, sources: Sources) -> Sources {
     let sources = sources.with_state_file(&account.config_dir, state.home());
-    sources.reporting(Answer::load(state, account).cause())
+    sources.owning(own_credential(state, account)).reporting(Answer::load(state, account).cause())
 }
 
 /// As [`with_known_overrides`], for an account that was named or bound. Claude is asked first if it
@@ -118,11 +119,7 @@ pub fn fetch_first_policy(state: &StateDir, env: &Env, account: &Account) {
     }
 }
 
-fn fingerprint(state: &StateDir, account: &Account) -> Fingerprint {
-    Fingerprint::of(&account.config_dir, state.home())
-}
-
-fn is_about(identity: &Identity, login: Fingerprint) -> bool {
+pub(crate) fn is_about(identity: &Identity, login: Fingerprint) -> bool {
     identity.fingerprint == Some(login.to_string())
 }
 
@@ -191,9 +188,7 @@ fn check(
     let status = ask(state, env, account, |query| query.auth_status())?;
     Answer { other: None, accepted }.save(state, account);
     let expires_at = status.expires_at();
-    let login = status.logged_in.then(|| {
-        Login::new(status.email, status.org_id, status.org_name, status.subscription_type)
-    });
+    let login = login_of(state, account, status);
 
     let mut identity = Identity::new(login, now);
     identity.expires_at = expires_at;
@@ -202,10 +197,11 @@ fn check(
     let after = Some(fingerprint(state, account)).filter(|it| it.is_same_sign_in(stored));
     identity.fingerprint = Some(after.unwrap_or(stored).to_string());
 
-    if let Some(login) = &identity.login {
+    if let Some(login) = identity.login.as_ref().filter(|it| account.can_have(it)) {
         let previous = state.identity(&account.id).and_then(|before| before.login);
         let previous = previous.or_else(|| account.owner.clone());
-        if previous.is_some_and(|previous| !previous.is_same_seat(login)) {
+        // What a billed account has spent today still counts against its cap.
+        if !account.billed && previous.is_some_and(|previous| !previous.is_same_seat(login)) {
             let _ = switch_usage::start_afresh(state, &account.id);
         }
         let saved = state.update(|registry| {
@@ -229,6 +225,38 @@ fn check(
         Some(identity.clone())
     })?;
     Ok(identity)
+}
+
+/// The login of `account`, given the one that Claude has stored. On a billed account a stored
+/// subscription comes first, since Claude falls back on it without a word when a key is declined.
+fn login_of(state: &StateDir, account: &Account, status: AuthStatus) -> Option<Login> {
+    let is_console = status.is_console();
+    let mut stored = status.logged_in.then(|| {
+        Login::new(status.email, status.org_id, status.org_name, status.subscription_type)
+    });
+    if !account.billed || (stored.is_some() && !is_console) {
+        return stored;
+    }
+    if let Some(own) = own_credential(state, account) {
+        return Some(Login::by_setting(own.name.to_owned()));
+    }
+    stored.as_mut()?.credential = Some(Login::CONSOLE.to_owned());
+    stored
+}
+
+/// The warning for a start on a billed `account` that holds a subscription. This may ask Claude.
+pub fn stray_subscription(state: &StateDir, env: &Env, account: &Account) -> Option<String> {
+    if !account.billed || !fingerprint(state, account).shows_a_login() {
+        return None;
+    }
+    let login = current(state, env, account, Timestamp::now()).ok()?.login?;
+    let name = &account.name;
+    (!account.can_have(&login)).then(|| {
+        format!(
+            "`{name}` is billed, but holds a subscription's login that Claude may use; \
+             run `switchctl logout {name}`"
+        )
+    })
 }
 
 /// Replaces the cached identity, if `change` gives a new one. Launchers and commands both do this.
@@ -276,6 +304,10 @@ pub fn trouble(account: &Account, standing: Standing) -> Option<String> {
         Standing::Expired => {
             format!("the login of `{name}` has expired; run `switchctl login {name}`")
         }
+        Standing::Changed if account.billed => format!(
+            "`{name}` is billed, and has a subscription's login or another credential now; \
+             `switchctl doctor` says which"
+        ),
         Standing::Changed => format!(
             "`{name}` is signed in as someone else now; run `switchctl login {name}`, \
              or keep the new login with `switchctl login {name} --accept`"

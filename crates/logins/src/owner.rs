@@ -56,7 +56,10 @@ impl SignedIn {
             sharing_across_pools(state, registry, account),
         ];
         Self {
-            summary: format!("`{}` is signed in as {}", account.name, describe(&login)),
+            summary: match login.setting() {
+                Some(_) => format!("`{}` is billed through {}", account.name, describe(&login)),
+                None => format!("`{}` is signed in as {}", account.name, describe(&login)),
+            },
             warnings: warnings.into_iter().flatten().collect(),
             login,
         }
@@ -75,7 +78,7 @@ fn duplicate(
     };
     let twins = registry.accounts().iter().filter(is_twin);
     let (name, twins) = (&account.name, quoted(twins.map(|it| &it.name)));
-    (!twins.is_empty()).then(|| {
+    (!twins.is_empty() && !account.billed).then(|| {
         format!(
             "`{name}` has the same login as {twins}, and so the same limits; \
              to be someone else there, run `switchctl login {name}`"
@@ -97,9 +100,14 @@ fn sharing_across_pools(
 }
 
 /// A login as people know it: `sam@example.com (team, Acme)`.
-fn describe(login: &Login) -> String {
-    let organisation = login.org_name.as_deref().filter(|_| login.is_organisational());
-    let details: Vec<_> = [login.plan.as_deref(), organisation].into_iter().flatten().collect();
+pub fn describe(login: &Login) -> String {
+    if let Some(setting) = login.setting() {
+        return format!("the `{}` in its settings", printable(setting));
+    }
+    let is_named = login.is_organisational() || login.credential.is_some();
+    let organisation = login.org_name.as_deref().filter(|_| is_named);
+    let kind = login.credential.as_deref().or(login.plan.as_deref());
+    let details: Vec<_> = [kind, organisation].into_iter().flatten().collect();
     let email = login.email.as_deref().unwrap_or("someone whom Claude does not name");
     let details =
         if details.is_empty() { String::new() } else { format!(" ({})", details.join(", ")) };

@@ -45,7 +45,8 @@ pub struct Progress<'a> {
 }
 
 /// Polls `accounts` now and side by side, whatever the schedule says. A poll that another process
-/// has under way is waited for, and repeated only if it takes more than a few seconds.
+/// has under way is waited for, and repeated only if it takes more than a few seconds. A billed
+/// account has no limits to ask for, and is left out.
 pub fn refresh(
     state: &StateDir,
     env: &Env,
@@ -53,7 +54,8 @@ pub fn refresh(
     mut progress: impl FnMut(Progress<'_>),
 ) {
     let registry = state.readable_registry();
-    let accounts: Vec<_> = accounts.iter().filter_map(|id| registry.get(id)).collect();
+    let accounts: Vec<_> =
+        accounts.iter().filter_map(|id| registry.get(id)).filter(|it| !it.billed).collect();
     let mut done = 0;
     side_by_side(
         &accounts,
@@ -118,7 +120,11 @@ pub fn poll_due(state: &StateDir, env: &Env, now: Timestamp) -> Option<Timestamp
     }
     let is_worth_asking = |account: &&Account| {
         let known = identity::cached(state, account, now);
-        !matches!(account.standing(known.as_ref(), now), Standing::SignedOut | Standing::Expired)
+        !account.billed
+            && !matches!(
+                account.standing(known.as_ref(), now),
+                Standing::SignedOut | Standing::Expired
+            )
     };
     let next = registry.accounts().iter().filter(is_worth_asking).map(|account| {
         turn.iter().for_each(Lock::show_progress);

@@ -52,6 +52,9 @@ pub struct Question {
     pub crossing: Option<Crossing>,
     /// The target has no room.
     pub is_spent: bool,
+    /// Each request on the target is paid for, and the user did not type its name.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_billed: bool,
 }
 
 /// A conversation's way out of its pool.

@@ -9,7 +9,7 @@ use crate::switch::SignIn;
 use crate::values::{Cause, Caveat};
 
 /// The account that `request` names. With no name it is the one that the conversation came from,
-/// else the latest used in its pool, else the only other one.
+/// else the latest used in its pool, else the only other one. A billed account has to be named.
 pub fn choose<'a>(
     registry: &'a Registry,
     request: &PreflightRequest,
@@ -18,16 +18,17 @@ pub fn choose<'a>(
         return registry.get(to).ok_or(Refusal::Unregistered);
     }
     let pool = registry.get(&request.from).map(Account::pool);
-    let others: Vec<_> = registry.accounts().iter().filter(|it| it.id != request.from).collect();
+    let all: Vec<_> = registry.accounts().iter().filter(|it| it.id != request.from).collect();
+    let others: Vec<_> = all.iter().copied().filter(|it| !it.billed).collect();
     let in_pool: Vec<_> = others.iter().copied().filter(|it| Some(it.pool()) == pool).collect();
     let only = |accounts: &[&'a Account]| accounts.first().copied().filter(|_| accounts.len() == 1);
     let came_from = others.iter().copied().find(|it| Some(&it.id) == request.came_from.as_ref());
     let used = in_pool.iter().copied().filter(|it| it.last_used.is_some());
     let latest = used.max_by_key(|it| it.last_used);
     let chosen = came_from.or(latest).or(only(&in_pool)).or(only(&others));
-    chosen.ok_or_else(|| match others.as_slice() {
+    chosen.ok_or_else(|| match all.as_slice() {
         [] => Refusal::Alone,
-        _ => Refusal::Ambiguous(others.iter().map(|account| account.name.clone()).collect()),
+        _ => Refusal::Ambiguous(all.iter().map(|account| account.name.clone()).collect()),
     })
 }
 
@@ -109,14 +110,15 @@ fn question(facts: Facts<'_>, is_typed: bool) -> Option<Question> {
         && is_same_pool(from.account, to.account)
         && (is_known || is_signed_out(to));
     let crosses = bound.is_some() || !(is_typed || stays_in_pool);
-    if !crosses && !target_is_spent {
+    let is_billed = to.account.billed && !is_typed;
+    if !crosses && !target_is_spent && !is_billed {
         return None;
     }
     let crossing = crosses.then(|| Crossing {
         bound: bound.map(|bound| bound.name.clone()),
         receiver: if is_known { receiver(to.account).map(str::to_owned) } else { None },
     });
-    Some(Question { to: to.account.name.clone(), crossing, is_spent: target_is_spent })
+    Some(Question { to: to.account.name.clone(), crossing, is_spent: target_is_spent, is_billed })
 }
 
 /// The conditions of a move that may be made.

@@ -9,7 +9,7 @@ use std::fmt;
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_files::Edit;
 use switch_linker::Entry;
-use switch_registry::{Registry, StateDir};
+use switch_registry::{Account, Registry, StateDir};
 
 use crate::step::{Action, Step, Whose};
 use crate::{Change, PlanError};
@@ -24,6 +24,7 @@ pub struct PlanBuilder {
     registry: Registry,
     /// `None` while the files on disk do not hold a registry.
     saved: Option<Registry>,
+    accounts_before: Vec<Account>,
     /// Keyed by paths whose parents are resolved.
     planned: BTreeMap<Utf8PathBuf, Planned>,
     /// Moves a file out of the state dir's way, so it runs before the lock in that dir is taken.
@@ -57,6 +58,7 @@ impl PlanBuilder {
         Ok(Self {
             state: state.clone(),
             registry: saved.clone().unwrap_or_default(),
+            accounts_before: saved.iter().flat_map(Registry::accounts).cloned().collect(),
             saved: saved.filter(whole),
             planned: BTreeMap::new(),
             obstacle: None,
@@ -207,6 +209,8 @@ impl PlanBuilder {
         if new.is_some() {
             self.create_parent(&real)?;
         }
+        let is_billed = whose == Whose::Users && self.billed_settings().any(|it| it == real);
+        let whose = if is_billed { Whose::Billed } else { whose };
         let becomes = new.clone().map_or(Planned::Gone, Planned::File);
         // Two writes to one file are one step, so that it never holds the text in between.
         let earlier = self.steps.iter_mut().rev().find_map(|step| match step {
@@ -216,7 +220,7 @@ impl PlanBuilder {
         match earlier.filter(|(edit, _)| edit.after().is_some() && old.is_some() && new.is_some()) {
             Some((edit, owner)) => {
                 *edit = Edit::content(real.clone(), edit.before().map(<[u8]>::to_vec), new);
-                *owner = if whose == Whose::Users { whose } else { *owner };
+                *owner = if whose == Whose::Ours { *owner } else { whose };
                 self.planned.insert(real, becomes);
             }
             None => {
@@ -224,6 +228,14 @@ impl PlanBuilder {
             }
         }
         Ok(())
+    }
+
+    /// The real settings files of the billed accounts, with any that this plan removes.
+    fn billed_settings(&self) -> impl Iterator<Item = Utf8PathBuf> {
+        let accounts = self.registry.accounts().iter().chain(&self.accounts_before);
+        let billed = accounts.filter(|account| account.billed);
+        billed
+            .filter_map(|it| self.resolve(&self.path_in(it, switch_claude::layout::SETTINGS)).ok())
     }
 
     fn create_parent(&mut self, place: &Utf8Path) -> Result<(), PlanError> {

@@ -32,6 +32,8 @@ impl fmt::Display for Change {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Whose {
     Users,
+    /// The user's, but it may hold a billed account's key, of which no copy is made.
+    Billed,
     Ours,
 }
 
@@ -67,7 +69,7 @@ impl Step {
     }
 
     pub(crate) fn diff(&self) -> Option<String> {
-        let Self::Edit(edit, Whose::Users) = self else { return None };
+        let Self::Edit(edit, Whose::Users | Whose::Billed) = self else { return None };
         let text = |bytes: Option<_>| switch_profile::text(bytes.unwrap_or_default());
         let hunks = switch_files::diff(&text(edit.before()), &text(edit.after()));
         let name = |bytes: Option<_>| printable(bytes.map_or("/dev/null", |_| edit.path.as_str()));

@@ -60,11 +60,17 @@ pub enum Standing {
     SignedOut,
     /// There is a login, but it ran out or was refused.
     Expired,
-    /// Signed in as another person or organisation than the one that the user accepted.
+    /// Signed in as another person or organisation than the one that the user accepted. On a billed
+    /// account, any subscription is that.
     Changed,
 }
 
 impl Account {
+    /// Whether `login` is of a kind that can be its owner: a billed account takes no subscription.
+    pub fn can_have(&self, login: &Login) -> bool {
+        !self.billed || login.credential.is_some()
+    }
+
     /// What `identity` means for this account at the time `now`.
     pub fn standing(&self, identity: Option<&Identity>, now: Timestamp) -> Standing {
         let Some(identity) = identity else { return Standing::Unknown };
@@ -73,6 +79,7 @@ impl Account {
         match (&identity.login, &self.owner) {
             _ if dead => Standing::Expired,
             (None, _) => Standing::SignedOut,
+            (Some(login), _) if !self.can_have(login) => Standing::Changed,
             (Some(login), Some(owner)) if !login.is_same_seat(owner) => Standing::Changed,
             (Some(_), _) => Standing::SignedIn,
         }

@@ -16,8 +16,12 @@ pub struct Pool {
 }
 
 impl Pool {
-    /// The pool that `login` is in by itself: its organisation's, or `individual`.
+    /// The pool that `login` is in by itself: its organisation's, `individual`, or one apart if it
+    /// is billed.
     pub fn of(login: &Login) -> Self {
+        if let Some(credential) = &login.credential {
+            return Self::billed(login.org_id.as_deref().unwrap_or(credential));
+        }
         if !login.is_organisational() {
             return Self::individual();
         }
@@ -25,11 +29,16 @@ impl Pool {
         Self { key: format!("org:{id}"), label: login.org_name.clone() }
     }
 
+    fn billed(id: impl fmt::Display) -> Self {
+        Self { key: format!("billed:{id}"), label: Some("billed".to_owned()) }
+    }
+
     fn individual() -> Self {
         Self { key: "individual".to_owned(), label: None }
     }
 
-    /// `individual`, `org:<id>`, `isolated:<account id>`, or the name that the user chose.
+    /// `individual`, `org:<id>`, `isolated:<account id>`, `billed:<account id>`, or the name that
+    /// the user chose.
     pub fn key(&self) -> &str {
         &self.key
     }
@@ -48,8 +57,8 @@ impl fmt::Display for Pool {
 }
 
 impl Account {
-    /// The pool that the user chose; else its organisation's for a Team or Enterprise login; else
-    /// one of its own if it is isolated; else `individual`.
+    /// The pool that the user chose; else one of its own if it is billed; else its organisation's
+    /// for a Team or Enterprise login; else one of its own if it is isolated; else `individual`.
     pub fn pool(&self) -> Pool {
         self.pool_with(None)
     }
@@ -58,6 +67,7 @@ impl Account {
     pub fn pool_with(&self, login: Option<&Login>) -> Pool {
         let (key, label) = match (&self.chosen_pool, login.or(self.owner.as_ref())) {
             (Some(chosen), _) => (chosen.clone(), None),
+            _ if self.billed => return Pool::billed(&self.id),
             // An organisation that is not named is nobody else's.
             (None, Some(login)) if login.is_organisational() && login.org_id.is_none() => {
                 (format!("org:{}", self.id), login.org_name.clone())

@@ -133,9 +133,9 @@ impl Registry {
         self.default = account;
     }
 
-    /// The first account. An isolated one counts only if there is no other.
+    /// The first account. An isolated or a billed one counts only if there is no other.
     pub fn first(&self) -> Option<&Account> {
-        self.accounts.iter().min_by_key(|account| account.is_isolated())
+        self.accounts.iter().min_by_key(|account| (account.billed, account.is_isolated()))
     }
 
     /// The account that the user chose last in the pool of the [first](Self::first).
@@ -144,9 +144,11 @@ impl Registry {
     }
 
     /// The accounts of `pool`, from the one that the user chose last. Those that were never chosen
-    /// follow in the order that they were added, and isolated ones come last of all.
+    /// follow in the order that they were added, and isolated ones come last of all. Billed ones
+    /// are left out.
     pub fn by_last_use(&self, pool: &Pool) -> Vec<&Account> {
-        let mut members: Vec<_> = self.accounts.iter().filter(|it| it.pool() == *pool).collect();
+        let is_member = |it: &&Account| !it.billed && it.pool() == *pool;
+        let mut members: Vec<_> = self.accounts.iter().filter(is_member).collect();
         members.sort_by_key(|it| (it.is_isolated(), std::cmp::Reverse(it.last_used)));
         members
     }

@@ -44,6 +44,8 @@ pub enum Rule {
     Exported,
     /// The conversation being resumed last used it.
     Conversation,
+    /// The conversation last used this billed account, and its pool has a subscription.
+    Unbilled(AccountName),
     /// A Claude on it started this, and the rules below would have left its pool.
     StartedBy,
     /// This folder is bound to it.
@@ -63,7 +65,7 @@ pub enum Rule {
     },
     /// It was asked for as the best of its pool.
     Best,
-    /// There are no accounts, so Claude starts on `~/.claude`.
+    /// There are no accounts, or only billed ones, so Claude starts on `~/.claude`.
     NoAccounts,
 }
 
@@ -80,6 +82,7 @@ impl Rule {
             Self::Enclosing => "enclosing",
             Self::Exported => "exported",
             Self::Conversation => "conversation",
+            Self::Unbilled(_) => "unbilled",
             Self::StartedBy => "started_by",
             Self::Bound(_) => "bound",
             Self::Default => "default",
@@ -99,6 +102,9 @@ impl fmt::Display for Rule {
             Self::Enclosing => "this runs inside a Claude on it",
             Self::Exported => "it is selected in the environment (CLAUDE_CONFIG_DIR)",
             Self::Conversation => "the conversation last used it",
+            Self::Unbilled(last) => {
+                return write!(f, "the conversation last used {last}, which is billed");
+            }
             Self::Bound(dir) => return write!(f, "{} is bound to it", printable(dir.as_str())),
             Self::Default => "it is the default",
             Self::StartedBy => "a Claude on it started this, which stays in its pool",
@@ -110,7 +116,7 @@ impl fmt::Display for Rule {
             Self::Room { usual, is_reserve: true } => return write!(f, "{usual} is a reserve"),
             Self::Room { usual, .. } => return write!(f, "{usual} is over its threshold"),
             Self::Best => "it is the best of its pool",
-            Self::NoAccounts => "no account is registered",
+            Self::NoAccounts => "no account is registered that is used unasked",
         })
     }
 }
@@ -167,7 +173,11 @@ pub fn choose(
         asked
     } else if let Some((account, resumed)) = left_on() {
         followed = Some(resumed);
-        on(account, Rule::Conversation)
+        let usual = || Some(usual(state, registry, wanted.cwd, bound.clone())?.0);
+        match in_place_of(registry, account, usual) {
+            Some(other) => on(other, Rule::Unbilled(account.name.clone())),
+            None => on(account, Rule::Conversation),
+        }
     } else if let Some((usual, rule)) = usual(state, registry, wanted.cwd, bound.clone()) {
         match inherited::starter(env, registry, home, &args) {
             Some(starter) if starter.pool() != usual.pool() => on(starter, Rule::StartedBy),
@@ -185,7 +195,9 @@ pub fn choose(
 
     let is_explicit = account.as_ref().is_some_and(|account| match rule {
         Rule::Named | Rule::Bound(_) => true,
-        Rule::Conversation => bound.as_ref().is_some_and(|(_, bound)| bound.id == account.id),
+        Rule::Conversation | Rule::Unbilled(_) => {
+            bound.as_ref().is_some_and(|(_, bound)| bound.id == account.id)
+        }
         // `switchctl exec` and `env` leave the name that they were given.
         Rule::Exported => {
             env.text(vars::CLAUDE_SWITCH_ACCOUNT) == Some(account.name.as_str())
@@ -211,6 +223,23 @@ pub fn choose(
 
 fn on(account: &Account, rule: Rule) -> (Option<Account>, ConfigDir, Rule) {
     (Some(account.clone()), account.config_dir.clone(), rule)
+}
+
+/// The subscription that resumes a conversation in place of `last`, if that is billed. A default
+/// or a binding can keep it there, and so does a pool with nothing else in it.
+fn in_place_of<'a>(
+    registry: &'a Registry,
+    last: &Account,
+    usual: impl FnOnce() -> Option<&'a Account>,
+) -> Option<&'a Account> {
+    if !last.billed {
+        return None;
+    }
+    match usual().filter(|usual| usual.pool() == last.pool()) {
+        Some(usual) if usual.id == last.id => None,
+        Some(usual) if !usual.billed => Some(usual),
+        _ => registry.by_last_use(&last.pool()).first().copied(),
+    }
 }
 
 /// Where a new conversation starts in `cwd`, when nothing asks for an account.

@@ -8,8 +8,9 @@ use switch_claude::{Error, overrides, transcript};
 use switch_registry::{Account, Registry, ShareLevel, StateDir};
 use switch_types::{ConfigDir, Env, vars};
 
+use crate::billed::own_credential;
 use crate::choose::{Choice, Rule};
-use crate::inherited::without_stale_session;
+use crate::inherited::{config_dir, without_stale_session};
 
 /// The variables to start a program with.
 #[derive(Clone, Debug)]
@@ -61,6 +62,14 @@ impl Environment {
 
     fn inherited(state: &StateDir, original: &Env, registry: &Registry, is_strict: bool) -> Self {
         let mut env = without_stale_session(original, registry, state.home());
+        // A Claude on a billed account passes on its key, which is for no other account. On that
+        // one, the next Claude reads it from the settings again.
+        if original.get(vars::CLAUDE_PID).is_some()
+            && let Some(parent) = registry.at(&config_dir(original), state.home())
+            && let Some(own) = own_credential(state, parent)
+        {
+            own.variables.iter().for_each(|name| env.remove(name));
+        }
         env.remove(vars::CLAUDE_SWITCH_OVERRIDE);
         env.remove(vars::CLAUDE_SWITCH_RESTRICTED_BY);
         Self { env, removed: Vec::new(), withheld: Env::default(), is_strict }
@@ -154,7 +163,7 @@ impl Environment {
 /// Whether Claude by itself, on `~/.claude`, would have made this start with the credential in `env`.
 fn would_be_used(state: &StateDir, env: &Env, choice: &Choice) -> bool {
     let home = state.home();
-    if choice.rule == Rule::Conversation {
+    if matches!(choice.rule, Rule::Conversation | Rule::Unbilled(_)) {
         // It would not have found a conversation in another history, unless that credential made it.
         let history = |dir: &ConfigDir| transcript::history(&dir.path(home));
         let recipient = choice.conversation.as_ref().and_then(|id| state.recipient(id));

@@ -3,6 +3,7 @@
 //! This crate is internal. Other programs reach [`choose`] and [`environment`] through
 //! `switch-accounts`.
 
+pub mod billed;
 pub mod choose;
 pub mod environment;
 pub mod inherited;

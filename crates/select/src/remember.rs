@@ -40,7 +40,10 @@ pub fn started_by_name(
     })
 }
 
-/// In a bound folder a choice is an exception, and an isolated account is only ever named.
+/// In a bound folder a choice is an exception, and an isolated or a billed account is only ever
+/// named.
 fn counts(registry: &Registry, account: &Account, cwd: Option<&Utf8Path>) -> bool {
-    !account.is_isolated() && cwd.is_none_or(|cwd| binding(registry, cwd).is_none())
+    !account.is_isolated()
+        && !account.billed
+        && cwd.is_none_or(|cwd| binding(registry, cwd).is_none())
 }

@@ -7,12 +7,13 @@ mod stamp;
 
 use camino::{Utf8Path, Utf8PathBuf};
 pub use paths::Start;
-use switch_claude::fingerprint::Fingerprint;
 use switch_claude::settings::{DEFAULT_RETENTION, RETENTION, Settings};
 use switch_claude::state_file::StateFile;
 use switch_claude::{layout, project, transcript};
 use switch_linker::twin;
 use switch_registry::{Account, Basis, Login, Pool, Registry, ShareLevel, StateDir};
+
+use crate::billed::fingerprint;
 
 /// The folder in a config dir that holds its memory while that stays apart, a folder per project.
 pub const MEMORY_APART: &str = "memory-apart";
@@ -165,8 +166,8 @@ impl<'a> Shares<'a> {
     pub fn pool(self, account: &Account) -> Option<Pool> {
         let mut now = account.clone();
         now.owner = self.login(account);
-        (now.owner.is_some() || now.chosen_pool.is_some() || account.is_isolated())
-            .then(|| now.pool())
+        let is_given = account.chosen_pool.is_some() || account.is_isolated() || account.billed;
+        (is_given || now.owner.is_some()).then(|| now.pool())
     }
 
     /// Whether both pools are known, and are not the same.
@@ -176,7 +177,7 @@ impl<'a> Shares<'a> {
 
     /// Whether `account` has a login that Claude has not been asked about.
     pub fn is_unasked(self, account: &Account) -> bool {
-        let stored = Fingerprint::of(&account.config_dir, self.state.home());
+        let stored = fingerprint(self.state, account);
         let identity = self.state.identity(&account.id);
         if identity.is_some_and(|it| it.fingerprint == Some(stored.to_string())) {
             return false;

@@ -22,6 +22,7 @@ use switch_logins::gate::{Gate, Stop};
 use switch_machine::Resume;
 use switch_protocol::launcher_file;
 use switch_registry::{Account, Registry, StateDir};
+use switch_select::billed::own_credential;
 use switch_select::environment::Environment;
 use switch_select::sharing::{Shares, Start};
 use switch_types::{AccountId, Env, vars};
@@ -249,6 +250,7 @@ impl LaunchContext {
     pub(crate) fn sources(&self, account: &Account) -> Sources {
         Sources::read(&self.dir(account), Some(self.project_dir()), &self.args)
             .passing(self.passed_settings.clone())
+            .owning(own_credential(&self.state, account))
     }
 
     /// Claude on `account`, with what only a launcher adds. The caller adds the user's options,

@@ -18,7 +18,7 @@ pub struct Room<'a> {
 
 /// Of the signed-in `accounts`, the one whose tightest limit is the least used, counting that of
 /// `model`. One with unknown usage comes after those, and then a reserve. One that is spent, is
-/// never to be chosen or would bill for `model` does not come at all.
+/// billed, is never to be chosen or would bill for `model` does not come at all.
 pub fn most_room<'a>(
     state: &StateDir,
     accounts: impl IntoIterator<Item = &'a Account>,
@@ -29,6 +29,7 @@ pub fn most_room<'a>(
         let candidate = Candidate::load(state, account, now);
         let used = candidate.usage.tightest(model, now);
         let is_open = candidate.standing == Standing::SignedIn
+            && !account.billed
             && account.auto.role != Role::Never
             && used != Some(Percent::FULL)
             && (!model.is_some_and(is_fable) || candidate.includes_fable(now));

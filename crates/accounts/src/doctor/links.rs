@@ -10,6 +10,7 @@ use super::Finding;
 use super::state::free_name;
 use crate::share::{
     Kind, all_items, can_link, is_left_behind, leads_to_a_link, link_missing, noted, twins,
+    with_billed_settings,
 };
 
 pub(super) fn check(builder: &mut PlanBuilder, found: &mut Vec<Finding>) {
@@ -20,6 +21,13 @@ pub(super) fn check(builder: &mut PlanBuilder, found: &mut Vec<Finding>) {
         let from = sharing.and_then(|it| accounts.iter().find(|from| from.id == it.from));
         if let Err(error) = fix_account(builder, account, from, found) {
             found.push(Finding::of_error(&error));
+        }
+        if let Some(other) = with_billed_settings(builder, account).filter(|_| account.billed) {
+            let (name, other) = (&account.name, &other.name);
+            found.push(Finding::problem(
+                format!("`{name}` is billed and has one settings.json with `{other}`, which would get its key"),
+                "replace the link with a file of that account's own",
+            ));
         }
         for kept in twins::conflicts(builder, account) {
             let problem = format!("{kept} has changes that gave way to another account's");

@@ -1,6 +1,7 @@
 //! Each account's login, and whether its usage can be polled.
 
 use jiff::Timestamp;
+use switch_logins::owner;
 use switch_registry::{Account, Registry, Standing, StateDir};
 use switch_types::Env;
 use switch_types::text::{quoted, span};
@@ -20,6 +21,20 @@ fn login_trouble(state: &StateDir, account: &Account, now: Timestamp) -> Option<
         Standing::SignedOut => Some(Finding::warning(format!("`{name}` is signed out"), sign_in)),
         Standing::Expired => {
             Some(Finding::problem(format!("the login of `{name}` has expired"), sign_in))
+        }
+        Standing::Changed if account.billed => {
+            let login = identity.login.as_ref()?;
+            let is = owner::describe(login);
+            if !account.can_have(login) {
+                let problem = format!("`{name}` is billed, but holds the subscription of {is}");
+                return Some(Finding::problem(problem, format!("run `switchctl logout {name}`")));
+            }
+            let was = owner::describe(account.owner.as_ref()?);
+            let problem = format!("`{name}` is now billed through {is}, not {was}");
+            Some(Finding::problem(
+                problem,
+                format!("keep it with `switchctl login {name} --accept`"),
+            ))
         }
         Standing::Changed => {
             let who = |login: Option<&switch_registry::Login>| {
@@ -83,7 +98,7 @@ fn one(state: &StateDir, env: &Env, account: &Account, now: Timestamp) -> Vec<Fi
 /// Tries a poll only if one is due, since the usage service punishes retries.
 fn polling(state: &StateDir, env: &Env, account: &Account, now: Timestamp) -> Option<Finding> {
     let standing = account.standing(state.identity(&account.id).as_ref(), now);
-    if standing != Standing::SignedIn || !state.config().usage.poll {
+    if account.billed || standing != Standing::SignedIn || !state.config().usage.poll {
         return None;
     }
     if Schedule::load(state, &account.id).due_at(now) <= now {
@@ -102,7 +117,7 @@ fn duplicates(state: &StateDir, accounts: &[&Account], found: &mut Vec<Finding>)
         let login = state.identity(&account.id)?.login?;
         Some((account.name.clone(), login.email.clone()?, login))
     };
-    let logins: Vec<_> = accounts.iter().filter_map(login).collect();
+    let logins: Vec<_> = accounts.iter().filter(|it| !it.billed).filter_map(login).collect();
     for (_, email, seat) in &logins {
         let same = logins.iter().filter(|(.., login)| login.is_same_seat(seat));
         let names: Vec<_> = same.map(|(name, ..)| name).collect();

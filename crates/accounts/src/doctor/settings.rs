@@ -5,6 +5,7 @@ use switch_claude::args::Args;
 use switch_claude::sources::Sources;
 use switch_claude::{Cause, overrides};
 use switch_registry::{Registry, StateDir};
+use switch_select::billed::own_credential;
 use switch_types::Env;
 
 use super::Finding;
@@ -19,6 +20,7 @@ pub(super) fn check(
     for account in registry.accounts() {
         let sources = Sources::read(&account.config_dir.path(state.home()), cwd, &Args::default());
         let sources = sources.with_state_file(&account.config_dir, state.home());
+        let sources = sources.owning(own_credential(state, account));
         found.extend(sources.hooks_off().map(by_real_path).map(|cause| {
             let problem = format!("{cause}, so `/switch` and automatic moves cannot work");
             Finding::problem(problem, cause.hint())

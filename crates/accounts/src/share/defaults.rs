@@ -25,13 +25,15 @@ pub(crate) fn default_sharing(
         let holds_for = |user| uses(user, it) || shares.holders(it).any(|held| uses(user, held));
         let mut guests = all.iter().filter(|user| user.id != account.id && !follows_its_pool(user));
         is_in_pool(it)
+            && !it.billed
             && !shares.is_unasked(it)
             && !it.sharing.as_ref().is_some_and(Sharing::is_isolated)
             && shares.holders(it).all(|held| held.id != account.id && is_in_pool(held))
             && !guests.any(|user| holds_for(user) && shares.differ(user, it))
     };
     let in_pool = all.iter().take_while(|it| it.id != account.id).find(is_fit);
-    let from = in_pool.or(all.iter().find(|it| it.id != account.id)).ok_or(Refusal::NoSource)?;
+    let first = all.iter().filter(|it| it.id != account.id).min_by_key(|it| it.billed);
+    let from = in_pool.or(first).ok_or(Refusal::NoSource)?;
 
     let by_default = if in_pool.is_some() { ShareLevel::All } else { ShareLevel::None };
     let mut sharing = Sharing::new(level.unwrap_or(by_default), from.id.clone());

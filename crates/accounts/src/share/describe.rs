@@ -5,7 +5,7 @@ use switch_linker::Entry;
 use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::{Account, Basis, ShareLevel};
 
-use super::items::{HISTORY, Kind, all_items};
+use super::items::{HISTORY, Kind, SETTINGS, all_items, keep_settings_apart};
 use super::links::source;
 use super::twins;
 
@@ -26,10 +26,12 @@ pub(crate) fn describe(builder: &mut PlanBuilder, account: &Account) -> Result<(
             _ => {}
         }
     }
+    let is_apart = level > ShareLevel::None && keep_settings_apart(account, &from);
     if let Some(Account { sharing: Some(sharing), .. }) =
         builder.registry_mut().get_mut(&account.id)
     {
         sharing.own = own.iter().map(ToString::to_string).collect();
+        sharing.own.extend(is_apart.then(|| SETTINGS.to_owned()));
     }
     let (name, source) = (&account.name, &from.name);
     let word = match level {
@@ -42,6 +44,9 @@ pub(crate) fn describe(builder: &mut PlanBuilder, account: &Account) -> Result<(
         _ if account.sharing.as_ref().is_some_and(|it| it.display) => {
             let why = match account.sharing_basis() {
                 Some(Basis::Provisional) => "until its login shows which pool it is in",
+                _ if account.billed && account.chosen_pool.is_none() => {
+                    "since a billed account is in a pool of its own"
+                }
                 _ => "since there is no account to share with inside its pool",
             };
             builder.note(format!(
@@ -56,6 +61,11 @@ pub(crate) fn describe(builder: &mut PlanBuilder, account: &Account) -> Result<(
             shared.join(", ")
         )),
         _ => builder.note(format!("`{name}` shares with `{source}`: {}", shared.join(", "))),
+    }
+    if is_apart {
+        builder.note(format!(
+            "`{name}` and `{source}` keep a {SETTINGS} each, since a billed account's may hold its key"
+        ));
     }
     if !own.is_empty() {
         builder.note(format!(

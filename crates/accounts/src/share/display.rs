@@ -9,13 +9,16 @@ use switch_claude::settings::{RETENTION, deny_rules};
 use switch_claude::theme::CUSTOM;
 use switch_linker::Entry;
 use switch_plan::{PlanBuilder, PlanError};
-use switch_registry::Account;
+use switch_registry::{Account, ShareLevel};
 
-use super::items::{KEY_BINDINGS, SETTINGS, THEMES};
+use super::items::{KEY_BINDINGS, SETTINGS, THEMES, keep_settings_apart};
 
-/// The account whose display preferences `account` was given.
+/// The account whose display preferences `account` was given, for want of a link to its settings.
 fn giver(builder: &PlanBuilder, account: &Account) -> Option<Account> {
-    builder.registry().get(&account.sharing.as_ref().filter(|it| it.display)?.from).cloned()
+    let sharing = account.sharing.as_ref()?;
+    let from = builder.registry().get(&sharing.from)?;
+    let is_apart = sharing.level > ShareLevel::None && keep_settings_apart(account, from);
+    (sharing.display || is_apart).then(|| from.clone())
 }
 
 fn settings(builder: &PlanBuilder, account: &Account) -> Option<Map<String, Value>> {

@@ -79,10 +79,33 @@ pub(crate) fn items(level: ShareLevel) -> impl Iterator<Item = &'static Item> {
     ITEMS.iter().filter(move |item| item.level <= level)
 }
 
+/// Whether the two keep a `settings.json` each at any level, as that may hold a billed one's key.
+pub(super) fn keep_settings_apart(account: &Account, from: &Account) -> bool {
+    account.billed || from.billed
+}
+
+/// Another account that has the very `settings.json` of `account`, although one of them is billed.
+pub(crate) fn with_billed_settings<'a>(
+    builder: &'a PlanBuilder,
+    account: &Account,
+) -> Option<&'a Account> {
+    let own = builder.path_in(account, SETTINGS);
+    let is_source = |it: &Account| account.sharing.iter().any(|sharing| sharing.from == it.id);
+    let has_them = |other: &Account| {
+        builder.lead_to_one(&own, &builder.path_in(other, SETTINGS))
+            || (is_source(other) && twins::is_twin(builder, &own))
+    };
+    let mut others = builder.registry().accounts().iter().filter(|it| it.id != account.id);
+    others.find(|other| keep_settings_apart(account, other) && has_them(other))
+}
+
 /// What the configuration of `from` refers to, as far as `account` has or will have that too.
 pub(super) fn references(builder: &PlanBuilder, account: &Account, from: &Account) -> References {
     let home = builder.state().home();
     let is_shared = |name: &str| {
+        if name == SETTINGS && keep_settings_apart(account, from) {
+            return false;
+        }
         let own = builder.path_in(account, name);
         twins::is_shared(builder, &own, &builder.path_in(from, name))
             || builder.entry(&own).is_ok_and(|it| it == Entry::Missing)
@@ -120,5 +143,7 @@ pub(crate) fn all_items(
         let level = if may_be_history { ShareLevel::All } else { ShareLevel::Config };
         Item { name: name.into(), level, kind, empty: None }
     };
-    others.map(item).chain(ITEMS.iter().cloned()).collect()
+    let is_apart = account.billed || from.is_some_and(|from| keep_settings_apart(account, from));
+    let claudes = ITEMS.iter().filter(|it| !(is_apart && it.name == SETTINGS));
+    others.map(item).chain(claudes.cloned()).collect()
 }

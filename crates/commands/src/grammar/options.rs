@@ -112,6 +112,9 @@ pub(crate) struct Add {
     /// Share nothing, and be in a pool of its own
     #[arg(long, conflicts_with = "share")]
     pub(crate) isolated: bool,
+    /// Pay for each request: by a Console login, or by the key or cloud provider in its settings
+    #[arg(long)]
+    pub(crate) billed: bool,
     /// The pool to put it in
     #[arg(long)]
     pub(crate) pool: Option<String>,

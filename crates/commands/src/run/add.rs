@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use switch_accounts::{add, identity, share};
 use switch_protocol::Switch;
 use switch_registry::{Account, ShareLevel, Standing};
+use switch_select::billed::own_credential;
 
 use super::{login, review};
 use crate::consent::Listing;
@@ -18,6 +19,7 @@ pub(super) fn run(context: &Context<'_>, options: Add) -> Result {
     request.from = options.from;
     request.level = options.share.or(options.isolated.then_some(ShareLevel::None));
     request.pool = options.pool;
+    request.billed = options.billed;
     let name = request.name.clone();
     let registry = state.registry()?;
     let is_new = registry.named(name.as_str()).is_err();
@@ -31,10 +33,17 @@ pub(super) fn run(context: &Context<'_>, options: Add) -> Result {
     let has_warnings = !plan.warnings().is_empty();
     let launcher = context.launcher().filter(|_| context.is_in_claude());
     let signs_in = !options.no_login && (launcher.is_some() || login::has_the_terminal(context));
+    let account = plan.registry().named(name.as_str())?;
+    let has_credential = own_credential(state, account).is_some();
     if is_new {
-        let account = plan.registry().named(name.as_str())?;
         let dir = context.short_path(&account.config_dir.path(state.home()));
-        let next = if signs_in { "Its sign-in comes next." } else { "It will need a sign-in." };
+        let next = if has_credential {
+            "Its settings have its credential."
+        } else if signs_in {
+            "Its sign-in comes next."
+        } else {
+            "It will need a sign-in."
+        };
         console.print(format_args!("Adding {} in {dir}. {next}", crate::console::name(account)));
     }
     context.carry_out_as(plan, Listing::every_path_if(options.verbose || !is_new))?;
@@ -43,6 +52,15 @@ pub(super) fn run(context: &Context<'_>, options: Add) -> Result {
     let account = state.registry()?.named(name.as_str())?.clone();
     if is_new {
         review::offer_more(context, &account)?;
+    }
+    if !signs_in && has_credential {
+        // Only a person may accept a changed credential, so this takes just the first.
+        identity::current(state, env, &account, Timestamp::now())?;
+        if let Some(warning) = identity::stray_subscription(state, env, &account) {
+            console.warn(warning);
+        }
+        console.say(format_args!("Start it with `claude-{name}`."));
+        return Ok(());
     }
     if !signs_in {
         let login = format!("`switchctl login {name}`");

@@ -41,6 +41,9 @@ fn environment(
         let sources = Sources::read(&account.config_dir.path(state.home()), cwd, args);
         let sources = identity::with_overrides(state, env, account, sources);
         environment = environment.checked(&sources.passing(passed.unwrap_or_default()))?;
+        if let Some(warning) = identity::stray_subscription(state, env, account) {
+            console.warn(warning);
+        }
     }
     environment.notice().into_iter().for_each(|notice| console.say(notice));
     Ok((account.clone(), environment))

@@ -5,6 +5,7 @@ use switch_accounts::login::{self, Options, SignedIn};
 use switch_claude::process::enclosing_claude;
 use switch_protocol::{LauncherRecord, SignIn, Switch};
 use switch_registry::Account;
+use switch_select::billed::own_credential;
 use switch_types::text::count;
 
 use super::review;
@@ -45,6 +46,14 @@ pub(super) fn sign_in(
     let name = &account.name;
     // It signs the browser out, and replaces a login that may be good.
     context.refuse_under_tool_call("sign an account in")?;
+    if own_credential(state, account).is_some() {
+        conclude(context, account, &login::sign_in(state, env, account, &Options::default())?)?;
+        if then == Then::Move && context.launcher().is_some() && context.is_in_claude() {
+            let _ =
+                context.switch.set(Switch { to: Some(account.id.clone()), ..Switch::default() });
+        }
+        return Ok(());
+    }
     if context.is_in_claude() {
         context.launcher().ok_or_else(|| {
             Error::new(
@@ -67,7 +76,9 @@ pub(super) fn sign_in(
     let mut options = Options::default();
     options.email = flags.email;
     options.sso = flags.sso;
-    options.stand_in = (!flags.keep_browser).then(std::env::current_exe).transpose()?;
+    // The Console's page has no way round by a sign-out.
+    options.stand_in =
+        (!flags.keep_browser && !account.billed).then(std::env::current_exe).transpose()?;
     if let Some(notice) = Environment::of(state, env, &state.registry()?, account).notice() {
         console.say(notice);
     }
@@ -100,6 +111,13 @@ pub(super) fn logout(context: &Context<'_>, name: &str) -> Result {
     let account = state.registry()?.named(name)?.clone();
     login::sign_out(state, env, &account)?;
     let name = &account.name;
+    if let Some(own) = own_credential(state, &account) {
+        let setting = own.name;
+        console
+            .print(format_args!("`{name}` has no stored login, and goes on with its `{setting}`"));
+        switch_protocol::refresh_all(state);
+        return Ok(());
+    }
     console.print(format_args!("`{name}` is signed out"));
     let terminals = LauncherRecord::all(state).iter().filter(|it| it.account == account.id).count();
     if terminals > 0 {

@@ -198,6 +198,7 @@ fn hindrances(
     };
     let untrusted = cwd.as_ref().is_some_and(|cwd| trust::would_ask(home, cwd, source, member));
     let sources = Sources::read(&member.config_dir.path(home), cwd.as_deref(), &Args::default());
+    let sources = sources.owning(switch_select::billed::own_credential(&context.state, member));
     let overriding = sources.overrides(&switch_types::Env::default()).into_iter().next();
     let found = [
         login.map(|login| format!("the login of {name} {login}: run `switchctl login {name}`")),

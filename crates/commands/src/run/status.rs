@@ -5,6 +5,7 @@ use serde::Serialize;
 use switch_accounts::choose::{Choice, Rule};
 use switch_claude::sources::override_in_use;
 use switch_hooks::statusline::{Icons, Line, Status, misspelled_placeholders};
+use switch_select::billed::own_credential;
 use switch_types::{AccountName, Colour, Percent};
 use switch_usage::Usage;
 
@@ -88,7 +89,8 @@ pub(super) fn run(context: &Context<'_>, format: Option<String>, json: bool) -> 
 
 /// What outranks the login of the Claude that this runs inside, as part of its statusline.
 fn credential_in_use(context: &Context<'_>, choice: &Choice) -> Option<String> {
-    (choice.rule == Rule::Enclosing).then(|| override_in_use(&context.env))?
+    let account = choice.account.as_ref().filter(|_| choice.rule == Rule::Enclosing)?;
+    override_in_use(&context.env, own_credential(&context.state, account))
 }
 
 pub(super) fn warn_of_misspellings(context: &Context<'_>, format: &str) {

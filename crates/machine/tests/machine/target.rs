@@ -136,7 +136,7 @@ fn only_a_typed_name_leaves_the_pool_without_a_yes() {
 fn a_pick_asks_when_a_login_makes_the_pool_a_guess() {
     let accounts = Accounts::new();
     let crossing = Some(Crossing { bound: None, receiver: None });
-    let question = Question { to: name("b"), crossing, is_spent: false };
+    let question = Question { to: name("b"), crossing, is_spent: false, is_billed: false };
     for standing in [Standing::Changed, Standing::Unknown] {
         assert_eq!(need_of_pick(facts(&accounts, B, standing)), Need::Yes(question.clone()));
     }
@@ -149,7 +149,7 @@ fn a_pick_asks_when_a_login_makes_the_pool_a_guess() {
 fn every_door_asks_before_a_spent_account_and_one_question_holds_all_reasons() {
     let accounts = Accounts::new();
     let spent = |to| Facts { target_is_spent: true, ..facts(&accounts, to, Standing::SignedIn) };
-    let question = Question { to: name("b"), crossing: None, is_spent: true };
+    let question = Question { to: name("b"), crossing: None, is_spent: true, is_billed: false };
     for mut door in doors(&accounts, B) {
         assert_eq!(approve(&door, spent(B)), Err(Refusal::NeedsYes(question.clone())));
         door.switch.confirmed = true;

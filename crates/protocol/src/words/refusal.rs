@@ -87,7 +87,7 @@ pub fn refusal(refusal: &Refusal) -> String {
 
 /// What the user has to know before saying yes to a move, in one line.
 pub fn question(question: &Question) -> String {
-    let Question { to, crossing, is_spent } = question;
+    let Question { to, crossing, is_spent, is_billed } = question;
     let mut reasons = Vec::new();
     if let Some(Crossing { bound, receiver }) = crossing {
         let why = match (bound, receiver) {
@@ -100,6 +100,9 @@ pub fn question(question: &Question) -> String {
     }
     if *is_spent {
         reasons.push(format!("{to} is spent, so the conversation could not go on there"));
+    }
+    if *is_billed {
+        reasons.push(format!("{to} is billed, so each request there is paid for"));
     }
     reasons.join("; ")
 }

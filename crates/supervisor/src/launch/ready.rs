@@ -68,7 +68,9 @@ impl<'a> Ready<'a> {
             };
             environment = environment.checked(&sources)?;
         }
-        let notices = [environment.notice(), overruled_notice(choice)];
+        let account = choice.account.as_ref().filter(|_| overrides::matter_to(args));
+        let stray = account.and_then(|it| identity::stray_subscription(state, env, it));
+        let notices = [environment.notice(), overruled_notice(choice), stray];
         chosen.notices.extend(notices.into_iter().flatten());
         Ok(Self { chosen, supervised, piped, passed, sources, environment, clients_dir })
     }
