@@ -15,6 +15,9 @@ const MINGW: &str = "x86_64-w64-mingw32-gcc";
 /// No offer to download a browser, no desktop entries, and no debugger that waits after a crash.
 const UNWANTED: &str = "mshtml,winemenubuilder.exe,winedbg.exe=";
 
+/// The dir of the programs that stand in for what Windows users have installed.
+const STAND_INS: &str = "stand-ins";
+
 /// Every build names the same packages and a test, so that each dependency gets the same features
 /// and is compiled once.
 const PACKAGES: [&str; 5] =
@@ -78,6 +81,9 @@ impl Wine {
                 .arg(dir.join(format!("prefix/drive_c/windows/system32/{library}.dll")))
                 .run()?;
         }
+        fs_err::create_dir_all(dir.join(STAND_INS))?;
+        let git = dir.join(STAND_INS).join("git.exe");
+        Command::new(MINGW).arg(root().join("xtask/wine/git.c")).arg("-o").arg(git).run()?;
         // Were a test the first to start them, wine's services would keep its output open.
         wine.stop();
         wine.quietly("wineserver", &["--persistent"])?;
@@ -99,7 +105,11 @@ impl Wine {
             format!("WINEPREFIX={}", self.dir.join("prefix").display()),
             format!("SWITCHCTL_WINE={}", windows(&helpers)),
             format!("SWITCHCTL_TOOLS={}", windows(&tools::dir())),
-            format!("WINEPATH={}", windows(&self.powershell)),
+            format!(
+                "WINEPATH={};{}",
+                windows(&self.powershell),
+                windows(&self.dir.join(STAND_INS))
+            ),
             format!("INSTA_WORKSPACE_ROOT={}", windows(root())),
             "LANG=C.UTF-8".into(),
             "WINEDEBUG=-all".into(),

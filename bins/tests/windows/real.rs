@@ -15,7 +15,7 @@ const SETTINGS: &str = ".claude/settings.json";
 fn set_up(settings: &Value) -> Option<Home> {
     let mut home = home!().with_real_claude()?;
     let mut settings = settings.clone();
-    settings["permissions"] = json!({"defaultMode": "default"});
+    settings["permissions"] = json!({"defaultMode": "default", "allow": ["PowerShell"]});
     home.write(SETTINGS, settings.to_string());
     home.prepend_path(tool("pwsh")?.parent().unwrap());
     home.set_env("CLAUDE_CODE_USE_POWERSHELL_TOOL", "1");
@@ -89,7 +89,7 @@ fn assert_never_killed(home: &Home) {
 }
 
 #[test]
-fn from_setup_to_uninstall_a_conversation_keeps_its_draft_and_its_rules() {
+fn from_setup_to_uninstall_a_conversation_keeps_its_draft_its_rules_and_its_folder() {
     // Where there is a Git Bash, Claude runs the statusline with that.
     let script = "own-line.ps1";
     let command = if is_wine() { format!("& ~/{script}") } else { "echo own-line-7".to_owned() };
@@ -102,16 +102,20 @@ fn from_setup_to_uninstall_a_conversation_keeps_its_draft_and_its_rules() {
     screen.wait_for("session 10%");
     let conversation = session(&home)["conversation"].take();
 
+    let folder = home.mkdir("project/Zoë’s work");
+    let enter = json!({"command": "Get-Item Zo* | Set-Location"});
+    call(&home, &screen, "PowerShell", &enter);
+
     // Claude replaces the file when it saves it, which splits a hard link.
     screen.type_line("/effort low");
-    eventually("Claude has saved its settings", || home.read(SETTINGS).contains("low"));
+    eventually("Claude has saved its settings", || home.read(SETTINGS).contains("effortLevel"));
     let mut saved = home.read_json(SETTINGS);
-    saved["permissions"]["deny"] = json!(["Read(./secret.txt)"]);
+    saved["permissions"]["deny"] = json!(["Read(~/project/secret.txt)"]);
     home.write(SETTINGS, saved.to_string());
     home.write("project/secret.txt", "the-secret");
     switch(&home, &screen, "personal");
     assert_eq!(home.read_json(".claude-personal/settings.json"), saved);
-    let read = call(&home, &screen, "Read", &json!({"file_path": "secret.txt"}));
+    let read = call(&home, &screen, "Read", &json!({"file_path": home.join("project/secret.txt")}));
     assert!(read.contains("denied") && !read.contains("the-secret"), "{read}");
 
     let newer = upgrade::install_newer(&home);
@@ -127,6 +131,12 @@ fn from_setup_to_uninstall_a_conversation_keeps_its_draft_and_its_rules() {
     assert!(wait_sent(&home, "work", "a draft for Zoë").mentions("[personal] tool finished"));
     wait_idle(&home, &screen, "work");
     assert_eq!(session(&home)["conversation"], conversation);
+    let make = || call(&home, &screen, "PowerShell", &json!({"command": "'here' > made.txt"}));
+    // A call that comes before the folder has been entered is refused.
+    if make().contains("Not run") {
+        make();
+    }
+    assert!(folder.join("made.txt").exists());
     assert_never_killed(&home);
 
     screen.type_line("/exit");
@@ -145,13 +155,13 @@ fn work_goes_on_after_a_move_in_mid_turn_and_at_a_limit_and_after_a_handoff() {
     home.switchctl(["auto", "on"]).ok();
     let screen = start(&home, &[]);
     let gate = Gate::new();
-    let step = Reply::tool("Glob", json!({"pattern": "one-step"}));
-    let held = step.clone().held_by(&gate);
+    let step = || Reply::tool("Glob", json!({"pattern": "one-step"}));
+    let held = step().held_by(&gate);
     home.mock().script(move |request, account| match request.prompt() {
         Some("the first task") => Some(held.clone()),
         Some("the second task") => {
             account.reject("five_hour");
-            Some(step.clone())
+            Some(step())
         }
         Some(text) if text.contains("Write a handoff brief") => Some(Reply::text(format!(
             "{}\nSTATUS: continue",
@@ -197,11 +207,19 @@ fn a_script_goes_on_through_a_limit() {
 
 #[test]
 fn claude_ends_in_order_with_a_scheduled_prompt_after_esc_and_in_a_token_refresh() {
+    // These read the same in Git Bash and in PowerShell.
     let hook = |command: &str| json!([{"hooks": [{"type": "command", "command": command}]}]);
-    let settings = json!({"hooks": {"SessionEnd": hook("echo over >> ended.txt")}});
+    let (ended, removed) = (hook("echo over >> ~/ended.txt"), hook("echo gone >> ~/removed.txt"));
+    let settings = json!({"hooks": {"SessionEnd": ended, "WorktreeRemove": removed}});
     let Some(mut home) = set_up(&settings) else { return };
+    let create = format!("echo '{}'", home.join("project/feat").as_str().replace('\\', "/"));
+    let hooks = json!({"hooks": {"WorktreeCreate": hook(&create)}});
+    home.mkdir("project/feat");
+    let Some(git) = tool("git") else { return };
+    home.prepend_path(git.parent().unwrap());
+    home.write("project/.claude/settings.json", hooks.to_string());
     home.set_env("CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS", "60000");
-    let screen = start(&home, &[]);
+    let screen = start(&home, &["--worktree", "feat"]);
     let cron = json!({"cron": "0 0 1 7 *", "prompt": "water the quince"});
     call(&home, &screen, "CronCreate", &cron);
     screen.type_line("@hold");
@@ -210,7 +228,7 @@ fn claude_ends_in_order_with_a_scheduled_prompt_after_esc_and_in_a_token_refresh
     wait_idle(&home, &screen, "work");
     screen.send(key::CTRL_U);
     switch(&home, &screen, "personal");
-    assert!(home.exists("project/ended.txt"));
+    assert!(home.exists("ended.txt"));
     assert!(!screen.text().contains("could not exit"));
     assert!(!home.mock().turns().iter().any(|it| it.account == "personal"));
     assert!(call(&home, &screen, "CronList", &json!({})).contains("water the quince"));
@@ -228,12 +246,14 @@ fn claude_ends_in_order_with_a_scheduled_prompt_after_esc_and_in_a_token_refresh
     press_escape(&screen);
     wait_idle(&home, &screen, "personal");
     screen.send(key::CTRL_U);
-    fs_err::remove_file(home.join("project/ended.txt")).unwrap();
+    fs_err::remove_file(home.join("ended.txt")).unwrap();
     screen.type_line("/switch work");
-    eventually("Claude has begun to end", || home.exists("project/ended.txt"));
+    eventually("Claude has begun to end", || home.exists("ended.txt"));
     assert!(is_running(leaving));
     gate.open();
     wait_idle(&home, &screen, "work");
     assert!(home.read(".claude-personal/.credentials.json").contains("refresh-personal#"));
+    assert!(!home.exists("removed.txt"), "the worktree was cleaned up");
+    assert!(session(&home)["folder"].as_str().unwrap().ends_with("feat"));
     assert_never_killed(&home);
 }

@@ -25,6 +25,7 @@ macro_rules! files {
 pub const FILES: &[(&str, &str)] = files![
     "hooks/agents.ts",
     "hooks/commands.ts",
+    "hooks/folder.ts",
     "hooks/input.ts",
     "hooks/link.ts",
     "hooks/messages.ts",

@@ -41,7 +41,7 @@ export type Outcome = { "kind": "nothing" }
   | { "kind": "agents", agents: Array<string>, }
   | { "kind": "collected", session: Session, mark: string | null, };
 
-export type ToMod = { "type": "welcome", pid: number, picker_key: KeyMatcher, commands: State, }
+export type ToMod = { "type": "welcome", pid: number, picker_key: KeyMatcher, commands: State, enter: string | null, }
   | { "type": "answer", id: number, answer: Answer, }
   | { "type": "order", id: number, order: Order, };
 

@@ -3,6 +3,7 @@
 import type { Register } from 'claude-code'
 import { passReportsOn } from './agents'
 import { keepCommands } from './commands'
+import { enterFolder, runInPowerShell } from './folder'
 import { registerSpelling, watchInput } from './input'
 import { connect } from './link'
 import { serve } from './orders'
@@ -30,6 +31,8 @@ export const register: Register = on => {
     passReportsOn(on)
     watchSpending(on)
     keepCommands(on, welcome.commands)
+    // Waiting for it here would hold up a resumed turn.
+    if (welcome.enter) enterFolder(on, runInPowerShell($, welcome.enter))
     if (await canSeeRequests($)) holdRequests(on)
     else holdSteps(on, Boolean(await $.env.get('CLAUDE_CODE_RETRY_WATCHDOG')))
     await Promise.all([reportServers($), registerSpelling($)])

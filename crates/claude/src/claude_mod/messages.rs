@@ -146,8 +146,9 @@ pub enum Outcome {
 #[serde(tag = "type", rename_all = "snake_case")]
 #[expect(missing_docs, reason = "each variant says what its fields are")]
 pub enum ToMod {
-    /// The first message: Claude's `pid`, the key of the picker, and how `commands` are kept.
-    Welcome { pid: u32, picker_key: KeyMatcher, commands: background::State },
+    /// The first message: Claude's `pid`, the key of the picker, how `commands` are kept, and the
+    /// PowerShell code that has its shell `enter` the folder that it was in before a move.
+    Welcome { pid: u32, picker_key: KeyMatcher, commands: background::State, enter: Option<String> },
     /// The answer to the question `id`.
     Answer { id: u64, answer: Answer },
     /// Something to do, and to answer as `id`.

@@ -14,7 +14,7 @@ use super::claude::Life;
 use super::effects::Effect;
 use super::preflight::Source;
 use super::with_mod::{Departure, WithMod};
-use super::{Services, TerminalHost, note};
+use super::{Services, TerminalHost, note, shell_folder};
 use crate::jobs;
 use crate::jobs::preflight::Problem;
 use crate::jobs::restrictions::Restrictions;
@@ -174,8 +174,14 @@ impl TerminalHost {
         }
         self.between.servers.on_move();
         if let Some(dir) = self.claude.conversation.shell_folder() {
-            let is_elsewhere = planned.folder.as_deref() != Some(dir) && dir.is_dir();
-            self.between.shell_folder = is_elsewhere.then(|| dir.to_owned());
+            if planned.folder.as_deref() != Some(dir) && dir.is_dir() {
+                self.between.shell_folder = Some(dir.to_owned());
+            } else if !shell_folder::is_pending(&services.context) {
+                self.between.shell_folder = None;
+            }
+        }
+        if self.between.shell_folder.is_some() {
+            shell_folder::set_pending(&services.context);
         }
         self.give_back_queue(&departure, services);
     }

@@ -11,7 +11,7 @@ use switch_machine::{JobId, Observation, Resume};
 use switch_protocol::{Link, words};
 
 use super::route::Route;
-use super::{Services, TerminalHost, note, picker};
+use super::{Services, TerminalHost, note, picker, shell_folder};
 use crate::host::Host;
 use crate::jobs::evaluate;
 use crate::jobs::limit::{self, Failure};
@@ -28,7 +28,10 @@ impl TerminalHost {
             services.log(&format!("background commands cannot be kept: {cause}"));
         }
         let picker_key = KeyMatcher::new(&config.launcher.picker_key);
-        link.send(ToMod::Welcome { pid, picker_key, commands: self.kept.welcome() });
+        let folder =
+            self.between.shell_folder.as_ref().filter(|_| shell_folder::is_pending(context));
+        let enter = folder.map(|it| shell_folder::enter_in_powershell(it, context));
+        link.send(ToMod::Welcome { pid, picker_key, commands: self.kept.welcome(), enter });
         self.claude.link = Some(link);
         self.route(services, Route::on_link);
     }

@@ -19,6 +19,7 @@ mod picker;
 mod preflight;
 mod route;
 mod servers;
+mod shell_folder;
 mod showing;
 mod starting;
 #[cfg(test)]

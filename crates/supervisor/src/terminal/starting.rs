@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use switch_claude::claude_mod::{self, Draft};
 use switch_claude::hook::{Answer, Arrival};
 use switch_claude::{Claude, args, editor, screen, transcript};
@@ -259,7 +259,9 @@ impl TerminalHost {
             let note = services.context.file("note.md");
             lines.push(format!("note: {}", short_path(&note, services.context.state.home())));
         }
-        let shell_code = self.between.shell_folder.as_ref().and_then(|it| enter_once(it, services));
+        let folder = self.between.shell_folder.as_ref();
+        let shell_code =
+            folder.and_then(|it| super::shell_folder::enter_in_bash(it, &services.context));
         Reply::Answer(Answer::Arrival(Arrival { show: lines.join("\n"), context, shell_code }))
     }
 }
@@ -275,12 +277,4 @@ fn about_sign_in(account: &AccountId, planned: &mut Move, services: &Services) -
     let signed_in = SignedIn::last(&services.context.state, &registry, account);
     let lines = signed_in.into_iter().flat_map(|it| [it.summary].into_iter().chain(it.warnings));
     lines.map(|line| printable_lines(&line)).collect()
-}
-
-/// Shell code that changes to `folder` before Claude's next command, and before no other.
-fn enter_once(folder: &Utf8Path, services: &Services) -> Option<String> {
-    let mark = services.context.file("cd");
-    switch_files::write_cache(&mark, b"").ok()?;
-    let [mark, folder] = [&*mark, folder].map(|path| shlex::try_quote(path.as_str()).ok());
-    Some(format!("if command rm {} 2>/dev/null; then cd {}; fi", mark?, folder?))
 }
