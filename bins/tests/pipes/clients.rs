@@ -21,8 +21,11 @@ fn assert_moves_and_keeps_its_setup(home: &Home, program: Cmd<'_>) {
             (request.account == "work" && is_first_step).then(|| "five_hour".into());
         None
     });
-    let prompts = [PING, "/switch work yes", &format!("afterwards {PING}")];
-    let seen = program.arg(home.join(".claude-switch/bin/claude")).args(prompts).run().ok().json();
+    // The manager would send nothing on `work`, whose figures still say that it is spent.
+    let prompts = [PING, "/switch auto off", "/switch work yes", &format!("afterwards {PING}")];
+    let run = program.arg(home.join(".claude-switch/bin/claude")).args(prompts).run();
+    let mut seen = run.ok().json();
+    seen["results"].as_array_mut().unwrap().remove(1);
     let results = ["[personal] tool finished", "personal -> work", "[work] tool finished"];
     let twice = ["mcp__own__ping"; 2];
     let expected = json!({"results": results, "hooked": twice, "permitted": twice, "pings": 2});
@@ -111,6 +114,7 @@ fn zeds_adapter_moves_and_keeps_the_mode_that_the_editor_chose() {
     assert_eq!(prompt(&format!("@tool Write {write}")), "[personal] tool finished");
     assert_eq!((home.read(home.project().join("new.txt")), steps(&home)), ("made".into(), 1));
     home.mock().account("work", |it| it.usage.reject = None);
+    prompt("/switch auto off");
     assert_eq!(prompt("/switch work yes"), "personal -> work");
     assert_eq!(prompt("still there?"), "[work] heard: still there?");
 }

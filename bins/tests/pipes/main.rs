@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod background;
+mod ceilings;
 mod clients;
 mod hooks;
 mod output;

@@ -31,6 +31,7 @@ pub const FILES: &[(&str, &str)] = files![
     "hooks/messages.ts",
     "hooks/orders.ts",
     "hooks/picker.ts",
+    "hooks/piped.ts",
     "hooks/requests.ts",
     "hooks/slash.ts",
     "hooks/work.ts",
@@ -53,6 +54,9 @@ pub fn is_installed(dir: &Utf8Path) -> bool {
 /// The variable that names `cc-guard` for the mod. Without it the mod does nothing. Its name changes
 /// with the messages, so that a mod and a launcher of different releases leave each other alone.
 pub const RELAY_VARIABLE: &str = "CLAUDE_SWITCH_RELAY";
+
+/// The same for the mod of a Claude on pipes, which only asks before each request.
+pub const PIPES_RELAY_VARIABLE: &str = "CLAUDE_SWITCH_PIPES_RELAY";
 
 /// The variable that names a file for the mod. If that exists as Claude ends, the conversation is
 /// moving, and the mod keeps the user's SessionEnd hooks for its real end.

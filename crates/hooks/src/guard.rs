@@ -79,10 +79,17 @@ fn answer_hook(env: &Env, args: &[String], input: impl Read, mut output: impl Wr
         _ if input.kind == Kind::UserPromptSubmit && input.agent_id.is_none() => {
             guard.prompt(input)
         }
-        _ => {
-            let held = Hold { state: &guard.state, env, input: &input }.of_other_hook();
-            held.or_else(|| guard.tell(input, false))
+        _ if let Some(held) =
+            (Hold { state: &guard.state, env, input: &input }).of_other_hook() =>
+        {
+            say(&mut output, &held);
+            #[cfg(unix)]
+            if let Answer::Pause(why) = &held {
+                crate::script::fail(&guard.state, env, why);
+            }
+            return;
         }
+        _ => guard.tell(input, false),
     };
     if let Some(Answer::Arrival(Arrival { shell_code: Some(code), .. })) = &answer {
         // Without it Claude's shell is in the project's folder, as after any resume.
@@ -90,10 +97,6 @@ fn answer_hook(env: &Env, args: &[String], input: impl Read, mut output: impl Wr
     }
     if let Some(answer) = &answer {
         say(&mut output, answer);
-    }
-    #[cfg(unix)]
-    if let Some(Answer::Pause(why)) = &answer {
-        crate::script::fail(&guard.state, env, why);
     }
     // The launcher ends Claude when this closes, which should be no sooner than we exit.
     std::mem::forget(guard.connection);

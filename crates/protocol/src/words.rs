@@ -6,6 +6,7 @@ mod answer;
 pub mod for_model;
 mod moves;
 mod notice;
+pub mod pipes;
 mod refusal;
 mod status;
 mod work;

@@ -8,6 +8,7 @@ import { registerSpelling, watchInput } from './input'
 import { connect } from './link'
 import { serve } from './orders'
 import { offerPicker } from './picker'
+import { checkPaidTools, checkRequests, checkSteps, connectOverPipes } from './piped'
 import { canSeeRequests, holdRequests, holdSteps, watchSpending } from './requests'
 import { answerSlash } from './slash'
 import { keepSessionOpen, reportServers, takeEndNote, watchTurns, watchWork } from './work'
@@ -17,8 +18,16 @@ export const register: Register = on => {
   keepSessionOpen(on)
 
   on('session.start', async ($, e, next) => {
-    if (!e.isInteractive) await takeEndNote($)
-    const guard = e.isInteractive && (await $.env.get('CLAUDE_SWITCH_RELAY'))
+    if (!e.isInteractive) {
+      await takeEndNote($)
+      if (!(await connectOverPipes($))) return next(e)
+      void serve($)
+      checkPaidTools(on)
+      if (await canSeeRequests($)) checkRequests(on)
+      else checkSteps(on)
+      return next(e)
+    }
+    const guard = await $.env.get('CLAUDE_SWITCH_RELAY')
     const welcome = guard && (await connect($, guard))
     if (!guard || !welcome) return next(e)
     void serve($)

@@ -7,6 +7,9 @@ import { endTurn, isInTurn } from './work'
 
 const LIMIT_HEADER = 'anthropic-ratelimit-unified-'
 
+/** Titles and web searches offer the model none of Claude's tools, and do not send the conversation. */
+export const WITH_TOOLS = { url: /\/v1\/messages(\?|$)/, init: { body: /"tools":\[\{"name"/ } }
+
 /** Where this plugin is seated, an organisation keeps Claude's requests from a user's mods. */
 const ORGANISATIONS_GUARD = 'cc-plugin-sec-default'
 
@@ -48,9 +51,7 @@ export function holdRequests(on: On): void {
   let hasSeenOne = false
   let isInGrace = false
 
-  // Titles and web searches offer the model none of Claude's tools, and do not send the conversation.
-  const withTools = { url: /\/v1\/messages(\?|$)/, init: { body: /"tools":\[\{"name"/ } }
-  on('http.fetch', withTools, async ($, e, next) => {
+  on('http.fetch', WITH_TOOLS, async ($, e, next) => {
     if (next.origin.plugin !== 'engine') return next(e)
     hasSeenOne = true
     const subagent = e.init?.headers?.['x-claude-code-agent-id'] !== undefined

@@ -52,6 +52,7 @@ export function watchTurns(on: On): void {
     if (e.agentId) return next(e)
     turnId = e.turnId
     turnCount += 1
+    isStopped = false
     return next(e)
   })
   on('turn.complete', ($, e, next) => {
@@ -69,6 +70,13 @@ let endNote: string | undefined
 /** The last turn has failed at a limit or for its login. */
 let isTurnedAway = false
 
+/** The launcher has had us stop the last turn. */
+let isStopped = false
+
+export function noteStop(): void {
+  isStopped = true
+}
+
 /** The note is about this Claude, and not about one that it starts. */
 export async function takeEndNote($: Api): Promise<void> {
   endNote = await $.env.get('CLAUDE_SWITCH_END_NOTE')
@@ -84,7 +92,7 @@ export function keepSessionOpen(on: On): void {
   on('classic.SessionEnd', async ($, e, next) => {
     const leaving = await $.env.get('CLAUDE_SWITCH_LEAVING')
     // A script's Claude exits at a limit before a move is decided on. An empty note says that one may be.
-    const mayMove = isTurnedAway && e.reason === 'other' && endNote && (await $.fs.exists(endNote))
+    const mayMove = (isTurnedAway || isStopped) && e.reason === 'other' && endNote && (await $.fs.exists(endNote))
     if (!mayMove && !(leaving && (await $.fs.exists(leaving)))) return next(e)
     if (endNote) await $.fs.write(endNote, 'deferred')
     return {}

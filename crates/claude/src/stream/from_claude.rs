@@ -9,7 +9,8 @@ use crate::lenient::or_default;
 use crate::statusline::{RateLimit, RateLimits};
 use crate::transcript::{self, Limit, Quota};
 
-const AT_LIMIT: &str = "usage_limit_reached";
+pub(super) const AT_LIMIT: &str = "usage_limit_reached";
+const DENIED_BY_A_MOD: &str = "hook_denied";
 
 /// One frame of Claude's.
 #[derive(Clone, Debug)]
@@ -35,6 +36,8 @@ pub enum FromClaude {
     Failure(Option<Limit>),
     /// A request of the conversation's own turn has failed because the login was refused.
     LoginRejected,
+    /// A mod has denied a request of the conversation's own turn, or a hook has stopped its prompt.
+    Stopped,
     /// A tool of the conversation's own turn has finished, so another request follows.
     ToolResult,
     /// The account's usage has changed.
@@ -90,6 +93,8 @@ pub struct Outcome {
     pub only_notes_a_task: bool,
     /// The model ended it, and neither an error nor the client did.
     pub is_complete: bool,
+    /// A mod, a hook or an interruption ended it.
+    pub was_stopped: bool,
     /// It met a usage limit.
     pub is_limit: bool,
     /// What went wrong, unless it succeeded or the client interrupted it.
@@ -115,7 +120,11 @@ pub(super) struct Frame {
     #[serde(deserialize_with = "or_default")]
     pub(super) is_backgrounded: bool,
     #[serde(deserialize_with = "or_default")]
-    origin: Origin,
+    origin: Kind,
+    #[serde(deserialize_with = "or_default")]
+    prompt_ending: Kind,
+    #[serde(deserialize_with = "or_default")]
+    prevent_continuation: bool,
     #[serde(deserialize_with = "or_default")]
     model: Option<String>,
     #[serde(rename = "permissionMode", deserialize_with = "or_default")]
@@ -167,7 +176,7 @@ struct Task {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Origin {
+struct Kind {
     kind: String,
 }
 
@@ -260,6 +269,8 @@ impl FromClaude {
             ("assistant", _) if frame.api_error == AT_LIMIT => {
                 Self::Failure(Some(transcript::limit(frame.api_error_params.rate_limit_info)))
             }
+            ("assistant", _) if frame.api_error == DENIED_BY_A_MOD => Self::Stopped,
+            ("system", "informational") if frame.prevent_continuation => Self::Stopped,
             ("assistant", _) if frame.is_api_error_message => Self::Failure(None),
             ("assistant" | "stream_event", _) => Self::Progress,
             ("rate_limit_event", _) => Self::Figures(frame.rate_limit_info.into()),
@@ -295,12 +306,16 @@ impl From<Frame> for Outcome {
         let has_failed = frame.is_error && !frame.terminal_reason.starts_with("aborted");
         let has_set_model = frame.num_turns == 0 && frame.result.starts_with("Set model to");
         let only_notes_a_task = frame.only_notes_a_task();
+        let was_stopped = frame.api_error == DENIED_BY_A_MOD
+            || frame.prompt_ending.kind == "stopped_by_hook"
+            || matches!(&*frame.terminal_reason, "aborted_streaming" | "hook_stopped");
         let words = || if frame.errors.is_empty() { frame.result } else { frame.errors.join("\n") };
         Self {
             session: frame.session_id,
             messages: frame.user_message_uuids,
             has_set_model,
             only_notes_a_task,
+            was_stopped,
             has_asked_model: frame.num_turns > 0,
             is_complete: !frame.is_error && frame.terminal_reason == "completed",
             is_limit: frame.api_error == AT_LIMIT,

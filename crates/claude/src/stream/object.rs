@@ -7,6 +7,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
+use super::from_claude::AT_LIMIT;
+
 /// A frame whose values stay the text that they came as.
 pub(super) struct Object(BTreeMap<String, Box<RawValue>>);
 
@@ -36,6 +38,21 @@ impl Object {
 /// A client's message with this id. Claude reports the lifecycle only of messages that have one.
 pub fn with_uuid(line: &[u8], id: &str) -> Vec<u8> {
     Object::edit(line, |frame| frame.set("uuid", Some(id)))
+}
+
+/// The `result` of a turn that was stopped, as that of one which has met a limit with these `words`.
+pub fn as_failure(result: &[u8], words: &str) -> Vec<u8> {
+    Object::edit(result, |frame| {
+        frame.set("subtype", Some("success"));
+        frame.set("is_error", Some(true));
+        frame.set("result", Some(words));
+        frame.set("terminal_reason", Some("api_error"));
+        frame.set("api_error", Some(AT_LIMIT));
+        frame.set("api_error_status", Some(Value::Null));
+        for key in ["api_error_type", "errors", "prompt_ending"] {
+            frame.0.remove(key);
+        }
+    })
 }
 
 /// A request under another id.

@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
+use super::from_claude::AT_LIMIT;
+
 fn line(frame: &Value) -> Vec<u8> {
     format!("{frame}\n").into_bytes()
 }
@@ -65,6 +67,32 @@ pub fn lifecycle(session: &str, id: &str, state: &str) -> Vec<u8> {
     }))
 }
 
+fn no_usage() -> Value {
+    json!({
+        "input_tokens": 0, "output_tokens": 0,
+        "cache_creation_input_tokens": 0, "cache_read_input_tokens": 0,
+    })
+}
+
+fn reply(text: &str) -> Value {
+    json!({"type": "assistant", "parent_tool_use_id": null, "message": {
+        "id": new_id(), "type": "message", "role": "assistant", "model": "<synthetic>",
+        "content": [{"type": "text", "text": text}],
+        "stop_reason": "end_turn", "stop_sequence": null, "usage": no_usage(),
+    }})
+}
+
+/// The message with which a turn of `session` fails as at a limit, in these `words`.
+pub fn failure(session: &str, words: &str) -> Vec<u8> {
+    let mut frame = reply(words);
+    frame["session_id"] = session.into();
+    frame["uuid"] = new_id().into();
+    frame["error"] = "rate_limit".into();
+    frame["api_error"] = AT_LIMIT.into();
+    frame["is_api_error_message"] = true.into();
+    line(&frame)
+}
+
 /// A turn that we answer ourselves, as Claude answers its own local commands.
 #[derive(Clone, Copy, Debug)]
 pub struct LocalTurn<'a> {
@@ -109,23 +137,14 @@ impl LocalTurn<'_> {
         };
         let stage = |state| id.map(|id| lifecycle(session, id, state));
         let total = |key: &str, zero: Value| last.get(key).cloned().unwrap_or(zero);
-        let usage = json!({
-            "input_tokens": 0, "output_tokens": 0,
-            "cache_creation_input_tokens": 0, "cache_read_input_tokens": 0,
-        });
         let echo = json!({
             "type": "user", "message": message["message"], "parent_tool_use_id": null,
             "session_id": session, "uuid": id.map_or_else(new_id, str::to_owned), "isReplay": true,
         });
-        let reply = json!({"type": "assistant", "parent_tool_use_id": null, "message": {
-            "id": new_id(), "type": "message", "role": "assistant", "model": "<synthetic>",
-            "content": [{"type": "text", "text": text}],
-            "stop_reason": "end_turn", "stop_sequence": null, "usage": usage,
-        }});
         let result = json!({
             "type": "result", "subtype": "success", "is_error": false, "result": text,
             "num_turns": 0, "duration_ms": 0, "duration_api_ms": 0, "stop_reason": null,
-            "total_cost_usd": total("total_cost_usd", json!(0)), "usage": usage,
+            "total_cost_usd": total("total_cost_usd", json!(0)), "usage": no_usage(),
             "modelUsage": total("modelUsage", json!({})), "permission_denials": [],
             "result_index": self.index,
         });
@@ -134,7 +153,7 @@ impl LocalTurn<'_> {
             stage("queued"),
             stage("started"),
             self.echoes.then(|| line(&echo)),
-            answer(reply),
+            answer(reply(text)),
             answer(result),
             stage("completed"),
             state("idle"),

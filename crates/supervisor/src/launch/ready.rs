@@ -100,11 +100,11 @@ impl<'a> Ready<'a> {
             let mut launcher =
                 Preparing::new(context, self.chosen.config, account, overrides_login);
             let run = Run { kind, is_named, clients_dir: self.clients_dir };
-            let host = PipesHost::open(run, command, notice, &mut launcher.services)?;
             // Without a socket the run cannot be seen or ordered about, but it still rides through limits.
             if let Err(cause) = launcher.listen() {
                 launcher.services.log(&cause.to_string());
             }
+            let host = PipesHost::open(run, command, notice, &mut launcher.services)?;
             if is_named {
                 launcher.leave_unmanaged();
             }

@@ -7,13 +7,13 @@ use std::sync::atomic::Ordering;
 use jiff::Timestamp;
 use serde_json::Value;
 use switch_claude::args::{Args, RESUME, STREAM};
-use switch_claude::claude_mod;
 use switch_claude::skills::Turn;
 use switch_machine::{Resume, Start};
 use switch_terminal::Exit;
 use switch_terminal::piped::{Piped, Signal};
 use switch_types::{describe, vars};
 
+use super::checkpoints::{self, Checkpoints};
 use super::relay::Arrival;
 use super::streams::{self, Writer};
 use super::{Event, PipesHost, Services, session_end};
@@ -33,6 +33,7 @@ pub(super) struct PipedClaude {
     pub(super) is_ending: bool,
     pub(super) exit: Option<Exit>,
     has_output_ended: bool,
+    pub(super) checkpoints: Checkpoints,
 }
 
 impl PipedClaude {
@@ -73,7 +74,7 @@ impl PipesHost<'_> {
         services: &Services,
     ) -> Result<(), Error> {
         command.env(vars::CLAUDE_SWITCH_LAUNCHER, std::process::id().to_string());
-        command.env_remove(claude_mod::RELAY_VARIABLE);
+        checkpoints::prepare(&mut command, services);
         session_end::prepare(&mut command, services);
         command.stdin(if reads_frames { Stdio::piped() } else { Stdio::inherit() });
         self.claude.started_at = Timestamp::now();

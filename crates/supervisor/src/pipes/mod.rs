@@ -2,6 +2,7 @@
 //!
 //! Claude always writes `stream-json` to us, and [`relay`] decides what the client gets of it.
 
+mod checkpoints;
 mod claude;
 mod leaving;
 mod relay;
@@ -17,12 +18,14 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use switch_claude::args::Piped;
+use switch_claude::claude_mod::FromMod;
 use switch_claude::state_file::StateFile;
 use switch_claude::stream::Renderer;
 use switch_machine::{
-    Abilities, Activity, Command, JobId, Move, Notice, Observation, Obstacle, Refusal, Start,
+    Abilities, Activity, Command, JobId, Move, Notice, Observation, Obstacle, Refusal, RequestId,
+    Start,
 };
-use switch_protocol::{LauncherRecord, Origin, Request, Route, words};
+use switch_protocol::{LauncherRecord, Link, Origin, Reply, Request, Route, words};
 use switch_terminal::Exit;
 use switch_terminal::piped::{self, Signal};
 
@@ -131,11 +134,29 @@ impl Host for PipesHost<'_> {
     }
 
     fn objection(&mut self, origin: Origin, request: &Request) -> Option<&'static str> {
-        // The stream tells us all that a hook could.
-        let is_hook = matches!(request, Request::Hook { .. } | Request::BriefPart { .. });
+        if let Request::Hook { .. } | Request::Link { .. } = request {
+            let child = self.claude.pid();
+            let is_ours = self.claude.checkpoints.is_our_claude(origin.claude_pid, child);
+            return (!is_ours).then_some(words::ANOTHER_CLAUDE);
+        }
         let is_our_slash =
             self.slash.is_some() && origin.attended && origin.claude_pid == std::process::id();
-        (!is_hook && !is_our_slash).then_some(words::DRIVEN_BY_A_PROGRAM)
+        (!is_our_slash).then_some(words::DRIVEN_BY_A_PROGRAM)
+    }
+
+    fn on_request(&mut self, id: RequestId, request: Request, services: &mut Services) {
+        match request {
+            Request::Hook { input, blocked: false, .. } => self.hear_hook(id, &input, services),
+            _ => services.reply(id, Reply::Done),
+        }
+    }
+
+    fn on_link(&mut self, pid: u32, link: Link, _: &mut Services) {
+        self.claude.checkpoints.on_link(pid, link);
+    }
+
+    fn on_mod(&mut self, message: Option<FromMod>, services: &mut Services) {
+        self.hear_mod(message, services);
     }
 
     fn catch_up(&mut self, services: &mut Services) {
@@ -163,7 +184,9 @@ impl Host for PipesHost<'_> {
             }
             Command::Kill => self.claude.kill(),
             Command::FindLimit { job, .. } => self.find_limit(job, services),
-            // This host reports no checkpoint, has no ability for the rest, and refuses sign-ins.
+            Command::Proceed(id) => self.proceed(id, services),
+            Command::EndTurn(id) => self.stop(id, services),
+            // This host has no ability for the rest, and refuses sign-ins.
             _ => {}
         }
     }
@@ -184,7 +207,8 @@ impl Host for PipesHost<'_> {
         text
     }
 
-    fn show(&mut self, notice: &Notice, _: &str, _: &mut Services) {
+    fn show(&mut self, notice: &Notice, _: &str, services: &mut Services) {
+        self.note_reason(notice, services);
         if let Notice::SwitchRefused { refusal, unattended: true } = notice
             && let Refusal::Host(why) | Refusal::CannotLeave(why) = refusal
             && *why != self.refused
@@ -196,7 +220,7 @@ impl Host for PipesHost<'_> {
 
     fn activity(&self) -> Activity {
         // A Claude whose input has been closed is about to exit, and not worth moving.
-        let is_ending = self.claude.input.is_none();
+        let is_ending = self.claude.input.is_none() && !self.relay.is_withholding();
         if self.claude.start.is_some() {
             Activity::Starting
         } else if self.relay.is_asking() {

@@ -64,6 +64,8 @@ pub(super) enum Ending {
     /// The model was told to wrap up because of a limit, and has.
     WrappedUp,
     LoginRejected,
+    /// We stopped it before a request.
+    Stopped,
     /// It failed before the model had answered.
     Unanswered,
 }
@@ -96,6 +98,8 @@ struct Exchange {
     has_ended_a_turn: bool,
     /// How the turn will end, if something has cut it short.
     cut_short: Option<Ending>,
+    /// We have stopped a turn since the client last began or interrupted one.
+    has_been_stopped: bool,
     /// The allowance for wrapping up paid for the last reply.
     is_in_grace: bool,
     tasks: Tasks,
@@ -124,6 +128,8 @@ pub(super) struct Relay {
     /// What earlier Claudes have counted of the turn that is being carried on.
     tally: Option<Tally>,
     ending: Ending,
+    /// The words with which a turn fails that we have stopped.
+    why_stopped: String,
     session: Option<String>,
     caps: Caps,
     /// The config dir that the client takes to be Claude's.
@@ -288,6 +294,7 @@ impl Relay {
                     Some(_) => drop(self.exchange.commands.insert(id.clone())),
                     None => {}
                 }
+                self.exchange.has_been_stopped &= self.is_busy();
                 self.exchange.messages.insert(id);
                 self.ending = Ending::Normally;
             }
@@ -301,6 +308,7 @@ impl Relay {
                 if self.is_withholding() {
                     self.give_up();
                 }
+                self.exchange.has_been_stopped = false;
                 self.exchange.clients_requests.insert(id);
             }
             FromClient::Cancel { id } => drop(self.exchange.clients_requests.remove(&id)),

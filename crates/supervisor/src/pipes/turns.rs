@@ -9,6 +9,7 @@ use switch_claude::transcript;
 use switch_logins::identity;
 use switch_machine::{AutoStatus, Caveat, GoOn, Observation, Resume, Start};
 use switch_protocol::words;
+use switch_registry::Config;
 use switch_types::text::printable_lines;
 
 use super::relay::{Ending, Event};
@@ -95,6 +96,7 @@ impl PipesHost<'_> {
             self.on_relay_event(event, services);
         }
         self.follow_turn(services);
+        self.settle_stop(services);
         if services.has_observations() || self.report_exit(services) {
             return true;
         }
@@ -155,15 +157,7 @@ impl PipesHost<'_> {
             Event::Claimed(claim) => spare::on_claimed(&claim, services),
             Event::Figures(_) if services.outlook.login_is_overridden => {}
             Event::Figures(figures) => {
-                let (state, session) =
-                    (&services.context.state, self.relay.session().unwrap_or_default());
-                switch_usage::record_figures(
-                    state,
-                    &services.account.id,
-                    session,
-                    figures.limits,
-                    Timestamp::now(),
-                );
+                self.record_figures(figures.limits, services);
                 // The limit that follows is reported as one.
                 if !figures.is_rejected {
                     services.observe(Observation::UsageChanged);
@@ -182,7 +176,7 @@ impl PipesHost<'_> {
                 {
                     let _ = identity::note_working(&services.context.state, &services.account);
                 }
-                if outcome.has_asked_model {
+                if outcome.has_asked_model || outcome.was_stopped {
                     ledger.saved_since = ledger.turn;
                 }
             }
@@ -197,14 +191,16 @@ impl PipesHost<'_> {
         }
         services.observe(Observation::Ready { has_messages: start.planned.resume.is_some() });
         let has_had_tasks = std::mem::take(&mut self.ledger.has_had_tasks);
-        match &start.go_on {
-            // After the news of a task, an empty message would reach the model as "(no content)".
-            Some(GoOn::ResumeTurn) if has_had_tasks => {
-                self.relay.carry_on(Some(&services.config.auto.prompt));
-            }
-            Some(GoOn::ResumeTurn) => self.relay.carry_on(None),
-            Some(GoOn::Prompt(prompt)) => self.relay.carry_on(Some(prompt)),
-            None => {}
+        if let Some(go_on) = &start.go_on {
+            // Only after a failure does an empty message not reach the model as "(no content)".
+            let needs_prompt = has_had_tasks || !self.relay.has_withheld_a_failure();
+            let prompt = match go_on {
+                GoOn::ResumeTurn => needs_prompt.then_some(&services.config.auto.prompt),
+                GoOn::Prompt(prompt) => {
+                    (needs_prompt || *prompt != Config::default().auto.prompt).then_some(prompt)
+                }
+            };
+            self.relay.carry_on(prompt.map(String::as_str));
         }
         words::caveats(&start.planned).iter().for_each(|line| services.log(line));
         match &mut self.slash {
@@ -282,7 +278,7 @@ impl PipesHost<'_> {
                 services.observe(Observation::WrappingUp);
                 Observation::TurnEnded { turn: None, reply: String::new() }
             }
-            Ending::Normally | Ending::WrappedUp => {
+            Ending::Normally | Ending::WrappedUp | Ending::Stopped => {
                 Observation::TurnEnded { turn: None, reply: String::new() }
             }
         };

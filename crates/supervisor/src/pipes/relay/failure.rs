@@ -1,7 +1,7 @@
-//! A turn that has met a limit: its ending is kept from the client, until another Claude has
-//! carried the turn on or none is going to.
+//! A turn that has met a limit, or that we have stopped: its ending is kept from the client, until
+//! another Claude has carried the turn on or none is going to.
 
-use switch_claude::stream::{FromClaude, Tally, write};
+use switch_claude::stream::{self, FromClaude, Tally, write};
 
 use super::{Ending, Relay};
 
@@ -13,6 +13,10 @@ pub(super) struct Withheld {
     /// The client's messages that the limit has cancelled.
     cancelled: Vec<String>,
     tally: Tally,
+    /// The last result is an error.
+    is_failure: bool,
+    /// A result is that of a turn which we have stopped.
+    has_stop: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,9 +50,11 @@ impl Withheld {
         }
     }
 
-    pub(super) fn keep_result(&mut self, result: Vec<u8>) {
+    pub(super) fn keep_result(&mut self, result: Vec<u8>, is_failure: bool, is_stop: bool) {
         let counted = result.clone();
         self.keep_sign(result);
+        self.is_failure = is_failure;
+        self.has_stop |= is_stop;
         self.tally.count(&counted);
         self.stage = Stage::Ended;
     }
@@ -71,6 +77,21 @@ impl Relay {
         matches!(self.withheld.stage, Stage::Ended | Stage::Refused)
     }
 
+    /// Whether Claude takes that turn for one that has failed.
+    pub(crate) fn has_withheld_a_failure(&self) -> bool {
+        self.withheld.is_failure
+    }
+
+    /// The mod or a hook is about to stop the turn.
+    pub(crate) fn expect_stop(&mut self) {
+        self.exchange.has_been_stopped = true;
+        self.exchange.cut_short = Some(Ending::Stopped);
+    }
+
+    pub(crate) fn explain_stop(&mut self, words: String) {
+        self.why_stopped = words;
+    }
+
     /// How many times the model has answered in that turn.
     pub(crate) fn withheld_turns(&self) -> u64 {
         self.withheld.tally.turns()
@@ -90,8 +111,13 @@ impl Relay {
 
     /// Gives the client all that was withheld.
     pub(crate) fn give_up(&mut self) {
-        for line in std::mem::take(&mut self.withheld).lines {
+        let Withheld { lines, has_stop, .. } = std::mem::take(&mut self.withheld);
+        for mut line in lines {
             if let FromClaude::Result(outcome) = FromClaude::read(&line) {
+                if has_stop && outcome.was_stopped {
+                    self.to_client.extend(write::failure(&outcome.session, &self.why_stopped));
+                    line = stream::as_failure(&line, &self.why_stopped);
+                }
                 self.show_result(line);
                 self.seen.ends_in_failure = !outcome.is_complete;
             } else {

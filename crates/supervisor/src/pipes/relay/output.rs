@@ -140,6 +140,7 @@ impl Relay {
                 self.exchange.cut_short = Some(Ending::WrappedUp);
             }
             FromClaude::Failure(None) if is_repeated => return,
+            FromClaude::Stopped if self.exchange.has_been_stopped => return,
             FromClaude::Result(outcome) if self.is_due_to_a_move(&outcome) => {
                 (self.exchange.in_turn, self.exchange.has_ended_a_turn) = (false, true);
                 return;
@@ -163,7 +164,10 @@ impl Relay {
     /// Claude keeps a result back while subagents work, and so until after a later turn has failed.
     fn is_of_an_earlier_turn(&self, outcome: &Outcome) -> bool {
         outcome.is_complete
-            && matches!(self.exchange.cut_short, Some(Ending::AtLimit(_) | Ending::LoginRejected))
+            && matches!(
+                self.exchange.cut_short,
+                Some(Ending::AtLimit(_) | Ending::LoginRejected | Ending::Stopped)
+            )
     }
 
     fn on_session(&mut self, session: String) {
@@ -185,7 +189,13 @@ impl Relay {
         let exchange = &mut self.exchange;
         (exchange.in_turn, exchange.has_ended_a_turn) = (false, true);
         exchange.is_in_grace = false;
+        let is_stop = outcome.was_stopped && exchange.has_been_stopped;
         self.ending = match exchange.cut_short.take() {
+            // A message that was queued behind the turn which met the limit.
+            _ if is_stop && may_move && matches!(self.ending, Ending::AtLimit(_)) => {
+                self.ending.clone()
+            }
+            _ if is_stop => Ending::Stopped,
             Some(ending @ Ending::AtLimit(_)) if outcome.is_limit => ending,
             // A turn that sent nothing does not say which limit it has met.
             None if outcome.is_limit && matches!(self.ending, Ending::AtLimit(_)) => {
@@ -199,9 +209,11 @@ impl Relay {
             _ if outcome.error.is_some() && !exchange.has_answered => Ending::Unanswered,
             _ => Ending::Normally,
         };
+        let is_stuck =
+            matches!(self.ending, Ending::AtLimit(_) | Ending::WrappedUp | Ending::LoginRejected);
         match (&self.ending, &outcome.error) {
-            (Ending::AtLimit(_) | Ending::WrappedUp | Ending::LoginRejected, _) if may_move => {
-                self.withheld.keep_result(line);
+            (_, error) if is_stop || (is_stuck && may_move) => {
+                self.withheld.keep_result(line, error.is_some(), is_stop);
             }
             (Ending::Unanswered, Some(error)) if self.withheld.is_retrying() => {
                 self.withheld.refuse();
@@ -245,7 +257,10 @@ impl Relay {
             Some(theirs) => theirs.iter().map(report).collect(),
         };
         for (id, line) in reports {
-            if stage == Stage::Cancelled && self.is_withholding() {
+            // To Claude, a message whose turn a hook has stopped is done.
+            let is_cut_short = stage == Stage::Cancelled
+                || (stage == Stage::Done && matches!(self.ending, Ending::Stopped));
+            if is_cut_short && self.is_withholding() {
                 self.withheld.keep_cancellation(id, line);
             } else {
                 self.to_client.extend(line);

@@ -1,0 +1,76 @@
+// Written by switchctl. Over pipes it asks the launcher before each request to the model, and ends the
+// turn there if the launcher says so. The stream tells the launcher all the rest.
+import type { EngineInterface as Api, On } from 'claude-code'
+import { ask, connect, tell, whenAborted } from './link'
+import type { Sender } from './messages'
+import { WITH_TOOLS } from './requests'
+import { endTurn, isInTurn, noteStop } from './work'
+
+/** The model reads this as a subagent's answer or a tool's. */
+const STOPPED = 'switchctl stopped this before it had finished, since the account or the budget was spent.'
+
+let lastFigures = ''
+
+/** Claude repeats its figures until the next reply, and by then others may have newer ones. */
+async function report($: Api): Promise<void> {
+  const limits = [...(await $.session.usage()).rateLimits]
+  const figures = JSON.stringify(limits)
+  if (figures !== lastFigures) tell({ type: 'figures', limits })
+  lastFigures = figures
+}
+
+async function mustStop($: Api, sender: Sender, signal: AbortSignal): Promise<boolean> {
+  await report($)
+  const answer = await ask($, { kind: 'request', sender, model: await $.session.model(), limits: [] }, whenAborted(signal))
+  if (answer?.kind !== 'skip') return false
+  if (sender === 'turn') noteStop()
+  return true
+}
+
+/** A request that is denied fails its turn as a limit would, so the turn can go on with no prompt. */
+export function checkRequests(on: On): void {
+  let hasSeenOne = false
+  on('http.fetch', WITH_TOOLS, async ($, e, next) => {
+    if (next.origin.plugin !== 'engine') return next(e)
+    hasSeenOne = true
+    const subagent = e.init?.headers?.['x-claude-code-agent-id'] !== undefined
+    const sender = subagent ? 'subagent' : isInTurn() ? 'turn' : 'aside'
+    return (await mustStop($, sender, next.signal)) ? { deny: STOPPED } : next(e)
+  })
+  on('turn.complete', { reason: 'answer' }, ($, e, next) => {
+    if (!hasSeenOne && e.usage) tell({ type: 'requests_hidden' })
+    return next(e)
+  })
+}
+
+/** Every chunk of a reply passes through here, so this is only for requests that are hidden. */
+export function checkSteps(on: On): void {
+  // Claude lets a mod hook an event only once with no matcher.
+  on('turn.step', { turnId: /./ }, async function* ($, e, next) {
+    const subagent = e.agentId !== undefined
+    if (!(await mustStop($, subagent ? 'subagent' : 'turn', next.signal))) return yield* next(e)
+    const step = { turnId: e.turnId, index: e.index, toolUses: [], usage: null }
+    if (!subagent) {
+      await endTurn($)
+      return { ...step, answer: '', stopReason: null }
+    }
+    yield { kind: 'text', index: 0, text: STOPPED }
+    return { ...step, answer: STOPPED, stopReason: 'end_turn' }
+  })
+}
+
+/** These make requests of their own. A later hook would keep Claude from moving them to the background. */
+export function checkPaidTools(on: On): void {
+  on('tool.check', { tool: /^Web(Fetch|Search)$/ }, async ($, e, next) =>
+    (await mustStop($, 'aside', next.signal)) ? { decision: 'deny', reason: STOPPED } : next(e),
+  )
+}
+
+/** Returns false if no launcher follows this Claude through its pipes. */
+export async function connectOverPipes($: Api): Promise<boolean> {
+  const guard = await $.env.get('CLAUDE_SWITCH_PIPES_RELAY')
+  if (!guard) return false
+  // The launcher is this Claude's, and not that of one which it starts.
+  await $.env.set('CLAUDE_SWITCH_PIPES_RELAY', undefined)
+  return (await connect($, guard)) !== undefined
+}
