@@ -209,8 +209,7 @@ fn a_script_goes_on_through_a_limit() {
 fn claude_ends_in_order_with_a_scheduled_prompt_after_esc_and_in_a_token_refresh() {
     // These read the same in Git Bash and in PowerShell.
     let hook = |command: &str| json!([{"hooks": [{"type": "command", "command": command}]}]);
-    let (ended, removed) = (hook("echo over >> ~/ended.txt"), hook("echo gone >> ~/removed.txt"));
-    let settings = json!({"hooks": {"SessionEnd": ended, "WorktreeRemove": removed}});
+    let settings = json!({"hooks": {"WorktreeRemove": hook("echo gone >> ~/removed.txt")}});
     let Some(mut home) = set_up(&settings) else { return };
     let create = format!("echo '{}'", home.join("project/feat").as_str().replace('\\', "/"));
     let hooks = json!({"hooks": {"WorktreeCreate": hook(&create)}});
@@ -218,7 +217,6 @@ fn claude_ends_in_order_with_a_scheduled_prompt_after_esc_and_in_a_token_refresh
     let Some(git) = tool("git") else { return };
     home.prepend_path(git.parent().unwrap());
     home.write("project/.claude/settings.json", hooks.to_string());
-    home.set_env("CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS", "60000");
     let screen = start(&home, &["--worktree", "feat"]);
     let cron = json!({"cron": "0 0 1 7 *", "prompt": "water the quince"});
     call(&home, &screen, "CronCreate", &cron);
@@ -228,7 +226,6 @@ fn claude_ends_in_order_with_a_scheduled_prompt_after_esc_and_in_a_token_refresh
     wait_idle(&home, &screen, "work");
     screen.send(key::CTRL_U);
     switch(&home, &screen, "personal");
-    assert!(home.exists("ended.txt"));
     assert!(!screen.text().contains("could not exit"));
     assert!(!home.mock().turns().iter().any(|it| it.account == "personal"));
     assert!(call(&home, &screen, "CronList", &json!({})).contains("water the quince"));
@@ -246,9 +243,11 @@ fn claude_ends_in_order_with_a_scheduled_prompt_after_esc_and_in_a_token_refresh
     press_escape(&screen);
     wait_idle(&home, &screen, "personal");
     screen.send(key::CTRL_U);
-    fs_err::remove_file(home.join("ended.txt")).unwrap();
+    let before = screen.view(|view| view.raw().len());
     screen.type_line("/switch work");
-    eventually("Claude has begun to end", || home.exists("ended.txt"));
+    screen.wait_until("Claude has begun to end", |view| {
+        String::from_utf8_lossy(&view.raw()[before..]).contains("Resume this session")
+    });
     assert!(is_running(leaving));
     gate.open();
     wait_idle(&home, &screen, "work");

@@ -180,8 +180,12 @@ impl TerminalHost {
                 self.between.shell_folder = None;
             }
         }
-        if self.between.shell_folder.is_some() {
+        if let Some(dir) = &self.between.shell_folder {
             shell_folder::set_pending(&services.context);
+            // Only the mod can take PowerShell there.
+            if cfg!(windows) && departure.session.is_none() {
+                self.between.for_the_model.push(format!("PowerShell is no longer in {dir}."));
+            }
         }
         self.give_back_queue(&departure, services);
     }
