@@ -75,7 +75,7 @@ const TASKS: &[Task] = &[
     },
     Task {
         name: "bench",
-        args: "[SIZE] [PART]... | policy",
+        args: "[SIZE] [PART]... | report | policy",
         about: "Measure release builds beside their baselines, or simulate the rule",
         run: bench::run,
     },

@@ -46,6 +46,8 @@ switchctl sessions
 switchctl watch --json | head -n 1
 switchctl status
 switchctl forecast
+switchctl report
+switchctl find hello
 switchctl auto on
 switchctl auto explain
 switchctl auto off

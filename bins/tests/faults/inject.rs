@@ -21,10 +21,11 @@ const FAULTS: [&str; 3] = ["signal=KILL", "error=ENOSPC", "error=EACCES"];
 const QUICK: usize = 6;
 
 /// What may differ between two runs of one command.
-const UNCOMPARED: [&str; 6] = [
+const UNCOMPARED: [&str; 7] = [
     ".claude-switch/requests",
     ".claude-switch/backups/before-",
     ".claude-switch/identity",
+    ".claude-switch/ledger",
     ".claude-switch/log",
     ".claude-switch/accounts.json.lock",
     ".claude-switch/accounts.json.good",

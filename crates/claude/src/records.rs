@@ -282,7 +282,10 @@ impl<'a> Line<'a> {
             "cost-state" => {
                 let models = self.model_usage.take()?.into_iter();
                 Fact::Totals {
-                    began: self.start_time.unwrap_or(0.0) as i64,
+                    began: self
+                        .start_time
+                        .and_then(|it| Timestamp::from_millisecond(it as i64).ok())
+                        .map_or(0, Timestamp::as_millisecond),
                     models: models.map(|(model, it)| (model, it.tokens(), it.dollars)).collect(),
                 }
             }

@@ -4,6 +4,7 @@ use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
+use memchr::memmem::Finder;
 use switch_claude::project;
 use switch_claude::records::{self, Fact, Namer, Record, Said, Transcript, Visitor};
 use switch_registry::StateDir;
@@ -96,8 +97,20 @@ fn search(
         return Ok(None);
     };
     let mut file = fs_err::File::open(path)?;
-    let mut search = Search { words, ..Search::default() };
+    let plain_words = words.iter().filter(|word| word.bytes().all(|b| b.is_ascii_alphanumeric()));
+    let plain_words = plain_words.map(Finder::new).collect();
+    let mut search = Search { words, plain_words, ..Search::default() };
     records::read(&mut file, 0, buffer, &mut search)?;
+    if search.found.is_none()
+        && search.title.as_ref().is_none_or(|it| matching_line(&it.1, words).is_none())
+    {
+        return Ok(None);
+    }
+    for line in std::mem::take(&mut search.passed_over) {
+        if let Some(Record { at, cwd, .. }) = Record::parse(&line) {
+            search.note_place(at, cwd.as_deref());
+        }
+    }
     let Search { found, prompts, title, folders, last_at, place, .. } = search;
     let title = title.map(|(_, title)| title);
     let Some((line, at)) = found.or_else(|| Some((matching_line(title.as_ref()?, words)?, None)))
@@ -131,12 +144,16 @@ fn search(
 struct Search<'a> {
     /// In lower case.
     words: &'a [String],
+    plain_words: Vec<Finder<'a>>,
     found: Option<(String, Option<Timestamp>)>,
     prompts: usize,
     title: Option<(Namer, String)>,
     folders: Vec<Utf8PathBuf>,
     last_at: Option<Timestamp>,
     place: Place,
+    /// The first and the last prompt that cannot match. They are read only if another line does.
+    passed_over: [Vec<u8>; 2],
+    lower: Vec<u8>,
 }
 
 impl Visitor for Search<'_> {
@@ -144,9 +161,13 @@ impl Visitor for Search<'_> {
         records::may_be_said(kind) || records::may_be_title_or_login(kind)
     }
 
-    fn line(&mut self, line: &[u8]) {
-        if let Some(said) = records::said(line) {
-            return self.hear(said);
+    fn line(&mut self, kind: &[u8], line: &[u8]) {
+        if records::may_be_said(kind) {
+            if !self.may_match(line) {
+                let slot = &mut self.passed_over[usize::from(!self.passed_over[0].is_empty())];
+                return line.clone_into(slot);
+            }
+            return records::said(line).into_iter().for_each(|said| self.hear(&said));
         }
         match Record::parse(line).map(|it| it.fact) {
             Some(Fact::Organisation(id)) => self.place.organisation = hash(&id),
@@ -162,12 +183,23 @@ impl Visitor for Search<'_> {
 }
 
 impl Search<'_> {
-    fn hear(&mut self, Said { text, at, cwd }: Said) {
+    /// A word of plain letters and digits is spelled the same in JSON, so most lines need no parsing.
+    fn may_match(&mut self, line: &[u8]) -> bool {
+        line.clone_into(&mut self.lower);
+        self.lower.make_ascii_lowercase();
+        self.plain_words.iter().all(|word| word.find(&self.lower).is_some())
+    }
+
+    fn note_place(&mut self, at: Option<Timestamp>, cwd: Option<&str>) {
         self.last_at = self.last_at.max(at);
         self.folders.extend(cwd.map(Utf8PathBuf::from));
         self.folders.dedup();
-        if let Some(line) = matching_line(&text, self.words) {
-            self.found = Some((line, at));
+    }
+
+    fn hear(&mut self, said: &Said) {
+        self.note_place(said.at, said.cwd.as_deref());
+        if let Some(line) = matching_line(&said.text, self.words) {
+            self.found = Some((line, said.at));
             self.prompts += 1;
         }
     }

@@ -119,7 +119,7 @@ impl Visitor for Scan<'_> {
         records::may_be_fact(kind) || (self.cursor.is_between_runs && self.cursor.has_totals)
     }
 
-    fn line(&mut self, line: &[u8]) {
+    fn line(&mut self, _: &[u8], line: &[u8]) {
         let Some(Record { fact, at, conversation, cwd }) = Record::parse(line) else { return };
         let at = at.map(|at| at.as_millisecond());
         if let Some(at) = at {

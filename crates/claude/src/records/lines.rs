@@ -22,8 +22,8 @@ pub trait Visitor {
     /// Whether it wants a line that has this text, and perhaps more, after some `"type":"`.
     fn wants(&self, kind: &[u8]) -> bool;
 
-    /// A line that it wants.
-    fn line(&mut self, line: &[u8]);
+    /// A line that it wants, for the `kind` in it.
+    fn line(&mut self, kind: &[u8], line: &[u8]);
 
     /// All lines that end before `offset` have been given. What follows the last call has no line
     /// break yet, and may be half written.
@@ -81,11 +81,11 @@ fn fill(file: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
     Ok(filled)
 }
 
-/// Where `text` first has a type that `visitor` wants.
+/// Where the first type in `text` begins that `visitor` wants.
 fn wanted(text: &[u8], visitor: &impl Visitor) -> Option<usize> {
-    TYPE.find_iter(text).find(|at| {
-        let value = text[at + TYPE.needle().len()..].trim_ascii_start();
-        value.strip_prefix(b"\"").is_some_and(|kind| visitor.wants(kind))
+    TYPE.find_iter(text).find_map(|at| {
+        let kind = text[at + TYPE.needle().len()..].trim_ascii_start().strip_prefix(b"\"")?;
+        visitor.wants(kind).then(|| text.len() - kind.len())
     })
 }
 
@@ -93,7 +93,7 @@ fn visit(mut lines: &[u8], visitor: &mut impl Visitor) {
     while let Some(at) = wanted(lines, visitor) {
         let start = memrchr(b'\n', &lines[..at]).map_or(0, |at| at + 1);
         let end = memchr(b'\n', &lines[at..]).map_or(lines.len(), |length| at + length);
-        visitor.line(&lines[start..end]);
+        visitor.line(&lines[at..end], &lines[start..end]);
         lines = &lines[end..];
     }
 }
@@ -122,7 +122,7 @@ fn long_line(
         let mut line = Vec::with_capacity(length as usize);
         file.seek(SeekFrom::Start(start))?;
         file.take(length).read_to_end(&mut line)?;
-        visitor.line(&line);
+        visit(&line, visitor);
     }
     Ok(is_ended.then_some(length))
 }
@@ -150,7 +150,7 @@ mod tests {
             kind.starts_with(b"yes\"")
         }
 
-        fn line(&mut self, line: &[u8]) {
+        fn line(&mut self, _: &[u8], line: &[u8]) {
             self.0.push(String::from_utf8_lossy(line).trim_end().to_owned());
         }
 

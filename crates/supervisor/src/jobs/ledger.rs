@@ -23,6 +23,9 @@ pub(crate) fn update_when_due(context: &LaunchContext) {
     }
     let mut command = Command::new(program(&context.state, "switchctl"));
     command.env_clear().envs(context.env.iter()).arg("tally");
+    // Suspended with this terminal, it would keep every report waiting for its lock.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
     // If it fails, the next report does the work and says what is wrong.
     let _ = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status();
 }

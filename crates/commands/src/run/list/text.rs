@@ -160,11 +160,9 @@ fn place(
 ) -> Vec<String> {
     let since = |at| span(now.duration_since(at).try_into().unwrap_or_default(), 1);
     // `last_used` is only when the user chose it, which the usage manager does not count as.
-    let worked_at = usage.replied_at().or_else(|| context.state.last_arrival(&account.id));
-    let used = account
-        .last_used
-        .max(worked_at)
-        .map_or("never used".into(), |at| format!("used {} ago", since(at)));
+    let worked_at = account.last_used.max(usage.replied_at());
+    let worked_at = worked_at.or_else(|| context.state.last_arrival(&account.id));
+    let used = worked_at.map_or("never used".into(), |at| format!("used {} ago", since(at)));
     let dir = context.short_path(&account.config_dir.path(context.state.home()));
     vec![styled(DIM, used), styled(DIM, dir)]
 }
