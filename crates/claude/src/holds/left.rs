@@ -91,6 +91,10 @@ impl LeftBehind {
     pub fn add_folders(&mut self, from: &Utf8Path, to: &Utf8Path, id: &str) {
         let entries = |dir: &Utf8Path| dir.read_dir_utf8().into_iter().flatten().flatten();
         for folder in entries(from).filter(|it| Folder::of(it.file_name()) == Folder::Unknown) {
+            // Comparing opens both, and among the files is the login.
+            if !folder.path().is_dir() {
+                continue;
+            }
             let is_shared = same_file::is_same_file(folder.path(), to.join(folder.file_name()));
             if is_shared.unwrap_or(false) {
                 continue;
