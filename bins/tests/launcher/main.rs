@@ -19,6 +19,7 @@ mod rig;
 mod room;
 mod safety;
 mod slash_and_picker;
+mod spending;
 mod starting;
 mod surroundings;
 mod switch_failures;

@@ -10,7 +10,7 @@ use switch_plan::{Plan, PlanBuilder, PlanError};
 use switch_registry::{Account, Basis, Error, Registry, Role, StateDir};
 use switch_select::sharing::Shares;
 use switch_types::text::{nearest, quoted};
-use switch_types::{AccountName, Colour, Percent};
+use switch_types::{AccountName, Amount, Colour, Percent};
 
 use crate::Refusal;
 use crate::register::tidy;
@@ -95,24 +95,36 @@ pub fn colour(state: &StateDir, name: &str, colour: Colour) -> Result<Plan, Plan
 }
 
 /// Sets when the usage manager chooses an account, and its own five-hour and weekly thresholds.
-/// With none, the setting applies again.
+/// With none, the setting applies again. A `cap` is dollars for a billed account, and else a share.
 pub fn auto_rule(
     state: &StateDir,
     name: &str,
     role: Role,
     five_hour: Option<Percent>,
     weekly: Option<Percent>,
+    cap: Option<Amount>,
 ) -> Result<Plan, PlanError> {
     let name = name.to_owned();
     Plan::new(state, move |builder| {
+        check_cap(builder.registry().named(&name)?, cap)?;
         let Account { name, auto, .. } =
             builder.change_account(&name, |Account { auto, .. }| {
                 (auto.role, auto.five_hour, auto.weekly) = (role, five_hour, weekly);
+                auto.cap = cap;
             })?;
         builder.note(format!("the usage manager's rule for `{name}` is: {auto}"));
         builder.save_registry(format!("the rule for {name}"));
         Ok(())
     })
+}
+
+fn check_cap(account: &Account, cap: Option<Amount>) -> Result<(), Refusal> {
+    let name = account.name.clone();
+    match cap {
+        Some(Amount::Share(_)) if account.billed => Err(Refusal::CapInDollars { name }),
+        Some(Amount::Dollars(_)) if !account.billed => Err(Refusal::CapAsShare { name }),
+        _ => Ok(()),
+    }
 }
 
 /// Puts an account in a pool. With none, its pool follows from its login and sharing again.

@@ -145,6 +145,9 @@ pub struct Task {
     /// The file that the command writes to, if we saw it start.
     #[serde(skip)]
     pub output: Option<Utf8PathBuf>,
+    /// We saw a subagent start it.
+    #[serde(skip)]
+    pub is_an_agents: bool,
     /// When a monitor's time is up, if we saw it start.
     #[serde(skip)]
     pub expires_at: Option<Timestamp>,
@@ -224,6 +227,7 @@ impl Input {
                 description: call.description().unwrap_or(id).to_owned(),
                 command: input.command,
                 folder: Some(self.cwd.clone()),
+                is_an_agents: self.agent_id.is_some(),
                 output: call.output().map(Into::into),
                 expires_at: lasts.and_then(|lasts| now.checked_add(lasts).ok()),
                 ..Task::default()

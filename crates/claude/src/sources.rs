@@ -119,7 +119,7 @@ impl Sources {
     }
 
     /// `env` as Claude has it once it has applied the `env` of each source.
-    pub(crate) fn applied_to(&self, env: &Env) -> Env {
+    pub fn applied_to(&self, env: &Env) -> Env {
         let mut env = env.clone();
         for (source, _) in self.all() {
             source.settings.apply_to(&mut env);

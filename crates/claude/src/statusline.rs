@@ -85,6 +85,8 @@ pub struct Model {
 pub struct Cost {
     /// This moves only when there is news, and so tells fresh figures from repeated ones.
     pub total_api_duration_ms: Option<f64>,
+    /// In dollars at API prices, with that of its subagents.
+    pub total_cost_usd: Option<f64>,
 }
 
 /// How full the context is.

@@ -8,6 +8,7 @@ mod reference;
 use clap::{Parser, Subcommand, ValueEnum};
 pub(crate) use options::*;
 pub(crate) use parse::parse;
+use switch_protocol::BudgetOrder;
 use switch_types::Colour;
 
 /// The examples at the foot of a command's help.
@@ -196,13 +197,23 @@ pub(crate) enum Command {
         json: bool,
     },
     /// Switch by itself when an account runs out: on, off, explain or account
-    #[command(after_help = examples!("auto on", "auto explain", "auto account client reserve", "auto account work normal --five-hour 75"))]
+    #[command(after_help = examples!("auto on", "auto explain", "auto account client reserve", "auto account work normal --five-hour 75 --cap 60"))]
     Auto {
         /// What to do
         #[arg(ignore_case = true, value_name = "on|off|explain|account")]
         action: AutoAction,
         #[command(flatten)]
         account: AutoAccount,
+    },
+    /// Stop a conversation once it has used so much, or show how much it has
+    #[command(after_help = examples!("budget '$20'", "budget 15%", "budget off"))]
+    Budget {
+        /// Dollars at API prices, a share of this account's week, or off
+        #[arg(value_name = "$N|N%|off", value_parser = budget)]
+        order: Option<BudgetOrder>,
+        /// Only this terminal, by the pid that `sessions` shows
+        #[arg(long, value_name = "PID")]
+        launcher: Option<u32>,
     },
     /// Hand a long conversation off to a fresh one: on, off, now or reset
     #[command(after_help = examples!("context on", "context now"))]

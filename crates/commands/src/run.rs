@@ -83,6 +83,7 @@ fn carry_out(context: &Context<'_>, command: Option<Command>) -> Result {
         Some(Command::Sessions { json }) => terminals::sessions(context, json),
         Some(Command::Watch { status_bar, poll, .. }) => watch::run(context, status_bar, poll),
         Some(Command::Auto { action, account }) => managers::auto(context, action, account),
+        Some(Command::Budget { order, launcher }) => managers::budget(context, order, launcher),
         Some(Command::Context { action, launcher }) => managers::context(context, action, launcher),
         Some(Command::Log(options)) => log::run(context, &options),
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use switch_registry::Config;
 use switch_types::AccountId;
-use switch_usage::Decision;
+use switch_usage::{Decision, ModelChange};
 
 use crate::command::{Command, RuleInput};
 use crate::notice::Notice;
@@ -33,6 +33,8 @@ pub(crate) struct UsageManager {
     barred: Vec<(AccountId, Duration)>,
     arrival: Arrival,
     last_decision: Option<Decision>,
+    /// The last change of model that the rule has made, unless the user has chosen one since.
+    model: Option<ModelChange>,
 }
 
 /// How the conversation came to be on its account.
@@ -59,6 +61,27 @@ impl UsageManager {
     pub(crate) fn is_held_back(&self, config: &Config, clock: Timestamp) -> bool {
         let is_recent = |at| clock.duration_since(at).unsigned_abs() < config.auto.cooldown_seconds;
         self.arrival == Arrival::ChosenOverThreshold || self.last_switch.is_some_and(is_recent)
+    }
+
+    /// The model that stands in for the user's, while one does.
+    pub(crate) fn fallback_model(&self) -> Option<&str> {
+        self.model.as_ref().filter(|change| change.users.is_some()).map(|change| &*change.to)
+    }
+
+    /// Whether the conversation is on something that is to be given up as soon as there is room.
+    pub(crate) fn is_on_last_resort(&self, is_billed: bool) -> bool {
+        self.fallback_model().is_some()
+            || (is_billed && self.arrival != Arrival::ChosenOverThreshold)
+    }
+
+    /// The model that the next Claude is given, after a move that is `by_rule` or is not.
+    pub(crate) fn next_model(&self, by_rule: bool) -> Option<ModelChange> {
+        let decided = self.last_decision.as_ref().filter(|_| by_rule);
+        decided.and_then(|it| it.model.clone()).or_else(|| self.model.clone())
+    }
+
+    pub(crate) fn set_model(&mut self, change: Option<ModelChange>) {
+        self.model = change;
     }
 
     pub(crate) fn is_on_trial(&self) -> bool {
@@ -95,6 +118,7 @@ impl UsageManager {
         RuleInput {
             at_limit,
             may_hand_off,
+            users_model: self.model.as_ref().and_then(|change| change.users.clone()),
             last_switch: self.last_switch,
             barred: barred.map(|(account, _)| account.clone()).collect(),
             chosen_over_threshold: self.arrival == Arrival::ChosenOverThreshold,

@@ -20,6 +20,8 @@ pub enum Command {
     Retry(RequestId),
     /// End the turn at the checkpoint `id`, or keep it from beginning.
     EndTurn(RequestId),
+    /// Give the user back the prompt at the checkpoint `id`, and say that the budget is spent.
+    Decline(RequestId),
     /// Do not send the request at the checkpoint `id`, which belongs to no turn.
     Withhold(RequestId),
     /// End the tool that began at the checkpoint `id`, with a result that tells the model why.
@@ -122,6 +124,8 @@ pub struct RuleInput {
     pub chosen_over_threshold: bool,
     /// The context manager could hand it off before a move.
     pub may_hand_off: bool,
+    /// The model that the user chose, while the conversation runs the fallback for it.
+    pub users_model: Option<String>,
 }
 
 /// A start of Claude after the first.
@@ -135,6 +139,8 @@ pub struct Start {
     pub go_on: Option<GoOn>,
     /// How the account that was left stood, in the rule's words.
     pub standing: Option<String>,
+    /// The model that the usage manager has set, which outranks any that the user named before.
+    pub model: Option<String>,
 }
 
 impl Start {

@@ -12,6 +12,7 @@
 
 mod abilities;
 mod auto;
+mod budget;
 mod checkpoints;
 mod command;
 mod drain;

@@ -16,6 +16,7 @@ use switch_types::AccountId;
 
 use self::lifecycle::Phase;
 use crate::auto::UsageManager;
+use crate::budget::BudgetGuard;
 use crate::handoff::ContextManager;
 use crate::input::KeyHold;
 use crate::observation::{Observation, Snapshot, Source};
@@ -35,6 +36,7 @@ pub struct Machine {
     claude: ClaudeState,
     auto: UsageManager,
     handoff: ContextManager,
+    budget: BudgetGuard,
     /// With the time since which it is pending.
     pending_prompt: Option<(PendingPrompt, Duration)>,
     hold: KeyHold,
@@ -54,6 +56,7 @@ impl Machine {
             claude: ClaudeState::default(),
             auto: UsageManager::default(),
             handoff: ContextManager::default(),
+            budget: BudgetGuard::default(),
             pending_prompt: None,
             hold: KeyHold::default(),
             has_deferred: false,
@@ -65,6 +68,7 @@ impl Machine {
     pub fn observe(&mut self, observation: Observation, snapshot: &Snapshot<'_>) -> Output {
         let is_tick = matches!(observation, Observation::Tick | Observation::InputHeld);
         let mut step = Step::new(snapshot, self.counters, is_tick);
+        self.budget.update(&mut step);
         self.take_in(observation, &mut step);
         self.advance(&mut step);
         let (output, counters) = step.finish();
@@ -80,6 +84,11 @@ impl Machine {
     /// Whether something overrides the login of the Claude that is running.
     pub fn login_is_overridden(&self) -> bool {
         self.login_overridden
+    }
+
+    /// The model that stands in for the user's, while one does.
+    pub fn fallback_model(&self) -> Option<&str> {
+        self.auto.fallback_model()
     }
 
     /// Whether the machine is making a move, or finding out whether to. A host that can keep a
@@ -118,6 +127,7 @@ impl Machine {
             },
             stays_until_limit: self.auto.is_held_back(snapshot.config, snapshot.clock)
                 || !snapshot.abilities.notices_drafts,
+            is_over_budget: self.budget.holds(),
             handoff: self.handoff.status(snapshot),
         }
     }
@@ -148,6 +158,7 @@ impl Machine {
             Seen::CompactionRefused(limit) => self.on_compaction_refused(&limit, step),
             Seen::TasksChanged(tasks) => self.claude.tasks = tasks,
             Seen::UsageChanged => self.on_usage_changed(step),
+            Seen::ModelChosen => self.auto.set_model(None),
             Seen::ContextChanged(context) => self.on_context(context, step),
             Seen::UserActed { at } => self.on_user_acted(at, step),
             Seen::StopPressed => self.hold.on_stop_pressed(),

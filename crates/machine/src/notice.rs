@@ -42,6 +42,8 @@ pub enum Notice {
     Paused { until: Option<Timestamp>, reason: String },
     /// A request failed at this usage limit, if it is known which.
     LimitReached { limit: Option<String> },
+    /// The conversation has used its budget up, so no further request goes unasked.
+    BudgetSpent,
     /// The first turn on an account that the usage manager chose has failed.
     FirstTurnFailed,
     /// A turn was stopped between two steps.
@@ -70,6 +72,8 @@ pub enum Notice {
 pub enum StopReason {
     /// Its next request would be paid for.
     ExtraUsage,
+    /// The conversation's budget is spent.
+    Budget,
     /// It is to be handed off.
     Handoff,
 }

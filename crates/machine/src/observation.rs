@@ -29,6 +29,12 @@ pub struct Snapshot<'a> {
     pub abilities: Abilities,
     /// The account's figures say that it has no room for this conversation.
     pub spent: bool,
+    /// The account has reached the cap that the user has set for it.
+    pub capped: bool,
+    /// Each request on the account is paid for.
+    pub billed: bool,
+    /// The conversation has used its budget up.
+    pub over_budget: bool,
 }
 
 /// What Claude says that it is doing. It says so late, and nothing announces a change.
@@ -209,6 +215,8 @@ pub enum Observation {
     TasksChanged(Tasks),
     /// A reply has brought new usage figures.
     UsageChanged,
+    /// The user has chosen a model.
+    ModelChosen,
     /// The context is this full.
     ContextChanged(Option<ContextSize>),
     /// The user has pressed a key or edited the input, at this time.

@@ -42,6 +42,8 @@ pub(crate) struct ClaudeState {
     pub(crate) lacks_compaction: bool,
     /// A subagent was stopped or had its compaction withheld, and is to go on once there is room.
     pub(crate) has_stalled_subagent: bool,
+    /// A workflow was stopped, which only a turn of the model's can resume.
+    pub(crate) has_stopped_workflow: bool,
     /// A command has begun outside any turn, and no request of a turn has followed yet.
     pub(crate) has_open_command: bool,
     /// Why the usage manager's last move could not leave, which is said only once.

@@ -19,6 +19,8 @@ pub struct Status {
     pub auto: AutoStatus,
     /// It will not move at a threshold for now, whatever the figures are.
     pub stays_until_limit: bool,
+    /// The conversation's budget is spent, and holds its requests back.
+    pub is_over_budget: bool,
     /// The context manager.
     pub handoff: HandoffStatus,
 }

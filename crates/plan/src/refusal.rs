@@ -27,6 +27,10 @@ pub enum Refusal {
     LastAccount { name: AccountName },
     #[error("{dir} is not deleted, because {reason}")]
     Precious { name: AccountName, dir: Utf8PathBuf, reason: String },
+    #[error("`{name}` is billed, so its cap is in dollars a day")]
+    CapInDollars { name: AccountName },
+    #[error("`{name}` is a subscription, so its cap is a share of its week")]
+    CapAsShare { name: AccountName },
     #[error("`{typed}` cannot name a pool")]
     PoolName { typed: String },
     #[error("`{typed}` is not a theme")]
@@ -67,6 +71,8 @@ impl Hint for Refusal {
             Self::Precious { name, .. } => {
                 format!("`switchctl remove {name}` removes the account and keeps its dir")
             }
+            Self::CapInDollars { .. } => "write `--cap '$20'`, with the quotes".to_owned(),
+            Self::CapAsShare { .. } => "write `--cap 60`".to_owned(),
             Self::PoolName { .. } => {
                 "use up to 32 letters, digits, `-` and `_`, or an organisation's name".to_owned()
             }

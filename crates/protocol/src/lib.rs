@@ -20,7 +20,7 @@ pub mod words;
 
 pub use client::{Connection, Error, ask, refresh_all, relay, report};
 pub use link::Link;
-pub use message::{Origin, Reply, Request, SlashOutcome};
+pub use message::{BudgetOrder, Origin, Reply, Request, SlashOutcome};
 pub use record::{LauncherRecord, Route, launcher_file, launcher_pid, leftovers};
 pub use report::Report;
 pub use server::{Call, Server};

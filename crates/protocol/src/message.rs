@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use switch_claude::hook;
 use switch_machine::target::Question;
 use switch_machine::{Order, Switch};
-use switch_types::{Env, vars};
+use switch_types::{Amount, Env, vars};
 
 use crate::LauncherRecord;
 use crate::report::Report;
@@ -79,6 +79,25 @@ pub enum Request {
         /// What to do.
         control: Order,
     },
+    /// Set the conversation's budget, end it, or say how it stands.
+    Budget {
+        /// The Claude in which the user asked, unless it was from outside.
+        origin: Option<Origin>,
+        /// Which of these.
+        order: BudgetOrder,
+    },
+}
+
+/// What to do about a conversation's budget.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BudgetOrder {
+    /// Say how it stands.
+    Show,
+    /// Make it this much from now.
+    Set(Amount),
+    /// End it.
+    Off,
 }
 
 impl Request {
@@ -88,7 +107,9 @@ impl Request {
             Self::Hook { origin, .. } | Self::BriefPart { origin, .. } | Self::Link { origin } => {
                 Some(*origin)
             }
-            Self::Switch { origin, .. } | Self::Control { origin, .. } => *origin,
+            Self::Switch { origin, .. }
+            | Self::Control { origin, .. }
+            | Self::Budget { origin, .. } => *origin,
             Self::Report(_) => None,
         }
     }

@@ -7,7 +7,10 @@ use switch_files::Lock;
 use switch_registry::StateDir;
 use switch_types::{AccountId, Env, vars};
 
+use switch_usage::Budget;
+
 use crate::report::Report;
+use crate::words;
 
 /// How a launcher sees its Claude.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,6 +55,10 @@ pub struct LauncherRecord {
     pub route: Route,
     /// The statusline's last news.
     pub report: Report,
+    /// The conversation's budget.
+    pub budget: Option<Budget>,
+    /// The model that stands in for the user's, while one does.
+    pub fallback_model: Option<String>,
 }
 
 /// The file `<pid>.<kind>` of a launcher. Every file of a launcher is named so.
@@ -113,7 +120,10 @@ impl LauncherRecord {
 
     /// Both managers' marks, for the statusline. It is empty while both are off.
     pub fn marks(&self) -> String {
-        crate::words::marks(&self.status, jiff::Timestamp::now()).join(" · ")
+        let mut marks = Vec::from_iter(self.budget.as_ref().map(words::budget_mark));
+        marks.extend(self.fallback_model.as_deref().map(words::fallback_mark));
+        marks.extend(words::marks(&self.status, jiff::Timestamp::now()));
+        marks.join(" · ")
     }
 
     /// Whether its usage manager is on.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use switch_claude::statusline;
-use switch_types::Percent;
+use switch_types::{Dollars, Percent};
 
 /// What the statusline knows and the hooks do not.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +28,9 @@ pub struct Report {
     pub is_cold: bool,
     /// This moves with each reply, and so with each new usage figure.
     pub api_time: u64,
+    /// What the conversation has cost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost: Option<Dollars>,
 }
 
 impl From<&statusline::Input> for Report {
@@ -48,6 +51,7 @@ impl From<&statusline::Input> for Report {
             model: input.model.as_ref().map(|model| model.id.clone()),
             effort: input.effort.as_ref().map(|effort| effort.level.clone()),
             context: context.and_then(|used| Percent::new(used.min(100.0))),
+            cost: input.cost.total_cost_usd.map(Dollars::new),
             api_time: input.cost.total_api_duration_ms.unwrap_or_default() as u64,
         }
     }

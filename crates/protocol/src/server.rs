@@ -211,6 +211,8 @@ mod tests {
         assert!(hang_ups.recv().unwrap());
 
         let record = LauncherRecord {
+            budget: None,
+            fallback_model: None,
             pid,
             account: AccountId::random(),
             dir: "dir".into(),

@@ -5,7 +5,7 @@ use switch_registry::Registry;
 use switch_types::{Hint, RESERVED_NAMES};
 
 /// Commands that are not reserved names, so an account that has one of these comes first.
-const LATER_COMMANDS: [&str; 4] = ["find", "forecast", "report", "watch"];
+const LATER_COMMANDS: [&str; 5] = ["budget", "find", "forecast", "report", "watch"];
 
 /// A `/switch` line, as the command line of `switchctl` that it stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]

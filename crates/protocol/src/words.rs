@@ -8,6 +8,7 @@ mod moves;
 mod notice;
 pub mod pipes;
 mod refusal;
+mod spending;
 mod status;
 mod work;
 
@@ -20,10 +21,13 @@ pub use refusal::{
     ANOTHER_CLAUDE, DRIVEN_BY_A_PROGRAM, IN_THE_BACKGROUND, no_terminal_to_sign_in, question,
     refusal,
 };
+pub use spending::{
+    BUDGET_STOPS_LATE, PROMPT_OVER_BUDGET, budget, budget_mark, fallback_mark, order,
+};
 pub use status::{doing, handoff_mark, marks, moves_mark, pause};
 pub use work::{
     BRIEF_IS_WRITTEN, COMMANDS_NOT_KEPT, EDITOR_DISCONNECTED, HELD_BACK, NOT_COMPACTED,
-    QUEUE_NOT_SENT, SHELL_LINE, cannot_collect, chip_unknown, draining, handed_off,
-    limit_menu_hint, not_run, not_sent, server_needs_sign_in, teammate_ended, teammate_rests,
-    tool_ended, typed_saved, typed_unsaved, waiting_for_work, with_limit_menu,
+    QUEUE_NOT_SENT, SHELL_LINE, cannot_collect, chip_unknown, draining, ended_with_its_agent,
+    handed_off, limit_menu_hint, not_run, not_sent, server_needs_sign_in, teammate_ended,
+    teammate_rests, tool_ended, typed_saved, typed_unsaved, waiting_for_work, with_limit_menu,
 };

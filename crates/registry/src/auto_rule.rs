@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use switch_types::Percent;
+use switch_types::{Amount, Percent};
 
 use crate::UnknownKeys;
 
@@ -42,6 +42,9 @@ pub struct AutoRule {
     pub five_hour: Option<Percent>,
     /// In place of `auto.weekly_threshold`.
     pub weekly: Option<Percent>,
+    /// What nothing unattended may pass: a share of its week, or if it is billed, dollars a day.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cap: Option<Amount>,
     #[serde(flatten)]
     unknown: UnknownKeys,
 }
@@ -57,6 +60,11 @@ impl fmt::Display for AutoRule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.role)?;
         self.five_hour.iter().try_for_each(|at| write!(f, ", session {at}"))?;
-        self.weekly.iter().try_for_each(|at| write!(f, ", week {at}"))
+        self.weekly.iter().try_for_each(|at| write!(f, ", week {at}"))?;
+        match self.cap {
+            Some(cap @ Amount::Dollars(_)) => write!(f, ", cap {cap} a day"),
+            Some(cap) => write!(f, ", cap {cap}"),
+            None => Ok(()),
+        }
     }
 }

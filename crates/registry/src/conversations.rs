@@ -41,6 +41,11 @@ impl StateDir {
         plain.then(|| self.conversations().join(id))
     }
 
+    /// The file that holds the budget of the conversation `id`, unless that is no id.
+    pub fn budget_path(&self, id: &str) -> Option<Utf8PathBuf> {
+        Some(self.conversation_path(id)?.with_extension("budget"))
+    }
+
     /// The account that the conversation `id` last used, if that is known.
     pub fn conversation_account(&self, id: &str) -> Option<AccountId> {
         Some(self.recipient(id)?.account)

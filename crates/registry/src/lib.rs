@@ -48,7 +48,9 @@ pub use pool::Pool;
 pub use registry::{Binding, Registry};
 pub use state_dir::{NAMED_LAUNCHER, StateDir};
 pub use store::RegistryLock;
-pub use switch_types::{AccountId, AccountName, Colour, ConfigDir, Env, Hint, Percent};
+pub use switch_types::{
+    AccountId, AccountName, Amount, Colour, ConfigDir, Dollars, Env, Hint, Percent,
+};
 
 /// The keys of a stored object that this release does not know, kept for the release that does.
 type UnknownKeys = serde_json::Map<String, serde_json::Value>;

@@ -22,6 +22,7 @@ use crate::Error;
 use crate::context::LaunchContext;
 use crate::jobs::notices;
 use crate::jobs::preflight::Leaving;
+use crate::spending::Spending;
 
 pub(crate) trait Host: Sized {
     /// What the host's own threads tell it.
@@ -82,6 +83,11 @@ pub(crate) trait Host: Sized {
     /// The model that the conversation uses.
     fn model(&self) -> Option<&str>;
 
+    /// The models that the conversation's subagents are known to have run.
+    fn agents_models(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Whether it would turn fast mode on in the next Claude, whatever the settings files say.
     fn sets_fast_mode(&self) -> bool {
         false
@@ -95,6 +101,11 @@ pub(crate) trait Host: Sized {
     /// The conversation, if the host knows where its transcript is.
     fn conversation(&self) -> Option<&Resume> {
         None
+    }
+
+    /// The id of the conversation, once there is one.
+    fn conversation_id(&self) -> Option<&str> {
+        self.conversation().map(|it| it.id.as_str())
     }
 
     /// Fills in its part of what the launcher says of itself.
@@ -158,6 +169,7 @@ pub(crate) struct Services<E> {
     /// The account that Claude runs on.
     pub(crate) account: Account,
     pub(crate) outlook: Outlook,
+    pub(crate) spending: Spending,
     pub(crate) ids: RequestIds,
     started: Instant,
     sender: mpsc::Sender<Message<E>>,
@@ -184,6 +196,7 @@ impl<E: Send + 'static> Services<E> {
             config,
             account,
             outlook: Outlook::default(),
+            spending: Spending::default(),
             ids: RequestIds::default(),
             started: Instant::now(),
             sender,
@@ -239,7 +252,17 @@ impl<E: Send + 'static> Services<E> {
     pub(crate) fn on_exit(&mut self, code: i32, interrupted: bool) {
         self.run += 1;
         self.calls.clear();
+        self.spending.on_exit();
         self.observe(Observation::Exited { code, interrupted });
+    }
+
+    /// Takes in what the running Claude says that the conversation has cost, in dollars. Its first
+    /// figure is where it began, so that has to come before any request.
+    pub(crate) fn note_cost(&mut self, total: f64) {
+        if let Err(cause) = self.spending.note_cost(total, &self.context.state, &self.account) {
+            self.log(&format!("today's dollars could not be counted: {cause}"));
+        }
+        self.observe(Observation::Tick);
     }
 
     /// Keeps `call` until the id that is returned is given a reply.

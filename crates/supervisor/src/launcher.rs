@@ -4,6 +4,7 @@
 //! It sleeps on one channel. The host, the socket, the mod and our own jobs each send to it from
 //! other threads, so nothing here waits for long, and an idle launcher wakes only to poll for usage.
 
+mod budget;
 mod calls;
 mod commands;
 
@@ -87,6 +88,7 @@ impl<E: Send + 'static> Preparing<E> {
             statuslines: Vec::new(),
             folder: OwnFolder::default(),
             copied_from: BTreeSet::new(),
+            first_conversation: None,
         };
         launcher.run(&messages)
     }
@@ -107,6 +109,8 @@ struct Launcher<'a, H: Host> {
     folder: OwnFolder,
     /// Each account whose folders for a conversation have been copied to another, with its id.
     copied_from: BTreeSet<(AccountId, String)>,
+    /// The conversation that the running Claude began with.
+    first_conversation: Option<String>,
 }
 
 impl<H: Host> Launcher<'_, H> {
@@ -187,6 +191,10 @@ impl<H: Host> Launcher<'_, H> {
     }
 
     fn step(&mut self, observation: Observation) {
+        if self.first_conversation.is_none() {
+            self.first_conversation = self.host.conversation_id().map(str::to_owned);
+        }
+        let over_budget = self.update_budget();
         let Services { context, config, account, outlook, .. } = &self.services;
         let may_manage = config.auto.enabled || outlook.status.auto != AutoStatus::Off;
         let snapshot = Snapshot {
@@ -196,6 +204,9 @@ impl<H: Host> Launcher<'_, H> {
             activity: self.host.activity(),
             abilities: self.host.abilities(&self.services),
             spent: may_manage && evaluate::is_spent(&context.state, &account.id, self.host.model()),
+            capped: may_manage && evaluate::is_capped(&context.state, account),
+            billed: account.billed,
+            over_budget,
         };
         let output = self.machine.observe(observation, &snapshot);
         self.wake_at = output.wake_at;
@@ -242,6 +253,8 @@ impl<H: Host> Launcher<'_, H> {
             status: outlook.status,
             route: Default::default(),
             report: Default::default(),
+            budget: self.services.spending.budget().copied(),
+            fallback_model: self.machine.fallback_model().map(str::to_owned),
         };
         self.host.describe(&mut record);
         record

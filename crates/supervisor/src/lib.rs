@@ -29,6 +29,7 @@ mod launch;
 mod launcher;
 mod pipes;
 mod review;
+mod spending;
 mod target;
 mod terminal;
 

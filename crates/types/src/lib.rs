@@ -2,6 +2,7 @@
 //!
 //! This crate is internal. A type here is stable only where the API of another crate exposes it.
 
+mod amount;
 mod colour;
 mod config_dir;
 mod env;
@@ -11,6 +12,7 @@ mod percent;
 pub mod text;
 pub mod vars;
 
+pub use amount::{Amount, Dollars, InvalidAmount};
 pub use colour::{Colour, UnknownColour};
 pub use config_dir::ConfigDir;
 pub use env::Env;

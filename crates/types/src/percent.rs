@@ -5,6 +5,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+/// Claude multiplies a fraction by 100, which can land this far below the whole number.
+const HAIR: f64 = 1e-9;
+
 /// A figure from 0 to 100. It displays rounded down, so `100%` always means spent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "f64")]
@@ -29,6 +32,11 @@ impl Percent {
     /// A whole percentage; anything above 100 is 100.
     pub const fn whole(value: u8) -> Self {
         if value > 100 { Self::FULL } else { Self(value as f64) }
+    }
+
+    /// Whether it is at `mark` or past it, as it would be displayed.
+    pub fn reaches(self, mark: Self) -> bool {
+        self.0 + HAIR >= mark.0
     }
 
     /// The figure as a number.
@@ -62,8 +70,7 @@ impl TryFrom<f64> for Percent {
 
 impl fmt::Display for Percent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // Claude multiplies a fraction by 100, which can land a hair below the whole number.
-        f.pad(&format!("{}%", (self.0 + 1e-9) as u8))
+        f.pad(&format!("{}%", (self.0 + HAIR) as u8))
     }
 }
 

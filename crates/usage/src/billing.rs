@@ -1,9 +1,11 @@
-//! What a plan includes, and what it bills to usage credits.
+//! What a plan includes, what it bills to usage credits, and where the user has capped an account.
 
 use jiff::Timestamp;
+use switch_registry::{Amount, Percent};
 
+use crate::dollars::end_of_day;
 use crate::usage::words;
-use crate::{Candidate, LimitKind};
+use crate::{Candidate, LimitKind, Window};
 
 /// The one model that some plans do not include.
 pub(crate) const FABLE: &str = "fable";
@@ -14,6 +16,27 @@ pub(crate) fn is_fable(model: &str) -> bool {
 }
 
 impl Candidate {
+    /// Whether the account has reached the cap that the user has set for it.
+    pub fn is_capped(&self, now: Timestamp) -> bool {
+        let week = self.usage.seven_day(now).zip(self.weekly_cap());
+        week.is_some_and(|(week, cap)| week.percent.reaches(cap))
+            || self.daily_cap(now).is_some_and(Window::is_spent)
+    }
+
+    pub(crate) fn weekly_cap(&self) -> Option<Percent> {
+        match self.account.auto.cap? {
+            Amount::Share(share) => Some(share),
+            Amount::Dollars(_) => None,
+        }
+    }
+
+    /// A billed account's cap, as a limit that resets at midnight.
+    pub(crate) fn daily_cap(&self, now: Timestamp) -> Option<Window> {
+        let Amount::Dollars(cap) = self.account.auto.cap? else { return None };
+        let used = Percent::new(self.usage.dollars_today(now) / cap.get() * 100.0);
+        Some(Window::new(used.unwrap_or(Percent::FULL), Some(end_of_day(now))))
+    }
+
     /// Whether its plan is known to include Fable. Pro and a standard Team seat bill it from the
     /// first token, and with no terminal Claude does not ask.
     pub(crate) fn includes_fable(&self, now: Timestamp) -> bool {

@@ -80,8 +80,10 @@
 //! shapes, which gain fields as Claude does: deserialize them from its JSON.
 
 mod billing;
+mod budget;
 mod cache;
 mod crowd;
+mod dollars;
 mod forecast;
 mod history;
 mod marks;
@@ -95,8 +97,10 @@ mod track;
 mod usage;
 mod window;
 
+pub use budget::Budget;
 pub use cache::{forget, record_rates};
 pub use crowd::Crowd;
+pub use dollars::{add_dollars, raise_dollars};
 pub use forecast::{Basis, Forecast, pool_runs_out_at};
 pub use marks::Mark;
 pub use rate::Rate;
@@ -104,7 +108,7 @@ pub use record::{
     claim_warning, imported, record_figures, record_limit, record_poll, record_report, start_afresh,
 };
 pub use room::{Room, most_room, most_room_beside};
-pub use rule::{Decision, Urgency, Verdict, best, decide};
+pub use rule::{Decision, ModelChange, Urgency, Verdict, best, decide};
 pub use schedule::Schedule;
 pub use situation::{Candidate, Resend, Situation};
 pub use switch_claude::transcript::{Limit, LimitKind};

@@ -17,8 +17,8 @@ pub struct Room<'a> {
 }
 
 /// Of the signed-in `accounts`, the one whose tightest limit is the least used, counting that of
-/// `model`. One with unknown usage comes after those, and then a reserve. One that is spent, is
-/// billed, is never to be chosen or would bill for `model` does not come at all.
+/// `model`. One with unknown usage comes after those, and then a reserve. One that is spent, capped
+/// or billed, is never to be chosen or would bill for `model` does not come at all.
 pub fn most_room<'a>(
     state: &StateDir,
     accounts: impl IntoIterator<Item = &'a Account>,
@@ -32,6 +32,7 @@ pub fn most_room<'a>(
             && !account.billed
             && account.auto.role != Role::Never
             && used != Some(Percent::FULL)
+            && !candidate.is_capped(now)
             && (!model.is_some_and(is_fable) || candidate.includes_fable(now));
         is_open.then_some(Room { account, used })
     };

@@ -80,6 +80,10 @@ impl Resend {
 pub struct Situation {
     /// The id of the model that the conversation runs.
     pub model: Option<String>,
+    /// The ids of the models that its subagents have run.
+    pub agents_models: Vec<String>,
+    /// The model that the user chose, while `model` is the fallback for it.
+    pub users_model: Option<String>,
     /// The accounts on which it would run in fast mode, which only usage credits pay for.
     pub fast_on: Vec<AccountId>,
     /// Its last turn failed, at a limit or for a dead login, and cannot go on on this account as
@@ -122,6 +126,8 @@ impl Situation {
     pub fn new(current: Candidate, others: Vec<Candidate>) -> Self {
         Self {
             model: None,
+            agents_models: Vec::new(),
+            users_model: None,
             fast_on: Vec::new(),
             at_limit: false,
             last_switch: None,

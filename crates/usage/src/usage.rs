@@ -6,6 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use switch_registry::Percent;
 
+use crate::dollars::Day;
 use crate::history::History;
 use crate::track::{Reading, Source, Track};
 use crate::{Limit, LimitKind, Rate, Window};
@@ -61,6 +62,8 @@ pub struct Usage {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) has_credits: Option<bool>,
     pub(crate) history: History,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) day: Option<Day>,
     /// The most used model first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) rates: Vec<Rate>,

@@ -15,8 +15,14 @@ function isAtWork(agent: AgentInfo): boolean {
   return agent.status === 'running' && !hasPane(agent)
 }
 
+/** Those that are at work, each as the outermost agent above it, which is the one to report to the conversation. */
 export async function agentsAtWork($: Api): Promise<string[]> {
-  return (await $.agent.list()).filter(isAtWork).map(agent => agent.id)
+  const all = await $.agent.list()
+  const outermost = (agent: AgentInfo): AgentInfo => {
+    const parent = all.find(({ id }) => id === agent.parentId)
+    return parent ? outermost(parent) : agent
+  }
+  return [...new Set(all.filter(isAtWork).map(agent => outermost(agent).id))]
 }
 
 export async function otherTeammates($: Api): Promise<Teammate[]> {
@@ -25,10 +31,11 @@ export async function otherTeammates($: Api): Promise<Teammate[]> {
   return others.map(agent => ({ id: agent.id, name: agent.name ?? agent.id, has_pane: hasPane(agent) }))
 }
 
-/** Returns the subagents that were at work. One may have gone with the agent that started it. */
+/** Returns the subagents that were at work. One may have gone with the agent above it. */
 export async function stopAgents($: Api, workflows: readonly string[]): Promise<string[]> {
   const agents = await agentsAtWork($)
-  await Promise.allSettled([...workflows, ...agents].map(id => $.tool.call({ tool: 'TaskStop', task_id: id })))
+  const inner = (await $.agent.list()).filter(isAtWork).map(agent => agent.id)
+  await Promise.allSettled([...new Set([...workflows, ...agents, ...inner])].map(id => $.tool.call({ tool: 'TaskStop', task_id: id })))
   return agents
 }
 

@@ -10,6 +10,7 @@ export type FromMod = { "type": "ask", id: number, question: Question, }
   | { "type": "entered" }
   | { "type": "entered_behind", text: string, }
   | { "type": "figures", limits: Array<Window>, }
+  | { "type": "cost", usd: number, }
   | { "type": "report", agent: string, text: string, }
   | { "type": "servers", servers: Array<Server>, }
   | { "type": "queued", text: string, }

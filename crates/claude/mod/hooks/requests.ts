@@ -16,8 +16,11 @@ const ORGANISATIONS_GUARD = 'cc-plugin-sec-default'
 /** A reply that has said nothing for this long may be Claude waiting out a limit by itself. */
 const STALLED_MS = 1500
 
-async function limits($: Api): Promise<Window[]> {
-  return [...(await $.session.usage()).rateLimits]
+/** Reports the cost, so that the launcher has it before any question that the limits go into. */
+async function readUsage($: Api): Promise<Window[]> {
+  const { cost, rateLimits } = await $.session.usage()
+  if (cost) tell({ type: 'cost', usd: cost.usd })
+  return [...rateLimits]
 }
 
 /** At a limit, a running turn may get a small allowance, and Claude then tells the model to wrap up. */
@@ -34,8 +37,9 @@ export async function canSeeRequests($: Api): Promise<boolean> {
 /** What needs no sight of the requests themselves. */
 export function watchSpending(on: On): void {
   // A queued prompt is sent before the statusline has run.
-  on('turn.complete', { isAborted: false }, async ($, e, next) => {
-    if (e.usage) tell({ type: 'figures', limits: await limits($) })
+  on('turn.complete', { turnId: /./ }, async ($, e, next) => {
+    const limits = await readUsage($)
+    if (e.usage && !e.isAborted) tell({ type: 'figures', limits })
     return next(e)
   })
   // A later hook on these two would keep Claude from moving them to the background.
@@ -58,7 +62,7 @@ export function holdRequests(on: On): void {
     const sender: Sender = subagent ? 'subagent' : isInTurn() ? 'turn' : 'aside'
     const aborted = whenAborted(next.signal)
     const model = /^\{"model":"([^"]+)"/.exec(e.init?.body as string)?.[1] ?? (await $.session.model())
-    let answer = await ask($, { kind: 'request', sender, model, limits: await limits($) }, aborted)
+    let answer = await ask($, { kind: 'request', sender, model, limits: await readUsage($) }, aborted)
     while (answer?.kind !== 'skip' && !next.signal.aborted) {
       const reply = await next(e)
       if (sender === 'turn') {
@@ -92,7 +96,7 @@ export function holdSteps(on: On, waitsOutLimits: boolean): void {
     const subagent = e.agentId !== undefined
     const sender = subagent ? 'subagent' : 'turn'
     const aborted = whenAborted(next.signal)
-    let answer = await ask($, { kind: 'request', sender, model: e.model, limits: await limits($) }, aborted)
+    let answer = await ask($, { kind: 'request', sender, model: e.model, limits: await readUsage($) }, aborted)
     attempts: while (answer?.kind !== 'skip' && !next.signal.aborted) {
       const reply = next(e)
       // A failure is only `engine` chunks. Kept back, it is neither shown nor saved.
@@ -102,7 +106,7 @@ export function holdSteps(on: On, waitsOutLimits: boolean): void {
         if (waitsOutLimits && kept.length === 1) {
           const stalled = $.clock.sleep(STALLED_MS).then(() => true)
           if ((await Promise.race([coming, stalled])) === true) {
-            const failure = { kind: 'failed', subagent, limits: await limits($), retrying: true } as const
+            const failure = { kind: 'failed', subagent, limits: await readUsage($), retrying: true } as const
             answer = await ask($, failure, Promise.race([coming, aborted]))
             if (answer?.kind === 'skip') break attempts
             yield* kept.splice(0)
@@ -111,7 +115,7 @@ export function holdSteps(on: On, waitsOutLimits: boolean): void {
         const chunk = await coming
         if (chunk.done) {
           if (chunk.value.stopReason === null && !next.signal.aborted) {
-            answer = await ask($, { kind: 'failed', subagent, limits: await limits($), retrying: false }, aborted)
+            answer = await ask($, { kind: 'failed', subagent, limits: await readUsage($), retrying: false }, aborted)
             if (answer?.kind === 'retry' || answer?.kind === 'skip') continue attempts
           }
           if (!next.signal.aborted) yield* kept
@@ -122,7 +126,7 @@ export function holdSteps(on: On, waitsOutLimits: boolean): void {
           yield* kept
           const result = yield* reply
           // A compaction may come before the next step, and its hook brings no figures.
-          tell({ type: 'figures', limits: await limits($) })
+          tell({ type: 'figures', limits: await readUsage($) })
           return result
         }
       }

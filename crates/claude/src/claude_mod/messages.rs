@@ -39,6 +39,8 @@ pub enum FromMod {
     EnteredBehind { text: String },
     /// A reply has just brought these figures.
     Figures { limits: Vec<Window> },
+    /// The conversation has now cost this many dollars, with its subagents.
+    Cost { usd: f64 },
     /// A subagent that the mod has resumed has ended with this `text`, which Claude gives to nobody.
     Report { agent: String, text: String },
     /// The MCP servers now stand thus.

@@ -16,12 +16,17 @@ pub enum Stale {
 }
 
 /// Copies what the config dir `from` has for the conversation `id` to `to`, unless they share it.
-pub fn copy_folders(from: &Utf8Path, to: &Utf8Path, id: &str, stale: Stale) -> io::Result<()> {
-    // With agent teams on, the task list has the name of the conversation's team.
-    let team = format!("session-{}", id.split('-').next().unwrap_or(id));
+/// The Claude that leaves it had begun with the conversation `first_id`.
+pub fn copy_folders(
+    [from, to]: [&Utf8Path; 2],
+    [first_id, id]: [&str; 2],
+    stale: Stale,
+) -> io::Result<()> {
+    // With agent teams on, the task list has the name of the team, and that the one of a start.
+    let team = |id: &str| format!("session-{}", id.split('-').next().unwrap_or(id));
     for folder in Folder::ById.names() {
-        for name in [id, &team] {
-            let [old, new] = [from, to].map(|dir| dir.join(folder).join(name));
+        for (old, new) in [(id, id), (&team(first_id), &team(id))] {
+            let (old, new) = (from.join(folder).join(old), to.join(folder).join(new));
             if old.is_dir() && !same_file::is_same_file(&old, &new).unwrap_or(false) {
                 copy_folder(&old, &new, stale)?;
             }
@@ -69,9 +74,11 @@ fn only_this_conversations_files_are_copied_and_others_go_only_when_asked() {
         switch_files::write_cache(&root.join(path), b"old").unwrap();
     }
     let (from, to) = (root.join("a"), root.join("b"));
-    copy_folders(&from, &to, "ab-1", Stale::Keep).unwrap();
+    copy_folders([&from, &to], ["ab-1"; 2], Stale::Keep).unwrap();
     assert_eq!(ours.map(|path| fs_err::read_to_string(to.join(path)).unwrap()), ["new"; 3]);
     assert!(to.join("tasks/ab-1/2.json").exists() && !to.join("tasks/cd-2").exists());
-    copy_folders(&from, &to, "ab-1", Stale::Delete).unwrap();
+    copy_folders([&from, &to], ["ab-1"; 2], Stale::Delete).unwrap();
     assert!(to.join(ours[0]).exists() && !to.join("tasks/ab-1/2.json").exists());
+    copy_folders([&from, &from], ["ab-1", "ef-3"], Stale::Keep).unwrap();
+    assert!(from.join("tasks/session-ef/1.json").exists());
 }

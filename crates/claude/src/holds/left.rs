@@ -6,6 +6,8 @@ use std::io;
 use camino::Utf8Path;
 use jiff::Timestamp;
 use serde::Deserialize;
+use switch_types::Env;
+use switch_types::text::printable;
 
 use super::{Folder, Tool};
 use crate::args::Args;
@@ -84,6 +86,14 @@ impl LeftBehind {
     /// Adds the options that the table lacks. They are given again, which may not be right.
     pub fn add_options(&mut self, args: &Args) {
         self.unknown.extend(args.unknown_names().map(|name| format!("the option {name}")));
+    }
+
+    /// Adds a task list that `env` names. Other sessions may write to it, so it is not copied.
+    pub fn add_task_list(&mut self, env: &Env, from: &Utf8Path, to: &Utf8Path) {
+        let Some(name) = env.text("CLAUDE_CODE_TASK_LIST_ID") else { return };
+        if !same_file::is_same_file(from.join("tasks"), to.join("tasks")).unwrap_or(false) {
+            self.tools.insert(format!("the task list {}", printable(name)));
+        }
     }
 
     /// Adds what the config dir `from` has for the conversation `id`, in folders that the table lacks

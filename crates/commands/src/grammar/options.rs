@@ -6,7 +6,9 @@ use camino::Utf8PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use switch_profile::{Hint, Shell};
+use switch_protocol::BudgetOrder;
 use switch_registry::{Percent, Role, ShareLevel};
+use switch_types::{Amount, InvalidAmount};
 
 use crate::period::Moment;
 
@@ -245,6 +247,9 @@ pub(crate) struct AutoAccount {
     /// Leave it at this share of a weekly limit [default: auto.weekly_threshold]
     #[arg(long, value_name = "N", value_parser = percent, requires = "role")]
     pub(crate) weekly: Option<Percent>,
+    /// Let nothing unattended take it past this share of its week, or if it is billed, past '$N' a day
+    #[arg(long, value_name = "N|$N", value_parser = cap, requires = "role")]
+    pub(crate) cap: Option<Amount>,
 }
 
 #[derive(Debug, Args)]
@@ -288,6 +293,18 @@ fn role() -> impl TypedValueParser<Value = Role> {
 fn percent(typed: &str) -> Result<Percent, &'static str> {
     let number = typed.strip_suffix('%').unwrap_or(typed).parse().ok();
     number.and_then(Percent::new).ok_or("it must be a number from 0 to 100")
+}
+
+fn cap(typed: &str) -> Result<Amount, InvalidAmount> {
+    typed.parse().or_else(|_| format!("{typed}%").parse())
+}
+
+pub(super) fn budget(typed: &str) -> Result<BudgetOrder, InvalidAmount> {
+    if typed.eq_ignore_ascii_case("off") {
+        Ok(BudgetOrder::Off)
+    } else {
+        typed.parse().map(BudgetOrder::Set)
+    }
 }
 
 fn key_and_path(typed: &str) -> Result<(String, Utf8PathBuf), String> {

@@ -1,4 +1,4 @@
-//! `auto` and `context`: from a shell they steer every terminal, after `/switch` only that one.
+//! `auto` and `context`, which from a shell steer every terminal and after `/switch` only that one, and `budget`.
 
 use jiff::{SignedDuration, Timestamp};
 use switch_accounts::{identity, manage, poll};
@@ -6,7 +6,7 @@ use switch_claude::args::Args;
 use switch_claude::sources::Sources;
 use switch_logins::trust;
 use switch_machine::AutoStatus;
-use switch_protocol::{LauncherRecord, Order, Request};
+use switch_protocol::{BudgetOrder, LauncherRecord, Order, Request, words};
 use switch_registry::{Account, Standing};
 use switch_types::text::{count, printable, span};
 use switch_usage::{Crowd, Situation, Verdict, decide};
@@ -18,14 +18,21 @@ use crate::error::{Error, Result};
 use crate::grammar::{AutoAccount, AutoAction, ContextAction};
 
 pub(super) fn auto(context: &Context<'_>, action: AutoAction, account: AutoAccount) -> Result {
-    let AutoAccount { name, role, five_hour, weekly } = account;
+    let AutoAccount { name, role, five_hour, weekly, cap } = account;
     let on = match (action, name, role) {
         (AutoAction::On, None, _) => true,
         (AutoAction::Off, None, _) => false,
         (AutoAction::Explain, None, _) => return explain(context),
         (AutoAction::Account, Some(name), Some(role)) => {
-            let plan = manage::auto_rule(&context.state, &name, role, five_hour, weekly)?;
-            return super::manage::apply(context, plan);
+            let plan = manage::auto_rule(&context.state, &name, role, five_hour, weekly, cap)?;
+            super::manage::apply(context, plan)?;
+            if cap.is_some() && !context.state.config().auto.enabled {
+                let on = context.spell("auto on");
+                context
+                    .console
+                    .print(format_args!("a cap holds while the usage manager is on: run {on}"));
+            }
+            return Ok(());
         }
         _ => {
             return Err(Error::usage(
@@ -75,6 +82,25 @@ pub(super) fn context(context: &Context<'_>, action: ContextAction, pid: Option<
             }
         },
     }
+}
+
+pub(super) fn budget(
+    context: &Context<'_>,
+    order: Option<BudgetOrder>,
+    pid: Option<u32>,
+) -> Result {
+    let launcher = match (pid, own_launcher(context)?) {
+        (Some(pid), _) => named_launcher(context, pid)?,
+        (None, Some(own)) => own,
+        (None, None) => only_launcher(
+            context,
+            "type `/switch budget` in the one that you mean, or add `--launcher PID`",
+        )?,
+    };
+    let order = order.unwrap_or(BudgetOrder::Show);
+    let reply = ask(context, launcher.pid, |origin| Request::Budget { origin, order })?;
+    context.console.print(accepted(reply)?);
+    Ok(())
 }
 
 /// The launcher above us. A `/switch` line means that one and no other.
@@ -142,7 +168,9 @@ fn explain(context: &Context<'_>) -> Result {
             if let Some(Verdict::Refresh(stale)) = evaluate(false).map(|it| it.verdict) {
                 poll::refresh(state, env, &stale, |_| {});
             }
-            evaluate(true).map(|it| it.to_string()).unwrap_or_default()
+            evaluate(true)
+                .map(|it| format!("{it}\n{}", words::order(&it.order)))
+                .unwrap_or_default()
         }
     };
     console.print(format_args!("On {} now: {verdict}", name(&account)));

@@ -10,6 +10,17 @@ use crate::step::Step;
 use crate::turn::PendingPrompt;
 use crate::values::{Cause, RequestId};
 
+/// Whether a request follows `checkpoint`, and the host reports no other in between.
+fn is_last_before_request(checkpoint: &Checkpoint, step: &Step<'_>) -> bool {
+    match checkpoint {
+        Checkpoint::BeforeRequest { .. } => true,
+        Checkpoint::BeforeTurn { .. } | Checkpoint::AfterTools { .. } => {
+            !step.abilities.holds_requests
+        }
+        _ => false,
+    }
+}
+
 impl Machine {
     pub(super) fn on_checkpoint(&mut self, id: RequestId, at: Checkpoint, step: &mut Step<'_>) {
         if at != Checkpoint::BeforeAside {
@@ -49,6 +60,12 @@ impl Machine {
             }
             _ => {}
         }
+        if is_last_before_request(&at, step)
+            && self.is_on_last_resort(step)
+            && !self.claude.evaluation.is_asking()
+        {
+            self.evaluate(step);
+        }
         self.claude.checkpoints.hold(id, at, step.now);
     }
 
@@ -63,6 +80,12 @@ impl Machine {
 
     /// What Claude is to do at a checkpoint, unless it is to wait there.
     fn answer_to(&mut self, held: &Held, step: &mut Step<'_>) -> Option<Command> {
+        let awaits_rule = is_last_before_request(&held.checkpoint, step)
+            && self.is_on_last_resort(step)
+            && self.claude.evaluation.is_asking();
+        if awaits_rule && held.can_wait_longer(step) {
+            return None;
+        }
         match held.checkpoint.clone() {
             Checkpoint::BeforeTurn { source, turn } => self.before_turn(held, source, turn, step),
             Checkpoint::AfterTools { subagent } => self.after_tools(held, subagent, step),
@@ -76,7 +99,7 @@ impl Machine {
             Checkpoint::BeforeCompaction { subagent } => {
                 Some(self.before_compaction(held.id, subagent, step))
             }
-            Checkpoint::BeforePaidTool if self.is_draining() || self.would_pay(step) => {
+            Checkpoint::BeforePaidTool if self.is_draining() || self.must_hold(step) => {
                 Some(Command::Withhold(held.id))
             }
             Checkpoint::BeforePaidTool => Some(Command::Proceed(held.id)),
@@ -85,7 +108,11 @@ impl Machine {
 
     /// Whether a turn has to be ended before a paid request, since the host cannot hold that.
     fn must_stop(&self, step: &Step<'_>) -> bool {
-        self.would_pay(step) && !step.abilities.holds_requests
+        self.must_hold(step) && !step.abilities.holds_requests
+    }
+
+    fn reason_to_hold(&self) -> StopReason {
+        if self.budget.holds() { StopReason::Budget } else { StopReason::ExtraUsage }
     }
 
     fn before_turn(
@@ -100,8 +127,14 @@ impl Machine {
         {
             return None;
         }
-        if matches!(source, Source::Schedule | Source::Task) && self.must_stop(step) {
-            return Some(self.stop_turn(held.id, StopReason::ExtraUsage, step));
+        // A resumed Claude submits its own prompt as if the user had.
+        let is_typed = source == Source::User && !self.claude.turn.is_expected();
+        // With no sight of the input box, a scheduled prompt looks like the user's.
+        if is_typed && step.abilities.notices_drafts && !self.budget.admit_prompt() {
+            return Some(Command::Decline(held.id));
+        }
+        if self.must_stop(step) && (!is_typed || self.budget.holds()) {
+            return Some(self.stop_turn(held.id, self.reason_to_hold(), step));
         }
         self.begin_turn(source, turn, step);
         Some(Command::Proceed(held.id))
@@ -117,7 +150,7 @@ impl Machine {
             if !subagent {
                 self.claude.turn.end();
             }
-            return Some(self.stop_turn(held.id, StopReason::ExtraUsage, step));
+            return Some(self.stop_turn(held.id, self.reason_to_hold(), step));
         }
         let is_leaving = step.abilities.holds_requests && self.is_draining();
         if !subagent && !is_leaving && self.should_stop_for_handoff(step) {
@@ -140,9 +173,9 @@ impl Machine {
             return Some(Command::EndTurn(held.id));
         }
         let is_wanted = !subagent && self.is_turn_wanted();
-        let is_unwanted = self.would_pay(step) && !is_wanted;
+        let is_unwanted = self.must_hold(step) && !is_wanted;
         if is_unwanted && held.is_new && !self.claude.limit.is_reached() {
-            step.notice(Notice::TurnStopped { reason: StopReason::ExtraUsage });
+            step.notice(Notice::TurnStopped { reason: self.reason_to_hold() });
         }
         if self.is_draining() {
             return None;
@@ -159,7 +192,9 @@ impl Machine {
 
     /// With nowhere else to go, what the user has just asked for is theirs to pay for.
     fn is_turn_wanted(&self) -> bool {
-        self.claude.evaluation.pause().is_some() && self.claude.turn.is_attended()
+        self.claude.evaluation.pause().is_some()
+            && self.claude.turn.is_attended()
+            && !self.budget.holds()
     }
 
     /// Whether a request outside any turn is that of a command which the user has just entered.
@@ -195,13 +230,15 @@ impl Machine {
         subagent: bool,
         step: &mut Step<'_>,
     ) -> Option<Command> {
-        self.claude.evaluation.pause()?;
+        if self.claude.evaluation.pause().is_none() && !self.budget.holds() {
+            return None;
+        }
         if !subagent {
             return Some(self.end_turn_at_request(id, step));
         }
         if self.claude.drain.stop_agents(id, step) {
             self.claude.has_stalled_subagent = true;
-            self.plan_to_resume_workflows(step);
+            self.claude.has_stopped_workflow |= self.claude.tasks.workflows > 0;
         }
         None
     }
@@ -211,7 +248,7 @@ impl Machine {
             return None;
         }
         let is_wanted = self.take_wanted_aside();
-        if self.would_pay(step) && !is_wanted {
+        if self.must_hold(step) && !is_wanted {
             return Some(Command::Withhold(id));
         }
         Some(Command::Proceed(id))
@@ -221,7 +258,7 @@ impl Machine {
     fn before_compaction(&mut self, id: RequestId, subagent: bool, step: &mut Step<'_>) -> Command {
         let is_asked_for = self.claude.expects_aside;
         let is_wanted = self.take_wanted_aside() || self.is_turn_wanted();
-        let is_unwanted = self.would_pay(step) && !is_wanted;
+        let is_unwanted = self.must_hold(step) && !is_wanted;
         if !self.is_draining() && !is_unwanted {
             return Command::Proceed(id);
         }
@@ -282,9 +319,7 @@ impl Machine {
     fn stop_turn(&mut self, id: RequestId, reason: StopReason, step: &mut Step<'_>) -> Command {
         step.notice(Notice::TurnStopped { reason });
         self.pending_prompt = Some((PendingPrompt::Stop, step.now));
-        if reason == StopReason::ExtraUsage {
-            self.ensure_verdict(step);
-        }
+        self.ensure_verdict(step);
         Command::EndTurn(id)
     }
 }

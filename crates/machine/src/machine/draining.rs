@@ -178,10 +178,11 @@ impl Machine {
         Command::EndTurn(id)
     }
 
-    /// Only the model can resume a workflow, so it needs a turn once those that run have been ended.
-    pub(super) fn plan_to_resume_workflows(&mut self, step: &Step<'_>) {
-        if self.claude.tasks.workflows > 0 && !self.claude.turn.is_running() {
+    /// Only the model can resume a workflow, so it needs a turn once one has been stopped.
+    pub(super) fn plan_to_resume_workflows(&mut self, step: &mut Step<'_>) {
+        if std::mem::take(&mut self.claude.has_stopped_workflow) && !self.claude.turn.is_running() {
             self.pending_prompt.get_or_insert((PendingPrompt::Stop, step.now));
+            step.wake_at(step.now);
         }
     }
 
@@ -193,6 +194,7 @@ impl Machine {
         self.claude.drain.call_off();
         if !self.must_not_prompt(step) {
             self.has_deferred |= std::mem::take(&mut self.claude.has_stalled_subagent);
+            self.plan_to_resume_workflows(step);
         }
         // The turn that was running goes first, as it would have.
         let turn_is_due = self.pending_prompt.is_some() || self.claude.turn.is_expected();

@@ -48,6 +48,7 @@ impl Machine {
     }
 
     pub(super) fn leave(&mut self, planned: Box<Move>, step: &mut Step<'_>) {
+        self.claude.has_stopped_workflow |= self.claude.tasks.workflows > 0;
         self.plan_to_resume_workflows(step);
         step.command(Command::Stop(Some(planned.clone())));
         step.wake_at(step.now + EXIT_TIMEOUT);
@@ -150,7 +151,9 @@ impl Machine {
             self.pending_prompt = None;
             left.mid_turn = false;
         }
+        let model = self.auto.next_model(planned.cause.is_by_rule() && rollback.is_none());
         let start = Box::new(Start {
+            model: model.map(|change| change.to),
             planned,
             rollback,
             go_on: if can_go_on && !must_stop { go_on } else { None },
@@ -166,7 +169,7 @@ impl Machine {
     pub(super) fn on_ready(&mut self, has_messages: bool, step: &mut Step<'_>) {
         self.claude.conversation.get_or_insert(Progress { has_messages, context: None });
         let Phase::Arriving(start, left) = self.phase.clone() else { return };
-        let Start { planned: Move { from, to, cause, .. }, rollback, go_on, standing } = *start;
+        let Start { planned: Move { from, to, cause, .. }, rollback, go_on, standing, .. } = *start;
         self.phase = Phase::Running;
         // Only the first Claude can have kept what overrides its login.
         self.login_overridden = false;
@@ -198,6 +201,7 @@ impl Machine {
             }
             return;
         }
+        self.auto.set_model(self.auto.next_model(cause.is_by_rule()));
         if to.id != from.id {
             self.came_from = Some(from.id);
             self.auto.on_moved(cause.is_by_hand(), step.clock);

@@ -21,9 +21,23 @@ impl Machine {
         self.auto.is_on(config) && !self.login_overridden
     }
 
-    /// Whether the next request would be paid for, although the user has not allowed that.
+    /// Whether the next request would be paid for or pass a cap, although the user has not allowed that.
     pub(super) fn would_pay(&self, step: &Step<'_>) -> bool {
-        step.spent && self.auto_is_on(step.config) && !step.config.auto.allow_extra_usage
+        let is_spent = step.spent && !step.config.auto.allow_extra_usage;
+        let is_to_leave = self.claude.evaluation.pause().is_some()
+            || self.claude.requests.has(|cause| cause == Cause::ExtraUsage);
+        self.auto_is_on(step.config)
+            && (is_spent || step.capped || (is_to_leave && self.is_on_last_resort(step)))
+    }
+
+    /// Whether a request that the user has not just asked for must not go.
+    pub(super) fn must_hold(&self, step: &Step<'_>) -> bool {
+        self.budget.holds() || self.would_pay(step)
+    }
+
+    /// Whether the rule is asked before each request, since something better may have room again.
+    pub(super) fn is_on_last_resort(&self, step: &Step<'_>) -> bool {
+        self.auto_is_on(step.config) && self.auto.is_on_last_resort(step.billed)
     }
 
     pub(super) fn on_order(&mut self, id: RequestId, order: Order, step: &mut Step<'_>) {
@@ -77,7 +91,7 @@ impl Machine {
 
     pub(super) fn on_usage_changed(&mut self, step: &mut Step<'_>) {
         // In mid-turn only spending money is a reason to act.
-        if !self.claude.turn.is_running() || step.spent {
+        if !self.claude.turn.is_running() || step.spent || step.capped {
             self.evaluate(step);
         }
     }
@@ -99,7 +113,8 @@ impl Machine {
     pub(super) fn ensure_verdict(&mut self, step: &mut Step<'_>) {
         let evaluation = &self.claude.evaluation;
         let is_urgent = |cause| matches!(cause, Cause::ExtraUsage | Cause::Limit);
-        if !evaluation.is_asking()
+        if self.would_pay(step)
+            && !evaluation.is_asking()
             && evaluation.pause().is_none()
             && !self.claude.requests.has(is_urgent)
         {
@@ -233,7 +248,7 @@ impl Machine {
         step.abilities.cannot_submit.is_none()
             && claude.input.is_empty()
             && claude.tasks.subagents == 0
-            && !self.would_pay(step)
+            && !self.must_hold(step)
             && !self.handoff.is_under_way()
             && !self.handoff.has_just_yielded(step)
             && self.handoff.may_stop_a_turn()
@@ -244,7 +259,7 @@ impl Machine {
     pub(super) fn must_not_prompt(&self, step: &Step<'_>) -> bool {
         self.claude.limit.is_reached()
             || self.claude.evaluation.pause().is_some()
-            || self.would_pay(step)
+            || self.must_hold(step)
     }
 
     /// Takes the next step of a handoff that is due. Returns true if one is wanted or in progress,

@@ -202,6 +202,9 @@ impl Machine {
         } else if step.activity == Activity::Busy {
             self.claude.turn.note_busy();
         }
+        if !self.claude.turn.is_running() {
+            self.budget.on_no_turn();
+        }
         if step.activity == Activity::Idle && !self.claude.turn.is_running() {
             self.claude.tasks = Default::default();
         }

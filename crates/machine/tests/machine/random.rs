@@ -7,13 +7,17 @@ use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 use switch_machine::Order;
 
-use crate::simulation::{Host, InputAccess, Key, Simulation, Step};
+use crate::simulation::{A, B, C, Host, InputAccess, Key, Simulation, Step};
 
 #[derive(Clone, Debug)]
 struct Run {
     host: Host,
     auto: bool,
     context: bool,
+    /// Which of the pool's three accounts have a cap.
+    caps: [bool; 3],
+    /// The third is billed.
+    is_billed: bool,
     dice: Vec<u8>,
     steps: Vec<Step>,
 }
@@ -21,6 +25,12 @@ struct Run {
 impl Run {
     fn play(self) -> Simulation {
         let mut it = Simulation::new(self.host, self.auto, self.context, self.dice);
+        if self.is_billed {
+            it.accounts.bill(C);
+        }
+        for account in [A, B, C].into_iter().filter(|&account| self.caps[account]) {
+            it.accounts.cap(account);
+        }
         it.play(self.steps);
         it.check_progress();
         it
@@ -64,6 +74,7 @@ fn step() -> impl Strategy<Value = Step> {
         2 => account().prop_map(|to| Step::Force { to }),
         4 => select(orders.to_vec()).prop_map(Step::Order),
         4 => select(vec![20, 85]).prop_map(Step::Context),
+        2 => select(vec![Some(1), Some(3), None]).prop_map(Step::Budget),
         8 => used().prop_map(Step::Use),
         6 => (account(), used()).prop_map(|(account, used)| Step::Poll { account, used }),
         6 => (select(faults.to_vec()), account()).prop_map(|(fault, account)| fault(account)),
@@ -82,8 +93,19 @@ fn run() -> impl Strategy<Value = Run> {
     });
     let dice = prop::collection::vec(prop_oneof![0..16u8, any::<u8>()], 1..8);
     let steps = prop::collection::vec(step(), 0..80);
-    (host, prop::bool::weighted(0.85), any::<bool>(), dice, steps)
-        .prop_map(|(host, auto, context, dice, steps)| Run { host, auto, context, dice, steps })
+    let rarely = || prop::bool::weighted(0.2);
+    let ceilings = ([rarely(), rarely(), prop::bool::weighted(0.5)], prop::bool::weighted(0.3));
+    (host, prop::bool::weighted(0.85), any::<bool>(), ceilings, dice, steps).prop_map(
+        |(host, auto, context, (caps, is_billed), dice, steps)| Run {
+            host,
+            auto,
+            context,
+            caps,
+            is_billed,
+            dice,
+            steps,
+        },
+    )
 }
 
 /// The sample is fixed. `PROPTEST_RNG_SEED` draws another, and `PROPTEST_CASES` a larger one.
@@ -105,7 +127,11 @@ fn no_order_of_events_breaks_a_promise_and_every_hard_situation_is_reached() {
     let wanted = [
         "Ctrl+C at a start",
         "a background command",
+        "a billed request",
         "a blocked prompt",
+        "a prompt past the budget",
+        "a prompt that is told of the budget",
+        "a subagent that is stopped for a pause",
         "a failed resume",
         "a tool that is ended",
         "a turn ended at its request",

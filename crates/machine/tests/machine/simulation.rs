@@ -202,6 +202,9 @@ impl Simulation {
                 ..route
             },
             spent: self.accounts.seems_spent(self.on),
+            capped: self.accounts.seems_capped(self.on),
+            billed: self.accounts.get(self.on).billed,
+            over_budget: self.ledger.is_over_budget(),
         }
     }
 

@@ -1,11 +1,12 @@
 //! What the model is told of a move.
 
 /// What a subagent is told.
-pub const GO_ON: &str =
-    "You were paused for a usage limit or a change of account. Carry on with your task.";
+pub const GO_ON: &str = "You were paused for a usage limit or a change of account. Carry on with your task. \
+    A subagent of yours that has not reported was paused too, and SendMessage to its id resumes it. \
+    A background command of yours may have been stopped.";
 
 /// The subagents have been stopped for a pause.
-pub const AGENTS_PAUSED: &str = "A usage limit paused this conversation, and stopped its subagents. \
+pub const AGENTS_PAUSED: &str = "A limit paused this conversation, and stopped its subagents. \
     They are resumed for you and will report, so do not start them again.";
 
 /// The model reads this later, so it must not sound like an order to stop.

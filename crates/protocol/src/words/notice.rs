@@ -16,7 +16,7 @@ pub fn is_alert(notice: &Notice) -> bool {
         }
         Notice::SwitchWaiting { stuck, .. } => *stuck,
         Notice::SwitchRefused { unattended, .. } => *unattended,
-        Notice::Paused { .. } | Notice::Question => true,
+        Notice::Paused { .. } | Notice::Question | Notice::BudgetSpent => true,
         _ => false,
     }
 }
@@ -51,6 +51,11 @@ pub fn notice(notice: &Notice, home: &Utf8Path) -> String {
             format!("a request failed at a usage limit ({limit})")
         }
         Notice::LimitReached { limit: None } => "Claude came up at a usage limit".into(),
+        Notice::BudgetSpent => {
+            "the budget is spent, so work stops; `/switch budget AMOUNT` or `off` lets it go on"
+                .into()
+        }
+        Notice::TurnStopped { reason: StopReason::Budget } => "budget: stopping the turn".into(),
         Notice::FirstTurnFailed => {
             "auto: the first turn on this account failed, so it is passed over".into()
         }

@@ -24,7 +24,7 @@ pub const COMMANDS_NOT_KEPT: &str =
 
 /// A prompt that nobody typed was turned away.
 pub const HELD_BACK: &str =
-    "switchctl holds this back, since its request would be refused or paid for.";
+    "switchctl holds this back, since its request would be refused, or cost more than is allowed.";
 
 /// The next Claude may not find the editor that the last was connected to.
 pub const EDITOR_DISCONNECTED: &str = "the editor was disconnected; /ide connects it again";
@@ -38,6 +38,11 @@ pub fn teammate_rests(name: &str) -> String {
         "the idle teammate {} has stopped, and starts again when Claude writes to it",
         printable(name)
     )
+}
+
+/// A subagent has been stopped, and its background `command` with it.
+pub fn ended_with_its_agent(command: &str) -> String {
+    format!("a subagent is paused, which has ended its background command ({})", printable(command))
 }
 
 /// The teammate `name` ran in a pane of its own.

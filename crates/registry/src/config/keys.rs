@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use switch_types::Percent;
 use switch_types::text::nearest;
+use switch_types::{Amount, Percent};
 
 use super::Problem;
 use super::value::Kind;
@@ -162,11 +162,18 @@ settings! {
         draft_seconds: Duration = Duration::from_secs(600),
         /// Stay on an account that is spending paid extra usage, and move in fast mode.
         allow_extra_usage: bool = false,
+        /// The model to go on with while the conversation's own is spent in the whole pool.
+        fallback_model: Option<String> = None,
         /// When no account has room, let `claude -p` wait for the first reset instead of failing.
         wait_in_print: bool = false,
         /// The prompt that carries on a turn that was ended. After a limit it is sent only if you
         /// have changed it.
         prompt: String = "Your last turn was interrupted. Carry on from where you stopped.".into(),
+    }
+    /// What a conversation may use.
+    budget: Budget {
+        /// The budget of each conversation that has been given none, such as `"$20"` or `"15%"`.
+        default: Option<Amount> = None,
     }
     /// The context manager, which hands a long conversation off to a new one.
     context: Context {

@@ -6,7 +6,7 @@ mod last_good;
 mod read;
 mod value;
 
-pub use keys::{Auto, Config, Context, KEYS, Key, Launcher, Notify, Statusline, Usage};
+pub use keys::{Auto, Budget, Config, Context, KEYS, Key, Launcher, Notify, Statusline, Usage};
 pub use read::Reading;
 
 pub use crate::problem::Problem;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use switch_types::Percent;
+use switch_types::{Amount, Percent};
 
 pub(super) trait Kind: Sized {
     /// Completes "must be ...".
@@ -76,6 +76,19 @@ impl Kind for Option<u64> {
 
     fn write(&self) -> Value {
         (*self).into()
+    }
+}
+
+impl Kind for Option<Amount> {
+    const EXPECTED: &str = r#"dollars such as "$20" (in a shell, '$20'), or a share such as "15%""#;
+
+    fn read(value: &Value) -> Option<Self> {
+        let amount = value.as_str().and_then(|text| text.parse().ok());
+        (amount.is_some() || value.is_null()).then_some(amount)
+    }
+
+    fn write(&self) -> Value {
+        self.map(String::from).into()
     }
 }
 

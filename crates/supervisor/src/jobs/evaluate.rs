@@ -7,7 +7,7 @@ use switch_protocol::LauncherRecord;
 use switch_registry::config::Auto;
 use switch_registry::{Account, StateDir};
 use switch_types::{AccountId, Percent};
-use switch_usage::{Crowd, Decision, Resend, Situation, Usage, Verdict};
+use switch_usage::{Candidate, Crowd, Decision, Resend, Situation, Usage, Verdict};
 
 use crate::context::LaunchContext;
 
@@ -16,6 +16,7 @@ pub(crate) struct Question {
     pub(crate) input: RuleInput,
     pub(crate) account: AccountId,
     pub(crate) model: Option<String>,
+    pub(crate) agents_models: Vec<String>,
     pub(crate) sets_fast_mode: bool,
     pub(crate) auto: Auto,
     pub(crate) resend: Option<Resend>,
@@ -36,6 +37,8 @@ pub(crate) fn decide(context: &LaunchContext, question: &Question) -> Option<Dec
         let registry = context.registry();
         let mut situation = Situation::load(state, &registry, &question.account, now)?;
         situation.model.clone_from(&question.model);
+        situation.agents_models.clone_from(&question.agents_models);
+        situation.users_model.clone_from(&input.users_model);
         situation.barred.clone_from(&input.barred);
         situation.at_limit = input.at_limit;
         situation.last_switch = input.last_switch;
@@ -76,6 +79,11 @@ pub(crate) fn run(context: &LaunchContext, job: JobId, question: &Question) -> O
 
 pub(crate) fn is_spent(state: &StateDir, account: &AccountId, model: Option<&str>) -> bool {
     Usage::load(state, account).tightest(model, Timestamp::now()) == Some(Percent::FULL)
+}
+
+pub(crate) fn is_capped(state: &StateDir, account: &Account) -> bool {
+    let now = Timestamp::now();
+    account.auto.cap.is_some() && Candidate::load(state, account, now).is_capped(now)
 }
 
 pub(crate) fn is_over_threshold(context: &LaunchContext, auto: &Auto, account: &AccountId) -> bool {

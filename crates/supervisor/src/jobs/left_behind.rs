@@ -22,7 +22,9 @@ pub(super) fn caveats(
         if left.add_tools(&resume.transcript, since).is_err() {
             left.unknown.insert("what this conversation's tools have set up".to_owned());
         }
-        left.add_folders(&context.dir(&planned.from), &context.dir(&planned.to), &resume.id);
+        let [from, to] = [&planned.from, &planned.to].map(|it| context.dir(it));
+        left.add_folders(&from, &to, &resume.id);
+        left.add_task_list(&context.sources(&planned.from).applied_to(&context.env), &from, &to);
     }
     let is_other = |other: &Session| other.pid != session.pid;
     let loses_peers = (left.has_peers || session.is_named())

@@ -2,6 +2,7 @@
 
 use switch_machine::{Answer, Observation, Order, Refusal, RequestId, RuleInput};
 use switch_protocol::{Call, Reply, Request, words};
+use switch_usage::Budget;
 
 use super::Launcher;
 use crate::context::LaunchContext;
@@ -26,10 +27,12 @@ impl<H: Host> Launcher<'_, H> {
                     && let Some(account) = services.context.registry().get(&services.account.id)
                 {
                     services.account.name = account.name.clone();
+                    services.account.auto = account.auto.clone();
                 }
                 let id = services.park(call);
                 services.observe(Observation::Ordered { id, order });
             }
+            Request::Budget { order, .. } => call.reply(self.obey_budget_order(order)),
             Request::Link { origin } => {
                 let tell = services.news();
                 let link = call.into_link(move |message| tell(News::Mod(message)));
@@ -57,8 +60,9 @@ impl<H: Host> Launcher<'_, H> {
             }
             Answer::Explain { input, waiting_for } => {
                 let question = Question { claims: false, ..self.question(input) };
+                let budget = self.services.spending.budget().copied();
                 self.services.job(move |context| {
-                    call.reply(explanation(context, &question, waiting_for));
+                    call.reply(explanation(context, &question, waiting_for, budget));
                     None
                 });
             }
@@ -74,6 +78,7 @@ impl<H: Host> Launcher<'_, H> {
             input,
             account: self.services.account.id.clone(),
             model: self.host.model().map(str::to_owned),
+            agents_models: self.host.agents_models(),
             sets_fast_mode: self.host.sets_fast_mode(),
             auto: self.services.config.auto.clone(),
             resend: self.host.resend(),
@@ -87,12 +92,14 @@ fn explanation(
     context: &LaunchContext,
     question: &Question,
     waiting_for: Option<switch_machine::Obstacle>,
+    budget: Option<Budget>,
 ) -> Reply {
     let Some(decision) = evaluate::decide(context, question) else {
         return Reply::Refused(words::refusal(&Refusal::Unregistered));
     };
-    Reply::Accepted(match waiting_for.map(words::waiting_for) {
-        None => decision.to_string(),
-        Some(waiting) => format!("{decision}\na switch would be {waiting}"),
-    })
+    let mut lines = vec![decision.to_string()];
+    lines.extend(waiting_for.map(|it| format!("a switch would be {}", words::waiting_for(it))));
+    lines.push(words::order(&decision.order));
+    lines.extend(budget.map(|it| format!("{}; work stops there", words::budget(Some(&it)))));
+    Reply::Accepted(lines.join("\n"))
 }

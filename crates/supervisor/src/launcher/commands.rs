@@ -1,7 +1,7 @@
 //! The machine's commands that are the same for every host.
 
 use switch_claude::holds::{self, Stale};
-use switch_machine::{Caveat, Command, Move, Observation, Resume, Start};
+use switch_machine::{Caveat, Command, Line, Move, Observation, Resume, Start};
 use switch_select::remember;
 
 use super::Launcher;
@@ -50,6 +50,10 @@ impl<H: Host> Launcher<'_, H> {
                 let _ = switch_files::write_cache(&self.services.context.leaving_mark(), b"");
                 self.host.carry_out(command, &mut self.services);
             }
+            Command::Submit(Line::Clear(_)) => {
+                self.services.spending.hand_on();
+                self.host.carry_out(command, &mut self.services);
+            }
             Command::Exit(code) => self.services.end(Ok(code)),
             command => self.host.carry_out(command, &mut self.services),
         }
@@ -72,17 +76,21 @@ impl<H: Host> Launcher<'_, H> {
         if let Some(Resume { id, .. }) = &planned.resume {
             // Before Claude is up, or its first prompt could be held as another pool's.
             let _ = services.context.state.record_conversation(id, &services.account.id);
+        } else {
+            // A conversation with no message begins anew, under another id.
+            services.spending.hand_on();
         }
         self.host.start(start, services);
     }
 
     /// Gives the target of `planned` the conversation's task list, shell environment and backups.
     fn copy_folders(&mut self, planned: &Move) -> std::io::Result<()> {
+        let first = self.first_conversation.take();
         let Some(Resume { id, .. }) = &planned.resume else { return Ok(()) };
         let is_return = self.copied_from.contains(&(planned.to.id.clone(), id.clone()));
         let stale = if is_return { Stale::Delete } else { Stale::Keep };
         let [from, to] = [&planned.from, &planned.to].map(|it| self.services.context.dir(it));
-        holds::copy_folders(&from, &to, id, stale)?;
+        holds::copy_folders([&from, &to], [first.as_ref().unwrap_or(id), id], stale)?;
         self.copied_from.insert((planned.from.id.clone(), id.clone()));
         Ok(())
     }

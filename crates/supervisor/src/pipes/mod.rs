@@ -246,6 +246,10 @@ impl Host for PipesHost<'_> {
         self.relay.model()
     }
 
+    fn conversation_id(&self) -> Option<&str> {
+        self.relay.session()
+    }
+
     fn describe(&self, record: &mut LauncherRecord) {
         record.claude_pid = self.claude.pid();
         record.conversation = self.relay.session().map(str::to_owned);

@@ -1,5 +1,7 @@
 //! What Claude's hooks and statusline have said of the conversation.
 
+use std::collections::BTreeSet;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use switch_claude::args::{Changes, Mode};
@@ -45,6 +47,8 @@ pub(super) struct Conversation {
     report: Report,
     /// The model of the last request, for when the statusline has yet to run.
     asked_model: Option<String>,
+    /// The models that its subagents have asked, in this Claude or an earlier one.
+    agents_models: BTreeSet<String>,
     move_price: MovePrice,
     changes: Changes,
 }
@@ -63,7 +67,8 @@ enum MovePrice {
 impl Conversation {
     /// That of the next Claude, which starts with what the user changed in this one.
     pub(super) fn successor(&self) -> Self {
-        Self { changes: self.changes.clone(), ..Self::default() }
+        let agents_models = self.agents_models.clone();
+        Self { changes: self.changes.clone(), agents_models, ..Self::default() }
     }
 
     pub(super) fn current(&self) -> Option<&Resume> {
@@ -122,10 +127,11 @@ impl Conversation {
         Tasks { subagents, commands, workflows, has_shell_line: false }
     }
 
-    /// Forgets the subagents and the workflows, which we are stopping, and returns the workflows.
+    /// Forgets the subagents and the workflows, which we are stopping. Returns those workflows, and
+    /// the commands that end with their agents.
     pub(super) fn stop_agents(&mut self) -> Vec<Task> {
         self.tasks.retain(|task| !task.is_subagent());
-        self.tasks.extract_if(.., |task| task.is_workflow()).collect()
+        self.tasks.extract_if(.., |task| task.is_workflow() || task.is_an_agents).collect()
     }
 
     /// Whether a compaction has begun, and nothing has shown since that it is over.
@@ -174,6 +180,14 @@ impl Conversation {
         self.asked_model = Some(model);
     }
 
+    pub(super) fn agents_models(&self) -> &BTreeSet<String> {
+        &self.agents_models
+    }
+
+    pub(super) fn note_agents_model(&mut self, model: String) {
+        self.agents_models.insert(model);
+    }
+
     /// What a move would send again, if that is known.
     pub(super) fn resend(&self) -> Option<Resend> {
         let is_free = self.move_price != MovePrice::Full;
@@ -207,6 +221,9 @@ impl Conversation {
         let is_empty = input.is_new_conversation() && !briefed;
         self.on_disk = if is_empty { OnDisk::Nothing } else { OnDisk::Messages };
         self.opened_at = Timestamp::now();
+        if input.is_clear() {
+            self.agents_models.clear();
+        }
         let is_cleared = is_empty && self.current.is_some();
         self.move_price = if is_cleared { MovePrice::NewlyFree } else { MovePrice::Full };
         self.report.tokens_to_resend = None;

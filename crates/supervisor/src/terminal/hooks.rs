@@ -32,7 +32,12 @@ impl TerminalHost {
 
     fn on_report(&mut self, report: Report, services: &mut Services) {
         let context = report.context.map(|share| ContextSize { share, tokens: report.tokens });
+        let cost = report.cost;
         let Some(has_replied) = self.claude.conversation.take_report(report) else { return };
+        // The mod's figures come sooner, so these would often be a step back.
+        if let Some(cost) = cost.filter(|_| self.claude.route.with_mod().is_none()) {
+            services.note_cost(cost.get());
+        }
         services.observe(Observation::ContextChanged(context));
         let is_free =
             self.claude.conversation.take_free_moment() && services.config.auto.move_early;
@@ -59,6 +64,9 @@ impl TerminalHost {
         self.claude.reported.1 = self.claude.tasks();
         services.observe(Observation::TasksChanged(self.claude.tasks()));
         let subagent = input.agent_id.is_some();
+        if input.chosen_model().is_some() && !subagent {
+            services.observe(Observation::ModelChosen);
+        }
         match input.kind {
             Kind::PostToolBatch => {
                 self.claude.hooks.push((id, None));
@@ -234,6 +242,15 @@ impl TerminalHost {
             let answer = Answer::BlockCompaction(words::NOT_COMPACTED.to_owned());
             services.reply(id, Reply::Answer(answer));
         }
+    }
+
+    /// Has the hook that waits as `id` give its prompt back to the user.
+    pub(super) fn decline_prompt(&mut self, id: RequestId, services: &mut Services) {
+        self.take_hook(id);
+        if let Some(keys) = self.claude.route.with_keys() {
+            keys.suspect_draft();
+        }
+        services.reply(id, Reply::Answer(Answer::Block(words::PROMPT_OVER_BUDGET.to_owned())));
     }
 
     /// Has the hook that waits as `id` end the turn, if one does.

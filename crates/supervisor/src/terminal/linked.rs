@@ -7,6 +7,7 @@ use switch_claude::background;
 use switch_claude::claude_mod::{
     self, Answer, FromMod, KeyMatcher, Question, Sender, Server, ToMod,
 };
+use switch_claude::hook::Task;
 use switch_machine::{JobId, Observation, Resume};
 use switch_protocol::{Link, words};
 
@@ -55,6 +56,7 @@ impl TerminalHost {
             }
             Some(FromMod::Figures { limits }) => self.note_figures(limits, services),
             Some(FromMod::Servers { servers }) => self.note_servers(servers, services),
+            Some(FromMod::Cost { usd }) => services.note_cost(*usd),
             Some(FromMod::Interrupted) => self.claude.conversation.note_end(),
             Some(FromMod::StopCommand { task }) => self.kept.stop(task),
             Some(FromMod::Report { agent, text }) => {
@@ -112,7 +114,8 @@ impl TerminalHost {
                     self.note_figures(limits, services);
                 }
             }
-            Question::Request { sender: Sender::Subagent, limits, .. } => {
+            Question::Request { sender: Sender::Subagent, model, limits } => {
+                conversation.note_agents_model(model.clone());
                 self.note_figures(limits, services);
             }
             Question::Refused { headers, .. } => {
@@ -166,8 +169,14 @@ impl TerminalHost {
         if self.claude.tasks().subagents > 0 {
             self.between.for_the_model.push(words::for_model::AGENTS_PAUSED.to_owned());
         }
-        let workflows = self.claude.conversation.stop_agents();
-        self.between.for_the_model.extend(note::ended_tasks(&workflows, true));
+        let mut ended = self.claude.conversation.stop_agents();
+        ended.retain(|task| !task.has_ended());
+        self.between.for_the_model.extend(note::ended_tasks(&ended, true));
+        let (workflows, commands): (Vec<_>, Vec<_>) =
+            ended.into_iter().partition(Task::is_workflow);
+        for command in commands {
+            self.warn(words::ended_with_its_agent(&command.description), services);
+        }
         let ids = workflows.into_iter().map(|workflow| workflow.id).collect();
         self.route(services, |route, step| {
             route.with_mod_mut().map(|it| it.stop_agents(ids, step))

@@ -128,6 +128,7 @@ impl Host for TerminalHost {
         self.route(services, |route, step| route.obey(&command, step));
         match command {
             Command::Proceed(id) => self.release_hook(id, services),
+            Command::Decline(id) => self.decline_prompt(id, services),
             Command::Withhold(id) => self.withhold_hook(id, services),
             Command::EndTurn(id) => {
                 self.stop_hook(id, services);
@@ -234,6 +235,10 @@ impl Host for TerminalHost {
 
     fn model(&self) -> Option<&str> {
         self.claude.conversation.model()
+    }
+
+    fn agents_models(&self) -> Vec<String> {
+        self.claude.conversation.agents_models().iter().cloned().collect()
     }
 
     fn resend(&self) -> Option<Resend> {

@@ -30,6 +30,7 @@ impl TerminalHost {
                 }
                 Notice::Paused { .. } => with_mod.show(words::with_limit_menu(line), step),
                 Notice::SwitchCancelled
+                | Notice::BudgetSpent
                 | Notice::SwitchWaiting { stuck: true, .. }
                 | Notice::SwitchRefused { unattended: true, .. } => {
                     with_mod.show(line.into(), step)

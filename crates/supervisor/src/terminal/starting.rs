@@ -137,6 +137,7 @@ impl TerminalHost {
         };
         let mut changes = self.claude.conversation.changes().clone();
         changes.model.take_if(|model| context.alternates_with(model, account));
+        changes.named_model = start.model.clone().or(changes.named_model);
         let first_prompt = self.between.first_prompt.as_deref();
         command.args(context.args.for_resume(&changes, first_prompt, &settings));
         if self.between.servers.has_editor() && context.env.get(editor::PORT_VARIABLE).is_none() {

@@ -15,14 +15,26 @@ pub(crate) struct Figure {
     label: String,
     /// The account's own threshold for it.
     threshold: Option<Percent>,
+    /// The share of it that the user does not let unattended work pass.
+    cap: Option<Percent>,
 }
 
 impl Figure {
     pub(super) fn threshold(&self, auto: &Auto) -> Percent {
-        self.threshold.unwrap_or(match self.kind {
+        let threshold = self.threshold.unwrap_or(match self.kind {
             LimitKind::FiveHour => auto.five_hour_threshold,
             _ => auto.weekly_threshold,
-        })
+        });
+        threshold.min(self.cap.unwrap_or(Percent::FULL))
+    }
+
+    pub(super) fn is_capped(&self) -> bool {
+        self.cap.is_some_and(|cap| self.window.percent.reaches(cap))
+    }
+
+    /// Why it leaves no room, in a word or three.
+    pub(super) fn state(&self) -> &'static str {
+        if self.is_capped() { "at its cap" } else { "spent" }
     }
 
     /// Such as `session 91% (2h13m left)`.
@@ -36,10 +48,11 @@ impl Figure {
 pub(crate) struct Figures(Vec<Figure>);
 
 impl Situation {
-    /// Whether the conversation's account has reached a threshold for leaving it. A reserve always
-    /// has.
+    /// Whether the conversation's account has reached a threshold for leaving it. A reserve and a
+    /// billed account always have.
     pub fn is_over_threshold(&self, auto: &Auto, now: Timestamp) -> bool {
         self.current.account.auto.role == Role::Reserve
+            || self.current.account.billed
             || Figures::of(&self.current, self, now).over(auto).next().is_some()
     }
 }
@@ -55,11 +68,19 @@ impl Figures {
             Some(Figure {
                 window: usage.window(&kind, now)?,
                 label: usage.label(&kind),
+                cap: candidate.weekly_cap().filter(|_| kind == LimitKind::SevenDay),
                 kind,
                 threshold,
             })
         };
-        Self(kinds.into_iter().filter_map(figure).collect())
+        let day = candidate.daily_cap(now).map(|window| Figure {
+            kind: LimitKind::Other("cap".to_owned()),
+            window,
+            label: "today's dollars".to_owned(),
+            threshold: Some(Percent::FULL),
+            cap: Some(Percent::FULL),
+        });
+        Self(kinds.into_iter().filter_map(figure).chain(day).collect())
     }
 
     pub(super) fn get(&self, kind: &LimitKind) -> Option<Window> {
@@ -84,9 +105,9 @@ impl Figures {
         self.0.iter().filter(|figure| figure.window.percent >= figure.threshold(auto))
     }
 
-    /// The spent limit that resets last, and so says when the account has room again.
+    /// The spent or capped limit that resets last, and so says when the account has room again.
     pub(super) fn spent(&self) -> Option<&Figure> {
-        let spent = self.0.iter().filter(|figure| figure.window.is_spent());
+        let spent = self.0.iter().filter(|figure| figure.window.is_spent() || figure.is_capped());
         spent.max_by_key(|figure| figure.window.resets_at.unwrap_or(Timestamp::MAX))
     }
 

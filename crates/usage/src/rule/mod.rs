@@ -2,6 +2,7 @@
 
 mod figures;
 mod price;
+mod resorts;
 mod targets;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,7 @@ use switch_registry::{AccountId, AccountName, Role, Standing};
 use switch_types::text::span;
 
 pub(crate) use self::figures::Figures;
+pub use self::resorts::ModelChange;
 pub use self::targets::best;
 use self::targets::{Rank, Target, Targets};
 use crate::{Candidate, Situation};
@@ -89,6 +91,10 @@ pub struct Decision {
     pub hand_off_first: bool,
     /// Each other account that was not chosen, and why not.
     pub losers: Vec<(AccountName, String)>,
+    /// The model to go on with after the move, if that changes. The move may be to the same account.
+    pub model: Option<ModelChange>,
+    /// All that the conversation would try as one thing after another ran out, the first first.
+    pub order: Vec<String>,
 }
 
 impl fmt::Display for Decision {
@@ -101,9 +107,16 @@ impl fmt::Display for Decision {
 
 /// The usage manager's rule. It reads nothing but its arguments.
 pub fn decide(situation: &Situation, auto: &Auto, now: Timestamp) -> Decision {
+    resorts::revise(among_subscriptions(situation, auto, now), situation, auto, now)
+}
+
+/// What to do with the model that the conversation has, and no billed account to go to.
+fn among_subscriptions(situation: &Situation, auto: &Auto, now: Timestamp) -> Decision {
     let input =
         RuleInput { situation, auto, now, here: Figures::of(&situation.current, situation, now) };
-    let Targets { ranked, spent, mut losers } = Targets::of(situation, auto, now);
+    let targets = Targets::of(situation, auto, now);
+    let order = resorts::order(&targets, auto);
+    let Targets { ranked, spent, mut losers, .. } = targets;
     let urgency = input.urgency();
     let state = input.describe();
     let own = input.here.spent().filter(|_| !input.is_barred());
@@ -173,7 +186,7 @@ pub fn decide(situation: &Situation, auto: &Auto, now: Timestamp) -> Decision {
         losers.push((target.candidate.account.name.clone(), why));
     }
     losers.sort_by_key(|(name, _)| situation.others.iter().position(|it| it.account.name == *name));
-    Decision { verdict, reason, standing: state, cost, hand_off_first, losers }
+    Decision { verdict, reason, standing: state, cost, hand_off_first, losers, model: None, order }
 }
 
 struct RuleInput<'a> {
@@ -259,6 +272,9 @@ impl RuleInput<'_> {
                 format!("the login of {name} has expired; run `switchctl login {name}`")
             }
             _ if self.situation.at_limit && self.is_barred() => format!("a turn on {name} failed"),
+            Some(spent) if spent.is_capped() => {
+                format!("{name} is at its cap, with {}", spent.describe(self.now))
+            }
             Some(spent) if has_credits && !self.situation.at_limit => {
                 format!("{name} is on extra usage, at {}", spent.describe(self.now))
             }
@@ -281,7 +297,9 @@ impl RuleInput<'_> {
                 Err((Verdict::Continue, format!("carry on: {name} has room again")))
             }
             (true, _) => Ok(Urgency::Limit),
-            (false, Some(_)) if auto.allow_extra_usage => stay("since extra usage is allowed"),
+            (false, Some(_)) if auto.allow_extra_usage && !situation.current.is_capped(*now) => {
+                stay("since extra usage is allowed")
+            }
             (false, Some(_)) => Ok(Urgency::ExtraUsage),
             _ if self.is_early() && !self.is_last_free_moment() => {
                 stay("with no threshold reached")

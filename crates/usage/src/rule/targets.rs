@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use jiff::Timestamp;
 use switch_registry::config::Auto;
-use switch_registry::{Account, AccountName, Role, Standing};
+use switch_registry::{Account, AccountName, Amount, Role, Standing};
 use switch_types::text::count;
 
 use super::figures::limit_hit;
@@ -15,6 +15,7 @@ use crate::situation::Candidate;
 use crate::{LimitKind, Situation};
 
 const RESERVE: &str = "a reserve, kept until the others are spent";
+const BILLED: &str = "billed, and kept until every subscription is spent";
 
 /// What kind of target an account is. Less is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,6 +39,8 @@ pub(super) struct Target<'a> {
 pub(super) struct Targets<'a> {
     /// Those with room, the best first.
     pub(super) ranked: Vec<Target<'a>>,
+    /// The billed accounts that the user has allowed and that are under their caps, the best first.
+    pub(super) billed: Vec<Target<'a>>,
     /// Those that would do but are spent, each with the time when it has room again.
     pub(super) spent: Vec<(&'a Candidate, Option<Timestamp>)>,
     pub(super) losers: Vec<(AccountName, String)>,
@@ -53,7 +56,17 @@ impl<'a> Targets<'a> {
                 targets.losers.push((name.clone(), why));
             } else if let Some(spent) = figures.spent() {
                 targets.spent.push((candidate, spent.window.resets_at));
-                targets.losers.push((name.clone(), format!("spent: {}", spent.describe(now))));
+                targets
+                    .losers
+                    .push((name.clone(), format!("{}: {}", spent.state(), spent.describe(now))));
+            } else if candidate.account.billed {
+                targets.billed.push(Target::new(candidate, figures, 0.0, auto));
+                targets.losers.push((name.clone(), BILLED.to_owned()));
+            } else if may_be_capped(candidate, now) && (situation.refreshed || !candidate.may_poll)
+            {
+                targets
+                    .losers
+                    .push((name.clone(), "it has a cap, and its usage is unknown".to_owned()));
             } else {
                 targets.ranked.push(Target::new(
                     candidate,
@@ -64,6 +77,7 @@ impl<'a> Targets<'a> {
             }
         }
         targets.ranked.sort_by_key(Target::order);
+        targets.billed.sort_by_key(Target::order);
         targets
     }
 }
@@ -75,9 +89,15 @@ pub fn best<'a>(situation: &'a Situation, auto: &Auto, now: Timestamp) -> Option
     let here = Target::new(current, Figures::of(current, situation, now), 0.0, auto);
     let is_open = here.figures.spent().is_none()
         && current.standing == Standing::SignedIn
-        && current.account.auto.role != Role::Never;
+        && current.account.auto.role != Role::Never
+        && !current.account.billed;
     let all = is_open.then_some(here).into_iter().chain(Targets::of(situation, auto, now).ranked);
+    let all = all.filter(|target| !may_be_capped(target.candidate, now));
     all.min_by_key(Target::order).map(|target| &target.candidate.account)
+}
+
+fn may_be_capped(candidate: &Candidate, now: Timestamp) -> bool {
+    candidate.weekly_cap().is_some() && candidate.usage.seven_day(now).is_none()
 }
 
 /// Why the conversation may not go to `candidate`, whatever its figures.
@@ -92,6 +112,9 @@ fn objection(candidate: &Candidate, situation: &Situation) -> Option<String> {
             format!("in another pool ({})", account.pool())
         }
         _ if account.auto.role == Role::Never => "never chosen automatically".to_owned(),
+        _ if account.billed && !matches!(account.auto.cap, Some(Amount::Dollars(_))) => {
+            format!("billed; `switchctl auto account {name} reserve --cap '$20'` would allow it")
+        }
         Standing::SignedOut => format!("signed out; run `switchctl login {name}`"),
         Standing::Expired => format!("its login has expired; run `switchctl login {name}`"),
         Standing::Changed => {
@@ -112,14 +135,18 @@ fn objection(candidate: &Candidate, situation: &Situation) -> Option<String> {
 }
 
 /// Why the conversation would cost money on `candidate` although it has room, if it would or might.
-fn what_it_bills(
+pub(super) fn what_it_bills(
     candidate: &Candidate,
     situation: &Situation,
     auto: &Auto,
     now: Timestamp,
 ) -> Option<String> {
-    // A subagent may run Fable under another model, which shows when it meets Fable's limit.
-    let runs_fable = situation.model.as_deref().is_some_and(is_fable)
+    // There the cap is the user's word on what may be spent.
+    if candidate.account.billed {
+        return None;
+    }
+    // Where a subagent's model is not seen, it shows when that meets Fable's limit.
+    let runs_fable = situation.model.iter().chain(&situation.agents_models).any(|it| is_fable(it))
         || matches!(limit_hit(situation), Some(LimitKind::Model(model)) if is_fable(&model));
     if runs_fable && !candidate.includes_fable(now) {
         return Some("its plan may bill Fable to usage credits".to_owned());

@@ -1,5 +1,6 @@
 mod choices;
 mod plans;
+mod resorts;
 
 use proptest::prelude::*;
 use switch_registry::{ConfigDir, Login, Percent, Registry, Standing};

@@ -13,6 +13,9 @@ pub(crate) const C: usize = 2;
 /// The only account of another pool. It always has room.
 pub(crate) const OUTSIDER: usize = 3;
 
+/// The share of its week, or for a billed account the dollars, at which [`Accounts::cap`] caps one.
+const CAP: u8 = 60;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Truth {
     pub(crate) used: u8,
@@ -58,7 +61,25 @@ impl Accounts {
     }
 
     pub(super) fn seems_spent(&self, index: usize) -> bool {
-        self.truth[index].known == 100
+        self.truth[index].known == 100 && !self.get(index).billed
+    }
+
+    pub(super) fn seems_capped(&self, index: usize) -> bool {
+        self.get(index).auto.cap.is_some() && self.truth[index].known >= CAP
+    }
+
+    pub(crate) fn cap(&mut self, index: usize) {
+        let account = self.registry.get_mut(&self.id(index)).unwrap();
+        let cap = if account.billed { format!("${CAP}") } else { format!("{CAP}%") };
+        account.auto.cap = Some(cap.parse().unwrap());
+    }
+
+    /// Makes the account a billed one of the pool, whose use is counted in dollars.
+    pub(crate) fn bill(&mut self, index: usize) {
+        let pool = self.get(index).pool().to_string();
+        let account = self.registry.get_mut(&self.id(index)).unwrap();
+        (account.billed, account.chosen_pool) = (true, Some(pool));
+        self.truth[index].pays = true;
     }
 
     /// Brings the figures of an account up to date. Returns true if they have changed.
@@ -84,13 +105,20 @@ impl Accounts {
         let candidate = |index: usize| {
             let resets_at = Some(now + SignedDuration::from_hours(2));
             let window = Window::new(Percent::whole(self.truth[index].known), resets_at);
-            let usage = Usage::default().with(&LimitKind::FiveHour, window, now);
+            let usage = match self.get(index) {
+                it if it.billed => Usage::default().with_dollars(window.percent.get(), now),
+                it if it.auto.cap.is_some() => {
+                    Usage::default().with(&LimitKind::SevenDay, window, now)
+                }
+                _ => Usage::default().with(&LimitKind::FiveHour, window, now),
+            };
             Candidate::new(self.get(index).clone(), self.party(index).standing, usage)
         };
         let others = (0..4).filter(|&index| index != on).map(candidate).collect();
         let mut situation = Situation::new(candidate(on), others);
         (situation.at_limit, situation.last_switch) = (input.at_limit, input.last_switch);
         situation.barred = input.barred;
+        situation.chosen_over_threshold = input.chosen_over_threshold;
         let mut decision = decide(&situation, auto, now);
         if let Verdict::Move { to, .. } = &mut decision.verdict
             && std::mem::take(&mut self.misleads)

@@ -65,6 +65,8 @@ pub(super) struct Claude {
     pub(super) was_asked_for_brief: bool,
     /// The last failure was at a limit, and the turn has finished no tool since.
     pub(super) failed_at_limit: bool,
+    /// It has asked for a permission in this step.
+    pub(super) has_asked: bool,
     pub(super) reported: Activity,
 }
 
@@ -212,6 +214,7 @@ impl Simulation {
             Checkpoint::BeforeTurn { source, .. } => {
                 if source == Source::User {
                     self.ledger.excuse();
+                    self.ledger.overrules_budget = self.ledger.is_over_budget();
                 }
                 // A prompt that comes in mid-turn is folded into that turn.
                 if self.claude.turn().is_none() {
@@ -248,6 +251,7 @@ impl Simulation {
             Stage::RunningTools if !subagent && self.claude.dialog == Some(Dialog::Permission) => {}
             Stage::RunningTools => {
                 self.claude.failed_at_limit &= subagent;
+                self.claude.has_asked &= subagent;
                 self.end_tool(subagent);
                 self.set_stage(subagent, Stage::AtCheckpoint);
                 self.reach(Checkpoint::AfterTools { subagent });
@@ -271,6 +275,7 @@ impl Simulation {
                 false => self.show_failure(subagent),
             };
         }
+        self.ledger.budget = self.ledger.budget.map(|left| left.saturating_sub(1));
         if self.accounts.hear(self.on) {
             self.within(100, Due::Result(Observation::UsageChanged));
         }
@@ -292,6 +297,7 @@ impl Simulation {
         if subagent {
             return self.within(50, Due::Prompt(Source::Task));
         }
+        self.ledger.overrules_budget = false;
         if !worker.writes_brief {
             self.ledger.excuse();
         }

@@ -50,11 +50,18 @@ impl Simulation {
                 let heard = !std::mem::take(&mut self.ledger.asker_gives_up);
                 self.within(200, Due::Result(Observation::HungUp { id, heard }));
             }
+            Command::NoteChoice if self.accounts.get(self.on).billed => {
+                self.report_next(Observation::ChosenOverThreshold);
+            }
             Command::Answer { .. }
             | Command::NoteChoice
             | Command::ResumeDeferred
             | Command::GiveUpRestoring => {}
             Command::Restore(job) => self.within(500, Due::Result(Observation::Restored { job })),
+            Command::Decline(id) => {
+                self.reached.insert("a prompt that is told of the budget");
+                self.claude.waiting.retain(|it| it.0 != id);
+            }
             Command::StopAgents => self.stop_subagent(),
             Command::EndTool(id) => {
                 self.reached.insert("a tool that is ended");
@@ -152,7 +159,8 @@ impl Simulation {
             Command::Evaluate { job, input } => {
                 let now = self.clock();
                 let decision = self.accounts.evaluate(self.on, input, &self.config.auto, now);
-                Observation::Evaluated { job, decision: Some(decision), over_threshold: false }
+                let over_threshold = self.accounts.get(self.on).billed;
+                Observation::Evaluated { job, decision: Some(decision), over_threshold }
             }
             Command::FindLimit { job, .. } => {
                 self.accounts.hear(self.on);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use switch_machine::{Cause, Checkpoint, Command, Line, Move, RequestId};
 
 use super::claude::{Dialog, Process, Stage};
-use super::{A, B, C, InputAccess, Key, OUTSIDER, Simulation, Step};
+use super::{A, B, InputAccess, Key, OUTSIDER, Simulation, Step};
 
 /// No key, hook or asker is kept waiting for longer than this.
 const LONGEST_WAIT: Duration = Duration::from_secs(45);
@@ -27,9 +27,17 @@ pub(super) struct Ledger {
     is_cut_short: bool,
     /// Claude has crashed or the user has ended it, so the host may exit.
     pub(super) may_end: bool,
+    /// How many more replies the budget pays for, if there is one.
+    pub(super) budget: Option<u8>,
+    /// The user has sent a prompt since it was spent, and the turn of that prompt is running.
+    pub(super) overrules_budget: bool,
 }
 
 impl Ledger {
+    pub(super) fn is_over_budget(&self) -> bool {
+        self.budget == Some(0)
+    }
+
     /// The work is done, or something has happened after which it need not go on by itself.
     pub(super) fn excuse(&mut self) {
         self.is_cut_short = false;
@@ -126,7 +134,7 @@ impl Simulation {
         // On a spent account a request can only fail, and no host can tell the limit menu from
         // another dialog.
         let is_doomed = (self.accounts.seems_spent(self.on) || claude.failed_at_limit)
-            && (stage == Some(Stage::Requesting) || claude.dialog.is_some());
+            && (stage == Some(Stage::Requesting) || claude.dialog.is_some() || claude.has_asked);
         let is_between_steps = stage.is_none_or(|it| it == Stage::AtCheckpoint);
         let was_forced = self.ledger.was_forced && self.host.holds_requests;
         assert!(is_between_steps || is_doomed || was_forced, "Claude ended in mid-step");
@@ -161,10 +169,32 @@ impl Simulation {
     }
 
     /// A request is being sent, which the user has just asked for if it is `attended`.
-    pub(super) fn judge_request(&self, attended: bool) {
+    pub(super) fn judge_request(&mut self, attended: bool) {
         let account = self.accounts.truth[self.on];
-        let is_known_to_cost = account.pays && account.used == 100 && account.known == 100;
+        let is_known_to_cost =
+            account.pays && account.used == 100 && self.accounts.seems_spent(self.on);
         assert!(attended || !is_known_to_cost || !self.auto_is_on(), "a paid request, unattended");
+        if self.ledger.is_over_budget() {
+            assert!(attended || self.ledger.overrules_budget, "a request past the budget");
+            self.reached.insert("a prompt past the budget");
+        }
+        if attended || !self.auto_is_on() {
+            return;
+        }
+        // Where no request can be held, the one that resumes a turn is in flight from the start on.
+        let is_permit = |it: &&Command| matches!(it, Command::Start(_) | Command::Proceed(_));
+        let is_in_flight = matches!(self.commands.iter().rfind(is_permit), Some(Command::Start(_)));
+        assert!(is_in_flight || !self.accounts.seems_capped(self.on), "a request past a cap");
+        let here = self.accounts.get(self.on);
+        let moves = self.commands.iter().filter_map(|command| match command {
+            Command::Start(it) if it.rollback.is_none() => Some(&it.planned),
+            _ => None,
+        });
+        let arrival = moves.rev().find(|it| it.from.id != it.to.id);
+        if here.billed && !arrival.is_some_and(|it| it.cause.is_by_hand()) {
+            assert!(here.auto.cap.is_some(), "a billed request that nobody allowed");
+            self.reached.insert("a billed request");
+        }
     }
 
     pub(super) fn check_waits(&self) {
@@ -195,6 +225,7 @@ impl Simulation {
     /// The user leaves, and an account of the pool gets room. Whatever was cut short must go on.
     pub(crate) fn check_progress(&mut self) {
         self.keyboard.racing = None;
+        self.take(Step::Budget(None));
         for truth in &mut self.accounts.truth {
             (truth.cannot_resume, truth.fails_checks, truth.signed_out) = (false, false, false);
         }
@@ -204,7 +235,7 @@ impl Simulation {
         }
         // A move that the user asked for may still be waiting for a draft.
         self.take(Step::Wait(12 * 60_000));
-        let others = [A, B, C].into_iter().find(|&account| account != self.on);
+        let others = [A, B].into_iter().find(|&account| account != self.on);
         let account = others.filter(|_| self.on != OUTSIDER).unwrap_or(OUTSIDER);
         let was_cut_short = self.ledger.is_cut_short;
         self.play([Step::Poll { account, used: 0 }, Step::Wait(50 * 60_000)]);

@@ -56,6 +56,8 @@ pub(crate) enum Step {
         used: u8,
     },
     Pays(usize),
+    /// The user gives the conversation a budget of this many replies, or none.
+    Budget(Option<u8>),
     SignOut(usize),
     BreakResume(usize),
     BreakChecks(usize),
@@ -127,6 +129,11 @@ impl Simulation {
                 self.accounts.hear(account);
                 self.order(Order::Refresh);
             }
+            Step::Budget(replies) => {
+                self.ledger.budget = replies;
+                self.ledger.overrules_budget = false;
+                self.observe(Observation::Tick);
+            }
             Step::Pays(account) => self.accounts.truth[account].pays = true,
             Step::SignOut(account) if account != self.on => {
                 self.accounts.truth[account].signed_out = true;
@@ -135,7 +142,7 @@ impl Simulation {
             Step::BreakChecks(account) => self.accounts.truth[account].fails_checks = true,
             Step::MisleadRule => self.accounts.misleads = true,
             Step::AskPermission if in_tools && self.claude.dialog.is_none() => {
-                self.claude.dialog = Some(Dialog::Permission);
+                (self.claude.dialog, self.claude.has_asked) = (Some(Dialog::Permission), true);
                 self.agenda.retain(|(_, due)| !matches!(due, Due::StageEnds { subagent: false }));
             }
             Step::StartSubagent { tools } if in_tools && !self.claude.has_subagent() => {

@@ -195,6 +195,9 @@ impl Bench {
             activity: self.claude.as_ref().map_or(Activity::Starting, Scripted::activity),
             abilities: self.route.abilities(true),
             spent: false,
+            capped: false,
+            billed: false,
+            over_budget: false,
         };
         let output = self.machine.observe(observation, &snapshot);
         for notice in output.notices {

@@ -232,6 +232,7 @@ impl WithMod {
             }
             FromMod::StopCommand { .. }
             | FromMod::Figures { .. }
+            | FromMod::Cost { .. }
             | FromMod::Servers { .. }
             | FromMod::Report { .. } => {}
         }

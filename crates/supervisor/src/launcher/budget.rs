@@ -1,0 +1,46 @@
+//! Keeping the conversation's budget up to date, and the user's orders about it.
+
+use switch_machine::{Activity, Observation};
+use switch_protocol::{BudgetOrder, Reply, words};
+use switch_types::Amount;
+
+use super::Launcher;
+use crate::host::{Host, Services};
+
+const NO_WEEK: &str =
+    "a billed account has no week to take a share of\nhint: give the budget in dollars";
+
+impl<H: Host> Launcher<'_, H> {
+    /// Brings the budget up to date with the conversation, and returns whether it is spent.
+    pub(super) fn update_budget(&mut self) -> bool {
+        let Services { context, account, config, spending, .. } = &mut self.services;
+        let state = &context.state;
+        let id = self.host.conversation_id();
+        let followed = id.map_or(Ok(()), |id| spending.follow(id, state, account, config));
+        spending.note_week(self.host.activity() == Activity::Busy, state, account);
+        if let Err(cause) = followed.and(spending.save(state)) {
+            self.services.log(&format!("the budget may not last through a resume: {cause}"));
+        }
+        self.services.spending.budget().is_some_and(|budget| budget.is_spent())
+    }
+
+    pub(super) fn obey_budget_order(&mut self, order: BudgetOrder) -> Reply {
+        self.update_budget();
+        let Services { context, account, spending, .. } = &mut self.services;
+        match order {
+            BudgetOrder::Show => {}
+            BudgetOrder::Set(Amount::Share(_)) if account.billed => {
+                return Reply::Refused(NO_WEEK.to_owned());
+            }
+            BudgetOrder::Set(amount) => spending.set(Some(amount), &context.state, account),
+            BudgetOrder::Off => spending.set(None, &context.state, account),
+        }
+        self.services.observe(Observation::Tick);
+        let budget = self.services.spending.budget();
+        let mut lines = vec![words::budget(budget)];
+        if budget.is_some() && !self.host.abilities(&self.services).holds_requests {
+            lines.push(words::BUDGET_STOPS_LATE.to_owned());
+        }
+        Reply::Accepted(lines.join("\n"))
+    }
+}
