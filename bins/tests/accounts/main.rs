@@ -8,6 +8,8 @@ mod portable;
 #[cfg(unix)]
 mod add;
 #[cfg(unix)]
+mod billed;
+#[cfg(unix)]
 mod bind;
 #[cfg(unix)]
 mod catch_up;

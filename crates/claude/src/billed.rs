@@ -5,6 +5,7 @@ use switch_types::Env;
 
 use crate::cause::Cause;
 use crate::settings::Settings;
+use crate::state_file::StateFile;
 use crate::{layout, overrides};
 
 pub(crate) const KEY_HELPER: &str = "apiKeyHelper";
@@ -29,6 +30,15 @@ impl OwnCredential {
         let helper = settings.get(KEY_HELPER).is_some_and(|it| it != "").then_some(KEY_HELPER);
         let name = overrides::billed_in_env(&env).next().or(helper)?;
         Some(Self { name, variables: overrides::with_companions(&env), file })
+    }
+
+    /// Whether it is an API key that the user has not approved in `state`. On a terminal Claude asks
+    /// before it uses one, and only once.
+    pub fn lacks_approval(&self, state: &StateFile) -> bool {
+        let mut env = Env::default();
+        Settings::read(&self.file).unwrap_or_default().apply_to(&mut env);
+        self.name == overrides::API_KEY
+            && env.text(self.name).is_some_and(|key| !state.has_approved_key(key))
     }
 
     /// Whether `cause` is a part of it.

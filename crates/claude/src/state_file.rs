@@ -109,16 +109,23 @@ impl StateFile {
         serde_json::from_str(value.get()).ok()
     }
 
-    /// Whether the user told Claude not to use the API key `key`. Claude keeps only its end.
+    /// Whether the user told Claude not to use the API key `key`.
     pub fn has_declined_key(&self, key: &str) -> bool {
+        self.lists_key("rejected", key)
+    }
+
+    /// Whether the user told Claude to use the API key `key`.
+    pub(crate) fn has_approved_key(&self, key: &str) -> bool {
+        self.lists_key("approved", key)
+    }
+
+    /// Claude keeps only the end of a key.
+    fn lists_key(&self, answer: &str, key: &str) -> bool {
         const KEPT: usize = 20;
         let key = key.trim();
         let end = key.get(key.len().saturating_sub(KEPT)..).unwrap_or(key);
-        let declined = self.get(&["customApiKeyResponses", "rejected"]).ok().flatten();
-        declined
-            .as_ref()
-            .and_then(Value::as_array)
-            .is_some_and(|all| all.iter().any(|it| it == end))
+        let listed = self.get(&["customApiKeyResponses", answer]).ok().flatten();
+        listed.as_ref().and_then(Value::as_array).is_some_and(|all| all.iter().any(|it| it == end))
     }
 
     /// The first and last [`END`] bytes, which is all of a small file.

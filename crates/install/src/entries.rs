@@ -66,7 +66,8 @@ pub fn install(builder: &mut PlanBuilder, account: &Account) -> Result<(), PlanE
     let fresh = !document.has_statusline() && !document.has_hook();
     document.add_entries(builder.state()).map_err(|cause| unusable(&real, cause))?;
 
-    if let Some(original) = original.filter(|_| fresh) {
+    // A billed account's settings may hold its key, of which no copy is made.
+    if let Some(original) = original.filter(|_| fresh && !account.billed) {
         builder.write_own(&original_path(builder, &real), original)?;
     }
     note_creation(builder, &real)?;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use switch_types::{AccountName, Colour, Percent};
+use switch_types::{AccountName, Colour, Dollars, Percent};
 
 /// How things stand at one moment.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -44,6 +44,8 @@ pub struct Account {
     pub is_current: bool,
     /// Its limits: those on all its work, then each model's.
     pub limits: Vec<Limit>,
+    /// What it has cost today, if it is billed. Then it has no limits.
+    pub dollars_today: Option<Dollars>,
     /// How the usage manager treats it, unless that is like any other.
     pub rule: Option<String>,
     /// Its weekly use over the last days, oldest first.

@@ -34,6 +34,7 @@ fn account(text: &str, colour: Colour, limits: &[(&str, u8, u64)]) -> Account {
         is_default: false,
         is_current: false,
         rule: None,
+        dollars_today: None,
         history: Vec::new(),
         limits: limits.iter().map(limit).collect(),
         age: Some(Duration::from_secs(130)).filter(|_| !limits.is_empty()),

@@ -21,6 +21,29 @@ pub struct Ledger {
     store: Store,
 }
 
+/// Raises today's dollars of each billed account, in `switch-usage`, to what its transcripts say. That
+/// counts the runs which no launcher followed. With no billed account it reads none.
+pub fn count_billed(state: &StateDir) -> Result<(), Error> {
+    let ledger = Ledger::open(state)?;
+    let billed: Vec<_> = ledger.registry.accounts().iter().filter(|it| it.billed).collect();
+    if billed.is_empty() {
+        return Ok(());
+    }
+    let mut histories: Vec<_> = billed.iter().filter_map(|it| seats::history(state, it)).collect();
+    histories.sort_unstable();
+    histories.dedup();
+    let (lock, _) = ledger.lock()?;
+    update::run(&ledger.store, &lock, &Scope::Histories(&histories), &|_| {})?;
+    drop(lock);
+    let now = ZonedDateTime::now();
+    for account in billed {
+        if let Some(total) = ledger.account_today(&account.id, &now)?.cost_usd {
+            switch_usage::raise_dollars(state, &account.id, total, now.timestamp())?;
+        }
+    }
+    Ok(())
+}
+
 impl Ledger {
     /// The ledger in `state`, for the accounts that are there now. This writes nothing.
     pub fn open(state: &StateDir) -> Result<Self, Error> {

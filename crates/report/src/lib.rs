@@ -53,7 +53,7 @@ mod update;
 
 pub use error::Error;
 pub use find::Hit;
-pub use ledger::Ledger;
+pub use ledger::{Ledger, count_billed};
 pub use managers::Managers;
 pub use query::{Conversation, Figures, Key, Query, Report, Row};
 pub use seats::Sender;

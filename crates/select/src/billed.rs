@@ -2,6 +2,7 @@
 
 use switch_claude::billed::OwnCredential;
 use switch_claude::fingerprint::Fingerprint;
+use switch_claude::state_file::StateFile;
 use switch_registry::{Account, StateDir};
 
 /// The credential in the settings of `account` that is its login. Only a billed account has one.
@@ -10,6 +11,12 @@ pub fn own_credential(state: &StateDir, account: &Account) -> Option<OwnCredenti
         return None;
     }
     OwnCredential::of(&account.config_dir.path(state.home()))
+}
+
+/// Whether a Claude on `account` and on a terminal would ask about its API key, or not use it.
+pub fn key_lacks_approval(state: &StateDir, account: &Account) -> bool {
+    let file = || StateFile::of(&account.config_dir, state.home());
+    own_credential(state, account).is_some_and(|own| own.lacks_approval(&file()))
 }
 
 /// The marks that change whenever the login of `account` does.

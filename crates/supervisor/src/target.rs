@@ -17,6 +17,8 @@ pub(crate) enum Objection {
     NoHooks(AccountName, Cause),
     #[error("{0} would not use its own login: {1}")]
     Overridden(AccountName, switch_claude::Error),
+    #[error("Claude has not been told that it may use the API key of {0}")]
+    UnapprovedKey(AccountName),
     #[error("the settings for a Claude on {0} cannot be saved: {1}")]
     Unwritable(AccountName, std::io::Error),
 }
@@ -27,6 +29,9 @@ impl Hint for Objection {
             Self::NoHooks(_, cause)
             | Self::Overridden(_, switch_claude::Error::Overridden { cause }) => Some(cause.hint()),
             Self::Overridden(_, error) => error.hint(),
+            Self::UnapprovedKey(name) => Some(format!(
+                "run `claude-{name}` once, and say yes to its key there or in `/config`"
+            )),
             Self::Unwritable(_, error) => error.hint(),
         }
     }

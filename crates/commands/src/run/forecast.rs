@@ -21,9 +21,11 @@ type PoolForecast = (Pool, Option<Timestamp>);
 pub(super) fn run(context: &Context<'_>, as_json: bool) -> Result {
     let (registry, now) = (context.state.registry()?, Timestamp::now());
     let load = |account| Candidate::load(&context.state, account, now);
-    let accounts: Vec<_> = registry.accounts().iter().map(load).collect();
+    // A billed account has no limit to run out of.
+    let limited = || registry.accounts().iter().filter(|account| !account.billed);
+    let accounts: Vec<_> = limited().map(load).collect();
     let mut pools: Vec<PoolForecast> = Vec::new();
-    for pool in registry.accounts().iter().map(|account| account.pool()) {
+    for pool in limited().map(|account| account.pool()) {
         if pools.iter().all(|(known, _)| *known != pool) {
             let members = accounts.iter().filter(|it| it.account.pool() == pool).cloned();
             let at = pool_runs_out_at(&Vec::from_iter(members), now);
@@ -32,7 +34,7 @@ pub(super) fn run(context: &Context<'_>, as_json: bool) -> Result {
     }
     if as_json {
         context.console.json(&to_json(&accounts, &pools, now));
-    } else if accounts.is_empty() {
+    } else if registry.accounts().is_empty() {
         let setup = context.spell("setup");
         context.console.say(format_args!("there are no accounts yet; run {setup}"));
     } else {

@@ -41,13 +41,18 @@ pub(super) fn run(context: &Context<'_>, json: bool, refresh: bool) -> Result {
     let cached = |account| identity::cached(state, account, Timestamp::now());
     let mut identities: Vec<_> = registry.accounts().iter().map(cached).collect();
     let unknown = registry.accounts().iter().zip(&identities).filter(|(_, it)| it.is_none());
-    let unknown: Vec<_> = unknown.map(|(account, _)| account).collect();
+    let mut unknown: Vec<_> = unknown.map(|(account, _)| account).collect();
     if refresh || !unknown.is_empty() {
-        // A refresh has just asked, and said what went wrong.
-        refresh_logins(context, if refresh { &[] } else { &unknown });
+        // A refresh has just asked about each subscription, and said what went wrong.
+        unknown.retain(|account| !refresh || account.billed);
+        refresh_logins(context, &unknown);
         // An account's first login becomes its owner, which decides its pool.
         registry = state.registry()?;
         identities = registry.accounts().iter().map(|it| state.identity(&it.id)).collect();
+    }
+
+    if let Err(error) = switch_report::count_billed(state) {
+        console.warn(format_args!("today's dollars may be too low: {error}"));
     }
 
     let now = Timestamp::now();
@@ -116,7 +121,8 @@ fn refresh_logins(context: &Context<'_>, accounts: &[&Account]) {
 
 pub(super) fn refresh_usage(context: &Context<'_>, registry: &Registry) {
     let Context { state, env, console, .. } = context;
-    let ids: Vec<_> = registry.accounts().iter().map(|account| account.id.clone()).collect();
+    let polled = registry.accounts().iter().filter(|account| !account.billed);
+    let ids: Vec<_> = polled.map(|account| account.id.clone()).collect();
     let mut failures = Vec::new();
     console.progress(format_args!("asking Claude for usage: 0 of {}", ids.len()));
     poll::refresh(state, env, &ids, |poll::Progress { account, failure, done, total, .. }| {

@@ -8,6 +8,7 @@ use switch_logins::trust;
 use switch_machine::AutoStatus;
 use switch_protocol::{BudgetOrder, LauncherRecord, Order, Request, words};
 use switch_registry::{Account, Standing};
+use switch_select::billed;
 use switch_types::text::{count, printable, span};
 use switch_usage::{Crowd, Situation, Verdict, decide};
 
@@ -226,12 +227,14 @@ fn hindrances(
     };
     let untrusted = cwd.as_ref().is_some_and(|cwd| trust::would_ask(home, cwd, source, member));
     let sources = Sources::read(&member.config_dir.path(home), cwd.as_deref(), &Args::default());
-    let sources = sources.owning(switch_select::billed::own_credential(&context.state, member));
+    let sources = sources.owning(billed::own_credential(&context.state, member));
     let overriding = sources.overrides(&switch_types::Env::default()).into_iter().next();
     let found = [
         login.map(|login| format!("the login of {name} {login}: run `switchctl login {name}`")),
         untrusted
             .then(|| format!("{name} has not trusted this folder: run `claude-{name}` here once")),
+        billed::key_lacks_approval(&context.state, member)
+            .then(|| format!("the API key of {name} is not approved: run `claude-{name}` once")),
         sources.hooks_off().map(|cause| format!("hooks are off for {name}: {cause}")),
         overriding.map(|cause| format!("{name} would not use its own login: {cause}")),
     ];

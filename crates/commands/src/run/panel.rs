@@ -118,6 +118,8 @@ fn carry_out(context: &Context<'_>, intent: &Intent) -> Result<Option<Page>> {
     match intent {
         Intent::Poll => {
             poll::keep_fresh(state, env, Timestamp::now());
+            // The next poll tries again, and `list` says what is wrong.
+            let _ = switch_report::count_billed(state);
             Ok(None)
         }
         Intent::Refresh => {

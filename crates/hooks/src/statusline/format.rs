@@ -7,11 +7,11 @@ use switch_types::Percent;
 use switch_types::text::{nearest, printable, printable_lines, span};
 use switch_usage::Window;
 
-use super::line::{DIM, Line, PLAIN, heat, style_of};
+use super::line::{DIM, Line, PLAIN, WARNING, heat, style_of};
 use super::{Status, age};
 
 /// Every placeholder but those of models.
-const NAMES: [&str; 13] = [
+const NAMES: [&str; 14] = [
     "account",
     "email",
     "plan",
@@ -21,6 +21,7 @@ const NAMES: [&str; 13] = [
     "weekly",
     "weeklyReset",
     "weeklyResetAt",
+    "dollars",
     "context",
     "best",
     "auto",
@@ -149,6 +150,8 @@ fn value(name: &str, status: &Status<'_>, units: usize) -> Option<(Style, String
     match (name, split_limit(name)) {
         ("account", _) => Some((style_of(account.colour), account.name.to_string())),
         ("email", _) => status.login()?.email.map(plain),
+        ("plan", _) if account.billed => Some((WARNING, "billed".to_owned())),
+        ("dollars", _) => status.dollars().map(|it| plain(it.to_string())),
         ("plan", _) => status.login()?.plan.map(plain),
         ("context", _) => status.context.map(figure),
         ("best", _) => {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use switch_types::text::{printable, span};
 use switch_usage::{LimitKind, Window};
 
-use super::line::{DIM, Line, NEAR, PLAIN, WARNING, heat, style_of};
+use super::line::{ALARM, DIM, Line, NEAR, PLAIN, WARNING, heat, style_of};
 use super::{GAP, Status, age};
 
 /// How much is said. Each step gives up what is least missed.
@@ -40,8 +40,9 @@ fn drawer(status: &Status<'_>, units: usize) -> impl Fn(Detail) -> Line {
     let tightest = usage.tightest(*model, *now).filter(|&used| used >= NEAR);
     let best = tightest.and_then(|used| status.best().filter(|room| room.used < Some(used)));
     let model = model.and_then(|model| usage.model(model, *now)).filter(|it| it.1.percent >= NEAR);
-    let age = age(usage, *now);
+    let age = age(usage, *now).filter(|_| !account.billed);
     let login_left = status.login_expires_in().map(|left| span(left, units));
+    let (dollars, is_stray) = (status.dollars(), status.has_stray_subscription());
     let [session_out, week_out] =
         [LimitKind::FiveHour, LimitKind::SevenDay].map(|kind| usage.runs_out_in(&kind, *now));
 
@@ -49,6 +50,14 @@ fn drawer(status: &Status<'_>, units: usize) -> impl Fn(Detail) -> Line {
         let gap = if detail == Detail::Figures { " " } else { GAP };
         let mut line = Line::default();
         line.push(style_of(account.colour), account.name.as_str());
+        if let Some(dollars) = dollars {
+            line.push(WARNING, format!("{gap}billed"));
+            let when = if detail >= Detail::Countdowns { " today" } else { "" };
+            line.push(PLAIN, format!(" {dollars}{when}"));
+        }
+        if is_stray {
+            line.push(ALARM, format!("{gap}has a subscription"));
+        }
         let mut limit =
             |[word, label, least]: [&str; 3], window: Option<Window>, out: Option<Duration>| {
                 let label = match detail {
@@ -72,10 +81,10 @@ fn drawer(status: &Status<'_>, units: usize) -> impl Fn(Detail) -> Line {
                     _ => {}
                 }
             };
-        if !usage.lacks(&LimitKind::FiveHour) {
+        if !account.billed && !usage.lacks(&LimitKind::FiveHour) {
             limit(["session", "5h", ""], usage.five_hour(*now), session_out);
         }
-        if !usage.lacks(&LimitKind::SevenDay) {
+        if !account.billed && !usage.lacks(&LimitKind::SevenDay) {
             limit(["week", "7d", ""], usage.seven_day(*now), week_out);
         }
         for (name, window) in usage.others(*now) {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use switch_registry::{Account, Login, Registry, StateDir};
-use switch_types::Percent;
 use switch_types::text::span;
+use switch_types::{Dollars, Percent};
 use switch_usage::{Room, Usage, most_room_beside};
 
 /// Longer than the gap between two polls, so that only figures that nothing renews look old.
@@ -48,6 +48,16 @@ impl Status<'_> {
     /// The time until the login runs out, if that is near.
     pub fn login_expires_in(&self) -> Option<Duration> {
         self.state.identity(&self.account.id)?.expires_soon(self.now)
+    }
+
+    /// What the account has cost today, if it is billed.
+    pub fn dollars(&self) -> Option<Dollars> {
+        self.account.billed.then(|| Dollars::new(self.usage.dollars_today(self.now)))
+    }
+
+    /// Whether the account is billed, and holds a subscription's login all the same.
+    pub fn has_stray_subscription(&self) -> bool {
+        self.account.billed && self.login().is_some_and(|login| !self.account.can_have(&login))
     }
 
     /// The other account of the pool that has the most room. This reads all their figures.

@@ -69,7 +69,9 @@ pub(super) fn lines(
             .collect();
         lines.push(indented(meters.join(&Span::raw(" ".repeat(GAP)))).into());
     }
-    if account.limits.is_empty() && !account.needs_sign_in() {
+    if let Some(dollars) = account.dollars_today {
+        lines.push(indented(vec!["billed".yellow(), format!(" {dollars} today").into()]).into());
+    } else if account.limits.is_empty() && !account.needs_sign_in() {
         lines.push(indented(vec!["no usage figures yet".dim()]).into());
     }
     lines

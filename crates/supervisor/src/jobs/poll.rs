@@ -53,6 +53,8 @@ impl Poll {
             let context = Arc::clone(context);
             std::thread::spawn(move || {
                 prune_conversations(&context.state);
+                // The next poll tries again, and `list` says what is wrong.
+                let _ = switch_report::count_billed(&context.state);
                 done(switch_logins::poll::poll_due(&context.state, &context.env, Timestamp::now()));
                 ledger::update_when_due(&context);
             });

@@ -7,7 +7,7 @@ use switch_machine::target::{self as rule, Facts, Party};
 use switch_machine::{Caveat, Move, PreflightRequest, Refusal, Resume};
 use switch_protocol::{LauncherRecord, words};
 use switch_registry::{Account, Registry, StateDir};
-use switch_select::choose;
+use switch_select::{billed, choose};
 use switch_types::{Hint, describe};
 use switch_usage::{most_room, most_room_beside};
 
@@ -140,6 +140,10 @@ pub(crate) fn check(
         return Err(Refusal::Host(words::no_terminal_to_sign_in(&to.name)));
     }
     target::check_settings(context, to).map_err(refuse)?;
+    let asks_about_key = !context.is_piped && billed::key_lacks_approval(state, to);
+    if asks_about_key && !request.cause.is_by_hand() {
+        return Err(refuse(target::Objection::UnapprovedKey(to.name.clone())));
+    }
     context.leaving(from, source.conversation()).check_restrictions(to).map_err(refuse)?;
     let resume = source.saved().map_err(stay)?;
     refuse_if_open_elsewhere(context, source)?;
@@ -166,7 +170,8 @@ pub(crate) fn check(
         sign_in: approval.sign_in,
         resume,
         folder: session.cwd.clone().or_else(|| context.cwd.clone()),
-        expects_question: cwd.is_some_and(|cwd| trust::would_ask(home, cwd, to, to)),
+        expects_question: asks_about_key
+            || cwd.is_some_and(|cwd| trust::would_ask(home, cwd, to, to)),
         caveats,
     };
     source.restrictions().check(context, &mut planned)?;

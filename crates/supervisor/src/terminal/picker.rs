@@ -6,8 +6,8 @@ use switch_machine::target::{Facts, Need, Party, need_of_pick};
 use switch_protocol::words;
 use switch_registry::{Account, Standing};
 use switch_select::choose;
-use switch_types::AccountId;
 use switch_types::text::span;
+use switch_types::{AccountId, Dollars};
 use switch_usage::{LimitKind, Usage, Window, most_room_beside};
 
 use crate::context::LaunchContext;
@@ -30,6 +30,9 @@ pub(super) fn rows(context: &LaunchContext, from: &Account, model: Option<&str>)
         let usage = Usage::load(state, &account.id);
         let figures = match account.standing(state.identity(&account.id).as_ref(), now) {
             Standing::SignedOut | Standing::Expired => "signed out".to_owned(),
+            _ if account.billed => {
+                format!("billed {} today", Dollars::new(usage.dollars_today(now)))
+            }
             _ => format!(
                 "5h {}  7d {}",
                 limit(usage.five_hour(now), now),

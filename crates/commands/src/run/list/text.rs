@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use switch_accounts::identity;
 use switch_hooks::statusline::{age, heat};
 use switch_registry::Standing;
+use switch_types::Dollars;
 use switch_types::text::{printable, span};
 use switch_usage::{LimitKind, Window};
 
@@ -109,7 +110,7 @@ fn who(entry: &Entry<'_>) -> Vec<String> {
     vec![
         format!("{mark} {}{default}", name(account)),
         standing(entry),
-        known(login.as_ref().and_then(|it| it.email.as_ref())),
+        known(login.as_ref().and_then(|it| it.email.as_ref().or(it.credential.as_ref()))),
         known(login.as_ref().and_then(|it| it.plan.as_ref())),
         account.pool().to_string(),
         if account.auto.is_default() { String::new() } else { format!("auto: {}", account.auto) },
@@ -127,11 +128,15 @@ fn standing(entry: &Entry<'_>) -> String {
 }
 
 fn usage(
-    Entry { usage, .. }: &Entry<'_>,
+    Entry { account, usage, .. }: &Entry<'_>,
     labels: [&str; 2],
     units: usize,
     now: Timestamp,
 ) -> Vec<String> {
+    if account.billed {
+        let today = format!("{} today", Dollars::new(usage.dollars_today(now)));
+        return vec![styled(WARNING, "billed"), today, String::new()];
+    }
     let limit = |label: &str, window: Option<Window>| {
         let Some(window) = window else { return format!("{label} -") };
         let left =

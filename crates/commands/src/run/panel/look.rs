@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use switch_panel::{Limit, Login, Snapshot, Terminal};
 use switch_protocol::LauncherRecord;
 use switch_registry::{Account, Standing};
+use switch_types::Dollars;
 use switch_usage::{LimitKind, Usage, Window};
 
 use crate::context::Context;
@@ -21,7 +22,7 @@ pub(super) fn look(context: &Context<'_>) -> Result<Snapshot> {
         let expires_in = identity.as_ref().and_then(|it| it.expires_soon(now));
         let who = identity.map_or_else(|| account.owner.clone(), |identity| identity.login);
         let (email, plan) = who.map(|who| (who.email, who.plan)).unwrap_or_default();
-        let limits = limits(&usage, now);
+        let limits = if account.billed { Vec::new() } else { limits(&usage, now) };
         let seen = usage.seen_at().filter(|_| !limits.is_empty());
         switch_panel::Account {
             name: account.name.clone(),
@@ -34,6 +35,7 @@ pub(super) fn look(context: &Context<'_>) -> Result<Snapshot> {
             is_default: registry.default_account().is_some_and(|it| it.id == account.id),
             is_current: current.as_ref().is_some_and(|it| it.id == account.id),
             limits,
+            dollars_today: account.billed.then(|| Dollars::new(usage.dollars_today(now))),
             rule: (!account.auto.is_default()).then(|| account.auto.to_string()),
             history: crate::run::forecast::last_week(&usage, now),
             age: seen.map(|at| now.duration_since(at).try_into().unwrap_or_default()),
