@@ -184,6 +184,11 @@ impl Task {
         self.output.as_ref().is_some_and(|path| calls::is_closed(path).unwrap_or(false))
     }
 
+    /// Whether `notice` is Claude's news of having killed it.
+    pub fn is_called_killed_by(&self, notice: &str) -> bool {
+        notice.contains(&format!("<task-id>{}<", self.id)) && notice.contains("<status>killed<")
+    }
+
     /// Whether each line that it prints is an event for the model.
     pub fn is_monitor(&self) -> bool {
         self.kind == "monitor"

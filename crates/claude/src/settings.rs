@@ -43,6 +43,12 @@ const MEMORY: &str = "autoMemoryDirectory";
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Settings(Value);
 
+impl From<Settings> for Value {
+    fn from(settings: Settings) -> Self {
+        settings.0
+    }
+}
+
 impl Settings {
     /// The file at `path`. A missing or blank one is empty, and an unparsable one is an error.
     pub fn read(path: &Utf8Path) -> Result<Self, Error> {

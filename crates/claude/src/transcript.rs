@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use memchr::memmem;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::lenient::or_default;
 
@@ -23,6 +24,7 @@ struct Line {
     agent_color: Option<String>,
     custom_title: Option<String>,
     slug: Option<String>,
+    cwd: Option<Utf8PathBuf>,
     #[serde(rename = "totalCostUSD")]
     cost: Option<f64>,
     api_error: Option<String>,
@@ -190,6 +192,46 @@ pub fn plan_path(path: &Utf8Path) -> Option<Utf8PathBuf> {
     let slug = last_row(path, &[r#""slug":"#], REACH, |line: Line| line.slug).ok()??;
     let is_plain = slug.chars().all(|c| c.is_alphanumeric() || c == '-');
     is_plain.then(|| Utf8Path::new("plans").join(format!("{slug}.md")))
+}
+
+/// Whether the model has lately been told where to write a plan.
+pub fn has_planned(path: &Utf8Path) -> bool {
+    const REACH: u64 = 16 << 20;
+    matches!(last_row(path, &[r#""type":"plan_mode""#], REACH, |_: Line| Some(())), Ok(Some(())))
+}
+
+/// The worktree of Claude's own that the conversation is in.
+pub fn worktree(path: &Utf8Path) -> Option<Utf8PathBuf> {
+    // Claude repeats this line near the end of the file as the conversation grows.
+    const REACH: u64 = 16 << 20;
+    let state = last_row(path, &[r#""type":"worktree-state""#], REACH, |row: Value| Some(row));
+    Some(state.ok()??["worktreeSession"]["worktreePath"].as_str()?.into())
+}
+
+/// Where Claude's shell was at the conversation's last message.
+pub fn shell_folder(path: &Utf8Path) -> Option<Utf8PathBuf> {
+    let kinds = [r#""type":"user""#, r#""type":"assistant""#];
+    last_row(path, &kinds, u64::MAX, |line: Line| line.cwd.filter(|_| !line.is_sidechain)).ok()?
+}
+
+/// How many of the conversation's subagents have met a usage limit from the time `since` on.
+pub fn subagents_at_a_limit(path: &Utf8Path, since: Timestamp) -> usize {
+    let mut paths = vec![path.with_extension("").join("subagents")];
+    let mut number = 0;
+    while let Some(path) = paths.pop() {
+        // A workflow's agents are in a folder of their own.
+        if let Ok(entries) = path.read_dir_utf8() {
+            paths.extend(entries.flatten().map(|entry| entry.into_path()));
+            continue;
+        }
+        let last = last_row(&path, &[r#""type":"assistant""#], 64 << 10, |line: Line| Some(line));
+        let Ok(Some(last)) = last else { continue };
+        if last.api_error.as_deref() == Some("usage_limit_reached") && last.timestamp >= Some(since)
+        {
+            number += 1;
+        }
+    }
+    number
 }
 
 /// The first thing that `pick` finds, going back from the end through the lines that hold one of

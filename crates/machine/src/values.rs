@@ -119,6 +119,22 @@ pub enum Caveat {
     WorkStays(Vec<String>),
     /// These MCP servers have been used, and start again with nothing in memory.
     ServersRestart(Vec<String>),
+    /// The user's hooks for these events run, as on any resume.
+    HooksRunAgain(Vec<&'static str>),
+    /// The old account has these, and does not share them with the target.
+    NotShared(Vec<String>),
+    /// The next Claude does not know that a notebook has been read.
+    NotebooksUnread,
+    /// The next Claude's shell is in the conversation's folder, and not in this one. If it `returns`,
+    /// that is only until its first command.
+    ShellLeaves {
+        /// Where the shell was.
+        folder: String,
+        /// It goes back there before it runs anything.
+        returns: bool,
+    },
+    /// This many subagents have met the limit, and failed.
+    SubagentsFailed(usize),
     /// We do not know what a move does to these.
     Unknown(Vec<String>),
 }
@@ -126,7 +142,14 @@ pub enum Caveat {
 impl Caveat {
     /// Whether it no longer holds once the move has gone back.
     pub fn is_about_the_target(&self) -> bool {
-        matches!(self, Self::OtherPool | Self::LoginChanged | Self::HooksStay(_) | Self::PeersStay)
+        matches!(
+            self,
+            Self::OtherPool
+                | Self::LoginChanged
+                | Self::HooksStay(_)
+                | Self::PeersStay
+                | Self::NotShared(_)
+        )
     }
 
     pub(crate) fn restricts_turn(&self) -> bool {

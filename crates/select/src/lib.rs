@@ -8,7 +8,7 @@ pub mod choose;
 pub mod environment;
 pub mod inherited;
 pub mod remember;
-mod resumed;
+pub mod resumed;
 pub mod sharing;
 
 use switch_claude::Claude;

@@ -11,6 +11,11 @@ pub(crate) struct Resumed {
     pub(crate) transcript: Option<Utf8PathBuf>,
 }
 
+/// The transcript that `args` would open in `cwd` on the config dir `dir`.
+pub fn transcript_in(dir: Utf8PathBuf, cwd: &Utf8Path, args: &Args) -> Option<Utf8PathBuf> {
+    find([dir].into_iter(), cwd, args)?.transcript
+}
+
 /// The conversation that `args` would open in `cwd`, out of the histories of the config `dirs`. One
 /// that is left to Claude's own list is not known.
 pub(crate) fn find(

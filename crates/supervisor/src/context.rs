@@ -14,12 +14,13 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use switch_claude::args::Args;
+use serde_json::Value;
+use switch_claude::args::{Args, WORKTREE};
 use switch_claude::settings::{Additions, Settings};
 use switch_claude::sources::Sources;
-use switch_claude::{Claude, claude_mod, entries, overrides, project};
+use switch_claude::{Claude, claude_mod, entries, overrides, project, transcript};
 use switch_logins::gate::{Gate, Stop};
-use switch_machine::Resume;
+use switch_machine::{Move, Resume};
 use switch_protocol::launcher_file;
 use switch_registry::{Account, Registry, StateDir};
 use switch_select::billed::own_credential;
@@ -104,12 +105,49 @@ impl LaunchContext {
 
     /// What a resume would have restored, for a conversation in `folder` that has no message yet.
     pub(crate) fn for_fresh_start(&self, folder: Option<&Utf8Path>) -> Vec<OsString> {
-        let entered = folder.filter(|&folder| self.cwd.as_deref() != Some(folder));
-        let tree = entered.and_then(project::made_by_claude);
-        let tree = tree.map(|(_, name)| format!("--worktree={name}").into());
+        let tree = self.entered_worktree(folder).map(|name| format!("{WORKTREE}={name}").into());
         let name =
             self.args.value("--name").map(|name| ["--name=".as_ref(), name].join(OsStr::new("")));
         tree.into_iter().chain(name).collect()
+    }
+
+    /// The name of Claude's own worktree that `folder` is, unless Claude is started in it.
+    fn entered_worktree<'a>(&self, folder: Option<&'a Utf8Path>) -> Option<&'a str> {
+        let entered = folder.filter(|&folder| self.cwd.as_deref() != Some(folder))?;
+        Some(project::made_by_claude(entered)?.1)
+    }
+
+    /// The worktree that a Claude on `account` has to be given for `planned`. It enters one by itself
+    /// only for a conversation of its own history.
+    pub(crate) fn worktree_to_name<'a>(
+        &self,
+        account: &Account,
+        planned: &'a Move,
+    ) -> Option<&'a str> {
+        let resume = planned.resume.as_ref()?;
+        if self.selector(account, resume) == resume.id {
+            return None;
+        }
+        self.entered_worktree(planned.folder.as_deref())
+    }
+
+    /// Gives `to` a copy of the plan of `planned`. Returns its new path, if the model knows the old.
+    pub(crate) fn carry_plan(
+        &self,
+        planned: &Move,
+        to: &Account,
+    ) -> io::Result<Option<Utf8PathBuf>> {
+        let Some(Resume { transcript, .. }) = &planned.resume else { return Ok(None) };
+        let Some(plan) = transcript::plan_path(transcript) else { return Ok(None) };
+        let [old, new] = [&planned.from, to].map(|it| self.dir(it).join(&plan));
+        if old == new {
+            return Ok(None);
+        }
+        if !old.exists() {
+            return Ok(transcript::has_planned(transcript).then_some(new));
+        }
+        switch_files::write_cache(&new, &fs_err::read(old)?)?;
+        Ok(Some(new))
     }
 
     /// Whether Claude goes to `model` by itself, so that it must not be pinned to it.
@@ -134,7 +172,7 @@ impl LaunchContext {
     /// This context, in which a Claude on `account` can read what was saved beside `resume`.
     pub(crate) fn reading(mut self, account: &Account, resume: Option<&Resume>) -> Self {
         if let Some(Resume { transcript, .. }) = resume
-            && !switch_claude::transcript::is_in_history(transcript, &self.dir(account))
+            && !transcript::is_in_history(transcript, &self.dir(account))
         {
             self.passed_settings.allow_saved_files_of(transcript);
         }
@@ -179,10 +217,25 @@ impl LaunchContext {
     ) -> Vec<OsString> {
         let start = Start { cwd: self.project_dir(), args, may_have_moved };
         let settings = self.needed_settings(registry, account, start);
-        if settings == self.passed_settings {
+        // The pipes host adds them to the client's. Without it, Claude refuses to run unrestricted.
+        let go_by_pipe = args.awaits_settings()
+            && (self.is_piped || self.restricted(registry, account) == self.passed_settings);
+        if go_by_pipe || settings == self.passed_settings {
             return args.words();
         }
         arguments::with_settings(&self.state, args, &settings, &self.passed_settings)
+    }
+
+    /// This context, with the `settings` that a client has sent in place of a `--settings`.
+    pub(crate) fn passing(&self, settings: &Value) -> Option<Self> {
+        let passed = Settings::from_argument(settings.to_string().as_ref(), &self.env).ok()?;
+        Some(Self { passed_settings: passed, ..self.clone() })
+    }
+
+    /// What a Claude on `account` gets in place of those.
+    pub(crate) fn clients_settings(&self, account: &Account, may_have_moved: bool) -> Value {
+        let start = Start { cwd: self.project_dir(), args: &self.args, may_have_moved };
+        self.needed_settings(&self.registry(), account, start).into()
     }
 
     /// The settings that the user passed, with the conversation's restrictions and what sharing needs.
@@ -207,8 +260,7 @@ impl LaunchContext {
 
     /// How a Claude on `account` is to name the conversation `resume`.
     pub(crate) fn selector<'a>(&self, account: &Account, resume: &'a Resume) -> &'a str {
-        let by_id =
-            switch_claude::transcript::is_in_history(&resume.transcript, &self.dir(account));
+        let by_id = transcript::is_in_history(&resume.transcript, &self.dir(account));
         if by_id { &resume.id } else { resume.transcript.as_str() }
     }
 

@@ -13,6 +13,9 @@ use crate::holds::{Arity, Given, Spec, TAKE_PATHS};
 /// The option that opens a conversation by its id or its transcript.
 pub const RESUME: &str = "--resume";
 
+/// The option that enters one of Claude's own worktrees, by its name.
+pub const WORKTREE: &str = "--worktree";
+
 /// The option that opens the folder's latest conversation.
 pub const CONTINUE: &str = "--continue";
 

@@ -33,6 +33,12 @@ impl Args {
         self.text("--max-budget-usd")?.parse().ok()
     }
 
+    /// Whether the client sends its settings in `initialize`. Claude then refuses `--settings`.
+    pub fn awaits_settings(&self) -> bool {
+        self.text("--initialize-fields")
+            .is_some_and(|all| all.split(',').any(|it| it == "settings"))
+    }
+
     /// What kind of run this is, if it is one over pipes that another Claude could take over.
     /// Formats that Claude refuses are left for it to refuse.
     pub fn piped(&self, prints_to_terminal: bool) -> Option<Piped> {

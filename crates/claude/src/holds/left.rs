@@ -25,6 +25,8 @@ pub struct LeftBehind {
     pub unknown: BTreeSet<String>,
     /// It has exchanged messages with other sessions, or looked for them.
     pub has_peers: bool,
+    /// It has read a notebook, which a resumed Claude does not know.
+    pub has_read_notebook: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -54,6 +56,13 @@ struct Block {
     #[serde(rename = "type")]
     kind: String,
     name: String,
+    #[serde(deserialize_with = "or_default")]
+    input: Input,
+}
+
+#[derive(Default, Deserialize)]
+struct Input {
+    file_path: String,
 }
 
 impl LeftBehind {
@@ -66,6 +75,7 @@ impl LeftBehind {
             }
             self.has_peers |= row.origin.kind == "peer";
             for call in row.message.content.into_iter().filter(|it| it.kind == "tool_use") {
+                self.has_read_notebook |= call.input.file_path.ends_with(".ipynb");
                 self.add_tool(call.name);
             }
             None

@@ -142,5 +142,8 @@ pub(super) static FOLDERS: &[(Folder, &[&str])] = &[
     (Folder::InPlace, &["projects"]),
     (Folder::ById, &["file-history", "session-env", "tasks"]),
     (Folder::ByName, &["plans"]),
-    (Folder::Scratch, &["debug", "sessions", "shell-snapshots", "telemetry"]),
+    (
+        Folder::Scratch,
+        &["debug", "rm-guard", "sessions", "shell-snapshots", "spares", "teams", "telemetry"],
+    ),
 ];

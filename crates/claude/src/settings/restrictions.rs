@@ -215,6 +215,28 @@ impl InForce {
             || self.plugins().any(|plugin| plugin_hooks(dir, plugin).iter().any(may_have))
     }
 
+    /// The events at which a resume runs hooks of the user's, in the settings or in a plugin. A turn
+    /// that `has_failed` and is carried on runs more.
+    pub fn hooks_at_a_resume(&self, dir: &Utf8Path, has_failed: bool) -> Vec<&'static str> {
+        let mut events = vec!["SessionStart", "InstructionsLoaded"];
+        if has_failed {
+            events.extend(["StopFailure", "UserPromptSubmit"]);
+        }
+        let own = self.hooks();
+        let of_plugins =
+            Vec::from_iter(self.plugins().flat_map(|plugin| plugin_hooks(dir, plugin)));
+        events.retain(|event| {
+            let runs = |name: &str| {
+                name == *event
+                    || (name.starts_with(&format!("{event} "))
+                        && (*event != "SessionStart" || name.contains("resume")))
+            };
+            own.iter().any(|(name, _)| runs(name))
+                || of_plugins.iter().any(|it| it.get(event).is_some())
+        });
+        events
+    }
+
     fn plugins(&self) -> impl Iterator<Item = &String> {
         let plugins = self.merged["enabledPlugins"].as_object().into_iter().flatten();
         plugins.filter(|(_, is_on)| **is_on == true).map(|(plugin, _)| plugin)

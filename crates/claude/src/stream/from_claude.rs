@@ -44,8 +44,8 @@ pub enum FromClaude {
     Figures(Figures),
     /// A turn has ended.
     Result(Outcome),
-    /// Claude asks the client something.
-    Request { id: String },
+    /// Claude asks the client something, perhaps as the MCP `server` that the client runs.
+    Request { id: String, server: Option<String> },
     /// Claude no longer wants the answer.
     Cancel { id: String },
     /// Claude answers a request, with this error if it refuses.
@@ -166,6 +166,13 @@ pub(super) struct Frame {
     request_id: String,
     #[serde(deserialize_with = "or_default")]
     response: Response,
+    #[serde(deserialize_with = "or_default")]
+    request: Request,
+}
+
+#[derive(Default, Deserialize)]
+struct Request {
+    server_name: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -276,7 +283,9 @@ impl FromClaude {
             ("rate_limit_event", _) => Self::Figures(frame.rate_limit_info.into()),
             ("result", _) => Self::Result(frame.into()),
             ("transcript_mirror", _) => Self::Mirror,
-            ("control_request", _) => Self::Request { id: frame.request_id },
+            ("control_request", _) => {
+                Self::Request { id: frame.request_id, server: frame.request.server_name }
+            }
             ("control_cancel_request", _) => Self::Cancel { id: frame.request_id },
             ("control_response", _) => {
                 Self::Response { id: frame.response.request_id, error: frame.response.error }

@@ -62,10 +62,20 @@ pub fn with_request_id(line: &[u8], id: &str) -> Vec<u8> {
 
 /// A request to apply settings, with this value for the setting `key`.
 pub fn with_flag(line: &[u8], key: &str, value: &Value) -> Vec<u8> {
+    with_settings(line, |mut settings| {
+        if let Some(settings) = settings.as_object_mut() {
+            settings.insert(key.to_owned(), value.clone());
+        }
+        settings
+    })
+}
+
+/// A request, with what `change` makes of its `settings` in their place, if it has any.
+pub fn with_settings(line: &[u8], change: impl FnOnce(Value) -> Value) -> Vec<u8> {
     Object::edit(line, |frame| {
         let Some(mut request) = frame.get::<Value>("request") else { return };
-        if let Some(settings) = request.get_mut("settings").and_then(Value::as_object_mut) {
-            settings.insert(key.to_owned(), value.clone());
+        if let Some(settings) = request.get_mut("settings") {
+            *settings = change(settings.take());
             frame.set("request", Some(request));
         }
     })

@@ -21,6 +21,8 @@ pub enum Setting {
     Flags(Map<String, Value>),
     /// The MCP servers of these names, in place of the client's last.
     Servers(Vec<String>),
+    /// A repository inside Claude's folder.
+    Root,
     /// Anything else, which the same request sets again.
     Other {
         /// The request's name.
@@ -52,6 +54,7 @@ impl Setting {
                 Err(_) => Self::Unrepeatable(name.to_owned()),
             },
             "set_permission_mode" => Self::Mode(text("mode")?),
+            "register_repo_root" => Self::Root,
             "set_model" => Self::model(&request["model"]),
             "apply_flag_settings" => Self::Flags(object("settings")),
             "mcp_set_servers" => Self::Servers(object("servers").keys().cloned().collect()),

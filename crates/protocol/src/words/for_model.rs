@@ -33,6 +33,18 @@ pub fn held_back(prompt: &str) -> String {
     format!("This arrived while the conversation was paused:\n{prompt}")
 }
 
+/// The conversation's plan is kept at `path` on this account.
+pub fn plan_moved(path: &str) -> String {
+    format!("The plan file is now {path}.")
+}
+
+/// Claude learns only from its next command that the shell is in `folder`.
+pub fn shell_stays(folder: &str) -> String {
+    format!(
+        "Your next command still runs in {folder}, whatever an environment update says before it."
+    )
+}
+
 /// The idle teammate `name`, whose agent id is `id`, does not run in the next Claude.
 pub fn teammate_rests(name: &str, id: &str) -> String {
     format!(

@@ -129,6 +129,29 @@ pub fn caveats(planned: &Move) -> Vec<String> {
             "MCP servers were restarted, and lost what they had in memory: {}",
             printable(&servers.join(", "))
         ),
+        Caveat::HooksRunAgain(events) => {
+            format!("the restart ran your hooks for {}", events.join(", "))
+        }
+        Caveat::NotShared(things) => {
+            format!(
+                "{} does not share these with {}: {}",
+                to.name,
+                from.name,
+                printable(&things.join(", "))
+            )
+        }
+        Caveat::NotebooksUnread => {
+            "Claude has to read a notebook again before it edits it".to_owned()
+        }
+        Caveat::ShellLeaves { folder, returns: true } => {
+            format!("Claude's shell returns to {} at its next command", printable(folder))
+        }
+        Caveat::ShellLeaves { folder, returns: false } => {
+            format!("Claude's shell is no longer in {}", printable(folder))
+        }
+        Caveat::SubagentsFailed(number) => {
+            format!("{} failed at the limit, and Claude was told", count(*number, "subagent"))
+        }
         Caveat::Unknown(things) => format!(
             "switchctl does not know these, so they may not have come along: {}",
             printable(&things.join(", "))

@@ -3,7 +3,7 @@
 use switch_claude::screen;
 use switch_machine::{Move, Obstacle};
 use switch_types::AccountName;
-use switch_types::text::printable;
+use switch_types::text::{count, printable};
 
 use super::answer::waiting_for;
 use super::moves::headline;
@@ -85,6 +85,19 @@ fn waiting_with(obstacle: Obstacle, tools: &[String]) -> String {
 pub fn tool_ended(tool: &str) -> String {
     let tool = if tool == SHELL_LINE { "your `!` line" } else { tool };
     format!("the switch ended {tool}")
+}
+
+/// This `number` of subagents and teammates are resumed by a message.
+pub fn agents_go_on(number: usize) -> String {
+    format!("{} interrupted, and told to go on", count(number, "agent"))
+}
+
+/// The mod calls ScheduleWakeup again, which the user's hooks see.
+pub const WAKEUP_SET_AGAIN: &str = "the loop's next round was scheduled again";
+
+/// The plan could not be copied, for this `cause`.
+pub fn plan_stays(cause: &str) -> String {
+    format!("the plan stays on the other account: {}", printable(cause))
 }
 
 /// This queued `line` could not keep its place.

@@ -60,6 +60,16 @@ impl LaunchContext {
         self.in_force(account, &self.passed_settings).has_hook(event, &self.dir(account))
     }
 
+    /// The events at which the user's hooks run as the conversation is resumed on `account`.
+    pub(crate) fn hooks_at_a_resume(
+        &self,
+        account: &Account,
+        has_failed: bool,
+    ) -> Vec<&'static str> {
+        self.in_force(account, &self.passed_settings)
+            .hooks_at_a_resume(&self.dir(account), has_failed)
+    }
+
     /// Fails if a Claude on `account` would ignore a restriction that it is passed.
     pub(crate) fn check_restrictions(&self, account: &Account) -> Result<(), Loosened> {
         let registry = self.registry();

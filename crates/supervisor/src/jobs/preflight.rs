@@ -1,7 +1,9 @@
 //! Everything that is made sure of before a Claude is ended.
 
+use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use switch_claude::session::Session;
+use switch_claude::transcript;
 use switch_logins::trust;
 use switch_machine::target::{self as rule, Facts, Party};
 use switch_machine::{Caveat, Move, PreflightRequest, Refusal, Resume};
@@ -71,6 +73,11 @@ pub(crate) trait Leaving {
 
     /// Whether its mod is told of its end, and so can keep the user's SessionEnd hooks from running.
     fn defers_session_end(&self) -> bool {
+        false
+    }
+
+    /// Whether the MCP `server` runs in the program that drives it, and so outlasts it.
+    fn is_served_by_client(&self, _server: &str) -> bool {
         false
     }
 
@@ -158,24 +165,31 @@ pub(crate) fn check(
         caveats.push(Caveat::SessionEndRuns);
     }
     let home = context.state.home();
-    if let Some(cwd) = cwd.filter(|_| to.id != from.id)
-        && let Err(cause) = trust::repeat_answers(home, cwd, from, to)
+    // Claude asks about each folder of `--add-dir` as it does about its own.
+    let folders =
+        Vec::from_iter(cwd.map(Utf8Path::to_owned).into_iter().chain(context.added_dirs()));
+    let repeat = |folder: &Utf8PathBuf| trust::repeat_answers(home, folder, from, to);
+    if to.id != from.id
+        && let Err(cause) = folders.iter().try_for_each(repeat)
     {
         caveats.push(Caveat::AnswersNotCopied(cause.to_string()));
     }
+    // A script's Claude has exited at its limit, and no longer says where it is.
+    let worktree = || transcript::worktree(&resume.as_ref()?.transcript).filter(|it| it.is_dir());
+    let folder = session.cwd.clone().or_else(worktree).or_else(|| context.cwd.clone());
     let mut planned = Move {
         from: from.clone(),
         to: to.clone(),
         cause: request.cause,
         sign_in: approval.sign_in,
         resume,
-        folder: session.cwd.clone().or_else(|| context.cwd.clone()),
+        folder,
         expects_question: asks_about_key
             || cwd.is_some_and(|cwd| trust::would_ask(home, cwd, to, to)),
         caveats,
     };
     source.restrictions().check(context, &mut planned)?;
-    let left = left_behind::caveats(context, &planned, &session, source.restrictions().started_at);
+    let left = left_behind::caveats(context, &planned, &session, source);
     planned.caveats.extend(left);
     Ok(planned)
 }

@@ -91,12 +91,12 @@ impl<'a> Ready<'a> {
         let has_unread_pipe = self.chosen.args.words().iter().any(|word| arguments::is_pipe(word));
         let piped = self.piped.take().filter(|_| self.passed.is_some() && !has_unread_pipe);
         if let Some((kind, account)) = piped.zip(self.chosen.choice.account.clone()) {
-            command.args(Args::parse(self.words()).streaming().words());
-            let (is_named, overrides_login) =
-                (self.chosen.is_named(), self.environment.overrides_login());
             let mut context = self.context();
             context.editors_claude = self.chosen.caller.editors_claude().cloned();
             context.is_piped = true;
+            command.args(Args::parse(self.words(&context)).streaming().words());
+            let (is_named, overrides_login) =
+                (self.chosen.is_named(), self.environment.overrides_login());
             let mut launcher =
                 Preparing::new(context, self.chosen.config, account, overrides_login);
             let run = Run { kind, is_named, clients_dir: self.clients_dir };
@@ -112,7 +112,7 @@ impl<'a> Ready<'a> {
         }
 
         let Some(account) = self.supervised.take() else {
-            return run_unsupervised(command, &self.words());
+            return run_unsupervised(command, &self.words(&self.context()));
         };
         let context = self.context();
         self.chosen.claude.remember(&context.state.bin());
@@ -141,20 +141,20 @@ impl<'a> Ready<'a> {
                     "{}, so /switch will not work here",
                     printable(&cause.to_string())
                 ));
-                run_unsupervised(command, &self.words())
+                run_unsupervised(command, &self.words(&self.context()))
             }
         }
     }
 
     /// The arguments for a Claude with no terminal host, with the settings that its sharing needs.
-    fn words(&self) -> Vec<OsString> {
+    fn words(&self, context: &LaunchContext) -> Vec<OsString> {
         let Chosen { registry, choice, args, .. } = &self.chosen;
         // Ours would take the place of settings that we could not read.
         if let Some(account) = &choice.account
             && self.passed.is_some()
             && self.chosen.converses()
         {
-            return self.context().words_without_hooks(registry, account, args, args.resumes());
+            return context.words_without_hooks(registry, account, args, args.resumes());
         }
         args.words()
     }

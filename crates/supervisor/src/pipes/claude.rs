@@ -4,11 +4,16 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use camino::Utf8PathBuf;
 use jiff::Timestamp;
 use serde_json::Value;
-use switch_claude::args::{Args, RESUME, STREAM};
+use switch_claude::args::{Args, RESUME, STREAM, WORKTREE};
 use switch_claude::skills::Turn;
+use switch_claude::transcript;
 use switch_machine::{Resume, Start};
+use switch_protocol::words;
+use switch_registry::Account;
+use switch_select::resumed;
 use switch_terminal::Exit;
 use switch_terminal::piped::{Piped, Signal};
 use switch_types::{describe, vars};
@@ -28,6 +33,8 @@ pub(super) struct PipedClaude {
     pub(super) input: Option<Writer>,
     /// The start that it came from, until it is up. The first Claude has none.
     pub(super) start: Option<Box<Start>>,
+    /// Where the plan is now, if the model knows it by another path.
+    pub(super) moved_plan: Option<Utf8PathBuf>,
     is_leaving: bool,
     /// It has been given all that it is going to get.
     pub(super) is_ending: bool,
@@ -150,8 +157,22 @@ impl PipesHost<'_> {
             }
         };
         let mut args = self.next_arguments(start.planned.resume.as_ref(), services);
+        // Before its first turn a fork is made anew, from a conversation that an id may not find here.
+        if start.planned.resume.is_none()
+            && args.resumes()
+            && let Some(transcript) = original(&start.planned.from, services)
+        {
+            args = args.resuming(transcript.as_os_str());
+        }
         if let Some(model) = &arrival.turn.model {
             args = args.with("--model", model);
+        }
+        if let Some(name) = services.context.worktree_to_name(&services.account, &start.planned) {
+            args = args.with(WORKTREE, name);
+        }
+        match services.context.carry_plan(&start.planned, &services.account) {
+            Ok(path) => self.claude.moved_plan = path,
+            Err(cause) => (self.on_line)(&words::plan_stays(&cause.to_string())),
         }
         let command = services.context.piped_command(&services.account, &args).map_err(Error::from);
         match command.and_then(|command| self.spawn(command, true, services)) {
@@ -172,7 +193,10 @@ impl PipesHost<'_> {
             _ => Turn::default(),
         };
         let own_model = turn.model.is_some().then(|| self.starting_model(services));
-        Ok(Arrival { cwd: services.context.cwd.clone().unwrap_or_default(), turn, own_model })
+        let Services { context, account, .. } = services;
+        let settings =
+            context.args.awaits_settings().then(|| context.clients_settings(account, true));
+        Ok(Arrival { cwd: context.cwd.clone().unwrap_or_default(), turn, own_model, settings })
     }
 
     /// The model that a Claude on this account would be started with.
@@ -212,4 +236,11 @@ impl PipesHost<'_> {
         }
         args
     }
+}
+
+/// The transcript that the run's options open on `from`, unless the present account has it too.
+fn original(from: &Account, services: &Services) -> Option<Utf8PathBuf> {
+    let Services { context, account, .. } = services;
+    let path = resumed::transcript_in(context.dir(from), context.cwd.as_deref()?, &context.args)?;
+    (!transcript::is_in_history(&path, &context.dir(account))).then_some(path)
 }

@@ -1,5 +1,7 @@
 //! What the checks before a move need to know of a Claude on pipes.
 
+use std::collections::HashSet;
+
 use camino::Utf8PathBuf;
 use jiff::Timestamp;
 use switch_claude::args::{CONTINUE, RESUME};
@@ -23,6 +25,7 @@ pub(super) struct Source {
     saved_since: Option<Timestamp>,
     model: Option<String>,
     tasks: Tasks,
+    clients_servers: HashSet<String>,
     restrictions: Restrictions,
 }
 
@@ -56,6 +59,10 @@ impl Leaving for Source {
 
     fn restrictions(&self) -> &Restrictions {
         &self.restrictions
+    }
+
+    fn is_served_by_client(&self, server: &str) -> bool {
+        self.clients_servers.contains(server)
     }
 
     fn what_ends(&self, _: &LaunchContext, _: &Account, session: &Session) -> Vec<Caveat> {
@@ -97,6 +104,7 @@ impl PipesHost<'_> {
             saved_since: self.ledger.saved_since,
             model: self.relay.model().map(str::to_owned),
             tasks: self.relay.tasks(),
+            clients_servers: self.relay.clients_servers.clone(),
             restrictions: Restrictions {
                 started_at: self.claude.started_at,
                 unrepeatable: self.relay.unrepeatable().map(str::to_owned),

@@ -17,6 +17,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
+use serde_json::Value;
 use switch_claude::args::Piped;
 use switch_claude::claude_mod::FromMod;
 use switch_claude::state_file::StateFile;
@@ -107,6 +108,13 @@ struct Client {
     permit: Option<Permit>,
 }
 
+/// The settings that a client sends in place of a `--settings`, with what its account needs.
+fn with_our_settings(clients: Value, services: &mut Services) -> Value {
+    let Some(context) = services.context.passing(&clients) else { return clients };
+    services.context = context.into();
+    services.context.clients_settings(&services.account, services.context.args.resumes())
+}
+
 impl Host for PipesHost<'_> {
     type Event = Event;
 
@@ -114,6 +122,9 @@ impl Host for PipesHost<'_> {
         match event {
             Event::Client(Some(Batch { bytes, permit })) => {
                 streams::lines(&bytes).for_each(|line| self.relay.hear_client(line));
+                if services.context.args.awaits_settings() {
+                    self.relay.amend_settings(|clients| with_our_settings(clients, services));
+                }
                 if !self.is_named {
                     self.relay.refuse_claims(|claim| spare::objection(claim, services));
                 }

@@ -11,6 +11,7 @@ mod setup;
 use std::collections::{HashSet, VecDeque};
 
 use camino::Utf8PathBuf;
+use serde_json::Value;
 use switch_claude::stream::{
     self, Claim, Command, Figures, FromClient, Outcome, Setting, Tally, write,
 };
@@ -135,6 +136,8 @@ pub(super) struct Relay {
     /// The config dir that the client takes to be Claude's.
     clients_dir: Utf8PathBuf,
     seen: Seen,
+    /// The MCP servers that the client runs itself.
+    pub(super) clients_servers: HashSet<String>,
 }
 
 /// What the client has had.
@@ -240,6 +243,15 @@ impl Relay {
             self.to_client.extend(write::refusal(id, &why));
             false
         });
+    }
+
+    /// Replaces the settings in each waiting `initialize` by what `amend` makes of them.
+    pub(super) fn amend_settings(&mut self, mut amend: impl FnMut(Value) -> Value) {
+        for (frame, line) in &mut self.inbox {
+            if matches!(frame, FromClient::Request { setting: Some(Setting::Initial), .. }) {
+                *line = stream::with_settings(line, &mut amend);
+            }
+        }
     }
 
     /// Gives Claude what `gate` lets through.

@@ -189,18 +189,25 @@ impl PipesHost<'_> {
         if std::mem::take(&mut self.owes_session_end) {
             start.planned.caveats.retain(|it| *it != Caveat::SessionEndRuns);
         }
+        if start.rollback.is_some() {
+            start.planned.caveats.retain(|caveat| !caveat.is_about_the_target());
+        }
         services.observe(Observation::Ready { has_messages: start.planned.resume.is_some() });
         let has_had_tasks = std::mem::take(&mut self.ledger.has_had_tasks);
         if let Some(go_on) = &start.go_on {
+            let plan =
+                self.claude.moved_plan.take().map(|it| words::for_model::plan_moved(it.as_str()));
             // Only after a failure does an empty message not reach the model as "(no content)".
-            let needs_prompt = has_had_tasks || !self.relay.has_withheld_a_failure();
+            let needs_prompt =
+                has_had_tasks || plan.is_some() || !self.relay.has_withheld_a_failure();
             let prompt = match go_on {
                 GoOn::ResumeTurn => needs_prompt.then_some(&services.config.auto.prompt),
                 GoOn::Prompt(prompt) => {
                     (needs_prompt || *prompt != Config::default().auto.prompt).then_some(prompt)
                 }
             };
-            self.relay.carry_on(prompt.map(String::as_str));
+            let text = Vec::from_iter(plan.into_iter().chain(prompt.cloned())).join("\n");
+            self.relay.carry_on(Some(text.as_str()).filter(|it| !it.is_empty()));
         }
         words::caveats(&start.planned).iter().for_each(|line| services.log(line));
         match &mut self.slash {

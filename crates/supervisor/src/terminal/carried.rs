@@ -24,6 +24,15 @@ pub(super) struct Belongings {
 pub(super) struct Carried(Belongings);
 
 impl Carried {
+    /// How many agents are to be resumed.
+    pub(super) fn agent_count(&self) -> usize {
+        self.0.agents.len()
+    }
+
+    pub(super) fn has_wakeup(&self) -> bool {
+        self.0.wakeup.is_some()
+    }
+
     /// Adds what a leaving Claude `held` to what was never delivered.
     pub(super) fn absorb(&mut self, held: Belongings) {
         let kept = &mut self.0;

@@ -212,6 +212,11 @@ impl KeptCommands {
         ending
     }
 
+    /// Whether `notice` is the news that a leaving Claude has killed a command which in fact runs on.
+    pub(super) fn is_false_news(&self, notice: &str) -> bool {
+        self.commands.iter().any(|it| it.is_new && it.task.is_called_killed_by(notice))
+    }
+
     /// Claude has exited. Returns what the model is to be told of the commands that did not.
     pub(super) fn on_exit(&mut self) -> Option<String> {
         self.offers_prefix = false;

@@ -172,6 +172,12 @@ impl TerminalHost {
             services.context = services.context.granting(session).into();
             self.name_teammates(&session.teammates);
         }
+        if self.carried.agent_count() > 0 {
+            self.between.for_the_user.push(words::agents_go_on(self.carried.agent_count()));
+        }
+        if self.carried.has_wakeup() {
+            self.between.for_the_user.push(words::WAKEUP_SET_AGAIN.to_owned());
+        }
         self.between.servers.on_move();
         if let Some(dir) = self.claude.conversation.shell_folder() {
             if planned.folder.as_deref() != Some(dir) && dir.is_dir() {
@@ -185,6 +191,8 @@ impl TerminalHost {
             // Only the mod can take PowerShell there.
             if cfg!(windows) && departure.session.is_none() {
                 self.between.for_the_model.push(format!("PowerShell is no longer in {dir}."));
+            } else {
+                self.between.for_the_model.push(words::for_model::shell_stays(dir.as_str()));
             }
         }
         self.give_back_queue(&departure, services);
@@ -221,6 +229,7 @@ impl TerminalHost {
         let (mut lines, mut unnamed) = (Vec::new(), 0);
         for item in items {
             match item {
+                Item::Notice(text) if self.kept.is_false_news(&text) => {}
                 Item::Notice(text) => {
                     self.between.for_the_model.push(words::for_model::held_back(&text));
                 }

@@ -6,15 +6,15 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use switch_claude::claude_mod::{self, Draft};
 use switch_claude::hook::{Answer, Arrival};
-use switch_claude::{Claude, args, editor, screen, transcript};
+use switch_claude::{Claude, args, editor, screen};
 use switch_logins::owner::SignedIn;
 use switch_machine::{Caveat, GoOn, Move, Start};
 use switch_protocol::{Reply, words};
-use switch_registry::{Account, Registry};
+use switch_registry::Registry;
 use switch_select::environment::Environment;
 use switch_select::find_claude;
 use switch_terminal::{Hosting, Key, Terminal};
-use switch_types::text::{printable, printable_lines, short_path};
+use switch_types::text::{printable_lines, short_path};
 use switch_types::{AccountId, describe, vars};
 
 use super::carried::{Belongings, CarriedDraft};
@@ -120,8 +120,14 @@ impl TerminalHost {
     }
 
     fn resume(&mut self, start: &Start, services: &mut Services) -> Result<(), Error> {
-        self.copy_plan(&start.planned, &services.account, services);
         let (context, account) = (&services.context, &services.account);
+        match context.carry_plan(&start.planned, account) {
+            Ok(None) => {}
+            Ok(Some(path)) => {
+                self.between.for_the_model.push(words::for_model::plan_moved(path.as_str()))
+            }
+            Err(cause) => self.between.for_the_user.push(words::plan_stays(&cause.to_string())),
+        }
         let registry = context.registry();
         let claude = find_claude(&context.state, &context.env)?;
         let environment = Environment::of(&context.state, &context.env, &registry, account);
@@ -135,6 +141,9 @@ impl TerminalHost {
             Some(resume) => command.args([args::RESUME, context.selector(account, resume)]),
             None => command.args(context.for_fresh_start(start.planned.folder.as_deref())),
         };
+        if let Some(name) = context.worktree_to_name(account, &start.planned) {
+            command.arg(format!("{}={name}", args::WORKTREE));
+        }
         let mut changes = self.claude.conversation.changes().clone();
         changes.model.take_if(|model| context.alternates_with(model, account));
         changes.named_model = start.model.clone().or(changes.named_model);
@@ -152,23 +161,6 @@ impl TerminalHost {
             None => {}
         }
         self.spawn_claude(command, services)
-    }
-
-    /// Gives the account `to` a copy of the plan that the conversation has where it comes from.
-    fn copy_plan(&mut self, planned: &Move, to: &Account, services: &Services) {
-        let plan = planned.resume.as_ref().and_then(|it| transcript::plan_path(&it.transcript));
-        let Some(plan) = plan else { return };
-        let [old, new] = [&planned.from, to].map(|it| services.context.dir(it).join(&plan));
-        let Some(text) = fs_err::read(&old).ok().filter(|_| old != new) else { return };
-        match switch_files::write_cache(&new, &text) {
-            Ok(()) => self.between.for_the_model.push(format!("The plan file is now {new}.")),
-            Err(cause) => {
-                let cause = cause.to_string();
-                self.between
-                    .for_the_user
-                    .push(format!("the plan stays in {old}: {}", printable(&cause)));
-            }
-        }
     }
 
     fn spawn_claude(&mut self, mut command: Command, services: &Services) -> Result<(), Error> {

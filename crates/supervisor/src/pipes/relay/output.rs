@@ -13,7 +13,10 @@ impl Relay {
     pub(crate) fn hear_claude(&mut self, line: &[u8], may_move: bool) {
         let frame = FromClaude::read(line);
         match &frame {
-            FromClaude::Request { id } => drop(self.exchange.claudes_requests.insert(id.clone())),
+            FromClaude::Request { id, server } => {
+                self.exchange.claudes_requests.insert(id.clone());
+                self.clients_servers.extend(server.clone());
+            }
             FromClaude::Cancel { id } => drop(self.exchange.claudes_requests.remove(id)),
             FromClaude::Response { id, error } if self.exchange.clients_requests.remove(id) => {
                 self.events.extend(self.setup.on_answer(id, error.is_none()).map(Event::Claimed));

@@ -35,6 +35,8 @@ pub(crate) struct Arrival {
     pub(crate) turn: Turn,
     /// The model to go back to afterwards, if it was started on that turn's.
     pub(crate) own_model: Option<String>,
+    /// Its settings, if it takes them in `initialize`.
+    pub(crate) settings: Option<Value>,
 }
 
 /// A request of the client's.
@@ -135,7 +137,7 @@ impl Setup {
                 return self.flags.append(&mut flags);
             }
             Setting::Servers(ref names) => self.forget_servers_other_than(names),
-            Setting::Initial | Setting::Other { .. } => {}
+            Setting::Initial | Setting::Root | Setting::Other { .. } => {}
         }
         request.line = stream::with_request_id(&request.line, "");
         let is_undone = |earlier: &&mut Request| match (&earlier.setting, &request.setting) {
@@ -211,6 +213,11 @@ impl Setup {
 
     /// The requests that set it all up again, in order. There is at least one.
     pub(super) fn arrive(&mut self, arrival: Arrival) -> VecDeque<Replay> {
+        if let Some(settings) = &arrival.settings {
+            for initial in self.accepted.iter_mut().filter(|it| it.setting == Setting::Initial) {
+                initial.line = stream::with_settings(&initial.line, |_| settings.clone());
+            }
+        }
         self.arrival = Some(arrival);
         self.has_turn_ended = false;
         self.asked.clear();
@@ -220,7 +227,11 @@ impl Setup {
             flags.insert(PERMISSIONS.to_owned(), self.given.clone());
         }
 
-        let again = |it: &Request| Replay::new(|id| stream::with_request_id(&it.line, id));
+        let again = |it: &Request| Replay {
+            // Claude refuses a repository that it remembers, or that it now works in.
+            is_needed: it.setting != Setting::Root,
+            ..Replay::new(|id| stream::with_request_id(&it.line, id))
+        };
         let mut all = VecDeque::from_iter(self.accepted.iter().map(again));
         if !flags.is_empty() {
             // Settings may bring the servers that later requests are about.
