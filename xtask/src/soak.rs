@@ -6,11 +6,12 @@ use crate::tools;
 use crate::workspace::{Run, cargo};
 
 /// The test binaries that try every case, not a seeded few, when `SWITCHCTL_SOAK` is set.
-const AREAS: [&str; 2] = ["faults", "soak"];
+const AREAS: [&str; 3] = ["compare", "faults", "soak"];
 
 pub(crate) fn run(args: &[String]) -> Result<()> {
     if cfg!(target_os = "linux") {
         tools::fetch_claude()?;
+        tools::fetch_clients()?;
     }
     let seed = std::env::var("SWITCHCTL_SEED").unwrap_or_else(|_| std::process::id().to_string());
     println!("SWITCHCTL_SEED={seed}");
