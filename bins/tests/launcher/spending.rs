@@ -14,10 +14,10 @@ fn step() -> Reply {
 }
 
 fn is_endless(request: &Request) -> bool {
-    request.is_turn() && request.mentions("for ever")
+    request.is_turn() && request.mentions("tirelessly")
 }
 
-/// Each request of a task that runs for ever costs 40 cents.
+/// Each request of a task that runs tirelessly costs 40 cents.
 fn at_40_cents(home: &Home) {
     home.mock().script(|request, account| {
         account.usage.input_tokens = 100_000;
@@ -56,7 +56,7 @@ fn a_budget_follows_a_move_and_a_resume_and_a_prompt_is_told_of_it_once(seat: Se
         }
         (!request.mentions("one question")).then(step)
     });
-    screen.type_line("work for ever");
+    screen.type_line("work tirelessly");
     wait_stopped(&home, &screen, 1);
     screen.wait_for(STOPPED);
     screen.wait_for("budget spent");
@@ -94,15 +94,15 @@ fn the_default_budget_counts_subagents_and_handoffs_and_a_new_one_lets_the_work_
         (is_endless(request) && !request.mentions("A brief.")).then(step)
     });
     let screen = start(&home, "claude");
-    screen.wait_for("$1.50 left");
     talk(&home, &screen, "work", "first prompt");
+    screen.wait_for("$1.10 left");
     screen.type_line("/switch context now");
     screen.wait_for("handed off");
     wait_idle(&home, &screen);
     let used = home.switchctl(["budget"]).ok().stdout;
     assert!(used.contains("$0.8") || used.contains("$0.9"), "{used}");
 
-    let agent = json!({"description": "Dig", "prompt": "dig for ever"});
+    let agent = json!({"description": "Dig", "prompt": "dig tirelessly"});
     screen.type_line(&format!("@tool Agent {agent}"));
     screen.wait_for("was stopped by Claude");
     wait_idle(&home, &screen);
@@ -131,7 +131,7 @@ fn a_share_is_of_the_week_of_the_account_that_it_was_set_on() {
     talk(&home, &screen, "work", "first prompt");
     screen.type_line("/switch budget 7%");
     screen.wait_for("budget: 0% of 7% used");
-    screen.type_line("work for ever");
+    screen.type_line("work tirelessly");
     wait_stopped(&home, &screen, 1);
     assert_eq!(answered(&home), 4);
     home.switchctl(["budget", "7"]).exits(2).says("a shell needs in single quotes");
@@ -146,7 +146,7 @@ fn without_the_mod_a_budget_says_where_it_stops_and_stops_there() {
     screen.wait_for("week");
     at_40_cents(&home);
     screen.type_line(r#"@tool Bash {"command": "cat gate"}"#);
-    screen.wait_for("budget spent");
+    wait_log(&home, STOPPED, 1);
     home.write("project/gate", "");
     wait_stopped(&home, &screen, 1);
     assert_eq!(home.mock().turns().len(), 1);
@@ -174,7 +174,7 @@ fn two_terminals_pass_a_cap_by_one_request_each_and_go_to_no_account_past_its_ow
         is_endless(request).then(step)
     });
     let screens = ["claude", "claude"].map(|line| start(&home, line));
-    screens.iter().for_each(|screen| screen.type_line("work for ever"));
+    screens.iter().for_each(|screen| screen.type_line("work tirelessly"));
     for screen in &screens {
         screen.wait_for("work is at its cap");
         screen.wait_gone("esc to interrupt");
@@ -184,7 +184,7 @@ fn two_terminals_pass_a_cap_by_one_request_each_and_go_to_no_account_past_its_ow
     home.switchctl(["auto", "explain"]).ok().says("personal: at its cap");
 
     home.switchctl(["auto", "account", "personal", "normal", "--cap", "80"]).ok();
-    wait_sent(&home, "personal", "for ever");
+    wait_sent(&home, "personal", "tirelessly");
 }
 
 #[test_matrix([Mod, Keys])]
@@ -193,26 +193,33 @@ fn the_fallback_model_stands_in_until_the_users_has_room_and_no_setting_changes(
     configure(&home, json!({"auto": {"enabled": true, "fallback_model": "sonnet"}}));
     let settings = home.read(".claude/settings.json");
     let screen = start(&home, "claude --model claude-opus-5-6");
+    // Without the mod it is the statusline that names the model.
+    screen.wait_for("week");
     talk(&home, &screen, "work", "first prompt");
-    home.mock().script(|request, account| {
-        let is_refused = request.model().contains("opus") && !request.mentions("last prompt");
-        account.usage.reject = is_refused.then(|| "seven_day_opus".into());
-        None
-    });
-    screen.type_line("the task");
+    home.mock().account("work", |account| account.reject("seven_day_opus"));
+    screen.type_line("the chore");
     screen.wait_for("is spent in the whole pool, so sonnet stands in for it");
     let sent = home
         .mock()
-        .wait_for_request(|it| it.status == 200 && it.is_turn() && it.mentions("the task"));
+        .wait_for_request(|it| it.status == 200 && it.is_turn() && it.mentions("the chore"));
     assert!(sent.model().contains("sonnet"), "{}", sent.model());
     screen.wait_for("fallback sonnet");
     wait_idle(&home, &screen);
 
-    home.mock().account("work", |account| account.usage.scoped = [("Opus".into(), 0.0)].into());
+    home.mock().account("work", |account| {
+        account.usage.reject = None;
+        let mut report = account.usage.report();
+        report["seven_day_opus"] = report["seven_day"].clone();
+        account.answer_usage_with(200, report);
+    });
     home.edit_state(".claude", |state| state["cachedUsageUtilization"] = json!(null));
     home.switchctl(["list", "--refresh"]).ok();
+    screen.type_line("next prompt");
+    // Where its request cannot be held, the turn ends first.
+    assert_eq!(wait_sent(&home, "work", "next prompt").model().contains("opus"), route == Mod);
+    wait_log(&home, "still on work: claude-opus-5-6 has room again", 1);
+    wait_idle(&home, &screen);
     screen.type_line("last prompt");
     assert_eq!(wait_sent(&home, "work", "last prompt").model(), "claude-opus-5-6");
-    screen.wait_for("has room again");
     assert_eq!(home.read(".claude/settings.json"), settings);
 }

@@ -201,7 +201,10 @@ fn respond(state: &mut State, request: &Request, scripted: Option<Reply>) -> Res
     }
     let gate = state.gate.clone();
     let account = state.account(&request.account);
-    match (scripted, account.status) {
+    let is_another_models =
+        |claim: &mut String| claim == "seven_day_opus" && !request.model().contains("opus");
+    let not_in_the_way = account.usage.reject.take_if(is_another_models);
+    let response = match (scripted, account.status) {
         (Some(reply), _) => reply.into_response(request, account),
         (None, Some(status)) => Response::error(status),
         (None, None) if account.usage.reject.is_some() || account.payer(request).is_none() => {
@@ -211,5 +214,7 @@ fn respond(state: &mut State, request: &Request, scripted: Option<Reply>) -> Res
             Response::json(200, &json!({"input_tokens": account.usage.input_tokens}))
         }
         (None, None) => Reply::usual(request, &gate).into_response(request, account),
-    }
+    };
+    account.usage.reject = account.usage.reject.take().or(not_in_the_way);
+    response
 }

@@ -32,12 +32,18 @@ impl TerminalHost {
 
     fn on_report(&mut self, report: Report, services: &mut Services) {
         let context = report.context.map(|share| ContextSize { share, tokens: report.tokens });
-        let cost = report.cost;
-        let Some(has_replied) = self.claude.conversation.take_report(report) else { return };
+        let conversation = &mut self.claude.conversation;
+        let is_ours = conversation.current().is_none_or(|it| it.id == report.session_id);
         // The mod's figures come sooner, so these would often be a step back.
-        if let Some(cost) = cost.filter(|_| self.claude.route.with_mod().is_none()) {
+        if let Some(cost) = report.cost.filter(|_| is_ours && self.claude.route.with_mod().is_none())
+        {
             services.note_cost(cost.get());
         }
+        // The first report can come before the conversation is known, and be the only one for long.
+        if let Some(model) = report.model.clone().filter(|_| conversation.current().is_none()) {
+            conversation.note_model(model);
+        }
+        let Some(has_replied) = conversation.take_report(report) else { return };
         services.observe(Observation::ContextChanged(context));
         let is_free =
             self.claude.conversation.take_free_moment() && services.config.auto.move_early;
