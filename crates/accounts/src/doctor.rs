@@ -19,7 +19,6 @@ use std::fmt;
 
 use camino::Utf8Path;
 use jiff::Timestamp;
-pub(crate) use state::free_name;
 use switch_plan::{Plan, PlanBuilder, PlanError};
 use switch_registry::StateDir;
 use switch_types::text::printable;

@@ -52,6 +52,7 @@
 
 pub mod add;
 pub mod doctor;
+mod free_name;
 mod import;
 mod in_use;
 mod installation;

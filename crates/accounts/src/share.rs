@@ -12,6 +12,7 @@ mod merge;
 mod record;
 mod retention;
 mod review;
+pub(crate) mod shared;
 mod three_way;
 pub(crate) mod twins;
 

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use camino::Utf8Path;
 use switch_files::if_present;
 
-use crate::link::{is_same_file, remove_link};
+use crate::link::remove_link;
+use crate::same::is_same_file;
 use crate::{Error, itself};
 
 /// What [`delete`] would remove.

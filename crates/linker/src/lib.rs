@@ -29,13 +29,15 @@
 
 mod delete;
 mod link;
+mod same;
 pub mod twin;
 #[cfg(windows)]
 mod volume;
 
 use camino::{Utf8Path, Utf8PathBuf};
 pub use delete::{Survey, delete, holds, survey};
-pub use link::{Entry, Linked, can_link_dir, inspect, is_hard_link, is_same, link, unlink};
+pub use link::{Entry, Linked, can_link_dir, inspect, is_hard_link, link, unlink};
+pub use same::is_same;
 
 /// Why a link could not be made or removed, or a tree deleted.
 #[derive(Debug, thiserror::Error)]

@@ -8,6 +8,8 @@ use switch_files::{if_present, resolve};
 
 use crate::{Error, itself};
 
+use crate::is_same;
+
 /// What is at a path, without following a link there.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Entry {
@@ -50,23 +52,6 @@ pub fn inspect(path: &Utf8Path) -> Result<Entry, Error> {
         Some(it) if it.is_dir() => Entry::Dir,
         Some(_) => Entry::File,
     })
-}
-
-/// Whether two paths lead to one existing file or dir, through links of any kind.
-pub fn is_same(one: &Utf8Path, other: &Utf8Path) -> bool {
-    is_same_file(one.as_ref(), other.as_ref())
-}
-
-pub(crate) fn is_same_file(one: &Path, other: &Path) -> bool {
-    // Opening them, as `same_file` does, would block on a pipe and fail without read permission.
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        let identity = |path: &Path| path.metadata().map(|it| (it.dev(), it.ino())).ok();
-        identity(one).is_some_and(|one| Some(one) == identity(other))
-    }
-    #[cfg(not(unix))]
-    same_file::is_same_file(one, other).unwrap_or(false)
 }
 
 /// Whether the file at `path` lives on as `other` once that name is removed. Through a mount or a

@@ -20,8 +20,8 @@ use switch_usage::Resend;
 
 use crate::Error;
 use crate::context::LaunchContext;
+use crate::jobs::leaving::Leaving;
 use crate::jobs::notices;
-use crate::jobs::preflight::Leaving;
 use crate::spending::Spending;
 
 pub(crate) trait Host: Sized {

@@ -100,12 +100,12 @@ mod window;
 pub use budget::Budget;
 pub use cache::{forget, record_rates};
 pub use crowd::Crowd;
-pub use dollars::{add_dollars, raise_dollars};
 pub use forecast::{Basis, Forecast, pool_runs_out_at};
 pub use marks::Mark;
 pub use rate::Rate;
 pub use record::{
-    claim_warning, imported, record_figures, record_limit, record_poll, record_report, start_afresh,
+    add_dollars, claim_warning, imported, raise_dollars, record_figures, record_limit, record_poll,
+    record_report, start_afresh,
 };
 pub use room::{Room, most_room, most_room_beside};
 pub use rule::{Decision, ModelChange, Urgency, Verdict, best, decide};

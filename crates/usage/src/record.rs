@@ -300,3 +300,35 @@ pub fn claim_warning(
         other => Some(other),
     }
 }
+
+/// Notes that requests on `account` have just cost `dollars` more.
+pub fn add_dollars(
+    state: &StateDir,
+    account: &AccountId,
+    dollars: f64,
+    now: Timestamp,
+) -> io::Result<()> {
+    revise_dollars(state, account, now, |before| before + dollars)
+}
+
+/// Notes that `account` has cost at least `total` today.
+pub fn raise_dollars(
+    state: &StateDir,
+    account: &AccountId,
+    total: f64,
+    now: Timestamp,
+) -> io::Result<()> {
+    revise_dollars(state, account, now, |before| before.max(total))
+}
+
+fn revise_dollars(
+    state: &StateDir,
+    account: &AccountId,
+    now: Timestamp,
+    change: impl FnOnce(f64) -> f64,
+) -> io::Result<()> {
+    cache::update(state, account, |cache| {
+        let dollars = change(cache.usage.dollars_today(now));
+        cache.usage = std::mem::take(&mut cache.usage).with_dollars(dollars, now);
+    })
+}

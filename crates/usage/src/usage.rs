@@ -133,6 +133,18 @@ impl Usage {
         [LimitKind::FiveHour, LimitKind::SevenDay].into_iter().chain(self.other_kinds()).chain(own)
     }
 
+    /// What the account has cost since midnight. It is counted only for a billed account.
+    pub fn dollars_today(&self, now: Timestamp) -> f64 {
+        self.day.map_or(0.0, |day| day.dollars(now))
+    }
+
+    /// These figures, with `dollars` as the cost of the day of `now`.
+    #[must_use]
+    pub fn with_dollars(mut self, dollars: f64, now: Timestamp) -> Self {
+        self.day = Some(Day::new(dollars, now));
+        self
+    }
+
     /// When there was last any news.
     pub fn seen_at(&self) -> Option<Timestamp> {
         self.tracks().filter_map(|(_, track)| track.seen_at()).max()

@@ -7,9 +7,9 @@ use switch_registry::Account;
 use switch_select::sharing::Shares;
 
 use super::Finding;
-use super::state::free_name;
+use crate::free_name::free_name;
 use crate::share::{
-    Kind, all_items, can_link, is_left_behind, leads_to_a_link, link_missing, noted, twins,
+    Kind, all_items, can_link, is_left_behind, leads_to_a_link, link_missing, noted, shared, twins,
     with_billed_settings,
 };
 
@@ -119,7 +119,7 @@ fn make_room(
             let hint = "to share it again, delete that link and run `switchctl doctor --fix`";
             Finding::warning(format!("{own} leads to {target}, not to {theirs}"), hint)
         }
-        Entry::File if twins::is_twin(builder, own) => return Ok(None),
+        Entry::File if shared::is_twin(builder, own) => return Ok(None),
         Entry::File => {
             let kept = free_name(builder, own, "split", |_| false)?;
             builder.rename(own, &kept)?;

@@ -7,6 +7,7 @@ use switch_registry::{Error, Registry, StateDir};
 use switch_types::text::count;
 
 use super::Finding;
+use crate::free_name::free_name;
 
 /// Gives the plan a registry, restoring one that is damaged. Says whether it has one.
 pub(super) fn open_registry(builder: &mut PlanBuilder, found: &mut Vec<Finding>) -> bool {
@@ -55,21 +56,6 @@ fn restore(builder: &mut PlanBuilder, damage: &Error) -> Result<Finding, PlanErr
     *builder.registry_mut() = last_good.unwrap_or_default();
     builder.save_registry("in place of the damaged one");
     Ok(Finding::fixable(damage, format!("{how}, and keeps what is there")))
-}
-
-/// The first of `PATH.SUFFIX`, `PATH.SUFFIX-2` and so on that is missing or `will_do`.
-pub(crate) fn free_name(
-    builder: &PlanBuilder,
-    path: &Utf8Path,
-    suffix: &str,
-    will_do: impl Fn(&Utf8Path) -> bool,
-) -> Result<Utf8PathBuf, PlanError> {
-    let (mut name, mut number) = (Utf8PathBuf::from(format!("{path}.{suffix}")), 1);
-    while builder.entry(&name)? != Entry::Missing && !will_do(&name) {
-        number += 1;
-        name = format!("{path}.{suffix}-{number}").into();
-    }
-    Ok(name)
 }
 
 pub(super) fn clear_leftovers(builder: &mut PlanBuilder, found: &mut Vec<Finding>) {

@@ -11,7 +11,7 @@ use super::links::{
     is_hard_link, is_our_link, leads_to_a_link, link, make_room, note_link, source, unlink,
 };
 use super::record::{self, is_left_behind};
-use super::{answers, twins};
+use super::{answers, shared, twins};
 
 /// The plan that brings the links and copies of the account `name` up to date with its source.
 /// Across pools it adds nothing that the user has not agreed to.
@@ -73,7 +73,7 @@ fn follow(
     }
     let was_missing = builder.entry(&own)? == Entry::Missing;
     link(builder, account, from, item)?;
-    let (name, is_shared) = (&account.name, twins::is_shared(builder, &own, &theirs));
+    let (name, is_shared) = (&account.name, shared::is_shared(builder, &own, &theirs));
     if builder.entry(&own)? == Entry::Missing {
         return record::note(builder, account, &item.name, None);
     }

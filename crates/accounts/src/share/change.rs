@@ -7,7 +7,7 @@ use switch_registry::{Account, ShareLevel, Sharing, StateDir};
 use super::describe::describe;
 use super::items::{HISTORY, all_items};
 use super::links::{is_hard_link, is_our_link, link_all, make_room, source, unlink};
-use super::{answers, display, merge, record, retention, twins};
+use super::{answers, display, merge, record, retention, shared, twins};
 use crate::in_use::refuse_if_history_is_open;
 use crate::manage;
 
@@ -88,7 +88,7 @@ impl Change {
         for item in &items {
             let own = builder.path_in(before, &item.name);
             let wanted = item.level <= self.to.level;
-            let is_twin = twins::is_twin(builder, &own);
+            let is_twin = shared::is_twin(builder, &own);
             let keeps_source = old_source.as_ref().is_some_and(|it| it.id == from.id);
             let theirs = builder.path_in(from, &item.name);
             if wanted && (builder.lead_to_one(&own, &theirs) || (is_twin && keeps_source)) {

@@ -7,7 +7,7 @@ use switch_registry::{Account, Basis, ShareLevel};
 
 use super::items::{HISTORY, Kind, SETTINGS, all_items, keep_settings_apart};
 use super::links::source;
-use super::twins;
+use super::shared;
 
 /// Says what `account` will share, and records where that is not what was asked for.
 pub(crate) fn describe(builder: &mut PlanBuilder, account: &Account) -> Result<(), PlanError> {
@@ -17,7 +17,7 @@ pub(crate) fn describe(builder: &mut PlanBuilder, account: &Account) -> Result<(
     items.sort_by_key(|it| matches!(it.kind, Kind::Referred | Kind::Linked));
     for item in &items {
         let path = builder.path_in(account, &item.name);
-        let is_shared = twins::is_shared(builder, &path, &builder.path_in(&from, &item.name));
+        let is_shared = shared::is_shared(builder, &path, &builder.path_in(&from, &item.name));
         match (item.level <= level, is_shared) {
             (true, true) => shared.push(&*item.name),
             (true, false) if item.kind == Kind::Linked => {}

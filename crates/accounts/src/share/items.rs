@@ -8,7 +8,7 @@ use switch_linker::Entry;
 use switch_plan::PlanBuilder;
 use switch_registry::{Account, ShareLevel};
 
-use super::twins;
+use super::shared;
 
 /// A file or dir at the top of a config dir.
 #[derive(Clone)]
@@ -93,7 +93,7 @@ pub(crate) fn with_billed_settings<'a>(
     let is_source = |it: &Account| account.sharing.iter().any(|sharing| sharing.from == it.id);
     let has_them = |other: &Account| {
         builder.lead_to_one(&own, &builder.path_in(other, SETTINGS))
-            || (is_source(other) && twins::is_twin(builder, &own))
+            || (is_source(other) && shared::is_twin(builder, &own))
     };
     let mut others = builder.registry().accounts().iter().filter(|it| it.id != account.id);
     others.find(|other| keep_settings_apart(account, other) && has_them(other))
@@ -107,7 +107,7 @@ pub(super) fn references(builder: &PlanBuilder, account: &Account, from: &Accoun
             return false;
         }
         let own = builder.path_in(account, name);
-        twins::is_shared(builder, &own, &builder.path_in(from, name))
+        shared::is_shared(builder, &own, &builder.path_in(from, name))
             || builder.entry(&own).is_ok_and(|it| it == Entry::Missing)
     };
     References::of(&from.config_dir.path(home), &StateFile::of(&from.config_dir, home), is_shared)
@@ -128,7 +128,7 @@ pub(crate) fn all_items(
         let own = builder.path_in(account, name);
         matches!(builder.entry(&own), Ok(Entry::Link { .. }))
             || from
-                .is_some_and(|from| twins::is_shared(builder, &own, &builder.path_in(from, name)))
+                .is_some_and(|from| shared::is_shared(builder, &own, &builder.path_in(from, name)))
     };
     let present = builder.children(&builder.path_in(account, "")).unwrap_or_default();
     let linked = present.iter().filter_map(|it| it.file_name().map(str::to_owned));

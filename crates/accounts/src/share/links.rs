@@ -9,7 +9,7 @@ use switch_select::sharing::Shares;
 
 use super::items::{ITEMS, Item, KEY_BINDINGS, Kind, SETTINGS, SKILLS, THEMES, all_items};
 use super::record::is_left_behind;
-use super::{display, record, twins};
+use super::{display, record, shared};
 
 /// The account that `account` shares from, while that is registered, and how much.
 pub(super) fn source(builder: &PlanBuilder, account: &Account) -> Option<(Account, ShareLevel)> {
@@ -98,7 +98,7 @@ pub(super) fn make_room(
     let own = builder.path_in(account, &item.name);
     let mut others = builder.registry().accounts().iter().filter(|it| it.id != account.id);
     let is_used = others.any(|it| builder.lead_to_one(&own, &builder.path_in(it, &item.name)));
-    if is_used || twins::is_twin(builder, &own) {
+    if is_used || shared::is_twin(builder, &own) {
         return Ok(());
     }
     match (&*item.name, builder.entry(&own)?) {

@@ -23,7 +23,7 @@ pub(super) fn histories(
         let theirs = builder.resolve(&builder.path_in(from, &item.name))?;
         let entry = builder.entry(&own)?;
         if !matches!(entry, Entry::Dir | Entry::File)
-            || super::twins::is_shared(builder, &own, &theirs)
+            || super::shared::is_shared(builder, &own, &theirs)
         {
             continue;
         }

@@ -8,8 +8,9 @@ use switch_select::sharing::Shares;
 
 use super::links::source;
 use super::merge::append_lines;
+use super::shared::is_twin;
 use super::three_way::{Side, join};
-use crate::doctor::free_name;
+use crate::free_name::free_name;
 
 /// What follows the name of a version that gave way to another.
 const CONFLICT: &str = "conflict";
@@ -32,15 +33,6 @@ fn partner(builder: &PlanBuilder, account: &Account) -> Option<Account> {
     let is_apart = Shares::new(builder.state(), builder.registry()).crossing(account).is_some();
     let (from, _) = source(builder, account)?;
     (!is_apart && builder.path_in(&from, "").is_dir()).then_some(from)
-}
-
-pub(crate) fn is_twin(builder: &PlanBuilder, own: &Utf8Path) -> bool {
-    [own, &twin::record(own)].iter().all(|it| matches!(builder.entry(it), Ok(Entry::File)))
-}
-
-/// Whether `own` is `theirs`, or is kept the same.
-pub(crate) fn is_shared(builder: &PlanBuilder, own: &Utf8Path, theirs: &Utf8Path) -> bool {
-    builder.lead_to_one(own, theirs) || is_twin(builder, own)
 }
 
 /// Makes a twin of a hard link that has no record.

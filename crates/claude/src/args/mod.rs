@@ -215,7 +215,7 @@ impl Args {
     }
 
     /// The names of the options that are not in our table.
-    pub(crate) fn unknown_names(&self) -> impl Iterator<Item = String> {
+    pub fn unknown_names(&self) -> impl Iterator<Item = String> {
         let words =
             self.items.iter().filter(|(item, _)| *item == Item::Unknown).flat_map(|it| &it.1);
         words.filter_map(|word| Some(word.to_string_lossy().split('=').next()?.to_owned()))

@@ -10,7 +10,6 @@ use switch_types::Env;
 use switch_types::text::printable;
 
 use super::{Folder, Tool};
-use crate::args::Args;
 use crate::lenient::or_default;
 use crate::transcript;
 
@@ -94,8 +93,8 @@ impl LeftBehind {
     }
 
     /// Adds the options that the table lacks. They are given again, which may not be right.
-    pub fn add_options(&mut self, args: &Args) {
-        self.unknown.extend(args.unknown_names().map(|name| format!("the option {name}")));
+    pub fn add_options(&mut self, unknown: impl Iterator<Item = String>) {
+        self.unknown.extend(unknown.map(|name| format!("the option {name}")));
     }
 
     /// Adds a task list that `env` names. Other sessions may write to it, so it is not copied.
@@ -130,6 +129,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::args::Args;
 
     fn names(set: &BTreeSet<String>) -> Vec<&str> {
         set.iter().map(String::as_str).collect()
@@ -151,7 +151,9 @@ mod tests {
         fs_err::write(&path, text).unwrap();
         let mut left = LeftBehind::default();
         left.add_tools(&path, "2021-01-01T00:00:00Z".parse().unwrap()).unwrap();
-        left.add_options(&Args::parse(["--verbose", "--novel=secret"].map(Into::into)));
+        left.add_options(
+            Args::parse(["--verbose", "--novel=secret"].map(Into::into)).unknown_names(),
+        );
         assert_eq!(names(&left.tools), ["RemoteTrigger"]);
         assert_eq!(names(&left.servers), ["notes"]);
         assert_eq!(names(&left.unknown), ["the option --novel", "the tool Novel"]);

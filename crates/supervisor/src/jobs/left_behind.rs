@@ -10,7 +10,7 @@ use switch_claude::transcript;
 use switch_machine::{Caveat, Move};
 use switch_registry::Account;
 
-use super::preflight::Leaving;
+use super::leaving::Leaving;
 use crate::context::LaunchContext;
 
 /// Those of `planned`, whose Claude is `source` and says `session` of itself.
@@ -23,7 +23,7 @@ pub(super) fn caveats(
     let since = source.restrictions().started_at;
     let mut left = LeftBehind::default();
     let mut caveats = Vec::new();
-    left.add_options(&context.args);
+    left.add_options(context.args.unknown_names());
     if let Some(resume) = &planned.resume {
         if left.add_tools(&resume.transcript, since).is_err() {
             left.unknown.insert("what this conversation's tools have set up".to_owned());

@@ -2,6 +2,7 @@
 
 pub(crate) mod brief;
 pub(crate) mod evaluate;
+pub(crate) mod leaving;
 pub(crate) mod ledger;
 mod left_behind;
 pub(crate) mod limit;

@@ -13,7 +13,7 @@ use switch_registry::Account;
 use super::{PipesHost, Services};
 use crate::context::LaunchContext;
 use crate::jobs;
-use crate::jobs::preflight::{Leaving, Problem};
+use crate::jobs::leaving::{Leaving, Problem};
 use crate::jobs::restrictions::Restrictions;
 
 pub(super) struct Source {

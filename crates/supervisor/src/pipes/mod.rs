@@ -37,8 +37,8 @@ use self::streams::{Batch, Permit, Writer};
 use self::turns::Ledger;
 use crate::Error;
 use crate::host::Host;
+use crate::jobs::leaving::Leaving;
 use crate::jobs::limit;
-use crate::jobs::preflight::Leaving;
 
 type Services = crate::host::Services<Event>;
 

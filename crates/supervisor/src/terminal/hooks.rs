@@ -35,7 +35,8 @@ impl TerminalHost {
         let conversation = &mut self.claude.conversation;
         let is_ours = conversation.current().is_none_or(|it| it.id == report.session_id);
         // The mod's figures come sooner, so these would often be a step back.
-        if let Some(cost) = report.cost.filter(|_| is_ours && self.claude.route.with_mod().is_none())
+        if let Some(cost) =
+            report.cost.filter(|_| is_ours && self.claude.route.with_mod().is_none())
         {
             services.note_cost(cost.get());
         }

@@ -16,7 +16,7 @@ use super::preflight::Source;
 use super::with_mod::{Departure, WithMod};
 use super::{Services, TerminalHost, note, shell_folder};
 use crate::jobs;
-use crate::jobs::preflight::Problem;
+use crate::jobs::leaving::Problem;
 use crate::jobs::restrictions::Restrictions;
 
 /// How a program ends at Ctrl+C: by SIGINT as a shell reports it, and on Windows.

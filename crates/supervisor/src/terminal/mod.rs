@@ -50,7 +50,7 @@ use self::starting::Between;
 pub(crate) use self::starting::Opening;
 use crate::Error;
 use crate::host::Host;
-use crate::jobs::preflight::Leaving;
+use crate::jobs::leaving::Leaving;
 
 type Services = crate::host::Services<Event>;
 

@@ -11,7 +11,7 @@ use super::conversation::{Conversation, OnDisk};
 use super::kept::CommandOutcomes;
 use crate::context::LaunchContext;
 use crate::jobs;
-use crate::jobs::preflight::{Leaving, Problem};
+use crate::jobs::leaving::{Leaving, Problem};
 use crate::jobs::restrictions::Restrictions;
 
 /// The Claude that would be ended.
