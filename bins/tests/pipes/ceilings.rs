@@ -158,3 +158,46 @@ fn a_script_can_wait_for_the_reset_instead_of_paying() {
     assert_eq!(output.stdout, "[work] done\n");
     assert_eq!((home.mock().billed().len(), steps(&home)), (0, 1), "{}", log(&home));
 }
+
+#[test]
+fn with_no_hooks_and_no_mod_a_clients_next_turn_is_not_begun() {
+    let Some(home) = real() else { return };
+    spend_at_once(&home, "work");
+    spend_at_once(&home, "personal");
+    let no_hooks = r#"--settings={"disableAllHooks":true}"#;
+    let mut client = Client::start(home.command("claude").args(STREAM).arg(no_hooks));
+    for expected in ["[work] heard", "[personal] heard", STOPPED] {
+        client.say("hello");
+        let result = client.result();
+        assert!(result.starts_with(expected), "{result}\n{}", log(&home));
+    }
+    assert_eq!((client.close(), home.mock().billed().len()), (Some(1), 0));
+}
+
+#[test_case(Asker::Mod)]
+#[test_case(Asker::ModUnderPolicy)]
+fn a_background_subagent_finishes_its_tool_and_the_main_answer_is_kept(asker: Asker) {
+    let Some(home) = asking(asker) else { return };
+    home.write("build", "until [ -e ~/answered ]; do sleep 0.1; done; echo step >> ran");
+    home.mock().account("work", |account| account.subscribe(Plan::max()));
+    let gate = switch_testkit::Gate::new();
+    let build = Reply::tool("Bash", json!({"command": "sh ~/build"})).held_by(&gate);
+    let mut sent = 0;
+    home.mock().script(move |request, account| {
+        sent += 1;
+        if sent == 3 {
+            account.usage.five_hour = Some(99.999);
+            account.extra_usage = true;
+            gate.open();
+        }
+        (request.prompt() == Some("errand")).then(|| build.clone())
+    });
+    let hook = json!({"type": "command", "command": "touch ~/answered"});
+    let settings = json!({"hooks": {"Stop": [{"hooks": [hook]}]}}).to_string();
+    let agent = json!({"description": "x", "prompt": "errand", "run_in_background": true});
+    let args =
+        ["-p", &format!("@tool Agent {agent}"), "--settings", &settings, "--allowed-tools=Bash"];
+    let output = home.command("claude").args(args).stdin("").run().ok();
+    assert!(output.stdout.starts_with("[work] tool finished\n\n[personal]"), "{output}");
+    assert_eq!((home.mock().billed().len(), steps(&home)), (0, 1), "{}", log(&home));
+}

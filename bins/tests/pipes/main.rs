@@ -12,5 +12,6 @@ mod print;
 mod restrictions;
 mod rig;
 mod spares;
+mod spending;
 mod stores;
 mod stream;

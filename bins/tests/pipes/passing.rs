@@ -48,7 +48,7 @@ fn a_run_that_could_not_move_is_claude_itself() {
     assert!(!is_handed_over("claude -p hi"));
     assert!(is_handed_over("claude-work -p hi"));
     assert!(is_handed_over("switchctl exec work -- claude -p hi"));
-    assert!(is_handed_over("claude -p hi --no-session-persistence"));
+    assert!(is_handed_over("claude -p hi --bare"));
     home.switchctl(["config", "set", "auto.enabled", "false"]).ok();
     assert!(is_handed_over("claude -p hi"));
 }

@@ -17,7 +17,9 @@ pub mod write;
 pub use claim::{Claim, SPARE};
 pub use from_claude::{Figures, FromClaude, Outcome, Stage};
 pub use from_client::{Command, FromClient};
-pub use object::{as_failure, with_flag, with_messages, with_request_id, with_settings, with_uuid};
+pub use object::{
+    as_failure, with_flag, with_messages, with_request_id, with_settings, with_uuid, without_plugin,
+};
 pub use permissions::{SessionPermissions, Unrepeatable};
 pub use render::Renderer;
 pub use setting::Setting;

@@ -338,7 +338,7 @@ impl LaunchContext {
         registry: &Registry,
         account: &Account,
     ) -> io::Result<(Option<Utf8PathBuf>, OsString)> {
-        let plugin = self.plugin(account)?;
+        let plugin = self.plugin(account, true)?;
         let mut settings = self.settings(registry, account);
         // A failed move comes back without the token that it left with, and so without its address.
         let has_token = |env| !overrides::in_env(env).is_empty();
@@ -358,10 +358,15 @@ impl LaunchContext {
         }
     }
 
-    /// A plugin with the skill and the mod, as far as `account` lacks them and may be given them.
-    fn plugin(&self, account: &Account) -> io::Result<Option<Utf8PathBuf>> {
+    /// A plugin with the mod and, `with_skill`, the skill, as far as `account` lacks them and may be
+    /// given them.
+    pub(crate) fn plugin(
+        &self,
+        account: &Account,
+        with_skill: bool,
+    ) -> io::Result<Option<Utf8PathBuf>> {
         let (dir, loads) = (self.dir(account), self.args.loads("user"));
-        let lacks_skill = !(loads && dir.join(entries::SKILL_PATH).exists());
+        let lacks_skill = with_skill && !(loads && dir.join(entries::SKILL_PATH).exists());
         let lacks_mod =
             !(loads && claude_mod::is_installed(&dir)) && self.state.config().launcher.r#mod;
         if !(lacks_skill || lacks_mod) || self.sources(account).plugin_dirs_forbidden().is_some() {

@@ -108,6 +108,12 @@ pub(crate) trait Host: Sized {
         self.conversation().map(|it| it.id.as_str())
     }
 
+    /// At which point a budget stops the work, if not before its next request.
+    fn late_budget_stop(&self, services: &Services<Self::Event>) -> Option<&'static str> {
+        (!self.abilities(services).holds_requests)
+            .then_some(switch_protocol::words::BUDGET_STOPS_LATE)
+    }
+
     /// Fills in its part of what the launcher says of itself.
     fn describe(&self, record: &mut LauncherRecord);
 

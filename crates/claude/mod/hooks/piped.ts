@@ -3,7 +3,7 @@
 import type { EngineInterface as Api, On } from 'claude-code'
 import { ask, connect, tell, whenAborted } from './link'
 import type { Sender } from './messages'
-import { WITH_TOOLS } from './requests'
+import { readUsage, WITH_TOOLS } from './requests'
 import { endTurn, isInTurn, noteStop } from './work'
 
 /** The model reads this as a subagent's answer or a tool's. */
@@ -13,7 +13,7 @@ let lastFigures = ''
 
 /** Claude repeats its figures until the next reply, and by then others may have newer ones. */
 async function report($: Api): Promise<void> {
-  const limits = [...(await $.session.usage()).rateLimits]
+  const limits = await readUsage($)
   const figures = JSON.stringify(limits)
   if (figures !== lastFigures) tell({ type: 'figures', limits })
   lastFigures = figures

@@ -17,7 +17,7 @@ const ORGANISATIONS_GUARD = 'cc-plugin-sec-default'
 const STALLED_MS = 1500
 
 /** Reports the cost, so that the launcher has it before any question that the limits go into. */
-async function readUsage($: Api): Promise<Window[]> {
+export async function readUsage($: Api): Promise<Window[]> {
   const { cost, rateLimits } = await $.session.usage()
   if (cost) tell({ type: 'cost', usd: cost.usd })
   return [...rateLimits]

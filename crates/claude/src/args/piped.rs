@@ -39,12 +39,16 @@ impl Args {
             .is_some_and(|all| all.split(',').any(|it| it == "settings"))
     }
 
-    /// What kind of run this is, if it is one over pipes that another Claude could take over.
+    /// Whether Claude keeps a transcript, from which another could take the conversation over.
+    pub fn is_saved(&self) -> bool {
+        !self.has("--no-session-persistence")
+    }
+
+    /// What kind of run this is, if it is one over pipes that can be followed.
     /// Formats that Claude refuses are left for it to refuse.
     pub fn piped(&self, prints_to_terminal: bool) -> Option<Piped> {
         let is_other = |name| name != "--print";
         if self.is_subcommand()
-            || self.has("--no-session-persistence")
             || self
                 .known()
                 .any(|(spec, _)| spec.given == Given::HandOver && is_other(spec.names[0]))
@@ -133,13 +137,12 @@ mod tests {
     }
 
     #[test]
-    fn only_a_run_that_can_be_resumed_is_relayed() {
+    fn only_a_run_that_can_be_followed_is_relayed() {
         let stream = "--input-format=stream-json --output-format stream-json";
         assert_eq!(parse(stream).piped(false), Some(Piped::Stream));
         assert_eq!(parse("-cp hi").piped(true), Some(Piped::Prompt));
         assert_eq!(parse("hi").piped(true), None);
-        for line in ["-p --no-session-persistence", "-p --bare", "auth status", "--output-format x"]
-        {
+        for line in ["-p --bare", "auth status", "--output-format x"] {
             assert_eq!(parse(line).piped(false), None, "{line}");
         }
     }

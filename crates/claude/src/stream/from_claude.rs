@@ -1,5 +1,7 @@
 //! What Claude writes.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
@@ -101,6 +103,8 @@ pub struct Outcome {
     pub error: Option<String>,
     /// The conversation's cost so far in dollars, that of earlier runs included.
     pub cost: f64,
+    /// The part of that which has come about since this Claude's last result.
+    pub own_cost: f64,
 }
 
 #[derive(Default, Deserialize)]
@@ -159,6 +163,8 @@ pub(super) struct Frame {
     #[serde(deserialize_with = "or_default")]
     total_cost_usd: f64,
     #[serde(deserialize_with = "or_default")]
+    model_usage_since_last_result: BTreeMap<String, ModelUsage>,
+    #[serde(deserialize_with = "or_default")]
     num_turns: u64,
     #[serde(deserialize_with = "or_default")]
     user_message_uuids: Vec<String>,
@@ -173,6 +179,13 @@ pub(super) struct Frame {
 #[derive(Default, Deserialize)]
 struct Request {
     server_name: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ModelUsage {
+    #[serde(rename = "costUSD")]
+    cost: f64,
 }
 
 #[derive(Default, Deserialize)]
@@ -330,6 +343,7 @@ impl From<Frame> for Outcome {
             is_limit: frame.api_error == AT_LIMIT,
             error: has_failed.then(words),
             cost: frame.total_cost_usd,
+            own_cost: frame.model_usage_since_last_result.values().map(|it| it.cost).sum(),
         }
     }
 }

@@ -55,6 +55,16 @@ pub fn as_failure(result: &[u8], words: &str) -> Vec<u8> {
     })
 }
 
+/// The first frame of a turn, without the plugin that is in `dir`.
+pub fn without_plugin(init: &[u8], dir: &camino::Utf8Path) -> Vec<u8> {
+    Object::edit(init, |frame| {
+        if let Some(mut plugins) = frame.get::<Vec<Value>>("plugins") {
+            plugins.retain(|plugin| plugin["path"] != dir.as_str());
+            frame.set("plugins", Some(plugins));
+        }
+    })
+}
+
 /// A request under another id.
 pub fn with_request_id(line: &[u8], id: &str) -> Vec<u8> {
     Object::edit(line, |frame| frame.set("request_id", Some(id)))

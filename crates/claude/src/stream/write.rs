@@ -110,6 +110,8 @@ pub struct LocalTurn<'a> {
     pub echoes: bool,
     /// The client wants to hear when the session runs and rests.
     pub reports_state: bool,
+    /// It fails as at a limit, and the answer says why.
+    pub fails: bool,
 }
 
 impl LocalTurn<'_> {
@@ -153,9 +155,9 @@ impl LocalTurn<'_> {
             stage("queued"),
             stage("started"),
             self.echoes.then(|| line(&echo)),
-            answer(reply(text)),
-            answer(result),
-            stage("completed"),
+            if self.fails { Some(failure(session, text)) } else { answer(reply(text)) },
+            answer(result).map(|it| if self.fails { super::as_failure(&it, text) } else { it }),
+            stage(if self.fails { "cancelled" } else { "completed" }),
             state("idle"),
         ];
         lines.into_iter().flatten().collect()

@@ -12,6 +12,7 @@ use switch_select::choose::{Choice, Rule};
 use switch_select::remember;
 use switch_terminal::piped;
 use switch_types::{Env, describe};
+use switch_usage::Budget;
 
 use super::Caller;
 use crate::Error;
@@ -50,11 +51,21 @@ impl Chosen<'_> {
         self.choice.is_explicit && matches!(self.choice.rule, Rule::Named | Rule::Exported)
     }
 
-    /// How the run uses its pipes, if it could move. One prompt is moved only by the usage manager.
-    pub(super) fn movable_pipes(&self) -> Option<Piped> {
-        let is_managed = self.config.auto.enabled && !self.is_named();
+    /// Whether the usage manager or a budget may have to stop the run, or its dollars be counted.
+    pub(super) fn has_ceiling(&self) -> bool {
+        let Self { config, choice, state, .. } = self;
+        let Some(account) = &choice.account else { return false };
+        let has_budget = |id| !matches!(Budget::load(state, id), Ok(None | Some(None)));
+        (config.auto.enabled && (!self.is_named() || account.auto.cap.is_some()))
+            || account.billed
+            || config.budget.default.is_some()
+            || choice.conversation.as_deref().is_some_and(has_budget)
+    }
+
+    /// How the run uses its pipes, if it is to be followed: a client may ask for a move at any time.
+    pub(super) fn followed_pipes(&self) -> Option<Piped> {
         let piped = self.args.piped(piped::prints_to_terminal());
-        piped.filter(|kind| *kind == Piped::Stream || is_managed)
+        piped.filter(|kind| (*kind == Piped::Stream && self.args.is_saved()) || self.has_ceiling())
     }
 
     /// Lets the usage manager put another account in the place of one that is over a threshold.

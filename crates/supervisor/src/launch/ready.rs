@@ -39,7 +39,7 @@ pub(super) struct Ready<'a> {
 impl<'a> Ready<'a> {
     pub(super) fn new(mut chosen: Chosen<'a>, clients_dir: Utf8PathBuf) -> Result<Self, Error> {
         let supervised = chosen.choice.account.clone().filter(|_| chosen.is_in_a_terminal());
-        let piped = chosen.movable_pipes();
+        let piped = chosen.followed_pipes();
         if supervised.is_some() || piped.is_some() || arguments::has_piped_settings(&chosen.args) {
             let args = std::mem::take(&mut chosen.args);
             chosen.args =
@@ -87,24 +87,25 @@ impl<'a> Ready<'a> {
         }
         self.chosen.remember_project();
         self.chosen.tell(notice);
-        let mut command = self.chosen.claude.command(&self.environment.env);
+        let command = self.chosen.claude.command(&self.environment.env);
         let has_unread_pipe = self.chosen.args.words().iter().any(|word| arguments::is_pipe(word));
         let piped = self.piped.take().filter(|_| self.passed.is_some() && !has_unread_pipe);
         if let Some((kind, account)) = piped.zip(self.chosen.choice.account.clone()) {
             let mut context = self.context();
             context.editors_claude = self.chosen.caller.editors_claude().cloned();
             context.is_piped = true;
-            command.args(Args::parse(self.words(&context)).streaming().words());
+            let (args, has_ceiling) =
+                (Args::parse(self.words(&context)), self.chosen.has_ceiling());
             let (is_named, overrides_login) =
                 (self.chosen.is_named(), self.environment.overrides_login());
             let mut launcher =
                 Preparing::new(context, self.chosen.config, account, overrides_login);
-            let run = Run { kind, is_named, clients_dir: self.clients_dir };
+            let run = Run { kind, is_named, has_ceiling, clients_dir: self.clients_dir };
             // Without a socket the run cannot be seen or ordered about, but it still rides through limits.
             if let Err(cause) = launcher.listen() {
                 launcher.services.log(&cause.to_string());
             }
-            let host = PipesHost::open(run, command, notice, &mut launcher.services)?;
+            let host = PipesHost::open(run, command, args, notice, &mut launcher.services)?;
             if is_named {
                 launcher.leave_unmanaged();
             }

@@ -38,8 +38,8 @@ impl<H: Host> Launcher<'_, H> {
         self.services.observe(Observation::Tick);
         let budget = self.services.spending.budget();
         let mut lines = vec![words::budget(budget)];
-        if budget.is_some() && !self.host.abilities(&self.services).holds_requests {
-            lines.push(words::BUDGET_STOPS_LATE.to_owned());
+        if budget.is_some() {
+            lines.extend(self.host.late_budget_stop(&self.services).map(str::to_owned));
         }
         Reply::Accepted(lines.join("\n"))
     }

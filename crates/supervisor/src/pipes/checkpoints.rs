@@ -8,7 +8,7 @@ use std::process::Command;
 use switch_claude::claude_mod::{self, FromMod, KeyMatcher, Question, Sender, ToMod};
 use switch_claude::hook::{self, Input, Kind};
 use switch_claude::statusline::RateLimits;
-use switch_machine::{AutoStatus, Checkpoint, Notice, Observation, RequestId, Source};
+use switch_machine::{Checkpoint, Observation, RequestId, Source};
 use switch_protocol::{Link, Reply, words};
 
 use super::{PipesHost, Services};
@@ -54,7 +54,12 @@ impl Checkpoints {
         self.link = Some(link);
     }
 
-    fn mod_asks(&self) -> bool {
+    /// Whether a hook or the mod of this Claude has ever reached us.
+    pub(super) fn has_heard_claude(&self) -> bool {
+        self.pid.is_some()
+    }
+
+    pub(super) fn mod_asks(&self) -> bool {
         self.link.is_some() && !self.are_requests_hidden
     }
 
@@ -84,6 +89,7 @@ impl PipesHost<'_> {
         match message {
             None => checkpoints.link = None,
             Some(FromMod::RequestsHidden) => checkpoints.are_requests_hidden = true,
+            Some(FromMod::Cost { usd }) => self.claude.meter.note_total(usd, services),
             // The stream has them too, but a slow client can hold that up.
             Some(FromMod::Figures { limits }) => {
                 self.record_figures(limits.as_slice().into(), services);
@@ -109,6 +115,8 @@ impl PipesHost<'_> {
 
     /// Takes in a hook that waits as `id`.
     pub(super) fn hear_hook(&mut self, id: RequestId, input: &Input, services: &mut Services) {
+        // A prompt's hook runs before the stream has named the conversation.
+        self.claude.meter.follow(&input.session_id);
         let is_turn = match input.kind {
             // Under an organisation's policy the mod does not see this request.
             Kind::PreCompact => false,
@@ -128,11 +136,15 @@ impl PipesHost<'_> {
         } else {
             Checkpoint::AfterTools { subagent: true }
         };
-        services.observe(Observation::Reached { id: waiting.id, checkpoint });
+        let id = waiting.id;
         self.claude.checkpoints.waiting.push(waiting);
+        services.observe(Observation::Reached { id, checkpoint });
     }
 
     pub(super) fn proceed(&mut self, id: RequestId, services: &mut Services) {
+        if self.is_named_and_capped(services) {
+            return self.stop(id, services);
+        }
         let checkpoints = &mut self.claude.checkpoints;
         match checkpoints.take(id).map(|it| it.asker) {
             Some(Asker::Mod { question }) => {
@@ -144,6 +156,7 @@ impl PipesHost<'_> {
     }
 
     pub(super) fn stop(&mut self, id: RequestId, services: &mut Services) {
+        self.explain_stop(services);
         let checkpoints = &mut self.claude.checkpoints;
         let Some(Waiting { asker, is_turn, .. }) = checkpoints.take(id) else { return };
         checkpoints.has_stopped = true;
@@ -171,16 +184,5 @@ impl PipesHost<'_> {
         {
             services.observe(Observation::TurnGivenUp);
         }
-    }
-
-    /// Keeps the words with which a stopped turn fails, if it is not carried on.
-    pub(super) fn note_reason(&mut self, notice: &Notice, services: &Services) {
-        let is_paused = matches!(services.outlook.status.auto, AutoStatus::Paused(_));
-        let reason = match notice {
-            Notice::Paused { reason, .. } => Some(reason.to_string()),
-            Notice::TurnStopped { .. } if !is_paused => None,
-            _ => return,
-        };
-        self.relay.explain_stop(words::pipes::turn_stopped(reason.as_deref()));
     }
 }

@@ -20,6 +20,7 @@ use switch_types::{describe, vars};
 
 use super::checkpoints::{self, Checkpoints};
 use super::relay::Arrival;
+use super::spending::Meter;
 use super::streams::{self, Writer};
 use super::{Event, PipesHost, Services, session_end};
 use crate::Error;
@@ -41,6 +42,7 @@ pub(super) struct PipedClaude {
     pub(super) exit: Option<Exit>,
     has_output_ended: bool,
     pub(super) checkpoints: Checkpoints,
+    pub(super) meter: Meter,
 }
 
 impl PipedClaude {
@@ -164,7 +166,7 @@ impl PipesHost<'_> {
         {
             args = args.resuming(transcript.as_os_str());
         }
-        if let Some(model) = &arrival.turn.model {
+        if let Some(model) = arrival.turn.model.as_ref().or(start.model.as_ref()) {
             args = args.with("--model", model);
         }
         if let Some(name) = services.context.worktree_to_name(&services.account, &start.planned) {
@@ -174,6 +176,7 @@ impl PipesHost<'_> {
             Ok(path) => self.claude.moved_plan = path,
             Err(cause) => (self.on_line)(&words::plan_stays(&cause.to_string())),
         }
+        let args = self.with_mod(args, services);
         let command = services.context.piped_command(&services.account, &args).map_err(Error::from);
         match command.and_then(|command| self.spawn(command, true, services)) {
             Ok(()) => {
@@ -188,10 +191,14 @@ impl PipesHost<'_> {
     }
 
     fn arrival(&self, start: &Start, services: &Services) -> Result<Arrival, Loosening> {
-        let turn = match &start.planned.resume {
+        let mut turn = match &start.planned.resume {
             Some(resume) if self.relay.is_withholding() => Turn::last_in(&resume.transcript)?,
             _ => Turn::default(),
         };
+        // The model that a command has set for this turn may be the very one that is spent.
+        if self.changes_model(start) {
+            turn.model = None;
+        }
         let own_model = turn.model.is_some().then(|| self.starting_model(services));
         let Services { context, account, .. } = services;
         let settings =
@@ -199,8 +206,13 @@ impl PipesHost<'_> {
         Ok(Arrival { cwd: context.cwd.clone().unwrap_or_default(), turn, own_model, settings })
     }
 
+    /// Whether the usage manager has the conversation go on with another model from `start` on.
+    pub(super) fn changes_model(&self, start: &Start) -> bool {
+        start.model.is_some() && start.model.as_deref() != self.relay.changed_model()
+    }
+
     /// The model that a Claude on this account would be started with.
-    fn starting_model(&self, services: &Services) -> String {
+    pub(super) fn starting_model(&self, services: &Services) -> String {
         let LaunchContext { args, env, .. } = &*services.context;
         let settings = services.context.settings_on(&services.account);
         let named = args.text("--model").or(env.text("ANTHROPIC_MODEL"));

@@ -23,6 +23,8 @@ pub(super) struct Source {
     /// Where to look, if the transcript has yet to appear: the config dir and the folder.
     place: (Utf8PathBuf, Utf8PathBuf),
     saved_since: Option<Timestamp>,
+    /// Claude was not told to keep no transcript.
+    is_saved: bool,
     model: Option<String>,
     tasks: Tasks,
     clients_servers: HashSet<String>,
@@ -43,6 +45,9 @@ impl Leaving for Source {
     }
 
     fn saved(&self) -> Result<Option<Resume>, Problem> {
+        if !self.is_saved {
+            return Err(Problem::NotSaved);
+        }
         let (Some(id), (dir, cwd)) = (&self.id, &self.place) else { return Ok(None) };
         let on_disk = || {
             let path = self.transcript.clone().or_else(|| transcript::find(dir, cwd, id))?;
@@ -102,6 +107,7 @@ impl PipesHost<'_> {
                 services.context.cwd.clone().unwrap_or_default(),
             ),
             saved_since: self.ledger.saved_since,
+            is_saved: args.is_saved(),
             model: self.relay.model().map(str::to_owned),
             tasks: self.relay.tasks(),
             clients_servers: self.relay.clients_servers.clone(),

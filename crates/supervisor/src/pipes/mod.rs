@@ -9,6 +9,7 @@ mod relay;
 mod session_end;
 mod slash;
 mod spare;
+mod spending;
 mod streams;
 mod turns;
 
@@ -18,7 +19,7 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use serde_json::Value;
-use switch_claude::args::Piped;
+use switch_claude::args::{Args, Piped};
 use switch_claude::claude_mod::FromMod;
 use switch_claude::state_file::StateFile;
 use switch_claude::stream::Renderer;
@@ -75,6 +76,8 @@ pub(crate) struct Run {
     pub(crate) kind: Piped,
     /// The user has named the account.
     pub(crate) is_named: bool,
+    /// A budget, a cap or the usage manager may have to stop it.
+    pub(crate) has_ceiling: bool,
     /// The config dir that the client takes to be Claude's.
     pub(crate) clients_dir: Utf8PathBuf,
 }
@@ -87,6 +90,9 @@ pub(crate) struct PipesHost<'a> {
     relay: Relay,
     client: Client,
     is_named: bool,
+    has_ceiling: bool,
+    /// Why the usage manager last paused.
+    pause_reason: Option<String>,
     hold: InputHold,
     slash: Option<Slash>,
     /// Why the last move that nobody asked for was refused, which is said once.
@@ -219,7 +225,10 @@ impl Host for PipesHost<'_> {
     }
 
     fn show(&mut self, notice: &Notice, _: &str, services: &mut Services) {
-        self.note_reason(notice, services);
+        if let Notice::Paused { reason, .. } = notice {
+            self.pause_reason = Some(reason.clone());
+            self.explain_stop(services);
+        }
         if let Notice::SwitchRefused { refusal, unattended: true } = notice
             && let Refusal::Host(why) | Refusal::CannotLeave(why) = refusal
             && *why != self.refused
@@ -258,7 +267,11 @@ impl Host for PipesHost<'_> {
     }
 
     fn conversation_id(&self) -> Option<&str> {
-        self.relay.session()
+        self.claude.meter.conversation()
+    }
+
+    fn late_budget_stop(&self, services: &Services) -> Option<&'static str> {
+        (!self.expects_mod(services)).then_some(words::pipes::BUDGET_STOPS_LATE)
     }
 
     fn describe(&self, record: &mut LauncherRecord) {
@@ -306,10 +319,11 @@ impl Host for PipesHost<'_> {
 }
 
 impl<'a> PipesHost<'a> {
-    /// Takes over the standard streams, and starts the first Claude with `command`.
+    /// Takes over the standard streams, and starts the first Claude with `command` and `first_args`.
     pub(crate) fn open(
-        Run { kind, is_named, clients_dir }: Run,
-        command: std::process::Command,
+        Run { kind, is_named, has_ceiling, clients_dir }: Run,
+        mut command: std::process::Command,
+        first_args: Args,
         on_line: &'a mut dyn FnMut(&str),
         services: &mut Services,
     ) -> Result<Self, Error> {
@@ -339,6 +353,8 @@ impl<'a> PipesHost<'a> {
             ledger: Ledger::new(args, has_prompt),
             relay: Relay::new(has_prompt, caps, clients_dir),
             is_named,
+            has_ceiling,
+            pause_reason: None,
             client: Client { output, renderer, is_deaf, has_ended: has_prompt, permit: None },
             hold: InputHold::Free,
             slash: None,
@@ -346,6 +362,11 @@ impl<'a> PipesHost<'a> {
             signal: None,
             owes_session_end: false,
         };
+        // A prompt's hook runs before the stream has named the model, which may be the one that is spent.
+        if !args.resumes() {
+            host.relay.expect_model(host.starting_model(services));
+        }
+        command.args(host.with_mod(first_args, services).streaming().words());
         host.spawn(command, !has_prompt, services)?;
         if !has_prompt {
             streams::read(piped::standard_input(), move |batch| lines(Event::Client(batch)));

@@ -46,6 +46,8 @@ pub(super) enum Event {
     Session(String),
     /// Claude was a spare, and has been given its session.
     Claimed(Box<Claim>),
+    /// The client has named a model, and Claude has accepted it.
+    ModelChosen,
     Figures(Figures),
     Tasks(Tasks),
     Result(Outcome),
@@ -135,6 +137,8 @@ pub(super) struct Relay {
     caps: Caps,
     /// The config dir that the client takes to be Claude's.
     clients_dir: Utf8PathBuf,
+    /// The folder of a plugin that we have given Claude, of which the client knows nothing.
+    our_plugin: Option<Utf8PathBuf>,
     seen: Seen,
     /// The MCP servers that the client runs itself.
     pub(super) clients_servers: HashSet<String>,
@@ -174,6 +178,44 @@ impl Relay {
     /// The model, if it is no longer the one that the first Claude was started with.
     pub(super) fn changed_model(&self) -> Option<&str> {
         self.setup.model.changed()
+    }
+
+    pub(super) fn expect_model(&mut self, model: String) {
+        self.setup.model.expect(model);
+    }
+
+    /// The usage manager has put the conversation on `model`.
+    pub(super) fn set_model(&mut self, model: String) {
+        self.setup.model.on_named(model);
+    }
+
+    pub(super) fn hide_plugin(&mut self, dir: Utf8PathBuf) {
+        self.our_plugin = Some(dir);
+    }
+
+    pub(super) fn hides_a_plugin(&self) -> bool {
+        self.our_plugin.is_some()
+    }
+
+    pub(super) fn has_ended_a_turn(&self) -> bool {
+        self.exchange.has_ended_a_turn
+    }
+
+    /// Whether the client's next frame is a message that would begin a turn for the model.
+    pub(super) fn has_a_message_waiting(&self) -> bool {
+        let is_next = matches!(
+            self.inbox.front(),
+            Some((FromClient::Message { command: None | Some(Command::Other), .. }, _))
+        );
+        is_next && !self.is_busy() && !self.is_withholding()
+    }
+
+    /// Takes that message, so that Claude never gets it.
+    pub(super) fn take_message(&mut self) -> Option<Vec<u8>> {
+        if !self.has_a_message_waiting() {
+            return None;
+        }
+        self.inbox.pop_front().map(|(_, line)| line)
     }
 
     /// What the client has set that the next Claude could not be given.
@@ -355,14 +397,23 @@ impl Relay {
         text: &str,
         echoes: bool,
         reports_state: bool,
+        fails: bool,
     ) {
         let Seen { results: index, ref last_result, .. } = self.seen;
         let reports_state = reports_state || self.seen.reports_state;
-        let turn =
-            write::LocalTurn { session, message, text, last_result, index, echoes, reports_state };
+        let turn = write::LocalTurn {
+            session,
+            message,
+            text,
+            last_result,
+            index,
+            echoes,
+            reports_state,
+            fails,
+        };
         self.to_client.extend(turn.lines().concat());
         (self.seen.results, self.seen.is_renumbered) = (index + 1, true);
-        self.seen.ends_in_failure = false;
+        self.seen.ends_in_failure = fails;
     }
 
     /// Claude is about to be ended for a move.

@@ -37,6 +37,10 @@ impl Slash {
 impl PipesHost<'_> {
     /// Has the guard run the line, as it does for the mod. A move comes back to us on the socket.
     pub(super) fn begin_slash(&mut self, words: String, message: Vec<u8>, services: &Services) {
+        // Before the first turn the stream has not named the conversation, which may have a budget.
+        if let Some(id) = self.session(services) {
+            self.claude.meter.follow(&id);
+        }
         self.slash = Some(Slash { message, said: None, announced: String::new(), arrival: None });
         let mut guard = Command::new(program(&services.context.state, "cc-guard"));
         guard
@@ -76,10 +80,21 @@ impl PipesHost<'_> {
             None if said.is_empty() => "done".to_owned(),
             None => said,
         };
+        self.answer_in_claudes_place(&message, &text, false, services);
+    }
+
+    /// Answers the client's `message` with `text`, in a turn that `fails` or does not.
+    pub(super) fn answer_in_claudes_place(
+        &mut self,
+        message: &[u8],
+        text: &str,
+        fails: bool,
+        services: &Services,
+    ) {
         let session = self.session(services).unwrap_or_default();
         let echoes = services.context.args.has("--replay-user-messages");
         let reports_state =
             services.context.env.get(vars::CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS).is_some();
-        self.relay.answer(&session, &message, &text, echoes, reports_state);
+        self.relay.answer(&session, message, text, echoes, reports_state, fails);
     }
 }

@@ -80,7 +80,9 @@ impl Ledger {
 
 impl PipesHost<'_> {
     pub(super) fn may_move(&self, services: &Services) -> bool {
-        services.outlook.status.auto != AutoStatus::Off && self.signal.is_none()
+        services.outlook.status.auto != AutoStatus::Off
+            && self.signal.is_none()
+            && services.context.args.is_saved()
     }
 
     pub(super) fn transcript(&self, id: &str, services: &Services) -> Option<Utf8PathBuf> {
@@ -111,7 +113,10 @@ impl PipesHost<'_> {
             return true;
         }
         let is_paused = matches!(services.outlook.status.auto, AutoStatus::Paused(_));
-        let waits = is_paused && self.ledger.is_script && services.config.auto.wait_in_print;
+        let waits = is_paused
+            && self.ledger.is_script
+            && services.config.auto.wait_in_print
+            && !services.outlook.status.is_over_budget;
         if self.relay.is_withholding()
             && self.ledger.turn.is_none()
             && !(waits || services.outlook.will_carry_on)
@@ -121,6 +126,7 @@ impl PipesHost<'_> {
             return true;
         }
         self.answer_slash(services);
+        self.refuse_messages(services);
         let was_withholding = self.relay.is_withholding();
         self.write_to_claude(services);
         if was_withholding && !self.relay.is_withholding() {
@@ -152,9 +158,11 @@ impl PipesHost<'_> {
                     self.ledger.cost_before = Some(before.unwrap_or_default());
                 }
                 self.ledger.saved_since = None;
+                self.claude.meter.follow(&id);
                 services.observe(Observation::Tick);
             }
             Event::Claimed(claim) => spare::on_claimed(&claim, services),
+            Event::ModelChosen => services.observe(Observation::ModelChosen),
             Event::Figures(_) if services.outlook.login_is_overridden => {}
             Event::Figures(figures) => {
                 self.record_figures(figures.limits, services);
@@ -168,6 +176,7 @@ impl PipesHost<'_> {
                 services.observe(Observation::TasksChanged(tasks));
             }
             Event::Result(outcome) => {
+                self.claude.meter.note_result(&outcome, services);
                 let ledger = &mut self.ledger;
                 ledger.cost = ledger.cost.max(outcome.cost);
                 if outcome.has_asked_model
@@ -193,6 +202,16 @@ impl PipesHost<'_> {
             start.planned.caveats.retain(|caveat| !caveat.is_about_the_target());
         }
         services.observe(Observation::Ready { has_messages: start.planned.resume.is_some() });
+        if let Some(Resume { id, .. }) = &start.planned.resume {
+            self.claude.meter.follow(id);
+        }
+        let is_last_resort = self.changes_model(&start) || start.account().billed;
+        if is_last_resort && start.rollback.is_none() && start.standing.is_some() {
+            (self.on_line)(&words::arrival(&start, false));
+        }
+        if let Some(model) = &start.model {
+            self.relay.set_model(model.clone());
+        }
         let has_had_tasks = std::mem::take(&mut self.ledger.has_had_tasks);
         if let Some(go_on) = &start.go_on {
             let plan =

@@ -2,7 +2,7 @@
 
 #[derive(Debug, Default)]
 pub(super) struct Model {
-    /// That of the last turn.
+    /// That of the last turn, or the one that has been named since.
     current: Option<String>,
     /// That of the last turn whose model was not a command's to choose.
     own: Option<String>,
@@ -23,7 +23,13 @@ impl Model {
         self.named.as_deref().or(self.changed.as_deref())
     }
 
+    /// The first turn will be on `model`.
+    pub(super) fn expect(&mut self, model: String) {
+        self.current = Some(model).filter(|it| it != "default");
+    }
+
     pub(super) fn on_named(&mut self, model: String) {
+        self.current = Some(model.clone());
         self.named = Some(model);
     }
 
@@ -32,7 +38,9 @@ impl Model {
     }
 
     pub(super) fn on_typed_accepted(&mut self) {
-        self.named = self.typed.take().or(self.named.take());
+        if let Some(model) = self.typed.take() {
+            self.on_named(model);
+        }
     }
 
     /// A turn begins on `model`, which may have changed in a way that we did not see. The model of

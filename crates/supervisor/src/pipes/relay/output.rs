@@ -19,6 +19,9 @@ impl Relay {
             }
             FromClaude::Cancel { id } => drop(self.exchange.claudes_requests.remove(id)),
             FromClaude::Response { id, error } if self.exchange.clients_requests.remove(id) => {
+                if error.is_none() && self.setup.asks_for_a_model(id) {
+                    self.events.push(Event::ModelChosen);
+                }
                 self.events.extend(self.setup.on_answer(id, error.is_none()).map(Event::Claimed));
             }
             FromClaude::Response { id, error } if self.exchange.our_requests.remove(id) => {
@@ -81,6 +84,9 @@ impl Relay {
             FromClaude::Lifecycle { id, stage } => return self.on_lifecycle(id, stage, line),
             FromClaude::Echo { id } if self.stands_for(&id).is_some_and(|it| !it.is_empty()) => {
                 return;
+            }
+            FromClaude::Init { .. } if let Some(dir) = &self.our_plugin => {
+                stream::without_plugin(&self.with_clients_ids(line), dir).into()
             }
             _ => self.with_clients_ids(line),
         };
@@ -188,6 +194,7 @@ impl Relay {
         let line = self.with_tally(line);
         if outcome.has_set_model {
             self.setup.model.on_typed_accepted();
+            self.events.push(Event::ModelChosen);
         }
         let exchange = &mut self.exchange;
         (exchange.in_turn, exchange.has_ended_a_turn) = (false, true);

@@ -94,6 +94,14 @@ impl Setup {
         stream::with_flag(&line, PERMISSIONS, &self.given)
     }
 
+    /// Whether the open request `id` names a model.
+    pub(super) fn asks_for_a_model(&self, id: &str) -> bool {
+        self.asked.iter().filter(|it| it.id == id).any(|it| match &it.setting {
+            Setting::Flags(flags) => flags.contains_key("model"),
+            setting => matches!(setting, Setting::Model(_)),
+        })
+    }
+
     /// Notes Claude's answer, and returns the claim that it accepts, if it does.
     pub(super) fn on_answer(&mut self, id: &str, is_accepted: bool) -> Option<Box<Claim>> {
         let request = self.asked.remove(self.asked.iter().position(|it| it.id == id)?);
