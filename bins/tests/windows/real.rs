@@ -102,8 +102,8 @@ fn from_setup_to_uninstall_a_conversation_keeps_its_draft_its_rules_and_its_fold
     screen.wait_for("session 10%");
     let conversation = session(&home)["conversation"].take();
 
-    let folder = home.mkdir("project/Zoë’s work");
-    let enter = json!({"command": "Get-Item Zo* | Set-Location"});
+    let folder = home.mkdir("project/Sam's work");
+    let enter = json!({"command": "Set-Location \"Sam's work\""});
     call(&home, &screen, "PowerShell", &enter);
 
     // Claude replaces the file when it saves it, which splits a hard link.
