@@ -80,7 +80,7 @@ export type Draft = { text: string, cursor: number, };
 
 export type KeyMatcher = { key: string, ctrl: boolean, meta: boolean, };
 
-export type Session = { draft: Draft, agents: Array<string>, teammates: Array<Teammate>, rules: Array<Rule>, directories: Array<Directory>, mode: string | null, scratchpad: string | null, };
+export type Session = { draft: Draft, agents: Array<string>, teammates: Array<Teammate>, rules: Array<Rule>, directories: Array<Directory>, mode: string | null, scratchpad: string | null, cwd: string | null, };
 
 export type Teammate = { id: string, name: string, has_pane: boolean, };
 

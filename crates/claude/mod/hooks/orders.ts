@@ -91,6 +91,7 @@ async function collect($: Api, hasMessages: boolean): Promise<Outcome> {
     directories: permissions?.directories ?? [],
     mode: (await $.state.get({ plugin: 'engine', key: 'mode' })).value ?? null,
     scratchpad: (await $.session.info()).scratchpadDir ?? null,
+    cwd: await $.session.cwd(),
     draft: await readDraft($),
   }
   return { kind: 'collected', session, mark: marked }

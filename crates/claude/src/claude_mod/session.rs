@@ -25,6 +25,9 @@ pub struct Session {
     /// The conversation's scratch folder.
     #[cfg_attr(test, ts(as = "Option<String>"))]
     pub scratchpad: Option<Utf8PathBuf>,
+    /// The folder that its shell is in.
+    #[cfg_attr(test, ts(as = "Option<String>"))]
+    pub cwd: Option<Utf8PathBuf>,
 }
 
 /// A teammate that is idle, or that runs in another process.

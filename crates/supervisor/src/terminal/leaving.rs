@@ -179,7 +179,9 @@ impl TerminalHost {
             self.between.for_the_user.push(words::WAKEUP_SET_AGAIN.to_owned());
         }
         self.between.servers.on_move();
-        if let Some(dir) = self.claude.conversation.shell_folder() {
+        // The last hook may have run before the mod entered the folder.
+        let reported = departure.session.as_ref().and_then(|it| it.cwd.as_deref());
+        if let Some(dir) = reported.or(self.claude.conversation.shell_folder()) {
             if planned.folder.as_deref() != Some(dir) && dir.is_dir() {
                 self.between.shell_folder = Some(dir.to_owned());
             } else if !shell_folder::is_pending(&services.context) {
