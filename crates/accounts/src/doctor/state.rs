@@ -1,7 +1,6 @@
 //! Our own state dir.
 
-use camino::{Utf8Path, Utf8PathBuf};
-use switch_linker::Entry;
+use camino::Utf8Path;
 use switch_plan::{PlanBuilder, PlanError};
 use switch_registry::{Error, Registry, StateDir};
 use switch_types::text::count;
