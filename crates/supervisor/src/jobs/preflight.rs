@@ -6,7 +6,7 @@ use switch_claude::session::Session;
 use switch_claude::transcript;
 use switch_logins::trust;
 use switch_machine::target::{self as rule, Facts, Party};
-use switch_machine::{Caveat, Move, PreflightRequest, Refusal, Resume};
+use switch_machine::{Caveat, Move, PreflightRequest, Refusal};
 use switch_protocol::{LauncherRecord, words};
 use switch_registry::{Account, Registry, StateDir};
 use switch_select::{billed, choose};
