@@ -1,7 +1,7 @@
 //! Workflows, teammates and subagents through a move and through a pause, on the real Claude Code.
 
 use serde_json::{Value, json};
-use switch_testkit::{Home, Reply, Request, Screen, eventually, home};
+use switch_testkit::{Home, Login, Plan, Reply, Request, Screen, eventually, home};
 use test_case::{test_case, test_matrix};
 
 use crate::rig::*;
@@ -139,4 +139,47 @@ fn a_working_teammate_goes_on_and_an_idle_one_is_named_and_can_be_written_to() {
     screen.type_line(&format!("@tool SendMessage {message}"));
     let asked = home.mock().wait_for_request(|it| it.mentions("which fruit?") && !is_the_leads(it));
     assert!(asked.account == "personal" && asked.mentions("remember the medlar"));
+}
+
+#[test_case(&["personal"]; "after a move")]
+#[test_case(&[]; "after a pause")]
+fn the_agent_that_started_a_working_one_is_resumed_and_reports_to_the_conversation(
+    others: &[&str],
+) {
+    let Some((home, screen)) = managed(Seat::Individual, others, json!({})) else { return };
+    let inner = r#"@tool Bash {"command": "echo ran >>runs; cat gate"}"#;
+    let outer = format!("@tool Agent {}", json!({"description": "Sift", "prompt": inner}));
+    screen.type_line(&format!("@tool Agent {}", json!({"description": "Dig", "prompt": outer})));
+    meet_the_limit(&home);
+    if others.is_empty() {
+        wait_session(&home, &screen, "the pause", |it| it["state"] == "paused");
+        lift_the_limit(&home, &screen);
+    }
+    let goes_on = |it: &Request| it.mentions("Carry on with your task") && !is_the_leads(it);
+    let resumed = home.mock().wait_for_request(goes_on);
+    assert_eq!((resumed.status, &*resumed.account), (200, *others.first().unwrap_or(&"work")));
+    assert!(resumed.mentions("Sift"));
+    home.mock().wait_for_request(|it| is_the_leads(it) && it.mentions("heard: The coordinator"));
+    assert_eq!(home.read("project/runs"), "ran\n");
+}
+
+#[test]
+fn a_subagent_on_fable_keeps_the_conversation_from_a_plan_that_would_bill_it() {
+    let Some((home, screen)) = managed(Seat::Individual, &["personal"], json!({})) else { return };
+    let login = Login::new("personal").plan("pro");
+    home.sign_in(dir("personal"), login.clone());
+    home.mock().account("personal", |account| {
+        account.login = login;
+        account.subscribe(Plan::pro());
+        account.extra_usage = true;
+    });
+    home.switchctl(["login", "personal", "--accept"]).ok();
+    let prompt = r#"@tool Bash {"command": "echo ran >>runs; cat gate"}"#;
+    let agent = json!({"description": "Dig", "prompt": prompt, "model": "fable"});
+    screen.type_line(&format!("@tool Agent {agent}"));
+    meet_the_limit(&home);
+    wait_session(&home, &screen, "the pause", |it| it["state"] == "paused");
+    wait_log(&home, "not personal: its plan may bill Fable", 1);
+    assert!(home.mock().turns().iter().any(|it| it.model().contains("fable")));
+    assert!(home.mock().turns().iter().all(|it| it.account == "work"));
 }

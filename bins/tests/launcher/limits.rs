@@ -1,7 +1,9 @@
 //! What a limit and paid extra usage look like in the real Claude Code.
 
+use std::sync::mpsc;
+
 use serde_json::json;
-use switch_testkit::{Gate, Home, Reply, Screen, eventually, key};
+use switch_testkit::{DEADLINE, Gate, Home, Reply, Screen, eventually, key};
 use test_case::test_matrix;
 
 use crate::rig::Route::*;
@@ -220,4 +222,34 @@ fn a_background_command_that_ends_in_a_pause_begins_no_paid_turn(route: Route) {
     eventually("the model to hear of it", || {
         home.mock().turns().last().unwrap().mentions("task-notification")
     });
+}
+
+#[test]
+fn a_prompt_of_ours_that_is_refused_is_answered_after_the_move() {
+    let Some((home, screen)) = talking(Mod, auto(), "") else { return };
+    home.switchctl(["auto", "account", "personal", "never"]).ok();
+    home.mock().account("work", |account| account.usage.five_hour = Some(60.0));
+    talk(&home, &screen, "work", "second prompt");
+    screen.wait_for("session 60%");
+    home.mock().account("work", |account| account.reject("five_hour"));
+    screen.type_line("the chore");
+    wait_session(&home, &screen, "the pause", |it| it["state"] == "paused");
+
+    // The limit seems to be lifted, and is met again once another account may be used.
+    let ((arrive, arrival), (allow, allowed)) = (mpsc::channel(), mpsc::channel());
+    home.mock().account("work", |it| (it.usage.reject, it.usage.five_hour) = (None, Some(5.0)));
+    home.mock().script(move |request, account| {
+        if request.is_turn() && request.account == "work" {
+            arrive.send(()).unwrap();
+            allowed.recv_timeout(DEADLINE).unwrap();
+            account.reject("five_hour");
+        }
+        None
+    });
+    home.edit_state(".claude", |state| state["cachedUsageUtilization"] = json!(null));
+    home.switchctl(["list", "--refresh"]).ok();
+    arrival.recv_timeout(DEADLINE).unwrap();
+    home.switchctl(["auto", "account", "personal", "normal"]).ok();
+    allow.send(()).unwrap();
+    wait_sent(&home, "personal", "the chore");
 }

@@ -141,15 +141,11 @@ fn a_share_is_of_the_week_of_the_account_that_it_was_set_on() {
 fn without_the_mod_a_budget_says_where_it_stops_and_stops_there() {
     let Some(home) = real(Keys, &[]) else { return };
     let screen = start(&home, "claude --allowed-tools Bash");
-    home.command("mkfifo").arg("gate").run().ok();
-    home.switchctl(["budget", "$0.30"]).ok().says("requests cannot be held here");
-    screen.wait_for("week");
+    home.switchctl(["budget", "$1"]).ok().says("requests cannot be held here");
     at_40_cents(&home);
-    screen.type_line(r#"@tool Bash {"command": "cat gate"}"#);
-    wait_log(&home, STOPPED, 1);
-    home.write("project/gate", "");
+    screen.type_line("work tirelessly");
     wait_stopped(&home, &screen, 1);
-    assert_eq!(home.mock().turns().len(), 1);
+    assert_eq!(answered(&home), 3);
 }
 
 #[test]
@@ -222,4 +218,38 @@ fn the_fallback_model_stands_in_until_the_users_has_room_and_no_setting_changes(
     screen.type_line("last prompt");
     assert_eq!(wait_sent(&home, "work", "last prompt").model(), "claude-opus-5-6");
     assert_eq!(home.read(".claude/settings.json"), settings);
+}
+
+#[test_matrix([Mod, Keys])]
+fn a_billed_account_is_the_last_resort_up_to_its_cap_and_is_left_for_a_subscription(route: Route) {
+    let Some(home) = real(route, &[]) else { return };
+    home.write(".claude-api/settings.json", r#"{"apiKeyHelper": "echo tok-api"}"#);
+    home.switchctl(["add", "api", "--billed", "--no-login", "--pool", "individual"]).ok();
+    home.trust(".claude-api", home.project());
+    configure(&home, auto());
+    let screen = start(&home, "claude --allowed-tools Bash");
+    // A late report of a low figure would count as a limit that has been lifted.
+    home.mock().account("work", |account| account.usage.seven_day = Some(60.0));
+    talk(&home, &screen, "work", "first prompt");
+    home.mock().account("work", |account| account.reject("seven_day"));
+    home.mock().script(|request, account| {
+        account.usage.input_tokens = 100_000;
+        (request.account == "api" && is_endless(request)).then(step)
+    });
+    let billed = || home.mock().turns().iter().filter(|it| it.account == "api").count();
+    screen.type_line("work tirelessly");
+    wait_session(&home, &screen, "the pause", |it| it["state"] == "paused");
+    assert_eq!(billed(), 0);
+
+    home.switchctl(["auto", "account", "api", "normal", "--cap", "$1"]).ok();
+    screen.wait_for("api is now BILLED, up to $1 a day");
+    wait_log(&home, "api is at its cap", 1);
+    screen.wait_gone("esc to interrupt");
+    assert_eq!(billed(), 3, "{}", log(&home));
+
+    home.mock().account("work", |it| (it.usage.reject, it.usage.seven_day) = (None, Some(5.0)));
+    home.edit_state(".claude", |state| state["cachedUsageUtilization"] = json!(null));
+    home.switchctl(["list", "--refresh"]).ok();
+    home.mock().wait_for_request(|it| it.account == "work" && it.status == 200 && is_endless(it));
+    assert_eq!(billed(), 3);
 }

@@ -198,3 +198,25 @@ fn a_question_that_holds_up_an_unattended_move_is_announced_and_left_open() {
     assert!(screen.text().contains("New MCP server"));
     assert!(home.mock().turns().iter().all(|turn| turn.account == "work"));
 }
+
+#[test]
+fn a_teams_task_list_follows_a_move_after_a_clear() {
+    let Some(home) = real(Mod, &["personal"]) else { return };
+    let env =
+        json!({"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "1"});
+    set_setting(&home, "env", env);
+    let screen = start(&home, "claude");
+    talk(&home, &screen, "work", "first prompt");
+    let first = session(&home, &screen)["conversation"].clone();
+    screen.type_line("/clear");
+    wait_session(&home, &screen, "the next conversation", |it| it["conversation"] != first);
+    wait_idle(&home, &screen);
+    call(
+        &home,
+        &screen,
+        "TaskCreate",
+        json!({"subject": "graft the medlar", "description": "soon"}),
+    );
+    switch_to(&home, &screen, "personal");
+    assert_eq!(call(&home, &screen, "TaskList", json!({})), "#1 [pending] graft the medlar");
+}

@@ -15,6 +15,8 @@ pub struct Abilities {
     pub holds_requests: bool,
     /// It reports a turn that the user has interrupted.
     pub reports_interruptions: bool,
+    /// It hears what a reply has used only some time after the checkpoint that follows the reply.
+    pub reports_usage_late: bool,
     /// It keeps Claude's limit menu and Claude's own retry from starting by themselves.
     pub keeps_limit_menu_shut: bool,
     /// Claude's dialogs are for the user of this terminal, and not for a program to answer.
@@ -37,6 +39,7 @@ impl Abilities {
         restores: true,
         holds_requests: false,
         reports_interruptions: false,
+        reports_usage_late: true,
         keeps_limit_menu_shut: false,
         shows_dialogs: true,
         keeps_commands: false,
@@ -53,6 +56,7 @@ impl Abilities {
         collects: true,
         holds_requests: true,
         reports_interruptions: true,
+        reports_usage_late: false,
         keeps_limit_menu_shut: true,
         submits_past_draft: true,
         ..Self::KEYS
@@ -62,6 +66,7 @@ impl Abilities {
     pub const PIPES: Self = Self {
         notices_drafts: true,
         restores: false,
+        reports_usage_late: false,
         shows_dialogs: false,
         cannot_submit: Some(Inability::Piped),
         can_hand_off: false,

@@ -9,6 +9,9 @@ use crate::values::RequestId;
 /// How long Claude may be kept at a checkpoint that is one of its hooks.
 const HOOK_TIMEOUT: Duration = Duration::from_secs(20);
 
+/// How long a checkpoint waits for figures that come late. A reply that failed brings none.
+const FIGURES_TIMEOUT: Duration = Duration::from_secs(3);
+
 #[derive(Clone, Debug)]
 pub(crate) struct Held {
     pub(crate) id: RequestId,
@@ -19,6 +22,10 @@ pub(crate) struct Held {
 }
 
 impl Held {
+    pub(crate) fn can_wait_for_figures(&self, step: &mut Step<'_>) -> bool {
+        !step.has_come(self.since + FIGURES_TIMEOUT)
+    }
+
     pub(crate) fn can_wait_longer(&self, step: &mut Step<'_>) -> bool {
         match self.checkpoint {
             Checkpoint::BeforeTurn { .. } | Checkpoint::AfterTools { .. } => {

@@ -35,6 +35,8 @@ pub struct Snapshot<'a> {
     pub billed: bool,
     /// The conversation has used its budget up.
     pub over_budget: bool,
+    /// The conversation has a budget, or its account a cap.
+    pub has_ceiling: bool,
 }
 
 /// What Claude says that it is doing. It says so late, and nothing announces a change.

@@ -29,6 +29,7 @@ pub(crate) struct ClaudeState {
     pub(crate) drain: Drain,
     pub(crate) restoration: Restoration,
     pub(crate) watch: StartWatch,
+    pub(crate) awaited_figures: AwaitedFigures,
     /// The turn will end as if its work were done, although a limit has cut that short.
     pub(crate) is_wrapping_up: bool,
     /// A turn of this Claude's has come as far as a request.
@@ -50,6 +51,17 @@ pub(crate) struct ClaudeState {
     pub(crate) last_refusal: Option<Refusal>,
     /// When the user or the model last did something.
     pub(crate) last_activity: Duration,
+}
+
+/// The figures that a budget or a cap needs before another request goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum AwaitedFigures {
+    /// Those that this Claude began with, from which its cost is counted.
+    #[default]
+    First,
+    /// Those of the last reply.
+    OfReply,
+    None,
 }
 
 /// How far the conversation has come.

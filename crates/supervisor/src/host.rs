@@ -258,7 +258,7 @@ impl<E: Send + 'static> Services<E> {
     pub(crate) fn on_exit(&mut self, code: i32, interrupted: bool) {
         self.run += 1;
         self.calls.clear();
-        self.spending.on_exit();
+        self.spending.forget_total();
         self.observe(Observation::Exited { code, interrupted });
     }
 

@@ -207,6 +207,8 @@ impl<H: Host> Launcher<'_, H> {
             capped: may_manage && evaluate::is_capped(&context.state, account),
             billed: account.billed,
             over_budget,
+            has_ceiling: self.services.spending.budget().is_some()
+                || (may_manage && account.auto.cap.is_some()),
         };
         let output = self.machine.observe(observation, &snapshot);
         self.wake_at = output.wake_at;

@@ -38,8 +38,8 @@ impl Spending {
         self.is_inherited = true;
     }
 
-    /// Claude has exited, and the next may count from another total.
-    pub(crate) fn on_exit(&mut self) {
+    /// The next total is another Claude's or another conversation's, so it adds nothing.
+    pub(crate) fn forget_total(&mut self) {
         self.total = None;
     }
 
@@ -54,9 +54,7 @@ impl Spending {
         if self.conversation.as_deref() == Some(id) {
             return Ok(());
         }
-        if self.conversation.replace(id.to_owned()).is_some() {
-            self.total = None;
-        }
+        self.conversation = Some(id.to_owned());
         let default = || config.budget.default.map(|amount| new_budget(amount, state, account));
         if std::mem::take(&mut self.is_inherited) && (self.is_changed || self.budget.is_some()) {
             self.is_changed = true;

@@ -6,6 +6,7 @@ use crate::command::Command;
 use crate::notice::{Notice, StopReason};
 use crate::observation::{Activity, Checkpoint, Source};
 use crate::requests::PendingSwitch;
+use crate::running::AwaitedFigures;
 use crate::step::Step;
 use crate::turn::PendingPrompt;
 use crate::values::{Cause, RequestId};
@@ -19,6 +20,16 @@ fn is_last_before_request(checkpoint: &Checkpoint, step: &Step<'_>) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether the turn's own request follows `checkpoint`, under a ceiling whose figures come late.
+fn needs_late_figures(checkpoint: &Checkpoint, step: &Step<'_>) -> bool {
+    step.has_ceiling
+        && step.abilities.reports_usage_late
+        && matches!(
+            checkpoint,
+            Checkpoint::BeforeTurn { .. } | Checkpoint::AfterTools { subagent: false }
+        )
 }
 
 impl Machine {
@@ -72,6 +83,10 @@ impl Machine {
     pub(super) fn answer_checkpoints(&mut self, step: &mut Step<'_>) {
         for held in self.claude.checkpoints.review() {
             if let Some(answer) = self.answer_to(&held, step) {
+                if answer == Command::Proceed(held.id) && needs_late_figures(&held.checkpoint, step)
+                {
+                    self.claude.awaited_figures = AwaitedFigures::OfReply;
+                }
                 self.claude.checkpoints.remove(held.id);
                 step.command(answer);
             }
@@ -80,6 +95,11 @@ impl Machine {
 
     /// What Claude is to do at a checkpoint, unless it is to wait there.
     fn answer_to(&mut self, held: &Held, step: &mut Step<'_>) -> Option<Command> {
+        let awaits_figures = needs_late_figures(&held.checkpoint, step)
+            && self.claude.awaited_figures != AwaitedFigures::None;
+        if awaits_figures && held.can_wait_for_figures(step) {
+            return None;
+        }
         let awaits_rule = is_last_before_request(&held.checkpoint, step)
             && self.is_on_last_resort(step)
             && self.claude.evaluation.is_asking();

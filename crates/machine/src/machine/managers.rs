@@ -11,7 +11,7 @@ use crate::command::{Answer, Command, Obeyed, RuleInput};
 use crate::notice::Notice;
 use crate::observation::{ContextSize, Order};
 use crate::refusal::Refusal;
-use crate::running::Progress;
+use crate::running::{AwaitedFigures, Progress};
 use crate::step::Step;
 use crate::turn::PendingPrompt;
 use crate::values::{CallOff, Cause, HandoffFailure, Inability, JobId, Line, Obstacle, RequestId};
@@ -90,6 +90,7 @@ impl Machine {
     }
 
     pub(super) fn on_usage_changed(&mut self, step: &mut Step<'_>) {
+        self.claude.awaited_figures = AwaitedFigures::None;
         // In mid-turn only spending money is a reason to act.
         if !self.claude.turn.is_running() || step.spent || step.capped {
             self.evaluate(step);
@@ -195,6 +196,9 @@ impl Machine {
     }
 
     pub(super) fn on_context(&mut self, context: Option<ContextSize>, step: &mut Step<'_>) {
+        if self.claude.awaited_figures == AwaitedFigures::First {
+            self.claude.awaited_figures = AwaitedFigures::None;
+        }
         self.claude.set_context(context);
         if let Some(context) = context {
             self.handoff.on_context(context, step);

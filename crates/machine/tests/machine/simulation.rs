@@ -205,6 +205,7 @@ impl Simulation {
             capped: self.accounts.seems_capped(self.on),
             billed: self.accounts.get(self.on).billed,
             over_budget: self.ledger.is_over_budget(),
+            has_ceiling: self.accounts.get(self.on).billed,
         }
     }
 

@@ -30,6 +30,9 @@ impl Meter {
     }
 
     pub(super) fn note_total(&mut self, total: f64, services: &mut Services) {
+        if self.total.is_none() {
+            services.spending.forget_total();
+        }
         if self.total.is_none_or(|before| total > before) {
             self.total = Some(total);
             services.note_cost(total);

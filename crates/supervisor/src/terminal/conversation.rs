@@ -45,6 +45,8 @@ pub(super) struct Conversation {
     is_looping: bool,
     shell_folder: Option<Utf8PathBuf>,
     report: Report,
+    /// A report that came before its conversation's SessionStart. The next may be a minute away.
+    early_report: Option<Report>,
     /// The model of the last request, for when the statusline has yet to run.
     asked_model: Option<String>,
     /// The models that its subagents have asked, in this Claude or an earlier one.
@@ -174,6 +176,10 @@ impl Conversation {
 
     pub(super) fn model(&self) -> Option<&str> {
         self.report.model.as_deref().or(self.asked_model.as_deref())
+    }
+
+    pub(super) fn take_early_report(&mut self) -> Option<Report> {
+        self.early_report.take()
     }
 
     pub(super) fn note_model(&mut self, model: String) {
@@ -315,7 +321,10 @@ impl Conversation {
     /// Takes in the statusline's news. Returns whether a reply has come since its last, unless the
     /// news is of another conversation.
     pub(super) fn take_report(&mut self, report: Report) -> Option<bool> {
-        self.current.as_ref().filter(|current| current.id == report.session_id)?;
+        if self.current.as_ref().is_none_or(|current| current.id != report.session_id) {
+            self.early_report = Some(report);
+            return None;
+        }
         let changed = |old: &Option<String>, new: &Option<String>| {
             new.clone().filter(|_| old.is_some() && old != new)
         };
@@ -332,4 +341,17 @@ impl Conversation {
         self.report = report;
         Some(replied)
     }
+}
+
+#[test]
+fn a_report_that_comes_before_its_session_start_is_taken_afterwards() {
+    let report =
+        Report { session_id: "a".into(), version: Some("2.1".into()), ..Report::default() };
+    let mut conversation = Conversation::default();
+    assert_eq!(conversation.take_report(report), None);
+    let start = r#"{"hook_event_name": "SessionStart", "session_id": "a", "transcript_path": "/a", "cwd": "/"}"#;
+    conversation.open(&serde_json::from_str(start).unwrap(), None, false);
+    let early = conversation.take_early_report().unwrap();
+    assert_eq!(conversation.take_report(early), Some(false));
+    assert_eq!(conversation.report().version.as_deref(), Some("2.1"));
 }

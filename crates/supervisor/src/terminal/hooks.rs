@@ -32,19 +32,12 @@ impl TerminalHost {
 
     fn on_report(&mut self, report: Report, services: &mut Services) {
         let context = report.context.map(|share| ContextSize { share, tokens: report.tokens });
-        let conversation = &mut self.claude.conversation;
-        let is_ours = conversation.current().is_none_or(|it| it.id == report.session_id);
+        let cost = report.cost;
+        let Some(has_replied) = self.claude.conversation.take_report(report) else { return };
         // The mod's figures come sooner, so these would often be a step back.
-        if let Some(cost) =
-            report.cost.filter(|_| is_ours && self.claude.route.with_mod().is_none())
-        {
+        if let (Some(cost), None) = (cost, self.claude.route.with_mod()) {
             services.note_cost(cost.get());
         }
-        // The first report can come before the conversation is known, and be the only one for long.
-        if let Some(model) = report.model.clone().filter(|_| conversation.current().is_none()) {
-            conversation.note_model(model);
-        }
-        let Some(has_replied) = conversation.take_report(report) else { return };
         services.observe(Observation::ContextChanged(context));
         let is_free =
             self.claude.conversation.take_free_moment() && services.config.auto.move_early;
@@ -107,7 +100,13 @@ impl TerminalHost {
                 self.claude.compacted_at = Some(services.now());
                 services.observe(Observation::Compacted);
             }
-            Kind::SessionStart => return Some(self.on_session_start(input, services)),
+            Kind::SessionStart => {
+                let reply = self.on_session_start(input, services);
+                if let Some(report) = self.claude.conversation.take_early_report() {
+                    self.on_report(report, services);
+                }
+                return Some(reply);
+            }
             Kind::UserPromptSubmit => return self.on_prompt(id, input, blocked, services),
             Kind::Stop => return Some(self.on_stop(input, services)),
             Kind::StopFailure => self.on_failure(input, services),
@@ -163,6 +162,7 @@ impl TerminalHost {
             services.observe(Observation::Ready { has_messages });
             return self.greeting(services);
         }
+        services.spending.forget_total();
         if let Some(keys) = claude.route.with_keys()
             && brief.is_none()
         {

@@ -196,6 +196,7 @@ impl Bench {
             abilities: self.route.abilities(true),
             spent: false,
             capped: false,
+            has_ceiling: false,
             billed: false,
             over_budget: false,
         };

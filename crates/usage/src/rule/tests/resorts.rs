@@ -10,6 +10,7 @@ fn capped(mut candidate: Candidate, cap: &str) -> Candidate {
 fn billed(dollars: f64) -> Candidate {
     let mut api = unknown("api");
     api.account.billed = true;
+    api.account.chosen_pool = Some("individual".into());
     api.usage = api.usage.with_dollars(dollars, NOW);
     api
 }
