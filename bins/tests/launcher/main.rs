@@ -12,6 +12,7 @@ mod compactions;
 mod drafts;
 mod draining;
 mod handoffs;
+mod jobs;
 mod limits;
 mod mod_source;
 mod prices;

@@ -16,6 +16,7 @@ mod error;
 pub mod fingerprint;
 pub mod holds;
 pub mod hook;
+pub mod job;
 pub mod layout;
 mod lenient;
 pub mod overrides;

@@ -63,6 +63,8 @@ pub enum Rule {
         /// That one is a reserve, rather than over a threshold.
         is_reserve: bool,
     },
+    /// It has the background session that the command names.
+    Job,
     /// It was asked for as the best of its pool.
     Best,
     /// There are no accounts, or only billed ones, so Claude starts on `~/.claude`.
@@ -89,6 +91,7 @@ impl Rule {
             Self::Project(_) => "project",
             Self::LastUsed => "last_used",
             Self::Room { .. } => "room",
+            Self::Job => "job",
             Self::Best => "best",
             Self::NoAccounts => "no_accounts",
         }
@@ -115,6 +118,7 @@ impl fmt::Display for Rule {
             Self::LastUsed => "it was used last in the pool of the first account",
             Self::Room { usual, is_reserve: true } => return write!(f, "{usual} is a reserve"),
             Self::Room { usual, .. } => return write!(f, "{usual} is over its threshold"),
+            Self::Job => "it has that background session",
             Self::Best => "it is the best of its pool",
             Self::NoAccounts => "no account is registered that is used unasked",
         })

@@ -7,6 +7,7 @@ pub mod billed;
 pub mod choose;
 pub mod environment;
 pub mod inherited;
+pub mod job;
 pub mod remember;
 pub mod resumed;
 pub mod sharing;

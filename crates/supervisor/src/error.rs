@@ -49,6 +49,9 @@ pub enum Error {
     /// The conversation would go to another pool, which the user has not asked for.
     #[error(transparent)]
     Stopped(Box<switch_logins::gate::Stop>),
+    /// The command names a background session by a word that fits several.
+    #[error(transparent)]
+    AmbiguousJob(#[from] switch_select::job::Ambiguous),
     /// After a switch, neither account could resume the conversation.
     #[error("the conversation could not be resumed, but it is saved")]
     #[non_exhaustive]
@@ -88,6 +91,7 @@ impl Hint for Error {
             Self::Registry(error) => error.hint(),
             Self::Claude(error) => error.hint(),
             Self::Stopped(stop) => stop.hint(),
+            Self::AmbiguousJob(error) => error.hint(),
             Self::Loosened(error) => error.hint(),
             Self::Terminal(_) | Self::Exec { .. } => Some("run `switchctl doctor`".to_owned()),
             Self::UncheckedSettings { .. } => {

@@ -1,5 +1,6 @@
 //! One run of `claude`: choosing the account, and then the host that suits the run.
 
+mod background;
 mod chosen;
 mod ready;
 mod stored;
@@ -139,6 +140,8 @@ impl Launch {
         let (args, caller) = (self.arguments(&claude, &choice), self.caller);
         let mut chosen =
             Chosen { state, env, config, registry, cwd, choice, claude, args, caller, notices };
+        chosen.follow_job()?;
+        chosen.mention_other_jobs();
         chosen.seek_room();
         chosen.review_sharing()?;
         chosen.pass_gate()?;

@@ -117,6 +117,12 @@ impl Args {
         self.known().any(|(spec, _)| spec.names[0] == name)
     }
 
+    /// Whether it has no option but these, by their main names.
+    pub fn has_only(&self, names: &[&str]) -> bool {
+        self.unknown_names().next().is_none()
+            && self.known().all(|(spec, _)| names.contains(&spec.names[0]))
+    }
+
     /// The value of an option, by its main name. Of repeated ones the last wins.
     pub fn value(&self, name: &str) -> Option<&OsStr> {
         let (_, values) = self.known().rfind(|(spec, _)| spec.names[0] == name)?;
@@ -135,11 +141,20 @@ impl Args {
 
     /// Whether this is a subcommand such as `mcp`, which must never be given options of ours.
     pub fn is_subcommand(&self) -> bool {
-        let first_word = self.items.iter().find_map(|(item, _)| match item {
-            Item::Word(word) => Some(word),
+        SUBCOMMANDS.iter().any(|name| self.runs(name))
+    }
+
+    /// Whether this is the subcommand `name`.
+    pub fn runs(&self, name: &str) -> bool {
+        self.plain_words().next().is_some_and(|word| word == name)
+    }
+
+    /// The words that are neither options nor their values.
+    pub(crate) fn plain_words(&self) -> impl Iterator<Item = &OsStr> {
+        self.items.iter().filter_map(|(item, _)| match item {
+            Item::Word(word) => Some(word.as_os_str()),
             _ => None,
-        });
-        first_word.is_some_and(|word| SUBCOMMANDS.iter().any(|name| word == name))
+        })
     }
 
     /// Whether this opens a conversation that a launcher can supervise.

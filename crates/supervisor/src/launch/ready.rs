@@ -154,6 +154,7 @@ impl<'a> Ready<'a> {
         if let Some(account) = &choice.account
             && self.passed.is_some()
             && self.chosen.converses()
+            && !self.chosen.wakes_job()
         {
             return context.words_without_hooks(registry, account, args, args.resumes());
         }

@@ -1,0 +1,144 @@
+//! Background sessions, which Claude's files call jobs: `claude --bg`, `/bg`, `/fork` and
+//! `claude agents`.
+//!
+//! Each config dir has a daemon that runs them, and knows only those in its own `jobs/`.
+
+use std::ffi::OsStr;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::Deserialize;
+
+use crate::args::Args;
+use crate::lenient::or_default;
+
+/// The option that starts a job.
+pub const OPTION: &str = "--background";
+
+/// The subcommand that lists jobs.
+pub const LIST: &str = "agents";
+
+const FOLDER: &str = "jobs";
+const RECORD: &str = "state.json";
+
+/// What the record is called once its job has left the config dir.
+const RECORD_SET_ASIDE: &str = "state.moved.json";
+
+const ID_LENGTH: usize = 8;
+
+/// What Claude has recorded of one job.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Job {
+    /// The id that Claude's commands take.
+    #[serde(skip)]
+    pub id: String,
+    /// What the user or the model has called it.
+    #[serde(deserialize_with = "or_default")]
+    pub name: Option<String>,
+    /// The folder that it was started in, which its options are relative to.
+    #[serde(deserialize_with = "or_default")]
+    pub cwd: Option<Utf8PathBuf>,
+    /// Claude's line about how it stands.
+    #[serde(deserialize_with = "or_default")]
+    pub detail: String,
+    #[serde(deserialize_with = "or_default")]
+    state: String,
+    #[serde(deserialize_with = "or_default")]
+    session_id: String,
+    #[serde(deserialize_with = "or_default")]
+    resume_session_id: Option<String>,
+    respawn_flags: Option<Vec<String>>,
+}
+
+impl Job {
+    /// The job `id` of the config dir `dir`.
+    pub fn of(dir: &Utf8Path, id: &str) -> Option<Self> {
+        Self::read(dir, id, RECORD)
+    }
+
+    /// Every job that Claude lists on the config dir `dir`, running or not.
+    pub fn all(dir: &Utf8Path) -> Vec<Self> {
+        Self::read_all(dir, RECORD)
+    }
+
+    /// The jobs that have left the config dir `dir`, as they were then.
+    pub fn moved_from(dir: &Utf8Path) -> Vec<Self> {
+        Self::read_all(dir, RECORD_SET_ASIDE)
+    }
+
+    fn read(dir: &Utf8Path, id: &str, record: &str) -> Option<Self> {
+        let bytes = fs_err::read(dir.join(FOLDER).join(id).join(record)).ok()?;
+        Some(Self { id: id.to_owned(), ..serde_json::from_slice(&bytes).ok()? })
+    }
+
+    fn read_all(dir: &Utf8Path, record: &str) -> Vec<Self> {
+        let folders = dir.join(FOLDER).read_dir_utf8().into_iter().flatten().flatten();
+        let mut jobs =
+            Vec::from_iter(folders.filter_map(|it| Self::read(dir, it.file_name(), record)));
+        jobs.sort_by(|one, other| one.id.cmp(&other.id));
+        jobs
+    }
+
+    /// Its conversation.
+    pub fn conversation(&self) -> &str {
+        self.resume_session_id.as_deref().unwrap_or(&self.session_id)
+    }
+
+    /// The options that Claude would start it again with. They follow its model and permission mode.
+    pub fn options(&self) -> Option<Args> {
+        Some(Args::parse(self.respawn_flags.as_ref()?.iter().map(Into::into)))
+    }
+
+    /// Whether it has been told to stop. One that the daemon ends for being idle has not.
+    pub fn is_stopped(&self) -> bool {
+        self.state == "stopped"
+    }
+
+    /// Whether it is at work or waits for something, with or without a process.
+    pub fn is_unfinished(&self) -> bool {
+        matches!(self.state.as_str(), "working" | "blocked")
+    }
+}
+
+/// The word by which a command names a job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reference<'a> {
+    /// An id, or the start of one.
+    pub word: &'a str,
+    /// The command also takes a part of a job's name.
+    takes_names: bool,
+}
+
+impl<'a> Reference<'a> {
+    /// That of `args`, if they are a command such as `stop ID`.
+    pub fn in_command(args: &'a Args) -> Option<Self> {
+        let mut words = args.plain_words().map(OsStr::to_str);
+        let takes_names = match words.next()?? {
+            "attach" | "logs" => true,
+            "kill" | "respawn" | "rm" | "stop" => false,
+            _ => return None,
+        };
+        Some(Self { word: words.next()?.filter(|it| !it.is_empty())?, takes_names })
+    }
+
+    /// A whole id or the start of one.
+    pub fn id(word: &'a str) -> Self {
+        Self { word, takes_names: false }
+    }
+
+    /// Whether it could be a whole id, which no slip of a key makes of another.
+    pub fn is_whole_id(self) -> bool {
+        self.word.len() == ID_LENGTH && self.word.bytes().all(|it| it.is_ascii_hexdigit())
+    }
+
+    /// Whether the id of `job` begins with it.
+    pub fn fits_id(self, job: &Job) -> bool {
+        job.id.starts_with(self.word)
+    }
+
+    /// Whether it is a part of the name of `job`, for a command that takes that.
+    pub fn fits_name(self, job: &Job) -> bool {
+        let is_in = |name: &String| name.to_lowercase().contains(&self.word.to_lowercase());
+        self.takes_names && job.name.as_ref().is_some_and(is_in)
+    }
+}
