@@ -1,5 +1,7 @@
 //! Show, then write.
 
+use std::collections::HashSet;
+
 use switch_accounts::plan::{Applied, Change, Plan, PlanError};
 use switch_types::text::printable;
 use switch_types::vars;
@@ -62,7 +64,7 @@ impl Context<'_> {
         if !self.agrees(consent, &plan.fingerprint(), show)? {
             return Ok(Offered::Shown);
         }
-        let known = [plan.notes(), plan.warnings()].concat();
+        let known: HashSet<_> = plan.notes().iter().chain(plan.warnings()).cloned().collect();
         let mut applied = self.reporting(listing, |report| plan.apply(report))?;
         applied.notes.retain(|note| !known.contains(note));
         applied.warnings.retain(|warning| !known.contains(warning));
@@ -148,14 +150,15 @@ impl Context<'_> {
     }
 
     fn show(&self, preview: &str) {
-        for line in preview.lines() {
-            self.console.print(match line.as_bytes() {
-                [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] => styled(BOLD, line),
-                [b'+', ..] => styled(GOOD, line),
-                [b'-', ..] => styled(BAD, line),
-                [b'@', ..] => styled(DIM, line),
-                _ => line.to_owned(),
-            });
+        let coloured = preview.lines().map(|line| match line.as_bytes() {
+            [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] => styled(BOLD, line),
+            [b'+', ..] => styled(GOOD, line),
+            [b'-', ..] => styled(BAD, line),
+            [b'@', ..] => styled(DIM, line),
+            _ => line.to_owned(),
+        });
+        if !preview.is_empty() {
+            self.console.print(Vec::from_iter(coloured).join("\n"));
         }
     }
 

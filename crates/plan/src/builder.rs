@@ -2,8 +2,9 @@
 
 mod accounts;
 mod actions;
+mod overlay;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -11,6 +12,7 @@ use switch_files::Edit;
 use switch_linker::Entry;
 use switch_registry::{Account, Registry, StateDir};
 
+use self::overlay::{Overlay, Planned};
 use crate::step::{Action, Step, Whose};
 use crate::{Change, PlanError};
 
@@ -25,26 +27,30 @@ pub struct PlanBuilder {
     /// `None` while the files on disk do not hold a registry.
     saved: Option<Registry>,
     accounts_before: Vec<Account>,
-    /// Keyed by paths whose parents are resolved.
-    planned: BTreeMap<Utf8PathBuf, Planned>,
+    planned: Overlay,
     /// Moves a file out of the state dir's way, so it runs before the lock in that dir is taken.
     pub(crate) obstacle: Option<Step>,
     pub(crate) steps: Vec<Step>,
     /// What runs once the lock has been given up.
     pub(crate) last: Vec<(Change, Action)>,
-    pub(crate) notes: Vec<String>,
-    pub(crate) warnings: Vec<String>,
+    pub(crate) notes: Remarks,
+    pub(crate) warnings: Remarks,
 }
 
-/// What a path will be. Nothing that is below it on disk now counts any more.
-#[derive(Clone)]
-enum Planned {
-    Gone,
-    Dir,
-    File(Vec<u8>),
-    /// The file that is now at this path, which may be too large to read.
-    Moved(Utf8PathBuf),
-    Link(Utf8PathBuf),
+/// Texts for the user, each once, in the order that they were first said.
+#[derive(Default)]
+pub(crate) struct Remarks {
+    pub(crate) texts: Vec<String>,
+    said: HashSet<String>,
+}
+
+impl Remarks {
+    fn add(&mut self, text: &str) {
+        let text = switch_types::text::printable_lines(text);
+        if self.said.insert(text.clone()) {
+            self.texts.push(text);
+        }
+    }
 }
 
 impl PlanBuilder {
@@ -60,12 +66,12 @@ impl PlanBuilder {
             registry: saved.clone().unwrap_or_default(),
             accounts_before: saved.iter().flat_map(Registry::accounts).cloned().collect(),
             saved: saved.filter(whole),
-            planned: BTreeMap::new(),
+            planned: Overlay::default(),
             obstacle: None,
             steps: Vec::new(),
             last: Vec::new(),
-            notes: Vec::new(),
-            warnings: Vec::new(),
+            notes: Remarks::default(),
+            warnings: Remarks::default(),
         })
     }
 
@@ -111,41 +117,28 @@ impl PlanBuilder {
 
     /// Tells the user something.
     pub fn note(&mut self, text: impl Into<String>) {
-        say_once(&mut self.notes, text.into());
+        self.notes.add(&text.into());
     }
 
     /// Tells the user something to act on.
     pub fn warn(&mut self, text: impl Into<String>) {
-        say_once(&mut self.warnings, text.into());
-    }
-
-    fn lookup(&self, place: &Utf8Path) -> Option<&Planned> {
-        let hidden = || place.ancestors().any(|above| self.planned.contains_key(above));
-        self.planned.get(place).or_else(|| hidden().then_some(&Planned::Gone))
+        self.warnings.add(&text.into());
     }
 
     /// `path` with the links above it resolved, but not one at its end.
     fn place(&self, path: &Utf8Path) -> Result<Utf8PathBuf, PlanError> {
-        Ok(match (path.parent(), path.file_name()) {
-            (Some(dir), Some(name)) if !dir.as_str().is_empty() => self.resolve(dir)?.join(name),
-            _ => switch_files::resolve(path)?,
-        })
+        Ok(self.planned.place(path)?)
     }
 
     /// Where `path` will lead.
     pub fn resolve(&self, path: &Utf8Path) -> Result<Utf8PathBuf, PlanError> {
-        let place = self.place(path)?;
-        Ok(match self.lookup(&place) {
-            Some(Planned::Link(target)) => target.clone(),
-            None if place.is_symlink() => switch_files::resolve(&place)?,
-            _ => place,
-        })
+        Ok(self.planned.resolve(path)?)
     }
 
     /// What will be at `path`, without following a link there.
     pub fn entry(&self, path: &Utf8Path) -> Result<Entry, PlanError> {
         let place = self.place(path)?;
-        Ok(match self.lookup(&place) {
+        Ok(match self.planned.get(&place) {
             Some(Planned::Gone) => Entry::Missing,
             Some(Planned::Dir) => Entry::Dir,
             Some(Planned::File(_) | Planned::Moved(_)) => Entry::File,
@@ -157,7 +150,7 @@ impl PlanBuilder {
     /// What the file at `path` will hold, or `None` if it will be missing.
     pub fn read(&self, path: &Utf8Path) -> Result<Option<Vec<u8>>, PlanError> {
         let real = self.resolve(path)?;
-        Ok(match self.lookup(&real) {
+        Ok(match self.planned.get(&real) {
             Some(Planned::File(bytes)) => Some(bytes.clone()),
             Some(Planned::Moved(from)) => switch_files::read_optional(from)?,
             Some(_) => None,
@@ -166,8 +159,7 @@ impl PlanBuilder {
     }
 
     fn plan(&mut self, place: Utf8PathBuf, becomes: Planned, step: Step) {
-        self.planned.retain(|below, _| !below.starts_with(&place));
-        self.planned.insert(place, becomes);
+        self.planned.replace(&place, becomes);
         self.steps.push(step);
     }
 
@@ -213,15 +205,18 @@ impl PlanBuilder {
         let whose = if is_billed { Whose::Billed } else { whose };
         let becomes = new.clone().map_or(Planned::Gone, Planned::File);
         // Two writes to one file are one step, so that it never holds the text in between.
-        let earlier = self.steps.iter_mut().rev().find_map(|step| match step {
+        let is_rewritten =
+            new.is_some() && matches!(self.planned.get(&real), Some(Planned::File(_)));
+        let steps = if is_rewritten { &mut self.steps[..] } else { &mut [] };
+        let earlier = steps.iter_mut().rev().find_map(|step| match step {
             Step::Edit(edit, whose) if edit.path == real => Some((edit, whose)),
             _ => None,
         });
-        match earlier.filter(|(edit, _)| edit.after().is_some() && old.is_some() && new.is_some()) {
+        match earlier.filter(|(edit, _)| edit.after().is_some()) {
             Some((edit, owner)) => {
                 *edit = Edit::content(real.clone(), edit.before().map(<[u8]>::to_vec), new);
                 *owner = if whose == Whose::Ours { *owner } else { whose };
-                self.planned.insert(real, becomes);
+                self.planned.insert(&real, becomes);
             }
             None => {
                 self.plan(real.clone(), becomes, Step::Edit(Edit::content(real, old, new), whose))
@@ -253,7 +248,7 @@ impl PlanBuilder {
         // Our own dirs come with the lock or their first file. As steps they would make a first
         // plan differ from its repeat under the lock.
         if self.is_in_state_dir(&real)? {
-            self.planned.insert(real, Planned::Dir);
+            self.planned.insert(&real, Planned::Dir);
         } else {
             self.plan(real.clone(), Planned::Dir, Step::Edit(Edit::create_dir(real), Whose::Ours));
         }
@@ -281,17 +276,19 @@ impl PlanBuilder {
     /// What the dir at `path` will hold, in order.
     pub fn children(&self, path: &Utf8Path) -> Result<Vec<Utf8PathBuf>, PlanError> {
         let dir = self.resolve(path)?;
-        let mut found: Vec<_> =
-            self.planned.keys().filter(|it| it.parent() == Some(&dir)).cloned().collect();
-        if self.lookup(&dir).is_none() {
+        let mut names = BTreeSet::new();
+        if self.planned.get(&dir).is_none() {
             for entry in switch_files::if_present(fs_err::read_dir(&dir))?.into_iter().flatten() {
-                found.push(dir.join(entry?.file_name().to_string_lossy().as_ref()));
+                names.insert(entry?.file_name().to_string_lossy().into_owned());
             }
         }
-        found.retain(|child| !matches!(self.planned.get(child), Some(Planned::Gone)));
-        found.sort();
-        found.dedup();
-        Ok(found)
+        for (name, planned) in self.planned.children(&dir) {
+            match planned {
+                Planned::Gone => names.remove(name),
+                _ => names.insert(name.to_owned()),
+            };
+        }
+        Ok(names.iter().map(|name| dir.join(name)).collect())
     }
 
     /// Gives a file or dir a name that nothing has yet. Later reads see only a file's content.
@@ -300,14 +297,14 @@ impl PlanBuilder {
         let moved = match self.entry(&from)? {
             Entry::Missing => return Ok(()),
             Entry::Dir => Planned::Dir,
-            Entry::File => self.lookup(&from).cloned().unwrap_or(Planned::Moved(from.clone())),
+            Entry::File => self.planned.get(&from).cloned().unwrap_or(Planned::Moved(from.clone())),
             Entry::Link { .. } => Planned::Link(self.resolve(&from)?),
         };
         if self.entry(&to)? != Entry::Missing {
             return Err(switch_linker::Error::Occupied(to).into());
         }
         self.create_parent(&to)?;
-        self.planned.insert(to.clone(), moved);
+        self.planned.insert(&to, moved);
         self.plan(from.clone(), Planned::Gone, Step::Edit(Edit::rename(from, to), Whose::Ours));
         Ok(())
     }
@@ -315,7 +312,7 @@ impl PlanBuilder {
     /// Moves the file that stands where the state dir belongs to `to`.
     pub fn clear_state_dir(&mut self, to: Utf8PathBuf) -> Result<(), PlanError> {
         let root = self.place(self.state.root())?;
-        self.planned.insert(root.clone(), Planned::Gone);
+        self.planned.insert(&root, Planned::Gone);
         self.obstacle = Some(Step::Edit(Edit::rename(root, to), Whose::Ours));
         Ok(())
     }
@@ -375,13 +372,6 @@ impl PlanBuilder {
             self.plan(place.clone(), Planned::Gone, Step::DeleteTree(place));
         }
         Ok(())
-    }
-}
-
-fn say_once(said: &mut Vec<String>, text: String) {
-    let text = switch_types::text::printable_lines(&text);
-    if !said.contains(&text) {
-        said.push(text);
     }
 }
 

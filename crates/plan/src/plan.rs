@@ -77,8 +77,8 @@ impl Plan {
     ) -> Result<Applied, PlanError> {
         if self.is_empty() {
             return Ok(Applied {
-                notes: self.builder.notes,
-                warnings: self.builder.warnings,
+                notes: self.builder.notes.texts,
+                warnings: self.builder.warnings.texts,
                 backup: None,
             });
         }
@@ -110,7 +110,7 @@ impl Plan {
             action()?;
             report(&change);
         }
-        Ok(Applied { notes, warnings, backup })
+        Ok(Applied { notes: notes.texts, warnings: warnings.texts, backup })
     }
 
     /// The accounts as it would leave them.
@@ -135,17 +135,17 @@ impl Plan {
 
     /// The [diff](Plan::diff), then a line for each change. It is safe to print.
     pub fn preview(&self) -> String {
-        self.changes().fold(self.diff(), |text, change| format!("{text}{change}\n"))
+        self.changes().fold(self.diff(), |text, change| text + &change.to_string() + "\n")
     }
 
     /// What the user may want to know.
     pub fn notes(&self) -> &[String] {
-        &self.builder.notes
+        &self.builder.notes.texts
     }
 
     /// What the user should know before agreeing.
     pub fn warnings(&self) -> &[String] {
-        &self.builder.warnings
+        &self.builder.warnings.texts
     }
 
     /// A short text that is the same for two plans only if they make the same changes.

@@ -1,5 +1,6 @@
 //! Deleting an account's dir: what forbids it, and what would be lost.
 
+use std::collections::{BTreeSet, HashSet};
 use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -24,8 +25,18 @@ pub(super) fn plan(
     let spelled = account.config_dir.path(builder.state().home());
     let dir = place(&spelled).unwrap_or(spelled);
     let conversations = conversations(&dir);
-    if let Some(reason) = objection(builder, account, &dir)? {
-        return Err(Refusal::Precious { name: account.name.clone(), dir, reason }.into());
+    let precious =
+        |reason| Refusal::Precious { name: account.name.clone(), dir: dir.clone(), reason };
+    let mut ways = Ways { dir: &dir, clear: HashSet::new() };
+    if let Some(reason) = what_it_is(builder, account, &mut ways) {
+        return Err(precious(reason.to_owned()).into());
+    }
+    let survey = switch_linker::survey(&dir)?;
+    if let Some(mount) = survey.mounts.first() {
+        return Err(precious(format!("something is mounted at {}", mount.display())).into());
+    }
+    if let Some(reason) = who_needs_it(builder, &mut ways)? {
+        return Err(precious(reason).into());
     }
     refuse_if_history_is_open(builder, account)?;
     super::take_entries_out(builder, account, |real| !real.starts_with(&dir))?;
@@ -36,7 +47,6 @@ pub(super) fn plan(
     sign_out(builder, env, account, &dir);
     super::texts::delete(builder, account, &conversations)?;
 
-    let survey = switch_linker::survey(&dir)?;
     match builder.entry(&dir)? {
         Entry::Missing => builder.note(format!("{dir} is gone already")),
         Entry::Link { .. } => builder.note(format!("{dir} is a link, so what it leads to stays")),
@@ -53,14 +63,7 @@ pub(super) fn plan(
             ));
         }
     }
-    let is_elsewhere = |path: &Utf8Path| {
-        let mut others = builder.registry().accounts().iter();
-        let Ok(rest) = path.strip_prefix(&dir) else { return false };
-        // A shorter copy lacks the end of the conversation.
-        let size = |path: &Utf8Path| fs_err::metadata(path).map(|it| it.len()).ok();
-        others.any(|it| size(&builder.path_in(it, rest.as_str())) >= size(path))
-    };
-    let only_here = conversations.iter().filter(|it| !is_elsewhere(it)).count();
+    let only_here = without_a_copy(builder, &dir, &conversations);
     if only_here == 0 {
         builder.note("no conversation is lost");
     } else {
@@ -90,33 +93,49 @@ fn sign_out(builder: &mut PlanBuilder, env: &Env, account: &Account, dir: &Utf8P
     });
 }
 
-/// Why `dir` must stay, if it must.
-fn objection(
+/// How many of the `conversations` in `dir` no other account has in full.
+fn without_a_copy(builder: &PlanBuilder, dir: &Utf8Path, conversations: &[Utf8PathBuf]) -> usize {
+    let others = builder.registry().accounts().iter();
+    let histories = others.map(|it| builder.path_in(it, layout::PROJECTS));
+    let histories: BTreeSet<_> =
+        histories.filter_map(|it| switch_files::resolve(&it).ok()).collect();
+    let size = |path: &Utf8Path| fs_err::metadata(path).map(|it| it.len()).ok();
+    let own = dir.join(layout::PROJECTS);
+    let has_a_copy = |path: &Utf8Path| {
+        let Ok(rest) = path.strip_prefix(&own) else { return false };
+        // A shorter copy lacks the end of the conversation.
+        let whole = size(path);
+        histories.iter().any(|history| size(&history.join(rest)) >= whole)
+    };
+    conversations.iter().filter(|it| !has_a_copy(it)).count()
+}
+
+/// Why the dir must stay whatever it holds, if it must.
+fn what_it_is(
     builder: &PlanBuilder,
     account: &Account,
-    dir: &Utf8Path,
-) -> Result<Option<String>, PlanError> {
+    ways: &mut Ways<'_>,
+) -> Option<&'static str> {
     let (state, home) = (builder.state(), builder.state().home());
-    let is_or_holds = |path: &Utf8Path| depends_on(path, dir) || switch_linker::is_same(path, dir);
     let fixed = [
         (home.to_owned(), "your home is in it"),
         (ConfigDir::Default.path(home), "Claude Code uses it without switchctl too"),
         (state.root().to_owned(), "switchctl's own dir is in it"),
     ];
-    if let Some((_, reason)) = fixed.into_iter().find(|(path, _)| is_or_holds(path)) {
-        return Ok(Some(reason.to_owned()));
+    for (path, reason) in fixed {
+        if ways.leads_through(&path) || switch_linker::is_same(&path, ways.dir) {
+            return Some(reason);
+        }
     }
-    if account.borrowed {
-        return Ok(Some("the tool that it was imported from still uses it".to_owned()));
-    }
+    account.borrowed.then_some("the tool that it was imported from still uses it")
+}
 
-    if let Some(mount) = switch_linker::survey(dir)?.mounts.first() {
-        return Ok(Some(format!("something is mounted at {}", mount.display())));
-    }
-
+/// How another account depends on the dir, if one does.
+fn who_needs_it(builder: &PlanBuilder, ways: &mut Ways<'_>) -> Result<Option<String>, PlanError> {
+    let (dir, home) = (ways.dir, builder.state().home());
     for other in builder.registry().accounts() {
         let (name, theirs) = (&other.name, other.config_dir.path(home));
-        if depends_on(&theirs, dir) {
+        if ways.leads_through(&theirs) {
             return Ok(Some(format!("it holds the account `{name}`")));
         }
         let Survey { links, mounts, .. } = switch_linker::survey(&builder.resolve(&theirs)?)?;
@@ -129,7 +148,9 @@ fn objection(
             }
         }
         let links = links.iter().filter_map(|link| Utf8Path::from_path(link));
-        if let Some(link) = links.filter(|it| !it.starts_with(dir)).find(|it| depends_on(it, dir)) {
+        if let Some(link) =
+            links.filter(|it| !it.starts_with(dir)).find(|it| ways.leads_through(it))
+        {
             return Ok(Some(format!(
                 "`{name}` links into it, at {link} \
                  (`switchctl share {name} LEVEL --from ACCOUNT` moves what it shares)"
@@ -147,22 +168,40 @@ fn place(path: &Utf8Path) -> Option<Utf8PathBuf> {
     Some(switch_files::resolve(path.parent()?).ok()?.join(path.file_name()?))
 }
 
-/// Whether the way to what `path` names leads through `dir`, even if it comes out again.
-fn depends_on(path: &Utf8Path, dir: &Utf8Path) -> bool {
-    let mut hops = HOPS;
-    let mut waiting = vec![path.to_owned()];
-    while let Some(path) = waiting.pop() {
-        for step in path.ancestors().filter_map(place) {
-            if step.starts_with(dir) {
-                return true;
-            }
-            if let (1.., Ok(target), Some(holder)) = (hops, step.read_link_utf8(), step.parent()) {
-                hops -= 1;
-                waiting.push(holder.join(target));
+/// Follows paths to see whether they lead through `dir`.
+struct Ways<'a> {
+    dir: &'a Utf8Path,
+    /// The paths that do not. Thousands of links have the same few above them.
+    clear: HashSet<Utf8PathBuf>,
+}
+
+impl Ways<'_> {
+    /// Whether the way to what `path` names leads through the dir, even if it comes out again.
+    fn leads_through(&mut self, path: &Utf8Path) -> bool {
+        let mut hops = HOPS;
+        let mut waiting = vec![path.to_owned()];
+        let mut seen = Vec::new();
+        while let Some(path) = waiting.pop() {
+            for above in path.ancestors().take_while(|it| !self.clear.contains(*it)) {
+                seen.push(above.to_owned());
+                let Some(step) = place(above) else { continue };
+                if step.starts_with(self.dir) {
+                    return true;
+                }
+                if let (1.., Ok(target), Some(holder)) =
+                    (hops, step.read_link_utf8(), step.parent())
+                {
+                    hops -= 1;
+                    waiting.push(holder.join(target));
+                }
             }
         }
+        // With the hops used up, some of them have not been followed to their end.
+        if hops > 0 {
+            self.clear.extend(seen);
+        }
+        false
     }
-    false
 }
 
 /// The transcripts that are really in `dir`, and not behind a link.

@@ -1,7 +1,7 @@
 //! Joining one account's history to another's. Files are moved, and none is overwritten.
 
 use std::collections::HashSet;
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, Write};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::config_dir::AGENT_MEMORY;
@@ -107,8 +107,25 @@ fn is_the_only_copy(
         && !switch_linker::is_hard_link(own, theirs))
 }
 
+/// Whether two files can be read and hold the same bytes. Either may be too large to hold.
 fn are_equal(one: &Utf8Path, other: &Utf8Path) -> bool {
-    fs_err::read(one).is_ok_and(|one| fs_err::read(other).is_ok_and(|other| one == other))
+    let compare = || -> io::Result<bool> {
+        if fs_err::metadata(one)?.len() != fs_err::metadata(other)?.len() {
+            return Ok(false);
+        }
+        let open = |path| fs_err::File::open(path).map(|it| BufReader::with_capacity(64 << 10, it));
+        let (mut one, mut other) = (open(one)?, open(other)?);
+        loop {
+            let (ours, theirs) = (one.fill_buf()?, other.fill_buf()?);
+            let length = ours.len().min(theirs.len());
+            if length == 0 || ours[..length] != theirs[..length] {
+                return Ok(ours.is_empty() && theirs.is_empty());
+            }
+            one.consume(length);
+            other.consume(length);
+        }
+    };
+    compare().unwrap_or(false)
 }
 
 /// `MEMORY.from-NAME.md` for `MEMORY.md`, with a number if that is taken too.
