@@ -120,7 +120,7 @@ fn forget(builder: &mut PlanBuilder, account: &Account) {
     let (state, id) = (builder.state().clone(), account.id.clone());
     let cache = state.identities().join(format!("{id}.json"));
     builder.run("forget", &cache.clone(), "(and the usage figures)", move || {
-        for file in ["lock", "policy", "running", "credential", "json"]
+        for file in ["asking", "lock", "policy", "running", "credential", "json"]
             .map(|kind| cache.with_extension(kind))
         {
             switch_files::if_present(fs_err::remove_file(file))?;

@@ -25,7 +25,7 @@ pub(crate) use display::copy_display;
 pub(crate) use items::{Kind, all_items, items, with_billed_settings};
 pub(crate) use links::{as_linked, can_link, leads_to_a_link, link_missing};
 pub(crate) use record::{is_left_behind, noted};
-pub(crate) use retention::{before_linking, even_out, too_short};
+pub(crate) use retention::{before_linking, by_history, even_out, too_short};
 pub use review::{keep, keep_history_longer, learn_logins, part, settle};
 use switch_plan::{Plan, PlanBuilder, PlanError};
 use switch_registry::{Account, Basis, ShareLevel, Sharing, StateDir};

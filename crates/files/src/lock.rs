@@ -2,6 +2,7 @@
 
 use std::fs::{File, TryLockError};
 use std::io;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant, SystemTime};
 
 use camino::Utf8Path;
@@ -12,6 +13,7 @@ const PATIENCE: Duration = Duration::from_secs(15);
 const LONGEST_LOOK: Duration = Duration::from_secs(2);
 const SHORTEST_NAP: Duration = Duration::from_micros(200);
 const LONGEST_NAP: Duration = Duration::from_millis(10);
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
 /// An exclusive lock on a sidecar file, released on drop.
 ///
@@ -48,6 +50,22 @@ impl Lock {
         }
     }
 
+    /// Waits for the lock for as long as its holder [shows progress](Lock::show_progress), and fails
+    /// with [`io::ErrorKind::TimedOut`] once there has been none for `silence`.
+    pub fn acquire_unless_stuck(path: &Utf8Path, silence: Duration) -> io::Result<Self> {
+        // The file's creation is not to pass for progress.
+        drop(open(path)?);
+        loop {
+            let before = Self::last_progress(path);
+            match Self::acquire_within(path, silence) {
+                Err(error)
+                    if error.kind() == io::ErrorKind::TimedOut
+                        && Self::last_progress(path) != before => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
     /// Takes the lock, unless someone holds it.
     pub fn try_acquire(path: &Utf8Path) -> io::Result<Option<Self>> {
         let started = Instant::now();
@@ -72,6 +90,20 @@ impl Lock {
     pub fn show_progress(&self) {
         // If this fails, they take the holder for stuck, which they are ready for.
         let _ = self.0.set_modified(SystemTime::now());
+    }
+
+    /// Does `work`, which must have a deadline of its own, and shows progress for as long as this
+    /// process is not suspended.
+    pub fn showing_progress<T>(&self, work: impl FnOnce() -> T) -> T {
+        std::thread::scope(|threads| {
+            let (_at_work, ended) = mpsc::channel::<()>();
+            threads.spawn(move || {
+                while ended.recv_timeout(PROGRESS_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                    self.show_progress();
+                }
+            });
+            work()
+        })
     }
 
     /// When a holder last called [`Lock::show_progress`], or else when the file was created.

@@ -1,5 +1,6 @@
 //! Who is signed in to an account. Claude is asked only when what we know may be out of date.
 
+use camino::Utf8PathBuf;
 use jiff::{SignedDuration, Timestamp};
 use switch_claude::args::Args;
 use switch_claude::fingerprint::{Fingerprint, plan_size};
@@ -14,6 +15,7 @@ use switch_select::find_claude;
 use switch_types::{Env, Hint};
 
 use crate::credential::Answer;
+use crate::shared;
 
 const GOOD_FOR: SignedDuration = SignedDuration::from_hours(24);
 
@@ -85,12 +87,13 @@ pub fn with_checked_overrides(
     sources: Sources,
 ) -> Sources {
     let now = Timestamp::now();
-    let is_accepted = Answer::load(state, account).accepted == Some(digest(state, account));
-    if is_accepted && cached(state, account, now).is_some() {
+    let is_accepted =
+        |_: &Identity| Answer::load(state, account).accepted == Some(digest(state, account));
+    if cached(state, account, now).as_ref().is_some_and(is_accepted) {
         return with_overrides(state, env, account, sources);
     }
     // With no new answer, the last one stands.
-    let _ = refresh(state, env, account, now);
+    let _ = cached_if(state, env, account, now, is_accepted);
     with_known_overrides(state, account, sources)
 }
 
@@ -104,6 +107,14 @@ fn digest(state: &StateDir, account: &Account) -> u64 {
 pub fn may_have_unknown_policy(state: &StateDir, account: &Account) -> bool {
     account.owner.as_ref().is_some_and(Login::is_organisational)
         && !Policy::is_fetched(&account.config_dir.path(state.home()))
+}
+
+/// Has Claude fetch that policy, if it may have one.
+pub fn fetch_unknown_policy(state: &StateDir, env: &Env, account: &Account) {
+    let known = || (!may_have_unknown_policy(state, account)).then_some(());
+    let fetch = || drop(ask(state, env, account, |claude| claude.fetch_policy()));
+    // If this fails, the Claude that needs the policy is unlikely to get one either.
+    let _ = shared::answer(&asking_lock(state, account), known, fetch);
 }
 
 /// Has Claude fetch that policy before the account's first conversation. It is tried only once, so
@@ -140,7 +151,26 @@ pub fn current(
     account: &Account,
     now: Timestamp,
 ) -> Result<Identity, Error> {
-    cached(state, account, now).map_or_else(|| refresh(state, env, account, now), Ok)
+    cached_if(state, env, account, now, |_| true)
+}
+
+/// What is [`cached`] if it `will_do`, or else what Claude says now. Processes that want that at the
+/// same time share one answer.
+fn cached_if(
+    state: &StateDir,
+    env: &Env,
+    account: &Account,
+    now: Timestamp,
+    will_do: impl Fn(&Identity) -> bool,
+) -> Result<Identity, Error> {
+    let known = || cached(state, account, now).filter(&will_do).map(Ok);
+    let ask = || refresh(state, env, account, now);
+    // Whatever is wrong with the state dir, asking says it better.
+    shared::answer(&asking_lock(state, account), known, ask).unwrap_or_else(|_| ask())
+}
+
+fn asking_lock(state: &StateDir, account: &Account) -> Utf8PathBuf {
+    state.identities().join(format!("{}.asking", account.id))
 }
 
 /// As [`current`], for a move that nobody watches: where the login is not in a file whose changes
@@ -151,8 +181,11 @@ pub fn certain(
     account: &Account,
     now: Timestamp,
 ) -> Result<Identity, Error> {
-    let ask = if fingerprint(state, account).covers_the_login() { current } else { refresh };
-    ask(state, env, account, now)
+    if fingerprint(state, account).covers_the_login() {
+        return current(state, env, account, now);
+    }
+    let before = state.identity(&account.id);
+    cached_if(state, env, account, now, |it| before.as_ref() != Some(it))
 }
 
 /// Asks Claude. An account's first login becomes its owner; another one later is only noted, and

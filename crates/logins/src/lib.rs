@@ -7,5 +7,7 @@ mod credential;
 pub mod gate;
 pub mod identity;
 pub mod owner;
+pub mod parallel;
 pub mod poll;
+mod shared;
 pub mod trust;

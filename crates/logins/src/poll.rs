@@ -1,9 +1,5 @@
 //! Asking Claude for accounts' usage. It makes no model call, and no token passes through us.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
-use std::time::Duration;
-
 use jiff::{SignedDuration, Timestamp};
 use switch_claude::query::UsageReport;
 use switch_claude::state_file::StateFile;
@@ -12,19 +8,14 @@ use switch_registry::{Account, AccountId, Standing, StateDir};
 use switch_types::Env;
 use switch_usage::{Schedule, record_poll};
 
-use crate::identity;
-
-/// Each poll is a whole Claude Code, of some hundred megabytes.
-const AT_ONCE: usize = 8;
+use crate::parallel::side_by_side;
+use crate::{identity, shared};
 
 /// When to check again if there is nothing to poll, or another process is polling.
 const LOOK_AGAIN: SignedDuration = SignedDuration::from_mins(5);
 
 /// A poll that is due this soon is made with the others, which saves every launcher a wake-up.
 const EARLY: SignedDuration = SignedDuration::from_mins(1);
-
-/// How long another process's poll of the same account is waited for. It may be suspended.
-const PATIENCE: Duration = Duration::from_secs(3);
 
 /// How old an answer Claude repeats while the usage service works, and while it fails.
 const CLAUDE_REUSES: SignedDuration = SignedDuration::from_secs(65);
@@ -45,21 +36,37 @@ pub struct Progress<'a> {
 }
 
 /// Polls `accounts` now and side by side, whatever the schedule says. A poll that another process
-/// has under way is waited for, and repeated only if it takes more than a few seconds. A billed
-/// account has no limits to ask for, and is left out.
+/// has under way is waited for, and repeated only if that process is suspended. A billed account
+/// has no limits to ask for, and is left out.
 pub fn refresh(
     state: &StateDir,
     env: &Env,
     accounts: &[AccountId],
+    progress: impl FnMut(Progress<'_>),
+) {
+    refresh_since(state, env, accounts, Timestamp::now(), progress);
+}
+
+/// As [`refresh`], but a poll that any process has ended since `wanted_at` is not repeated. That is
+/// the time at which the caller read the figures that it found too old.
+pub fn refresh_since(
+    state: &StateDir,
+    env: &Env,
+    accounts: &[AccountId],
+    wanted_at: Timestamp,
     mut progress: impl FnMut(Progress<'_>),
 ) {
     let registry = state.readable_registry();
     let accounts: Vec<_> =
         accounts.iter().filter_map(|id| registry.get(id)).filter(|it| !it.billed).collect();
+    // A poll in the future was made before the clock was set back.
+    let is_new = |it: &Schedule| {
+        it.polled_at().is_some_and(|at| (wanted_at..=Timestamp::now()).contains(&at))
+    };
     let mut done = 0;
     side_by_side(
         &accounts,
-        |account| poll(state, env, account, &Schedule::load(state, &account.id)).err(),
+        |account| poll(state, env, account, is_new).err(),
         |account, failure| {
             done += 1;
             progress(Progress { account, failure, done, total: accounts.len() });
@@ -81,26 +88,6 @@ pub fn refresh_logins<'a>(
         |account, failure| failures.extend(failure.map(|failure| (account, failure))),
     );
     failures
-}
-
-fn side_by_side<'a, T: Send>(
-    accounts: &[&'a Account],
-    ask: impl Fn(&Account) -> T + Sync,
-    mut answered: impl FnMut(&'a Account, T),
-) {
-    let taken = AtomicUsize::new(0);
-    let (ask, next) = (&ask, &|| accounts.get(taken.fetch_add(1, Ordering::Relaxed)));
-    let (sender, answers) = mpsc::channel();
-    std::thread::scope(|threads| {
-        for sender in vec![sender; accounts.len().min(AT_ONCE)] {
-            threads.spawn(move || {
-                while let Some(&account) = next() {
-                    let _ = sender.send((account, ask(account)));
-                }
-            });
-        }
-        answers.into_iter().for_each(|(account, answer)| answered(account, answer));
-    });
 }
 
 /// Polls, one by one, the signed-in accounts whose turn it is, and says when to call again. All
@@ -133,7 +120,7 @@ pub fn poll_due(state: &StateDir, env: &Env, now: Timestamp) -> Option<Timestamp
             return seen.due_at(now);
         }
         // The failure is in the schedule, where `doctor` finds it.
-        let _ = poll(state, env, account, &seen);
+        let _ = poll(state, env, account, |it| it.polled_at() > seen.polled_at());
         Schedule::load(state, &account.id).due_at(now).max(now + LOOK_AGAIN)
     });
     Some(next.min().unwrap_or(now + LOOK_AGAIN))
@@ -143,7 +130,8 @@ pub fn poll_due(state: &StateDir, env: &Env, now: Timestamp) -> Option<Timestamp
 pub fn keep_fresh(state: &StateDir, env: &Env, now: Timestamp) -> Option<Timestamp> {
     let registry = state.readable_registry();
     let is_unknown = |account: &&Account| identity::cached(state, account, now).is_none();
-    refresh_logins(state, env, &Vec::from_iter(registry.accounts().iter().filter(is_unknown)), now);
+    let unknown: Vec<_> = registry.accounts().iter().filter(is_unknown).collect();
+    side_by_side(&unknown, |account| drop(identity::current(state, env, account, now)), |_, ()| {});
     poll_due(state, env, now)
 }
 
@@ -152,21 +140,27 @@ pub fn last_failure(state: &StateDir, account: &AccountId) -> Option<String> {
     Schedule::load(state, account).failure().map(str::to_owned)
 }
 
-/// Polls `account`, unless somebody has since its schedule was `seen`.
-fn poll(state: &StateDir, env: &Env, account: &Account, seen: &Schedule) -> Result<(), String> {
-    let lock = state.usage().join(format!("{}.poll", account.id));
-    // The lock only saves a second request, so we go on without it if its holder is stuck.
-    let _turn = match Lock::acquire_within(&lock, PATIENCE) {
-        Err(why) if why.kind() != std::io::ErrorKind::TimedOut => return Err(why.to_string()),
-        turn => turn.ok(),
+/// Polls `account`, unless its schedule shows a poll that `is_new` enough.
+fn poll(
+    state: &StateDir,
+    env: &Env,
+    account: &Account,
+    is_new: impl Fn(&Schedule) -> bool,
+) -> Result<(), String> {
+    let known = || {
+        let schedule = Schedule::load(state, &account.id);
+        is_new(&schedule).then(|| schedule.failure().map_or(Ok(()), |why| Err(why.to_owned())))
     };
-    if Schedule::load(state, &account.id).polled_at() > seen.polled_at() {
-        return last_failure(state, &account.id).map_or(Ok(()), Err);
-    }
-    let outcome = ask(state, env, account);
-    let figures = outcome.as_ref().map(|(report, as_of)| (report, *as_of)).map_err(String::clone);
-    record_poll(state, &account.id, figures, Timestamp::now()).map_err(|why| why.to_string())?;
-    outcome.map(drop)
+    let ask_and_record = || {
+        let outcome = ask(state, env, account);
+        let figures =
+            outcome.as_ref().map(|(report, as_of)| (report, *as_of)).map_err(String::clone);
+        record_poll(state, &account.id, figures, Timestamp::now())
+            .map_err(|why| why.to_string())?;
+        outcome.map(drop)
+    };
+    let lock = state.usage().join(format!("{}.poll", account.id));
+    shared::answer(&lock, known, ask_and_record).map_err(|why| why.to_string())?
 }
 
 /// The figures, and when they were true.

@@ -9,7 +9,7 @@ mod table;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use foldhash::HashMap;
@@ -99,18 +99,7 @@ impl Store {
     /// Keeps other writers out. It waits for as long as the holder shows progress.
     pub(crate) fn lock(&self) -> io::Result<Lock> {
         const PATIENCE: Duration = Duration::from_secs(10);
-        let path = self.path("lock");
-        loop {
-            let began = SystemTime::now();
-            let is_at_work = || {
-                Lock::last_progress(&path)
-                    .is_some_and(|at| (began..=SystemTime::now()).contains(&at))
-            };
-            match Lock::acquire_within(&path, PATIENCE) {
-                Err(error) if error.kind() == io::ErrorKind::TimedOut && is_at_work() => {}
-                outcome => return outcome,
-            }
-        }
+        Lock::acquire_unless_stuck(&self.path("lock"), PATIENCE)
     }
 
     /// Each line that is not damaged, oldest first.

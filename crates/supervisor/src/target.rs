@@ -42,10 +42,7 @@ impl Hint for Objection {
 pub(crate) fn check_settings(context: &LaunchContext, account: &Account) -> Result<(), Objection> {
     let LaunchContext { state, env, .. } = context;
     let name = || account.name.clone();
-    if identity::may_have_unknown_policy(state, account) {
-        // If this fails, the Claude that takes the conversation is unlikely to get a policy either.
-        let _ = identity::ask(state, env, account, |claude| claude.fetch_policy());
-    }
+    identity::fetch_unknown_policy(state, env, account);
     let sources = identity::with_checked_overrides(state, env, account, context.sources(account));
     let registry = context.registry();
     if let Some(cause) = sources.hooks_off().filter(|_| !context.is_piped) {

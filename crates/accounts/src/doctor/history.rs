@@ -9,16 +9,11 @@ use switch_registry::{Account, StateDir};
 use switch_types::text::{count, quoted};
 
 use super::Finding;
-use crate::share::{even_out, too_short};
+use crate::share::{by_history, even_out, too_short};
 
 pub(super) fn check(builder: &PlanBuilder, found: &mut Vec<Finding>) {
-    // The links decide, not the registry: people make and break them by hand.
-    let history = |account: &Account| builder.path_in(account, layout::PROJECTS);
-    let mut rest: Vec<_> = builder.registry().accounts().iter().collect();
-    while let Some(first) = rest.pop() {
-        let shares = |it: &mut &Account| builder.lead_to_one(&history(it), &history(first));
-        let mut group: Vec<_> = rest.extract_if(.., shares).chain([first]).collect();
-        group.sort_by_key(|account| history(account).is_symlink());
+    for mut group in by_history(builder).into_iter().rev() {
+        group.sort_by_key(|account| builder.path_in(account, layout::PROJECTS).is_symlink());
         if let [owner, others @ ..] = &group[..]
             && !others.is_empty()
         {
@@ -28,8 +23,8 @@ pub(super) fn check(builder: &PlanBuilder, found: &mut Vec<Finding>) {
 }
 
 pub(super) fn even_out_retention(builder: &mut PlanBuilder, found: &mut Vec<Finding>) {
-    for account in builder.registry().accounts().to_vec() {
-        for (sweeper, days, most) in too_short(builder, &account) {
+    for group in by_history(builder) {
+        for (sweeper, days, most) in too_short(builder, &group) {
             let problem = format!(
                 "`{}` deletes conversations after {} from a shared history that is kept for {most}",
                 sweeper.name,
@@ -43,12 +38,12 @@ pub(super) fn even_out_retention(builder: &mut PlanBuilder, found: &mut Vec<Find
                 Finding::problem(problem, format!("set {change}"))
             });
         }
-        found.extend(even_out(builder, &account).err().map(|error| Finding::of_error(&error)));
+        found.extend(even_out(builder, &group).err().map(|error| Finding::of_error(&error)));
     }
 }
 
 /// Only names are shown, since a server's definition holds secrets.
-fn servers(state: &StateDir, owner: &Account, others: &[&Account], found: &mut Vec<Finding>) {
+fn servers(state: &StateDir, owner: &Account, others: &[Account], found: &mut Vec<Finding>) {
     let read = |account: &Account, found: &mut Vec<Finding>| match StateFile::of(
         &account.config_dir,
         state.home(),

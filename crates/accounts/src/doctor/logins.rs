@@ -1,7 +1,10 @@
 //! Each account's login, and whether its usage can be polled.
 
+use std::collections::HashMap;
+
 use jiff::Timestamp;
 use switch_logins::owner;
+use switch_logins::parallel::side_by_side;
 use switch_registry::{Account, Registry, Standing, StateDir};
 use switch_types::Env;
 use switch_types::text::{quoted, span};
@@ -9,9 +12,6 @@ use switch_usage::Schedule;
 
 use super::Finding;
 use crate::{identity, poll};
-
-/// Each question starts a Claude, which takes a core and a few hundred megabytes.
-const AT_ONCE: usize = 4;
 
 /// What is wrong with the login of `account`, going by what Claude last said.
 fn login_trouble(state: &StateDir, account: &Account, now: Timestamp) -> Option<Finding> {
@@ -63,13 +63,15 @@ pub(super) fn check(
     // Asked about a dir that is missing, Claude would create it.
     let present = |it: &&Account| it.config_dir.path(state.home()).is_dir();
     let accounts: Vec<_> = registry.accounts().iter().filter(present).collect();
-    for some in accounts.chunks(AT_ONCE) {
-        std::thread::scope(|threads| {
-            let asking: Vec<_> =
-                some.iter().map(|it| threads.spawn(move || one(state, env, it, now))).collect();
-            found.extend(asking.into_iter().filter_map(|thread| thread.join().ok()).flatten());
-        });
-    }
+    let mut answers = HashMap::new();
+    side_by_side(
+        &accounts,
+        |account| one(state, env, account, now),
+        |account, findings| {
+            answers.insert(&account.id, findings);
+        },
+    );
+    found.extend(accounts.iter().filter_map(|it| answers.remove(&it.id)).flatten());
     duplicates(state, &accounts, found);
 }
 

@@ -1,6 +1,7 @@
 //! Claude sweeps a whole history by the settings of whichever account is running, so all the
 //! accounts with one history must keep it equally long.
 
+use camino::Utf8PathBuf;
 use serde_json::{Value, json};
 use switch_claude::settings::{DEFAULT_RETENTION, RETENTION};
 use switch_files::JsonText;
@@ -38,7 +39,7 @@ fn sharers(builder: &PlanBuilder, account: &Account) -> Vec<Account> {
 
 /// Each of `group` that would delete too soon, with its days and those that it needs. Claude's
 /// default counts as a wish only for the history's owner, who may have chosen less.
-fn shortfalls(builder: &PlanBuilder, group: &[Account]) -> Vec<(Account, u64, u64)> {
+pub(crate) fn too_short(builder: &PlanBuilder, group: &[Account]) -> Vec<(Account, u64, u64)> {
     let periods: Vec<_> = group.iter().filter_map(|it| Some((it, read(builder, it)?.1))).collect();
     let wishes = periods.iter().filter_map(|&(account, days)| {
         days.or((account.share_level() < ShareLevel::All).then_some(DEFAULT_RETENTION))
@@ -48,15 +49,23 @@ fn shortfalls(builder: &PlanBuilder, group: &[Account]) -> Vec<(Account, u64, u6
     periods.filter(|&(_, days)| days < most).map(|(it, days)| (it.clone(), days, most)).collect()
 }
 
-/// The accounts with the history of `account` that would delete from it too soon: each with its
-/// days, and the days that it needs.
-pub(crate) fn too_short(builder: &PlanBuilder, account: &Account) -> Vec<(Account, u64, u64)> {
-    shortfalls(builder, &sharers(builder, account))
+/// The accounts, in groups that have one history each. The links decide, not the registry: people
+/// make and break them by hand.
+pub(crate) fn by_history(builder: &PlanBuilder) -> Vec<Vec<Account>> {
+    let mut groups: Vec<(Utf8PathBuf, Vec<Account>)> = Vec::new();
+    for account in builder.registry().accounts() {
+        let history = builder.path_in(account, HISTORY);
+        match groups.iter_mut().find(|(theirs, _)| builder.lead_to_one(&history, theirs)) {
+            Some((_, group)) => group.push(account.clone()),
+            None => groups.push((history, vec![account.clone()])),
+        }
+    }
+    groups.into_iter().map(|(_, group)| group).collect()
 }
 
-/// Makes every account with the history of `account` keep it for the longest of their times.
-pub(crate) fn even_out(builder: &mut PlanBuilder, account: &Account) -> Result<(), PlanError> {
-    too_short(builder, account).iter().try_for_each(|(it, _, most)| raise(builder, it, *most))
+/// Makes every account of `group` keep their history for the longest of their times.
+pub(crate) fn even_out(builder: &mut PlanBuilder, group: &[Account]) -> Result<(), PlanError> {
+    too_short(builder, group).iter().try_for_each(|(it, _, most)| raise(builder, it, *most))
 }
 
 /// As [`even_out`], ahead of the step that links the history of `account` to that of `from`, so
@@ -75,7 +84,7 @@ pub(crate) fn before_linking(
     let joins = is_missing(HISTORY)? && !is_missing(SETTINGS)?;
     let mut group = sharers(builder, from);
     group.extend(joins.then(|| account.clone()));
-    shortfalls(builder, &group).iter().try_for_each(|(it, _, most)| raise(builder, it, *most))
+    even_out(builder, &group)
 }
 
 /// Makes `account` keep conversations for `days`, unless its settings cannot be changed.

@@ -1,11 +1,12 @@
 //! Asking the usage manager's rule.
 
 use jiff::Timestamp;
+use switch_logins::parallel::side_by_side;
 use switch_logins::{identity, poll};
 use switch_machine::{JobId, Observation, RuleInput};
 use switch_protocol::LauncherRecord;
 use switch_registry::config::Auto;
-use switch_registry::{Account, StateDir};
+use switch_registry::{Account, Role, StateDir};
 use switch_types::{AccountId, Percent};
 use switch_usage::{Candidate, Crowd, Decision, Resend, Situation, Usage, Verdict};
 
@@ -25,48 +26,86 @@ pub(crate) struct Question {
 }
 
 /// Asks the rule, after bringing up to date what it would otherwise have to distrust.
+///
+/// Each question to Claude takes a good part of a second. So at a limit, of the logins that were
+/// last checked long ago, only the conversation's own and the chosen one are checked again.
 pub(crate) fn decide(context: &LaunchContext, question: &Question) -> Option<Decision> {
-    let (LaunchContext { state, env, .. }, input) = (context, &question.input);
-    for account in context.registry().accounts() {
-        if input.at_limit || state.identity(&account.id).is_none() {
-            let _ = identity::current(state, env, account, Timestamp::now());
+    let (LaunchContext { state, env, .. }, at_limit) = (context, question.input.at_limit);
+    let registry = context.registry();
+    let mut unchecked: Vec<_> = registry.accounts().iter().collect();
+    // Checks the logins that are `wanted` and may be out of date, and says whether there were any.
+    let mut check = |wanted: &dyn Fn(&Account) -> bool| {
+        let now = Timestamp::now();
+        let mut due: Vec<_> = unchecked.extract_if(.., |it| wanted(it)).collect();
+        due.retain(|it| identity::cached(state, it, now).is_none());
+        side_by_side(&due, |it| drop(identity::current(state, env, it, now)), |_, ()| {});
+        !due.is_empty()
+    };
+    check(&|it| (at_limit && it.id == question.account) || state.identity(&it.id).is_none());
+
+    let mut refreshed = false;
+    loop {
+        let now = Timestamp::now();
+        let decision = ask_rule(context, question, refreshed, now)?;
+        if let Verdict::Refresh(stale) = &decision.verdict
+            && !refreshed
+        {
+            poll::refresh_since(state, env, stale, now, |_| {});
+            refreshed = true;
+            continue;
+        }
+        let is_ordinary = |to: &AccountId| {
+            let is_free = |it: &Account| it.auto.role == Role::Normal && !it.billed;
+            decision.model.is_none() && registry.get(to).is_some_and(is_free)
+        };
+        let has_news = match &decision.verdict {
+            _ if !at_limit => false,
+            Verdict::Continue => false,
+            Verdict::Move { to, .. } if is_ordinary(to) => check(&|it| it.id == *to),
+            // Before a wait or a last resort: somebody may have signed in since we last looked.
+            _ => check(&|_| true),
+        };
+        if !has_news {
+            return Some(decision);
         }
     }
-    let ask = |refreshed| {
-        let now = Timestamp::now();
-        let registry = context.registry();
-        let mut situation = Situation::load(state, &registry, &question.account, now)?;
-        situation.model.clone_from(&question.model);
-        situation.agents_models.clone_from(&question.agents_models);
-        situation.users_model.clone_from(&input.users_model);
-        situation.barred.clone_from(&input.barred);
-        situation.at_limit = input.at_limit;
-        situation.last_switch = input.last_switch;
-        situation.chosen_over_threshold = input.chosen_over_threshold;
-        situation.refreshed = refreshed;
-        situation.resend = question.resend;
-        situation.may_hand_off = input.may_hand_off;
-        let open = if question.claims { Crowd::lock } else { Crowd::look };
-        let (crowd, pid) = (open(state, LauncherRecord::accounts(state), now), std::process::id());
-        crowd.count(&mut situation, pid);
-        let mut decision = switch_usage::decide(&situation, &question.auto, now);
-        // Reading every account's settings is not worth it after each reply.
-        if decision.verdict != Verdict::Stay {
-            let is_fast =
-                |it: &&Account| question.sets_fast_mode || context.sources(it).asks_for_fast_mode();
-            situation
-                .fast_on
-                .extend(registry.accounts().iter().filter(is_fast).map(|it| it.id.clone()));
-            decision = switch_usage::decide(&situation, &question.auto, now);
-        }
-        let to = if let Verdict::Move { to, .. } = &decision.verdict { Some(to) } else { None };
-        crowd.claim(pid, to, now);
-        Some(decision)
-    };
-    let decision = ask(false)?;
-    let Verdict::Refresh(stale) = &decision.verdict else { return Some(decision) };
-    poll::refresh(state, env, stale, |_| {});
-    ask(true)
+}
+
+/// What the rule makes of the caches as they are `now`.
+fn ask_rule(
+    context: &LaunchContext,
+    question: &Question,
+    refreshed: bool,
+    now: Timestamp,
+) -> Option<Decision> {
+    let (state, input, registry) = (&context.state, &question.input, context.registry());
+    let mut situation = Situation::load(state, &registry, &question.account, now)?;
+    situation.model.clone_from(&question.model);
+    situation.agents_models.clone_from(&question.agents_models);
+    situation.users_model.clone_from(&input.users_model);
+    situation.barred.clone_from(&input.barred);
+    situation.at_limit = input.at_limit;
+    situation.last_switch = input.last_switch;
+    situation.chosen_over_threshold = input.chosen_over_threshold;
+    situation.refreshed = refreshed;
+    situation.resend = question.resend;
+    situation.may_hand_off = input.may_hand_off;
+    let open = if question.claims { Crowd::lock } else { Crowd::look };
+    let (crowd, pid) = (open(state, LauncherRecord::accounts(state), now), std::process::id());
+    crowd.count(&mut situation, pid);
+    let mut decision = switch_usage::decide(&situation, &question.auto, now);
+    // Reading every account's settings is not worth it after each reply.
+    if decision.verdict != Verdict::Stay {
+        let is_fast =
+            |it: &&Account| question.sets_fast_mode || context.sources(it).asks_for_fast_mode();
+        situation
+            .fast_on
+            .extend(registry.accounts().iter().filter(is_fast).map(|it| it.id.clone()));
+        decision = switch_usage::decide(&situation, &question.auto, now);
+    }
+    let to = if let Verdict::Move { to, .. } = &decision.verdict { Some(to) } else { None };
+    crowd.claim(pid, to, now);
+    Some(decision)
 }
 
 /// The result of the job that asks the rule.

@@ -58,7 +58,7 @@ pub(crate) fn of_failure(
         let now = Timestamp::now();
         let may_ask = !is_doubtful || Schedule::load(state, account).allows_poll(now);
         if may_ask && state.config().usage.poll && !is_spent(state, account, model) {
-            poll::refresh(state, env, std::slice::from_ref(account), |_| {});
+            poll::refresh_since(state, env, std::slice::from_ref(account), now, |_| {});
         }
         Usage::load(state, account).spent_limit(model, Timestamp::now())
     })?;
