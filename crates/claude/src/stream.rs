@@ -6,6 +6,7 @@
 mod claim;
 mod from_claude;
 mod from_client;
+pub mod lines;
 mod object;
 mod permissions;
 mod render;
@@ -18,7 +19,8 @@ pub use claim::{Claim, SPARE};
 pub use from_claude::{Figures, FromClaude, Outcome, Stage};
 pub use from_client::{Command, FromClient};
 pub use object::{
-    as_failure, with_flag, with_messages, with_request_id, with_settings, with_uuid, without_plugin,
+    as_failure, totals, with_flag, with_messages, with_request_id, with_settings, with_uuid,
+    without_plugin,
 };
 pub use permissions::{SessionPermissions, Unrepeatable};
 pub use render::Renderer;

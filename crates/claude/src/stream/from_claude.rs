@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::holds;
-use crate::lenient::or_default;
+use crate::lenient::{or_default, start_of};
 use crate::statusline::{RateLimit, RateLimits};
 use crate::transcript::{self, Limit, Quota};
 
@@ -109,7 +110,7 @@ pub struct Outcome {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Frame {
+pub(super) struct Frame<'a> {
     #[serde(rename = "type")]
     pub(super) kind: String,
     #[serde(deserialize_with = "or_default")]
@@ -155,8 +156,8 @@ pub(super) struct Frame {
     is_error: bool,
     #[serde(deserialize_with = "or_default")]
     terminal_reason: String,
-    #[serde(deserialize_with = "or_default")]
-    pub(super) result: String,
+    #[serde(borrow)]
+    pub(super) result: Option<&'a RawValue>,
     #[serde(deserialize_with = "or_default")]
     pub(super) errors: Vec<String>,
     pub(super) startup_failure_reason: Option<IgnoredAny>,
@@ -237,8 +238,8 @@ struct Response {
     error: Option<String>,
 }
 
-impl Frame {
-    pub(super) fn read(line: &[u8]) -> Self {
+impl<'a> Frame<'a> {
+    pub(super) fn read(line: &'a [u8]) -> Self {
         // A struct would be read from an array too.
         let parsed =
             line.trim_ascii_start().starts_with(b"{").then(|| serde_json::from_slice(line));
@@ -323,15 +324,16 @@ impl From<LimitInfo> for Figures {
     }
 }
 
-impl From<Frame> for Outcome {
-    fn from(frame: Frame) -> Self {
+impl From<Frame<'_>> for Outcome {
+    fn from(frame: Frame<'_>) -> Self {
+        let result = frame.result.and_then(start_of).unwrap_or_default();
         let has_failed = frame.is_error && !frame.terminal_reason.starts_with("aborted");
-        let has_set_model = frame.num_turns == 0 && frame.result.starts_with("Set model to");
+        let has_set_model = frame.num_turns == 0 && result.starts_with("Set model to");
         let only_notes_a_task = frame.only_notes_a_task();
         let was_stopped = frame.api_error == DENIED_BY_A_MOD
             || frame.prompt_ending.kind == "stopped_by_hook"
             || matches!(&*frame.terminal_reason, "aborted_streaming" | "hook_stopped");
-        let words = || if frame.errors.is_empty() { frame.result } else { frame.errors.join("\n") };
+        let words = || if frame.errors.is_empty() { result } else { frame.errors.join("\n") };
         Self {
             session: frame.session_id,
             messages: frame.user_message_uuids,

@@ -3,10 +3,11 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::Setting;
-use crate::hook;
-use crate::lenient::or_default;
+use crate::lenient::{or_default, start_of};
+use crate::{holds, hook};
 
 /// One frame of a client's.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,30 +40,70 @@ pub enum Command {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Frame {
+struct Frame<'a> {
     #[serde(rename = "type")]
     kind: String,
     #[serde(deserialize_with = "or_default")]
     uuid: Option<String>,
     parent_tool_use_id: Option<IgnoredAny>,
-    #[serde(deserialize_with = "or_default")]
-    message: Message,
+    #[serde(borrow, deserialize_with = "or_default")]
+    message: Message<'a>,
     #[serde(deserialize_with = "or_default")]
     request_id: String,
-    #[serde(deserialize_with = "or_default")]
-    request: Value,
-    #[serde(deserialize_with = "or_default")]
-    response: Value,
+    #[serde(borrow)]
+    request: Option<&'a RawValue>,
+    #[serde(borrow, deserialize_with = "or_default")]
+    response: Response<'a>,
 }
 
 #[derive(Default, Deserialize)]
-struct Message {
-    content: Option<Box<serde_json::value::RawValue>>,
+struct Message<'a> {
+    #[serde(borrow)]
+    content: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
-struct Block {
-    text: Option<String>,
+struct Block<'a> {
+    #[serde(borrow)]
+    text: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Request {
+    subtype: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Response<'a> {
+    #[serde(deserialize_with = "or_default")]
+    request_id: String,
+    #[serde(borrow)]
+    response: Option<&'a RawValue>,
+}
+
+/// An answer to a permission request, or that of a hook.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Answer<'a> {
+    #[serde(borrow, deserialize_with = "or_default")]
+    hook_specific_output: HookOutput<'a>,
+    #[serde(deserialize_with = "or_default")]
+    behavior: String,
+    #[serde(deserialize_with = "or_default")]
+    updated_permissions: Vec<Value>,
+}
+
+#[derive(Default, Deserialize)]
+struct HookOutput<'a> {
+    #[serde(borrow)]
+    decision: Option<&'a RawValue>,
+}
+
+/// Only the fields that `T` names are copied, so the rest may be of any size.
+fn parse<'a, T: Deserialize<'a> + Default>(raw: Option<&'a RawValue>) -> T {
+    raw.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
 }
 
 impl FromClient {
@@ -76,25 +117,33 @@ impl FromClient {
             "user" if frame.parent_tool_use_id.is_none() => {
                 Self::Message { id: frame.uuid, command: frame.message.command() }
             }
-            "control_request" if frame.request["subtype"] == "interrupt" => Self::Interrupt { id },
-            "control_request" => Self::Request { id, setting: Setting::of(&frame.request) },
+            "control_request" => match parse::<Request>(frame.request).subtype.as_str() {
+                "interrupt" => Self::Interrupt { id },
+                name if matches!(holds::Request::of(name), holds::Request::Passing) => {
+                    Self::Request { id, setting: None }
+                }
+                _ => Self::Request { id, setting: Setting::of(&parse(frame.request)) },
+            },
             "control_cancel_request" => Self::Cancel { id },
             "control_response" => Self::Response {
-                id: frame.response["request_id"].as_str().unwrap_or_default().to_owned(),
-                updates: permission_updates(&frame.response["response"]),
+                id: frame.response.request_id,
+                updates: permission_updates(parse(frame.response.response)),
             },
             _ => Self::Other,
         }
     }
 }
 
-impl Message {
+impl Message<'_> {
     /// An editor puts its context in blocks of their own, before or after what the user typed.
     fn command(&self) -> Option<Command> {
-        let content = self.content.as_ref()?.get();
-        let texts = match serde_json::from_str::<Vec<Block>>(content) {
-            Ok(blocks) => blocks.into_iter().filter_map(|block| block.text).collect(),
-            Err(_) => vec![serde_json::from_str::<String>(content).ok()?],
+        let content = self.content?;
+        // An error would quote the whole of a text that is no list.
+        let texts: Vec<_> = if content.get().starts_with('[') {
+            let blocks: Vec<Block<'_>> = parse(Some(content));
+            blocks.into_iter().filter_map(|block| start_of(block.text?)).collect()
+        } else {
+            vec![start_of(content)?]
         };
         // An attached file may begin with anything, but it is not one line.
         let is_typed = |text: &&String| texts.len() == 1 || !text.trim().contains('\n');
@@ -107,12 +156,12 @@ impl Message {
 }
 
 /// The updates in an answer to a permission request, or in a PermissionRequest hook's.
-fn permission_updates(answer: &Value) -> Vec<Value> {
-    let decision = answer.pointer("/hookSpecificOutput/decision").unwrap_or(answer);
-    if decision["behavior"] != "allow" {
-        return Vec::new();
-    }
-    decision["updatedPermissions"].as_array().cloned().unwrap_or_default()
+fn permission_updates(answer: Answer<'_>) -> Vec<Value> {
+    let decision = match answer.hook_specific_output.decision {
+        Some(decision) => parse(Some(decision)),
+        None => answer,
+    };
+    if decision.behavior == "allow" { decision.updated_permissions } else { Vec::new() }
 }
 
 #[cfg(test)]

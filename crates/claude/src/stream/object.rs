@@ -1,6 +1,8 @@
 //! Changing a few fields of a frame.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -8,18 +10,46 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::from_claude::AT_LIMIT;
+use super::lines;
 
 /// A frame whose values stay the text that they came as.
-pub(super) struct Object(BTreeMap<String, Box<RawValue>>);
+pub(super) struct Object<'a>(BTreeMap<String, Cow<'a, RawValue>>);
 
-impl Object {
-    /// `line` after `change`, or as it is if it is no object.
-    pub(super) fn edit(line: &[u8], change: impl FnOnce(&mut Self)) -> Vec<u8> {
-        let edited = serde_json::from_slice(line).map(Self).and_then(|mut object| {
-            change(&mut object);
-            serde_json::to_string(&object.0)
-        });
-        edited.map_or_else(|_| line.to_vec(), |text| (text + "\n").into_bytes())
+impl Object<'_> {
+    /// `line` after `change`, or as it is if it is no object. Its longest value, which may be
+    /// hundreds of megabytes, is not copied if `line` is owned.
+    pub(super) fn edit(line: impl Into<Vec<u8>>, change: impl FnOnce(&mut Object<'_>)) -> Vec<u8> {
+        let mut line = line.into();
+        let Ok(fields) = serde_json::from_slice::<BTreeMap<String, &RawValue>>(&line) else {
+            return line;
+        };
+        let mut object =
+            Object(fields.into_iter().map(|(key, it)| (key, Cow::Borrowed(it))).collect());
+        change(&mut object);
+        let (before, kept, after) = object.around_longest(&line);
+        line.truncate(kept.end);
+        line.extend_from_slice(after.as_bytes());
+        lines::replace_start(&mut line, kept.start, before.as_bytes());
+        line
+    }
+
+    /// Its text in three parts, of which the second is where its longest value is in `line`.
+    fn around_longest(&self, line: &[u8]) -> (String, Range<usize>, String) {
+        let unchanged = self.0.iter().filter(|(_, value)| matches!(value, Cow::Borrowed(_)));
+        let longest = unchanged.max_by_key(|(_, value)| value.get().len()).map(|(key, _)| key);
+        let (mut before, mut kept, mut text) = (String::new(), 0..0, "{".to_owned());
+        for (index, (key, value)) in self.0.iter().enumerate() {
+            let comma = if index == 0 { "" } else { "," };
+            text += &format!("{comma}{}:", Value::from(key.as_str()));
+            if Some(key) == longest {
+                let start = value.get().as_ptr().addr() - line.as_ptr().addr();
+                kept = start..start + value.get().len();
+                before = std::mem::take(&mut text);
+            } else {
+                text += value.get();
+            }
+        }
+        (before, kept, text + "}\n")
     }
 
     pub(super) fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
@@ -29,14 +59,14 @@ impl Object {
     /// Gives `key` this value, or removes it.
     pub(super) fn set(&mut self, key: &str, value: Option<impl Serialize>) {
         match value.and_then(|value| to_raw_value(&value).ok()) {
-            Some(value) => self.0.insert(key.to_owned(), value),
+            Some(value) => self.0.insert(key.to_owned(), Cow::Owned(value)),
             None => self.0.remove(key),
         };
     }
 }
 
 /// A client's message with this id. Claude reports the lifecycle only of messages that have one.
-pub fn with_uuid(line: &[u8], id: &str) -> Vec<u8> {
+pub fn with_uuid(line: Vec<u8>, id: &str) -> Vec<u8> {
     Object::edit(line, |frame| frame.set("uuid", Some(id)))
 }
 
@@ -55,8 +85,16 @@ pub fn as_failure(result: &[u8], words: &str) -> Vec<u8> {
     })
 }
 
+/// What a `result` says of the whole conversation, without the answer, which may be long.
+pub fn totals(result: &[u8]) -> Vec<u8> {
+    let mut fields: BTreeMap<String, &RawValue> =
+        serde_json::from_slice(result).unwrap_or_default();
+    fields.retain(|key, _| !matches!(key.as_str(), "result" | "structured_output"));
+    serde_json::to_vec(&fields).unwrap_or_default()
+}
+
 /// The first frame of a turn, without the plugin that is in `dir`.
-pub fn without_plugin(init: &[u8], dir: &camino::Utf8Path) -> Vec<u8> {
+pub fn without_plugin(init: Vec<u8>, dir: &camino::Utf8Path) -> Vec<u8> {
     Object::edit(init, |frame| {
         if let Some(mut plugins) = frame.get::<Vec<Value>>("plugins") {
             plugins.retain(|plugin| plugin["path"] != dir.as_str());
@@ -92,7 +130,7 @@ pub fn with_settings(line: &[u8], change: impl FnOnce(Value) -> Value) -> Vec<u8
 }
 
 /// A frame of Claude's, with `theirs` in place of `ours` among the messages that it answers.
-pub fn with_messages(line: &[u8], ours: &str, theirs: &[String]) -> Vec<u8> {
+pub fn with_messages(line: Vec<u8>, ours: &str, theirs: &[String]) -> Vec<u8> {
     Object::edit(line, |frame| {
         if frame.get::<String>("user_message_uuid").as_deref() == Some(ours) {
             frame.set("user_message_uuid", theirs.last());

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::from_claude::Frame;
+use super::lines;
 use crate::args::{Args, STREAM};
 
 /// The frames that Claude writes only in the stream, by their type or their system subtype.
@@ -30,7 +31,7 @@ pub struct Renderer(Format);
 #[derive(Debug)]
 enum Format {
     Text(Text),
-    LastResult(Option<Vec<u8>>),
+    LastResult(Vec<u8>),
     AllMessages(Messages),
 }
 
@@ -47,7 +48,8 @@ struct Text {
 
 #[derive(Debug, Default)]
 struct Messages {
-    kept: Vec<Vec<u8>>,
+    /// The JSON array of them, but for its end.
+    list: Vec<u8>,
     /// The tool calls that work in the background, whose messages are left out.
     background: Vec<String>,
 }
@@ -65,7 +67,7 @@ impl Renderer {
             Some("json") if args.has("--verbose") || is_verbose() => {
                 Format::AllMessages(Messages::default())
             }
-            Some("json") => Format::LastResult(None),
+            Some("json") => Format::LastResult(Vec::new()),
             _ => Format::Text(Text {
                 max_turns: args.max_turns().unwrap_or_default(),
                 max_budget: args.max_budget().unwrap_or_default(),
@@ -75,18 +77,28 @@ impl Renderer {
     }
 
     /// Takes in a line, and gives what is to be printed now.
-    pub fn take(&mut self, line: &[u8]) -> Vec<u8> {
-        let frame = Frame::read(line);
+    pub fn take(&mut self, mut line: Vec<u8>) -> Vec<u8> {
+        let frame = Frame::read(&line);
         if frame.kind.is_empty() {
-            return line.to_vec();
+            return line;
         }
-        let line = line.trim_ascii_end();
+        let end = line.trim_ascii_end().len();
         match &mut self.0 {
             // Claude has said this on standard error, and adds nothing in these formats.
             _ if frame.startup_failure_reason.is_some() => {}
-            Format::AllMessages(messages) => messages.take(frame, line),
+            Format::AllMessages(messages) => {
+                if messages.includes(frame) {
+                    line.truncate(end);
+                    messages.list.push(if messages.list.is_empty() { b'[' } else { b',' });
+                    lines::append(&mut messages.list, line);
+                }
+            }
             _ if frame.kind != "result" || frame.only_notes_a_task() => {}
-            Format::LastResult(last) => *last = Some(line.to_vec()),
+            Format::LastResult(last) => {
+                line.truncate(end);
+                line.push(b'\n');
+                *last = line;
+            }
             Format::Text(text) => return text.take(frame).into_bytes(),
         }
         Vec::new()
@@ -96,9 +108,10 @@ impl Renderer {
     pub fn finish(self) -> Vec<u8> {
         match self.0 {
             Format::Text(Text { separator: None, blank: Some(blank), .. }) => blank.into_bytes(),
-            Format::LastResult(Some(last)) => [&last[..], b"\n"].concat(),
-            Format::AllMessages(Messages { kept, .. }) if !kept.is_empty() => {
-                [b"[", &kept.join(&b',')[..], b"]\n"].concat()
+            Format::LastResult(last) => last,
+            Format::AllMessages(Messages { mut list, .. }) if !list.is_empty() => {
+                list.extend(b"]\n");
+                list
             }
             _ => Vec::new(),
         }
@@ -106,8 +119,10 @@ impl Renderer {
 }
 
 impl Text {
-    fn take(&mut self, Frame { subtype, result, errors, .. }: Frame) -> String {
-        let text = match subtype.as_str() {
+    fn take(&mut self, Frame { subtype, result, errors, .. }: Frame<'_>) -> String {
+        let result: String =
+            result.and_then(|it| serde_json::from_str(it.get()).ok()).unwrap_or_default();
+        let mut text = match subtype.as_str() {
             "success" if result.ends_with('\n') => result,
             "success" => result + "\n",
             "error_during_execution" => "Execution error".to_owned(),
@@ -120,21 +135,21 @@ impl Text {
             return String::new();
         }
         let next = if text.ends_with('\n') { "\n" } else { "\n\n" };
-        format!("{}{text}", self.separator.replace(next).unwrap_or_default())
+        text.insert_str(0, self.separator.replace(next).unwrap_or_default());
+        text
     }
 }
 
 impl Messages {
-    fn take(&mut self, frame: Frame, line: &[u8]) {
+    /// Whether `frame`, which is the next, belongs in the list.
+    fn includes(&mut self, frame: Frame<'_>) -> bool {
         let name = if frame.kind == "system" { &frame.subtype } else { &frame.kind };
         if name == "task_started" && frame.is_backgrounded {
             self.background.push(frame.tool_use_id);
-            return;
+            return false;
         }
         let parent = frame.parent_tool_use_id.as_ref().and_then(Value::as_str);
         let is_background = parent.is_some_and(|id| self.background.iter().any(|it| it == id));
-        if !is_background && !ONLY_STREAMED.contains(&name.as_str()) {
-            self.kept.push(line.to_vec());
-        }
+        !is_background && !ONLY_STREAMED.contains(&name.as_str())
     }
 }

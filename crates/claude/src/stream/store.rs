@@ -11,7 +11,7 @@ use crate::transcript;
 
 /// A frame of mirrored lines, naming their file as it would be called in the config dir `dir`. The
 /// SDK drops those of any other.
-pub fn with_mirror_in(line: &[u8], dir: &Utf8Path) -> Vec<u8> {
+pub fn with_mirror_in(line: Vec<u8>, dir: &Utf8Path) -> Vec<u8> {
     Object::edit(line, |frame| {
         let Some(path) = frame.get::<Utf8PathBuf>("filePath") else { return };
         // A conversation has a file, and a folder for its subagents, in its project's folder.

@@ -32,7 +32,7 @@ impl Tally {
     }
 
     /// `result`, with all that was counted added to it.
-    pub fn added_to(&self, result: &[u8]) -> Vec<u8> {
+    pub fn added_to(&self, result: Vec<u8>) -> Vec<u8> {
         Object::edit(result, |frame| {
             for (key, earlier) in &self.0 {
                 if let Some(mut value) = frame.get::<Value>(key) {
@@ -62,14 +62,14 @@ fn add(value: &mut Value, earlier: &Value) {
 }
 
 /// A result that is the client's number `index`. Each Claude counts from 0.
-pub fn with_result_index(result: &[u8], index: u64) -> Vec<u8> {
+pub fn with_result_index(result: Vec<u8>, index: u64) -> Vec<u8> {
     Object::edit(result, |frame| {
         frame.set("result_index", frame.get::<u64>("result_index").map(|_| index));
     })
 }
 
 /// A result that names the `turns` or the `budget` that the user set, where it named what was left.
-pub fn with_turn_limit(result: &[u8], turns: Option<&str>, budget: Option<&str>) -> Vec<u8> {
+pub fn with_turn_limit(result: Vec<u8>, turns: Option<&str>, budget: Option<&str>) -> Vec<u8> {
     Object::edit(result, |frame| {
         let whole = match frame.get::<String>("subtype").as_deref() {
             Some("error_max_turns") => turns.map(str::to_owned),

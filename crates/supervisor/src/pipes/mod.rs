@@ -22,7 +22,7 @@ use serde_json::Value;
 use switch_claude::args::{Args, Piped};
 use switch_claude::claude_mod::FromMod;
 use switch_claude::state_file::StateFile;
-use switch_claude::stream::Renderer;
+use switch_claude::stream::{Renderer, lines};
 use switch_machine::{
     Abilities, Activity, Command, JobId, Move, Notice, Observation, Obstacle, Refusal, RequestId,
     Start,
@@ -127,7 +127,7 @@ impl Host for PipesHost<'_> {
     fn on_event(&mut self, event: Event, services: &mut Services) {
         match event {
             Event::Client(Some(Batch { bytes, permit })) => {
-                streams::lines(&bytes).for_each(|line| self.relay.hear_client(line));
+                lines::split(bytes).into_iter().for_each(|line| self.relay.hear_client(line));
                 if services.context.args.awaits_settings() {
                     self.relay.amend_settings(|clients| with_our_settings(clients, services));
                 }
@@ -139,7 +139,9 @@ impl Host for PipesHost<'_> {
             Event::Client(None) => self.client.has_ended = true,
             Event::Claude(Some(Batch { bytes, permit })) => {
                 let may_move = self.may_move(services);
-                streams::lines(&bytes).for_each(|line| self.relay.hear_claude(line, may_move));
+                for line in lines::split(bytes) {
+                    self.relay.hear_claude(line, may_move);
+                }
                 self.write_to_client(Some(permit));
             }
             Event::Claude(None) => self.on_output_ended(services),
@@ -417,7 +419,9 @@ impl<'a> PipesHost<'a> {
     fn write_to_client(&mut self, permit: Option<Permit>) {
         let mut bytes = std::mem::take(&mut self.relay.to_client);
         if let Some(renderer) = &mut self.client.renderer {
-            bytes = streams::lines(&bytes).flat_map(|line| renderer.take(line)).collect();
+            for line in lines::split(std::mem::take(&mut bytes)) {
+                lines::append(&mut bytes, renderer.take(line));
+            }
         }
         self.client.output.send(bytes, permit);
     }

@@ -13,7 +13,7 @@ use std::collections::{HashSet, VecDeque};
 use camino::Utf8PathBuf;
 use serde_json::Value;
 use switch_claude::stream::{
-    self, Claim, Command, Figures, FromClient, Outcome, Setting, Tally, write,
+    self, Claim, Command, Figures, FromClient, Outcome, Setting, Tally, lines, write,
 };
 use switch_claude::transcript::Limit;
 use switch_machine::Tasks;
@@ -271,8 +271,8 @@ impl Relay {
         self.seen.ends_in_failure
     }
 
-    pub(super) fn hear_client(&mut self, line: &[u8]) {
-        self.inbox.push_back((FromClient::read(line), line.to_vec()));
+    pub(super) fn hear_client(&mut self, line: Vec<u8>) {
+        self.inbox.push_back((FromClient::read(&line), line));
     }
 
     /// Answers each waiting claim to which there is an `objection`, so that Claude never gets it.
@@ -340,7 +340,7 @@ impl Relay {
             FromClient::Message { id, command } => {
                 let id = id.unwrap_or_else(|| {
                     let id = self.alias(Vec::new());
-                    line = stream::with_uuid(&line, &id);
+                    line = stream::with_uuid(std::mem::take(&mut line), &id);
                     id
                 });
                 match command {
@@ -373,7 +373,7 @@ impl Relay {
             }
             FromClient::Other => {}
         }
-        self.to_claude.append(&mut line);
+        lines::append(&mut self.to_claude, line);
         self.correct_setup();
     }
 

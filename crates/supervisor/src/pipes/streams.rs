@@ -18,14 +18,6 @@ pub(crate) struct Batch {
     pub(super) permit: Permit,
 }
 
-pub(super) fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let mut rest = bytes;
-    std::iter::from_fn(move || {
-        let end = memchr::memchr(b'\n', rest).map_or(rest.len(), |at| at + 1);
-        rest.split_off(..end).filter(|line| !line.is_empty())
-    })
-}
-
 /// Gives `deliver` each batch, and `None` at the end. If it returns false, `source` is closed.
 pub(super) fn read(
     mut source: impl Read + Send + 'static,
@@ -70,7 +62,10 @@ impl Writer {
         let (sender, queue) = mpsc::channel::<(Vec<u8>, Option<Permit>)>();
         thread::spawn(move || {
             let _ = queue.iter().try_for_each(|(bytes, _permit)| {
-                sink.write_all(&bytes).and_then(|()| sink.flush())
+                let written = sink.write_all(&bytes).and_then(|()| sink.flush());
+                // Before the permit, or the next long line would be read while this one is held.
+                drop(bytes);
+                written
             });
             on_end();
         });

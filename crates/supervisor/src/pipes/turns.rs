@@ -26,8 +26,9 @@ const TASKS_TIMEOUT_VARIABLE: &str = "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS";
 /// What the host remembers of the conversation, from one Claude to the next.
 #[derive(Default)]
 pub(super) struct Ledger {
-    /// The machine has been told that a turn began then, and not that it has ended.
+    /// The machine has been told of a turn that began then or later, and not that it has ended.
     turn: Option<Timestamp>,
+    last_turn_ended_at: Timestamp,
     /// The transcript must have a message from this time or later.
     pub(super) saved_since: Option<Timestamp>,
     /// Where the transcript is, if we or the user named it.
@@ -283,7 +284,8 @@ impl PipesHost<'_> {
             return;
         }
         if relay.is_busy() {
-            ledger.turn = Some(Timestamp::now());
+            // On a busy machine Claude may have written all of the turn down by now.
+            ledger.turn = Some(ledger.last_turn_ended_at.max(self.claude.started_at));
             return services.observe(Observation::TurnStarted);
         }
         let is_last = self.claude.input.is_none() && !relay.is_withholding();
@@ -311,6 +313,7 @@ impl PipesHost<'_> {
         let is_shown = matches!(relay.ending(), Ending::Unanswered | Ending::LoginRejected)
             && !relay.is_withholding();
         ledger.turn = None;
+        ledger.last_turn_ended_at = Timestamp::now();
         services.observe(observation);
         if is_shown {
             services.observe(Observation::TurnGivenUp);

@@ -1,8 +1,6 @@
 //! What the client gets of Claude's lines.
 
-use std::borrow::Cow;
-
-use switch_claude::stream::{self, FromClaude, Outcome, Stage, write};
+use switch_claude::stream::{self, FromClaude, Outcome, Stage, lines, write};
 use switch_claude::transcript::{Limit, LimitKind};
 use switch_machine::Tasks;
 
@@ -10,8 +8,8 @@ use super::{Ending, Event, Exchange, Phase, Relay};
 
 impl Relay {
     /// Takes in a line of Claude's. A limit is withheld only if the conversation `may_move`.
-    pub(crate) fn hear_claude(&mut self, line: &[u8], may_move: bool) {
-        let frame = FromClaude::read(line);
+    pub(crate) fn hear_claude(&mut self, line: Vec<u8>, may_move: bool) {
+        let frame = FromClaude::read(&line);
         match &frame {
             FromClaude::Request { id, server } => {
                 self.exchange.claudes_requests.insert(id.clone());
@@ -28,11 +26,11 @@ impl Relay {
                 return self.events.extend(error.clone().map(Event::Complaint));
             }
             FromClaude::Response { id, .. } if self.exchange.rules_request.as_ref() == Some(id) => {
-                self.setup.on_rules_listed(line);
+                self.setup.on_rules_listed(&line);
                 return self.events.push(Event::RulesListed);
             }
             FromClaude::Mirror => {
-                return self.to_client.extend(stream::with_mirror_in(line, &self.clients_dir));
+                return self.show(stream::with_mirror_in(line, &self.clients_dir));
             }
             // Claude echoes a change of model, which the client has not asked for.
             FromClaude::Echo { id }
@@ -49,11 +47,11 @@ impl Relay {
                 };
             }
         }
-        self.to_client.extend(line);
+        self.show(line);
     }
 
     /// The client still hears the end of its last turn, and what becomes of its background tasks.
-    fn on_last_words(&mut self, frame: FromClaude, line: &[u8]) {
+    fn on_last_words(&mut self, frame: FromClaude, line: Vec<u8>) {
         use FromClaude::{Lifecycle, Other, State, Tasks, ToolResult};
         if let Lifecycle { .. } | State { .. } | Tasks { .. } | ToolResult | Other = frame {
             self.on_frame(frame, line, false);
@@ -77,7 +75,7 @@ impl Relay {
         }
     }
 
-    fn on_frame(&mut self, frame: FromClaude, line: &[u8], may_move: bool) {
+    fn on_frame(&mut self, frame: FromClaude, line: Vec<u8>, may_move: bool) {
         // The client has had the beginning of a turn that is carried on.
         let is_repeated = self.withheld.is_retrying();
         let line = match frame {
@@ -86,7 +84,7 @@ impl Relay {
                 return;
             }
             FromClaude::Init { .. } if let Some(dir) = &self.our_plugin => {
-                stream::without_plugin(&self.with_clients_ids(line), dir).into()
+                stream::without_plugin(self.with_clients_ids(line), dir)
             }
             _ => self.with_clients_ids(line),
         };
@@ -103,7 +101,7 @@ impl Relay {
                 self.on_session(session);
                 (self.exchange.in_turn, self.exchange.has_answered) = (true, false);
                 if self.is_withholding() {
-                    return self.withheld.keep(line.into_owned());
+                    return self.withheld.keep(line);
                 }
                 self.ending = Ending::Normally;
                 if is_repeated {
@@ -114,7 +112,7 @@ impl Relay {
             FromClaude::State { is_idle } => {
                 self.seen.reports_state = true;
                 if is_idle && self.is_withholding() {
-                    return self.withheld.keep(line.into_owned());
+                    return self.withheld.keep(line);
                 }
             }
             FromClaude::Tasks { subagents, commands } => {
@@ -130,19 +128,19 @@ impl Relay {
                 self.exchange.is_in_grace = figures.is_in_grace;
                 self.events.push(Event::Figures(figures));
                 if figures.is_rejected && may_move {
-                    return self.withheld.keep_sign(line.into_owned());
+                    return self.withheld.keep_sign(line);
                 }
             }
             FromClaude::Failure(Some(limit)) => {
                 self.exchange.cut_short = Some(Ending::AtLimit(limit));
                 if may_move {
-                    return self.withheld.keep_sign(line.into_owned());
+                    return self.withheld.keep_sign(line);
                 }
             }
             FromClaude::LoginRejected => {
                 self.exchange.cut_short = Some(Ending::LoginRejected);
                 if may_move {
-                    return self.withheld.keep_sign(line.into_owned());
+                    return self.withheld.keep_sign(line);
                 }
             }
             FromClaude::ToolResult if self.exchange.is_in_grace => {
@@ -155,14 +153,14 @@ impl Relay {
                 return;
             }
             FromClaude::Result(outcome) if self.is_of_an_earlier_turn(&outcome) => {
-                let line = self.with_tally(&line);
+                let line = self.with_tally(line);
                 self.show_result(line);
                 return self.events.push(Event::Result(outcome));
             }
-            FromClaude::Result(outcome) => return self.on_result(outcome, &line, may_move),
+            FromClaude::Result(outcome) => return self.on_result(outcome, line, may_move),
             _ => {}
         }
-        self.to_client.extend(&*line);
+        self.show(line);
     }
 
     /// A resumed Claude begins by writing down which tasks have ended with the last one.
@@ -186,11 +184,14 @@ impl Relay {
         }
     }
 
-    fn with_tally(&mut self, result: &[u8]) -> Vec<u8> {
-        self.tally.take().map_or_else(|| result.to_vec(), |tally| tally.added_to(result))
+    fn with_tally(&mut self, result: Vec<u8>) -> Vec<u8> {
+        match self.tally.take() {
+            Some(tally) => tally.added_to(result),
+            None => result,
+        }
     }
 
-    fn on_result(&mut self, outcome: Outcome, line: &[u8], may_move: bool) {
+    fn on_result(&mut self, outcome: Outcome, line: Vec<u8>, may_move: bool) {
         let line = self.with_tally(line);
         if outcome.has_set_model {
             self.setup.model.on_typed_accepted();
@@ -245,14 +246,15 @@ impl Relay {
         self.setup.on_turn_ended();
         if self.seen.is_renumbered {
             let (turns, budget) = (self.caps.turns.as_deref(), self.caps.budget.as_deref());
-            line = stream::with_turn_limit(&line, turns, budget);
-            line = stream::with_result_index(&line, self.seen.results);
+            line = stream::with_turn_limit(line, turns, budget);
+            line = stream::with_result_index(line, self.seen.results);
         }
-        self.to_client.extend(&line);
-        (self.seen.results, self.seen.last_result) = (self.seen.results + 1, line);
+        self.seen.results += 1;
+        self.seen.last_result = stream::totals(&line);
+        self.show(line);
     }
 
-    fn on_lifecycle(&mut self, id: String, stage: Stage, line: &[u8]) {
+    fn on_lifecycle(&mut self, id: String, stage: Stage, line: Vec<u8>) {
         match stage {
             Stage::Open => self.exchange.messages.insert(id.clone()),
             Stage::Cancelled | Stage::Done => self.exchange.messages.remove(&id),
@@ -262,7 +264,7 @@ impl Relay {
             (id.clone(), write::lifecycle(self.session().unwrap_or_default(), id, state))
         };
         let reports = match self.stands_for(&id) {
-            None => vec![(id, line.to_vec())],
+            None => vec![(id, line)],
             Some(_) if stage == Stage::Open => Vec::new(),
             Some(theirs) => theirs.iter().map(report).collect(),
         };
@@ -283,12 +285,16 @@ impl Relay {
         self.aliases.iter().find(|(ours, _)| ours == id).map(|(_, theirs)| &theirs[..])
     }
 
-    fn with_clients_ids<'a>(&self, line: &'a [u8]) -> Cow<'a, [u8]> {
-        self.aliases.iter().fold(line.into(), |line, (ours, theirs)| {
+    fn with_clients_ids(&self, line: Vec<u8>) -> Vec<u8> {
+        self.aliases.iter().fold(line, |line, (ours, theirs)| {
             match memchr::memmem::find(&line, ours.as_bytes()) {
-                Some(_) => stream::with_messages(&line, ours, theirs).into(),
+                Some(_) => stream::with_messages(line, ours, theirs),
                 None => line,
             }
         })
+    }
+
+    fn show(&mut self, line: Vec<u8>) {
+        lines::append(&mut self.to_client, line);
     }
 }

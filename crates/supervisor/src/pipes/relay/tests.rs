@@ -16,12 +16,12 @@ fn frames(bytes: &mut Vec<u8>) -> Vec<Value> {
 }
 
 fn say(relay: &mut Relay, frame: Value) {
-    relay.hear_client(format!("{frame}\n").as_bytes());
+    relay.hear_client(format!("{frame}\n").into());
     relay.pump(Gate::Open);
 }
 
 fn play(relay: &mut Relay, stream: &str) {
-    stream.lines().for_each(|line| relay.hear_claude(format!("{line}\n").as_bytes(), true));
+    stream.lines().for_each(|line| relay.hear_claude(format!("{line}\n").into(), true));
 }
 
 /// A relay whose next Claude has been told to carry on, and the id of that message.
@@ -140,9 +140,9 @@ fn of_client() -> Vec<String> {
 fn assert_transparent(client: &[Vec<u8>], claude: &[Vec<u8>], may_move: bool) {
     let mut relay = Relay::default();
     for at in 0..client.len().max(claude.len()) {
-        client.get(at).into_iter().for_each(|line| relay.hear_client(line));
+        client.get(at).into_iter().for_each(|line| relay.hear_client(line.clone()));
         relay.pump(Gate::Open);
-        claude.get(at).into_iter().for_each(|line| relay.hear_claude(line, may_move));
+        claude.get(at).into_iter().for_each(|line| relay.hear_claude(line.clone(), may_move));
     }
     assert!(relay.to_claude == client.concat() && relay.to_client == claude.concat());
 }
