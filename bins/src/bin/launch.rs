@@ -2,7 +2,7 @@
 
 use std::io::{Write, stderr};
 
-use switch_supervisor::{Launch, own_env};
+use switch_supervisor::{Launch, own_env, serve_as_first_process};
 
 fn say(text: &str) {
     // The terminal may be gone.
@@ -10,6 +10,9 @@ fn say(text: &str) {
 }
 
 fn main() {
+    if let Some(code) = serve_as_first_process() {
+        std::process::exit(code);
+    }
     let outcome = Launch::from_command_line(std::env::args_os())
         .inspect(Launch::take_claudes_name)
         .and_then(|launch| launch.run(&own_env(), say));

@@ -39,4 +39,5 @@ pub use launch::Launch;
 pub use switch_machine::{
     CallOff, Cause, HandoffFailure, Notice, Obstacle, Refusal, RollbackReason, StopReason,
 };
+pub use switch_terminal::serve_as_first_process;
 pub use switch_types::{Env, Hint};

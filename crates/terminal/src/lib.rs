@@ -40,6 +40,7 @@
 mod attended;
 mod error;
 mod event;
+mod first_process;
 mod hand_over;
 mod hosting;
 mod inherited;
@@ -60,6 +61,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use attended::is_attended;
 pub use error::Error;
 pub use event::{Event, Exit, Key};
+pub use first_process::serve_as_first_process;
 pub use hand_over::hand_over;
 pub use hosting::Hosting;
 pub use terminal::{Child, Terminal};
