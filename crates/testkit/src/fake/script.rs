@@ -102,6 +102,10 @@ pub struct Fake {
     pub ignore_sigterm: bool,
     /// `auth status` and `get_usage` do not answer while this is set.
     pub stall_queries: bool,
+    /// A poll of its usage takes this many seconds.
+    pub poll_seconds: u64,
+    /// Asked for `stream-json`, it takes turns, and does not print how it was started.
+    pub streams: bool,
 }
 
 impl Fake {

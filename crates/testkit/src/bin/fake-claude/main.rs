@@ -7,6 +7,7 @@ mod interactive;
 mod keys;
 mod print;
 mod session;
+mod stream;
 mod terminal;
 mod turn;
 
@@ -51,10 +52,14 @@ fn run(call: &Call) -> io::Result<u8> {
         return Ok(0);
     }
     let headless = args.has(&["-p", "--print"]) || !terminal::attached();
+    let takes_turns = args.value(&["--output-format"]) == Some("stream-json")
+        && !args.has(&["--safe-mode"])
+        && Fake::load(&config.dir).streams;
     match args.subcommand() {
         Some("auth") => auth::run(&config, &args),
         Some(_) => print::report(call, &config, None),
         None if args.has(&["--help", "-h"]) => print::report(call, &config, None),
+        None if takes_turns => stream::run(config, &args, &call.cwd),
         None if args.value(&["--input-format"]) == Some("stream-json") => print::control(&config),
         None if headless => {
             let piped = (!io::stdin().is_terminal()).then(|| io::read_to_string(io::stdin()));

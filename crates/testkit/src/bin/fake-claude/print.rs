@@ -24,6 +24,7 @@ pub(crate) fn control(config: &Config) -> io::Result<u8> {
         crate::stall(config);
         let fake = Fake::load(&config.dir);
         let mut response = if request["request"]["subtype"] == "get_usage" {
+            std::thread::sleep(std::time::Duration::from_secs(fake.poll_seconds));
             json!({"subtype": "success", "response": usage(config, &fake)})
         } else {
             json!({"subtype": "error", "error": "Unsupported control request"})

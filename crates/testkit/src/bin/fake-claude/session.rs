@@ -24,7 +24,7 @@ pub(crate) struct Session {
     pub(crate) usage: Option<Usage>,
     pub(crate) replies: u64,
     pub(crate) prompt_id: Option<String>,
-    id: String,
+    pub(crate) id: String,
     transcript: PathBuf,
     /// Where SessionStart says that the transcript is, which is wrong after a resume by path.
     expected: PathBuf,
