@@ -42,6 +42,7 @@ switchctl unbind
 switchctl exec job -- true
 switchctl env job
 ! switchctl switch job
+! switchctl budget
 switchctl sessions
 switchctl watch --json | head -n 1
 switchctl status

@@ -183,3 +183,26 @@ fn a_subagent_on_fable_keeps_the_conversation_from_a_plan_that_would_bill_it() {
     assert!(home.mock().turns().iter().any(|it| it.model().contains("fable")));
     assert!(home.mock().turns().iter().all(|it| it.account == "work"));
 }
+
+#[test]
+fn a_subagent_whose_own_model_is_spent_waits_although_the_conversations_is_answered() {
+    let Some((home, screen)) = managed(Seat::Individual, &[], json!({})) else { return };
+    home.mock().script(|request, account| {
+        let is_refused = request.model().contains("fable") && account.usage.scoped.is_empty();
+        account.usage.reject = is_refused.then(|| "seven_day_overage_included".into());
+        None
+    });
+    let agent = json!({"description": "Dig", "prompt": "dig deep", "model": "fable"});
+    screen.type_line(&format!("@tool Agent {agent}"));
+    screen.wait_for("was stopped by Claude");
+    screen.type_line("one question");
+    screen.wait_for("heard: one question");
+    wait_session(&home, &screen, "the pause", |it| it["state"] == "paused");
+    let on_fable = |it: &Request| it.is_turn() && it.model().contains("fable");
+    assert_eq!(home.mock().turns().into_iter().filter(on_fable).count(), 1);
+
+    home.mock().account("work", |account| account.usage.scoped = [("Fable".into(), 0.0)].into());
+    home.edit_state(".claude", |state| state["cachedUsageUtilization"] = json!(null));
+    home.switchctl(["list", "--refresh"]).ok();
+    home.mock().wait_for_request(|it| on_fable(it) && it.status == 200);
+}

@@ -166,6 +166,8 @@ fn a_subagents_command_is_kept_and_an_end_between_two_claudes_is_told_once() {
         (request.is_turn() && is_digging).then(|| Reply::text("dug").held_by(&never))
     });
     // The first Claude stays in this hook, after its commands were taken over, until it is fed.
+    // Only on a seat does the hook run at a move.
+    Seat::Team.give_to(&home, &["work", "personal"]);
     home.command("mkfifo").arg("door.in").run().ok();
     edit_settings(&home, |settings| {
         let hook = json!([{"type": "command", "command": "echo $$ >door.pid; read -r _ <door.in"}]);

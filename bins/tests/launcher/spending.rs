@@ -135,6 +135,36 @@ fn a_share_is_of_the_week_of_the_account_that_it_was_set_on() {
     wait_stopped(&home, &screen, 1);
     assert_eq!(answered(&home), 4);
     home.switchctl(["budget", "7"]).exits(2).says("a shell needs in single quotes");
+
+    // The keys of this line are no sign that the user takes over, or the wait would be an hour.
+    configure(&home, json!({"context": {"idle_seconds": 3600}}));
+    screen.type_line("/switch budget 3%");
+    wait_stopped(&home, &screen, 2);
+    assert_eq!(answered(&home), 6);
+}
+
+#[test]
+fn a_budget_counts_a_script_on_its_conversation_and_goes_with_a_copy() {
+    let Some(home) = real(Mod, &[]) else { return };
+    at_40_cents(&home);
+    let screen = start(&home, "claude");
+    home.switchctl(["budget", "$5"]).ok();
+    talk(&home, &screen, "work", "first prompt");
+    let first = session(&home, &screen)["conversation"].clone();
+    let script = ["-p", "a script", "--resume", first.as_str().unwrap()];
+    home.command("claude").args(script).stdin("").run().ok();
+    talk(&home, &screen, "work", "second prompt");
+    let used = home.switchctl(["budget"]).ok().says("of $5 used").stdout;
+    assert!(used.contains("$1.2") || used.contains("$1.3"), "{used}");
+    screen.type_line("/branch");
+    wait_session(&home, &screen, "the branch", |it| it["conversation"] != first);
+    assert_eq!(home.switchctl(["budget"]).ok().stdout, used);
+    wait_idle(&home, &screen);
+    screen.type_line("/exit");
+    screen.wait_exit();
+    let _fork =
+        start(&home, &format!("claude --resume {} --fork-session", first.as_str().unwrap()));
+    assert_eq!(home.switchctl(["budget"]).ok().stdout, used);
 }
 
 #[test]
@@ -246,6 +276,8 @@ fn a_billed_account_is_the_last_resort_up_to_its_cap_and_is_left_for_a_subscript
     wait_log(&home, "api is at its cap", 1);
     screen.wait_gone("esc to interrupt");
     assert_eq!(billed(), 3, "{}", log(&home));
+    home.switchctl(["auto", "off"]).ok();
+    wait_log(&home, "api is billed, and the usage manager has been turned off", 1);
 
     home.mock().account("work", |it| (it.usage.reject, it.usage.seven_day) = (None, Some(5.0)));
     home.edit_state(".claude", |state| state["cachedUsageUtilization"] = json!(null));

@@ -57,6 +57,23 @@ fn a_client_gets_no_result_for_the_note_that_a_command_has_ended() {
 }
 
 #[test]
+fn a_clients_turn_goes_on_when_its_subagents_meet_the_limit_with_it() {
+    let Some(home) = real() else { return };
+    let agent = json!({"description": "x", "prompt": "errand", "run_in_background": true});
+    let fan_out = Reply::tool("Agent", agent.clone()).and_tool("Agent", agent);
+    home.mock().script(move |request, login| {
+        let is_first = request.prompt() == Some("fan out");
+        if request.is_turn() && request.account == "work" && !is_first {
+            login.reject("five_hour");
+        }
+        is_first.then(|| fan_out.clone())
+    });
+    let mut client = Client::start(home.command("claude").args(STREAM));
+    client.say("fan out");
+    assert!(client.result().starts_with("[personal]"), "{}", log(&home));
+}
+
+#[test]
 fn the_main_answer_is_kept_when_a_subagents_report_meets_the_limit() {
     let Some(home) = real() else { return };
     let gate = switch_testkit::Gate::new();

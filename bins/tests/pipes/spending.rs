@@ -211,9 +211,42 @@ fn a_billed_account_takes_a_script_over_only_with_a_cap_and_only_up_to_it() {
     assert_eq!(accounts(&home), ["work"]);
 
     home.switchctl(["auto", "account", "api", "reserve", "--cap", "$1"]).ok();
+    set(&home, "launcher.mod", "false");
+    run("claude").exits(1);
+    set(&home, "launcher.mod", "true");
+    let settings = home.read_json(".claude/settings.json");
+    let mut guarded = settings.clone();
+    guarded["hooks"]["PreToolUse"] = json!([{"hooks": [{"type": "command", "command": "exit 2"}]}]);
+    home.write(".claude/settings.json", guarded.to_string());
+    run("claude").exits(1);
+    assert!(log(&home).contains("api lacks hooks that may forbid things here: PreToolUse"));
+    assert!(accounts(&home).iter().all(|it| it == "work"));
+
+    home.write(".claude/settings.json", settings.to_string());
     let output = run("claude");
     assert_stopped(&output, "its cap");
     assert!(output.stderr.contains("BILLED"), "{output}");
     assert_stopped(&run("claude-api"), "its cap");
-    assert_eq!(accounts(&home), ["work", "api", "api", "api"], "{}", log(&home));
+    assert_eq!(accounts(&home).iter().filter(|it| *it == "api").count(), 3, "{}", log(&home));
+}
+
+#[test_case("--safe-mode")]
+#[test_case(r#"--settings={"disableAllHooks":true}"#; "with no hooks")]
+fn a_script_that_no_mod_follows_stops_at_its_budget_and_does_not_begin_at_a_cap(option: &str) {
+    let Some(home) = real() else { return };
+    set(&home, "budget.default", "$1");
+    at_40_cents(&home, 9);
+    let run = || {
+        home.command("claude-work")
+            .args(["-p", "go", option, "--allowed-tools=Bash"])
+            .stdin("")
+            .run()
+    };
+    run().exits(1).says("budget");
+    assert_eq!(accounts(&home).len(), 3);
+
+    home.switchctl(["list", "--refresh"]).ok();
+    home.switchctl(["auto", "account", "work", "normal", "--cap", "1"]).ok();
+    run().exits(1).says("at its cap");
+    assert_eq!(accounts(&home).len(), 3);
 }

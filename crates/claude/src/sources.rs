@@ -159,6 +159,11 @@ impl Sources {
         self.in_policy("disableSideloadFlags", |it| it == true)
     }
 
+    /// Whether a mod of the user's would load.
+    pub fn allow_mods(&self) -> bool {
+        self.hooks_off().or(self.mods_forbidden()).is_none()
+    }
+
     /// The policy under which Claude loads no mod of ours, if there is one.
     pub fn mods_forbidden(&self) -> Option<Cause> {
         self.in_policy("allowManagedModsOnly", |it| it == true)

@@ -32,6 +32,8 @@ pub(crate) struct UsageManager {
     last_switch: Option<Timestamp>,
     barred: Vec<(AccountId, Duration)>,
     arrival: Arrival,
+    /// The rule has moved the conversation to the billed account that it is on.
+    is_paying: bool,
     last_decision: Option<Decision>,
     /// The last change of model that the rule has made, unless the user has chosen one since.
     model: Option<ModelChange>,
@@ -49,7 +51,12 @@ enum Arrival {
 }
 
 impl UsageManager {
+    /// Turned off while it is paying, it stays on to end that. Otherwise the cap would go with it.
     pub(crate) fn is_on(&self, config: &Config) -> bool {
+        self.is_wanted(config) || self.is_paying
+    }
+
+    fn is_wanted(&self, config: &Config) -> bool {
         self.here.unwrap_or(config.auto.enabled)
     }
 
@@ -93,6 +100,10 @@ impl UsageManager {
         self.arrival = if by_hand { Arrival::Ordinary } else { Arrival::OnTrial };
     }
 
+    pub(crate) fn set_paying(&mut self, is_paying: bool) {
+        self.is_paying = is_paying;
+    }
+
     pub(crate) fn on_chosen_over_threshold(&mut self) {
         self.arrival = Arrival::ChosenOverThreshold;
     }
@@ -112,12 +123,14 @@ impl UsageManager {
         &self,
         at_limit: bool,
         may_hand_off: bool,
-        now: Duration,
+        step: &Step<'_>,
     ) -> RuleInput {
-        let barred = self.barred.iter().filter(|&&(_, since)| now < since + BAR_MAX_AGE);
+        let barred = self.barred.iter().filter(|&&(_, since)| step.now < since + BAR_MAX_AGE);
         RuleInput {
             at_limit,
             may_hand_off,
+            was_moved_to_billed: self.is_paying,
+            is_turned_off: self.is_paying && !self.is_wanted(step.config),
             users_model: self.model.as_ref().and_then(|change| change.users.clone()),
             last_switch: self.last_switch,
             barred: barred.map(|(account, _)| account.clone()).collect(),

@@ -17,13 +17,16 @@ pub(crate) enum BudgetGuard {
 }
 
 impl BudgetGuard {
-    pub(crate) fn update(&mut self, step: &mut Step<'_>) {
+    /// Returns true if the work that it held may now go on.
+    pub(crate) fn update(&mut self, step: &mut Step<'_>) -> bool {
+        let is_lifted = self.holds() && !step.over_budget;
         if !step.over_budget {
             *self = Self::Within;
         } else if *self == Self::Within {
             *self = Self::Spent;
             step.notice(Notice::BudgetSpent);
         }
+        is_lifted
     }
 
     /// Whether no request may go.

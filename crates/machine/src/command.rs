@@ -122,6 +122,10 @@ pub struct RuleInput {
     pub barred: Vec<AccountId>,
     /// The user chose this account while it was over a threshold.
     pub chosen_over_threshold: bool,
+    /// The rule has moved it to the billed account that it is on.
+    pub was_moved_to_billed: bool,
+    /// The manager has been turned off, and only stays to get it off that account.
+    pub is_turned_off: bool,
     /// The context manager could hand it off before a move.
     pub may_hand_off: bool,
     /// The model that the user chose, while the conversation runs the fallback for it.

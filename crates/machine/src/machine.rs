@@ -68,7 +68,12 @@ impl Machine {
     pub fn observe(&mut self, observation: Observation, snapshot: &Snapshot<'_>) -> Output {
         let is_tick = matches!(observation, Observation::Tick | Observation::InputHeld);
         let mut step = Step::new(snapshot, self.counters, is_tick);
-        self.budget.update(&mut step);
+        if self.budget.update(&mut step)
+            && let Some((_, since)) = &mut self.pending_prompt
+        {
+            // Whoever has typed a new budget does not mean to take over.
+            *since = snapshot.now;
+        }
         self.take_in(observation, &mut step);
         self.advance(&mut step);
         let (output, counters) = step.finish();

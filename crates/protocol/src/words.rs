@@ -22,7 +22,8 @@ pub use refusal::{
     refusal,
 };
 pub use spending::{
-    BUDGET_STOPS_LATE, PROMPT_OVER_BUDGET, budget, budget_mark, fallback_mark, order,
+    BUDGET_STOPS_LATE, PROMPT_OVER_BUDGET, SHARE_IS_NOT_KEPT, budget, budget_mark, fallback_mark,
+    order,
 };
 pub use status::{doing, handoff_mark, marks, moves_mark, pause};
 pub use work::{

@@ -43,6 +43,13 @@ pub enum Error {
         /// The account.
         account: AccountName,
     },
+    /// A script that nothing could stop would begin on an account that is at its cap.
+    #[error("{account} is at its cap")]
+    #[non_exhaustive]
+    AtCap {
+        /// The account.
+        account: AccountName,
+    },
     /// The conversation to resume has restrictions that would not hold on the account.
     #[error(transparent)]
     Loosened(#[from] Loosened),
@@ -99,6 +106,9 @@ impl Hint for Error {
             }
             Self::SharesAcrossPools { account } => Some(format!(
                 "close its other terminals and run `switchctl doctor --fix`, or choose with `switchctl share {account} LEVEL`"
+            )),
+            Self::AtCap { account } => Some(format!(
+                "use another account, or raise the cap with `switchctl auto account {account}`"
             )),
             Self::Stranded { command, .. } => Some(format!("in this folder, run `{command}`")),
         }

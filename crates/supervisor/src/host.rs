@@ -114,6 +114,11 @@ pub(crate) trait Host: Sized {
             .then_some(switch_protocol::words::BUDGET_STOPS_LATE)
     }
 
+    /// Whether it hears what each step of a turn has cost before the next begins.
+    fn hears_each_cost(&self, _: &Services<Self::Event>) -> bool {
+        true
+    }
+
     /// Fills in its part of what the launcher says of itself.
     fn describe(&self, record: &mut LauncherRecord);
 

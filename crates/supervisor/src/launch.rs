@@ -4,6 +4,7 @@ mod background;
 mod chosen;
 mod ready;
 mod stored;
+mod unheld;
 
 use std::borrow::Cow;
 use std::ffi::OsString;

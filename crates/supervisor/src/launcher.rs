@@ -63,6 +63,14 @@ impl<E: Send + 'static> Preparing<E> {
         self.machine.leave_unmanaged();
     }
 
+    /// Takes note that the run goes on with `conversation`, or with a copy of it.
+    pub(crate) fn note_resumed(&mut self, conversation: Option<&str>) {
+        let Services { context, spending, .. } = &mut self.services;
+        if let Some(id) = conversation.filter(|_| context.args.has("--fork-session")) {
+            spending.fork_from(id, &context.state);
+        }
+    }
+
     /// The user has chosen the account, `by_name` or by leaving the choice to us.
     pub(crate) fn note_choice(&mut self, by_name: bool) {
         commands::note_choice(&mut self.services, by_name);

@@ -14,6 +14,8 @@ pub(crate) struct Spending {
     budget: Option<Budget>,
     /// The user has set or ended the budget, or it has been counted against. It has to be stored.
     is_changed: bool,
+    /// The budget as it was last read or written, unless the user has replaced it since.
+    stored: Option<Budget>,
     /// The next conversation goes on from this one, and takes its budget over.
     is_inherited: bool,
     /// What the running Claude last said that the conversation has cost.
@@ -30,12 +32,20 @@ impl Spending {
     /// Gives the conversation a budget of `amount` from now, or none.
     pub(crate) fn set(&mut self, amount: Option<Amount>, state: &StateDir, account: &Account) {
         self.budget = amount.map(|amount| new_budget(amount, state, account));
+        self.stored = None;
         self.is_changed = true;
         self.is_inherited |= self.conversation.is_none();
     }
 
     pub(crate) fn hand_on(&mut self) {
         self.is_inherited = true;
+    }
+
+    /// Gives the next conversation, which is a copy of `id`, what is left of that one's budget.
+    pub(crate) fn fork_from(&mut self, id: &str, state: &StateDir) {
+        if let Ok(Some(budget)) = Budget::load(state, id) {
+            (self.budget, self.is_changed, self.is_inherited) = (budget, true, true);
+        }
     }
 
     /// The next total is another Claude's or another conversation's, so it adds nothing.
@@ -55,6 +65,7 @@ impl Spending {
             return Ok(());
         }
         self.conversation = Some(id.to_owned());
+        self.stored = None;
         let default = || config.budget.default.map(|amount| new_budget(amount, state, account));
         if std::mem::take(&mut self.is_inherited) && (self.is_changed || self.budget.is_some()) {
             self.is_changed = true;
@@ -62,6 +73,7 @@ impl Spending {
         }
         let stored = Budget::load(state, id);
         self.budget = stored.as_ref().ok().copied().flatten().unwrap_or_else(default);
+        self.stored = self.budget;
         self.is_changed = false;
         stored.map(drop)
     }
@@ -104,12 +116,20 @@ impl Spending {
 
     /// Stores the budget if it has changed, so that a resume finds it.
     pub(crate) fn save(&mut self, state: &StateDir) -> io::Result<()> {
-        match &self.conversation {
-            Some(id) if std::mem::take(&mut self.is_changed) => {
-                Budget::save(state, id, self.budget)
-            }
-            _ => Ok(()),
+        let Some(id) = &self.conversation else { return Ok(()) };
+        if !std::mem::take(&mut self.is_changed) {
+            return Ok(());
         }
+        // A script may have resumed the same conversation meanwhile.
+        if let (Some(before), Some(after)) = (self.stored, self.budget)
+            && let Ok(Some(Some(mut newest))) = Budget::load(state, id)
+            && newest.amount() == before.amount()
+        {
+            newest.add_use(&before, &after);
+            self.budget = Some(newest);
+        }
+        self.stored = self.budget;
+        Budget::save(state, id, self.budget)
     }
 }
 

@@ -5,8 +5,10 @@ use switch_claude::Cause;
 use switch_logins::identity;
 use switch_protocol::LauncherRecord;
 use switch_registry::{Account, Standing};
+use switch_select::billed;
 use switch_select::environment::Environment;
 use switch_types::{AccountName, Hint};
+use switch_usage::Candidate;
 
 use crate::context::LaunchContext;
 
@@ -19,6 +21,10 @@ pub(crate) enum Objection {
     Overridden(AccountName, switch_claude::Error),
     #[error("Claude has not been told that it may use the API key of {0}")]
     UnapprovedKey(AccountName),
+    #[error("{0} lacks hooks that may forbid things here: {names}", names = .1.join(", "))]
+    LacksGuards(AccountName, Vec<String>),
+    #[error("{0} is at its cap")]
+    AtCap(AccountName),
     #[error("the settings for a Claude on {0} cannot be saved: {1}")]
     Unwritable(AccountName, std::io::Error),
 }
@@ -32,9 +38,38 @@ impl Hint for Objection {
             Self::UnapprovedKey(name) => Some(format!(
                 "run `claude-{name}` once, and say yes to its key there or in `/config`"
             )),
+            Self::LacksGuards(name, _) => {
+                Some(format!("add them to its settings, or go without them by `/switch {name}`"))
+            }
+            Self::AtCap(_) => None,
             Self::Unwritable(_, error) => error.hint(),
         }
     }
+}
+
+/// Fails if a move from `from` to `to` must not be made without the user's word.
+pub(crate) fn check_unattended(
+    context: &LaunchContext,
+    from: &Account,
+    to: &Account,
+) -> Result<(), Objection> {
+    let (state, name) = (&context.state, to.name.clone());
+    if !context.is_piped && billed::key_lacks_approval(state, to) {
+        return Err(Objection::UnapprovedKey(name));
+    }
+    let guards = context.guards_left_behind(from, to);
+    if !guards.is_empty() {
+        return Err(Objection::LacksGuards(name, guards));
+    }
+    if to.billed && to.id != from.id {
+        // A run that was killed has not reported its last request. `list` says if this fails.
+        let _ = switch_report::count_billed(state);
+        let now = Timestamp::now();
+        if Candidate::load(state, to, now).is_capped(now) {
+            return Err(Objection::AtCap(name));
+        }
+    }
+    Ok(())
 }
 
 /// Fails if a Claude on `account` could not be supervised, or would not run on its login. This may

@@ -60,6 +60,11 @@ impl Budget {
         }
     }
 
+    /// Counts what has been used between `before` and `after`, which are copies of this budget.
+    pub fn add_use(&mut self, before: &Self, after: &Self) {
+        self.used += after.used - before.used;
+    }
+
     fn size(&self) -> f64 {
         match self.amount {
             Amount::Dollars(dollars) => dollars.get(),
@@ -71,6 +76,15 @@ impl Budget {
     pub fn is_spent(&self) -> bool {
         // A weekly figure is a fraction times 100, which can land a hair below the whole number.
         self.used + 1e-9 >= self.size()
+    }
+
+    /// The dollars that are left, if it is counted in dollars.
+    pub fn dollars_left(&self) -> Option<f64> {
+        let rate = match self.amount {
+            Amount::Dollars(_) => 1.0,
+            Amount::Share(_) => self.dollars_a_percent?,
+        };
+        Some((self.size() - self.used).max(0.0) * rate)
     }
 
     /// What is left, such as `$18.80` or `12.5%`.

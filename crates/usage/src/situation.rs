@@ -95,6 +95,10 @@ pub struct Situation {
     pub barred: Vec<AccountId>,
     /// The user chose this account while it was over a threshold.
     pub chosen_over_threshold: bool,
+    /// The rule has moved it to the billed account that it is on.
+    pub was_moved_to_billed: bool,
+    /// Why it must not run unattended on a billed account, if it must not.
+    pub billing_is_barred: Option<&'static str>,
     /// Old figures have been asked for, so the rule makes do with what there is.
     pub refreshed: bool,
     /// What a move would send again, if that is known.
@@ -133,6 +137,8 @@ impl Situation {
             last_switch: None,
             barred: Vec::new(),
             chosen_over_threshold: false,
+            was_moved_to_billed: false,
+            billing_is_barred: None,
             refreshed: false,
             resend: None,
             may_hand_off: false,

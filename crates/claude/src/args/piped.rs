@@ -72,6 +72,13 @@ impl Args {
         }
     }
 
+    /// These arguments for a Claude that is to stop once it has spent `dollars`.
+    #[must_use]
+    pub fn with_max_budget(self, dollars: f64) -> Self {
+        // Claude refuses a budget of nothing.
+        self.with("--max-budget-usd", dollars.max(0.000_001).to_string())
+    }
+
     /// These arguments with the option `name` given once, with this value.
     #[must_use]
     pub fn with(self, name: &str, value: impl AsRef<OsStr>) -> Self {

@@ -199,7 +199,7 @@ impl InForce {
         let mut names: Vec<_> = missing.map(|(name, _)| name).collect();
         for plugin in self.plugins().filter(|it| other.merged["enabledPlugins"][it] != true) {
             if !plugin_hooks(dir, plugin).is_empty() {
-                names.push(format!("those of the plugin {plugin}"));
+                names.push(format!("{OF_PLUGIN}{plugin}"));
             }
         }
         names.sort_unstable();
@@ -207,12 +207,22 @@ impl InForce {
         names
     }
 
+    /// Those of [`Self::hooks_missing_from`] that can forbid a tool call or a prompt.
+    pub fn guards_missing_from(&self, other: &Self, dir: &Utf8Path) -> Vec<String> {
+        const EVENTS: [&str; 3] = ["PreToolUse", "PermissionRequest", "UserPromptSubmit"];
+        let is_guard = |name: &String| {
+            EVENTS.iter().any(|event| match name.strip_prefix(OF_PLUGIN) {
+                Some(plugin) => has_plugin_hook(dir, plugin, event),
+                None => name.starts_with(event),
+            })
+        };
+        self.hooks_missing_from(other, dir).into_iter().filter(is_guard).collect()
+    }
+
     /// Whether the user or a plugin in the config dir `dir` has a hook for `event`.
     pub fn has_hook(&self, event: &str, dir: &Utf8Path) -> bool {
-        // Hooks that a manifest only points to may be for any event.
-        let may_have = |hooks: &Value| !hooks.is_object() || hooks.get(event).is_some();
         self.hooks().iter().any(|(name, _)| name.starts_with(event))
-            || self.plugins().any(|plugin| plugin_hooks(dir, plugin).iter().any(may_have))
+            || self.plugins().any(|plugin| has_plugin_hook(dir, plugin, event))
     }
 
     /// The events at which a resume runs hooks of the user's, in the settings or in a plugin. A turn
@@ -267,6 +277,14 @@ pub fn deny_rules(settings: &Map<String, Value>, dir: &Utf8Path) -> Vec<Value> {
     let mut settings = json!({"permissions": settings.get("permissions")});
     anchor(&mut settings, dir);
     settings["permissions"]["deny"].as_array().cloned().unwrap_or_default()
+}
+
+/// How the name of a plugin's hooks begins.
+const OF_PLUGIN: &str = "those of the plugin ";
+
+fn has_plugin_hook(dir: &Utf8Path, plugin: &str, event: &str) -> bool {
+    // Hooks that a manifest only points to may be for any event.
+    plugin_hooks(dir, plugin).iter().any(|hooks| !hooks.is_object() || hooks.get(event).is_some())
 }
 
 /// What each file of a plugin's has under `hooks`.

@@ -83,8 +83,10 @@ fn holder<'a>(context: &Context<'_>, registry: &'a Registry, hit: &Hit) -> Optio
     holders.next().filter(|first| holders.all(|it| it.pool() == first.pool()))
 }
 
-/// The line that resumes it. With no account, the launcher finds one or asks.
+/// The line that resumes it. With no account, the launcher finds one or asks. To name a billed
+/// account would be to choose it, although the usage manager may have.
 fn command(hit: &Hit, account: Option<&Account>) -> String {
+    let account = account.filter(|it| !it.billed);
     let program = account.map_or("claude".to_owned(), |it| format!("claude-{}", it.name));
     let resume = format!("{program} --resume {}", word(&hit.conversation));
     match hit.folder.as_ref().filter(|it| it.is_dir()) {

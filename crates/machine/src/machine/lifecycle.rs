@@ -205,6 +205,7 @@ impl Machine {
         if to.id != from.id {
             self.came_from = Some(from.id);
             self.auto.on_moved(cause.is_by_hand(), step.clock);
+            self.auto.set_paying(to.billed && cause.is_by_rule());
             if cause.is_by_hand() {
                 step.command(Command::NoteChoice);
             }

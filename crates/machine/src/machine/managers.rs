@@ -99,7 +99,8 @@ impl Machine {
 
     fn rule_input(&self, step: &Step<'_>) -> RuleInput {
         let may_hand_off = self.handoff.may_begin(step);
-        self.auto.rule_input(self.claude.limit.is_reached(), may_hand_off, step.now)
+        let at_limit = self.claude.limit.is_reached() || self.claude.has_refused_agents;
+        self.auto.rule_input(at_limit, may_hand_off, step)
     }
 
     /// Asks the rule what to do, if the usage manager is on.
@@ -140,6 +141,9 @@ impl Machine {
         if !self.claude.evaluation.accept(job, step.now) {
             return self.evaluate(step);
         }
+        let has_no_room =
+            |it: &Decision| matches!(it.verdict, Verdict::Pause { .. } | Verdict::Move { .. });
+        self.claude.has_refused_agents &= decision.as_ref().is_some_and(has_no_room);
         let Some(decision) = decision else { return self.drop_verdict() };
         self.auto.note(&decision, over_threshold, step);
         self.handoff.precede_a_move(decision.hand_off_first);
@@ -187,12 +191,23 @@ impl Machine {
 
     pub(super) fn watch_the_pause(&mut self, step: &mut Step<'_>) {
         if !self.auto_is_on(step.config) {
+            self.claude.has_refused_agents = false;
             self.claude.evaluation.outdate();
             self.handoff.precede_a_move(false);
             self.claude.requests.withdraw(|cause| !cause.is_by_hand() && cause != Cause::Restart);
-        } else if self.claude.evaluation.pause_is_due(step) {
+        } else if self.claude.evaluation.pause_is_due(step) || self.agents_lack_a_verdict() {
             self.evaluate(step);
         }
+    }
+
+    /// Whether a turn of the conversation's has ended the pause in which its agents still wait.
+    fn agents_lack_a_verdict(&self) -> bool {
+        let claude = &self.claude;
+        claude.has_refused_agents
+            && !claude.turn.is_running()
+            && !claude.evaluation.is_asking()
+            && claude.evaluation.pause().is_none()
+            && claude.requests.first().is_none()
     }
 
     pub(super) fn on_context(&mut self, context: Option<ContextSize>, step: &mut Step<'_>) {

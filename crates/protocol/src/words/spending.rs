@@ -12,6 +12,10 @@ pub const PROMPT_OVER_BUDGET: &str = "the budget is spent, so this was not sent.
 pub const BUDGET_STOPS_LATE: &str = "requests cannot be held here, so work stops after the first \
     tool call or before the first prompt that follows the budget's end";
 
+/// What a script is told that runs with options under which it cannot be followed.
+pub const SHARE_IS_NOT_KEPT: &str = "with these options the run cannot be followed, so a budget or a \
+    cap that is a share of the week will not stop it";
+
 /// What a conversation's `budget` is, and how it is counted.
 pub fn budget(budget: Option<&Budget>) -> String {
     let Some(budget) = budget else { return "this conversation has no budget".to_owned() };

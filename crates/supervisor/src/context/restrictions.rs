@@ -46,6 +46,12 @@ impl LaunchContext {
         before.hooks_missing_from(&after, &self.dir(from))
     }
 
+    /// Those of them that can forbid something.
+    pub(crate) fn guards_left_behind(&self, from: &Account, to: &Account) -> Vec<String> {
+        let [before, after] = [from, to].map(|it| self.in_force(it, &self.passed_settings));
+        before.guards_missing_from(&after, &self.dir(from))
+    }
+
     /// Whether a hook of the user's runs when a Claude on `account` ends.
     pub(crate) fn has_session_end_hook(&self, account: &Account) -> bool {
         self.has_hook("SessionEnd", account)

@@ -19,6 +19,7 @@ pub(crate) struct Question {
     pub(crate) model: Option<String>,
     pub(crate) agents_models: Vec<String>,
     pub(crate) sets_fast_mode: bool,
+    pub(crate) billing_is_barred: Option<&'static str>,
     pub(crate) auto: Auto,
     pub(crate) resend: Option<Resend>,
     /// A move that is decided will be made, so other terminals should count it.
@@ -87,6 +88,8 @@ fn ask_rule(
     situation.at_limit = input.at_limit;
     situation.last_switch = input.last_switch;
     situation.chosen_over_threshold = input.chosen_over_threshold;
+    situation.was_moved_to_billed = input.was_moved_to_billed;
+    situation.billing_is_barred = question.billing_is_barred;
     situation.refreshed = refreshed;
     situation.resend = question.resend;
     situation.may_hand_off = input.may_hand_off;

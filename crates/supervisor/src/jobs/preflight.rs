@@ -90,9 +90,8 @@ pub(crate) fn check(
         return Err(Refusal::Host(words::no_terminal_to_sign_in(&to.name)));
     }
     target::check_settings(context, to).map_err(refuse)?;
-    let asks_about_key = !context.is_piped && billed::key_lacks_approval(state, to);
-    if asks_about_key && !request.cause.is_by_hand() {
-        return Err(refuse(target::Objection::UnapprovedKey(to.name.clone())));
+    if !request.cause.is_by_hand() {
+        target::check_unattended(context, from, to).map_err(refuse)?;
     }
     context.leaving(from, source.conversation()).check_restrictions(to).map_err(refuse)?;
     let resume = source.saved().map_err(stay)?;
@@ -127,7 +126,7 @@ pub(crate) fn check(
         sign_in: approval.sign_in,
         resume,
         folder,
-        expects_question: asks_about_key
+        expects_question: (!context.is_piped && billed::key_lacks_approval(state, to))
             || cwd.is_some_and(|cwd| trust::would_ask(home, cwd, to, to)),
         caveats,
     };

@@ -85,11 +85,12 @@ impl<'a> Ready<'a> {
         {
             self.context().check_restrictions(account)?;
         }
+        let has_unread_pipe = self.chosen.args.words().iter().any(|word| arguments::is_pipe(word));
+        let piped = self.piped.take().filter(|_| self.passed.is_some() && !has_unread_pipe);
+        self.prepare_ceilings(piped)?;
         self.chosen.remember_project();
         self.chosen.tell(notice);
         let command = self.chosen.claude.command(&self.environment.env);
-        let has_unread_pipe = self.chosen.args.words().iter().any(|word| arguments::is_pipe(word));
-        let piped = self.piped.take().filter(|_| self.passed.is_some() && !has_unread_pipe);
         if let Some((kind, account)) = piped.zip(self.chosen.choice.account.clone()) {
             let mut context = self.context();
             context.editors_claude = self.chosen.caller.editors_claude().cloned();
@@ -100,6 +101,7 @@ impl<'a> Ready<'a> {
                 (self.chosen.is_named(), self.environment.overrides_login());
             let mut launcher =
                 Preparing::new(context, self.chosen.config, account, overrides_login);
+            launcher.note_resumed(self.chosen.choice.conversation.as_deref());
             let run = Run { kind, is_named, has_ceiling, clients_dir: self.clients_dir };
             // Without a socket the run cannot be seen or ordered about, but it still rides through limits.
             if let Err(cause) = launcher.listen() {
@@ -127,6 +129,7 @@ impl<'a> Ready<'a> {
         let (config, overrides_login) =
             (self.chosen.config.clone(), self.environment.overrides_login());
         let mut launcher = Preparing::new(context, config, account, overrides_login);
+        launcher.note_resumed(self.chosen.choice.conversation.as_deref());
         match written.and_then(|_| launcher.listen()) {
             Ok(()) => {
                 let Chosen { registry, choice, claude, notices, .. } = self.chosen;
@@ -144,6 +147,25 @@ impl<'a> Ready<'a> {
                 ));
                 run_unsupervised(command, &self.words(&self.context()))
             }
+        }
+    }
+
+    fn prepare_ceilings(&mut self, piped: Option<Piped>) -> Result<(), Error> {
+        let Self { chosen, sources, .. } = self;
+        if !chosen.converses() {
+            return Ok(());
+        }
+        if chosen.choice.account.as_ref().is_some_and(|it| it.billed && it.auto.cap.is_some()) {
+            // A run that was killed has not reported its last request. `list` says if this fails.
+            let _ = switch_report::count_billed(&chosen.state);
+        }
+        let has_mod = chosen.config.launcher.r#mod && sources.allow_mods();
+        match piped {
+            Some(Piped::Prompt) if !has_mod => {
+                chosen.leave_ceilings_to_claude(sources.hooks_off().is_none())
+            }
+            None if chosen.args.has("--print") => chosen.leave_ceilings_to_claude(false),
+            _ => Ok(()),
         }
     }
 

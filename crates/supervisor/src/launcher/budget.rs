@@ -1,8 +1,9 @@
 //! Keeping the conversation's budget up to date, and the user's orders about it.
 
-use switch_machine::{Activity, Observation};
+use switch_machine::{Activity, Observation, RuleInput};
 use switch_protocol::{BudgetOrder, Reply, words};
 use switch_types::Amount;
+use switch_usage::Budget;
 
 use super::Launcher;
 use crate::host::{Host, Services};
@@ -22,6 +23,19 @@ impl<H: Host> Launcher<'_, H> {
             self.services.log(&format!("the budget may not last through a resume: {cause}"));
         }
         self.services.spending.budget().is_some_and(|budget| budget.is_spent())
+    }
+
+    /// Why the conversation must not run unattended on a billed account, if it must not.
+    pub(super) fn why_not_billed(&self, input: &RuleInput) -> Option<&'static str> {
+        if input.is_turned_off {
+            Some("the usage manager has been turned off")
+        } else if self.services.spending.budget().is_some_and(Budget::follows_the_week) {
+            Some("has no week to count the budget by")
+        } else if !self.services.account.billed && !self.host.hears_each_cost(&self.services) {
+            Some("without the mod a cap could not stop this run in mid-turn")
+        } else {
+            None
+        }
     }
 
     pub(super) fn obey_budget_order(&mut self, order: BudgetOrder) -> Reply {

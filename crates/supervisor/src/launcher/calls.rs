@@ -75,6 +75,7 @@ impl<H: Host> Launcher<'_, H> {
 
     pub(super) fn question(&self, input: RuleInput) -> Question {
         Question {
+            billing_is_barred: self.why_not_billed(&input),
             input,
             account: self.services.account.id.clone(),
             model: self.host.model().map(str::to_owned),

@@ -242,9 +242,7 @@ impl PipesHost<'_> {
             args = args.with("--max-turns", left.to_string());
         }
         if let Some(budget) = given.max_budget() {
-            // Claude refuses a budget of nothing.
-            let left = (budget - self.ledger.spent()).max(0.000_001);
-            args = args.with("--max-budget-usd", left.to_string());
+            args = args.with_max_budget(budget - self.ledger.spent());
         }
         args
     }

@@ -272,6 +272,10 @@ impl Host for PipesHost<'_> {
         self.claude.meter.conversation()
     }
 
+    fn hears_each_cost(&self, services: &Services) -> bool {
+        self.is_mod_allowed(services)
+    }
+
     fn late_budget_stop(&self, services: &Services) -> Option<&'static str> {
         (!self.expects_mod(services)).then_some(words::pipes::BUDGET_STOPS_LATE)
     }

@@ -73,15 +73,18 @@ impl PipesHost<'_> {
 
     /// Whether the mod asks before each request. Until the first turn it may have yet to connect.
     pub(super) fn expects_mod(&self, services: &Services) -> bool {
+        self.claude.checkpoints.mod_asks()
+            || (!self.relay.has_ended_a_turn() && self.is_mod_allowed(services))
+    }
+
+    /// Whether Claude has the mod, and no setting keeps it from loading.
+    pub(super) fn is_mod_allowed(&self, services: &Services) -> bool {
         let Services { context, account, config, .. } = services;
-        let sources = context.sources(account);
         let is_installed =
             context.args.loads("user") && claude_mod::is_installed(&context.dir(account));
-        let may_connect = !self.relay.has_ended_a_turn()
-            && config.launcher.r#mod
+        config.launcher.r#mod
             && (is_installed || self.relay.hides_a_plugin())
-            && sources.hooks_off().or(sources.mods_forbidden()).is_none();
-        self.claude.checkpoints.mod_asks() || may_connect
+            && context.sources(account).allow_mods()
     }
 
     /// A run whose account was named has no usage manager, since it is not to move. A cap still holds.

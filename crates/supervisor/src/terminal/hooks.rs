@@ -163,6 +163,9 @@ impl TerminalHost {
             return self.greeting(services);
         }
         services.spending.forget_total();
+        if input.is_fork() {
+            services.spending.hand_on();
+        }
         if let Some(keys) = claude.route.with_keys()
             && brief.is_none()
         {

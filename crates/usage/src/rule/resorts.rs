@@ -3,11 +3,12 @@
 
 use jiff::Timestamp;
 use switch_registry::config::Auto;
-use switch_registry::{Account, Amount};
+use switch_registry::{Account, Amount, Role};
 
 use super::targets::{Target, Targets, what_it_bills};
 use super::{Decision, Figures, RuleInput, Urgency, Verdict};
 use crate::Situation;
+use crate::room::is_same_login;
 
 /// A change of the conversation's model.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,28 +62,44 @@ pub(super) fn revise(
     // A wait that has been preferred to a subscription is not ended by paying.
     if let (Verdict::Pause { until }, [], [target, ..]) =
         (&usual.verdict, &targets.ranked[..], &targets.billed[..])
+        && is_every_subscription_spent(situation, now)
         && until.is_none_or(|at| now.duration_until(at).unsigned_abs() > auto.near_reset_seconds)
     {
         let to = &target.candidate.account;
         let why = format!("every subscription is spent, so {} is now BILLED{}", to.name, up_to(to));
         return go(to, None, why);
     }
-    if is_paying && here.auto.cap.is_none() {
+    let lacks_cap = here.auto.cap.is_none().then_some("has no cap");
+    if is_paying && let Some(why) = situation.billing_is_barred.or(lacks_cap) {
         let until = targets.spent.iter().filter_map(|(_, at)| *at).min();
-        let reason = format!("wait for a subscription: {} is billed, and has no cap", here.name);
+        let reason = format!("wait for a subscription: {} is billed, and {why}", here.name);
         return Decision { verdict: Verdict::Pause { until }, reason, ..usual };
     }
     usual
 }
 
-/// Whether the conversation is on a billed account that the user did not choose for it, in a pool
-/// that has subscriptions.
+/// Whether no subscription has room for the conversation's own model. One that is only signed out,
+/// unknown or unfit in some other way is no reason to pay.
+fn is_every_subscription_spent(situation: &Situation, now: Timestamp) -> bool {
+    let situation = &Situation { at_limit: false, ..situation.clone() };
+    let here = &situation.current.account;
+    let may_be_chosen = |it: &Account| {
+        it.pool() == here.pool() && it.auto.role != Role::Never && !is_same_login(it, here)
+    };
+    let others = situation.others.iter().filter(|it| may_be_chosen(&it.account));
+    let mut subscriptions = others.chain([&situation.current]).filter(|it| !it.account.billed);
+    subscriptions.all(|it| Figures::of(it, situation, now).spent().is_some())
+}
+
+/// Whether the conversation is on a billed account that the user did not choose for it: the rule
+/// did, or its pool has subscriptions.
 fn is_paying_unasked(situation: &Situation) -> bool {
     let here = &situation.current.account;
     let is_subscription = |it: &Account| !it.billed && it.pool() == here.pool();
     here.billed
         && !situation.chosen_over_threshold
-        && situation.others.iter().any(|other| is_subscription(&other.account))
+        && (situation.was_moved_to_billed
+            || situation.others.iter().any(|other| is_subscription(&other.account)))
 }
 
 /// The subscription on which the conversation could go on with `model`, its own first.

@@ -115,6 +115,11 @@ fn objection(candidate: &Candidate, situation: &Situation) -> Option<String> {
         _ if account.billed && !matches!(account.auto.cap, Some(Amount::Dollars(_))) => {
             format!("billed; `switchctl auto account {name} reserve --cap '$20'` would allow it")
         }
+        _ if account.billed
+            && let Some(why) = situation.billing_is_barred =>
+        {
+            format!("billed, and {why}")
+        }
         Standing::SignedOut => format!("signed out; run `switchctl login {name}`"),
         Standing::Expired => format!("its login has expired; run `switchctl login {name}`"),
         Standing::Changed => {

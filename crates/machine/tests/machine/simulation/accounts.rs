@@ -118,6 +118,8 @@ impl Accounts {
         let mut situation = Situation::new(candidate(on), others);
         (situation.at_limit, situation.last_switch) = (input.at_limit, input.last_switch);
         situation.barred = input.barred;
+        situation.was_moved_to_billed = input.was_moved_to_billed;
+        situation.billing_is_barred = input.is_turned_off.then_some("the manager is off");
         situation.chosen_over_threshold = input.chosen_over_threshold;
         let mut decision = decide(&situation, auto, now);
         if let Verdict::Move { to, .. } = &mut decision.verdict

@@ -152,6 +152,11 @@ impl Relay {
                 (self.exchange.in_turn, self.exchange.has_ended_a_turn) = (false, true);
                 return;
             }
+            // A subagent has met the same limit, which says nothing new of how the turn ends.
+            FromClaude::Result(outcome) if outcome.only_notes_a_task && self.is_withholding() => {
+                self.exchange.in_turn = false;
+                return self.withheld.keep(line.into_owned());
+            }
             FromClaude::Result(outcome) if self.is_of_an_earlier_turn(&outcome) => {
                 let line = self.with_tally(line);
                 self.show_result(line);

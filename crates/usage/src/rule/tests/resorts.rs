@@ -69,6 +69,31 @@ fn a_billed_account_needs_a_cap_and_every_subscription_spent() {
 }
 
 #[test]
+fn a_subscription_that_is_unfit_but_not_spent_is_no_reason_to_pay() {
+    let api = || capped(billed(0.0), "$20");
+    let mut expired = account("b", 5, 5);
+    expired.standing = Standing::Expired;
+    assert_eq!(goes_to(&stopped([api(), expired.clone()])), None);
+    assert_eq!(goes_to(&stopped([api(), capped(unknown("b"), "60%")])), None);
+    let mut fast = stopped([api(), account("b", 5, 5)]);
+    fast.fast_on.push(fast.others[1].account.id.clone());
+    assert_eq!(goes_to(&fast), None);
+    expired.account.auto.role = Role::Never;
+    assert_eq!(goes_to(&stopped([api(), expired])).unwrap(), "api");
+}
+
+#[test]
+fn billing_that_is_barred_neither_begins_nor_goes_on_whatever_the_pool() {
+    let barred = |it| Situation { billing_is_barred: Some("it may not"), ..it };
+    assert_eq!(goes_to(&barred(stopped([capped(billed(0.0), "$20")]))), None);
+    let moved = |api| Situation { was_moved_to_billed: true, ..on(api, []) };
+    for situation in [barred(moved(capped(billed(0.0), "$20"))), moved(billed(0.0))] {
+        let verdict = decide(&situation, &Auto::default(), NOW).verdict;
+        assert_eq!(verdict, Verdict::Pause { until: None });
+    }
+}
+
+#[test]
 fn a_billed_account_is_left_at_its_cap_or_for_any_room_unless_the_user_chose_it() {
     let paused =
         |it: &Situation| matches!(decide(it, &Auto::default(), NOW).verdict, Verdict::Pause { .. });
