@@ -155,7 +155,7 @@ impl Relay {
             // A subagent has met the same limit, which says nothing new of how the turn ends.
             FromClaude::Result(outcome) if outcome.only_notes_a_task && self.is_withholding() => {
                 self.exchange.in_turn = false;
-                return self.withheld.keep(line.into_owned());
+                return self.withheld.keep(line);
             }
             FromClaude::Result(outcome) if self.is_of_an_earlier_turn(&outcome) => {
                 let line = self.with_tally(line);
