@@ -11,6 +11,7 @@ use crate::rig::*;
 /// The account `work`, whose limits switchctl is not told.
 struct Service<'a> {
     home: &'a Home,
+    start: Timestamp,
     at: Timestamp,
     /// Of input, output, cache reads and cache writes.
     weights: [f64; 4],
@@ -36,6 +37,7 @@ impl<'a> Service<'a> {
             ([(0.0, at), (3.4, ago(-24))], [project(1, "acme"), project(2, "blog")]);
         Self {
             home,
+            start: at,
             at,
             weights,
             week,
@@ -69,7 +71,7 @@ impl<'a> Service<'a> {
     /// `acme` has long conversations on Opus. `blog` has short ones, half of them on Haiku.
     fn work(&mut self, requests: usize) {
         for _ in 0..requests {
-            let index = usize::from(self.at.as_second() / 7200 % 3 == 0);
+            let index = usize::from(self.at.duration_since(self.start).as_hours() % 6 < 2);
             let most = [[50, 2000, 400_000, 20_000], [3000, 6000, 30_000, 40_000]][index];
             let tokens = most.map(|most| self.random.u64(1..most));
             let (model, factor) =

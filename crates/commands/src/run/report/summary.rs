@@ -16,6 +16,9 @@ type Line = Vec<Piece>;
 /// Seven days touch eight dates.
 const MOST_BARS: i64 = 8;
 
+/// The lines that the panel has for it on a screen of 24.
+const TALLEST: usize = 20;
+
 /// Past this, a row's two ends are too far apart to read as one.
 const WIDEST: usize = 100;
 
@@ -72,12 +75,11 @@ pub(super) fn lines(
         lines.push(Vec::new());
         lines.extend(summary.largest());
     }
-    lines.push(Vec::new());
-    lines.extend(
-        managers_did(managers, summary.width)
-            .into_iter()
-            .map(|it| vec![Piece::new(Ink::Plain, it)]),
-    );
+    let did = managers_did(managers, summary.width);
+    if lines.len() + did.len() + 2 <= TALLEST {
+        lines.push(Vec::new());
+    }
+    lines.extend(did.into_iter().map(|it| vec![Piece::new(Ink::Plain, it)]));
     lines.push(vec![Piece::new(Ink::Dim, words::footnote(total))]);
     Ok(lines)
 }
