@@ -104,7 +104,10 @@ fn every_typed_word_is_sent_once_through_drafts_queues_and_limits() {
         if matches!(way, Way::Slash | Way::SlashInMidTurn) {
             screen.type_line(&format!("/switch {to}"));
             // Claude takes an Enter that it reads together with more text for part of a paste.
-            screen.wait_gone("❯ /switch");
+            // On a busy machine it may queue the line as well.
+            screen.wait_until("the line to leave the box", |view| {
+                !view.shows("❯ /switch") || view.shows("Press up to edit queued")
+            });
         }
         for _ in 0..gate.as_ref().map_or(0, |_| rng.usize(..3)) {
             screen.type_line(&typist.word());
