@@ -122,6 +122,7 @@ mod command;
 mod contract;
 pub mod fake;
 mod home;
+#[cfg(unix)]
 pub mod load;
 mod mock;
 mod output;
