@@ -185,24 +185,44 @@ fn a_subagent_on_fable_keeps_the_conversation_from_a_plan_that_would_bill_it() {
 }
 
 #[test]
-fn a_subagent_whose_own_model_is_spent_waits_although_the_conversations_is_answered() {
+fn a_subagent_whose_own_model_is_spent_fails_as_without_us_and_holds_up_no_other() {
     let Some((home, screen)) = managed(Seat::Individual, &[], json!({})) else { return };
-    home.mock().script(|request, account| {
-        let is_refused = request.model().contains("fable") && account.usage.scoped.is_empty();
-        account.usage.reject = is_refused.then(|| "seven_day_overage_included".into());
+    let on_fable = |it: &Request| it.is_turn() && it.model().contains("fable");
+    home.mock().script(move |request, account| {
+        account.usage.reject = on_fable(request).then(|| "seven_day_overage_included".into());
         None
     });
+    let prompt = r#"@tool Bash {"command": "echo ran >>runs; cat gate"}"#;
+    screen.type_line(&format!("@tool Agent {}", json!({"description": "Sift", "prompt": prompt})));
+    eventually("the command", || home.exists("project/runs"));
+    screen.wait_for("tool finished");
     let agent = json!({"description": "Dig", "prompt": "dig deep", "model": "fable"});
     screen.type_line(&format!("@tool Agent {agent}"));
-    screen.wait_for("was stopped by Claude");
-    screen.type_line("one question");
-    screen.wait_for("heard: one question");
-    wait_session(&home, &screen, "the pause", |it| it["state"] == "paused");
-    let on_fable = |it: &Request| it.is_turn() && it.model().contains("fable");
+    wait_sent(&home, "work", "<status>failed");
+    home.write("project/gate", "");
+    wait_sent(&home, "work", "<status>completed");
     assert_eq!(home.mock().turns().into_iter().filter(on_fable).count(), 1);
+    assert!(!log(&home).contains("paused"));
+}
 
-    home.mock().account("work", |account| account.usage.scoped = [("Fable".into(), 0.0)].into());
-    home.edit_state(".claude", |state| state["cachedUsageUtilization"] = json!(null));
-    home.switchctl(["list", "--refresh"]).ok();
-    home.mock().wait_for_request(|it| on_fable(it) && it.status == 200);
+#[test]
+fn a_subagent_goes_on_in_its_worktree_after_a_pause() {
+    let Some((home, screen)) = managed(Seat::Individual, &[], json!({})) else { return };
+    let identity = ["-c", "user.name=Sam", "-c", "user.email=sam@example.com"];
+    home.command("git").arg("init").run().ok();
+    home.command("git").args(identity).args(["commit", "--allow-empty", "-m", "first"]).run().ok();
+    let project = home.project();
+    home.mock().script(|request, _| {
+        let is_resumed = request.prompt().is_some_and(|it| it.starts_with("The coordinator"));
+        is_resumed.then(|| Reply::tool("Bash", json!({"command": "pwd >~/folder"})))
+    });
+    let command = format!("echo ran >>{project}/runs; cat {project}/gate");
+    let prompt = format!("@tool Bash {}", json!({"command": command}));
+    let agent = json!({"description": "Dig", "prompt": prompt, "isolation": "worktree"});
+    screen.type_line(&format!("@tool Agent {agent}"));
+    meet_the_limit(&home);
+    screen.wait_for("was stopped by Claude");
+    lift_the_limit(&home, &screen);
+    eventually("the next command", || home.exists("folder") && !home.read("folder").is_empty());
+    assert!(home.read("folder").contains("worktrees"), "{}", home.read("folder"));
 }

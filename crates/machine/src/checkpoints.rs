@@ -63,6 +63,14 @@ impl Checkpoints {
         self.0.iter().filter(failed).map(|held| held.id).collect()
     }
 
+    /// Whether failed requests wait, and all of them are subagents'.
+    pub(crate) fn have_only_subagents_failed(&self) -> bool {
+        let has_failed = |subagent| {
+            self.0.iter().any(|held| held.checkpoint == Checkpoint::AfterFailure { subagent })
+        };
+        has_failed(true) && !has_failed(false)
+    }
+
     /// Whether a request of a subagent's waits.
     pub(crate) fn has_subagent(&self) -> bool {
         self.request_of(true).is_some()

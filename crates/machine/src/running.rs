@@ -43,9 +43,6 @@ pub(crate) struct ClaudeState {
     pub(crate) lacks_compaction: bool,
     /// A subagent was stopped or had its compaction withheld, and is to go on once there is room.
     pub(crate) has_stalled_subagent: bool,
-    /// Agents were stopped at a limit, which may be their model's alone. The conversation's own
-    /// turns then succeed, so only the rule can say that there is room again.
-    pub(crate) has_refused_agents: bool,
     /// A workflow was stopped, which only a turn of the model's can resume.
     pub(crate) has_stopped_workflow: bool,
     /// A command has begun outside any turn, and no request of a turn has followed yet.

@@ -58,7 +58,7 @@ pub(crate) fn check_unattended(
         return Err(Objection::UnapprovedKey(name));
     }
     let guards = context.guards_left_behind(from, to);
-    if !guards.is_empty() {
+    if !guards.is_empty() && !context.has_been_on(to) {
         return Err(Objection::LacksGuards(name, guards));
     }
     if to.billed && to.id != from.id {

@@ -6,6 +6,9 @@ import type { Teammate } from './messages'
 /** The resumed subagents whose reports are ours to pass on, each with what to call as it begins. */
 const inForeground = new Map<string, () => void>()
 
+/** The subagents that we have stopped and that are to go on. */
+const paused = new Set<string>()
+
 /** A teammate in a pane is another process, and has its address for an id. */
 function hasPane(agent: AgentInfo): boolean {
   return agent.id === agent.teammateId
@@ -35,6 +38,7 @@ export async function otherTeammates($: Api): Promise<Teammate[]> {
 export async function stopAgents($: Api, workflows: readonly string[]): Promise<string[]> {
   const agents = await agentsAtWork($)
   const inner = (await $.agent.list()).filter(isAtWork).map(agent => agent.id)
+  for (const id of [...agents, ...inner]) paused.add(id)
   await Promise.allSettled([...new Set([...workflows, ...agents, ...inner])].map(id => $.tool.call({ tool: 'TaskStop', task_id: id })))
   return agents
 }
@@ -47,6 +51,11 @@ export async function resumeAgent($: Api, agentId: string, text: string): Promis
   })
   const sent = await Promise.race([$.session.send({ to: { agentId }, text }), begun])
   if (sent?.isDelivered === false) throw new Error(sent.reason)
+}
+
+/** Claude removes a stopped agent's worktree if that is clean, and then resumes the agent in the main checkout. */
+export function keepWorktrees(on: On): void {
+  on('vcs.status', { agentId: /./ }, ($, e, next) => (paused.delete(e.agentId ?? '') ? { unknown: 'the agent is paused' } : next(e)))
 }
 
 export function passReportsOn(on: On): void {

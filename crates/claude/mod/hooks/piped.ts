@@ -3,13 +3,16 @@
 import type { EngineInterface as Api, On } from 'claude-code'
 import { ask, connect, tell, whenAborted } from './link'
 import type { Sender } from './messages'
-import { readUsage, WITH_TOOLS } from './requests'
+import { modelOf, readUsage, watchStopChecks, WITH_TOOLS } from './requests'
 import { endTurn, isInTurn, noteStop } from './work'
 
 /** The model reads this as a subagent's answer or a tool's. */
 const STOPPED = 'switchctl stopped this before it had finished, since the account or the budget was spent.'
 
+const NOT_RUN = 'This call did not run, since the account or the budget was spent. Call it again.'
+
 let lastFigures = ''
+let hasStoppedLast = false
 
 /** Claude repeats its figures until the next reply, and by then others may have newer ones. */
 async function report($: Api): Promise<void> {
@@ -19,23 +22,24 @@ async function report($: Api): Promise<void> {
   lastFigures = figures
 }
 
-async function mustStop($: Api, sender: Sender, signal: AbortSignal): Promise<boolean> {
+async function mustStop($: Api, sender: Sender, model: string, signal: AbortSignal): Promise<boolean> {
   await report($)
-  const answer = await ask($, { kind: 'request', sender, model: await $.session.model(), limits: [] }, whenAborted(signal))
-  if (answer?.kind !== 'skip') return false
-  if (sender === 'turn') noteStop()
-  return true
+  const answer = await ask($, { kind: 'request', sender, model, limits: [] }, whenAborted(signal))
+  hasStoppedLast = answer?.kind === 'skip'
+  if (hasStoppedLast && sender === 'turn') noteStop()
+  return hasStoppedLast
 }
 
 /** A request that is denied fails its turn as a limit would, so the turn can go on with no prompt. */
 export function checkRequests(on: On): void {
   let hasSeenOne = false
+  watchStopChecks(on)
   on('http.fetch', WITH_TOOLS, async ($, e, next) => {
     if (next.origin.plugin !== 'engine') return next(e)
     hasSeenOne = true
     const subagent = e.init?.headers?.['x-claude-code-agent-id'] !== undefined
     const sender = subagent ? 'subagent' : isInTurn() ? 'turn' : 'aside'
-    return (await mustStop($, sender, next.signal)) ? { deny: STOPPED } : next(e)
+    return (await mustStop($, sender, await modelOf($, e.init?.body), next.signal)) ? { deny: STOPPED } : next(e)
   })
   on('turn.complete', { reason: 'answer' }, ($, e, next) => {
     if (!hasSeenOne && e.usage) tell({ type: 'requests_hidden' })
@@ -48,7 +52,7 @@ export function checkSteps(on: On): void {
   // Claude lets a mod hook an event only once with no matcher.
   on('turn.step', { turnId: /./ }, async function* ($, e, next) {
     const subagent = e.agentId !== undefined
-    if (!(await mustStop($, subagent ? 'subagent' : 'turn', next.signal))) return yield* next(e)
+    if (!(await mustStop($, subagent ? 'subagent' : 'turn', e.model, next.signal))) return yield* next(e)
     const step = { turnId: e.turnId, index: e.index, toolUses: [], usage: null }
     if (!subagent) {
       await endTurn($)
@@ -59,10 +63,12 @@ export function checkSteps(on: On): void {
   })
 }
 
-/** These make requests of their own. A later hook would keep Claude from moving them to the background. */
-export function checkPaidTools(on: On): void {
+export function checkTools(on: On): void {
+  // What was stopped may have been a hook's request about this call, and Claude takes that for a yes.
+  on('tool.run', { tool: /^(?!Web(Fetch|Search)$)/ }, ($, e, next) => (hasStoppedLast ? { deny: NOT_RUN } : next(e)))
+  // These make requests of their own. A later hook would keep Claude from moving them to the background.
   on('tool.check', { tool: /^Web(Fetch|Search)$/ }, async ($, e, next) =>
-    (await mustStop($, 'aside', next.signal)) ? { decision: 'deny', reason: STOPPED } : next(e),
+    (await mustStop($, 'aside', await $.session.model(), next.signal)) ? { decision: 'deny', reason: STOPPED } : next(e),
   )
 }
 

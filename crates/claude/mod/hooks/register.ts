@@ -1,14 +1,14 @@
 // Written by switchctl. The mod tells the launcher what Claude holds, and does what the launcher says.
 // It decides nothing, and without a launcher it only passes five events on.
 import type { Register } from 'claude-code'
-import { passReportsOn } from './agents'
+import { keepWorktrees, passReportsOn } from './agents'
 import { keepCommands } from './commands'
 import { enterFolder, runInPowerShell } from './folder'
 import { registerSpelling, watchInput } from './input'
 import { connect } from './link'
 import { serve } from './orders'
 import { offerPicker } from './picker'
-import { checkPaidTools, checkRequests, checkSteps, connectOverPipes } from './piped'
+import { checkRequests, checkSteps, checkTools, connectOverPipes } from './piped'
 import { canSeeRequests, holdRequests, holdSteps, watchSpending } from './requests'
 import { answerSlash } from './slash'
 import { keepSessionOpen, reportServers, takeEndNote, watchTurns, watchWork } from './work'
@@ -22,7 +22,7 @@ export const register: Register = on => {
       await takeEndNote($)
       if (!(await connectOverPipes($))) return next(e)
       void serve($)
-      checkPaidTools(on)
+      checkTools(on)
       if (await canSeeRequests($)) checkRequests(on)
       else checkSteps(on)
       return next(e)
@@ -38,6 +38,7 @@ export const register: Register = on => {
     watchInput(on)
     watchWork(on)
     passReportsOn(on)
+    keepWorktrees(on)
     watchSpending(on)
     keepCommands(on, welcome.commands)
     // Waiting for it here would hold up a resumed turn.

@@ -10,6 +10,8 @@ const LIMIT_HEADER = 'anthropic-ratelimit-unified-'
 /** Titles and web searches offer the model none of Claude's tools, and do not send the conversation. */
 export const WITH_TOOLS = { url: /\/v1\/messages(\?|$)/, init: { body: /"tools":\[\{"name"/ } }
 
+const WITHOUT_TOOLS = { url: WITH_TOOLS.url, init: { body: /^(?![^]*"tools":\[\{"name")/ } }
+
 /** Where this plugin is seated, an organisation keeps Claude's requests from a user's mods. */
 const ORGANISATIONS_GUARD = 'cc-plugin-sec-default'
 
@@ -27,6 +29,36 @@ export async function readUsage($: Api): Promise<Window[]> {
 function reportsGrace(headers: Readonly<Record<string, string | undefined>>): boolean {
   const isUsed = (window: string) => Number(headers[`${LIMIT_HEADER}grace-${window}-utilization`]) > 0
   return headers[`${LIMIT_HEADER}status`] !== 'rejected' && (isUsed('5h') || isUsed('7d'))
+}
+
+/** The headers that tell of limits, if a request was refused at one. */
+function refusalIn(reply: { status: number; headers: Readonly<Record<string, string>> } | undefined): Record<string, string> | undefined {
+  if (reply?.status !== 429 || reply.headers[`${LIMIT_HEADER}status`] !== 'rejected') return undefined
+  return Object.fromEntries(Object.entries(reply.headers).filter(([name]) => name.startsWith(LIMIT_HEADER)))
+}
+
+export async function modelOf($: Api, body: unknown): Promise<string> {
+  return /^\{"model":"([^"]+)"/.exec(body as string)?.[1] ?? (await $.session.model())
+}
+
+/** A Stop hook such as that of `/goal` asks the model whether to go on. If that is refused, the turn just ends. */
+export function watchStopChecks(on: On): void {
+  let isStopping = false
+  on('classic.Stop', async ($, e, next) => {
+    isStopping = true
+    try {
+      return await next(e)
+    } finally {
+      isStopping = false
+    }
+  })
+  on('http.fetch', WITHOUT_TOOLS, async ($, e, next) => {
+    if (!isStopping || next.origin.plugin !== 'engine') return next(e)
+    const reply = await next(e)
+    const headers = refusalIn(reply.value)
+    if (headers) await ask($, { kind: 'check_refused', headers })
+    return reply
+  })
 }
 
 export async function canSeeRequests($: Api): Promise<boolean> {
@@ -54,6 +86,7 @@ export function watchSpending(on: On): void {
 export function holdRequests(on: On): void {
   let hasSeenOne = false
   let isInGrace = false
+  watchStopChecks(on)
 
   on('http.fetch', WITH_TOOLS, async ($, e, next) => {
     if (next.origin.plugin !== 'engine') return next(e)
@@ -61,7 +94,7 @@ export function holdRequests(on: On): void {
     const subagent = e.init?.headers?.['x-claude-code-agent-id'] !== undefined
     const sender: Sender = subagent ? 'subagent' : isInTurn() ? 'turn' : 'aside'
     const aborted = whenAborted(next.signal)
-    const model = /^\{"model":"([^"]+)"/.exec(e.init?.body as string)?.[1] ?? (await $.session.model())
+    const model = await modelOf($, e.init?.body)
     let answer = await ask($, { kind: 'request', sender, model, limits: await readUsage($) }, aborted)
     while (answer?.kind !== 'skip' && !next.signal.aborted) {
       const reply = await next(e)
@@ -71,9 +104,8 @@ export function holdRequests(on: On): void {
         isInGrace = reportsGrace(reply.value?.headers ?? {})
         if (wasInGrace && isInGrace) tell({ type: 'wrapping_up' })
       }
-      const all = reply.value?.status === 429 ? reply.value.headers : {}
-      if (sender === 'aside' || all[`${LIMIT_HEADER}status`] !== 'rejected') return reply
-      const headers = Object.fromEntries(Object.entries(all).filter(([name]) => name.startsWith(LIMIT_HEADER)))
+      const headers = refusalIn(reply.value)
+      if (sender === 'aside' || !headers) return reply
       answer = await ask($, { kind: 'refused', subagent, headers }, aborted)
       if (answer?.kind !== 'retry' && answer?.kind !== 'skip' && !next.signal.aborted) return reply
     }

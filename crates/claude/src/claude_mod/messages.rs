@@ -99,6 +99,8 @@ pub enum Question {
     Request { sender: Sender, model: String, limits: Vec<Window> },
     /// A request was refused at a limit. These are the `headers` of the reply that tell of limits.
     Refused { subagent: bool, headers: BTreeMap<String, String> },
+    /// So was the request of a Stop hook, which could have kept the turn going.
+    CheckRefused { headers: BTreeMap<String, String> },
     /// A request that the mod cannot see has failed, or is `retrying` by itself.
     Failed { subagent: bool, limits: Vec<Window>, retrying: bool },
     /// A tool is about to run. `detail` is its command, or what the model says that it does.

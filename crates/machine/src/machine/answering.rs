@@ -258,7 +258,6 @@ impl Machine {
         }
         if self.claude.drain.stop_agents(id, step) {
             self.claude.has_stalled_subagent = true;
-            self.claude.has_refused_agents |= self.claude.limit.is_reached();
             self.claude.has_stopped_workflow |= self.claude.tasks.workflows > 0;
         }
         None

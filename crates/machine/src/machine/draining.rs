@@ -192,7 +192,7 @@ impl Machine {
             return;
         }
         self.claude.drain.call_off();
-        if !self.must_not_prompt(step) && !self.claude.has_refused_agents {
+        if !self.must_not_prompt(step) {
             self.has_deferred |= std::mem::take(&mut self.claude.has_stalled_subagent);
             self.plan_to_resume_workflows(step);
         }

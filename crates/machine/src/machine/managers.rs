@@ -99,8 +99,7 @@ impl Machine {
 
     fn rule_input(&self, step: &Step<'_>) -> RuleInput {
         let may_hand_off = self.handoff.may_begin(step);
-        let at_limit = self.claude.limit.is_reached() || self.claude.has_refused_agents;
-        self.auto.rule_input(at_limit, may_hand_off, step)
+        self.auto.rule_input(self.claude.limit.is_reached(), may_hand_off, step)
     }
 
     /// Asks the rule what to do, if the usage manager is on.
@@ -141,10 +140,14 @@ impl Machine {
         if !self.claude.evaluation.accept(job, step.now) {
             return self.evaluate(step);
         }
-        let has_no_room =
-            |it: &Decision| matches!(it.verdict, Verdict::Pause { .. } | Verdict::Move { .. });
-        self.claude.has_refused_agents &= decision.as_ref().is_some_and(has_no_room);
         let Some(decision) = decision else { return self.drop_verdict() };
+        // The limit is that of a subagent's model alone. A pause would hold up all that has room.
+        if matches!(decision.verdict, Verdict::Pause { .. })
+            && !(step.spent || step.capped)
+            && self.claude.checkpoints.have_only_subagents_failed()
+        {
+            return self.release_failures(Command::Proceed, step);
+        }
         self.auto.note(&decision, over_threshold, step);
         self.handoff.precede_a_move(decision.hand_off_first);
         let pause = match decision.verdict {
@@ -176,38 +179,32 @@ impl Machine {
             // neither, so the task goes on exactly once.
             return self.claude.requests.want(self.account.clone(), Cause::Restart);
         }
-        self.claude.limit.clear();
-        self.drop_verdict();
-        for id in self.claude.checkpoints.failures() {
-            self.claude.checkpoints.remove(id);
-            step.command(Command::Retry(id));
-        }
-        if self.claude.turn.is_running() {
-            self.pending_prompt.take_if(|(prompt, _)| *prompt == PendingPrompt::Limit);
-        }
+        self.release_failures(Command::Retry, step);
         // A limit that could not be recorded would otherwise be tried in a tight loop.
         self.auto.on_moved(true, step.clock);
     }
 
-    pub(super) fn watch_the_pause(&mut self, step: &mut Step<'_>) {
-        if !self.auto_is_on(step.config) {
-            self.claude.has_refused_agents = false;
-            self.claude.evaluation.outdate();
-            self.handoff.precede_a_move(false);
-            self.claude.requests.withdraw(|cause| !cause.is_by_hand() && cause != Cause::Restart);
-        } else if self.claude.evaluation.pause_is_due(step) || self.agents_lack_a_verdict() {
-            self.evaluate(step);
+    /// Ends the limit, and gives each failed request that waits its `answer`.
+    fn release_failures(&mut self, answer: fn(RequestId) -> Command, step: &mut Step<'_>) {
+        self.claude.limit.clear();
+        self.drop_verdict();
+        for id in self.claude.checkpoints.failures() {
+            self.claude.checkpoints.remove(id);
+            step.command(answer(id));
+        }
+        if self.claude.turn.is_running() {
+            self.pending_prompt.take_if(|(prompt, _)| *prompt == PendingPrompt::Limit);
         }
     }
 
-    /// Whether a turn of the conversation's has ended the pause in which its agents still wait.
-    fn agents_lack_a_verdict(&self) -> bool {
-        let claude = &self.claude;
-        claude.has_refused_agents
-            && !claude.turn.is_running()
-            && !claude.evaluation.is_asking()
-            && claude.evaluation.pause().is_none()
-            && claude.requests.first().is_none()
+    pub(super) fn watch_the_pause(&mut self, step: &mut Step<'_>) {
+        if !self.auto_is_on(step.config) {
+            self.claude.evaluation.outdate();
+            self.handoff.precede_a_move(false);
+            self.claude.requests.withdraw(|cause| !cause.is_by_hand() && cause != Cause::Restart);
+        } else if self.claude.evaluation.pause_is_due(step) {
+            self.evaluate(step);
+        }
     }
 
     pub(super) fn on_context(&mut self, context: Option<ContextSize>, step: &mut Step<'_>) {

@@ -142,6 +142,17 @@ impl Machine {
         self.get_stuck(false, step);
     }
 
+    /// The turn ends as if its work were done. That may have been reported already.
+    pub(super) fn on_check_refused(&mut self, limit: &LimitKind, step: &mut Step<'_>) {
+        step.notice(Notice::LimitReached { limit: Some(limit.to_string()) });
+        if self.claude.turn.is_running() {
+            self.claude.is_wrapping_up = true;
+        } else if self.auto_is_on(step.config) && !self.handoff.is_under_way() {
+            self.pending_prompt = Some((PendingPrompt::Stop, step.now));
+            self.get_stuck(false, step);
+        }
+    }
+
     /// If the turn now fails for its length, only a prompt sets it going again.
     pub(super) fn go_without_compaction(&mut self, step: &Step<'_>) {
         self.claude.lacks_compaction = true;

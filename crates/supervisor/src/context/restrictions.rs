@@ -40,6 +40,10 @@ impl LaunchContext {
         self
     }
 
+    pub(crate) fn has_been_on(&self, account: &Account) -> bool {
+        self.been_on.contains(&account.id)
+    }
+
     /// The hooks that run on `from` and would not on `to`.
     pub(crate) fn hooks_left_behind(&self, from: &Account, to: &Account) -> Vec<String> {
         let [before, after] = [from, to].map(|it| self.in_force(it, &self.passed_settings));

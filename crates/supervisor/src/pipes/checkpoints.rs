@@ -13,6 +13,7 @@ use switch_protocol::{Link, Reply, words};
 
 use super::{PipesHost, Services};
 use crate::context::program;
+use crate::jobs::limit;
 
 /// Where one Claude waits for the machine.
 #[derive(Default)]
@@ -94,7 +95,18 @@ impl PipesHost<'_> {
             Some(FromMod::Figures { limits }) => {
                 self.record_figures(limits.as_slice().into(), services);
             }
-            Some(FromMod::Ask { id, question: Question::Request { sender, .. } }) => {
+            Some(FromMod::Ask { id, question: Question::CheckRefused { headers } }) => {
+                if !services.outlook.login_is_overridden {
+                    let (state, account) = (&services.context.state, &services.account.id);
+                    limit::record(state, account, claude_mod::limit_in(&headers));
+                    self.relay.expect_early_end();
+                }
+                checkpoints.answer_mod(id, claude_mod::Answer::Proceed);
+            }
+            Some(FromMod::Ask { id, question: Question::Request { sender, model, .. } }) => {
+                if sender == Sender::Subagent {
+                    self.agents_models.insert(model);
+                }
                 let (asker, is_turn) = (Asker::Mod { question: id }, sender == Sender::Turn);
                 self.reach(Waiting { id: services.ids.next(), asker, is_turn }, services);
             }

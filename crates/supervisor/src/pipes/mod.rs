@@ -13,6 +13,7 @@ mod spending;
 mod streams;
 mod turns;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -91,6 +92,8 @@ pub(crate) struct PipesHost<'a> {
     client: Client,
     is_named: bool,
     has_ceiling: bool,
+    /// The models that the conversation's subagents have asked.
+    agents_models: BTreeSet<String>,
     /// Why the usage manager last paused.
     pause_reason: Option<String>,
     hold: InputHold,
@@ -272,6 +275,10 @@ impl Host for PipesHost<'_> {
         self.claude.meter.conversation()
     }
 
+    fn agents_models(&self) -> Vec<String> {
+        self.agents_models.iter().cloned().collect()
+    }
+
     fn hears_each_cost(&self, services: &Services) -> bool {
         self.is_mod_allowed(services)
     }
@@ -360,6 +367,7 @@ impl<'a> PipesHost<'a> {
             relay: Relay::new(has_prompt, caps, clients_dir),
             is_named,
             has_ceiling,
+            agents_models: BTreeSet::new(),
             pause_reason: None,
             client: Client { output, renderer, is_deaf, has_ended: has_prompt, permit: None },
             hold: InputHold::Free,

@@ -100,7 +100,7 @@ impl TerminalHost {
     }
 
     /// Takes in what a question of the mod's says of the conversation and its account.
-    fn note_question(&mut self, question: &Question, services: &Services) {
+    fn note_question(&mut self, question: &Question, services: &mut Services) {
         let conversation = &mut self.claude.conversation;
         match question {
             Question::Request { sender: Sender::Turn, model, limits } => {
@@ -120,6 +120,11 @@ impl TerminalHost {
             }
             Question::Refused { headers, .. } => {
                 self.claude.failure = Some(Failure::Refused(claude_mod::limit_in(headers)));
+            }
+            Question::CheckRefused { headers } if !services.outlook.login_is_overridden => {
+                let (state, account) = (&services.context.state, &services.account.id);
+                let kind = limit::record(state, account, claude_mod::limit_in(headers));
+                services.observe(Observation::CheckRefused(kind));
             }
             // Paid usage goes on at 100%, so Claude is left to say what the failure was.
             Question::Failed { retrying: false, .. } if self.claude.was_spent => {

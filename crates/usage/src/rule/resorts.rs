@@ -70,7 +70,10 @@ pub(super) fn revise(
         return go(to, None, why);
     }
     let lacks_cap = here.auto.cap.is_none().then_some("has no cap");
-    if is_paying && let Some(why) = situation.billing_is_barred.or(lacks_cap) {
+    let is_needless = || {
+        (!is_every_subscription_spent(situation, now)).then_some("not every subscription is spent")
+    };
+    if is_paying && let Some(why) = situation.billing_is_barred.or(lacks_cap).or_else(is_needless) {
         let until = targets.spent.iter().filter_map(|(_, at)| *at).min();
         let reason = format!("wait for a subscription: {} is billed, and {why}", here.name);
         return Decision { verdict: Verdict::Pause { until }, reason, ..usual };

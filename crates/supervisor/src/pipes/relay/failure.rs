@@ -88,6 +88,11 @@ impl Relay {
         self.exchange.cut_short = Some(Ending::Stopped);
     }
 
+    /// A limit is about to end the turn as if its work were done.
+    pub(crate) fn expect_early_end(&mut self) {
+        self.exchange.cut_short = Some(Ending::WrappedUp);
+    }
+
     pub(crate) fn explain_stop(&mut self, words: String) {
         self.why_stopped = words;
     }

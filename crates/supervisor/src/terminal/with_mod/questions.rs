@@ -38,7 +38,10 @@ fn checkpoint(question: &Question) -> Option<Checkpoint> {
             has_image: has_image(command),
         },
         Question::PaidTool => Checkpoint::BeforePaidTool,
-        Question::Prompt { .. } | Question::Accounts | Question::Pick { .. } => return None,
+        Question::CheckRefused { .. }
+        | Question::Prompt { .. }
+        | Question::Accounts
+        | Question::Pick { .. } => return None,
     })
 }
 

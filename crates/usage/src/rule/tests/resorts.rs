@@ -78,6 +78,8 @@ fn a_subscription_that_is_unfit_but_not_spent_is_no_reason_to_pay() {
     let mut fast = stopped([api(), account("b", 5, 5)]);
     fast.fast_on.push(fast.others[1].account.id.clone());
     assert_eq!(goes_to(&fast), None);
+    let paying = decide(&on(api(), [expired.clone()]), &Auto::default(), NOW);
+    assert_eq!(paying.verdict, Verdict::Pause { until: None });
     expired.account.auto.role = Role::Never;
     assert_eq!(goes_to(&stopped([api(), expired])).unwrap(), "api");
 }
