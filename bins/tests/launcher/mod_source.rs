@@ -15,7 +15,7 @@ const ALLOWED: [(&str, &str); 5] = [
     (
         "hooks",
         "classic.SessionEnd classic.Stop classic.StopFailure command.run http.fetch? prompt.autocomplete prompt.change prompt.edit prompt.submit session.append session.start session.state \
-         state.set tool.call tool.check tool.run turn.complete turn.start turn.step ui.close ui.key ui.render vcs.status",
+         state.set tool.call tool.check tool.run turn.complete turn.start turn.step ui.close ui.focus ui.key ui.render vcs.status",
     ),
     (
         "calls",

@@ -1,7 +1,7 @@
 //! `/switch` and the picker as the mod makes them, and what happens where it cannot load.
 
 use serde_json::json;
-use switch_testkit::{Home, Login, Screen, eventually, key};
+use switch_testkit::{Home, Login, Request, Screen, eventually, key};
 use test_case::test_matrix;
 
 use crate::rig::Route::*;
@@ -44,22 +44,11 @@ fn in_mid_turn_it_moves_before_the_next_request_and_the_turn_goes_on(route: Rout
     );
 }
 
-/// Claude drops a chord whose keys it reads at once. In a turn, its spinner shows that it has looked.
+/// Both keys go in one write, and Claude drops a chord that it reads at once.
 fn open_picker(screen: &Screen) {
-    let wait_frames = |frames| {
-        for _ in 0..frames {
-            let before = screen.view(|view| view.raw().len());
-            screen
-                .wait_until("the spinner", |view| view.raw().len() > before || view.shows(PICKER));
-        }
-    };
-    eventually("the picker", || {
-        screen.send("\x18");
-        wait_frames(3);
-        screen.send("s");
-        wait_frames(30);
-        screen.view(|view| view.shows(PICKER))
-    });
+    screen.send("\x18s");
+    screen.wait_for(PICKER);
+    screen.wait_for("pool individual");
 }
 
 #[test_matrix(["default", "fullscreen"])]
@@ -79,8 +68,8 @@ fn the_picker_moves_in_mid_turn_over_a_draft_on_a_small_screen(renderer: &str) {
 
     open_picker(&screen);
     let text = screen.text();
-    let row = text.lines().find(|line| line.contains("personal  5h")).unwrap();
-    assert!(["█░░░░░", "10%", "7d", "individual"].iter().all(|it| row.contains(it)), "{row}");
+    let row = text.lines().find(|line| line.contains("▌ personal")).unwrap();
+    assert!(["session ━┄", "10%", "week"].iter().all(|it| row.contains(it)), "{row}");
     press_until(&screen, key::ENTER, "the choice", |view| !view.shows(PICKER));
     screen.wait_for("before the next request");
     gate.open();
@@ -102,7 +91,9 @@ fn a_pick_that_leaves_the_pool_says_who_would_receive_it_and_enter_cancels() {
     let pick = || {
         screen.send("\x1bs");
         screen.wait_for(PICKER);
+        screen.wait_for("▌ work");
         screen.send(key::DOWN);
+        screen.wait_for("▌ acme");
         screen.send(key::ENTER);
         screen.wait_for("Move to acme");
         assert!(screen.text().contains("Acme"));
@@ -113,8 +104,53 @@ fn a_pick_that_leaves_the_pool_says_who_would_receive_it_and_enter_cancels() {
     talk(&home, &screen, "work", "still here");
     pick();
     screen.send(key::DOWN);
+    screen.wait_for("▌ Move to acme");
     screen.send(key::ENTER);
     screen.wait_until("acme", |view| view.title().starts_with("acme"));
+}
+
+#[test]
+fn the_picker_shows_what_is_in_the_way_at_any_width_keeps_an_image_and_takes_a_name() {
+    let Some(home) = real(Mod, &["personal", "spare"]) else { return };
+    home.mock().account("spare", |it| it.usage.scoped.insert("Fable".into(), 100.0));
+    home.switchctl(["list", "--refresh"]).ok();
+    let screen = start(&home, "claude --model fable");
+    talk(&home, &screen, "work", "hello");
+    screen.send("the walrus ");
+    screen.paste(home.write("shot.png", PNG).as_str());
+    screen.wait_for("[Image #1]");
+    for columns in [40, 120, 160] {
+        screen.resize(columns, 40);
+        screen.wait_until("the new width", |view| {
+            view.text().lines().any(|line| line == "─".repeat(columns.into()))
+        });
+        screen.send("\x18s");
+        screen.wait_for("Enter moves");
+        screen.wait_until("spare's model limit on its own line", |view| {
+            let is_whole =
+                |line: &str| ["spare", "Fable", "100%"].iter().all(|it| line.contains(it));
+            view.text().lines().any(is_whole)
+        });
+        assert_ne!(
+            screen.view(|it| it.colour_of("100%")),
+            screen.view(|it| it.colour_of("Fable ━"))
+        );
+        screen.send(key::ESC);
+        screen.wait_gone("Move to");
+    }
+    screen.send(key::ENTER);
+    assert!(wait_sent(&home, "work", "the walrus").body.to_string().contains("image/png"));
+    wait_idle(&home, &screen);
+
+    open_picker(&screen);
+    screen.send("zebra");
+    screen.wait_for("nothing matches");
+    screen.send(key::ENTER);
+    screen.wait_for("type a name");
+    screen.send("personal\r");
+    wait_on(&home, &screen, "personal");
+    let is_a_name = |it: &Request| it.mentions("zebra") || it.prompt() == Some("personal");
+    assert!(!home.mock().turns().iter().any(is_a_name));
 }
 
 #[test]

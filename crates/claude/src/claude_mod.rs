@@ -11,7 +11,8 @@ use serde::Serialize;
 
 pub use self::draft::{Chip, ChipKind, Draft};
 pub use self::messages::{
-    Answer, CommandLine, FromMod, Order, Outcome, Question, Row, Sender, ToMod, Wakeup, Window,
+    Answer, CommandLine, FromMod, Order, Outcome, Piece, Question, Row, Sender, ToMod, Wakeup,
+    WantedKey, Window,
 };
 pub use self::session::{Directory, Rule, Server, Session, Teammate};
 use crate::transcript::Limit;
@@ -25,6 +26,7 @@ macro_rules! files {
 pub const FILES: &[(&str, &str)] = files![
     "hooks/agents.ts",
     "hooks/commands.ts",
+    "hooks/drawing.ts",
     "hooks/folder.ts",
     "hooks/input.ts",
     "hooks/link.ts",
@@ -99,5 +101,11 @@ impl KeyMatcher {
         let (modifiers, key) = spelled.rsplit_once('+').unwrap_or(("", &spelled));
         let has = |names: &[&str]| modifiers.split('+').any(|it| names.contains(&it));
         Self { key: key.to_owned(), ctrl: has(&["ctrl"]), meta: has(&["alt", "meta", "opt"]) }
+    }
+
+    /// The two letters of a chord such as `ctrl+x s`.
+    pub fn chord(&self) -> Option<[char; 2]> {
+        let (first, second) = self.key.strip_prefix("ctrl+")?.split_once(' ')?;
+        Some([first.parse().ok()?, second.parse().ok()?])
     }
 }

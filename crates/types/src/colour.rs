@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Percent;
 use crate::text::{nearest, printable};
 
 /// An account's colour: one of the six that every terminal theme keeps readable.
@@ -38,6 +39,15 @@ impl Colour {
     /// Every colour, in the order that they are handed out.
     pub const ALL: &[Self] =
         &[Self::Cyan, Self::Magenta, Self::Yellow, Self::Green, Self::Blue, Self::Red];
+
+    /// Green, then yellow, then red as more of a limit is `used`.
+    pub fn heat(used: Percent) -> Self {
+        match used {
+            _ if used >= Percent::VERY_NEAR => Self::Red,
+            _ if used >= Percent::NEAR => Self::Yellow,
+            _ => Self::Green,
+        }
+    }
 
     /// The colour's name in lower case.
     pub fn name(self) -> &'static str {

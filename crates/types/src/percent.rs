@@ -23,6 +23,10 @@ impl Percent {
     pub const ZERO: Self = Self(0.0);
     /// All used.
     pub const FULL: Self = Self(100.0);
+    /// From here a limit counts as near.
+    pub const NEAR: Self = Self(75.0);
+    /// From here it counts as about to be reached.
+    pub const VERY_NEAR: Self = Self(90.0);
 
     /// `value`, if it lies from 0 to 100.
     pub fn new(value: f64) -> Option<Self> {

@@ -78,6 +78,14 @@ pub fn sparkline(shares: impl IntoIterator<Item = Option<crate::Percent>>) -> St
     shares.into_iter().map(|share| share.map_or('·', mark)).collect()
 }
 
+/// The used and the free part of a bar of `length` cells. It is empty only when nothing is spent,
+/// and full only when all is.
+pub fn bar(used: crate::Percent, length: usize) -> [String; 2] {
+    let cells = (used.get() / 100.0 * length as f64) as usize;
+    let filled = cells.max(usize::from(used.get() >= 1.0)).min(length);
+    ["━".repeat(filled), "┄".repeat(length - filled)]
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

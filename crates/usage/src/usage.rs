@@ -133,6 +133,18 @@ impl Usage {
         [LimitKind::FiveHour, LimitKind::SevenDay].into_iter().chain(self.other_kinds()).chain(own)
     }
 
+    /// The known limits that can stop a conversation on `model`, each with a name to show.
+    pub fn limits(
+        &self,
+        model: Option<&str>,
+        now: Timestamp,
+    ) -> impl Iterator<Item = (LimitKind, String, Window)> {
+        self.kinds_for(model).filter_map(move |kind| {
+            let (label, window) = (self.label(&kind), self.window(&kind, now)?);
+            Some((kind, label, window))
+        })
+    }
+
     /// What the account has cost since midnight. It is counted only for a billed account.
     pub fn dollars_today(&self, now: Timestamp) -> f64 {
         self.day.map_or(0.0, |day| day.dollars(now))

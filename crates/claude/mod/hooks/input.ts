@@ -9,6 +9,8 @@ export const SPELL = 'switchctl-draft'
 /** Stands at both ends of that argument, which Claude trims. */
 const EDGE = '|'
 
+const IMAGE_LABEL = /\[Image #\d+\]/
+
 let box: Draft = { text: '', cursor: 0 }
 /** The draft that is put aside while the picker is open, which gets no keys over a draft. */
 let aside: Draft | undefined
@@ -38,16 +40,28 @@ export async function fillDraft($: Api, draft: Draft): Promise<Draft> {
   return { text, cursor }
 }
 
-export async function putDraftAside($: Api): Promise<void> {
-  if (!box.text) return
-  aside = await readDraft($)
-  await $.prompt.fill({ text: '' })
+/** Returns whether the box is empty now. Claude would forget an image whose label has left it. */
+export async function putDraftAside($: Api): Promise<boolean> {
+  const draft = await readDraft($)
+  if (IMAGE_LABEL.test(draft.text)) return false
+  if (!draft.text) return true
+  aside = draft
+  let isEmptied = false
+  try {
+    isEmptied = (await $.prompt.fill({ text: '' })).isFilled
+  } finally {
+    if (!isEmptied) aside = undefined
+  }
+  return isEmptied
 }
 
 export async function putDraftBack($: Api): Promise<void> {
   const draft = aside
   aside = undefined
-  if (draft) await $.prompt.fill({ text: draft.text + box.text, cursor: draft.cursor })
+  if (!draft) return
+  // Whatever has reached the box since stays, after the draft.
+  const { text } = await $.prompt.read()
+  await $.prompt.fill({ text: draft.text + text, cursor: draft.cursor })
 }
 
 export async function prepareSpelling($: Api): Promise<void> {

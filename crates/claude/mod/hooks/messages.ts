@@ -16,6 +16,7 @@ export type FromMod = { "type": "ask", id: number, question: Question, }
   | { "type": "queued", text: string, }
   | { "type": "stash" }
   | { "type": "spelled", text: string, }
+  | { "type": "press", key: WantedKey, }
   | { "type": "interrupted" }
   | { "type": "escape" }
   | { "type": "wakeup", wakeup: Wakeup | null, }
@@ -24,6 +25,8 @@ export type FromMod = { "type": "ask", id: number, question: Question, }
   | { "type": "holds_steps" }
   | { "type": "requests_hidden" }
   | { "type": "stop_command", task: string, };
+
+export type WantedKey = "open_picker" | "focus_pane";
 
 export type Question = { "kind": "prompt", origin: string, }
   | { "kind": "request", sender: Sender, model: string, limits: Array<Window>, }
@@ -53,6 +56,7 @@ export type Answer = { "kind": "proceed" }
   | { "kind": "confirm", text: string, };
 
 export type Order = { "kind": "show", text: string, }
+  | { "kind": "open_picker" }
   | { "kind": "submit", text: string, }
   | { "kind": "run", command: CommandLine, }
   | { "kind": "mark" }
@@ -74,7 +78,9 @@ export type Window = { kind: string, percentUsed: number, resetsAt?: string, };
 
 export type Wakeup = { prompt: string, at: number, };
 
-export type Row = { name: string, label: string, description: string, is_first_choice: boolean, };
+export type Row = { name: string, group: string, forms: Array<Array<Piece>>, description: string, is_first_choice: boolean, };
+
+export type Piece = { text: string, colour: string | null, is_bold: boolean, is_dim: boolean, };
 
 export type Draft = { text: string, cursor: number, };
 

@@ -5,6 +5,7 @@ import { notify, updateCommands } from './commands'
 import { fillDraft, prepareSpelling, readDraft } from './input'
 import { isLinked, nextOrders, tell } from './link'
 import type { Order, Outcome } from './messages'
+import { ensurePickerOpens } from './picker'
 import { takeEscape } from './slash'
 import { endTool } from './work'
 
@@ -24,6 +25,9 @@ async function obey($: Api, order: Order): Promise<Outcome | undefined> {
   switch (order.kind) {
     case 'show':
       $.ui.log(order.text)
+      return
+    case 'open_picker':
+      ensurePickerOpens()
       return
     case 'submit':
       await $.prompt.submit({ text: order.text, asUser: true })

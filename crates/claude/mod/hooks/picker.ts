@@ -1,36 +1,76 @@
-// Written by switchctl. The list of accounts that a key opens. The launcher words all that it says.
+// Written by switchctl. The list of accounts that a key opens, and what it does with keys.
 import type { EngineInterface as Api, On } from 'claude-code'
+import { drawChoices, FILTER, type Choice } from './drawing'
 import { putDraftAside, putDraftBack } from './input'
-import { ask, isLinked } from './link'
-import type { KeyMatcher, Row } from './messages'
+import { ask, isLinked, tell } from './link'
+import type { KeyMatcher } from './messages'
 import { accounts, slash } from './slash'
 
 const PICKER = 'switchctl-accounts'
 
-const PANE = { id: PICKER, title: 'Accounts', focus: true, closeOnEscape: true } as const
+/** The sizes are upper bounds: Claude gives a pane what it draws, and what the screen can spare. */
+const PANE = { id: PICKER, title: 'Accounts', focus: true, closeOnEscape: true, rows: 40, columns: 84 } as const
 
-/** The rows that a question takes, with its two answers, on a narrow screen. */
-const QUESTION_ROWS = 5
+/** What the launcher types for `open_picker`. */
+const LAUNCHERS_KEY = { key: 'f12', ctrl: true, meta: true, shift: true } as const
 
 let isOpen = false
-let isReopening = false
-let rows: Row[] = []
-/** The account that was picked, while its question is shown. */
-let picked: { name: string; question: string } | undefined
+let loading: Promise<unknown> = Promise.resolve()
+/** The accounts, or the two answers to `question`. */
+let choices: Choice[] = []
+let question: { name: string; text: string } | undefined
+let filter = ''
+let selected: string | undefined
+/** The choices that are on the screen. */
+let drawn: string[] = []
 
-async function open($: Api): Promise<void> {
-  rows = await accounts($)
-  picked = undefined
-  isOpen = true
-  await putDraftAside($)
-  await show($)
+function matching(): Choice[] {
+  const typed = filter.trim().toLowerCase()
+  return choices.filter(({ name }) => (question ? name.startsWith(typed) : name.toLowerCase().includes(typed)))
 }
 
-async function show($: Api): Promise<void> {
-  // Claude would draw what the pane last held.
+function setFilter($: Api, text: string): void {
+  filter = text
+  const typed = filter.trim().toLowerCase()
+  const shown = matching()
+  const named = shown.find(it => it.name.toLowerCase() === typed) ?? shown.find(it => it.name.toLowerCase().startsWith(typed))
+  selected = ((typed ? named : shown.find(it => it.is_first_choice)) ?? shown[0])?.name
   $.ui.invalidate('ui.render')
-  const { isPlaced } = await $.ui.open({ ...PANE, rows: Math.max(rows.length + 1, QUESTION_ROWS) })
-  if (!isPlaced) await close($)
+}
+
+function step($: Api, by: number): void {
+  const shown = matching()
+  const at = shown.findIndex(({ name }) => name === selected)
+  selected = shown.at((at + by) % shown.length)?.name
+  $.ui.invalidate('ui.render')
+}
+
+async function open($: Api): Promise<void> {
+  // This comes first, since it takes the key, for which a hook has only 50 ms.
+  const opening = $.ui.open(PANE)
+  isOpen = true
+  question = undefined
+  choices = []
+  setFilter($, '')
+  loading = accounts($).then(rows => {
+    choices = rows
+    setFilter($, filter)
+  })
+  try {
+    if (!(await opening).isPlaced) return await close($)
+    // Over a draft a pane opens without the keyboard.
+    if (await putDraftAside($)) await $.ui.open(PANE)
+    else tell({ type: 'press', key: 'focus_pane' })
+    await loading
+  } catch (error) {
+    isOpen = false
+    throw error
+  }
+}
+
+/** The user has typed the picker's chord, which Claude may have dropped. */
+export function ensurePickerOpens(): void {
+  if (!isOpen) tell({ type: 'press', key: 'open_picker' })
 }
 
 async function close($: Api): Promise<void> {
@@ -39,24 +79,35 @@ async function close($: Api): Promise<void> {
   await putDraftBack($)
 }
 
-async function pick($: Api, name: string): Promise<void> {
-  const answer = await ask($, { kind: 'pick', name })
-  if (!isOpen || picked) return
-  if (answer?.kind === 'confirm') {
-    // Only a pane that is opened anew has its focus on Cancel, wherever the picked row was.
-    isReopening = true
-    await $.ui.close({ id: PICKER })
-    isReopening = false
-    picked = { name, question: answer.text }
-    return show($)
+async function submit($: Api, text: string): Promise<void> {
+  await loading
+  if (text !== filter) setFilter($, text)
+  // Claude empties the field at Enter.
+  if (selected === undefined) return setFilter($, '')
+  await choose($, selected)
+}
+
+function answer(name: string, text: string): Choice {
+  const piece = { text, colour: null, is_bold: false, is_dim: false }
+  return { name, group: '', forms: [[piece]], is_first_choice: name === 'no' }
+}
+
+async function choose($: Api, name: string): Promise<void> {
+  const asked = question
+  if (asked) {
+    await close($)
+    if (name === 'yes') await slash($, `${asked.name} yes`)
+    return
+  }
+  const reply = await ask($, { kind: 'pick', name })
+  if (!isOpen || question) return
+  if (reply?.kind === 'confirm') {
+    question = { name, text: reply.text }
+    choices = [answer('no', 'Cancel'), answer('yes', `Move to ${name}`)]
+    return setFilter($, '')
   }
   await close($)
   await slash($, `${name} --picked`)
-}
-
-async function confirm($: Api, name: string): Promise<void> {
-  await close($)
-  await slash($, `${name} yes`)
 }
 
 export function offerPicker(on: On, { key, ctrl, meta }: KeyMatcher): void {
@@ -66,30 +117,41 @@ export function offerPicker(on: On, { key, ctrl, meta }: KeyMatcher): void {
     await open($)
     return {}
   })
+  on('ui.key', { component: 'Prompt', ...LAUNCHERS_KEY }, async $ => {
+    if (!isOpen) await open($)
+    return {}
+  })
+  // Over a draft, Claude closes no pane that lacks the keyboard.
+  on('ui.key', { component: 'Prompt', key: 'escape' }, ($, e, next) => {
+    if (!isOpen) return next(e)
+    void close($)
+    return {}
+  })
+
+  // The field keeps the keyboard, or typing would go to the input box. From there Down makes for
+  // the first choice and Up for the last. Unlike a hook on the keys, this one is never too late.
+  on('ui.focus', { requestId: PICKER, origin: { kind: 'person' } }, ($, e, next) => {
+    if (e.element === FILTER) return next(e)
+    step($, e.element === drawn[0] ? 1 : -1)
+    return { deny: 'the field keeps the keyboard' }
+  })
 
   on('ui.render', { component: 'Pane', requestId: PICKER }, ($, e) => {
-    const { Box, Button, Text } = $.ui.resolve(e)
-    const asked = picked
-    if (asked) {
-      const cancel = Button({ key: 'no!', label: 'Cancel', plain: true, autoFocus: true, onPress: () => close($) })
-      const yes = Button({ key: 'yes!', label: `Move to ${asked.name}`, plain: true, onPress: () => confirm($, asked.name) })
-      return Box({ flexDirection: 'column', children: [Text({ children: asked.question }), cancel, yes] })
-    }
-    const buttons = rows.map(row =>
-      Button({
-        key: row.name,
-        label: row.label,
-        plain: true,
-        ...(row.is_first_choice && { autoFocus: true }),
-        onPress: () => pick($, row.name),
-      }),
-    )
-    const help = Text({ dimColor: true, children: 'Enter moves this conversation · Esc closes' })
-    return Box({ flexDirection: 'column', children: [...buttons, help] })
+    const drawing = drawChoices($.ui.resolve(e), e.props, {
+      question: question?.text,
+      all: choices,
+      shown: matching(),
+      filter,
+      selected,
+      onInput: text => setFilter($, text),
+      onSubmit: text => submit($, text),
+      onPress: name => choose($, name),
+    })
+    drawn = drawing.names
+    return drawing.tree
   })
 
   on('ui.close', { id: PICKER }, async ($, e, next) => {
-    if (isReopening) return next(e)
     isOpen = false
     const closed = await next(e)
     void putDraftBack($)

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use switch_types::Colour;
 #[cfg(test)]
 use ts_rs::TS;
 
@@ -51,6 +52,8 @@ pub enum FromMod {
     Stash,
     /// The whole draft, with its pastes written out. It follows Enter after [`Order::PrepareSpelling`].
     Spelled { text: String },
+    /// The mod needs this key pressed, for what Claude does only at a key.
+    Press { key: WantedKey },
     /// The user has interrupted the turn.
     Interrupted,
     /// The user has pressed Esc, which [`Order::TakeEscape`] keeps from Claude.
@@ -84,6 +87,29 @@ impl FromMod {
             let head = serde_json::from_slice::<Head>(line).ok();
             Self::Garbled { question: head.filter(|it| it.r#type == "ask").map(|it| it.id) }
         })
+    }
+}
+
+/// A key that the mod cannot press itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(TS))]
+#[serde(rename_all = "snake_case")]
+pub enum WantedKey {
+    /// One that opens the picker. Below 144 columns Claude draws a pane only in answer to a key.
+    OpenPicker,
+    /// The one that gives a pane the keyboard although there is a draft.
+    FocusPane,
+}
+
+impl WantedKey {
+    /// The key as a terminal sends it.
+    pub fn bytes(self) -> &'static str {
+        match self {
+            // Ctrl+Alt+Shift+F12, which means nothing to Claude.
+            Self::OpenPicker => "\x1b[24;8~",
+            // Ctrl+X Tab.
+            Self::FocusPane => "\x18\t",
+        }
     }
 }
 
@@ -185,6 +211,8 @@ pub enum Answer {
 pub enum Order {
     /// Show a line to the user, and not to the model.
     Show { text: String },
+    /// Open the picker unless it is open. Claude drops a chord whose keys it reads at once.
+    OpenPicker,
     /// Submit a prompt, as soon as Claude is idle.
     Submit { text: String },
     /// Run one of Claude's commands, as soon as it is idle.
@@ -273,12 +301,46 @@ pub struct Wakeup {
 pub struct Row {
     /// The account.
     pub name: String,
-    /// The whole line.
-    pub label: String,
+    /// The heading of its group.
+    pub group: String,
+    /// The line in several forms, from the widest to the narrowest. Each account has as many.
+    pub forms: Vec<Vec<Piece>>,
     /// What is shown beside the name where it is completed.
     pub description: String,
     /// The picker opens on this line.
     pub is_first_choice: bool,
+}
+
+/// Text in one style.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub struct Piece {
+    /// The text, with no control characters.
+    pub text: String,
+    /// Its colour, if it has one.
+    #[cfg_attr(test, ts(as = "Option<String>"))]
+    pub colour: Option<Colour>,
+    /// It is bold.
+    pub is_bold: bool,
+    /// It is dim.
+    pub is_dim: bool,
+}
+
+impl Piece {
+    /// `text` in no style.
+    pub fn plain(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    /// `text`, dim.
+    pub fn dim(text: impl Into<String>) -> Self {
+        Self { is_dim: true, ..Self::plain(text) }
+    }
+
+    /// `text` in `colour`.
+    pub fn coloured(text: impl Into<String>, colour: Colour) -> Self {
+        Self { colour: Some(colour), ..Self::plain(text) }
+    }
 }
 
 #[cfg(test)]
@@ -297,6 +359,7 @@ mod tests {
         }
         let declarations = declare![
             FromMod,
+            WantedKey,
             Question,
             Sender,
             Outcome,
@@ -307,6 +370,7 @@ mod tests {
             Window,
             Wakeup,
             Row,
+            Piece,
             Draft,
             KeyMatcher,
             Session,

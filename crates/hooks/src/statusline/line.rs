@@ -7,9 +7,9 @@ use switch_types::{Colour, Percent};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// From here a limit counts as near.
-pub const NEAR: Percent = Percent::whole(75);
+pub const NEAR: Percent = Percent::NEAR;
 /// From here it counts as about to be reached.
-pub const VERY_NEAR: Percent = Percent::whole(90);
+pub const VERY_NEAR: Percent = Percent::VERY_NEAR;
 
 pub(super) const PLAIN: Style = Style::new();
 pub(super) const DIM: Style = Style::new().dimmed();

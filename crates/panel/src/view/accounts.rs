@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 use switch_types::Percent;
-use switch_types::text::{span, sparkline};
+use switch_types::text::{bar, span, sparkline};
 
 use super::text::{self, clip, column, heat, paint, spread, widest};
 use crate::{Account, Limit, Login, Snapshot};
@@ -133,22 +133,16 @@ fn who(account: &Account, room: usize) -> [Span<'static>; 2] {
     [email, details]
 }
 
-fn meter(limit: &Limit, label: usize, bar: usize) -> Vec<Span<'static>> {
+fn meter(limit: &Limit, label: usize, length: usize) -> Vec<Span<'static>> {
     let style = limit.used.map_or(Style::new().dim(), heat);
-    let filled = limit.used.map_or(0, |used| filled(used, bar));
+    let [filled, free] = bar(limit.used.unwrap_or(Percent::ZERO), length);
     let figure = limit.used.map_or("?".to_owned(), |used| used.to_string());
     let reset = limit.resets_in.map(|left| format!("↻ {}", span(left, 2))).unwrap_or_default();
     vec![
         format!("{} ", column(&limit.label, label)).dim(),
-        Span::styled("━".repeat(filled), style),
-        "┄".repeat(bar - filled).dim(),
+        Span::styled(filled, style),
+        free.dim(),
         Span::styled(format!(" {figure:>4}"), style),
         format!(" {reset:<8}").dim(),
     ]
-}
-
-/// A bar is empty only when nothing is spent, and full only when all is.
-fn filled(used: Percent, length: usize) -> usize {
-    let cells = (used.get() / 100.0 * length as f64) as usize;
-    cells.max(usize::from(used.get() >= 1.0)).min(length)
 }

@@ -90,11 +90,6 @@ pub(super) fn paint(colour: Colour) -> Style {
     Style::new().fg(Color::Indexed(colour.ansi_index()))
 }
 
-/// Green, then yellow, then red as a limit nears, at the same marks as the statusline.
 pub(super) fn heat(used: Percent) -> Style {
-    match used.get() {
-        ..75.0 => Style::new().green(),
-        ..90.0 => Style::new().yellow(),
-        _ => Style::new().red(),
-    }
+    paint(Colour::heat(used))
 }

@@ -1,5 +1,6 @@
 //! The user's input: what the machine is told of it, who holds it, and the lines that we submit.
 
+use switch_claude::claude_mod::Order;
 use switch_claude::screen;
 use switch_claude::skills::Turn;
 use switch_machine::{Activity, InputBox, Line, Observation, Resume, Source};
@@ -21,6 +22,11 @@ impl TerminalHost {
             }
             self.claude.route.on_keys(keys);
             services.observe(Observation::UserActed { at });
+        }
+        if self.keyboard.take_chord() {
+            self.route(services, |route, step| {
+                route.with_mod_mut().map(|it| it.order(Order::OpenPicker, step))
+            });
         }
         self.report_changes(services);
         if self.keyboard.confirm_hold() {

@@ -1,58 +1,46 @@
-//! The lines of the picker that the mod draws inside Claude.
+//! What the picker says, which the mod draws inside Claude.
+
+mod lines;
 
 use jiff::Timestamp;
 use switch_claude::claude_mod::Row;
 use switch_machine::target::{Facts, Need, Party, need_of_pick};
 use switch_protocol::words;
-use switch_registry::{Account, Standing};
+use switch_registry::Account;
 use switch_select::choose;
-use switch_types::text::span;
-use switch_types::{AccountId, Dollars};
-use switch_usage::{LimitKind, Usage, Window, most_room_beside};
+use switch_types::AccountId;
+use switch_usage::{Usage, most_room_beside};
 
+use self::lines::Entry;
 use crate::context::LaunchContext;
 use crate::jobs::evaluate;
 use crate::target;
 
-/// Short enough for two bars and a name at 80 columns.
-const BAR: usize = 6;
-
-/// A line for each account. The picker opens on the one with the most room in the pool.
+/// A row for each account, pool by pool and with the conversation's own pool first. The picker
+/// opens on the account with the most room in that pool.
 pub(super) fn rows(context: &LaunchContext, from: &Account, model: Option<&str>) -> Vec<Row> {
-    let (state, current, now) = (&context.state, &from.id, Timestamp::now());
+    let (state, now) = (&context.state, Timestamp::now());
     let registry = context.registry();
-    let best =
-        registry.get(current).and_then(|it| most_room_beside(state, &registry, it, model, now));
-    let first_choice = best.map_or(current, |room| &room.account.id);
-    let width =
-        registry.accounts().iter().map(|it| it.name.as_str().len()).max().unwrap_or_default();
-    let row = |account: &Account| {
+    let from = registry.get(&from.id).unwrap_or(from);
+    let best = most_room_beside(state, &registry, from, model, now);
+    let first_choice = best.map_or(&from.id, |room| &room.account.id);
+
+    let mut accounts = Vec::from_iter(registry.accounts());
+    accounts.sort_by_cached_key(|it| (it.pool() != from.pool(), it.pool().to_string()));
+    let entry = |account: &&Account| {
+        let standing = account.standing(state.identity(&account.id).as_ref(), now);
         let usage = Usage::load(state, &account.id);
-        let figures = match account.standing(state.identity(&account.id).as_ref(), now) {
-            Standing::SignedOut | Standing::Expired => "signed out".to_owned(),
-            _ if account.billed => {
-                format!("billed {} today", Dollars::new(usage.dollars_today(now)))
-            }
-            _ => format!(
-                "5h {}  7d {}",
-                limit(usage.five_hour(now), now),
-                limit(usage.seven_day(now), now)
-            ),
-        };
-        let (name, mark) =
-            (account.name.to_string(), if account.id == *current { '*' } else { ' ' });
-        let kinds = [LimitKind::FiveHour, LimitKind::SevenDay];
-        let out = kinds.iter().filter_map(|kind| usage.runs_out_in(kind, now)).min();
-        let out = out.map(|left| format!("out in {}  ", span(left, 1))).unwrap_or_default();
-        let description = format!("{figures}  {out}{}", account.pool());
-        Row {
-            label: format!("{mark} {name:width$}  {description}"),
-            is_first_choice: account.id == *first_choice,
-            name,
-            description,
-        }
+        Entry::new(account, account.id == from.id, standing, &usage, model, now)
     };
-    registry.accounts().iter().map(row).collect()
+    let entries = Vec::from_iter(accounts.iter().map(entry));
+    let row = |(account, entry): (&&Account, &Entry)| Row {
+        name: account.name.to_string(),
+        group: format!("pool {}", account.pool()),
+        forms: entry.forms(&entries),
+        description: format!("{}  {}", entry.summary(), account.pool()),
+        is_first_choice: account.id == *first_choice,
+    };
+    accounts.iter().zip(&entries).map(row).collect()
 }
 
 /// What the user has to say yes to, having picked the account `name`. This may ask Claude.
@@ -78,12 +66,4 @@ pub(super) fn question(
         Need::Yes(question) => Some(words::question(&question)),
         Need::Nothing | Need::SignIn => None,
     }
-}
-
-/// Such as `███░░░  42% 2h13m `.
-fn limit(window: Option<Window>, now: Timestamp) -> String {
-    let filled = window.map_or(0, |it| (it.percent.get() / 100.0 * BAR as f64).round() as usize);
-    let used = window.map_or("-".to_owned(), |window| window.percent.to_string());
-    let left = window.and_then(|it| it.left(now)).map(|left| span(left, 2)).unwrap_or_default();
-    format!("{:░<BAR$} {used:>4} {left:6}", "█".repeat(filled))
 }

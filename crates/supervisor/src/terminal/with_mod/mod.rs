@@ -231,6 +231,7 @@ impl WithMod {
                 step.observe(Observation::Tick);
             }
             FromMod::StopCommand { .. }
+            | FromMod::Press { .. }
             | FromMod::Figures { .. }
             | FromMod::Cost { .. }
             | FromMod::Servers { .. }
