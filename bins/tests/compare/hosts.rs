@@ -212,6 +212,7 @@ impl Run<'_> {
                 screen.type_line(SWITCH);
                 eventually("the move", || self.launcher()["account"] == "personal");
                 self.wait_idle(screen);
+                screen.wait_for("work -> personal");
             }
             told += &screen.text();
             if matches!(step, Step::Finish(..)) && ends_work(&told) {

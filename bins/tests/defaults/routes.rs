@@ -1,4 +1,4 @@
-//! `doctor` says whether the mod is used, which is never a problem.
+//! `doctor` says where the mod is not used, which is never a problem.
 
 use serde_json::json;
 use switch_testkit::eventually;
@@ -9,29 +9,30 @@ use crate::rig::*;
 fn each_account_has_the_mod_or_a_reason() {
     let home = fake();
     let doctor = || home.switchctl(["doctor"]).ok();
-    doctor().says("the mod is used on work, personal\n").says("Nothing is wrong.");
+    assert!(!doctor().says("Nothing is wrong.").stdout.contains("picker"));
 
     let policy = format!("{PERSONAL}/remote-settings.json");
     home.write(&policy, json!({"allowManagedModsOnly": true}).to_string());
-    doctor().says("is used on work\n").says(
-        "not used on personal, because [HOME]/.claude-personal/remote-settings.json sets `allowManagedModsOnly`",
+    doctor().says(
+        "are off on personal, because [HOME]/.claude-personal/remote-settings.json sets `allowManagedModsOnly`",
     );
 
     home.write(&policy, json!({"disableSideloadFlags": true}).to_string());
-    doctor().says("the mod is used on work, personal\n");
+    assert!(!doctor().stdout.contains("picker"));
     fs_err::remove_dir_all(home.join(".claude/skills/switch")).unwrap();
     home.switchctl(["setup", "--yes", "--no-settings"]).ok();
-    doctor().says("is used on work\n").says("personal, because it is not installed there and");
+    doctor().says("off on personal, because it is not installed there and");
 
     home.switchctl(["config", "set", "launcher.mod", "false"]).ok();
-    doctor().says("not used on work, personal, because `launcher.mod` is false");
+    doctor().says("off on work, personal, because `launcher.mod` is false");
 }
 
 #[test]
 fn a_claude_that_did_not_load_the_mod_is_named() {
     let home = fake();
     let screen = start(&home, command(&home, "claude-personal"));
-    let line = format!("did not load the mod in terminal {}, on personal", screen.pid());
+    let line =
+        format!("off in terminal {}, on personal, because Claude did not load", screen.pid());
     eventually(&line, || home.switchctl(["doctor"]).ok().stdout.contains(&line));
 }
 

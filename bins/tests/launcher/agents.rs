@@ -34,7 +34,7 @@ fn meet_the_limit(home: &Home) {
 }
 
 fn lift_the_limit(home: &Home, screen: &Screen) {
-    screen.wait_for("has Claude's own choices");
+    screen.wait_for("see /rate-limit-options");
     home.mock().account("work", |it| (it.usage.reject, it.usage.five_hour) = (None, Some(5.0)));
     home.edit_state(".claude", |state| state["cachedUsageUtilization"] = json!(null));
     home.switchctl(["list", "--refresh"]).ok();

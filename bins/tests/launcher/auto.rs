@@ -111,7 +111,7 @@ fn over_threshold(home: &Home, options: &str, line: &str) -> Screen {
 }
 
 fn assert_waits_for(home: &Home, screen: &Screen, obstacle: &str) {
-    wait_log(home, &format!("switch: waiting for {obstacle}"), 1);
+    wait_log(home, &format!("switch to personal: waiting for {obstacle}"), 1);
     screen.wait_until("the title", |view| {
         view.title().contains(&format!("work (switch waiting for {obstacle})"))
     });

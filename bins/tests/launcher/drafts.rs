@@ -240,7 +240,7 @@ fn claude_is_not_ended_while_the_editor_is_open(route: Route) {
     screen.send(key::CTRL_C);
     eventually("the interrupt", || home.exists("interrupted"));
     home.switchctl(["switch", "personal"]).ok();
-    wait_log(&home, "switch: waiting for", 1);
+    wait_log(&home, "switch to personal: waiting for", 1);
     assert_eq!(claude_pid(&home, &screen), first);
     screen.send("\r");
     screen.wait_for("❯ edited");

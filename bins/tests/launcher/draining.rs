@@ -181,7 +181,7 @@ fn esc_cancels_the_wait_for_a_tool_and_now_ends_the_tool_and_tells_the_model(
     ));
     screen.wait_until("the title", |view| view.title().contains("waiting for a running tool"));
     screen.send(key::ESC);
-    screen.wait_for("you called it off");
+    screen.wait_for("no switch to personal: you called it off");
     home.write("project/gate", "done at last");
     wait_sent(&home, "work", "done at last");
     wait_idle(&home, &screen);

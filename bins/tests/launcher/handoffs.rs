@@ -262,6 +262,7 @@ fn a_turn_that_was_paused_for_a_failed_brief_goes_on(route: Route) {
     screen.wait_for("going on");
     assert!(home.mock().turns().last().unwrap().mentions("Your last turn"));
     assert!(log(&home).contains("failure 1 of 3") && !log(&home).contains("/clear"));
+    assert_eq!(screen.view(|view| view.shows("PostToolBatch")), route == Keys);
 }
 
 #[test_matrix([Mod, Keys])]

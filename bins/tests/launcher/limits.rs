@@ -85,7 +85,7 @@ fn with_auto_on_a_limit_costs_one_line(route: Route, claim: &'static str, watchd
     let transcript = home.read(&home.transcripts(".claude")[0]);
     assert!(!transcript.contains("isApiErrorMessage\":true"));
     assert!(route == NoPty || !screen.view(|view| view.printed("Resume this session")));
-    for text in ["You've hit your", MENU, "note:"] {
+    for text in ["You've hit your", MENU, "is listed in"] {
         assert!(!screen.view(|view| view.printed(text)), "{text}");
     }
 }
@@ -139,7 +139,10 @@ fn a_pause_says_how_to_reach_claudes_own_choices() {
     configure(&home, auto());
     let screen = start(&home, "claude");
     held_task(&home, &screen, Some("seven_day")).open();
-    screen.wait_for("has Claude's own choices");
+    screen.wait_for("no account has room · see /rate-limit-options");
+    screen.wait_until("the statusline to agree", |view| {
+        view.text().lines().any(|line| line.contains("week 100%") && line.contains("paused until"))
+    });
     screen.wait_gone("esc to interrupt");
     screen.type_line("/rate-limit-options");
     screen.wait_for("What do you want to do?");
@@ -157,7 +160,7 @@ fn a_queued_prompt_is_not_paid_for_after_a_last_reply_at_the_limit_but_a_new_one
     screen.wait_for("all done");
     queue(&screen, "queued before");
     gate.open();
-    screen.wait_for("has Claude's own choices");
+    screen.wait_for("see /rate-limit-options");
     screen.wait_gone("esc to interrupt");
     assert_eq!(home.mock().turns().len(), 1);
     screen.type_line("worth paying for");
@@ -180,7 +183,7 @@ fn a_prompt_behind_a_compaction_that_uses_the_account_up_is_not_paid_for() {
     wait_sent(&home, "work", "keep the quince");
     queue(&screen, "queued behind");
     gate.open();
-    screen.wait_for("has Claude's own choices");
+    screen.wait_for("see /rate-limit-options");
     screen.wait_gone("esc to interrupt");
     assert!(!home.mock().turns().iter().any(|turn| turn.mentions("queued behind")));
 }

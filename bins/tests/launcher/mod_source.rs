@@ -22,7 +22,7 @@ const ALLOWED: [(&str, &str); 5] = [
         "$.agent.limits $.agent.list $.clock.sleep $.command.list $.command.register $.command.run $.env.get $.env.set $.fs.exists $.fs.write $.process.close $.process.open $.process.read \
          $.process.run $.process.send $.process.spawn $.prompt.fill $.prompt.read $.prompt.submit \
          $.session.append $.session.cwd $.session.id $.session.info $.session.model $.session.send $.session.usage $.state.get \
-         $.tool.call $.tool.check $.turn.abort $.ui.close $.ui.invalidate $.ui.log $.ui.open $.ui.resolve $.ui.status",
+         $.tool.call $.tool.check $.turn.abort $.ui.close $.ui.invalidate $.ui.log $.ui.open $.ui.place $.ui.resolve $.ui.status",
     ),
     (
         "env reads",

@@ -14,10 +14,13 @@ fn it_answers_cleanly_completes_names_and_leaves_no_trace(route: Route) {
     let Some((home, screen)) = talking(route, json!({}), "") else { return };
     screen.type_line("/switch zebra");
     screen.wait_for("the accounts are work, personal");
+    screen.type_line("/switch list");
+    screen.wait_for("personal@");
+    assert_eq!(screen.view(|view| view.count("∷")), 2, "one message for each answer");
     screen.send("/switch ");
     screen.wait_for("❯ /switch");
     screen.send("p");
-    screen.wait_for("individual");
+    screen.wait_for("no figures yet");
     screen.send("\t");
     screen.wait_for("❯ /switch personal");
     screen.send(key::ENTER);
@@ -26,7 +29,9 @@ fn it_answers_cleanly_completes_names_and_leaves_no_trace(route: Route) {
     talk(&home, &screen, "personal", "again");
     let sent = home.mock().turns().pop().unwrap().body["messages"].to_string();
     assert!(!["/switch", "zebra", "work -> personal"].iter().any(|it| sent.contains(it)), "{sent}");
-    assert!(!screen.view(|view| view.printed("blocked by hook") || view.printed("note:")));
+    assert!(!screen.view(|view| view.printed("blocked by hook")
+        || view.printed("is listed in")
+        || view.printed("says:")));
     assert_eq!(screen.view(|view| view.printed("Resume this session")), route == NoPty);
 }
 
@@ -42,6 +47,54 @@ fn in_mid_turn_it_moves_before_the_next_request_and_the_turn_goes_on(route: Rout
     assert!(
         !home.mock().turns().iter().any(|it| it.account == "work" && it.tool_result().is_some())
     );
+}
+
+#[test]
+fn at_a_permission_dialog_it_leaves_the_box_so_that_the_dialog_can_be_answered() {
+    let Some((home, screen)) = talking(Mod, json!({}), "--permission-mode default") else { return };
+    screen.type_line(r#"@tool Bash {"command": "touch ../outside"}"#);
+    screen.wait_for("Do you want to proceed");
+    screen.paste("/switch personal");
+    screen.wait_for("clear your message to answer");
+    screen.send(key::ENTER);
+    screen.wait_for("❯ 1. Yes");
+    press_until(&screen, "1", "the answer", |view| !view.shows("Do you want to proceed"));
+    wait_on(&home, &screen, "personal");
+    assert!(home.exists("outside"));
+}
+
+#[test]
+fn the_classic_renderers_input_box_is_erased_and_not_drawn_over() {
+    let Some((home, screen)) = talking(Mod, json!({}), r#"--settings {"tui":"default"}"#) else {
+        return;
+    };
+    switch_to(&home, &screen, "personal");
+    screen.wait_for("personal  session");
+    let text = screen.text();
+    assert_eq!(text.matches("Claude Code v").count(), 2, "{text}");
+    assert!(!text.contains("─Claude") && !text.contains("work  session"), "{text}");
+}
+
+#[test]
+fn the_users_own_keys_send_and_stash() {
+    let Some(home) = real(Mod, &["personal"]) else { return };
+    let keys = json!({"enter": "chat:newline", "ctrl+enter": "chat:submit", "ctrl+s": null, "alt+k": "chat:stash"});
+    let bindings = json!({"bindings": [{"context": "Chat", "bindings": keys}]}).to_string();
+    for name in ["work", "personal"] {
+        home.write(format!("{}/keybindings.json", dir(name)), &bindings);
+    }
+    let screen = start(&home, "claude");
+    screen.send("put aside");
+    screen.wait_for("❯ put aside");
+    screen.send("\x1bk");
+    screen.wait_gone("❯ put aside");
+    screen.paste("one\ntwo\nthree\nquince");
+    screen.wait_for("[Pasted text");
+    home.switchctl(["switch", "personal"]).ok();
+    wait_on(&home, &screen, "personal");
+    screen.wait_for("put aside");
+    screen.send("\x1b[13;5u");
+    assert!(wait_sent(&home, "personal", "quince").mentions("put aside"));
 }
 
 /// Both keys go in one write, and Claude drops a chord that it reads at once.

@@ -165,6 +165,11 @@ fn a_question_after_the_switch_is_left_to_the_user() {
     let screen = talking(&home, "claude");
     screen.type_line("/switch alone");
     screen.wait_for("Trust this folder?");
+    screen.send("\r");
+    screen.wait_for("back on work: you did not trust this folder on alone");
+    wait_idle(&home, &screen);
+    screen.type_line("/switch alone");
+    screen.wait_for("Trust this folder?");
     screen.send("y");
     wait_on(&home, &screen, "alone");
 }

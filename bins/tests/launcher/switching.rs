@@ -29,7 +29,8 @@ fn a_new_user_sets_up_adds_an_account_and_switches() {
     screen.type_line("/switch");
     wait_on(&home, &screen, "personal");
     screen.wait_until("the line in the account's colour", |view| {
-        view.colour_of("main -> personal") == Some(Color::Idx(6))
+        let colours = ["main -> personal", "-> personal"].map(|it| view.colour_of(it));
+        matches!(colours, [Some(name), Some(arrow)] if name != Color::Default && name != arrow)
     });
     screen.type_line("which fruit");
     screen.wait_for("[personal] heard: which fruit");

@@ -35,6 +35,7 @@ pub const FILES: &[(&str, &str)] = files![
     "hooks/picker.ts",
     "hooks/piped.ts",
     "hooks/requests.ts",
+    "hooks/showing.ts",
     "hooks/slash.ts",
     "hooks/work.ts",
     "hooks/register.ts",
@@ -73,6 +74,9 @@ pub const RELAY: &str = "--relay";
 
 /// The argument that makes `cc-guard` answer the words of a `/switch` line that follow it.
 pub const SLASH: &str = "--slash";
+
+/// The argument that makes `cc-guard` print the statusline again, from Claude's last input.
+pub const STATUSLINE: &str = "--statusline";
 
 /// The limit at which a request was refused, going by the `headers` of the reply.
 pub fn limit_in(headers: &BTreeMap<String, String>) -> Limit {

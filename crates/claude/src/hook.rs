@@ -347,7 +347,9 @@ impl Answer {
             Self::Show(text) => json!({"systemMessage": text}),
             Self::Arrival(Arrival { show, context, .. }) => {
                 let mut json = context.clone().map_or(json!({}), |it| Self::Context(it).to_json());
-                json["systemMessage"] = show.as_str().into();
+                if !show.is_empty() {
+                    json["systemMessage"] = show.as_str().into();
+                }
                 json
             }
             Self::Block(reason) => json!({

@@ -17,6 +17,7 @@ pub mod fingerprint;
 pub mod holds;
 pub mod hook;
 pub mod job;
+pub mod keybindings;
 pub mod layout;
 mod lenient;
 pub mod overrides;

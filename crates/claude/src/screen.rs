@@ -24,14 +24,8 @@ pub fn colour_command(colour: &str) -> CommandLine {
 /// The command that opens the menu of Claude's own choices at a limit.
 pub const LIMIT_MENU: &str = "/rate-limit-options";
 
-/// The letter that, with Ctrl, puts a draft aside. Claude puts it back after the next prompt.
-pub const STASH_KEY: char = 's';
-
 /// The key that, in an empty input box, begins a line for the shell.
 pub const SHELL_KEY: char = '!';
-
-/// Enter, as a terminal sends it.
-pub const ENTER_KEY: char = '\r';
 
 /// Esc, as a terminal sends it.
 pub const ESCAPE_KEY: char = '\x1b';

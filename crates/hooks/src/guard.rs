@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::process::{Command, Output, Stdio};
 
 use jiff::Timestamp;
-use switch_claude::claude_mod::{RELAY, SLASH};
+use switch_claude::claude_mod::{RELAY, SLASH, STATUSLINE};
 use switch_claude::hook::{Answer, Arrival, ENV_FILE, Input, Kind};
 use switch_claude::settings::BRIEF_PART;
 use switch_protocol::{
@@ -15,7 +15,7 @@ use switch_select::inherited;
 use switch_types::{Env, describe, vars};
 
 use crate::hold::Hold;
-use crate::warning;
+use crate::{statusline, warning};
 
 /// More input than this is not read. A batch of tool results can be large; a prompt cannot.
 const LONGEST_INPUT: u64 = 64 << 20;
@@ -35,6 +35,7 @@ pub fn run(
 ) {
     match args {
         [flag] if flag == RELAY => drop(relay(env, input, output)),
+        [flag] if flag == STATUSLINE => drop(statusline::run_again(env, output)),
         [flag, words] if flag == SLASH => {
             // Claude shows a mod's lines as plain text.
             let env = &env.clone().with(vars::NO_COLOR, "1");
@@ -152,11 +153,16 @@ impl Guard<'_> {
         let held = Hold { state: &self.state, env: self.env, input: &input }.of_prompt(&registry);
         let conversation = input.session_id.clone();
         let launchers = self.tell(input, held.is_some());
-        let warning = || {
-            let account = account.filter(|_| attended)?;
-            warning::due(&self.state, self.env, &registry, account, &conversation, Timestamp::now())
-        };
-        held.map(Answer::Block).or(launchers).or_else(|| warning().map(Answer::Show))
+        if let Some(answer) = held.map(Answer::Block).or(launchers) {
+            return Some(answer);
+        }
+        let (account, now) = (account.filter(|_| attended)?, Timestamp::now());
+        let text = warning::due(&self.state, self.env, &registry, account, &conversation, now)?;
+        // Claude puts the hook's name in front of whatever a hook shows.
+        match self.ask(|origin| Request::Show { origin, text: text.clone() }) {
+            Ok(Reply::Accepted(_)) => None,
+            _ => Some(Answer::Show(text)),
+        }
     }
 
     /// What to show in answer to `/switch WORDS`.

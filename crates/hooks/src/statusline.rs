@@ -12,13 +12,13 @@ use jiff::Timestamp;
 use switch_claude::entries::earlier_in_args;
 use switch_claude::sources::override_in_use;
 use switch_claude::statusline::Input;
-use switch_protocol::{LauncherRecord, Report};
+use switch_protocol::{LauncherRecord, Report, launcher_file, launcher_pid};
 use switch_registry::StateDir;
 use switch_registry::config::Statusline;
 use switch_select::billed::own_credential;
 use switch_types::text::printable;
 use switch_types::{ConfigDir, Env, vars};
-use switch_usage::record_report;
+use switch_usage::{Usage, record_report};
 
 use self::earlier::Earlier;
 pub use self::format::{Icons, misspelled_placeholders};
@@ -54,11 +54,34 @@ const MARGINS: usize = 4;
 const GAP: &str = "  ";
 
 /// Prints the statusline. Nothing here fails: what cannot be known is left out.
-pub fn run(env: &Env, args: &[String], input: impl Read, mut output: impl Write) {
+pub fn run(env: &Env, args: &[String], input: impl Read, output: impl Write) {
     let mut json = Vec::with_capacity(4096);
     let _ = input.take(LONGEST_INPUT).read_to_end(&mut json);
-    let earlier = earlier_in_args(args).and_then(|command| Earlier::start(env, &command, &json));
-    let ours = if earlier::is_above(env) { Vec::new() } else { our_lines(env, &json) };
+    print(env, &Call { args, json: &json, is_repeated: false }, output);
+}
+
+/// Prints the statusline of this launcher's Claude as it would be now, given what Claude last said.
+pub(crate) fn run_again(env: &Env, output: impl Write) -> Option<()> {
+    let file = launcher_file(&StateDir::locate(env).ok()?, launcher_pid(env)?, LAST_CALL);
+    let (args, json): (Vec<String>, String) =
+        serde_json::from_slice(&fs_err::read(file).ok()?).ok()?;
+    print(env, &Call { args: &args, json: json.as_bytes(), is_repeated: true }, output);
+    Some(())
+}
+
+/// What Claude has started the statusline with.
+struct Call<'a> {
+    args: &'a [String],
+    json: &'a [u8],
+    is_repeated: bool,
+}
+
+/// The kind of a launcher's file that holds the last [`Call`] which had news.
+const LAST_CALL: &str = "statusline";
+
+fn print(env: &Env, call: &Call<'_>, mut output: impl Write) {
+    let earlier = earlier_in_args(call.args).and_then(|it| Earlier::start(env, &it, call.json));
+    let ours = if earlier::is_above(env) { Vec::new() } else { our_lines(env, call) };
     let theirs = earlier.map(|it| it.finish(earlier::PATIENCE)).unwrap_or_default();
 
     let columns = env.text(vars::COLUMNS).and_then(|columns| columns.parse::<usize>().ok());
@@ -80,9 +103,9 @@ pub fn run(env: &Env, args: &[String], input: impl Read, mut output: impl Write)
 }
 
 /// Our part of the line, from its longest form to its shortest. There is none off our accounts.
-fn our_lines(env: &Env, json: &[u8]) -> Vec<Line> {
+fn our_lines(env: &Env, call: &Call<'_>) -> Vec<Line> {
     let Ok(state) = StateDir::locate(env) else { return Vec::new() };
-    let input: Input = serde_json::from_slice(json).unwrap_or_default();
+    let input: Input = serde_json::from_slice(call.json).unwrap_or_default();
     let registry = state.readable_registry();
     let dir = env.text(vars::CLAUDE_CONFIG_DIR);
     let dir = dir.map_or(ConfigDir::Default, |dir| ConfigDir::Explicit(dir.into()));
@@ -92,9 +115,12 @@ fn our_lines(env: &Env, json: &[u8]) -> Vec<Line> {
 
     // The figures are saved first, because the launcher judges by them when it hears of a reply.
     let account = account.filter(|_| other_login.is_none());
-    let usage = account.map(|account| record_report(&state, &account.id, &input, now));
+    let usage = account.map(|account| match call.is_repeated {
+        true => Usage::load(&state, &account.id),
+        false => record_report(&state, &account.id, &input, now),
+    });
     let report = Report::from(&input);
-    let launcher = tell_launcher(&state, env, &report);
+    let launcher = tell_launcher(&state, env, &report, call);
     if account.is_none() && other_login.is_none() {
         return Vec::new();
     }
@@ -128,11 +154,29 @@ fn without_account(credential: &str, marks: &str) -> Line {
 }
 
 /// The record of the launcher that supervises this conversation, once it has heard `report`.
-fn tell_launcher(state: &StateDir, env: &Env, report: &Report) -> Option<LauncherRecord> {
+fn tell_launcher(
+    state: &StateDir,
+    env: &Env,
+    report: &Report,
+    call: &Call<'_>,
+) -> Option<LauncherRecord> {
     let mut record = LauncherRecord::of_launcher(state, env)?;
-    if record.report != *report && !report.session_id.is_empty() {
+    let has_news = !call.is_repeated && record.report != *report && !report.session_id.is_empty();
+    if has_news {
         record = switch_protocol::report(state, record.pid, report.clone()).unwrap_or(record);
+    } else if call.is_repeated {
+        // The file may be behind. A report of no conversation changes nothing, and is answered.
+        record = switch_protocol::report(state, record.pid, Report::default()).unwrap_or(record);
     }
     // A conversation that was sent to Claude's daemon keeps the launcher's variables.
-    record.conversation.as_ref().is_none_or(|id| *id == report.session_id).then_some(record)
+    if record.conversation.as_ref().is_some_and(|id| *id != report.session_id) {
+        return None;
+    }
+    if has_news
+        && let Ok(saved) = serde_json::to_vec(&(call.args, String::from_utf8_lossy(call.json)))
+    {
+        // Without it the line is only redrawn later.
+        let _ = switch_files::write_cache(&launcher_file(state, record.pid, LAST_CALL), &saved);
+    }
+    Some(record)
 }

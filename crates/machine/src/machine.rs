@@ -176,6 +176,7 @@ impl Machine {
             Seen::HungUp { id, heard } => self.on_hung_up(id, heard, step),
             Seen::Ordered { id, order } => self.on_order(id, order, step),
             Seen::Lost(planned) => self.on_lost(planned, step),
+            Seen::TrustDeclined => self.claude.lacks_trust = true,
             Seen::Exited { code, interrupted } => self.on_exit(code, interrupted, step),
             Seen::Closed => self.on_closed(step),
             Seen::Tick => {}

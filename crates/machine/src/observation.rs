@@ -248,6 +248,8 @@ pub enum Observation {
     /// Claude may have restarted itself and not found its conversation, which this move would resume.
     /// Its exit is reported next.
     Lost(Box<Move>),
+    /// The user has declined to trust the folder. Claude's exit is reported next.
+    TrustDeclined,
     /// The child is gone or could not be started. It was `interrupted` if the user ended it.
     Exited { code: i32, interrupted: bool },
     /// The host is told to end.

@@ -32,6 +32,8 @@ pub(crate) struct ClaudeState {
     pub(crate) awaited_figures: AwaitedFigures,
     /// The turn will end as if its work were done, although a limit has cut that short.
     pub(crate) is_wrapping_up: bool,
+    /// The user has declined to trust the folder.
+    pub(crate) lacks_trust: bool,
     /// A turn of this Claude's has come as far as a request.
     pub(crate) has_requested: bool,
     /// The user has just entered a command that sends the conversation.

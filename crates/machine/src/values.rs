@@ -163,6 +163,8 @@ impl Caveat {
 pub enum RollbackReason {
     /// The sign-in to the target did not finish.
     SignInCancelled,
+    /// The user declined to trust the folder on the target.
+    NotTrusted,
     /// The target's Claude exited with this code before the conversation was up.
     CouldNotResume(i32),
 }

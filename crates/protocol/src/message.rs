@@ -41,6 +41,13 @@ impl Origin {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Request {
+    /// Show the user this, if the mod can. The reply is `Accepted` if so.
+    Show {
+        /// The Claude whose hook asks.
+        origin: Origin,
+        /// Text that is safe to print.
+        text: String,
+    },
     /// Something happened in Claude.
     Hook {
         /// Which Claude.
@@ -104,9 +111,10 @@ impl Request {
     /// The Claude that it comes from, if it says.
     pub fn origin(&self) -> Option<Origin> {
         match self {
-            Self::Hook { origin, .. } | Self::BriefPart { origin, .. } | Self::Link { origin } => {
-                Some(*origin)
-            }
+            Self::Show { origin, .. }
+            | Self::Hook { origin, .. }
+            | Self::BriefPart { origin, .. }
+            | Self::Link { origin } => Some(*origin),
             Self::Switch { origin, .. }
             | Self::Control { origin, .. }
             | Self::Budget { origin, .. } => *origin,

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use switch_claude::session::{Session, Status};
 use switch_files::Lock;
 use switch_registry::StateDir;
-use switch_types::{AccountId, Env, vars};
+use switch_types::{AccountId, AccountName, Env, vars};
 
 use switch_usage::Budget;
 
@@ -51,6 +51,8 @@ pub struct LauncherRecord {
     pub conversation: Option<String>,
     /// How the conversation stands.
     pub status: switch_machine::Status,
+    /// The account that a move is waiting to go to.
+    pub switch_to: Option<AccountName>,
     /// How the launcher sees this Claude.
     pub route: Route,
     /// The statusline's last news.
@@ -87,7 +89,8 @@ fn files(state: &StateDir) -> impl Iterator<Item = (u32, String, Utf8PathBuf)> {
 /// The files of launchers that died without clearing up. Saved drafts are the user's, and are not
 /// among them.
 pub fn leftovers(state: &StateDir) -> Vec<Utf8PathBuf> {
-    const KINDS: [&str; 7] = ["cd", "json", "kept", "leaving", "lock", "note.md", "sock"];
+    const KINDS: [&str; 8] =
+        ["cd", "json", "kept", "leaving", "lock", "note.md", "sock", "statusline"];
     let is_ours = |kind: &str| KINDS.contains(&kind) || kind.ends_with(".tmp");
     let dead = files(state).filter(|(pid, kind, _)| is_ours(kind) && !is_live(state, *pid));
     dead.map(|(.., path)| path).collect()

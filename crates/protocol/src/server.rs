@@ -90,7 +90,7 @@ impl Server {
         (self.lock, self.published) = (None, None);
         let lock = Lock::acquire(&launcher_file(state, pid, "lock"))?;
         // An earlier process with this pid may have left them.
-        for kind in ["json", "leaving", "sock"] {
+        for kind in ["json", "leaving", "sock", "statusline"] {
             let _ = fs_err::remove_file(launcher_file(state, pid, kind));
         }
         let listener = address::with_name(state, pid, |name| {
@@ -221,6 +221,7 @@ mod tests {
             claude_pid: None,
             conversation: None,
             status: Default::default(),
+            switch_to: None,
             route: Route::Starting,
             pane: None,
             report: Report::default(),

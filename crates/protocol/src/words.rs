@@ -25,11 +25,11 @@ pub use spending::{
     BUDGET_STOPS_LATE, PROMPT_OVER_BUDGET, SHARE_IS_NOT_KEPT, budget, budget_mark, fallback_mark,
     order,
 };
-pub use status::{doing, handoff_mark, marks, moves_mark, pause};
+pub use status::{doing, handoff_mark, marks, moves_mark, pause, paused};
 pub use work::{
     BRIEF_IS_WRITTEN, COMMANDS_NOT_KEPT, EDITOR_DISCONNECTED, HELD_BACK, NOT_COMPACTED,
     QUEUE_NOT_SENT, SHELL_LINE, WAKEUP_SET_AGAIN, agents_go_on, cannot_collect, chip_unknown,
     draining, ended_with_its_agent, handed_off, limit_menu_hint, not_run, not_sent, plan_stays,
-    server_needs_sign_in, teammate_ended, teammate_rests, tool_ended, typed_saved, typed_unsaved,
-    waiting_for_work, with_limit_menu,
+    resume_note, server_needs_sign_in, teammate_ended, teammate_rests, tool_ended, typed_saved,
+    typed_unsaved, waiting_for_work, with_limit_menu,
 };

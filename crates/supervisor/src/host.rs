@@ -16,6 +16,7 @@ use switch_machine::{
 };
 use switch_protocol::{Call, LauncherRecord, Link, Origin, Reply, Request};
 use switch_registry::{Account, Config};
+use switch_types::AccountName;
 use switch_usage::Resend;
 
 use crate::Error;
@@ -180,6 +181,8 @@ pub(crate) struct Services<E> {
     /// The account that Claude runs on.
     pub(crate) account: Account,
     pub(crate) outlook: Outlook,
+    /// The account that a wanted move is for.
+    pub(crate) switch_to: Option<AccountName>,
     pub(crate) spending: Spending,
     pub(crate) ids: RequestIds,
     started: Instant,
@@ -207,6 +210,7 @@ impl<E: Send + 'static> Services<E> {
             config,
             account,
             outlook: Outlook::default(),
+            switch_to: None,
             spending: Spending::default(),
             ids: RequestIds::default(),
             started: Instant::now(),

@@ -91,6 +91,7 @@ impl<E: Send + 'static> Preparing<E> {
             server,
             on_notice,
             wake_at: None,
+            target: None,
             poll: Poll::NEW,
             journal: Journal::default(),
             statuslines: Vec::new(),
@@ -110,6 +111,8 @@ struct Launcher<'a, H: Host> {
     on_notice: &'a mut dyn FnMut(&Notice),
     /// When the machine wants a tick.
     wake_at: Option<Duration>,
+    /// The account that a wanted move is for.
+    target: Option<AccountId>,
     poll: Poll,
     journal: Journal,
     /// The statuslines that wait for the record, with their own news taken in.
@@ -231,18 +234,38 @@ impl<H: Host> Launcher<'_, H> {
         let Services { context, account, outlook, .. } = &self.services;
         let place = (&account.id, conversation.as_deref());
         self.journal.follow(&context.state, place, &output.notices, outlook.status);
+        // A move that has just been called off is still named.
+        if self.machine.wanted_target().is_some() {
+            self.follow_target();
+        }
         for notice in &output.notices {
             self.publish_notice(notice);
         }
+        self.follow_target();
         for command in output.commands {
             self.carry_out(command);
         }
     }
 
+    fn follow_target(&mut self) {
+        let wanted = self.machine.wanted_target();
+        if wanted != self.target.as_ref() {
+            self.target = wanted.cloned();
+            let name = |id| Some(self.services.context.registry().get(id)?.name.clone());
+            self.services.switch_to = wanted.and_then(name);
+        }
+    }
+
     fn publish_notice(&mut self, notice: &Notice) {
         (self.on_notice)(notice);
-        let line = notices::publish(&self.services.context, notice);
+        let line =
+            notices::publish(&self.services.context, notice, self.services.switch_to.as_ref());
         self.services.log(&line);
+        // The log has the rule's whole reason.
+        let line = match notice {
+            Notice::Paused { until, .. } => words::paused(*until, Timestamp::now()),
+            _ => line,
+        };
         if words::is_alert(notice) {
             self.services.notify(&line);
         }
@@ -261,6 +284,7 @@ impl<H: Host> Launcher<'_, H> {
             claude_pid: None,
             conversation: None,
             status: outlook.status,
+            switch_to: self.services.switch_to.clone(),
             route: Default::default(),
             report: Default::default(),
             budget: self.services.spending.budget().copied(),

@@ -92,6 +92,13 @@ impl Terminal {
         self.0.hide_output_from(text);
     }
 
+    /// For a child that is about to be ended while it draws in place on the main screen: shows no
+    /// more of its output, and at its exit erases from the cursor's line down. Does nothing on the
+    /// alternate screen, or with [`Hosting::Inherit`].
+    pub fn freeze_output(&self) {
+        self.0.freeze_output();
+    }
+
     /// Forwards the held keys in order, after anything already written, and ends the hold.
     pub fn release_keys(&self) {
         self.0.release_keys();

@@ -47,7 +47,7 @@ const fn optional(name: &'static str, level: ShareLevel) -> Item {
 }
 
 pub(super) const SETTINGS: &str = "settings.json";
-pub(super) const KEY_BINDINGS: &str = "keybindings.json";
+pub(super) const KEY_BINDINGS: &str = switch_claude::keybindings::FILE;
 pub(super) const SKILLS: &str = "skills";
 pub(super) const THEMES: &str = "themes";
 pub(super) const HISTORY: &str = "projects";

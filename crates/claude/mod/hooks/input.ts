@@ -16,6 +16,7 @@ let box: Draft = { text: '', cursor: 0 }
 let aside: Draft | undefined
 let isShellMode = false
 let isSpelling = false
+let emptiesAtNextEdit = false
 
 function noteInput({ text, cursor }: Draft): void {
   box = { text, cursor }
@@ -25,6 +26,10 @@ function noteInput({ text, cursor }: Draft): void {
 export function entersShellLine(): boolean {
   // After a backslash, Enter only begins another line.
   return isShellMode && box.text !== '' && box.text[box.cursor - 1] !== '\\'
+}
+
+export function emptyAtNextEdit(): void {
+  emptiesAtNextEdit = true
 }
 
 export async function readDraft($: Api): Promise<Draft> {
@@ -79,6 +84,12 @@ export async function registerSpelling($: Api): Promise<void> {
 
 export function watchInput(on: On): void {
   on('prompt.edit', async ($, e, next) => {
+    const isEmptied = emptiesAtNextEdit && e.inputText === '\n'
+    emptiesAtNextEdit = false
+    if (isEmptied) {
+      noteInput({ text: '', cursor: 0 })
+      return box
+    }
     const before = box
     const edited = await next(e)
     // What was reported meanwhile may be newer, such as Enter having emptied the box.
@@ -89,7 +100,7 @@ export function watchInput(on: On): void {
     noteInput(e)
     return next(e)
   })
-  on('ui.key', { component: 'Prompt', key: 's', ctrl: true }, ($, e, next) => {
+  on('ui.key', { component: 'Prompt', action: 'chat:stash' }, ($, e, next) => {
     tell({ type: 'stash' })
     return next(e)
   })

@@ -56,6 +56,9 @@ export type Answer = { "kind": "proceed" }
   | { "kind": "confirm", text: string, };
 
 export type Order = { "kind": "show", text: string, }
+  | { "kind": "place", lines: Array<Array<Piece>>, }
+  | { "kind": "redraw_statusline" }
+  | { "kind": "end_turn" }
   | { "kind": "open_picker" }
   | { "kind": "submit", text: string, }
   | { "kind": "run", command: CommandLine, }

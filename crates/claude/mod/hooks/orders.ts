@@ -6,8 +6,9 @@ import { fillDraft, prepareSpelling, readDraft } from './input'
 import { isLinked, nextOrders, tell } from './link'
 import type { Order, Outcome } from './messages'
 import { ensurePickerOpens } from './picker'
+import { place, redrawStatusline } from './showing'
 import { takeEscape } from './slash'
-import { endTool } from './work'
+import { endTool, endTurn } from './work'
 
 /** Sends and obeys for the whole session. A call that a hook makes fails if that hook is late. */
 export async function serve($: Api): Promise<void> {
@@ -25,6 +26,15 @@ async function obey($: Api, order: Order): Promise<Outcome | undefined> {
   switch (order.kind) {
     case 'show':
       $.ui.log(order.text)
+      return
+    case 'place':
+      await place($, order.lines)
+      return
+    case 'redraw_statusline':
+      await redrawStatusline($)
+      return
+    case 'end_turn':
+      await endTurn($)
       return
     case 'open_picker':
       ensurePickerOpens()

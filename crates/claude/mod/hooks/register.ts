@@ -10,6 +10,7 @@ import { serve } from './orders'
 import { offerPicker } from './picker'
 import { checkRequests, checkSteps, checkTools, connectOverPipes } from './piped'
 import { canSeeRequests, holdRequests, holdSteps, watchSpending } from './requests'
+import { drawMessages } from './showing'
 import { answerSlash } from './slash'
 import { keepSessionOpen, reportServers, takeEndNote, watchTurns, watchWork } from './work'
 
@@ -35,6 +36,7 @@ export const register: Register = on => {
     // An earlier hook is asked first, so `/switch` is never put off for a switch.
     answerSlash(on, guard, welcome.pid)
     offerPicker(on, welcome.picker_key)
+    drawMessages(on, guard)
     watchInput(on)
     watchWork(on)
     passReportsOn(on)

@@ -1,8 +1,9 @@
 // Written by switchctl. `/switch`, the keys that concern a switch, and Claude's limit menu.
 import type { EngineInterface as Api, On } from 'claude-code'
-import { entersShellLine } from './input'
+import { emptyAtNextEdit, entersShellLine } from './input'
 import { ask, isLinked, tell } from './link'
 import type { Row } from './messages'
+import { messageWidth, say } from './showing'
 import { isInTurn, isOccupied, isRunningCommand, noteShellLine, turnsBegun } from './work'
 
 let guard = ''
@@ -22,9 +23,9 @@ export async function accounts($: Api): Promise<Row[]> {
 
 /** Runs `/switch WORDS`. The model sees neither the line nor its answer. */
 export async function slash($: Api, words: string): Promise<void> {
-  const env = { CLAUDE_PID: `${pid}`, CLAUDE_CODE_SESSION_ID: await $.session.id() }
+  const env = { CLAUDE_PID: `${pid}`, CLAUDE_CODE_SESSION_ID: await $.session.id(), ...messageWidth() }
   const { stdout } = await $.process.run([guard, '--slash', words], { env, timeoutMs: 600_000 })
-  for (const line of stdout.split('\n').filter(Boolean)) $.ui.log(line)
+  await say($, stdout)
 }
 
 export function answerSlash(on: On, guardPath: string, claudePid: number): void {
@@ -37,7 +38,7 @@ export function answerSlash(on: On, guardPath: string, claudePid: number): void 
     return {}
   })
   // Claude would queue the line behind the turn or the shell line. Taking its Enter runs it now.
-  on('ui.key', { component: 'Prompt', key: 'return' }, async ($, e, next) => {
+  on('ui.key', { component: 'Prompt', action: 'chat:submit' }, async ($, e, next) => {
     menuWantedAt = isInTurn() ? undefined : turnsBegun()
     if (entersShellLine()) {
       noteShellLine(true)
@@ -56,8 +57,12 @@ export function answerSlash(on: On, guardPath: string, claudePid: number): void 
       if (text) tell({ type: 'entered_behind', text })
       return next(e)
     }
-    void $.prompt.fill({ text: '' }).then(() => slash($, words))
-    return {}
+    const { isFilled } = await $.prompt.fill({ text: '' })
+    void slash($, words)
+    if (isFilled) return {}
+    // Under a dialog the box takes no text from a mod, but a mod still decides what an edit leaves.
+    emptyAtNextEdit()
+    return next({ ...e, action: 'chat:newline' })
   })
   on('prompt.autocomplete', { text: /^\/switch +\S+$/ }, async ($, e, next) => {
     const names = (await accounts($)).filter(({ name }) => name.startsWith(e.token))

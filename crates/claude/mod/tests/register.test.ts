@@ -26,7 +26,7 @@ test('a /switch line goes to the guard, and nothing of it to the model', async (
   on('process.run', (_, e) => {
     ran.push(e.argv)
     const whole = { isStdoutTruncated: false, isStderrTruncated: false }
-    return { value: { exitCode: 0, stdout: 'one\ntwo', stderr: '', ...whole } }
+    return { value: { exitCode: 0, stdout: 'one\n', stderr: '', ...whole } }
   })
   on('process.send', () => ({ value: undefined }))
   on('state.get', () => ({ value: { value: [], version: 1 } }))
@@ -39,6 +39,6 @@ test('a /switch line goes to the guard, and nothing of it to the model', async (
   const typed = { origin: { kind: 'composer' }, presentation: { isFullscreen: true, columns: 80 } } as const
   const answer = await $.command.run({ command: 'switch', args: "it's $HOME", ...typed })
   expect(ran).toEqual([['/guard', '--slash', "it's $HOME"]])
-  expect(shown).toEqual(['one', 'two'])
+  expect(shown).toEqual(['one'])
   expect(answer.text).toBe(undefined)
 })

@@ -211,6 +211,12 @@ pub enum Answer {
 pub enum Order {
     /// Show a line to the user, and not to the model.
     Show { text: String },
+    /// Show these lines as one message. Unlike a line that is shown, it is gone after a resume.
+    Place { lines: Vec<Vec<Piece>> },
+    /// Run the statusline again.
+    RedrawStatusline,
+    /// End the turn, of which Claude then shows nothing.
+    EndTurn,
     /// Open the picker unless it is open. Claude drops a chord whose keys it reads at once.
     OpenPicker,
     /// Submit a prompt, as soon as Claude is idle.
@@ -335,6 +341,18 @@ impl Piece {
     /// `text`, dim.
     pub fn dim(text: impl Into<String>) -> Self {
         Self { is_dim: true, ..Self::plain(text) }
+    }
+
+    /// The pieces of a `line` that may have parts from [`Colour::paint`].
+    pub fn all_in(line: &str) -> Vec<Self> {
+        let mut parts = line.split("\x1b[3");
+        let first = parts.next().map(Self::plain);
+        let piece = |part: &str| {
+            let (digit, text) = part.split_once('m').unwrap_or(("", part));
+            let colour = Colour::ALL.iter().find(|it| digit.parse() == Ok(it.ansi_index()));
+            Self { colour: colour.copied(), ..Self::plain(text) }
+        };
+        first.into_iter().chain(parts.map(piece)).collect()
     }
 
     /// `text` in `colour`.

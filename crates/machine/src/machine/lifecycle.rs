@@ -96,7 +96,7 @@ impl Machine {
         {
             self.leave(planned.clone(), step);
         }
-        self.claude = Default::default();
+        let lacks_trust = std::mem::take(&mut self.claude).lacks_trust;
         self.handoff.postpone();
         match std::mem::replace(&mut self.phase, Phase::Running) {
             Phase::Leaving { departure, .. } if departure.planned.sign_in.is_some() => {
@@ -119,6 +119,8 @@ impl Machine {
                 if interrupted || start.account().id == start.planned.from.id {
                     step.notice(Notice::Stranded);
                     step.command(Command::Strand { resume: start.planned.resume, code });
+                } else if lacks_trust {
+                    self.start(departure, Some(RollbackReason::NotTrusted), step);
                 } else {
                     self.start(departure, Some(RollbackReason::CouldNotResume(code)), step);
                 }

@@ -164,6 +164,11 @@ impl Machine {
         self.phase == Phase::Running && pending.cause.is_by_hand() && waits_for_work
     }
 
+    /// The account that the next move is for, if one is wanted and that has been chosen.
+    pub fn wanted_target(&self) -> Option<&switch_types::AccountId> {
+        self.claude.requests.first()?.switch.to.as_ref().filter(|to| **to != self.account)
+    }
+
     pub(super) fn on_cancelled(&mut self, step: &mut Step<'_>) {
         if self.phase == Phase::Running && self.claude.requests.withdraw(Cause::is_by_hand) {
             step.notice(Notice::SwitchCancelled);

@@ -2,6 +2,7 @@
 
 use switch_machine::{Cause, Caveat, Move, Obstacle, RollbackReason, Start, target};
 use switch_registry::Account;
+use switch_types::AccountName;
 use switch_types::text::{count, printable};
 
 use super::answer::waiting_for;
@@ -19,6 +20,11 @@ pub(super) fn between(from: &str, to: &str) -> String {
     if from == to { format!("still on {to}") } else { format!("{from} -> {to}") }
 }
 
+/// `switch to personal`, or `switch` while the account has yet to be chosen.
+pub(super) fn switch_to(to: Option<&AccountName>) -> String {
+    to.map_or("switch".to_owned(), |to| format!("switch to {to}"))
+}
+
 pub(super) fn with_reason(headline: String, cause: Cause, standing: Option<&str>) -> String {
     match (cause, standing) {
         (Cause::Restart, _) => format!("{headline}: carrying on"),
@@ -31,6 +37,9 @@ pub(super) fn rolled_back(from: &str, to: &str, reason: RollbackReason) -> Strin
     match reason {
         RollbackReason::SignInCancelled => {
             format!("back on {from}: the sign-in to {to} did not finish")
+        }
+        RollbackReason::NotTrusted => {
+            format!("back on {from}: you did not trust this folder on {to}")
         }
         RollbackReason::CouldNotResume(code) => {
             format!("back on {from}: Claude could not resume on {to} (exit code {code})")

@@ -2,10 +2,11 @@
 
 use camino::Utf8Path;
 use switch_machine::{CallOff, Cause, HandoffFailure, MOST_HANDOFF_FAILURES, Notice, StopReason};
+use switch_types::AccountName;
 use switch_types::text::{printable, short_path};
 
 use super::answer::waiting_for;
-use super::moves::{between, rolled_back, with_reason};
+use super::moves::{between, rolled_back, switch_to, with_reason};
 use super::refusal::refusal;
 
 /// Whether the user should hear of this even when they are away from the terminal.
@@ -21,8 +22,9 @@ pub fn is_alert(notice: &Notice) -> bool {
     }
 }
 
-/// One line that says what has happened, with paths shortened from `home`.
-pub fn notice(notice: &Notice, home: &Utf8Path) -> String {
+/// One line that says what has happened, with paths shortened from `home`. A move that is wanted
+/// is for the account `to`.
+pub fn notice(notice: &Notice, to: Option<&AccountName>, home: &Utf8Path) -> String {
     let line = match notice {
         Notice::Switched { from, to, reason, standing } => {
             with_reason(between(from.as_str(), to.as_str()), *reason, standing.as_deref())
@@ -30,12 +32,14 @@ pub fn notice(notice: &Notice, home: &Utf8Path) -> String {
         Notice::RolledBack { from, to, reason, .. } => {
             rolled_back(from.as_str(), to.as_str(), *reason)
         }
-        Notice::SwitchWaiting { obstacle, .. } => format!("switch: {}", waiting_for(*obstacle)),
+        Notice::SwitchWaiting { obstacle, .. } => {
+            format!("{}: {}", switch_to(to), waiting_for(*obstacle))
+        }
         Notice::SwitchRefused { refusal: why, .. } => {
             format!("no switch: {}", refusal(why).lines().next().unwrap_or_default())
         }
         Notice::SwitchAbandoned => "no switch: the command did not wait for the answer".into(),
-        Notice::SwitchCancelled => "no switch: you called it off".into(),
+        Notice::SwitchCancelled => format!("no {}: you called it off", switch_to(to)),
         Notice::SwitchOvertaken => {
             "no switch: the conversation went on, and a draft could be lost unseen".into()
         }

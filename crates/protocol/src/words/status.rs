@@ -25,6 +25,11 @@ pub fn pause(until: Option<Timestamp>, now: Timestamp) -> String {
     format!("paused until {}", TimeZone::system().to_datetime(until).strftime(format))
 }
 
+/// What the user is told as a pause begins.
+pub fn paused(until: Option<Timestamp>, now: Timestamp) -> String {
+    format!("{}: no account has room", pause(until, now))
+}
+
 /// What the two managers have to say. There is nothing while both are off.
 pub fn marks(status: &Status, now: Timestamp) -> Vec<String> {
     moves_mark(status, now).into_iter().chain(handoff_mark(status.handoff)).collect()

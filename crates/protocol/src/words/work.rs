@@ -6,7 +6,7 @@ use switch_types::AccountName;
 use switch_types::text::{count, printable};
 
 use super::answer::waiting_for;
-use super::moves::headline;
+use super::moves::{headline, switch_to};
 
 /// A running line of the user's, where a tool would be named.
 pub const SHELL_LINE: &str = "the line that the user ran with `!`";
@@ -68,10 +68,19 @@ pub fn draining(planned: &Move, obstacle: Obstacle, tools: &[String]) -> String 
     }
 }
 
-/// That a move has begun to wait for `obstacle`, while these `tools` run.
-pub fn waiting_for_work(obstacle: Obstacle, tools: &[String], can_cancel: bool) -> String {
+/// That a move `to` an account has begun to wait for `obstacle`, while these `tools` run.
+pub fn waiting_for_work(
+    to: Option<&AccountName>,
+    obstacle: Obstacle,
+    tools: &[String],
+    can_cancel: bool,
+) -> String {
     let escape = if can_cancel { "Esc cancels" } else { "Esc stops the turn" };
-    format!("switch: {}; {escape}, and `/switch NAME now` ends it", waiting_with(obstacle, tools))
+    let (switch, name) = (switch_to(to), to.map_or("NAME", AccountName::as_str));
+    format!(
+        "{switch}: {}; {escape}, and `/switch {name} now` ends it",
+        waiting_with(obstacle, tools)
+    )
 }
 
 fn waiting_with(obstacle: Obstacle, tools: &[String]) -> String {
@@ -127,12 +136,17 @@ pub fn cannot_collect(cause: &str) -> String {
 
 /// What is shown in the place of Claude's limit menu.
 pub fn limit_menu_hint() -> String {
-    with_limit_menu("/switch goes on with another account")
+    format!("/switch goes on with another account; {} has Claude's own choices", screen::LIMIT_MENU)
 }
 
 /// The `line` of a pause, and the way to what Claude offers at a limit, such as a banked reset.
 pub fn with_limit_menu(line: &str) -> String {
-    format!("{line}; {} has Claude's own choices", screen::LIMIT_MENU)
+    format!("{line} · see {}", screen::LIMIT_MENU)
+}
+
+/// The resume note of a switch is at `path`.
+pub fn resume_note(path: &str) -> String {
+    format!("what was running at the switch is listed in {path}")
 }
 
 /// A handoff is done, and its brief is at `path`.

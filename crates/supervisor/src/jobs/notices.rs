@@ -7,14 +7,19 @@ use jiff::Timestamp;
 use switch_machine::Notice;
 use switch_protocol::events;
 use switch_registry::{Account, Config};
+use switch_types::AccountName;
 
 use crate::context::LaunchContext;
 
 /// Gives `notice` to `watch`, and returns it in words.
-pub(crate) fn publish(context: &LaunchContext, notice: &Notice) -> String {
+pub(crate) fn publish(
+    context: &LaunchContext,
+    notice: &Notice,
+    switch_to: Option<&AccountName>,
+) -> String {
     // Nobody may be watching, and a full disk must not stop the work.
     let _ = events::append(&context.state, notice);
-    switch_protocol::words::notice(notice, context.state.home())
+    switch_protocol::words::notice(notice, switch_to, context.state.home())
 }
 
 pub(crate) fn log(context: &LaunchContext, account: &Account, line: &str) {

@@ -42,7 +42,7 @@ impl<H: Host> Launcher<'_, H> {
                 self.statuslines.push(call);
                 self.host.on_request(services.ids.next(), request, services);
             }
-            Request::Hook { .. } | Request::BriefPart { .. } => {
+            Request::Hook { .. } | Request::BriefPart { .. } | Request::Show { .. } => {
                 self.host.on_request(services.park(call), request, services);
             }
         }

@@ -127,7 +127,7 @@ impl PipesHost<'_> {
         let status = services.outlook.status;
         let reason = match &self.pause_reason {
             _ if status.is_over_budget => {
-                words::notice(&Notice::BudgetSpent, services.context.state.home())
+                words::notice(&Notice::BudgetSpent, None, services.context.state.home())
             }
             Some(reason) if matches!(status.auto, AutoStatus::Paused(_)) => reason.clone(),
             _ => words::pipes::no_room(services.account.name.as_str()),

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use switch_claude::claude_mod::ToMod;
-use switch_machine::{JobId, Observation};
+use switch_machine::{JobId, Observation, RequestId};
 
 use super::carried::{Belongings, Carried};
 use crate::host::RequestIds;
@@ -16,6 +16,8 @@ pub(super) enum Effect {
     Send(ToMod),
     /// Write to Claude's terminal.
     Type(String),
+    /// Press the key that sends what is in the input box.
+    PressSubmit,
     /// Give Claude the keys that are held, and hold the next.
     PassKeys,
     /// Keep this text of the user's in a file, and say where.
@@ -24,6 +26,8 @@ pub(super) enum Effect {
     Warn(String),
     /// Find out what is queued once the transcript has the row `mark`, as the result of `job`.
     ReadQueue { job: JobId, mark: String },
+    /// Let the hook that waits as this return, and end its turn if that still runs.
+    StopHook(RequestId),
     /// Claude may be ended now.
     Terminate,
 }

@@ -22,7 +22,11 @@ impl TerminalHost {
                 let text = self.claude.delivery.as_mut().and_then(|it| it.fetch(part));
                 Some(text.map_or(Reply::Done, |text| Reply::Answer(Answer::Context(text))))
             }
+            Request::Report(report) if report.session_id.is_empty() => return,
             Request::Report(report) => return self.on_report(report, services),
+            Request::Show { text, .. } if self.place(&text, services) => {
+                Some(Reply::Accepted(String::new()))
+            }
             _ => Some(Reply::Done),
         };
         if let Some(reply) = reply {
@@ -177,7 +181,7 @@ impl TerminalHost {
             .observe(Observation::ConversationChanged { has_messages, briefed: brief.is_some() });
         let Some(brief) = brief else { return Reply::Done };
         let path = short_path(&brief, services.context.state.home());
-        Reply::Answer(Answer::Show(words::handed_off(&path)))
+        self.show_from_hook(words::handed_off(&path), services)
     }
 
     fn on_prompt(
@@ -236,6 +240,8 @@ impl TerminalHost {
             self.claude.conversation.note_prompt();
             if let Some(text) = self.between.take_for_the_model() {
                 reply = Reply::Answer(Answer::WithPrompt(text));
+            } else if let Some(text) = self.take_unshown_arrival() {
+                reply = Reply::Answer(Answer::Show(text));
             }
         }
         services.reply(id, reply);
@@ -263,8 +269,22 @@ impl TerminalHost {
         services.reply(id, Reply::Answer(Answer::Block(words::PROMPT_OVER_BUDGET.to_owned())));
     }
 
-    /// Has the hook that waits as `id` end the turn, if one does.
+    /// Ends the turn whose hook waits as `id`, if one does.
     pub(super) fn stop_hook(&mut self, id: RequestId, services: &mut Services) {
+        let is_after_tools = self.claude.hooks.contains(&(id, None));
+        // Where requests are hidden, the hook may be a subagent's, whose turn the mod cannot end.
+        let holds_requests =
+            self.claude.route.with_mod().is_some_and(|it| it.abilities().holds_requests);
+        if is_after_tools && holds_requests {
+            self.route(services, |route, step| {
+                route.with_mod_mut().map(|it| it.end_turn(id, step))
+            });
+        } else {
+            self.answer_hook_with_stop(id, services);
+        }
+    }
+
+    pub(super) fn answer_hook_with_stop(&mut self, id: RequestId, services: &mut Services) {
         let answer = match self.take_hook(id) {
             None => return,
             Some(None) => Answer::Pause(words::for_model::PAUSED.to_owned()),

@@ -1,6 +1,7 @@
 //! The user's input: what the machine is told of it, who holds it, and the lines that we submit.
 
 use switch_claude::claude_mod::Order;
+use switch_claude::keybindings::Keybindings;
 use switch_claude::screen;
 use switch_claude::skills::Turn;
 use switch_machine::{Activity, InputBox, Line, Observation, Resume, Source};
@@ -9,16 +10,31 @@ use switch_terminal::Key;
 
 use super::delivery::Delivery;
 use super::effects::Effect;
-use super::{Services, TerminalHost, keyboard};
+use super::{Services, TerminalHost, keyboard, with_keys};
 use crate::host::Host;
 
+/// Claude follows changes to them while it runs.
+fn keybindings(services: &Services) -> Keybindings {
+    Keybindings::of(&services.context.dir(&services.account))
+}
+
 impl TerminalHost {
+    pub(super) fn press_submit(&mut self, services: &mut Services) {
+        if let Some(key) = keybindings(services).submit_key() {
+            self.apply(Effect::Type(key), services);
+        }
+    }
+
     pub(super) fn take_keys(&mut self, services: &mut Services) {
-        if let Some((keys, at)) = self.keyboard.take() {
+        if let Some((mut keys, at)) = self.keyboard.take() {
             // Without the mod the key cannot be kept from Claude, so it stops the turn as well.
             let can_cancel = services.outlook.status.switch_can_be_cancelled;
             if can_cancel && self.claude.route.lacks_mod() && keys.contains(&Key::Escape) {
                 services.observe(Observation::Cancelled);
+            }
+            if self.claude.route.with_keys().is_some() {
+                let bindings = keybindings(services);
+                keys = keys.into_iter().map(|it| with_keys::as_by_default(it, &bindings)).collect();
             }
             self.claude.route.on_keys(keys);
             services.observe(Observation::UserActed { at });

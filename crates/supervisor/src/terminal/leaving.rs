@@ -5,6 +5,7 @@ use switch_claude::args::Mode;
 use switch_claude::claude_mod::{Order, Teammate};
 use switch_claude::queue::{Item, Queue};
 use switch_claude::{screen, transcript};
+use switch_logins::trust;
 use switch_machine::{Activity, Cause, JobId, Move, Observation, Refusal, Resume};
 use switch_protocol::words;
 use switch_terminal::Exit;
@@ -24,6 +25,9 @@ const INTERRUPTED: [i32; 2] = [130, 0xC000_013A_u32.cast_signed()];
 
 /// How Claude ends when it does not find the conversation that it is to resume.
 const NOT_FOUND: i32 = 1;
+
+/// How Claude ends when the user does not trust the folder.
+const DECLINED: i32 = 1;
 
 /// How many saved drafts are kept.
 const MOST_DRAFTS: usize = 100;
@@ -123,7 +127,16 @@ impl TerminalHost {
                 self.collect_remains(&planned, services);
                 self.between.for_the_model.extend(self.kept.on_exit());
             }
-            Life::Arriving(_) => drop(self.depart(services)),
+            Life::Arriving(start) => {
+                let (home, to) = (services.context.state.home(), &services.account);
+                let is_untrusted = |folder| trust::would_ask(home, folder, to, to);
+                if exit.code() == DECLINED
+                    && start.planned.folder.as_deref().is_some_and(is_untrusted)
+                {
+                    services.observe(Observation::TrustDeclined);
+                }
+                self.depart(services);
+            }
             Life::Running if exit.code() == NOT_FOUND => self.report_if_lost(services),
             Life::Running => {}
         }
@@ -165,6 +178,7 @@ impl TerminalHost {
             self.claude.conversation.set_mode(Mode::Changed);
         }
         let departure = self.depart(services);
+        self.between.had_mod = departure.session.is_some();
         if let Some(session) = &departure.session {
             if let Some(mode) = &session.mode {
                 self.claude.conversation.set_mode(Mode::Reported(mode.clone()));

@@ -37,6 +37,7 @@ impl TerminalHost {
         link.send(ToMod::Welcome { pid, picker_key, commands: self.kept.welcome(), enter });
         self.claude.link = Some(link);
         self.route(services, Route::on_link);
+        self.show_arrival(services);
     }
 
     pub(super) fn hear_mod(&mut self, message: Option<FromMod>, services: &mut Services) {

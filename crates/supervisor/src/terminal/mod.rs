@@ -41,7 +41,7 @@ use switch_types::vars;
 use switch_usage::Resend;
 
 use self::carried::Carried;
-use self::claude::Supervised;
+use self::claude::{Life, Supervised};
 use self::effects::{Effect, Step};
 use self::kept::KeptCommands;
 use self::keyboard::Keyboard;
@@ -306,6 +306,8 @@ impl TerminalHost {
                     child.write(text.as_bytes());
                 }
             }
+            Effect::PressSubmit => self.press_submit(services),
+            Effect::StopHook(id) => self.answer_hook_with_stop(id, services),
             Effect::PassKeys => {
                 self.terminal.release_keys();
                 self.terminal.hold_keys();
@@ -315,6 +317,10 @@ impl TerminalHost {
             Effect::ReadQueue { job, mark } => self.read_queue(job, mark, services),
             Effect::Terminate => {
                 if let Some(child) = &self.claude.child {
+                    // As it exits, the classic renderer may draw everything again over its input box.
+                    if matches!(self.claude.life, Life::Leaving(_)) {
+                        self.terminal.freeze_output();
+                    }
                     child.terminate();
                 }
             }

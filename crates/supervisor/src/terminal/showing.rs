@@ -1,8 +1,10 @@
 //! Telling the user: the bell, the title, and a line in the conversation.
 
 use jiff::Timestamp;
+use switch_claude::claude_mod::Order;
+use switch_claude::hook::Answer;
 use switch_machine::{AutoStatus, Notice, Obstacle};
-use switch_protocol::words;
+use switch_protocol::{Reply, words};
 
 use super::{Services, TerminalHost};
 
@@ -12,6 +14,7 @@ impl TerminalHost {
             self.terminal.notify(&format!("switchctl: {line}"));
         }
         let can_cancel = services.outlook.status.switch_can_be_cancelled;
+        let to = services.switch_to.clone();
         self.route(services, |route, step| {
             let Some(with_mod) = route.with_mod_mut() else { return };
             match notice {
@@ -26,9 +29,10 @@ impl TerminalHost {
                     ..
                 } => {
                     let tools = with_mod.running_tools();
-                    with_mod.show(words::waiting_for_work(*it, &tools, can_cancel), step);
+                    with_mod
+                        .show(words::waiting_for_work(to.as_ref(), *it, &tools, can_cancel), step);
                 }
-                Notice::Paused { .. } => with_mod.show(words::with_limit_menu(line), step),
+                Notice::Paused { .. } => with_mod.place(&words::with_limit_menu(line), step),
                 Notice::SwitchCancelled
                 | Notice::BudgetSpent
                 | Notice::SwitchWaiting { stuck: true, .. }
@@ -38,6 +42,18 @@ impl TerminalHost {
                 _ => {}
             }
         });
+    }
+
+    /// Shows `text` as one message, if there is a mod to do that. Returns whether there is.
+    pub(super) fn place(&mut self, text: &str, services: &mut Services) -> bool {
+        self.route(services, |route, step| route.with_mod_mut().map(|it| it.place(text, step)))
+            .is_some()
+    }
+
+    /// The reply to a hook that is to show `text`. Claude puts the hook's name in front of that, so
+    /// the mod shows it if it can.
+    pub(super) fn show_from_hook(&mut self, text: String, services: &mut Services) -> Reply {
+        if self.place(&text, services) { Reply::Done } else { Reply::Answer(Answer::Show(text)) }
     }
 
     /// Tells the user now if a Claude is up, and else when the next one is.
@@ -68,11 +84,14 @@ impl TerminalHost {
         if self.has_pty() { format!("{text}: ") } else { format!("claude: {text}") }
     }
 
-    pub(super) fn retitle(&mut self, services: &Services) {
+    pub(super) fn retitle(&mut self, services: &mut Services) {
         let title = self.title(services);
         if let Some(shown) = self.claude.title.as_mut().filter(|shown| **shown != title) {
             self.terminal.set_title_prefix(&title);
             *shown = title;
+            self.route(services, |route, step| {
+                route.with_mod_mut().map(|it| it.order(Order::RedrawStatusline, step))
+            });
         }
     }
 }

@@ -43,6 +43,10 @@ pub(crate) struct Opening {
 pub(super) struct Between {
     /// What to tell the user wherever the conversation next comes up.
     pub(super) for_the_user: Vec<String>,
+    /// What is said of the last move, until the mod has connected and can say it.
+    arrival: Option<String>,
+    /// The Claude that was last ended for a move had the mod.
+    pub(super) had_mod: bool,
     /// What to tell the model there.
     pub(super) for_the_model: Vec<String>,
     /// What the user has been told before the first Claude, which that Claude's screen hides.
@@ -227,11 +231,38 @@ impl TerminalHost {
         self.update_hold();
     }
 
+    /// Whether the mod, which may connect a moment after the first hook, can be counted on.
+    fn is_mod_coming(&self, services: &Services) -> bool {
+        if !self.between.had_mod || self.claude.route.lacks_mod() {
+            return false;
+        }
+        let sources = services.context.sources(&services.account);
+        sources.mods_forbidden().or(sources.plugin_dirs_forbidden()).is_none()
+    }
+
+    /// Has the mod say what there is to say of the last move, if it has connected.
+    pub(super) fn show_arrival(&mut self, services: &mut Services) {
+        let has_mod = self.claude.route.with_mod().is_some();
+        let Some(text) = self.between.arrival.take_if(|_| has_mod) else { return };
+        self.place(&text, services);
+        // These may name what was lost or saved, and so have to outlast a further move.
+        for text in std::mem::take(&mut self.between.for_the_user) {
+            self.route(services, |route, step| route.show(text, step));
+        }
+    }
+
+    /// The same for a hook to say, if the mod has not come after all.
+    pub(super) fn take_unshown_arrival(&mut self) -> Option<String> {
+        let first = self.between.arrival.take_if(|_| self.claude.route.lacks_mod())?;
+        let lines = [first].into_iter().chain(self.between.for_the_user.drain(..));
+        Some(Vec::from_iter(lines).join("\n"))
+    }
+
     /// The answer to the first hook of a Claude. Anything printed before is hidden by its screen.
     pub(super) fn greeting(&mut self, services: &mut Services) -> Reply {
         let Life::Arriving(start) = &self.claude.life else {
             let text = std::mem::take(&mut self.between.opening_notices).join("\n");
-            return if text.is_empty() { Reply::Done } else { Reply::Answer(Answer::Show(text)) };
+            return if text.is_empty() { Reply::Done } else { self.show_from_hook(text, services) };
         };
         let mut lines = vec![words::arrival(start, wants_colour(services))];
         let (mut planned, is_rollback) = (start.planned.clone(), start.rollback.is_some());
@@ -246,12 +277,19 @@ impl TerminalHost {
             self.route(services, Route::resume_deferred);
         }
         self.claude.life = Life::Running;
-        lines.append(&mut self.between.for_the_user);
-        let context = self.between.take_for_the_model();
-        if context.is_some() && lines.len() > 1 {
-            let note = services.context.file("note.md");
-            lines.push(format!("note: {}", short_path(&note, services.context.state.home())));
+        let has_more = lines.len() > 1 || !self.between.for_the_user.is_empty();
+        if has_more && !self.between.for_the_model.is_empty() {
+            let note = short_path(&services.context.file("note.md"), services.context.state.home());
+            lines.push(words::resume_note(&note));
         }
+        if self.claude.route.with_mod().is_some() || self.is_mod_coming(services) {
+            self.between.arrival = Some(std::mem::take(&mut lines).join("\n"));
+            self.show_arrival(services);
+        } else {
+            self.between.arrival = None;
+            lines.append(&mut self.between.for_the_user);
+        }
+        let context = self.between.take_for_the_model();
         let folder = self.between.shell_folder.as_ref();
         let shell_code =
             folder.and_then(|it| super::shell_folder::enter_in_bash(it, &services.context));

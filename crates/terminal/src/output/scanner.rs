@@ -94,6 +94,11 @@ impl Scanner {
         self.title.clear();
     }
 
+    #[cfg(unix)]
+    pub(crate) fn is_on_alternate_screen(&self) -> bool {
+        self.modes.is_on_alternate_screen()
+    }
+
     /// Gives the terminal back the title that it had before our first.
     pub(crate) fn restore_title(&mut self, out: &mut Vec<u8>) {
         if mem::take(&mut self.title_saved) {

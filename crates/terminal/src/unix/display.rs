@@ -16,6 +16,7 @@ use super::wait::{self, Bell, Until};
 use super::{spawn_thread, tty};
 use crate::output::Scanner;
 
+const ERASE_FROM_THIS_LINE: &[u8] = b"\r\x1b[J";
 const BUFFER: usize = 16 * 1024;
 /// More than a pseudo-terminal holds, so whatever comes after it was written after the exit.
 const BACKLOG: usize = 256 * 1024;
@@ -30,6 +31,8 @@ pub(super) enum Order {
     Prefix(String),
     /// Show nothing of this child's output from this text on.
     HideFrom(String),
+    /// Show no more of this child's output if it is on the main screen, and erase its last lines.
+    Freeze,
     /// Call back when this child has written this text.
     WatchFor(String, Box<dyn FnOnce() + Send>),
     /// Show what the child has written so far, then drop the sender.
@@ -94,6 +97,7 @@ struct Relay {
     /// The child's terminal may still have output.
     open: bool,
     shown: Shown,
+    is_frozen: bool,
     watched: Option<(String, Box<dyn FnOnce() + Send>)>,
     scanner: Scanner,
     input: Vec<u8>,
@@ -129,6 +133,8 @@ impl Relay {
             }
             Order::WatchFor(text, then) => self.watched = Some((text, then)),
             Order::HideFrom(text) => self.shown = Shown::Until(text),
+            Order::Freeze if self.scanner.is_on_alternate_screen() => {}
+            Order::Freeze => (self.shown, self.is_frozen) = (Shown::Nothing, true),
             Order::Print(text) => self.scanner.print(&text, &mut self.out),
             Order::Interject(text) => self.scanner.interject(&text, &mut self.out),
             Order::Prefix(text) => self.scanner.set_prefix(&text, &mut self.out),
@@ -136,6 +142,9 @@ impl Relay {
             Order::Finish(then) => {
                 self.drain(LINGER);
                 self.scanner.end_child(&mut self.out);
+                if std::mem::take(&mut self.is_frozen) {
+                    self.out.extend(ERASE_FROM_THIS_LINE);
+                }
                 self.flush();
                 if let Some(job) = self.job.take() {
                     job.reap();

@@ -212,6 +212,12 @@ impl Host {
         }
     }
 
+    pub(crate) fn freeze_output(&self) {
+        if let Screen::Relayed(display) = &self.shared.screen {
+            display.send(Order::Freeze);
+        }
+    }
+
     pub(crate) fn release_keys(&self) {
         self.shared.update(|state| state.gate.release());
     }

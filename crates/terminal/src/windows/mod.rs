@@ -138,6 +138,8 @@ impl Host {
 
     pub(crate) fn hide_output_from(&self, _: &str) {}
 
+    pub(crate) fn freeze_output(&self) {}
+
     pub(crate) fn release_keys(&self) {}
 }
 

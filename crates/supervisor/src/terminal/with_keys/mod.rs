@@ -11,7 +11,7 @@ use switch_terminal::Key;
 
 use self::menu::{Advice, LimitMenu};
 use self::typed::Typed;
-pub(super) use self::typed::transcribe;
+pub(super) use self::typed::{as_by_default, transcribe};
 use super::effects::{Effect, Step};
 
 #[derive(Debug, Default)]
@@ -80,7 +80,8 @@ impl WithKeys {
     }
 
     pub(super) fn submit(line: &str, step: &mut Step<'_>) {
-        step.push(Effect::Type(format!("{}{}", screen::paste(line), screen::ENTER_KEY)));
+        step.push(Effect::Type(screen::paste(line)));
+        step.push(Effect::PressSubmit);
     }
 
     /// Claude has exited, and taken with it the keys that it was sent.

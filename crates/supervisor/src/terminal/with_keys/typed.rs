@@ -4,11 +4,13 @@
 
 use std::fmt::Write;
 
-use switch_claude::screen::STASH_KEY;
+use switch_claude::keybindings::{Keybindings, STASH, SUBMIT};
 use switch_terminal::Key;
 
 /// More keys than this are not kept, though they still count as a draft.
 const MOST_KEYS: usize = 200_000;
+
+const STASH_KEY: Key = Key::Ctrl('s');
 
 #[derive(Debug, Default)]
 pub(super) struct Typed {
@@ -39,7 +41,7 @@ impl Typed {
     pub(super) fn confirm(&mut self) {
         let Some(enter) = self.keys.iter().rposition(|key| *key == Key::Enter) else { return };
         // What was put aside comes back to the box now.
-        let stash = self.keys[..enter].iter().rposition(|key| *key == Key::Ctrl(STASH_KEY));
+        let stash = self.keys[..enter].iter().rposition(|key| *key == STASH_KEY);
         self.keys.drain(stash.unwrap_or(0)..=enter);
         self.returned = false;
     }
@@ -51,6 +53,23 @@ impl Typed {
 
     pub(super) fn transcribe(&self) -> Option<String> {
         transcribe(&self.keys)
+    }
+}
+
+/// The key that does by default what `key` does under the user's `bindings`, as far as sending and
+/// putting aside go.
+pub(in crate::terminal) fn as_by_default(key: Key, bindings: &Keybindings) -> Key {
+    let spelled = match key {
+        Key::Enter => "enter".to_owned(),
+        Key::Ctrl(letter) => format!("ctrl+{letter}"),
+        _ => return key,
+    };
+    match key {
+        _ if bindings.binds(&spelled, SUBMIT) => Key::Enter,
+        _ if bindings.binds(&spelled, STASH) => STASH_KEY,
+        Key::Enter => Key::NewLine,
+        STASH_KEY => Key::Other,
+        _ => key,
     }
 }
 

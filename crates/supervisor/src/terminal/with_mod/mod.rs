@@ -10,9 +10,9 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use switch_claude::claude_mod::{
-    Answer, CommandLine, Draft, FromMod, Order, Outcome, Question, Session, ToMod,
+    Answer, CommandLine, Draft, FromMod, Order, Outcome, Piece, Question, Session, ToMod,
 };
-use switch_claude::{screen, work};
+use switch_claude::work;
 use switch_machine::{Abilities, InputBox, JobId, Observation, Queue, Refusal, RequestId, Source};
 use switch_protocol::words;
 
@@ -277,7 +277,7 @@ impl WithMod {
                 }
             }
             (Purpose::Spell, _) if matches!(self.phase, Phase::Spelling(_)) => {
-                step.push(Effect::Type(screen::ENTER_KEY.to_string()));
+                step.push(Effect::PressSubmit);
             }
             (Purpose::EndAgents, Outcome::Agents { agents }) => {
                 self.held.ended_agents.extend(agents)
@@ -287,6 +287,7 @@ impl WithMod {
             (Purpose::Resume(agent), _) => step.carried.acknowledge_agent(&agent),
             (Purpose::Wake, _) => step.carried.acknowledge_wakeup(),
             (Purpose::Deferred(command), _) => step.carried.acknowledge_command(&command),
+            (Purpose::EndTurn(hook), _) => step.push(Effect::StopHook(hook)),
             (Purpose::Line, _) => step.observe(Observation::LineTaken),
             _ => {}
         }
@@ -302,6 +303,7 @@ impl WithMod {
             }
             Purpose::Draft => self.end_draft_return(false, step),
             Purpose::Spell => self.terminate(step),
+            Purpose::EndTurn(hook) => step.push(Effect::StopHook(hook)),
             // What a Claude does not take because it is being ended is for the next.
             _ if self.is_leaving() => {}
             Purpose::Resume(agent) => {
@@ -331,6 +333,16 @@ impl WithMod {
         for line in text.lines() {
             self.order(Order::Show { text: line.to_owned() }, step);
         }
+    }
+
+    /// Shows `text`, which may have colours, as one message that the next Claude will not show.
+    pub(super) fn place(&mut self, text: &str, step: &mut Step<'_>) {
+        self.order(Order::Place { lines: text.lines().map(Piece::all_in).collect() }, step);
+    }
+
+    /// Ends the turn whose `hook` waits after its tools. If the hook did that, Claude would say so.
+    pub(super) fn end_turn(&mut self, hook: RequestId, step: &mut Step<'_>) {
+        self.orders.give(Order::EndTurn, Purpose::EndTurn(hook), step);
     }
 
     /// Asks what the box holds. The report of an edit can come after that of a later Enter.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use switch_claude::claude_mod::{CommandLine, Order, ToMod};
-use switch_machine::JobId;
+use switch_machine::{JobId, RequestId};
 
 use crate::terminal::effects::{Effect, Step};
 
@@ -24,6 +24,8 @@ pub(super) enum Purpose {
     Deferred(CommandLine),
     /// A command of the machine's, which begins no turn.
     Line,
+    /// The end of the turn whose hook waits as this.
+    EndTurn(RequestId),
 }
 
 #[derive(Debug, Default)]
