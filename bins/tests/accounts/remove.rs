@@ -16,7 +16,7 @@ fn the_dir_and_login_stay_and_so_do_entries_that_others_use() {
     ctl(&home, "remove personal --dry-run").ok().says("the binding of [HOME]/project goes with it");
     home.assert_unchanged(&before);
 
-    ctl(&home, "remove personal").ok();
+    ctl(&home, "remove personal").ok().says("the binding of [HOME]/project goes with it");
     let after = home.tree();
     assert_eq!(
         before.without(".claude-switch").changes(&after.clone().without(".claude-switch")),

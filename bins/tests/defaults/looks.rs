@@ -37,15 +37,15 @@ fn a_slow_statusline_that_fills_its_row_is_shown_whole_below_ours() {
     let screen = command(&home, "claude").screen_sized(80, 30);
     wait_idle(&home, &screen);
     talk(&home, &screen, "work", "hello");
-    screen.wait_for("5h 93%");
+    screen.wait_for("session 93%");
     screen.wait_for(&format!("<{:>75}", "the end>"));
     screen.wait_for("→ personal");
 
     // Claude greys the line itself, so a countdown must look like the words around it.
-    let [label, countdown] = ["5h", "1h5"].map(|word| {
+    let [label, countdown] = ["session", "1h5"].map(|word| {
         screen.view(|view| {
             let mut rows = view.grid().rows(0, 80).enumerate();
-            let (row, text) = rows.find(|(_, text)| text.contains("5h 93%")).unwrap();
+            let (row, text) = rows.find(|(_, text)| text.contains("session 93%")).unwrap();
             let column = text[..text.find(word).unwrap()].chars().count();
             let cell = view.grid().cell(row as u16, column as u16).unwrap();
             (cell.fgcolor(), cell.dim())

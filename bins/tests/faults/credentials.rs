@@ -114,8 +114,8 @@ fn no_command_opens_a_login_or_a_network_socket() {
 /// A new command has to be added to the script.
 fn assert_covers_the_grammar(home: &Home, script: &str) {
     let help = run(home, "--help").ok().stdout;
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let listed = listed.take_while(|line| !line.is_empty()).filter(|line| !line.starts_with("   "));
+    let listed = help.lines().skip_while(|line| *line != "Everyday:");
+    let listed = listed.take_while(|line| *line != "Options:").filter(|it| it.starts_with("  "));
     let words: Vec<_> = listed.filter_map(|line| line.split_whitespace().next()).collect();
     assert!(words.len() > 20, "{help}");
     for word in words.into_iter().filter(|word| *word != "help") {

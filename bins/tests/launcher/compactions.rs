@@ -21,8 +21,8 @@ fn is_compaction(request: &Request) -> bool {
     request.prompt().is_some_and(|prompt| prompt.contains("<summary>"))
 }
 
-#[test_case(Seat::Individual, "five_hour", "five-hour")]
-#[test_case(Seat::Team, "five_hour", "five-hour")]
+#[test_case(Seat::Individual, "five_hour", "session")]
+#[test_case(Seat::Team, "five_hour", "session")]
 #[test_case(Seat::Team, "seven_day", "weekly")]
 fn a_task_goes_on_when_the_compaction_of_a_full_context_is_refused(
     seat: Seat,

@@ -1,7 +1,7 @@
 //! Starting Claude, and moving a running one.
 
 use serde_json::Value;
-use switch_testkit::{Home, Screen, eventually, key};
+use switch_testkit::{Home, Screen, eventually, key, tool};
 
 use crate::{panel, two_accounts};
 
@@ -103,4 +103,20 @@ fn the_other_doors_ask_the_same() {
     assert_eq!((answer("\r"), account_of_terminal(&home)), (1, "work".into()));
     assert_eq!(answer("y\r"), 0);
     eventually("the move", || account_of_terminal(&home) == "personal");
+}
+
+#[test]
+fn a_tmux_pane_names_a_terminal_and_the_panel_goes_there() {
+    let Some(tmux) = tool("tmux") else { return };
+    let home = two_accounts();
+    let windows = "-f /dev/null new-session launch --account work -- ; new-window switchctl";
+    let screen = home.command(tmux).args(windows.split(' ')).screen_sized(80, 25);
+    screen.wait_for("work ~/project idle");
+    home.switchctl(["switch", "personal", "--launcher", "%1"]).exits(1).says("tmux pane %1");
+    home.switchctl(["switch", "personal", "--launcher", "%0"]).ok();
+    screen.wait_for("personal ~/project idle");
+    screen.send(["\x1b[F", "kkk"].concat());
+    screen.wait_for("g go there");
+    screen.send("g");
+    screen.wait_for("Claude Code (fake) on personal");
 }

@@ -36,6 +36,15 @@ fn setup_and_add_lead_with_a_summary_and_the_next_step() {
 }
 
 #[test]
+fn the_summary_and_the_next_step_are_on_a_small_screen_when_setup_asks() {
+    let home = home!();
+    home.sign_in(".claude", "work");
+    let screen = home.command("switchctl").arg("setup").screen_sized(80, 24);
+    screen.wait_for("Go ahead?");
+    assert!(screen.view(|view| view.shows("Setup will:") && view.shows("After that, open")));
+}
+
+#[test]
 fn a_later_setup_keeps_the_options_until_it_is_told_to_forget_them() {
     // The first release did not record that the profiles were named.
     for is_recorded in [true, false] {

@@ -13,8 +13,14 @@ fn a_setting_can_be_set_read_listed_and_reset() {
     home.switchctl(["config", "set", "auto.margin", "7.5"]).ok().says("config.json");
     assert_eq!(get(), "7.5");
     let all = home.switchctl(["config"]).ok().says("7.5  (default: 5)").stdout;
-    let names: Vec<_> = all.lines().filter_map(|line| line.split(' ').next()).collect();
-    assert_eq!(names, KEYS.iter().map(|key| key.name()).collect::<Vec<_>>());
+    let (everyday, rare) = all.split_once("\nRarely needed:\n").unwrap();
+    assert!(everyday.contains("auto.enabled") && rare.contains("auto.margin"), "{all}");
+    let lines = everyday.lines().chain(rare.lines());
+    let mut names: Vec<_> = lines.filter_map(|line| line.split(' ').next()).collect();
+    let mut keys: Vec<_> = KEYS.iter().map(|key| key.name()).collect();
+    names.sort_unstable();
+    keys.sort_unstable();
+    assert_eq!(names, keys);
     set(&home, "auto.margin", "null");
     assert_eq!(get(), "5");
 }

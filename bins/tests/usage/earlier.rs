@@ -23,9 +23,12 @@ fn it_gets_the_same_input_shares_the_line_and_keeps_its_further_lines() {
 #[test]
 fn ours_makes_room_for_it() {
     let home = home_with(&["work"]);
-    let command = statusline(&home, "work", &input("a", 1, 42.0, 18.0)).env("COLUMNS", "60");
+    let command = statusline(&home, "work", &input("a", 1, 42.0, 18.0)).env("COLUMNS", "67");
     let shown = line(command.args(["--with", r"printf '\033[32m~/src/acme on main\033[0m'"]));
-    assert!(shown.starts_with("work  5h 42% 2h13m  7d 18% 4d6h  \x1b[32m~/src"), "{shown:?}");
+    assert!(
+        shown.starts_with("work  session 42% 2h13m  week 18% 4d6h  \x1b[32m~/src"),
+        "{shown:?}"
+    );
 }
 
 #[test]

@@ -92,10 +92,10 @@ fn a_session_without_a_launcher_gets_the_line_and_a_warning_that_the_model_never
     assert_eq!(screen.view(|view| view.count("run /switch personal")), 1);
     assert!(home.mock().requests().iter().all(|request| !request.mentions("work at 91%")));
 
-    screen.resize(50, 40);
+    screen.resize(57, 40);
     say(&screen, "four");
     screen.wait_for("→ personal  mine");
-    screen.wait_for("5h 91%");
+    screen.wait_for("session 91%  week");
 
     screen.resize(120, 40);
     screen.type_line("/switch list");

@@ -39,9 +39,13 @@ fn it_shortens_to_fit() {
     let within = |columns| {
         line(statusline(&home, "work", &input("a", 1, 42.0, 18.0)).env("COLUMNS", columns))
     };
-    let shorter =
-        ["work  5h 42% 2h13m  7d 18% 4d6h", "work  5h 42%  7d 18%", "work 42% 18%", "work 4…"];
-    assert_eq!(["50", "30", "20", "11"].map(within), shorter);
+    let shorter = [
+        "work  session 42% 2h13m  week 18% 4d6h",
+        "work  session 42%  week 18%",
+        "work 42% 18%",
+        "work 4…",
+    ];
+    assert_eq!(["50", "35", "20", "11"].map(within), shorter);
     assert_eq!(["80", "0", "wide"].map(within), [STANDARD; 3]);
 }
 

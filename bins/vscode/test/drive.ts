@@ -26,7 +26,7 @@ async function thePanelIsOffered(window: Window): Promise<void> {
 }
 
 async function figuresComeWithNoClaudeRunning(window: Window): Promise<void> {
-  await shows(window.usage, /work\s+5h 93% .* auto off/)
+  await shows(window.usage, /work\s+session 93% .* auto off/)
   await window.usage.and(window.page.locator('.error-kind')).waitFor()
   await shows(window.context, 'context off')
 }
@@ -39,7 +39,7 @@ async function aPickMovesTheTerminal(window: Window): Promise<void> {
   await window.enter('Call the next release Quince.')
   await shows(window.terminal, 'Noted')
   await window.fromMenu(window.usage, 'Move this terminal', 'personal')
-  await shows(window.usage, /personal\s+5h 12%/)
+  await shows(window.usage, /personal\s+session 12%/)
   await shows(window.terminal, /personal\s+session/)
   await window.enter('What did we call the release?')
   await shows(window.terminal, 'We called it Quince.')

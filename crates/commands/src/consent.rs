@@ -38,19 +38,25 @@ impl Listing {
 impl Context<'_> {
     /// Shows `plan` in full, and applies it if the user agrees.
     pub(crate) fn offer(&self, plan: Plan, consent: Consent) -> Result<Offered> {
-        self.offer_as(plan, consent, Listing::EveryPath)
+        self.offer_as(plan, consent, Listing::EveryPath, None)
     }
 
-    /// As [`Context::offer`]. The diff of the user's own files is always shown.
+    /// As [`Context::offer`]. The diff of the user's own files is always shown. A `summary`
+    /// comes first, or last before a question, where a long diff cannot push it off the screen.
     pub(crate) fn offer_as(
         &self,
         plan: Plan,
         consent: Consent,
         listing: Listing,
+        summary: Option<String>,
     ) -> Result<Offered> {
         if plan.is_empty() {
             self.console.remark(plan.notes(), plan.warnings());
             return Ok(Offered::Empty);
+        }
+        let will_ask = !consent.yes && !consent.dry_run;
+        if let Some(summary) = summary.as_ref().filter(|_| !will_ask) {
+            self.console.print(format_args!("{summary}\n"));
         }
         if consent.yes && !consent.dry_run {
             // The list of changes follows as each is made.
@@ -60,6 +66,9 @@ impl Context<'_> {
         let show = || {
             self.show(&if listing == Listing::EveryPath { plan.preview() } else { plan.diff() });
             self.console.remark(plan.notes(), plan.warnings());
+            if let Some(summary) = summary.as_ref().filter(|_| will_ask) {
+                self.console.print(format_args!("\n{summary}\n"));
+            }
         };
         if !self.agrees(consent, &plan.fingerprint(), show)? {
             return Ok(Offered::Shown);

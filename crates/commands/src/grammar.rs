@@ -1,11 +1,13 @@
 //! The commands and their options. The doc comments here are the help.
 
+mod groups;
 mod options;
 mod parse;
 #[cfg(test)]
 mod reference;
 
 use clap::{Parser, Subcommand, ValueEnum};
+pub(crate) use groups::groups;
 pub(crate) use options::*;
 pub(crate) use parse::parse;
 use switch_protocol::BudgetOrder;
@@ -16,10 +18,11 @@ macro_rules! examples {
     ($($line:literal),+ $(,)?) => { concat!("Examples:" $(, "\n  switchctl ", $line)+) };
 }
 
-/// Run several Claude Code accounts side by side, and move a live conversation between them
+/// Run several Claude Code accounts, and move a live conversation between them
 ///
-/// With no command it opens the panel, or runs `list` when it is not on a terminal. Inside Claude
-/// the same words work after `/switch`.
+/// With no command it opens the panel, or runs `list` when it is not on a terminal.
+///
+/// Inside Claude the same words work after `/switch`.
 #[derive(Debug, Parser)]
 #[command(name = "switchctl", version, max_term_width = 100)]
 #[command(after_help = examples!("setup", "add personal", "list"))]
@@ -30,7 +33,7 @@ pub(crate) struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
-    /// Install the shell integration, statusline, hook and skill
+    /// Connect switchctl to your shells and to Claude Code
     #[command(after_help = examples!(
         "setup work",
         "setup --account work=~/.claude --account home=~/.claude-home",
@@ -70,21 +73,21 @@ pub(crate) enum Command {
         #[arg(long)]
         refresh: bool,
     },
-    /// Say when each account and pool runs out at the recent pace
+    /// Say when each account and pool runs out at this pace
     #[command(after_help = examples!("forecast", "forecast --json"))]
     Forecast {
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
-    /// Show where the tokens went: by day, account, project and conversation
+    /// Show where the tokens went, by day, account and project
     #[command(after_help = examples!(
         "report",
         "report --since 12h",
         "report --by project,account --since 2026-11-01 --until 2026-11-30 --csv",
     ))]
     Report(Report),
-    /// Search the titles and prompts of every account's conversations
+    /// Search the titles and prompts of all conversations
     #[command(after_help = examples!("find walrus parser", "find 'rate limiter' --json"))]
     Find {
         /// What a title or one prompt must have all of, in any letter case
@@ -119,7 +122,7 @@ pub(crate) enum Command {
         /// cyan, magenta, yellow, green, blue or red
         colour: Colour,
     },
-    /// Set the pool within which conversations may move by themselves
+    /// Set the pool within which conversations move by themselves
     #[command(after_help = examples!("pool client acme", "pool client -"))]
     Pool {
         /// The account
@@ -127,17 +130,17 @@ pub(crate) enum Command {
         /// The pool's name; `-` leaves it to the login again
         pool: String,
     },
-    /// Set the account that a plain `claude` starts on
-    #[command(after_help = examples!("default work", "default -"))]
+    /// Show or set the account that a plain `claude` starts on
+    #[command(after_help = examples!("default", "default work", "default -"))]
     Default {
-        /// The account; `-` goes back to the one used last
-        name: String,
+        /// The account; `-` goes back to the one used last [default: show it]
+        name: Option<String>,
     },
-    /// Start `claude` on an account in a folder and below it
-    #[command(after_help = examples!("bind work ~/src/acme"))]
+    /// Bind a folder to an account, or show the bindings
+    #[command(after_help = examples!("bind", "bind work ~/src/acme"))]
     Bind {
-        /// The account
-        name: String,
+        /// The account that `claude` starts on there and below [default: show the bindings]
+        name: Option<String>,
         /// The folder [default: the current one]
         dir: Option<camino::Utf8PathBuf>,
     },
@@ -163,8 +166,8 @@ pub(crate) enum Command {
     /// Print an account's environment, for a shell to evaluate
     #[command(after_help = examples!("env work --shell fish | source", "env work --json"))]
     Env(Env),
-    /// Move a running terminal's conversation to another account
-    #[command(after_help = examples!("switch personal --launcher 4242", "switch personal --all", "switch --best"))]
+    /// Move a running conversation to another account
+    #[command(after_help = examples!("switch personal --launcher 4242", "switch personal --launcher %3", "switch personal --all", "switch --best"))]
     Switch(Switch),
     /// Show the running terminals
     #[command(after_help = examples!("sessions --json"))]
@@ -173,7 +176,7 @@ pub(crate) enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Print the accounts and terminals, and then a line for each change
+    /// Print the accounts and terminals, and then each change
     #[command(after_help = examples!("watch --json"))]
     Watch {
         /// Print JSON, which is the only format
@@ -196,34 +199,34 @@ pub(crate) enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Switch by itself when an account runs out: on, off, explain or account
-    #[command(after_help = examples!("auto on", "auto explain", "auto account client reserve", "auto account work normal --five-hour 75 --cap 60"))]
+    /// Switch automatically when an account runs out
+    #[command(after_help = examples!("auto", "auto on", "auto explain", "auto account client reserve", "auto account work normal --five-hour 75 --cap 60"))]
     Auto {
-        /// What to do
+        /// What to do [default: show how it is set]
         #[arg(ignore_case = true, value_name = "on|off|explain|account")]
-        action: AutoAction,
+        action: Option<AutoAction>,
         #[command(flatten)]
         account: AutoAccount,
     },
-    /// Stop a conversation once it has used so much, or show how much it has
+    /// Show or limit what a conversation may use
     #[command(after_help = examples!("budget '$20'", "budget 15%", "budget off"))]
     Budget {
         /// Dollars at API prices, a share of this account's week, or off
         #[arg(value_name = "$N|N%|off", value_parser = budget)]
         order: Option<BudgetOrder>,
-        /// Only this terminal, by the pid that `sessions` shows
-        #[arg(long, value_name = "PID")]
-        launcher: Option<u32>,
+        /// Only this terminal, by the pid or tmux pane that `sessions` shows
+        #[arg(long, value_name = "PID|PANE")]
+        launcher: Option<Launcher>,
     },
-    /// Hand a long conversation off to a fresh one: on, off, now or reset
-    #[command(after_help = examples!("context on", "context now"))]
+    /// Hand a long conversation off to a fresh one
+    #[command(after_help = examples!("context", "context on", "context now"))]
     Context {
-        /// What to do
+        /// What to do [default: show how it is set]
         #[arg(ignore_case = true, value_name = "on|off|now|reset")]
-        action: ContextAction,
-        /// Only this terminal, by the pid that `sessions` shows
-        #[arg(long, value_name = "PID")]
-        launcher: Option<u32>,
+        action: Option<ContextAction>,
+        /// Only this terminal, by the pid or tmux pane that `sessions` shows
+        #[arg(long, value_name = "PID|PANE")]
+        launcher: Option<Launcher>,
     },
     /// Show or change the settings
     #[command(after_help = examples!("config", "config set auto.five_hour_threshold 85"))]
@@ -231,7 +234,7 @@ pub(crate) enum Command {
         #[command(subcommand)]
         action: Option<ConfigAction>,
     },
-    /// Show what was decided and typed
+    /// Show each move, pause and handoff, and why
     #[command(after_help = examples!("log --follow", "log --since 12h --json"))]
     Log(Log),
     /// Find problems and say how to fix them

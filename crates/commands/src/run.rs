@@ -55,8 +55,10 @@ fn carry_out(context: &Context<'_>, command: Option<Command>) -> Result {
         Some(Command::Theme { name, theme }) => manage::theme(context, &name, &theme),
         Some(Command::Colour { name, colour }) => manage::colour(context, &name, colour),
         Some(Command::Pool { name, pool }) => manage::pool(context, &name, &pool),
-        Some(Command::Default { name }) => manage::default(context, &name),
-        Some(Command::Bind { name, dir }) => bind::bind(context, &name, dir),
+        Some(Command::Default { name: None }) => manage::show_default(context),
+        Some(Command::Default { name: Some(name) }) => manage::default(context, &name),
+        Some(Command::Bind { name: None, .. }) => bind::show(context),
+        Some(Command::Bind { name: Some(name), dir }) => bind::bind(context, &name, dir),
         Some(Command::Unbind { dir }) => bind::unbind(context, dir),
         Some(Command::Which { best, json }) => bind::which(context, best, json),
         Some(Command::Exec(options)) => {
@@ -82,9 +84,17 @@ fn carry_out(context: &Context<'_>, command: Option<Command>) -> Result {
         Some(Command::Switch(options)) => switch::run(context, &options),
         Some(Command::Sessions { json }) => terminals::sessions(context, json),
         Some(Command::Watch { status_bar, poll, .. }) => watch::run(context, status_bar, poll),
-        Some(Command::Auto { action, account }) => managers::auto(context, action, account),
+        Some(Command::Auto { action: None, .. }) => managers::state::auto(context),
+        Some(Command::Auto { action: Some(action), account }) => {
+            managers::auto(context, action, account)
+        }
         Some(Command::Budget { order, launcher }) => managers::budget(context, order, launcher),
-        Some(Command::Context { action, launcher }) => managers::context(context, action, launcher),
+        Some(Command::Context { action: None, launcher }) => {
+            managers::state::context(context, launcher)
+        }
+        Some(Command::Context { action: Some(action), launcher }) => {
+            managers::context(context, action, launcher)
+        }
         Some(Command::Log(options)) => log::run(context, &options),
 
         Some(Command::Completions(options)) => completions::run(context, options),

@@ -90,11 +90,6 @@ fn shell_only(command: &Command) -> Option<&'static str> {
 
 fn help() -> String {
     const NOT_LISTED: [&str; 5] = ["switch", "exec", "env", "watch", "completions"];
-    let grammar = Cli::command();
-    let commands = grammar.get_subcommands();
-    let commands = commands.filter(|it| !it.is_hide_set() && !NOT_LISTED.contains(&it.get_name()));
-    let commands = commands
-        .map(|it| (it.get_name(), it.get_about().map(ToString::to_string).unwrap_or_default()));
     let moves = [
         ("", "Move this conversation back, or to the other account"),
         ("NAME", "Move this conversation to that account"),
@@ -102,12 +97,16 @@ fn help() -> String {
         ("--best", "Move it to the best account of its pool"),
         ("NAME --all", "Move every terminal in its pool there"),
     ];
-    let rows = moves.into_iter().map(|(words, about)| (words, about.to_owned())).chain(commands);
-    let rows = rows.map(|(words, about)| {
-        format!("{} {about}\n", styled(BOLD, format_args!("/switch {words:<11}")))
-    });
-    rows.collect::<String>()
-        + "`/switch help COMMAND` has each one's options. None of them calls the model."
+    let moves = ("Moving", moves.map(|(words, about)| (words, about.to_owned())).into());
+    let mut text = String::new();
+    for (heading, commands) in [moves].into_iter().chain(grammar::groups(&Cli::command())) {
+        text += &format!("{}\n", styled(BOLD, format_args!("{heading}:")));
+        for (words, about) in commands.iter().filter(|(name, _)| !NOT_LISTED.contains(name)) {
+            text += &format!("{} {about}\n", styled(BOLD, format_args!("/switch {words:<11}")));
+        }
+        text.push('\n');
+    }
+    text + "`/switch help COMMAND` has each one's options. None of them calls the model."
 }
 
 #[cfg(test)]

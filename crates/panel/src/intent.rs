@@ -39,6 +39,8 @@ pub enum Intent {
     Report { width: usize },
     /// Move the terminal `pid` to the account `to`. It is `confirmed` after a yes to its question.
     Move { pid: u32, to: AccountName, confirmed: bool },
+    /// Have tmux show the pane of the terminal `pid`.
+    GoTo { pid: u32 },
     /// Set or clear the default.
     Default(Option<AccountName>),
     /// Call the account `old` by the name `new`.

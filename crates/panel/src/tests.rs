@@ -104,7 +104,8 @@ fn rules_sparklines_titles_and_panes_are_shown() {
     snapshot.terminals[0].title = Some("Fix\x1b the parser".into());
     snapshot.terminals[0].pane = Some("%3".into());
     let screen = drawn(&mut Model::new(snapshot), 80, 24);
-    for text in ["personal  reserve", " ▁▄█  ★ default", "pane %3 · Fix", " the parser"] {
+    for text in ["personal  reserve", "week ▁▄█  ★ default", "pane %3 · Fix", " the parser"]
+    {
         assert!(screen.contains(text) && !screen.contains('\x1b'), "no {text} in {screen}");
     }
 }
@@ -118,6 +119,24 @@ fn it_fits_each_size() {
     assert_snapshot!("80x24", drawn(&mut after(""), 80, 24));
     assert_snapshot!("120x28", drawn(&mut after("j"), 120, 28));
     assert_snapshot!("50x14", drawn(&mut after("jjj"), 50, 14));
+}
+
+#[test]
+fn four_accounts_and_two_terminals_fit_a_small_screen() {
+    let limits = [("session", 93, 133), ("week", 61, 6120), ("Fable", 100, 6120)];
+    for known in [2, 3] {
+        let mut four = snapshot();
+        four.accounts =
+            ["a", "b", "c", "work"].map(|it| account(it, Colour::Cyan, &limits[..known])).into();
+        four.accounts[0].history = vec![None, Percent::new(50.0)];
+        for terminal in &mut four.terminals {
+            (terminal.title, terminal.context) = (Some("Fix the parser".into()), None);
+        }
+        let screen = drawn(&mut Model::new(four), 80, 24);
+        assert!(screen.contains("Accounts") && screen.contains("+ Add an account"), "{screen}");
+        assert_eq!(screen.contains("Fix the parser"), known == 2, "{screen}");
+        assert!(!screen.contains(['▐', '▄']) && !screen.contains("   ?"), "{screen}");
+    }
 }
 
 #[test]

@@ -14,6 +14,7 @@ use ratatui::style::{Color, Stylize};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Scrollbar, ScrollbarOrientation, ScrollbarState};
 
+use self::body::{Body, Density};
 use crate::model::{Mode, Model};
 use crate::{Ink, Intent, Piece};
 
@@ -79,11 +80,11 @@ impl View {
 
     fn draw_body(&mut self, frame: &mut Frame<'_>, model: &Model, area: Rect) {
         let (width, height) = (area.width.into(), area.height.into());
-        let mut body = body::lay_out(model, width, true);
         // By the whole screen, so that a message at its foot does not make the rows jump.
-        if body.lines.len() + FRAME_LINES > frame.area().height.into() {
-            body = body::lay_out(model, width, false);
-        }
+        let fits = |body: &Body| body.lines.len() + FRAME_LINES <= frame.area().height.into();
+        let densities = [Density::Roomy, Density::Close, Density::Tight, Density::Tightest];
+        let body = densities.into_iter().map(|it| body::lay_out(model, width, it)).find(fits);
+        let body = body.unwrap_or_else(|| body::lay_out(model, width, Density::Close));
         self.top =
             follow(self.top, &body.cursor, height).min(body.lines.len().saturating_sub(height));
         scrolled(frame, body.lines, self.top, area);

@@ -216,9 +216,9 @@ pub(crate) struct Switch {
     /// The best account of the terminal's pool
     #[arg(long, conflicts_with_all = ["name", "all"])]
     pub(crate) best: bool,
-    /// The terminal, by the pid that `sessions` shows [default: the only one]
-    #[arg(long, value_name = "PID")]
-    pub(crate) launcher: Option<u32>,
+    /// The terminal, by the pid or tmux pane that `sessions` shows [default: the only one]
+    #[arg(long, value_name = "PID|PANE")]
+    pub(crate) launcher: Option<Launcher>,
     /// Every terminal in the account's pool, each at its next safe moment
     #[arg(long, conflicts_with = "launcher", requires = "name")]
     pub(crate) all: bool,
@@ -234,6 +234,26 @@ pub(crate) struct Switch {
     pub(crate) picked: bool,
 }
 
+/// How `--launcher` names a terminal.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Launcher {
+    Pid(u32),
+    /// The number of a tmux pane, which is written with `%` in front.
+    Pane(u32),
+}
+
+impl std::str::FromStr for Launcher {
+    type Err = &'static str;
+
+    fn from_str(typed: &str) -> Result<Self, Self::Err> {
+        let parsed = match typed.strip_prefix('%') {
+            Some(number) => number.parse().map(Self::Pane),
+            None => typed.parse().map(Self::Pid),
+        };
+        parsed.map_err(|_| "it must be a pid such as 4242, or a tmux pane such as %3")
+    }
+}
+
 #[derive(Debug, Args)]
 pub(crate) struct AutoAccount {
     /// With `account`: the account
@@ -241,7 +261,7 @@ pub(crate) struct AutoAccount {
     /// Whether it is chosen like any other, only when all others are spent, or never
     #[arg(value_parser = role(), ignore_case = true)]
     pub(crate) role: Option<Role>,
-    /// Leave it at this share of its five-hour limit [default: auto.five_hour_threshold]
+    /// Leave it at this share of its session limit [default: auto.five_hour_threshold]
     #[arg(long, value_name = "N", value_parser = percent, requires = "role")]
     pub(crate) five_hour: Option<Percent>,
     /// Leave it at this share of a weekly limit [default: auto.weekly_threshold]

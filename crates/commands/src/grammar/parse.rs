@@ -9,6 +9,7 @@ use switch_types::Env;
 use switch_types::text::printable;
 
 use super::Cli;
+use super::groups::with_grouped_help;
 use crate::console::Console;
 use crate::error::{Error, Result};
 
@@ -20,7 +21,7 @@ pub(crate) fn parse(
     program: &'static str,
     words: &[OsString],
 ) -> Result<Option<Cli>> {
-    let mut grammar = Cli::command().bin_name(program).no_binary_name(true);
+    let mut grammar = with_grouped_help(Cli::command()).bin_name(program).no_binary_name(true);
     let matches = grammar.try_get_matches_from_mut(words);
     let error = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => return Ok(Some(cli)),

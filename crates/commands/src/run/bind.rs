@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use switch_accounts::choose::{Choice, Rule};
+use switch_accounts::choose::{self, Choice, Rule};
 use switch_accounts::{identity, manage};
 use switch_registry::Registry;
 
@@ -16,6 +16,28 @@ use crate::table;
 pub(super) fn bind(context: &Context<'_>, name: &str, dir: Option<Utf8PathBuf>) -> Result {
     let dir = dir.unwrap_or_default();
     apply_choice(context, manage::bind(&context.state, name, &dir, &context.cwd()?)?)
+}
+
+pub(super) fn show(context: &Context<'_>) -> Result {
+    let registry = context.state.registry()?;
+    print_bindings(context, &registry);
+    let here = context.cwd().ok().and_then(|cwd| choose::binding(&registry, &cwd));
+    context.console.print(match here.and_then(|it| registry.get(&it.account)) {
+        Some(account) => format!("This folder is bound to {}.", name(account)),
+        None => format!("This folder is not bound. {} binds it.", context.spell("bind NAME")),
+    });
+    Ok(())
+}
+
+fn print_bindings(context: &Context<'_>, registry: &Registry) {
+    let row = |binding: &switch_registry::Binding| {
+        let account = registry.get(&binding.account).map_or_else(|| "?".to_owned(), name);
+        vec![format!("  {}", context.short_path(&binding.dir)), account]
+    };
+    let rows: Vec<_> = registry.bindings().iter().map(row).collect();
+    if !rows.is_empty() {
+        context.console.print(format_args!("Bound folders:\n{}", table::align(&rows).join("\n")));
+    }
 }
 
 pub(super) fn unbind(context: &Context<'_>, dir: Option<Utf8PathBuf>) -> Result {
@@ -46,14 +68,7 @@ pub(super) fn which(context: &Context<'_>, best: bool, json: bool) -> Result {
         let dir = context.short_path(dir);
         console.print(format_args!("That outranks the binding of {dir} to `{bound}`."));
     }
-    let row = |binding: &switch_registry::Binding| {
-        let account = registry.get(&binding.account).map_or_else(|| "?".to_owned(), name);
-        vec![format!("  {}", context.short_path(&binding.dir)), account]
-    };
-    let rows: Vec<_> = registry.bindings().iter().map(row).collect();
-    if !rows.is_empty() {
-        console.print(format_args!("Bound folders:\n{}", table::align(&rows).join("\n")));
-    }
+    print_bindings(context, &registry);
     if let Some(account) = &choice.account {
         let now = Timestamp::now();
         let standing = account.standing(identity::cached(state, account, now).as_ref(), now);

@@ -19,6 +19,21 @@ use crate::grammar::ConfigAction;
 const EMPTY: &str = "// `switchctl config` lists the settings. One that is left out has its default.\n\
     {\n  \"version\": 1\n}\n";
 
+/// The settings that are listed first.
+const EVERYDAY: [&str; 11] = [
+    "launcher.picker_key",
+    "statusline.format",
+    "auto.enabled",
+    "auto.five_hour_threshold",
+    "auto.weekly_threshold",
+    "auto.allow_extra_usage",
+    "auto.fallback_model",
+    "budget.default",
+    "context.enabled",
+    "context.mark",
+    "notify.command",
+];
+
 pub(super) fn run(context: &Context<'_>, action: Option<ConfigAction>) -> Result {
     let Context { state, console, .. } = context;
     match &action {
@@ -64,7 +79,11 @@ fn table(config: &Config) -> String {
         };
         format!("{:widest$}  {value}  {}", key.name(), styled(DIM, note))
     };
-    KEYS.iter().map(row).collect::<Vec<_>>().join("\n")
+    let (everyday, rare): (Vec<_>, Vec<_>) =
+        KEYS.iter().partition(|it| EVERYDAY.contains(&it.name()));
+    let heading = ["".to_owned(), styled(BOLD, "Rarely needed:")];
+    let lines = everyday.into_iter().map(row).chain(heading).chain(rare.into_iter().map(row));
+    Vec::from_iter(lines).join("\n")
 }
 
 /// The path of the file, once it exists.

@@ -60,6 +60,22 @@ pub(super) fn pool(context: &Context<'_>, name: &str, pool: &str) -> Result {
     apply(context, manage::pool(&context.state, name, unless_dash(pool))?)
 }
 
+pub(super) fn show_default(context: &Context<'_>) -> Result {
+    let text = match context.state.registry()?.default_account() {
+        Some(account) => format!(
+            "The default is {}: plain `claude` starts on it, outside bound folders.\n{} clears it.",
+            crate::console::name(account),
+            context.spell("default -")
+        ),
+        None => format!(
+            "There is no default: plain `claude` starts on the account used last.\n{} sets one.",
+            context.spell("default NAME")
+        ),
+    };
+    context.console.print(text);
+    Ok(())
+}
+
 pub(super) fn default(context: &Context<'_>, name: &str) -> Result {
     apply_choice(context, manage::default(&context.state, unless_dash(name))?)
 }

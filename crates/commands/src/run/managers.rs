@@ -1,5 +1,7 @@
 //! `auto` and `context`, which from a shell steer every terminal and after `/switch` only that one, and `budget`.
 
+pub(super) mod state;
+
 use jiff::{SignedDuration, Timestamp};
 use switch_accounts::{identity, manage, poll};
 use switch_claude::args::Args;
@@ -16,7 +18,7 @@ use super::terminals::{accepted, ask, named_launcher, only_launcher};
 use crate::console::name;
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::grammar::{AutoAccount, AutoAction, ContextAction};
+use crate::grammar::{AutoAccount, AutoAction, ContextAction, Launcher};
 
 pub(super) fn auto(context: &Context<'_>, action: AutoAction, account: AutoAccount) -> Result {
     let AutoAccount { name, role, five_hour, weekly, cap } = account;
@@ -45,7 +47,11 @@ pub(super) fn auto(context: &Context<'_>, action: AutoAction, account: AutoAccou
     set(context, Order::Auto(on), "auto.enabled", "usage", on)
 }
 
-pub(super) fn context(context: &Context<'_>, action: ContextAction, pid: Option<u32>) -> Result {
+pub(super) fn context(
+    context: &Context<'_>,
+    action: ContextAction,
+    pid: Option<Launcher>,
+) -> Result {
     if let Some(pid) = pid {
         let control = match action {
             ContextAction::On => Order::Context(true),
@@ -88,7 +94,7 @@ pub(super) fn context(context: &Context<'_>, action: ContextAction, pid: Option<
 pub(super) fn budget(
     context: &Context<'_>,
     order: Option<BudgetOrder>,
-    pid: Option<u32>,
+    pid: Option<Launcher>,
 ) -> Result {
     let launcher = match (pid, own_launcher(context)?) {
         (Some(pid), _) => named_launcher(context, pid)?,

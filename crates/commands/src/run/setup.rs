@@ -34,8 +34,8 @@ pub(super) fn run(context: &Context<'_>, options: Setup) -> Result {
     let listing = Listing::every_path_if(options.verbose || options.consent.dry_run);
     if options.uninstall {
         let plan = setup::uninstall(state, env, &request)?;
-        announce(context, &plan, "Your accounts and logins stay.");
-        match context.offer_as(plan, options.consent, listing)? {
+        let summary = announcement(context, &plan, "Your accounts and logins stay.");
+        match context.offer_as(plan, options.consent, listing, Some(summary))? {
             Offered::Empty => console.say("Nothing of ours is installed."),
             Offered::Applied => console.say("Uninstalled. Your accounts and logins are kept."),
             Offered::Shown => {}
@@ -49,8 +49,8 @@ pub(super) fn run(context: &Context<'_>, options: Setup) -> Result {
         [_] => "open a new shell, and add an account with `switchctl add NAME`.",
         _ => "open a new shell, where `claude` can switch.",
     };
-    announce(context, &plan, &format!("After that, {next}"));
-    match context.offer_as(plan, options.consent, listing)? {
+    let summary = announcement(context, &plan, &format!("After that, {next}"));
+    match context.offer_as(plan, options.consent, listing, Some(summary))? {
         Offered::Empty => console.say("Everything is set up already."),
         Offered::Applied => console.say(format_args!("Set up. Now {next}")),
         Offered::Shown => {}
@@ -58,11 +58,8 @@ pub(super) fn run(context: &Context<'_>, options: Setup) -> Result {
     Ok(())
 }
 
-/// Says which accounts `plan` registers, what it changes, and what comes `after`.
-fn announce(context: &Context<'_>, plan: &Plan, after: &str) {
-    if plan.is_empty() {
-        return;
-    }
+/// Which accounts `plan` registers, what it changes, and what comes `after`.
+fn announcement(context: &Context<'_>, plan: &Plan, after: &str) -> String {
     let (state, known) = (&context.state, context.state.readable_registry());
     let new = plan.registry().accounts().iter().filter(|it| known.get(&it.id).is_none());
     let registered = new.map(|it| {
@@ -72,7 +69,7 @@ fn announce(context: &Context<'_>, plan: &Plan, after: &str) {
     let root = switch_files::resolve(state.root()).unwrap_or_else(|_| state.root().to_owned());
     let lines = registered.chain(summary(&Vec::from_iter(plan.changes()), state.home(), &root));
     let lines = Vec::from_iter(lines).join("\n  ");
-    context.console.print(format_args!("Setup will:\n  {lines}\n{}\n", styled(BOLD, after)));
+    format!("Setup will:\n  {lines}\n{}", styled(BOLD, after))
 }
 
 pub(super) fn migrate(context: &Context<'_>, consent: Consent) -> Result {

@@ -10,6 +10,7 @@ use switch_types::text::printable;
 use crate::console::{DIM, name, styled};
 use crate::context::Context;
 use crate::error::{Error, Result};
+use crate::grammar::Launcher;
 use crate::table;
 
 /// One terminal, for `sessions --json` and `watch`. Its keys are a promise.
@@ -74,7 +75,32 @@ pub(super) fn sessions(context: &Context<'_>, as_json: bool) -> Result {
 }
 
 /// The live launcher that `--launcher` names.
-pub(super) fn named_launcher(context: &Context<'_>, pid: u32) -> Result<LauncherRecord> {
+pub(super) fn named_launcher(context: &Context<'_>, named: Launcher) -> Result<LauncherRecord> {
+    match named {
+        Launcher::Pid(pid) => with_pid(context, pid),
+        Launcher::Pane(number) => in_pane(context, &format!("%{number}")),
+    }
+}
+
+fn in_pane(context: &Context<'_>, pane: &str) -> Result<LauncherRecord> {
+    let mut all = LauncherRecord::all(&context.state);
+    // A suspended one has left the pane to another, and answers nothing.
+    all.retain(|it| it.pane.as_deref() == Some(pane) && !it.is_suspended());
+    let list = context.spell("sessions");
+    match <[_; 1]>::try_from(all) {
+        Ok([only]) => Ok(only),
+        Err(none) if none.is_empty() => Err(Error::new(
+            format_args!("no launcher is running in the tmux pane {pane}"),
+            format_args!("{list} lists them"),
+        )),
+        Err(many) => Err(Error::new(
+            format_args!("{} launchers run in a tmux pane called {pane}", many.len()),
+            format_args!("name one by its pid, which {list} shows"),
+        )),
+    }
+}
+
+pub(super) fn with_pid(context: &Context<'_>, pid: u32) -> Result<LauncherRecord> {
     LauncherRecord::of_pid(&context.state, pid).ok_or_else(|| {
         Error::new(
             format_args!("no launcher has the pid {pid}"),

@@ -13,11 +13,11 @@ use super::{GAP, Status, age};
 enum Detail {
     /// `work 42% 18%`
     Figures,
-    /// `work  5h 42%  7d 18%`
+    /// `work  session 42%  week 18%`
     Labels,
     /// As `Countdowns`, with no forecast and no other account.
     StatusBar,
-    /// `work  5h 42% 2h13m  7d 18% 4d6h`
+    /// `work  session 42% 2h13m  week 18% 4d6h`
     Countdowns,
     /// `work  session 42% · 2h13m left  week 18% · 4d6h left`
     Words,
@@ -59,12 +59,8 @@ fn drawer(status: &Status<'_>, units: usize) -> impl Fn(Detail) -> Line {
             line.push(ALARM, format!("{gap}has a subscription"));
         }
         let mut limit =
-            |[word, label, least]: [&str; 3], window: Option<Window>, out: Option<Duration>| {
-                let label = match detail {
-                    Detail::Words => word,
-                    Detail::Figures => least,
-                    _ => label,
-                };
+            |[label, least]: [&str; 2], window: Option<Window>, out: Option<Duration>| {
+                let label = if detail == Detail::Figures { least } else { label };
                 line.push(PLAIN, [gap, label, if label.is_empty() { "" } else { " " }].concat());
                 let Some(window) = window else { return line.push(PLAIN, "-") };
                 line.push(heat(window.percent), window.percent.to_string());
@@ -82,16 +78,16 @@ fn drawer(status: &Status<'_>, units: usize) -> impl Fn(Detail) -> Line {
                 }
             };
         if !account.billed && !usage.lacks(&LimitKind::FiveHour) {
-            limit(["session", "5h", ""], usage.five_hour(*now), session_out);
+            limit(["session", ""], usage.five_hour(*now), session_out);
         }
         if !account.billed && !usage.lacks(&LimitKind::SevenDay) {
-            limit(["week", "7d", ""], usage.seven_day(*now), week_out);
+            limit(["week", ""], usage.seven_day(*now), week_out);
         }
         for (name, window) in usage.others(*now) {
-            limit([name.as_str(); 3], Some(window), None);
+            limit([name.as_str(); 2], Some(window), None);
         }
         if let Some((name, window)) = model {
-            limit([name; 3], Some(window), None);
+            limit([name; 2], Some(window), None);
         }
         if let Some(age) = &age {
             line.push(DIM, format!("{gap}({age})"));

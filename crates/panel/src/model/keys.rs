@@ -87,6 +87,10 @@ impl Model {
                 self.outdate_page();
                 self.open(Mode::Report);
             }
+            Key::Char('g') => match self.cursor {
+                Row::Terminal(pid) => self.ask(Intent::GoTo { pid }),
+                _ => self.message = Some(Ok("`g` is for a terminal: choose one first.".to_owned())),
+            },
             Key::Char('u') => self.ask(Intent::Refresh),
             Key::Char('a') => self.ask(Intent::Auto(!self.snapshot.auto)),
             Key::Char('c') => self.ask(Intent::Context(!self.snapshot.context)),

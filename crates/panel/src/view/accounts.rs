@@ -21,6 +21,11 @@ const FIGURES: usize = 15;
 /// What a sparkline has to leave for the email and plan.
 const ROOM_FOR_WHO: usize = 20;
 
+/// The label of the sparkline.
+const CHART: &str = "week ";
+/// Fewer marks do not look like a chart.
+const SHORTEST_CHART: usize = 3;
+
 /// The sizes that line every account up with the others.
 pub(super) struct Columns {
     room: usize,
@@ -107,9 +112,9 @@ fn title(snapshot: &Snapshot, account: &Account, columns: &Columns) -> Line<'sta
     let mut right: Vec<_> = right.into_iter().flatten().collect();
     // Without its unknown past it is one mark at first, and grows.
     let chart = sparkline(account.history.iter().copied().skip_while(Option::is_none));
-    let taken = text::width(&left) + text::width(&right) + account.history.len();
-    if !chart.is_empty() && taken + ROOM_FOR_WHO <= columns.room {
-        right.insert(0, format!("{chart}  ").dim());
+    let taken = text::width(&left) + text::width(&right) + CHART.len() + account.history.len();
+    if chart.chars().count() >= SHORTEST_CHART && taken + ROOM_FOR_WHO <= columns.room {
+        right.insert(0, format!("{CHART}{chart}  ").dim());
     }
 
     let room = columns.room.saturating_sub(text::width(&left) + text::width(&right) + 2);

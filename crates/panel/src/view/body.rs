@@ -20,8 +20,20 @@ pub(super) struct Body {
     pub(super) cursor: Range<usize>,
 }
 
-/// Every row, in `width` columns. `roomy` puts a blank line between accounts.
-pub(super) fn lay_out(model: &Model, width: usize, roomy: bool) -> Body {
+/// How much is given up for the rows to fit, from nothing to the most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Density {
+    Roomy,
+    /// No blank line between accounts.
+    Close,
+    /// No blank line at all.
+    Tight,
+    /// No second line for a terminal either.
+    Tightest,
+}
+
+/// Every row, in `width` columns.
+pub(super) fn lay_out(model: &Model, width: usize, density: Density) -> Body {
     let (snapshot, room) = (&model.snapshot, width.saturating_sub(GUTTER));
     let mut body = Body { lines: Vec::new(), cursor: 0..0 };
     if snapshot.accounts.is_empty() {
@@ -33,34 +45,40 @@ pub(super) fn lay_out(model: &Model, width: usize, roomy: bool) -> Body {
         return body;
     }
 
+    let gap = |body: &mut Body| {
+        if density < Density::Tight {
+            body.blank();
+        }
+    };
     body.heading("Accounts", width);
     let columns = Columns::new(snapshot, room);
     for (index, account) in snapshot.accounts.iter().enumerate() {
-        if roomy && index > 0 {
+        if density == Density::Roomy && index > 0 {
             body.blank();
         }
         let lines = accounts::lines(snapshot, account, &columns);
         body.row(model, &Row::Account(account.name.clone()), lines);
     }
 
-    body.blank();
+    gap(&mut body);
     body.heading("Terminals", width);
     for it in &snapshot.terminals {
-        let lines = [terminal(snapshot, it, room)].into_iter().chain(subtitle(it, room));
+        let subtitle = subtitle(it, room).filter(|_| density < Density::Tightest);
+        let lines = [terminal(snapshot, it, room)].into_iter().chain(subtitle);
         body.row(model, &Row::Terminal(it.pid), lines.collect());
     }
     if snapshot.terminals.is_empty() {
         body.lines.push("  none is running".dim().into());
     }
 
-    body.blank();
+    gap(&mut body);
     body.heading("Managers", width);
     let auto = ("auto", "moves a conversation at", "of its session limit");
     let context = ("context", "hands a conversation off at", "of its context");
     body.row(model, &Row::Auto, vec![manager(auto, snapshot.auto, snapshot.auto_mark, room)]);
     let context = manager(context, snapshot.context, snapshot.context_mark, room);
     body.row(model, &Row::Context, vec![context]);
-    body.blank();
+    gap(&mut body);
     body.row(model, &Row::Add, vec!["+ Add an account".into()]);
     body
 }
@@ -111,15 +129,16 @@ fn terminal(snapshot: &Snapshot, terminal: &Terminal, room: usize) -> Line<'stat
         "busy" => state.green(),
         _ => state.yellow(),
     };
-    let context = match terminal.context {
-        Some(used) => Span::styled(format!("{used:>4}"), heat(used)),
-        None => "   ?".dim(),
+    // It is not known before the first reply.
+    let (label, context) = match terminal.context {
+        Some(used) => ("context ".dim(), Span::styled(format!("{used:>4}"), heat(used))),
+        None => ("        ".into(), "    ".into()),
     };
     let marks = match widest(all().map(|it| &*it.marks)).min(room / 4) {
         0 => String::new(),
         most => format!("  {}", column(&terminal.marks, most)),
     };
-    let mut right = vec![state, "context ".dim(), context, marks.dim()];
+    let mut right = vec![state, label, context, marks.dim()];
     // The pid is what `switchctl switch --launcher` takes, and tells two terminals in one folder apart.
     if room >= 70 {
         right.push(format!(" {:>7}", terminal.pid).dim());

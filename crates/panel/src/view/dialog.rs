@@ -14,10 +14,11 @@ const WIDEST: u16 = 96;
 /// The borders and the padding inside them.
 const EDGES: u16 = 4;
 
-const HELP: [(&str, &str); 14] = [
+const HELP: [(&str, &str); 17] = [
     ("↑ ↓  k j", "Move the cursor"),
     ("enter", "On an account: start Claude on it, in this folder"),
     ("", "On a terminal: choose an account to move it to"),
+    ("g", "Go to the terminal's tmux pane"),
     ("d", "Make the account the default, or clear the default"),
     ("r", "Rename the account"),
     ("x", "Remove the account, after showing what would change"),
@@ -29,6 +30,8 @@ const HELP: [(&str, &str); 14] = [
     ("q  esc", "Quit"),
     ("", ""),
     ("42% ↻ 2h", "After each bar: the share spent, and the time until it resets"),
+    ("week ▁▄█", "The weekly limit over the last days, a mark for each 12 hours"),
+    ("context", "How full a conversation's context is"),
 ];
 
 pub(super) fn draw(frame: &mut Frame<'_>, model: &mut Model, over: Rect) {

@@ -97,6 +97,9 @@ fn row_keys(model: &Model) -> Keys {
                 .concat()
             };
         }
+        Row::Terminal(pid) if snapshot.terminal(*pid).is_some_and(|it| it.pane.is_some()) => {
+            return vec![("enter", "move to another account"), ("g", "go there"), ("p", "report")];
+        }
         Row::Terminal(_) => "move to another account",
         Row::Auto => turn(snapshot.auto),
         Row::Context => turn(snapshot.context),

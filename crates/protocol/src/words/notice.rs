@@ -52,6 +52,8 @@ pub fn notice(notice: &Notice, to: Option<&AccountName>, home: &Utf8Path) -> Str
         }
         Notice::Paused { reason, .. } => format!("paused: {reason}"),
         Notice::LimitReached { limit: Some(limit) } => {
+            // The notice's word for it is promised to programs.
+            let limit = if limit == "five-hour" { "session" } else { limit };
             format!("a request failed at a usage limit ({limit})")
         }
         Notice::LimitReached { limit: None } => "Claude came up at a usage limit".into(),

@@ -143,7 +143,7 @@ settings! {
     auto: Auto {
         /// Switch accounts automatically.
         enabled: bool = false,
-        /// Leave an account at this share of its five-hour limit.
+        /// Leave an account at this share of its session limit.
         five_hour_threshold: Percent = Percent::whole(90),
         /// Leave an account at this share of its weekly limit, or of the current model's.
         weekly_threshold: Percent = Percent::whole(98),

@@ -124,7 +124,7 @@ fn panel(home: &Home) -> Window {
         view.count("idle") == 2
             && view.shows("q quit")
             && !view.shows("asking")
-            && !view.shows("context ?")
+            && view.count("idle context") == 2
     });
     window.titled("switchctl")
 }

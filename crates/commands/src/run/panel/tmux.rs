@@ -1,0 +1,43 @@
+//! Going to the tmux pane of a terminal.
+
+use std::process::{Command, Stdio};
+
+use switch_types::text::printable;
+use switch_types::vars;
+
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::run::terminals::with_pid;
+
+pub(super) fn go_to(context: &Context<'_>, pid: u32) -> Result {
+    let Some(pane) = with_pid(context, pid)?.pane else {
+        return Err(Error::new("that terminal is not in tmux", "look for it among your windows"));
+    };
+    let shown = printable(&pane);
+    if context.env.get(vars::TMUX_PANE).is_none() {
+        let hint = format!("run `tmux attach -t {shown}`");
+        return Err(Error::new("the panel is not in tmux, so it cannot go to a pane", hint));
+    }
+    // Each tmux server numbers its panes from 0.
+    let shell = tmux(context, &["display-message", "-p", "-t", &pane, "#{pane_pid}"]).ok();
+    let shell = shell.and_then(|it| it.trim().parse().ok());
+    if !shell.is_some_and(|shell| switch_process::is_within(pid, shell)) {
+        let cause = format!("the pane {shown} is not on the panel's tmux server");
+        return Err(Error::new(cause, "open the panel on that server"));
+    }
+    tmux(context, &["switch-client", "-t", &pane]).map(drop)
+}
+
+/// What tmux prints.
+fn tmux(context: &Context<'_>, args: &[&str]) -> Result<String> {
+    let failed = |why: &str| {
+        Error::new(format!("tmux failed: {}", why.trim()), "change panes with its own keys")
+    };
+    let mut command = Command::new("tmux");
+    command.args(args).env_clear().envs(context.env.iter()).stdin(Stdio::null());
+    let output = command.output().map_err(|error| failed(&error.to_string()))?;
+    if !output.status.success() {
+        return Err(failed(&String::from_utf8_lossy(&output.stderr)));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
