@@ -193,6 +193,30 @@ fn the_status_bar_is_polled_for_and_marks_what_the_manager_does() {
         [&json!(screen.pid()), &json!("error")]
     );
     assert!(paused["ancestors"].as_array().unwrap().contains(&json!(std::process::id())));
+    assert!(paused["pause"].as_str().unwrap().starts_with("paused until"), "{paused}");
+
+    home.switchctl(["bind", "work"]).ok();
+    watcher.next("status_bar", |it| it["binding"]["account"] == "work");
+    home.write(".claude-switch/config.json", "{");
+    watcher.next("status_bar", |it| it["config_problem"].is_string());
+}
+
+#[test]
+fn a_waiting_move_names_its_target_and_can_be_called_off() {
+    let home = home!().set_up_unlinked();
+    let screen = launch(&home);
+    eventually("the prompt", || home.switchctl(["sessions"]).ok().stdout.contains("idle"));
+    home.switchctl(["switch", "--cancel"]).exits(1).says("no move that you asked for");
+    screen.send("a draft");
+    screen.wait_for("a draft");
+    let (watcher, _) = Watcher::with(&home, &["--status-bar"]);
+    home.switchctl(["switch", "personal"]).ok();
+    let bar = watcher.next("status_bar", |it| it["conversations"][0]["moving_to"] == "personal");
+    let text = bar["conversations"][0]["usage"]["text"].to_string();
+    assert!(text.contains("switch to personal waiting for your draft"), "{text}");
+    home.switchctl(["switch", "--cancel"]).ok().says("called off");
+    watcher.next("status_bar", |it| it["conversations"][0]["moving_to"].is_null());
+    home.switchctl(["sessions"]).ok().says("work");
 }
 
 #[test]

@@ -97,7 +97,10 @@ fn set_up(home: &Home, package: &Path, spare_email: &str) {
 }
 
 /// It can name the release only if the history came along.
-fn answer(request: &Request, _: &mut Account) -> Option<Reply> {
+fn answer(request: &Request, account: &mut Account) -> Option<Reply> {
+    if request.is_turn() && request.mentions("Use up the accounts") {
+        account.reject("five_hour");
+    }
     let prompt = request.prompt().filter(|_| request.mentions("Quince"))?;
     let text = if prompt.contains("Write a handoff brief") {
         "The release is called Quince.\nSTATUS: DONE"

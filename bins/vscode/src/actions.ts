@@ -2,27 +2,35 @@
 
 import * as vscode from 'vscode'
 
-import { inPanel, inTerminal, shown } from './conversations'
+import { inPanel, inTerminal, running, shown } from './conversations'
+import { sentences, tell } from './messages'
 import { offer } from './panel'
-import { folder, type Outcome, run, runInTerminal } from './switchctl'
-import { withoutIcons, withoutLinks } from './text'
+import { folder, run, runInTerminal } from './switchctl'
+import { withoutIcons } from './text'
 import type { Account, Bar, Conversation } from './watch'
 
 export const actions = {
   async moveTerminal(bar: Bar): Promise<void> {
     const own = await inTerminal(bar)
-    await moveOne(bar, own ?? (await pickConversation(bar.conversations.filter(it => !it.piped))))
+    await moveOne(bar, own ?? (await pickConversation(running(bar).filter(it => !it.piped))))
   },
   async movePanel(bar: Bar): Promise<void> {
     const all = inPanel(bar)
     if (all.length === 0) return offer(bar.wrapper)
     const account = await pickAccount(bar.accounts, "Move Claude's panel to")
     if (!account) return
-    for (const { pid } of all.filter(it => it.account !== account.name)) await move(account, `--launcher=${pid}`)
+    for (const { pid } of all.filter(it => it.account !== account.name)) await move(bar, account, `--launcher=${pid}`)
   },
   async moveAll(bar: Bar): Promise<void> {
     const account = await pickAccount(bar.accounts, 'Move every conversation of its pool to')
-    if (account) await move(account, '--all')
+    if (account) await move(bar, account, '--all')
+  },
+  async cancelMove(bar: Bar): Promise<void> {
+    const waiting = running(bar).filter(it => it.moving_to)
+    if (waiting.length === 0) throw new Error('No move is waiting.')
+    const own = await shown(bar)
+    const conversation = waiting.find(it => it === own || waiting.length === 1) ?? (await pickConversation(waiting))
+    if (conversation) tell(bar, await run('switch', '--cancel', `--launcher=${conversation.pid}`))
   },
   async openTerminal(bar: Bar): Promise<void> {
     const account = await pickAccount(bar.accounts, 'Open a Claude terminal on')
@@ -38,20 +46,20 @@ export const actions = {
     const account = await pickAccount(bar.accounts, 'Sign in')
     if (account) await runInTerminal('login', account.name)
   },
-  async refresh(): Promise<void> {
+  async refresh(bar: Bar): Promise<void> {
     const progress = { location: vscode.ProgressLocation.Window, title: 'Asking Claude for usage' }
-    tell({ ...(await vscode.window.withProgress(progress, () => run('list', '--refresh'))), stdout: '' })
+    tell(bar, await vscode.window.withProgress(progress, () => run('list', '--refresh')), '')
   },
-  autoOn: (): Promise<void> => run('auto', 'on').then(tell),
-  autoOff: (): Promise<void> => run('auto', 'off').then(tell),
-  contextOn: (): Promise<void> => run('context', 'on').then(tell),
-  contextOff: (): Promise<void> => run('context', 'off').then(tell),
+  autoOn: async (bar: Bar): Promise<void> => tell(bar, await run('auto', 'on'), 'The usage manager is on.'),
+  autoOff: async (bar: Bar): Promise<void> => tell(bar, await run('auto', 'off'), 'The usage manager is off.'),
+  contextOn: async (bar: Bar): Promise<void> => tell(bar, await run('context', 'on'), 'The context manager is on.'),
+  contextOff: async (bar: Bar): Promise<void> => tell(bar, await run('context', 'off'), 'The context manager is off.'),
   handOff: (bar: Bar): Promise<void> => steerContext(bar, 'now'),
   clearFlag: (bar: Bar): Promise<void> => steerContext(bar, 'reset'),
   showLog: (): Promise<void> => runInTerminal('log', '--follow'),
-  async openSettings(): Promise<void> {
+  async openSettings(bar: Bar): Promise<void> {
     const found = await run('config', 'path')
-    if (!found.ok) return tell(found)
+    if (!found.ok) return tell(bar, found)
     const document = await vscode.workspace.openTextDocument(vscode.Uri.file(found.stdout))
     await vscode.window.showTextDocument(await vscode.languages.setTextDocumentLanguage(document, 'jsonc'))
   },
@@ -60,40 +68,49 @@ export const actions = {
     if (folders.length === 0) throw new Error('Open a folder first, since an account is bound to a folder.')
     const chosen = folders.length === 1 ? folders[0] : await vscode.window.showWorkspaceFolderPick()
     const account = chosen && (await pickAccount(bar.accounts, 'Start Claude in this workspace on'))
-    if (account) tell(await run('bind', '--', account.name, chosen.uri.fsPath))
+    if (account) tell(bar, await run('bind', '--', account.name, chosen.uri.fsPath), `Claude now starts on ${account.name} in ${chosen.name}.`)
+  },
+  async unbind(bar: Bar): Promise<void> {
+    if (!bar.binding) throw new Error('This workspace is not bound to an account.')
+    const { account, dir, label } = bar.binding
+    tell(bar, await run('unbind', '--', dir), `${label} is no longer bound to ${account}.`)
   },
   wrapPanel: (bar: Bar): Promise<void> => offer(bar.wrapper),
-}
-
-export function tell({ ok, stdout, stderr }: Outcome): void {
-  const text = withoutLinks(`${stdout}\n${stderr}`.trim().replaceAll('\n', ' · '))
-  if (text) void (ok ? vscode.window.showInformationMessage(text) : vscode.window.showErrorMessage(text))
 }
 
 async function moveOne(bar: Bar, conversation: Conversation | undefined): Promise<void> {
   if (!conversation) return
   const account = await pickAccount(bar.accounts.filter(it => it.name !== conversation.account), 'Move this terminal to')
-  if (account) await move(account, `--launcher=${conversation.pid}`)
+  if (account) await move(bar, account, `--launcher=${conversation.pid}`)
 }
 
-async function move({ name }: Account, which: string): Promise<void> {
-  const outcome = await run('switch', name, which, '--picked')
-  if (!outcome.needsYes) return tell(outcome)
-  // Enter takes the first button, which VS Code's own Cancel cannot be.
-  const options = { modal: true, detail: outcome.stderr }
-  if ((await vscode.window.showWarningMessage(`Move to ${name}?`, options, 'Stay', 'Move')) === 'Move') {
-    tell(await run('switch', name, which, '--picked', '--yes'))
+async function move(bar: Bar, { name }: Account, which: string): Promise<void> {
+  let outcome = await run('switch', name, which, '--picked')
+  if (outcome.needsYes) {
+    // Enter takes the first button, which VS Code's own Cancel cannot be.
+    const options = { modal: true, detail: sentences(outcome.stderr, [name]) }
+    if ((await vscode.window.showWarningMessage(`Move to ${name}?`, options, 'Stay', 'Move')) !== 'Move') return
+    outcome = await run('switch', name, which, '--picked', '--yes')
   }
+  // The status bar says what a move waits for. That leaves its warnings, and who was left behind.
+  const notes = outcome.stdout.split('\n').filter(line => !/ -> |already on /.test(line))
+  const plain = notes.map(line => line.replace(/^.*? {2}left on /, 'One stays on ')).join('\n')
+  const isMoving = outcome.stdout.includes(' -> ')
+  tell(bar, outcome.ok ? outcome : { ...outcome, stderr: `${plain}\n${outcome.stderr}` }, `${isMoving ? 'Moving to' : 'Nothing has moved to'} ${name}\n${plain}`)
 }
 
 async function steerContext(bar: Bar, action: 'now' | 'reset'): Promise<void> {
-  const conversation = (await shown(bar)) ?? (await pickConversation(bar.conversations))
-  if (conversation) tell(await run('context', action, `--launcher=${conversation.pid}`))
+  const conversation = (await shown(bar)) ?? (await pickConversation(running(bar)))
+  if (conversation) tell(bar, await run('context', action, `--launcher=${conversation.pid}`))
 }
 
 async function pickAccount(accounts: Account[], title: string): Promise<Account | undefined> {
   if (accounts.length === 0) throw new Error('There is no account to choose. Add one first.')
-  const items = accounts.map(it => ({ label: it.name, description: withoutIcons(it.summary), it }))
+  const ofPool = (pool: string): (vscode.QuickPickItem & { it?: Account })[] =>
+    accounts
+      .filter(it => it.pool === pool)
+      .map(it => ({ label: it.name, description: withoutIcons(it.summary), detail: withoutIcons(`${it.login} · pool ${pool}`), it }))
+  const items = [...new Set(accounts.map(it => it.pool))].flatMap(ofPool)
   return (await vscode.window.showQuickPick(items, { title }))?.it
 }
 

@@ -2,10 +2,11 @@
 
 import * as vscode from 'vscode'
 
-import { actions, tell } from './actions'
-import { shown } from './conversations'
+import { actions } from './actions'
+import { inTerminal, inWindow, shown } from './conversations'
 import { StatusBar } from './items'
-import { pickAction } from './menu'
+import { pickAction, TAKE_THE_FOCUS } from './menu'
+import { complain, raise } from './messages'
 import { offerOnce } from './panel'
 import { type Bar, type Trouble, Watch } from './watch'
 
@@ -21,14 +22,20 @@ export function activate(context: vscode.ExtensionContext): void {
     if (!news) return
     if ('fix' in news) return items.showTrouble(news)
     const conversation = await shown(news)
-    if (news === latest && terminal === vscode.window.activeTerminal) items.show(news, conversation ?? news.here)
+    const paused = (await inWindow(news)).filter(it => it.pause && it !== conversation)
+    if (news === latest && terminal === vscode.window.activeTerminal) items.show(news, conversation ?? news.here, paused)
   }
-  const watch = new Watch(news => {
-    latest = news
-    heard()
-    void draw()
-    if ('wrapper' in news) offerOnce(context.globalState, news.wrapper).catch(complain)
-  })
+  const watch = new Watch(
+    news => {
+      latest = news
+      heard()
+      void draw()
+      if ('wrapper' in news) offerOnce(context.globalState, news.wrapper).catch(complain)
+    },
+    alert => {
+      if (latest && 'wrapper' in latest) raise(latest, alert).catch(complain)
+    },
+  )
 
   const register = (name: string, action: (bar: Bar) => Promise<void>): vscode.Disposable =>
     vscode.commands.registerCommand(`switchctl.${name}`, async () => {
@@ -44,14 +51,14 @@ export function activate(context: vscode.ExtensionContext): void {
     register('menu', async bar => {
       const action = await pickAction(bar)
       if (action) await vscode.commands.executeCommand(`switchctl.${action}`)
+      if (action && TAKE_THE_FOCUS.includes(action)) return
+      // A click leaves the focus on the status bar, where the next space or Enter opens the menu again.
+      if (await inTerminal(bar)) vscode.window.activeTerminal?.show()
+      else await vscode.commands.executeCommand('workbench.action.focusActiveEditorGroup')
     }),
     vscode.window.onDidChangeActiveTerminal(draw),
     vscode.workspace.onDidChangeWorkspaceFolders(() => watch.start()),
     vscode.workspace.onDidChangeConfiguration(change => change.affectsConfiguration('switchctl') && watch.start()),
   )
   watch.start()
-}
-
-function complain(cause: unknown): void {
-  tell({ ok: false, stdout: '', stderr: cause instanceof Error ? cause.message : String(cause) })
 }

@@ -3,21 +3,32 @@
 import * as vscode from 'vscode'
 
 import type { actions } from './actions'
+import { running, shown } from './conversations'
+import { withoutIcons } from './text'
 import type { Bar } from './watch'
 
 type Action = keyof typeof actions
 type Entry = vscode.QuickPickItem & { action?: Action }
 
+/** These open a terminal or an editor. */
+export const TAKE_THE_FOCUS: Action[] = ['openTerminal', 'addAccount', 'signIn', 'showLog', 'openSettings']
+
 export async function pickAction(bar: Bar): Promise<Action | undefined> {
   const group = (label: string): Entry => ({ label, kind: vscode.QuickPickItemKind.Separator })
+  const only = (condition: unknown, entry: Entry): Entry[] => (condition ? [entry] : [])
+  const { binding, config_problem: problem } = bar
+  const target = (await shown(bar))?.moving_to ?? running(bar).find(it => it.moving_to)?.moving_to
   const entries: Entry[] = [
+    ...only(problem, { action: 'openSettings', label: '$(warning) Fix config.json', description: withoutIcons(problem ?? '') }),
     group('Move'),
+    ...only(target, { action: 'cancelMove', label: `$(close) Cancel the move to ${target}` }),
     { action: 'moveTerminal', label: '$(terminal) Move this terminal to…' },
     { action: 'movePanel', label: "$(comment-discussion) Move Claude's panel to…" },
     { action: 'moveAll', label: '$(arrow-swap) Move everything to…' },
     group('Accounts'),
     { action: 'openTerminal', label: '$(add) Open a Claude terminal on…' },
     { action: 'bind', label: '$(pin) Bind this workspace to…' },
+    ...only(binding, { action: 'unbind', label: `$(pinned) Unbind from ${binding?.account}`, description: withoutIcons(binding?.label ?? '') }),
     { action: 'addAccount', label: '$(person-add) Add an account…' },
     { action: 'signIn', label: '$(sign-in) Sign in…' },
     { action: 'refresh', label: '$(refresh) Refresh usage' },

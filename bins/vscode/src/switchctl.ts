@@ -20,6 +20,11 @@ export function folder(): string {
 
 export const environment: NodeJS.ProcessEnv = { ...process.env, NO_COLOR: '1', CLICOLOR_FORCE: undefined }
 
+export const MISSING = {
+  summary: 'switchctl is missing',
+  fix: 'Install switchctl on this machine and run `switchctl setup`, or put its full path in the setting switchctl.path.',
+}
+
 const NEEDS_YES = 3
 
 export interface Outcome {
@@ -33,7 +38,8 @@ export interface Outcome {
 export function run(...args: string[]): Promise<Outcome> {
   return new Promise(resolve => {
     execFile(program(), args, { cwd: folder(), env: environment, windowsHide: true }, (error, stdout, stderr) => {
-      resolve({ ok: !error, needsYes: error?.code === NEEDS_YES, stdout: stdout.trim(), stderr: stderr.trim() || (error?.message ?? '') })
+      const failure = error?.code === 'ENOENT' ? `${MISSING.summary}. ${MISSING.fix}` : error?.message
+      resolve({ ok: !error, needsYes: error?.code === NEEDS_YES, stdout: stdout.trim(), stderr: stderr.trim() || (failure ?? '') })
     }).stdin?.end()
   })
 }

@@ -1,10 +1,11 @@
 // Following `switchctl watch --json --status-bar`, which has all the words and figures ready.
 
 import { type ChildProcess, spawn } from 'node:child_process'
+import { existsSync } from 'node:fs'
 import { createInterface } from 'node:readline'
 import * as vscode from 'vscode'
 
-import { environment, folder, program } from './switchctl'
+import { environment, folder, MISSING, program } from './switchctl'
 
 export interface Item {
   /** Its icons are meant, and all else is escaped. */
@@ -24,11 +25,18 @@ export interface Conversation extends Items {
   ancestors: number[]
   piped: boolean
   label: string
+  folder: string | null
+  suspended: boolean
+  /** The account that a waiting move is for. */
+  moving_to: string | null
+  pause: string | null
 }
 
 export interface Account {
   name: string
   summary: string
+  login: string
+  pool: string
   command: string
 }
 
@@ -36,11 +44,20 @@ export interface Bar {
   auto: boolean
   context: boolean
   wrapper: string
+  binding: { account: string | null; dir: string; label: string } | null
+  config_problem: string | null
   accounts: Account[]
   /** Its first row is the heading. */
   table: string[][]
   here: Items
   conversations: Conversation[]
+}
+
+/** What the user should hear of the launcher `pid`, wherever they are looking. */
+export interface Alert {
+  event: string
+  pid: number
+  alert: string
 }
 
 /** Why there is nothing to show. */
@@ -58,8 +75,12 @@ const WRONG_USAGE = 2
 export class Watch implements vscode.Disposable {
   private child: ChildProcess | undefined
   private retry: NodeJS.Timeout | undefined
+  private check: NodeJS.Timeout | undefined
 
-  constructor(private readonly report: (news: Bar | Trouble) => void) {}
+  constructor(
+    private readonly report: (news: Bar | Trouble) => void,
+    private readonly alert: (alert: Alert) => void,
+  ) {}
 
   /** Starts it, in place of one that is running. */
   start(): void {
@@ -72,11 +93,15 @@ export class Watch implements vscode.Disposable {
       windowsHide: true,
     })
     this.child = child
+    // The child runs on after an uninstall has deleted its program.
+    this.check = setInterval(() => existsSync(path) || this.start(), RETRY_MS)
     let messages = ''
     child.stderr.setEncoding('utf8').on('data', (text: string) => (messages = (messages + text).slice(-2000)))
     createInterface(child.stdout).on('line', line => {
       const event = JSON.parse(line) as { event: string }
-      if (event.event === 'status_bar' && this.child === child) this.report(event as unknown as Bar)
+      if (this.child !== child) return
+      if (event.event === 'status_bar') this.report(event as unknown as Bar)
+      else if ('alert' in event) this.alert(event as Alert)
     })
     const ended = (trouble: Trouble): void => {
       if (this.child !== child) return
@@ -84,9 +109,8 @@ export class Watch implements vscode.Disposable {
       this.retry = setTimeout(() => this.start(), RETRY_MS)
       this.report(trouble)
     }
-    child.on('error', error => {
-      const fix = `Install switchctl on this machine and run \`switchctl setup\`, or put its full path in the setting switchctl.path. (${error.message})`
-      ended({ summary: 'switchctl is missing', fix })
+    child.on('error', (error: NodeJS.ErrnoException) => {
+      ended(error.code === 'ENOENT' ? MISSING : { summary: 'switchctl cannot be run', fix: error.message })
     })
     child.on('close', code => {
       const upgrade = `Install a newer one than ${path}, and run \`switchctl setup\`.`
@@ -100,6 +124,7 @@ export class Watch implements vscode.Disposable {
 
   dispose(): void {
     clearTimeout(this.retry)
+    clearInterval(this.check)
     this.child?.kill()
     this.child = undefined
   }

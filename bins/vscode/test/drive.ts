@@ -3,7 +3,7 @@
 
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
-import { writeFileSync } from 'node:fs'
+import { readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { type Browser, chromium } from 'playwright-core'
@@ -41,7 +41,10 @@ async function aPickMovesTheTerminal(window: Window): Promise<void> {
   await window.fromMenu(window.usage, 'Move this terminal', 'personal')
   await shows(window.usage, /personal\s+session 12%/)
   await shows(window.terminal, /personal\s+session/)
-  await window.enter('What did we call the release?')
+  // No click comes first, since the terminal has the focus again.
+  await window.page.keyboard.type('What did we call the release?')
+  await shows(window.terminal, 'What did we call the release?')
+  await window.page.keyboard.press('Enter')
   await shows(window.terminal, 'We called it Quince.')
   assert.doesNotMatch((await window.usage.getAttribute('class')) ?? '', /error-kind/)
 }
@@ -72,7 +75,12 @@ async function anEmailStaysText(window: Window): Promise<void> {
     await window.row(email).waitFor({ timeout: 5000 })
   })
   await window.fromPalette('switchctl: Bind This Workspace', 'work')
-  await window.told('project')
+  await window.told('Claude now starts on work in project.')
+  await window.usage.locator('.codicon-pinned').waitFor()
+  await window.fromMenu(window.usage, 'Unbind from work')
+  await window.told('no longer bound to work')
+  await window.usage.locator('.codicon-pinned').waitFor({ state: 'detached' })
+  switchctl('bind', 'work')
 }
 
 async function aFormatShowsItsIcon(window: Window): Promise<void> {
@@ -123,6 +131,53 @@ async function leavingAPoolAsksFirst(window: Window): Promise<void> {
   await shows(window.usage, 'personal 12%')
 }
 
+async function aWaitingMoveCanBeCancelled(window: Window): Promise<void> {
+  await window.enter('!sleep 600')
+  await shows(window.terminal, 'Running')
+  await window.fromMenu(window.usage, 'Move this terminal', 'spare')
+  await window.page.getByRole('dialog').getByRole('button', { name: 'Move' }).click()
+  await shows(window.usage, 'switch to spare waiting')
+  await window.fromMenu(window.usage, 'Cancel the move to spare')
+  await window.told('The move is called off.')
+  await window.page.locator('.terminal-wrapper.active').click()
+  await window.page.keyboard.press('Escape')
+}
+
+async function aSuspendedClaudeIsNotShown(window: Window): Promise<void> {
+  await window.fromPalette('Terminal: Create New Terminal')
+  await shows(window.usage, 'work 93%')
+  await shows(window.terminal, 'ready$')
+  await window.enter('claude-spare')
+  await shows(window.terminal, 'spare 48%')
+  await shows(window.usage, 'spare 48%')
+  await window.page.keyboard.press('Control+z')
+  await window.usage.filter({ hasText: 'spare' }).waitFor({ state: 'detached' })
+}
+
+async function whatHappensByItselfIsTold(window: Window): Promise<void> {
+  await window.enter('clear; claude-personal')
+  await shows(window.terminal, 'personal 12%')
+  await window.enter('/switch auto on')
+  await shows(window.terminal, 'manager is on')
+  await window.enter('Use up the accounts.')
+  await window.notice('personal → spare').waitFor()
+  await window.notice('no account has room').waitFor()
+  await window.fromPalette('Terminal: Create New Terminal')
+  await shows(window.attention, 'paused until')
+}
+
+async function troubleShows(window: Window): Promise<void> {
+  const [config, program] = ['config.json', 'libexec/switchctl'].map(it => join(homedir(), '.claude-switch', it)) as [string, string]
+  const settings = readFileSync(config)
+  writeFileSync(config, '{')
+  await shows(window.attention, 'config.json is broken')
+  writeFileSync(config, settings)
+  renameSync(program, `${program}.gone`)
+  await shows(window.usage, 'switchctl is missing')
+  renameSync(`${program}.gone`, program)
+  await shows(window.usage, '%')
+}
+
 async function theOtherEntriesRun(window: Window): Promise<void> {
   await window.persist(async () => {
     await window.fromMenu(window.usage, 'Add an account')
@@ -152,9 +207,10 @@ async function main(): Promise<void> {
   const browser = await chromium.launch({ executablePath, args: quiet })
   const window = await Window.open(browser, address)
   const always = [thePanelIsOffered, figuresComeWithNoClaudeRunning, aPickMovesTheTerminal, theManagersToggle]
+  const unattended = [aWaitingMoveCanBeCancelled, aSuspendedClaudeIsNotShown, whatHappensByItselfIsTold, troubleShows]
   const rest = pictures
     ? [(): Promise<void> => takePictures(window, pictures)]
-    : [anEmailStaysText, aFormatShowsItsIcon, aHandoffCanBeOrdered, thePanelMoves, leavingAPoolAsksFirst, theOtherEntriesRun]
+    : [anEmailStaysText, aFormatShowsItsIcon, aHandoffCanBeOrdered, thePanelMoves, leavingAPoolAsksFirst, ...unattended, theOtherEntriesRun]
   try {
     for (const step of [...always, ...rest]) {
       await step(window)

@@ -10,12 +10,14 @@ const briefly = { timeout: 5000 }
 export class Window {
   readonly usage: Locator
   readonly context: Locator
+  readonly attention: Locator
   readonly terminal: Locator
   readonly input: Locator
 
   private constructor(readonly page: Page) {
     this.usage = page.locator('[id="switchctl.switchctl.usage"]')
     this.context = page.locator('[id="switchctl.switchctl.context"]')
+    this.attention = page.locator('[id="switchctl.switchctl.attention"]')
     this.terminal = page.locator('.terminal-wrapper.active .xterm-rows')
     this.input = page.locator('.quick-input-box input')
   }

@@ -96,6 +96,8 @@ pub enum Obeyed {
     HandingOff,
     /// Failed handoffs are forgotten.
     HandoffReset,
+    /// A waiting move has been called off.
+    Cancelled,
 }
 
 /// A move that is yet to be checked.

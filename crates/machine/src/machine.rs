@@ -168,7 +168,7 @@ impl Machine {
             Seen::ContextChanged(context) => self.on_context(context, step),
             Seen::UserActed { at } => self.on_user_acted(at, step),
             Seen::StopPressed => self.hold.on_stop_pressed(),
-            Seen::Cancelled => self.on_cancelled(step),
+            Seen::Cancelled => _ = self.on_cancelled(step),
             Seen::InputChanged(content) => self.claude.input.set_content(content),
             Seen::InputHeld => self.hold.confirm(),
             Seen::LineTaken => self.claude.input.on_command_ran(step.now),

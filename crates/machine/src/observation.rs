@@ -169,6 +169,8 @@ pub enum Order {
     HandOff,
     /// Forget failed handoffs.
     Reset,
+    /// Call off the move that the user asked for, if it is still waiting.
+    Cancel,
     /// Say what the usage manager would do now.
     Explain,
     /// The config, the accounts or their figures have changed.

@@ -21,6 +21,8 @@ pub enum Refusal {
     CannotHandOff(Inability),
     /// There is nothing to hand off.
     EmptyConversation,
+    /// No move that the user asked for is waiting.
+    NothingToCancel,
     /// The account is no longer registered.
     Unregistered,
     /// There is no other account.

@@ -18,12 +18,16 @@ struct Event<'a> {
     #[serde(flatten)]
     notice: &'a Notice,
     pid: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    alert: Option<&'a str>,
 }
 
-/// Adds a notice of this process's, as one line of JSON.
-pub fn append(state: &StateDir, notice: &Notice) -> io::Result<()> {
+/// Adds a notice of this process's, as one line of JSON. If the user should hear of it, `alert`
+/// is what to tell them.
+pub fn append(state: &StateDir, notice: &Notice, alert: Option<&str>) -> io::Result<()> {
     let line =
-        serde_json::to_string(&Event { version: 1, notice, pid: std::process::id() })? + "\n";
+        serde_json::to_string(&Event { version: 1, notice, pid: std::process::id(), alert })?
+            + "\n";
     let mut file = open(state)?;
     file.write_all(line.as_bytes())?;
     if file.metadata()?.len() > LONGEST { fs_err::remove_file(state.events()) } else { Ok(()) }
@@ -86,11 +90,11 @@ mod tests {
         let home = tempfile::tempdir().unwrap();
         let state = StateDir::locate(&Env::default().with(vars::HOME, home.path())).unwrap();
         fs_err::create_dir(state.root()).unwrap();
-        append(&state, &Notice::Killed).unwrap();
+        append(&state, &Notice::Killed, None).unwrap();
         let mut follower = Follower::new(&state).unwrap();
         let long = Notice::Paused { until: None, reason: "x".repeat(LONGEST as usize) };
         for notice in [long, Notice::Question] {
-            append(&state, &notice).unwrap();
+            append(&state, &notice, None).unwrap();
         }
         let news = follower.news().unwrap();
         assert_eq!(news.len(), 2);

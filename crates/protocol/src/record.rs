@@ -125,7 +125,7 @@ impl LauncherRecord {
     pub fn marks(&self) -> String {
         let mut marks = Vec::from_iter(self.budget.as_ref().map(words::budget_mark));
         marks.extend(self.fallback_model.as_deref().map(words::fallback_mark));
-        marks.extend(words::marks(&self.status, jiff::Timestamp::now()));
+        marks.extend(words::marks(&self.status, self.switch_to.as_ref(), jiff::Timestamp::now()));
         marks.join(" · ")
     }
 

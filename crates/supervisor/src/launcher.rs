@@ -258,14 +258,15 @@ impl<H: Host> Launcher<'_, H> {
 
     fn publish_notice(&mut self, notice: &Notice) {
         (self.on_notice)(notice);
-        let line =
-            notices::publish(&self.services.context, notice, self.services.switch_to.as_ref());
+        let home = self.services.context.state.home();
+        let line = words::notice(notice, self.services.switch_to.as_ref(), home);
         self.services.log(&line);
         // The log has the rule's whole reason.
         let line = match notice {
             Notice::Paused { until, .. } => words::paused(*until, Timestamp::now()),
             _ => line,
         };
+        notices::publish(&self.services.context, notice, &line);
         if words::is_alert(notice) {
             self.services.notify(&line);
         }

@@ -228,6 +228,9 @@ pub(crate) struct Switch {
     /// Do not wait for the tools that are running
     #[arg(long)]
     pub(crate) now: bool,
+    /// Call off the move that you asked for, if it is still waiting
+    #[arg(long, conflicts_with_all = ["name", "best", "now", "yes"])]
+    pub(crate) cancel: bool,
     /// For menus: the name was picked, not typed, so leaving the pool needs a yes. Without one,
     /// print the question and exit with 3
     #[arg(long, requires = "name")]

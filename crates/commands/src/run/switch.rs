@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use switch_accounts::identity;
 use switch_machine::target::{self as rule, Question};
-use switch_protocol::{LauncherRecord, Refusal, Reply, Request, Switch};
+use switch_protocol::{LauncherRecord, Order, Refusal, Reply, Request, Switch};
 use switch_registry::{Account, Registry, Standing};
 use switch_types::describe;
 use switch_types::text::count;
@@ -37,11 +37,15 @@ pub(super) fn run(context: &Context<'_>, options: &grammar::Switch) -> Result {
         }
         Some(pid) => Some(named_launcher(context, pid)?.pid),
     };
+    let terminal = || {
+        pid.map_or_else(|| context.launcher(), |pid| LauncherRecord::of_pid(&context.state, pid))
+    };
+    if options.cancel {
+        return cancel(context, terminal());
+    }
     if options.best {
-        let terminal = pid
-            .map_or_else(|| context.launcher(), |pid| LauncherRecord::of_pid(&context.state, pid));
         // With no launcher there is nothing to choose for, and the guard says why.
-        if let Some(terminal) = terminal {
+        if let Some(terminal) = terminal() {
             let Some(best) = super::best::for_terminal(context, &registry, &terminal)? else {
                 context.console.print("already on the best account of its pool");
                 return Ok(());
@@ -58,6 +62,17 @@ pub(super) fn run(context: &Context<'_>, options: &grammar::Switch) -> Result {
         }
     }
     mover.report_questions()
+}
+
+fn cancel(context: &Context<'_>, terminal: Option<LauncherRecord>) -> Result {
+    let reply = match terminal {
+        Some(it) => {
+            ask(context, it.pid, |origin| Request::Control { origin, control: Order::Cancel })?
+        }
+        None => Reply::Refused(switch_protocol::words::refusal(&Refusal::NothingToCancel)),
+    };
+    context.console.print(accepted(reply)?);
+    Ok(())
 }
 
 /// How a request to move went, unless it was refused.

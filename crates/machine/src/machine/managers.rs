@@ -72,6 +72,8 @@ impl Machine {
                 self.handoff.reset();
                 Answer::Obeyed(Obeyed::HandoffReset)
             }
+            Order::Cancel if self.on_cancelled(step) => Answer::Obeyed(Obeyed::Cancelled),
+            Order::Cancel => return Err(Refusal::NothingToCancel),
             Order::Explain => {
                 // Claude is busy with the very command that asks.
                 let in_turn = self.claude.turn.is_running();

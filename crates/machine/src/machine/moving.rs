@@ -169,10 +169,14 @@ impl Machine {
         self.claude.requests.first()?.switch.to.as_ref().filter(|to| **to != self.account)
     }
 
-    pub(super) fn on_cancelled(&mut self, step: &mut Step<'_>) {
-        if self.phase == Phase::Running && self.claude.requests.withdraw(Cause::is_by_hand) {
+    /// Returns whether there was a move to call off.
+    pub(super) fn on_cancelled(&mut self, step: &mut Step<'_>) -> bool {
+        let was_waiting =
+            self.phase == Phase::Running && self.claude.requests.withdraw(Cause::is_by_hand);
+        if was_waiting {
             step.notice(Notice::SwitchCancelled);
         }
+        was_waiting
     }
 
     pub(super) fn on_collected(

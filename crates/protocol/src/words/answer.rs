@@ -38,6 +38,7 @@ pub fn obeyed(obeyed: Obeyed) -> String {
             format!("the context manager is {} in this terminal", on_or_off(on))
         }
         Obeyed::HandingOff => "handing off as soon as the prompt is idle and empty".to_owned(),
+        Obeyed::Cancelled => "the move is called off".to_owned(),
         Obeyed::HandoffReset => "this conversation can be handed off again".to_owned(),
     }
 }

@@ -54,6 +54,10 @@ pub fn refusal(refusal: &Refusal) -> String {
         Refusal::EmptyConversation => {
             "this conversation is empty, so there is nothing to hand off".to_owned()
         }
+        Refusal::NothingToCancel => with(
+            "no move that you asked for is waiting there",
+            "to stop one of the usage manager's, turn that off",
+        ),
         Refusal::Unregistered => with("that account is no longer registered", LIST),
         Refusal::Alone => with("there is no other account", "add one with `/switch add NAME`"),
         Refusal::Ambiguous(names) => {

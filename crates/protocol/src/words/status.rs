@@ -3,8 +3,10 @@
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use switch_machine::{AutoStatus, Doing, HandoffStatus, MOST_HANDOFF_FAILURES, NoHandoff, Status};
+use switch_types::AccountName;
 
 use super::answer::{inability, waiting_for};
+use super::moves::switch_to;
 
 /// What a launcher is busy with, in a word or two.
 pub fn doing(doing: Doing) -> &'static str {
@@ -31,14 +33,14 @@ pub fn paused(until: Option<Timestamp>, now: Timestamp) -> String {
 }
 
 /// What the two managers have to say. There is nothing while both are off.
-pub fn marks(status: &Status, now: Timestamp) -> Vec<String> {
-    moves_mark(status, now).into_iter().chain(handoff_mark(status.handoff)).collect()
+pub fn marks(status: &Status, to: Option<&AccountName>, now: Timestamp) -> Vec<String> {
+    moves_mark(status, to, now).into_iter().chain(handoff_mark(status.handoff)).collect()
 }
 
-/// What a move waits for, or else what the usage manager is doing if it is on.
-pub fn moves_mark(status: &Status, now: Timestamp) -> Option<String> {
+/// What a move `to` an account waits for, or else what the usage manager is doing if it is on.
+pub fn moves_mark(status: &Status, to: Option<&AccountName>, now: Timestamp) -> Option<String> {
     match (status.switch_waiting_for, status.auto) {
-        (Some(obstacle), _) => Some(format!("switch {}", waiting_for(obstacle))),
+        (Some(obstacle), _) => Some(format!("{} {}", switch_to(to), waiting_for(obstacle))),
         (None, AutoStatus::Paused(until)) => Some(pause(until, now)),
         (None, AutoStatus::On) => Some("auto".to_owned()),
         (None, AutoStatus::Off) => None,

@@ -7,19 +7,14 @@ use jiff::Timestamp;
 use switch_machine::Notice;
 use switch_protocol::events;
 use switch_registry::{Account, Config};
-use switch_types::AccountName;
 
 use crate::context::LaunchContext;
 
-/// Gives `notice` to `watch`, and returns it in words.
-pub(crate) fn publish(
-    context: &LaunchContext,
-    notice: &Notice,
-    switch_to: Option<&AccountName>,
-) -> String {
+/// Gives `notice` to `watch`, with the `line` for the user if it is an alert.
+pub(crate) fn publish(context: &LaunchContext, notice: &Notice, line: &str) {
+    let alert = switch_protocol::words::is_alert(notice).then_some(line);
     // Nobody may be watching, and a full disk must not stop the work.
-    let _ = events::append(&context.state, notice);
-    switch_protocol::words::notice(notice, switch_to, context.state.home())
+    let _ = events::append(&context.state, notice, alert);
 }
 
 pub(crate) fn log(context: &LaunchContext, account: &Account, line: &str) {

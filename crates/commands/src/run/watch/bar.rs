@@ -5,14 +5,14 @@ use std::env::consts::EXE_SUFFIX;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::{Value, json};
-use switch_accounts::identity;
+use switch_accounts::{choose, identity};
 use switch_hooks::statusline::{Icons, Line, NEAR, Status, VERY_NEAR};
 use switch_machine::{AutoStatus, HandoffStatus, NoHandoff};
-use switch_protocol::{LauncherRecord, Report, Route};
+use switch_protocol::{LauncherRecord, Report, Route, words};
 use switch_registry::config::Statusline;
 use switch_registry::{Account, Config, Registry};
-use switch_types::Percent;
 use switch_types::text::printable;
+use switch_types::{AccountName, Percent};
 use switch_usage::Usage;
 
 use crate::context::Context;
@@ -39,11 +39,15 @@ pub(super) fn json(
     registry: &Registry,
     records: &[LauncherRecord],
 ) -> Value {
-    let (state, config) = (&context.state, context.state.config());
-    let items = |account: Option<&Account>, status: &switch_machine::Status, report: &Report| {
+    let (state, reading) = (&context.state, context.state.remember_config());
+    let config = reading.config;
+    let items = |account: Option<&Account>,
+                 status: &switch_machine::Status,
+                 to: Option<&AccountName>,
+                 report: &Report| {
         json!({
             "account": account.map(|it| &it.name),
-            "usage": usage_item(context, registry, &config, account, status, report),
+            "usage": usage_item(context, registry, &config, account, status, to, report),
             "context": context_item(status.handoff, report.context),
         })
     };
@@ -51,30 +55,44 @@ pub(super) fn json(
         let folder = it.cwd.as_ref().map(|cwd| context.short_path(cwd));
         let title = it.report.title.as_deref().map(|title| printable(title).into_owned());
         let label = [Some(it.pid.to_string()), folder, title].into_iter().flatten();
-        let mut json = items(registry.get(&it.account), &it.status, &it.report);
+        let mut json =
+            items(registry.get(&it.account), &it.status, it.switch_to.as_ref(), &it.report);
         json["pid"] = json!(it.pid);
         json["ancestors"] = switch_process::ancestors(it.pid).collect();
         json["piped"] = json!(it.route == Route::Pipes);
+        json["suspended"] = json!(it.is_suspended());
+        json["folder"] = json!(it.cwd);
+        json["moving_to"] =
+            json!(it.switch_to.as_ref().filter(|_| it.status.switch_waiting_for.is_some()));
+        json["pause"] = match it.status.auto {
+            AutoStatus::Paused(until) => json!(words::pause(until, Timestamp::now())),
+            _ => Value::Null,
+        };
         json["label"] = json!(Vec::from_iter(label).join("  "));
         json
     };
     let account = |row: &Row| {
-        let summary = format!("session {} · week {} · {}", row.session, row.week, row.login);
+        let summary = format!("session {} · week {}", row.session, row.week);
         let command = state.bin().join(format!("claude-{}{EXE_SUFFIX}", row.name));
-        json!({"name": row.name, "summary": summary, "command": command})
+        json!({"name": row.name, "summary": summary, "login": row.login, "pool": row.pool, "command": command})
     };
-    let mut rows = list::cached_rows(context, registry);
-    if rows.windows(2).any(|pair| pair[0].pool != pair[1].pool) {
-        rows.iter_mut().for_each(|it| it.login = format!("{} ({})", it.login, it.pool));
-    }
+    let rows = list::cached_rows(context, registry);
+    let bound = context.cwd().ok().and_then(|cwd| choose::binding(registry, &cwd));
+    let binding = bound.map(|it| {
+        let account = registry.get(&it.account).map(|account| &account.name);
+        json!({"account": account, "dir": it.dir, "label": context.short_path(&it.dir)})
+    });
+    let problem = config.problems.first().filter(|_| reading.is_broken).map(ToString::to_string);
     let here = context.choice(registry).ok().and_then(|choice| choice.account);
     json!({
         "auto": config.auto.enabled,
         "context": config.context.enabled,
+        "binding": binding,
+        "config_problem": problem,
         "wrapper": state.binary("process-wrapper"),
         "accounts": Vec::from_iter(rows.iter().map(account)),
         "table": table(rows),
-        "here": items(here.as_ref(), &at_a_start(&config), &Report::default()),
+        "here": items(here.as_ref(), &at_a_start(&config), None, &Report::default()),
         "conversations": Vec::from_iter(records.iter().map(conversation)),
     })
 }
@@ -88,10 +106,13 @@ fn at_a_start(config: &Config) -> switch_machine::Status {
     }
 }
 
-fn table(rows: Vec<Row>) -> Vec<[String; 4]> {
-    let heading = ["Account", "Session", "Week", "Login"].map(str::to_owned);
-    let row = |it: Row| [it.name, it.session, it.week, it.login];
-    [heading].into_iter().chain(rows.into_iter().map(row)).collect()
+/// It has a column for the pool if there are several.
+fn table(rows: Vec<Row>) -> Vec<Vec<String>> {
+    let columns = if rows.windows(2).any(|pair| pair[0].pool != pair[1].pool) { 5 } else { 4 };
+    let heading = ["Account", "Session", "Week", "Login", "Pool"].map(str::to_owned);
+    let row = |it: Row| [it.name, it.session, it.week, it.login, it.pool];
+    let rows = [heading].into_iter().chain(rows.into_iter().map(row));
+    rows.map(|cells| cells[..columns].to_vec()).collect()
 }
 
 fn usage_item(
@@ -100,6 +121,7 @@ fn usage_item(
     config: &Config,
     account: Option<&Account>,
     status: &switch_machine::Status,
+    to: Option<&AccountName>,
     report: &Report,
 ) -> Item {
     let Some(account) = account else {
@@ -107,8 +129,7 @@ fn usage_item(
         return Item { text: "$(account) no account".to_owned(), detail, level: Level::Normal };
     };
     let (state, now, model) = (&context.state, Timestamp::now(), report.model.as_deref());
-    let marks =
-        switch_protocol::words::moves_mark(status, now).unwrap_or_else(|| "auto off".to_owned());
+    let marks = words::moves_mark(status, to, now).unwrap_or_else(|| "auto off".to_owned());
     let usage = Usage::load(state, &account.id);
     let level = match usage.tightest(model, now) {
         Some(used) if used >= VERY_NEAR => Level::Error,
@@ -146,7 +167,7 @@ fn context_item(handoff: HandoffStatus, used: Option<Percent>) -> Item {
     let manager = match handoff {
         HandoffStatus::Off => "off".to_owned(),
         HandoffStatus::On => "on".to_owned(),
-        _ => switch_protocol::words::handoff_mark(handoff).unwrap_or_default(),
+        _ => words::handoff_mark(handoff).unwrap_or_default(),
     };
     let detail = format!("Context used: {}. Context manager: {manager}.", share("not known"));
     Item { text: format!("$(fold) {text}"), detail: Some(detail), level }
