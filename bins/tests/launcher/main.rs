@@ -12,6 +12,8 @@ mod compactions;
 mod drafts;
 mod draining;
 mod handoffs;
+mod job_moves;
+mod job_rig;
 mod jobs;
 mod limits;
 mod mod_source;

@@ -9,6 +9,10 @@ mod churn;
 mod claude;
 mod clock;
 mod footprint;
+#[path = "../launcher/job_rig.rs"]
+#[allow(dead_code, reason = "the launcher's tests use the rest")]
+mod job_rig;
+mod jobs;
 mod killed;
 mod places;
 #[path = "../launcher/rig.rs"]

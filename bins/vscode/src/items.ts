@@ -15,7 +15,8 @@ export class StatusBar implements vscode.Disposable {
 
   /** `paused` are the conversations in a pause that `items` are not about. */
   show(bar: Bar, items: Items, paused: Conversation[]): void {
-    draw(this.usage, withBinding(items.usage, bar), table(bar.table, items.account))
+    const jobs = bar.jobs?.length ? `\n\n${table(bar.jobs, null)}` : ''
+    draw(this.usage, withBinding(items.usage, bar), table(bar.table, items.account) + jobs)
     draw(this.context, items.context)
     const needed = attention(bar, paused)
     if (needed) draw(this.attention, needed)

@@ -49,6 +49,7 @@ export interface Bar {
   accounts: Account[]
   /** Its first row is the heading. */
   table: string[][]
+  jobs?: string[][]
   here: Items
   conversations: Conversation[]
 }

@@ -1,14 +1,23 @@
 //! Whether an account is in use.
 
+use switch_claude::job::Job;
 use switch_claude::layout;
 use switch_claude::session::Session;
 use switch_plan::{PlanBuilder, Refusal};
 use switch_protocol::LauncherRecord;
 use switch_registry::{Account, StateDir};
+use switch_types::text::printable;
 
-/// Fails if a Claude is running on `account`, with a launcher or without.
+/// Fails if a Claude is running on `account`, with a launcher or without, or a background session
+/// is unfinished there.
 pub(crate) fn refuse_if_in_use(state: &StateDir, account: &Account) -> Result<(), Refusal> {
     let launcher = LauncherRecord::all(state).into_iter().find(|it| it.account == account.id);
+    // Claude's daemon ends the process of a job that waits for long, and keeps the job.
+    let jobs = Job::all(&account.config_dir.path(state.home()));
+    let unfinished = jobs.into_iter().find(Job::is_unfinished).map(|job| job.id);
+    if let Some(id) = launcher.as_ref().and_then(|it| it.job.clone()).or(unfinished) {
+        return Err(Refusal::HasJob { name: account.name.clone(), id: printable(&id).into() });
+    }
     let Some(launcher) = launcher else { return refuse_if_claude_runs(state, account) };
     let place = match launcher.cwd {
         Some(cwd) => format!("in {cwd} (launcher {})", launcher.pid),

@@ -267,7 +267,7 @@ pub fn uninstall(state: &StateDir, env: &Env, request: &Request) -> Result<Plan,
 
 /// A launcher gave its Claude hooks that name our programs, and Claude shows each one that fails.
 fn warn_of_launchers(builder: &mut PlanBuilder) {
-    for launcher in switch_protocol::LauncherRecord::all(builder.state()) {
+    for launcher in switch_protocol::LauncherRecord::terminals(builder.state()) {
         let Some(account) = builder.registry().get(&launcher.account) else { continue };
         let variable = match &account.config_dir {
             ConfigDir::Explicit(dir) => {

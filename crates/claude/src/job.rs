@@ -4,18 +4,25 @@
 //! Each config dir has a daemon that runs them, and knows only those in its own `jobs/`.
 
 use std::ffi::OsStr;
+use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
+use switch_types::{Env, vars};
 
 use crate::args::Args;
 use crate::lenient::or_default;
+use crate::process::has_run_since;
+use crate::session::Session;
 
 /// The option that starts a job.
 pub const OPTION: &str = "--background";
 
 /// The subcommand that lists jobs.
 pub const LIST: &str = "agents";
+
+/// The subcommand that ends a job's process, and keeps its conversation and its worktree.
+pub const STOP: &str = "stop";
 
 const FOLDER: &str = "jobs";
 const RECORD: &str = "state.json";
@@ -48,6 +55,14 @@ pub struct Job {
     #[serde(deserialize_with = "or_default")]
     resume_session_id: Option<String>,
     respawn_flags: Option<Vec<String>>,
+    #[serde(deserialize_with = "or_default")]
+    in_flight: InFlight,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct InFlight {
+    tasks: usize,
 }
 
 impl Job {
@@ -89,15 +104,92 @@ impl Job {
         Some(Args::parse(self.respawn_flags.as_ref()?.iter().map(Into::into)))
     }
 
+    /// How many tasks run beside its conversation.
+    pub fn tasks(&self) -> usize {
+        self.in_flight.tasks
+    }
+
     /// Whether it has been told to stop. One that the daemon ends for being idle has not.
     pub fn is_stopped(&self) -> bool {
         self.state == "stopped"
+    }
+
+    /// Whether Claude has given it up.
+    pub fn has_failed(&self) -> bool {
+        self.state == "failed"
     }
 
     /// Whether it is at work or waits for something, with or without a process.
     pub fn is_unfinished(&self) -> bool {
         matches!(self.state.as_str(), "working" | "blocked")
     }
+}
+
+/// The id that a job gets when it is started for `conversation`.
+pub fn id_for(conversation: &str) -> &str {
+    conversation.get(..ID_LENGTH).unwrap_or(conversation)
+}
+
+/// Takes the stopped job `id` off the list of the config dir `dir`, and leaves its files. Claude
+/// takes new options only for a job that it does not list. Returns false if it was not listed.
+pub fn set_aside(dir: &Utf8Path, id: &str) -> io::Result<bool> {
+    let folder = dir.join(FOLDER).join(id);
+    match fs_err::rename(folder.join(RECORD), folder.join(RECORD_SET_ASIDE)) {
+        Err(why) if why.kind() == io::ErrorKind::NotFound => Ok(false),
+        renamed => renamed.map(|()| true),
+    }
+}
+
+/// Undoes [`set_aside`].
+pub fn put_back(dir: &Utf8Path, id: &str) -> io::Result<()> {
+    let folder = dir.join(FOLDER).join(id);
+    fs_err::rename(folder.join(RECORD_SET_ASIDE), folder.join(RECORD))
+}
+
+/// The id of the copy, if Claude has `said` that it started one in place of resuming a job.
+pub fn copy_in(said: &str) -> Option<&str> {
+    let (_, rest) = said.split_once("started a copy")?;
+    rest.split(|it: char| !it.is_ascii_alphanumeric()).find(|it| Reference::id(it).is_whole_id())
+}
+
+/// The config dir and the session of the Claude `pid`, if that is a job and `env` came from it.
+pub fn running_as(env: &Env, pid: u32) -> Option<(&Utf8Path, Session)> {
+    let dir = Utf8Path::new(env.text(vars::CLAUDE_JOB_DIR)?).parent()?.parent()?;
+    let session = Session::of(dir, pid)?;
+    session.job_id.is_some().then_some((dir, session))
+}
+
+/// The environment of the daemon of the config dir `dir`, if it runs. Each of its jobs gets that, and
+/// not the environment of the command that starts the job.
+pub fn daemon_env(dir: &Utf8Path) -> Option<Env> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Daemon {
+        pid: u32,
+        started_at: u64,
+    }
+    let bytes = fs_err::read(dir.join("daemon.lock")).ok()?;
+    let Daemon { pid, started_at } = serde_json::from_slice(&bytes).ok()?;
+    has_run_since(pid, started_at).then(|| outer_env(pid))?
+}
+
+/// The environment that the daemon or job `pid` started with, less what is about that process.
+/// No settings have gone into it, as they have into that of a hook.
+pub fn outer_env(pid: u32) -> Option<Env> {
+    const OWN: [&str; 4] = [
+        vars::CLAUDE_JOB_DIR,
+        vars::CLAUDE_SWITCH_DEPTH,
+        vars::CLAUDE_SWITCH_TRIED,
+        "CLAUDE_CODE_LAUNCHED_BY_SESSION_IDS",
+    ];
+    let mut all = switch_process::environment(pid)?;
+    all.retain(|(name, _)| !OWN.contains(&name.as_str()) && !name.starts_with("CLAUDE_BG_"));
+    Some(all.into_iter().collect())
+}
+
+/// Whether `args` may start the daemon, and so set the environment of every later job.
+pub fn may_start_daemon(args: &Args) -> bool {
+    args.has(OPTION) || [LIST, "attach", "daemon", "respawn"].iter().any(|name| args.runs(name))
 }
 
 /// The word by which a command names a job.
@@ -141,4 +233,12 @@ impl<'a> Reference<'a> {
         let is_in = |name: &String| name.to_lowercase().contains(&self.word.to_lowercase());
         self.takes_names && job.name.as_ref().is_some_and(is_in)
     }
+}
+
+#[test]
+fn a_copy_is_known_by_claudes_note() {
+    let note = "note: background session 5151cceb keeps its own saved options, so the flags you \
+        passed started a copy as 36817e22. Without flags, the same command continues 5151cceb itself.";
+    assert_eq!(copy_in(note), Some("36817e22"));
+    assert_eq!(copy_in("backgrounded · 5151cceb · night"), None);
 }

@@ -31,6 +31,12 @@ pub fn enclosing_script(env: &Env) -> Option<u32> {
     is_script.then(|| enclosing_claude(env))?
 }
 
+/// Whether `pid` is the process that wrote it down at this millisecond since 1970, and not a later.
+pub(crate) fn has_run_since(pid: u32, millisecond: u64) -> bool {
+    const CLOCK_SLACK_SECONDS: u64 = 5;
+    switch_process::start_time(pid).is_some_and(|at| at <= millisecond / 1000 + CLOCK_SLACK_SECONDS)
+}
+
 /// The shell that Claude runs a statusline with, ready for the command as its last argument.
 pub fn shell(env: &Env) -> Command {
     let sh = if cfg!(windows) { git_bash(env) } else { Some("/bin/sh".into()) };

@@ -1,6 +1,7 @@
 //! `sessions/<pid>.json`: what a running Claude says that it is doing.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::layout::SESSIONS;
@@ -41,6 +42,14 @@ pub struct Session {
     pub parked_job_id: Option<serde_json::Value>,
     /// Set while Remote Control is on.
     pub bridge_session_id: Option<serde_json::Value>,
+    /// Its id as a background session, if it is one.
+    #[serde(deserialize_with = "or_default")]
+    pub job_id: Option<String>,
+    /// What the user or the model has called it.
+    #[serde(deserialize_with = "or_default")]
+    pub name: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    unwatched: bool,
     #[serde(deserialize_with = "or_default")]
     name_source: String,
     #[serde(deserialize_with = "or_default")]
@@ -56,17 +65,28 @@ impl Session {
     /// Every Claude that is running on the config dir `dir`. A killed one leaves its file behind,
     /// and its pid may have gone to a later process.
     pub fn live(dir: &Utf8Path) -> Vec<Self> {
-        const CLOCK_SLACK_SECONDS: u64 = 5;
         let files = fs_err::read_dir(dir.join(SESSIONS)).into_iter().flatten().flatten();
         files
             .map(|file| file.path())
             .filter(|path| path.extension().is_some_and(|extension| extension == "json"))
             .filter_map(|path| Self::read(&path))
-            .filter(|session| {
-                switch_process::start_time(session.pid)
-                    .is_some_and(|start| start <= session.started_at / 1000 + CLOCK_SLACK_SECONDS)
-            })
+            .filter(Self::is_live)
             .collect()
+    }
+
+    /// Whether its process still runs.
+    pub fn is_live(&self) -> bool {
+        crate::process::has_run_since(self.pid, self.started_at)
+    }
+
+    /// When it started.
+    pub fn started_at(&self) -> Timestamp {
+        Timestamp::from_millisecond(self.started_at.cast_signed()).unwrap_or_default()
+    }
+
+    /// Whether somebody has this background session open in a terminal.
+    pub fn is_attached(&self) -> bool {
+        !self.unwatched
     }
 
     /// Whether the user has named it, which is how other sessions address it.

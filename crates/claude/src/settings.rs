@@ -180,6 +180,11 @@ impl Settings {
         merge(&mut self.0, json!({"permissions": {"allow": rules}}));
     }
 
+    /// Gives Claude the variable `name`, also where it does not inherit our environment.
+    pub fn set_variable(&mut self, name: &str, value: &str) {
+        merge(&mut self.0, json!({"env": {name: value}}));
+    }
+
     /// Cancels the address that a weaker source sends model requests to.
     pub fn clear_address(&mut self) {
         merge(&mut self.0, json!({"env": {overrides::ADDRESS: ""}}));

@@ -28,6 +28,8 @@ struct Line {
     #[serde(rename = "totalCostUSD")]
     cost: Option<f64>,
     api_error: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    error: Option<String>,
     is_api_error_message: bool,
     #[serde(deserialize_with = "or_default")]
     timestamp: Option<Timestamp>,
@@ -103,6 +105,15 @@ pub fn ending(path: &Utf8Path) -> io::Result<Option<(Ending, Option<Timestamp>)>
 /// The model's last word, and its time. What was queued during a turn may stand after it.
 pub fn last_answer(path: &Utf8Path) -> io::Result<Option<(Ending, Option<Timestamp>)>> {
     last_of(path, &[r#""type":"assistant""#])
+}
+
+/// Whether the model's last word is that the login was refused.
+pub fn was_login_refused(path: &Utf8Path) -> bool {
+    let refused = last_row(path, &[r#""type":"assistant""#], u64::MAX, |line: Line| {
+        let is_refusal = line.error.as_deref() == Some("authentication_failed");
+        (line.kind == "assistant" && !line.is_sidechain).then_some(is_refusal)
+    });
+    matches!(refused, Ok(Some(true)))
 }
 
 fn last_of(path: &Utf8Path, kinds: &[&str]) -> io::Result<Option<(Ending, Option<Timestamp>)>> {

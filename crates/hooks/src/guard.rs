@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use switch_claude::claude_mod::{RELAY, SLASH, STATUSLINE};
 use switch_claude::hook::{Answer, Arrival, ENV_FILE, Input, Kind};
 use switch_claude::settings::BRIEF_PART;
+use switch_protocol::job::with_own_launcher;
 use switch_protocol::{
     Connection, Origin, Refusal, Reply, Request, SlashLine, SlashOutcome, launcher_pid,
 };
@@ -57,6 +58,7 @@ fn relay(
 ) -> Option<()> {
     let origin = Origin { claude_pid: switch_process::parent()?, attended: true };
     let state = StateDir::locate(env).ok()?;
+    let env = &with_own_launcher(&state, env, Some(origin.claude_pid));
     switch_protocol::relay(&state, launcher_pid(env)?, origin, input, output).ok()
 }
 
@@ -66,13 +68,15 @@ fn answer_hook(env: &Env, args: &[String], input: impl Read, mut output: impl Wr
     let mut json = Vec::with_capacity(4096);
     let _ = input.take(LONGEST_INPUT).read_to_end(&mut json);
     let Ok(input) = serde_json::from_slice::<Input>(&json) else { return };
-    let mut guard = match StateDir::locate(env) {
-        Ok(state) => Guard { env, state, connection: None },
+    let state = match StateDir::locate(env) {
+        Ok(state) => state,
         Err(error) if input.switch_line().is_some() => {
             return say(&mut output, &Answer::Block(describe(&error)));
         }
         Err(_) => return,
     };
+    let env = &with_own_launcher(&state, env, Origin::of(env).map(|it| it.claude_pid));
+    let mut guard = Guard { env, state, connection: None };
     let answer = match args {
         [flag, part] if flag == BRIEF_PART => {
             part.parse().ok().and_then(|part| guard.brief_part(part))

@@ -12,7 +12,8 @@ use jiff::Timestamp;
 use switch_claude::entries::earlier_in_args;
 use switch_claude::sources::override_in_use;
 use switch_claude::statusline::Input;
-use switch_protocol::{LauncherRecord, Report, launcher_file, launcher_pid};
+use switch_protocol::job::with_own_launcher;
+use switch_protocol::{LauncherRecord, Origin, Report, launcher_file, launcher_pid};
 use switch_registry::StateDir;
 use switch_registry::config::Statusline;
 use switch_select::billed::own_credential;
@@ -160,7 +161,8 @@ fn tell_launcher(
     report: &Report,
     call: &Call<'_>,
 ) -> Option<LauncherRecord> {
-    let mut record = LauncherRecord::of_launcher(state, env)?;
+    let env = with_own_launcher(state, env, Origin::of(env).map(|it| it.claude_pid));
+    let mut record = LauncherRecord::of_launcher(state, &env)?;
     let has_news = !call.is_repeated && record.report != *report && !report.session_id.is_empty();
     if has_news {
         record = switch_protocol::report(state, record.pid, report.clone()).unwrap_or(record);
@@ -168,7 +170,7 @@ fn tell_launcher(
         // The file may be behind. A report of no conversation changes nothing, and is answered.
         record = switch_protocol::report(state, record.pid, Report::default()).unwrap_or(record);
     }
-    // A conversation that was sent to Claude's daemon keeps the launcher's variables.
+    // A Claude that runs below another keeps the launcher's variables.
     if record.conversation.as_ref().is_some_and(|id| *id != report.session_id) {
         return None;
     }

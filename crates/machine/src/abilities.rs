@@ -29,6 +29,10 @@ pub struct Abilities {
     pub cannot_submit: Option<Inability>,
     /// The context manager's settings apply to its conversations.
     pub can_hand_off: bool,
+    /// Claude is a background session, whose work is one long turn that nobody follows with another.
+    /// It is ended only at rest, so a move stops the turn between two steps. The rule moves it only
+    /// to carry work on.
+    pub is_job: bool,
 }
 
 impl Abilities {
@@ -46,6 +50,7 @@ impl Abilities {
         submits_past_draft: false,
         cannot_submit: Some(Inability::NoChannel),
         can_hand_off: true,
+        is_job: false,
     };
 
     /// A terminal in which keys are seen and can be typed.
@@ -72,4 +77,7 @@ impl Abilities {
         can_hand_off: false,
         ..Self::HOOKS_ONLY
     };
+
+    /// A background session, which Claude's daemon runs.
+    pub const JOB: Self = Self { cannot_submit: Some(Inability::Job), is_job: true, ..Self::PIPES };
 }

@@ -169,6 +169,7 @@ impl Machine {
             Seen::UserActed { at } => self.on_user_acted(at, step),
             Seen::StopPressed => self.hold.on_stop_pressed(),
             Seen::Cancelled => _ = self.on_cancelled(step),
+            Seen::Attached(is_attached) => self.claude.is_attached = is_attached,
             Seen::InputChanged(content) => self.claude.input.set_content(content),
             Seen::InputHeld => self.hold.confirm(),
             Seen::LineTaken => self.claude.input.on_command_ran(step.now),

@@ -76,4 +76,6 @@ pub enum StopReason {
     Budget,
     /// It is to be handed off.
     Handoff,
+    /// The user has asked for a move.
+    Switch,
 }

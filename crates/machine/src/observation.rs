@@ -235,6 +235,8 @@ pub enum Observation {
     LineEntered,
     /// The conversation has turned out to have restrictions, which no preflight has seen.
     Restricted,
+    /// Somebody has opened this background session in a terminal, or the last such has left it.
+    Attached(bool),
     /// The input box has changed.
     InputChanged(InputBox),
     /// Answers [`Command::HoldInput`](crate::Command::HoldInput). All earlier input has been reported.

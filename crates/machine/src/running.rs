@@ -30,6 +30,8 @@ pub(crate) struct ClaudeState {
     pub(crate) restoration: Restoration,
     pub(crate) watch: StartWatch,
     pub(crate) awaited_figures: AwaitedFigures,
+    /// Somebody has this background session open.
+    pub(crate) is_attached: bool,
     /// The turn will end as if its work were done, although a limit has cut that short.
     pub(crate) is_wrapping_up: bool,
     /// The user has declined to trust the folder.

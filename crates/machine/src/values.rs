@@ -191,6 +191,8 @@ pub enum Obstacle {
     Command,
     /// A handoff comes first.
     Handoff,
+    /// Somebody has the background session open.
+    Attached,
 }
 
 /// Why a host cannot submit lines to Claude.
@@ -201,6 +203,8 @@ pub enum Inability {
     NoChannel,
     /// A program drives Claude, and would get turns and a conversation that it did not ask for.
     Piped,
+    /// Claude runs in the background.
+    Job,
     /// This version of Claude Code is not one that it was tested with.
     UntestedVersion,
     /// Claude has not yet said which version it is, or the host does not yet know its way to it.

@@ -17,6 +17,8 @@ pub enum Refusal {
     SharesInACircle { name: AccountName, from: AccountName },
     #[error("`{name}` is in use {place}")]
     InUse { name: AccountName, place: String },
+    #[error("`{name}` has the background session {id}")]
+    HasJob { name: AccountName, id: String },
     #[error(
         "`{name}` is no longer in the pool of `{from}`, whose files its running Claude has read"
     )]
@@ -59,6 +61,11 @@ impl Hint for Refusal {
                 format!("to change what the two share, run `switchctl share {from} LEVEL`")
             }
             Self::InUse { .. } => "`/switch` to another account there, or exit Claude".to_owned(),
+            Self::HasJob { id, .. } => {
+                format!(
+                    "move it with `switchctl switch NAME --job {id}`, or run `claude stop {id}`"
+                )
+            }
             Self::OpenElsewhere { .. } => "exit that Claude first".to_owned(),
             Self::OtherPool { name, .. } => format!(
                 "exit that Claude and start `claude-{name}` again, which parts the two; \

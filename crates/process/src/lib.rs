@@ -47,14 +47,20 @@ pub fn name(pid: u32) -> Option<OsString> {
     look_up(pid, |process| process.name().to_owned())
 }
 
-/// The value that the variable `name` had when the process `pid` started, if we may see it.
-pub fn variable(pid: u32, name: &str) -> Option<String> {
+/// The variables that the process `pid` started with, if we may see them.
+pub fn environment(pid: u32) -> Option<Vec<(String, String)>> {
     let (mut system, pid) = (System::new().ok()?, Pid::from_u32(pid));
     let details = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, details);
-    let value =
-        |entry: &OsString| Some(entry.to_str()?.strip_prefix(name)?.strip_prefix('=')?.to_owned());
-    system.process(pid)?.environ().iter().find_map(value)
+    let entries = system.process(pid)?.environ().iter();
+    let pairs = entries.filter_map(|entry| entry.to_str()?.split_once('='));
+    let pairs = Vec::from_iter(pairs.map(|(name, value)| (name.to_owned(), value.to_owned())));
+    (!pairs.is_empty()).then_some(pairs)
+}
+
+/// The value that the variable `name` had when the process `pid` started, if we may see it.
+pub fn variable(pid: u32, name: &str) -> Option<String> {
+    Some(environment(pid)?.into_iter().find(|(it, _)| it == name)?.1)
 }
 
 /// Whether the process `pid` has been stopped, as by Ctrl+Z.

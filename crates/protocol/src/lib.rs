@@ -10,6 +10,7 @@
 mod address;
 mod client;
 pub mod events;
+pub mod job;
 mod link;
 mod message;
 mod record;

@@ -1,6 +1,6 @@
 //! The launchers that are running.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 use switch_claude::session::{Session, Status};
 use switch_files::Lock;
@@ -24,6 +24,8 @@ pub enum Route {
     ModNotLoaded,
     /// Through its standard input and output, which a program drives.
     Pipes,
+    /// As a background session, which Claude's daemon runs.
+    Background,
     /// It is too early to say.
     #[default]
     #[serde(other)]
@@ -45,6 +47,8 @@ pub struct LauncherRecord {
     pub added_dirs: Vec<Utf8PathBuf>,
     /// The tmux pane that it runs in, such as `%3`.
     pub pane: Option<String>,
+    /// The id of the background session that it follows, if it is not a terminal's or a program's.
+    pub job: Option<String>,
     /// Its Claude, once that has been heard from.
     pub claude_pid: Option<u32>,
     /// The conversation.
@@ -105,6 +109,20 @@ impl LauncherRecord {
         all
     }
 
+    /// Every live launcher but those of background sessions.
+    pub fn terminals(state: &StateDir) -> Vec<Self> {
+        Self::all(state).into_iter().filter(|record| record.job.is_none()).collect()
+    }
+
+    /// The live launcher of the background session that is `session` on the config dir `dir`.
+    pub fn of_job(state: &StateDir, dir: &Utf8Path, session: &Session) -> Option<Self> {
+        Self::all(state).into_iter().find(|it| {
+            it.job.is_some()
+                && it.job == session.job_id
+                && same_file::is_same_file(&it.dir, dir).unwrap_or(false)
+        })
+    }
+
     /// The pid and account of every live launcher.
     pub fn accounts(state: &StateDir) -> Vec<(u32, AccountId)> {
         Self::all(state).into_iter().map(|record| (record.pid, record.account)).collect()
@@ -127,6 +145,13 @@ impl LauncherRecord {
         marks.extend(self.fallback_model.as_deref().map(words::fallback_mark));
         marks.extend(words::marks(&self.status, self.switch_to.as_ref(), jiff::Timestamp::now()));
         marks.join(" · ")
+    }
+
+    /// Its conversation's title, behind its id if it is a background session.
+    pub fn title(&self) -> Option<String> {
+        let job = self.job.as_deref().map(words::job::label);
+        let parts = Vec::from_iter(job.into_iter().chain(self.report.title.clone()));
+        (!parts.is_empty()).then(|| parts.join(" · "))
     }
 
     /// Whether its usage manager is on.

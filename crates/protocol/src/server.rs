@@ -223,6 +223,7 @@ mod tests {
             status: Default::default(),
             switch_to: None,
             route: Route::Starting,
+            job: None,
             pane: None,
             report: Report::default(),
         };

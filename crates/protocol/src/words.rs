@@ -4,6 +4,7 @@
 
 mod answer;
 pub mod for_model;
+pub mod job;
 mod moves;
 mod notice;
 pub mod pipes;

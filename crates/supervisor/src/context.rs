@@ -3,6 +3,7 @@
 pub(crate) mod arguments;
 pub(crate) mod folder;
 mod handed;
+pub(crate) mod job;
 mod keeping;
 pub(crate) mod piped;
 pub(crate) mod restrictions;
@@ -47,6 +48,8 @@ pub(crate) struct LaunchContext {
     pub(crate) editors_claude: Option<PathBuf>,
     /// Claude is followed through its pipes, and so needs no hooks of ours.
     pub(crate) is_piped: bool,
+    /// Claude is the background session that had this id when the launcher began.
+    pub(crate) job: Option<String>,
 }
 
 /// One of our other binaries: the copy that setup made, or else the one beside this program.
@@ -77,6 +80,7 @@ impl LaunchContext {
             has_moved: false,
             editors_claude: None,
             is_piped: false,
+            job: None,
             began_overridden: first.overrides_login(),
             args,
         }

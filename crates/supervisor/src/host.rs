@@ -1,15 +1,18 @@
-//! What stands between the launcher's loop and one kind of Claude: in a terminal, or on pipes.
+//! What stands between the launcher's loop and one kind of Claude: in a terminal, on pipes, or in the
+//! background.
 //!
 //! A [`Host`] turns its own events into the machine's observations, and the machine's commands into
 //! what Claude understands. It reaches everything else through [`Services`].
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use switch_claude::claude_mod::FromMod;
+use switch_claude::claude_mod::{FromMod, limit_in};
+use switch_claude::statusline::RateLimits;
+use switch_claude::transcript::LimitKind;
 use switch_machine::{
     Abilities, Activity, Command, Move, Notice, Observation, Obstacle, RequestId, Resume, Start,
     Status,
@@ -22,6 +25,7 @@ use switch_usage::Resend;
 use crate::Error;
 use crate::context::LaunchContext;
 use crate::jobs::leaving::Leaving;
+use crate::jobs::limit;
 use crate::jobs::notices;
 use crate::spending::Spending;
 
@@ -280,6 +284,20 @@ impl<E: Send + 'static> Services<E> {
         self.observe(Observation::Tick);
     }
 
+    /// Takes in the account's figures, as the Claude of `conversation` has them.
+    pub(crate) fn record_figures(&self, conversation: &str, limits: RateLimits) {
+        if !self.outlook.login_is_overridden {
+            let (state, account) = (&self.context.state, &self.account.id);
+            switch_usage::record_figures(state, account, conversation, limits, Timestamp::now());
+        }
+    }
+
+    /// Takes in the limit that the `headers` of a refusal name, unless it is another login's.
+    pub(crate) fn record_refusal(&self, headers: &BTreeMap<String, String>) -> Option<LimitKind> {
+        let record = || limit::record(&self.context.state, &self.account.id, limit_in(headers));
+        (!self.outlook.login_is_overridden).then(record)
+    }
+
     /// Keeps `call` until the id that is returned is given a reply.
     pub(crate) fn park(&mut self, call: Call) -> RequestId {
         let id = self.ids.next();
@@ -334,12 +352,21 @@ impl<E: Send + 'static> Services<E> {
     }
 
     pub(crate) fn log(&self, line: &str) {
-        notices::log(&self.context, &self.account, line);
+        notices::log(&self.context, &self.account, &self.with_subject(line));
     }
 
     /// Runs `notify.command`.
     pub(crate) fn notify(&self, line: &str) {
-        notices::notify(&self.context, &self.config, &format!("switchctl: {line}"));
+        let text = format!("switchctl: {}", self.with_subject(line));
+        notices::notify(&self.context, &self.config, &text);
+    }
+
+    /// `line`, saying which background session it is about, if it is about one.
+    fn with_subject(&self, line: &str) -> String {
+        match &self.context.job {
+            Some(id) => format!("{}: {line}", switch_protocol::words::job::label(id)),
+            None => line.to_owned(),
+        }
     }
 
     /// The launcher is to exit so.

@@ -5,8 +5,10 @@ use std::path::Path;
 
 use switch_claude::EXEC;
 use switch_claude::args::SUBCOMMANDS;
+use switch_protocol::job::START;
 use switch_types::{Env, vars};
 
+use crate::background::FOLLOW;
 use crate::launch::Caller;
 use crate::{Error, Launch};
 
@@ -21,6 +23,7 @@ impl Launch {
     /// - `claude-NAME ARGS...`
     /// - `process-wrapper [CLAUDE] ARGS...`, as editors call it
     /// - `launch --exec PROGRAM ARGS...`, in the place of a wrapper script's `exec`
+    /// - `launch --start-for-job PID`, as the hooks of a background session call it
     /// - `launch [--account NAME] -- ARGS...`, under any other name
     pub fn from_command_line(words: impl IntoIterator<Item = OsString>) -> Result<Self, Error> {
         let mut words = words.into_iter().peekable();
@@ -44,6 +47,11 @@ impl Launch {
         if words.next_if(|word| word == EXEC).is_some() {
             let program = words.next().ok_or(Error::Usage)?;
             return Ok(Self { caller: Caller::Wrapper(program.into()), ..Self::new(words) });
+        }
+        if let Some(option) = words.next_if(|word| word == START || word == FOLLOW) {
+            let pid = words.next().and_then(|it| it.to_str()?.parse().ok()).ok_or(Error::Usage)?;
+            let caller = if option == START { Caller::JobsHook } else { Caller::JobsStarter };
+            return Ok(Self { caller: caller(pid), ..Self::new(words) });
         }
         let name = match words.next_if(|word| word == "--account") {
             Some(_) => Some(words.next().ok_or(Error::Usage)?.to_string_lossy().into_owned()),

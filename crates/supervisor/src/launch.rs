@@ -23,6 +23,7 @@ use switch_types::{Env, describe};
 use self::chosen::Chosen;
 use self::ready::{Ready, run_unsupervised};
 use crate::Error;
+use crate::background::{follow, start_launcher};
 use crate::context::{arguments, piped};
 
 const WRAPPERS_LOGIN: &str = "ignoring the --settings of your `claude` script, which would take the \
@@ -45,9 +46,17 @@ pub(crate) enum Caller {
     Editor(Option<PathBuf>),
     /// A wrapper script below a launcher, which is about to become this program.
     Wrapper(PathBuf),
+    /// A hook of the background session whose Claude has this pid, and which has no launcher yet.
+    JobsHook(u32),
+    /// The process that such a hook has run, to have this one leave Claude's tree.
+    JobsStarter(u32),
 }
 
 impl Caller {
+    fn is_for_a_job(&self) -> bool {
+        matches!(self, Self::JobsHook(_) | Self::JobsStarter(_))
+    }
+
     fn editors_claude(&self) -> Option<&PathBuf> {
         if let Self::Editor(claude) = self { claude.as_ref() } else { None }
     }
@@ -87,7 +96,9 @@ impl Launch {
     ) -> Result<i32, Error> {
         let state = match StateDir::locate(env) {
             Ok(state) => state,
-            Err(error) if self.account.is_some() => return Err(error.into()),
+            Err(error) if self.account.is_some() || self.caller.is_for_a_job() => {
+                return Err(error.into());
+            }
             Err(_) if let Caller::Wrapper(program) = &self.caller => {
                 return run_unsupervised(Command::new(program), &self.args);
             }
@@ -97,6 +108,11 @@ impl Launch {
                 return run_unsupervised(claude.command(env), &self.args);
             }
         };
+        match self.caller {
+            Caller::JobsHook(pid) => return Ok(start_launcher(&state, env, pid)),
+            Caller::JobsStarter(pid) => return follow(state, env, pid, &mut event),
+            _ => {}
+        }
         if let Some(command) = self.behind_wrapper(&state, env) {
             let args = Args::parse(self.args);
             if self.caller != Caller::User && arguments::hides_wrappers_login(&state, env, &args) {

@@ -282,6 +282,7 @@ impl<H: Host> Launcher<'_, H> {
             cwd: context.cwd.clone(),
             added_dirs: context.added_dirs(),
             pane: None,
+            job: None,
             claude_pid: None,
             conversation: None,
             status: outlook.status,

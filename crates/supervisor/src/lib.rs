@@ -20,7 +20,10 @@
 //! It needs `cc-guard`, `cc-statusline` and `switchctl`, either where `switchctl setup` put them or
 //! beside the running program. It takes over the terminal and its signals, so run one at a time.
 
+mod background;
+mod checkpoints;
 mod context;
+mod drafts;
 mod error;
 mod host;
 mod invocation;

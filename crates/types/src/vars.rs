@@ -46,6 +46,8 @@ vars! {
     CLAUDE_PID;
     /// The conversation that a hook or tool call belongs to.
     CLAUDE_CODE_SESSION_ID;
+    /// The folder of the background session that a hook or tool call runs in, or runs below.
+    CLAUDE_JOB_DIR;
     /// How Claude was started. It sets this for everything that it runs.
     CLAUDE_CODE_ENTRYPOINT;
     /// `0` in a conversation that nobody is watching, such as one in Claude's daemon.

@@ -31,6 +31,7 @@ export type WantedKey = "open_picker" | "focus_pane";
 export type Question = { "kind": "prompt", origin: string, }
   | { "kind": "request", sender: Sender, model: string, limits: Array<Window>, }
   | { "kind": "refused", subagent: boolean, headers: { [key in string]: string }, }
+  | { "kind": "check_refused", headers: { [key in string]: string }, }
   | { "kind": "failed", subagent: boolean, limits: Array<Window>, retrying: boolean, }
   | { "kind": "tool", name: string, detail: string, }
   | { "kind": "paid_tool" }
@@ -45,7 +46,7 @@ export type Outcome = { "kind": "nothing" }
   | { "kind": "agents", agents: Array<string>, }
   | { "kind": "collected", session: Session, mark: string | null, };
 
-export type ToMod = { "type": "welcome", pid: number, picker_key: KeyMatcher, commands: State, enter: string | null, }
+export type ToMod = { "type": "welcome", pid: number, picker_key: KeyMatcher, commands: State, enter: string | null, is_job: boolean, }
   | { "type": "answer", id: number, answer: Answer, }
   | { "type": "order", id: number, order: Order, };
 

@@ -1,7 +1,7 @@
-// Written by switchctl. Over pipes it asks the launcher before each request to the model, and ends the
-// turn there if the launcher says so. The stream tells the launcher all the rest.
+// Written by switchctl. Over pipes and in a background session it asks the launcher before each request
+// to the model, and ends the turn there if the launcher says so. The launcher learns all the rest elsewhere.
 import type { EngineInterface as Api, On } from 'claude-code'
-import { ask, connect, tell, whenAborted } from './link'
+import { ask, tell, whenAborted } from './link'
 import type { Sender } from './messages'
 import { modelOf, readUsage, watchStopChecks, WITH_TOOLS } from './requests'
 import { endTurn, isInTurn, noteStop } from './work'
@@ -72,11 +72,10 @@ export function checkTools(on: On): void {
   )
 }
 
-/** Returns false if no launcher follows this Claude through its pipes. */
-export async function connectOverPipes($: Api): Promise<boolean> {
+/** The program that connects to the launcher, if one follows this Claude through its pipes. */
+export async function takePipesRelay($: Api): Promise<string | undefined> {
   const guard = await $.env.get('CLAUDE_SWITCH_PIPES_RELAY')
-  if (!guard) return false
   // The launcher is this Claude's, and not that of one which it starts.
-  await $.env.set('CLAUDE_SWITCH_PIPES_RELAY', undefined)
-  return (await connect($, guard)) !== undefined
+  if (guard) await $.env.set('CLAUDE_SWITCH_PIPES_RELAY', undefined)
+  return guard
 }

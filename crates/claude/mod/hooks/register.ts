@@ -8,7 +8,7 @@ import { registerSpelling, watchInput } from './input'
 import { connect } from './link'
 import { serve } from './orders'
 import { offerPicker } from './picker'
-import { checkRequests, checkSteps, checkTools, connectOverPipes } from './piped'
+import { checkRequests, checkSteps, checkTools, takePipesRelay } from './piped'
 import { canSeeRequests, holdRequests, holdSteps, watchSpending } from './requests'
 import { drawMessages } from './showing'
 import { answerSlash } from './slash'
@@ -19,19 +19,18 @@ export const register: Register = on => {
   keepSessionOpen(on)
 
   on('session.start', async ($, e, next) => {
-    if (!e.isInteractive) {
-      await takeEndNote($)
-      if (!(await connectOverPipes($))) return next(e)
-      void serve($)
+    if (!e.isInteractive) await takeEndNote($)
+    const guard = e.isInteractive ? await $.env.get('CLAUDE_SWITCH_RELAY') : await takePipesRelay($)
+    const welcome = guard && (await connect($, guard))
+    if (!guard || !welcome) return next(e)
+    void serve($)
+
+    if (!e.isInteractive || welcome.is_job) {
       checkTools(on)
       if (await canSeeRequests($)) checkRequests(on)
       else checkSteps(on)
       return next(e)
     }
-    const guard = await $.env.get('CLAUDE_SWITCH_RELAY')
-    const welcome = guard && (await connect($, guard))
-    if (!guard || !welcome) return next(e)
-    void serve($)
 
     // An earlier hook is asked first, so `/switch` is never put off for a switch.
     answerSlash(on, guard, welcome.pid)

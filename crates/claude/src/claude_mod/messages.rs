@@ -177,8 +177,15 @@ pub enum Outcome {
 #[expect(missing_docs, reason = "each variant says what its fields are")]
 pub enum ToMod {
     /// The first message: Claude's `pid`, the key of the picker, how `commands` are kept, and the
-    /// PowerShell code that has its shell `enter` the folder that it was in before a move.
-    Welcome { pid: u32, picker_key: KeyMatcher, commands: background::State, enter: Option<String> },
+    /// PowerShell code that has its shell `enter` the folder that it was in before a move. In a
+    /// background session, which `is_job`, the mod only asks before each request.
+    Welcome {
+        pid: u32,
+        picker_key: KeyMatcher,
+        commands: background::State,
+        enter: Option<String>,
+        is_job: bool,
+    },
     /// The answer to the question `id`.
     Answer { id: u64, answer: Answer },
     /// Something to do, and to answer as `id`.

@@ -219,8 +219,11 @@ pub(crate) struct Switch {
     /// The terminal, by the pid or tmux pane that `sessions` shows [default: the only one]
     #[arg(long, value_name = "PID|PANE")]
     pub(crate) launcher: Option<Launcher>,
-    /// Every terminal in the account's pool, each at its next safe moment
-    #[arg(long, conflicts_with = "launcher", requires = "name")]
+    /// The background session, by the id that Claude and `sessions` show
+    #[arg(long, value_name = "ID", conflicts_with = "launcher")]
+    pub(crate) job: Option<String>,
+    /// Every terminal and background session in the account's pool, each at its next safe moment
+    #[arg(long, conflicts_with_all = ["launcher", "job"], requires = "name")]
     pub(crate) all: bool,
     /// Move even to a spent account, or out of the pool where that would be asked about
     #[arg(long, short)]

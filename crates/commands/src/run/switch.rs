@@ -8,7 +8,7 @@ use switch_registry::{Account, Registry, Standing};
 use switch_types::describe;
 use switch_types::text::count;
 
-use super::terminals::{accepted, ask, named_launcher, only_launcher};
+use super::terminals::{accepted, ask, job_launcher, named_launcher, only_launcher};
 use crate::console::name;
 use crate::context::{Context, Place};
 use crate::error::{Error, NEEDS_YES, Result};
@@ -30,6 +30,7 @@ pub(super) fn run(context: &Context<'_>, options: &grammar::Switch) -> Result {
         return move_all(mover, &registry, target);
     }
     let pid = match options.launcher {
+        None if let Some(id) = &options.job => Some(job_launcher(context, &registry, id)?.pid),
         None if context.is_in_claude() => None,
         None => {
             let hint = "name one with `--launcher PID`, or move them all with `--all`";
@@ -219,7 +220,8 @@ fn move_all(mut mover: Mover<'_>, registry: &Registry, target: &Account) -> Resu
                 }
             }
         };
-        console.print(format_args!("{}  {line}", launcher.pid));
+        let label = launcher.job.as_deref().map(switch_protocol::words::job::label);
+        console.print(format_args!("{}  {line}", label.unwrap_or(launcher.pid.to_string())));
     }
     mover.report_questions()?;
     if mover.answers.iter().any(|(_, said_yes)| !said_yes) {

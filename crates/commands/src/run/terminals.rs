@@ -3,8 +3,10 @@
 use std::fmt::Display;
 
 use serde_json::{Value, json};
+use switch_claude::job::{Job, Reference};
 use switch_protocol::{LauncherRecord, Origin, Reply, Request};
 use switch_registry::Registry;
+use switch_select::job::Found;
 use switch_types::text::printable;
 
 use crate::console::{DIM, name, styled};
@@ -23,6 +25,7 @@ pub(super) fn session_json(it: &LauncherRecord, registry: &Registry) -> Value {
         "conversation": it.conversation,
         "title": it.report.title,
         "tmux_pane": it.pane,
+        "job": it.job,
         "state": it.state().replace(' ', "_"),
         "context_percent": it.report.context,
         "route": it.route,
@@ -54,6 +57,7 @@ pub(super) fn sessions(context: &Context<'_>, as_json: bool) -> Result {
                 .map_or_else(unknown, |id| printable(id).chars().take(8).collect()),
             it.cwd.as_ref().map_or_else(unknown, |cwd| context.short_path(cwd)),
             it.pane.as_deref().map(printable).unwrap_or_default().into_owned(),
+            it.job.as_deref().map(printable).unwrap_or_default().into_owned(),
             it.report
                 .title
                 .as_deref()
@@ -66,8 +70,9 @@ pub(super) fn sessions(context: &Context<'_>, as_json: bool) -> Result {
         ]
     };
     let pane = if launchers.iter().any(|it| it.pane.is_some()) { "PANE" } else { "" };
+    let job = if launchers.iter().any(|it| it.job.is_some()) { "JOB" } else { "" };
     let title = if launchers.iter().any(|it| it.report.title.is_some()) { "TITLE" } else { "" };
-    let heads = ["PID", "ACCOUNT", "STATE", "CONTEXT", "CONVERSATION", "FOLDER", pane, title];
+    let heads = ["PID", "ACCOUNT", "STATE", "CONTEXT", "CONVERSATION", "FOLDER", pane, job, title];
     let heads = heads.map(|it| if it.is_empty() { String::new() } else { styled(DIM, it) });
     let rows: Vec<_> = [heads.to_vec()].into_iter().chain(launchers.iter().map(row)).collect();
     context.console.print(table::align(&rows).join("\n"));
@@ -109,9 +114,38 @@ pub(super) fn with_pid(context: &Context<'_>, pid: u32) -> Result<LauncherRecord
     })
 }
 
-/// The one live launcher. If there are more, `hint` says how to choose.
+/// The live launcher of the background session that `--job` names.
+pub(super) fn job_launcher(
+    context: &Context<'_>,
+    registry: &Registry,
+    id: &str,
+) -> Result<LauncherRecord> {
+    let (state, reference) = (&context.state, Reference::id(id));
+    let found = switch_select::job::find(state, registry, reference, |_| !id.is_empty())?;
+    let Some(Found { account, job }) = found else {
+        return Err(Error::new(
+            format_args!("no background session has the id `{}`", printable(id)),
+            format_args!("{} lists those that run", context.spell("sessions")),
+        ));
+    };
+    let here = Job::all(&account.config_dir.path(state.home()));
+    if here.iter().filter(|it| reference.fits_id(it)).count() > 1 {
+        let problem = format_args!("`{}` fits several background sessions", printable(id));
+        return Err(Error::new(problem, "give the whole id"));
+    }
+    let is_its = |it: &LauncherRecord| it.account == account.id && it.job.as_ref() == Some(&job.id);
+    LauncherRecord::all(state).into_iter().find(is_its).ok_or_else(|| {
+        let id = printable(&job.id);
+        Error::new(
+            format_args!("the background session {id} on {} has no launcher", account.name),
+            format_args!("if it has stopped, `claude respawn {id}` starts it again"),
+        )
+    })
+}
+
+/// The one live launcher of a terminal. If there are more, `hint` says how to choose.
 pub(super) fn only_launcher(context: &Context<'_>, hint: impl Display) -> Result<LauncherRecord> {
-    match <[_; 1]>::try_from(LauncherRecord::all(&context.state)) {
+    match <[_; 1]>::try_from(LauncherRecord::terminals(&context.state)) {
         Ok([only]) => Ok(only),
         Err(none) if none.is_empty() => Err(Error::new(
             "no terminal is running Claude under the launcher",

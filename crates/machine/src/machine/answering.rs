@@ -156,6 +156,10 @@ impl Machine {
         if self.must_stop(step) && (!is_typed || self.budget.holds()) {
             return Some(self.stop_turn(held.id, self.reason_to_hold(), step));
         }
+        let is_accepted = |it: &PendingSwitch| it.cause.is_by_hand() && !it.has_asker();
+        if step.abilities.is_job && self.claude.requests.first().is_some_and(is_accepted) {
+            return Some(self.stop_turn(held.id, StopReason::Switch, step));
+        }
         self.begin_turn(source, turn, step);
         Some(Command::Proceed(held.id))
     }

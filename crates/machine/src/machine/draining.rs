@@ -53,6 +53,11 @@ impl Machine {
         if claude.restoration.is_active(step.activity) {
             return Some(Obstacle::Starting);
         }
+        if step.abilities.is_job
+            && let Some(obstacle) = self.job_obstacle(cause, step)
+        {
+            return Some(obstacle);
+        }
         if cause == Cause::Threshold {
             return self.threshold_obstacle(step);
         }
@@ -91,6 +96,18 @@ impl Machine {
             (self.handoff.is_under_way() && !is_urgent, Obstacle::Handoff),
         ];
         work.or(obstacles.into_iter().find_map(|(applies, obstacle)| applies.then_some(obstacle)))
+    }
+
+    /// What a background session waits for even at a limit. Its host sees no tool or subagent, so
+    /// only a Claude at rest is known to have none running.
+    fn job_obstacle(&self, cause: Cause, step: &Step<'_>) -> Option<Obstacle> {
+        match step.activity {
+            Activity::Starting => Some(Obstacle::Starting),
+            Activity::Busy => Some(Obstacle::Turn),
+            Activity::Asking => Some(Obstacle::Dialog),
+            _ if self.claude.is_attached && !cause.is_by_hand() => Some(Obstacle::Attached),
+            Activity::Idle | Activity::RunningCommand => None,
+        }
     }
 
     /// The work that ending Claude now would cut short.

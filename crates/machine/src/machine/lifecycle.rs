@@ -149,7 +149,8 @@ impl Machine {
         }
         // The user has stopped it, or it would go on with less than it was restricted by.
         let must_stop = self.hold.has_stop() || planned.caveats.iter().any(Caveat::restricts_turn);
-        if must_stop {
+        // An empty conversation would be restarted for ever, with no work to go on with.
+        if must_stop || (planned.cause == Cause::Restart && planned.resume.is_none()) {
             self.pending_prompt = None;
             left.mid_turn = false;
         }

@@ -94,7 +94,18 @@ impl Machine {
     pub(super) fn on_usage_changed(&mut self, step: &mut Step<'_>) {
         self.claude.awaited_figures = AwaitedFigures::None;
         // In mid-turn only spending money is a reason to act.
-        if !self.claude.turn.is_running() || step.spent || step.capped {
+        if !self.claude.turn.is_running() {
+            self.evaluate_at_rest(step);
+        } else if step.spent || step.capped {
+            self.evaluate(step);
+        }
+    }
+
+    /// Asks the rule between two turns, unless no further turn is to be expected.
+    pub(super) fn evaluate_at_rest(&mut self, step: &mut Step<'_>) {
+        if step.abilities.is_job && self.pending_prompt.is_none() {
+            self.drop_verdict();
+        } else {
             self.evaluate(step);
         }
     }
@@ -140,7 +151,8 @@ impl Machine {
         step: &mut Step<'_>,
     ) {
         if !self.claude.evaluation.accept(job, step.now) {
-            return self.evaluate(step);
+            let is_at_work = self.claude.turn.is_running();
+            return if is_at_work { self.evaluate(step) } else { self.evaluate_at_rest(step) };
         }
         let Some(decision) = decision else { return self.drop_verdict() };
         // The limit is that of a subagent's model alone. A pause would hold up all that has room.

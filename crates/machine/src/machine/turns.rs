@@ -90,7 +90,7 @@ impl Machine {
             return self.get_stuck(false, step);
         }
         self.handoff.on_reply(turn, reply, step);
-        self.evaluate(step);
+        self.evaluate_at_rest(step);
     }
 
     pub(super) fn on_turn_failed(&mut self, may_be_limit: bool, step: &mut Step<'_>) {
@@ -169,7 +169,7 @@ impl Machine {
         if self.handoff.is_writing() {
             self.handoff.fail(HandoffFailure::TurnFailed, step);
         }
-        self.evaluate(step);
+        self.evaluate_at_rest(step);
     }
 
     /// The conversation cannot go on on this account. It was `cut_short` if a turn was running.

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 use switch_machine::Order;
 
-use crate::simulation::{A, B, C, Host, InputAccess, Key, Simulation, Step};
+use crate::simulation::{A, B, C, Host, InputAccess, JOB, Key, Simulation, Step};
 
 #[derive(Clone, Debug)]
 struct Run {
@@ -90,7 +90,9 @@ fn run() -> impl Strategy<Value = Run> {
     let host = (input, any::<bool>()).prop_map(|(input, holds_requests)| Host {
         input,
         holds_requests: holds_requests && input == InputAccess::Read,
+        is_job: false,
     });
+    let host = prop_oneof![6 => host, 1 => Just(JOB)];
     let dice = prop::collection::vec(prop_oneof![0..16u8, any::<u8>()], 1..8);
     let steps = prop::collection::vec(step(), 0..80);
     let rarely = || prop::bool::weighted(0.2);

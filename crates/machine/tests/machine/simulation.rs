@@ -40,11 +40,15 @@ pub(crate) enum InputAccess {
 pub(crate) struct Host {
     pub(crate) input: InputAccess,
     pub(crate) holds_requests: bool,
+    pub(crate) is_job: bool,
 }
 
-pub(crate) const WITH_MOD: Host = Host { input: InputAccess::Read, holds_requests: true };
-pub(crate) const WITHOUT_MOD: Host = Host { input: InputAccess::Watch, holds_requests: false };
-pub(crate) const BLIND: Host = Host { input: InputAccess::None, holds_requests: false };
+pub(crate) const WITH_MOD: Host =
+    Host { input: InputAccess::Read, holds_requests: true, is_job: false };
+pub(crate) const WITHOUT_MOD: Host =
+    Host { input: InputAccess::Watch, holds_requests: false, is_job: false };
+pub(crate) const JOB: Host = Host { is_job: true, ..WITHOUT_MOD };
+pub(crate) const BLIND: Host = Host { input: InputAccess::None, ..WITHOUT_MOD };
 
 /// Something that happens by itself, later. All but the host's own are lost when Claude exits.
 #[derive(Clone, Debug)]
@@ -105,7 +109,11 @@ impl Simulation {
             machine: Machine::new(accounts.id(A), false),
             config,
             accounts,
-            cannot_submit: (host.input == InputAccess::None).then_some(Inability::NoChannel),
+            cannot_submit: match host {
+                Host { is_job: true, .. } => Some(Inability::Job),
+                Host { input: InputAccess::None, .. } => Some(Inability::NoChannel),
+                _ => None,
+            },
             exit_takes: Duration::from_millis(200),
             start_takes: Duration::from_secs(1),
             finds_the_turn: true,
@@ -184,7 +192,7 @@ impl Simulation {
     }
 
     fn snapshot<'a>(&self, config: &'a Config) -> Snapshot<'a> {
-        let Host { input, holds_requests } = self.host;
+        let Host { input, holds_requests, is_job } = self.host;
         let route = match input {
             InputAccess::None => Abilities::HOOKS_ONLY,
             InputAccess::Watch => Abilities::KEYS,
@@ -198,6 +206,7 @@ impl Simulation {
             abilities: Abilities {
                 cannot_submit: self.cannot_submit,
                 holds_requests,
+                is_job,
                 keeps_commands: self.keeps_commands(),
                 ..route
             },

@@ -13,6 +13,7 @@ pub fn waiting_for(obstacle: Obstacle) -> &'static str {
         Obstacle::Draft => "waiting for your draft",
         Obstacle::Subagent => "waiting for a subagent",
         Obstacle::Command => "waiting for a background command",
+        Obstacle::Attached => "waiting for you to detach",
         Obstacle::Handoff => "waiting for the handoff",
     }
 }
@@ -20,6 +21,7 @@ pub fn waiting_for(obstacle: Obstacle) -> &'static str {
 pub(super) fn inability(inability: Inability) -> &'static str {
     match inability {
         Inability::NoChannel => "no mod and no PTY",
+        Inability::Job => "this Claude runs in the background",
         Inability::Piped => "a program drives this Claude",
         Inability::UntestedVersion | Inability::NotYet => "untested Claude Code version",
     }

@@ -69,6 +69,7 @@ pub fn notice(notice: &Notice, to: Option<&AccountName>, home: &Utf8Path) -> Str
             "auto: pausing the turn, since its next request would be refused or paid for".into()
         }
         Notice::TurnStopped { reason: StopReason::Handoff } => "handoff: pausing the turn".into(),
+        Notice::TurnStopped { reason: StopReason::Switch } => "switch: pausing the turn".into(),
         Notice::LineUnconfirmed => "Claude did not confirm the line".into(),
         Notice::HandoffWaiting { obstacle } => format!("handoff: {}", waiting_for(*obstacle)),
         Notice::HandoffSaved { path } => {

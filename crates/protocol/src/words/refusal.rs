@@ -47,7 +47,7 @@ pub fn refusal(refusal: &Refusal) -> String {
             &format!("this launcher cannot hand off: {}", inability(*why)),
             match why {
                 Inability::NoChannel => WHY_NO_MOD,
-                Inability::Piped => "use /compact",
+                Inability::Piped | Inability::Job => "use /compact",
                 _ => "run `switchctl config set context.allow_untested true` to try anyway",
             },
         ),

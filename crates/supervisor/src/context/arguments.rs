@@ -14,10 +14,10 @@ use switch_types::Env;
 use super::{handed, piped};
 
 /// In a folder that we hand to Claude: the file that it gets as `--settings`.
-const MERGED: &str = "settings.json";
+pub(super) const MERGED: &str = "settings.json";
 
 /// Beside that: the part of it that the user passed.
-const PASSED: &str = "passed.json";
+pub(super) const PASSED: &str = "passed.json";
 
 /// The settings that the user passed, with their paths made absolute. There are none to be had
 /// while they are in a pipe that could not be copied.

@@ -1,7 +1,7 @@
 //! What the checks before a move need to know of the Claude that would be ended.
 
 use switch_claude::session::Session;
-use switch_machine::{Caveat, Resume};
+use switch_machine::{Caveat, Move, Refusal, Resume};
 use switch_registry::Account;
 use switch_types::Hint;
 
@@ -59,6 +59,11 @@ pub(crate) trait Leaving {
     /// Whether the MCP `server` runs in the program that drives it, and so outlasts it.
     fn is_served_by_client(&self, _server: &str) -> bool {
         false
+    }
+
+    /// Fails if this kind of Claude cannot be moved as `planned`.
+    fn check(&self, _: &LaunchContext, _planned: &Move) -> Result<(), Refusal> {
+        Ok(())
     }
 
     /// What would end with it, in a move `to` that account.

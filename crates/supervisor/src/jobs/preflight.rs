@@ -86,7 +86,7 @@ pub(crate) fn check(
         target_is_spent: evaluate::is_spent(&context.state, &to.id, source.model()),
     };
     let approval = rule::approve(request, facts)?;
-    if context.is_piped && approval.sign_in.is_some() {
+    if (context.is_piped || context.job.is_some()) && approval.sign_in.is_some() {
         return Err(Refusal::Host(words::no_terminal_to_sign_in(&to.name)));
     }
     target::check_settings(context, to).map_err(refuse)?;
@@ -130,6 +130,7 @@ pub(crate) fn check(
             || cwd.is_some_and(|cwd| trust::would_ask(home, cwd, to, to)),
         caveats,
     };
+    source.check(context, &planned)?;
     source.restrictions().check(context, &mut planned)?;
     let left = left_behind::caveats(context, &planned, &session, source);
     planned.caveats.extend(left);

@@ -6,9 +6,9 @@ use std::process::Command;
 
 use camino::Utf8PathBuf;
 use switch_claude::args::{Args, Piped};
-use switch_claude::overrides;
 use switch_claude::settings::Settings;
 use switch_claude::sources::Sources;
+use switch_claude::{claude_mod, job, overrides};
 use switch_logins::identity;
 use switch_machine::Notice;
 use switch_registry::Account;
@@ -18,7 +18,7 @@ use switch_types::text::printable;
 
 use super::chosen::Chosen;
 use crate::Error;
-use crate::context::{LaunchContext, arguments};
+use crate::context::{LaunchContext, arguments, program};
 use crate::launcher::Preparing;
 use crate::pipes::{PipesHost, Run};
 use crate::terminal::{Opening, TerminalHost};
@@ -90,7 +90,7 @@ impl<'a> Ready<'a> {
         self.prepare_ceilings(piped)?;
         self.chosen.remember_project();
         self.chosen.tell(notice);
-        let command = self.chosen.claude.command(&self.environment.env);
+        let mut command = self.chosen.claude.command(&self.environment.env);
         if let Some((kind, account)) = piped.zip(self.chosen.choice.account.clone()) {
             let mut context = self.context();
             context.editors_claude = self.chosen.caller.editors_claude().cloned();
@@ -115,6 +115,10 @@ impl<'a> Ready<'a> {
         }
 
         let Some(account) = self.supervised.take() else {
+            let Chosen { state, config, args, .. } = &self.chosen;
+            if config.launcher.r#mod && job::may_start_daemon(args) {
+                command.env(claude_mod::RELAY_VARIABLE, program(state, "cc-guard"));
+            }
             return run_unsupervised(command, &self.words(&self.context()));
         };
         let context = self.context();

@@ -1,6 +1,5 @@
 //! Ending a Claude for a move, and taking over what it leaves.
 
-use jiff::Timestamp;
 use switch_claude::args::Mode;
 use switch_claude::claude_mod::{Order, Teammate};
 use switch_claude::queue::{Item, Queue};
@@ -9,13 +8,13 @@ use switch_logins::trust;
 use switch_machine::{Activity, Cause, JobId, Move, Observation, Refusal, Resume};
 use switch_protocol::words;
 use switch_terminal::Exit;
-use switch_types::text::short_path;
 
 use super::claude::Life;
 use super::effects::Effect;
 use super::preflight::Source;
 use super::with_mod::{Departure, WithMod};
 use super::{Services, TerminalHost, note, shell_folder};
+use crate::drafts::save_text;
 use crate::jobs;
 use crate::jobs::leaving::Problem;
 use crate::jobs::restrictions::Restrictions;
@@ -28,9 +27,6 @@ const NOT_FOUND: i32 = 1;
 
 /// How Claude ends when the user does not trust the folder.
 const DECLINED: i32 = 1;
-
-/// How many saved drafts are kept.
-const MOST_DRAFTS: usize = 100;
 
 impl TerminalHost {
     pub(super) fn describe_leaving(&mut self, services: &mut Services) -> Source {
@@ -281,17 +277,4 @@ impl TerminalHost {
             self.terminal.print(line);
         }
     }
-}
-
-/// Saves text of the user's that no Claude is going to take, in a file that outlives the launcher.
-/// Returns the line that says where.
-pub(super) fn save_text(text: &str, services: &mut Services) -> String {
-    let (time, number) = (Timestamp::now().as_millisecond(), services.ids.next().0);
-    let path = services.context.file(&format!("{time}{number}.{}.draft.md", services.account.id));
-    if switch_files::write(&path, text.as_bytes()).is_err() {
-        return words::typed_unsaved(text);
-    }
-    let state = &services.context.state;
-    jobs::keep_newest(&state.requests(), ".draft.md", MOST_DRAFTS);
-    words::typed_saved(&short_path(&path, state.home()))
 }

@@ -34,7 +34,13 @@ impl TerminalHost {
         let folder =
             self.between.shell_folder.as_ref().filter(|_| shell_folder::is_pending(context));
         let enter = folder.map(|it| shell_folder::enter_in_powershell(it, context));
-        link.send(ToMod::Welcome { pid, picker_key, commands: self.kept.welcome(), enter });
+        link.send(ToMod::Welcome {
+            pid,
+            picker_key,
+            commands: self.kept.welcome(),
+            enter,
+            is_job: false,
+        });
         self.claude.link = Some(link);
         self.route(services, Route::on_link);
         self.show_arrival(services);
@@ -130,10 +136,10 @@ impl TerminalHost {
             Question::Refused { headers, .. } => {
                 self.claude.failure = Some(Failure::Refused(claude_mod::limit_in(headers)));
             }
-            Question::CheckRefused { headers } if !services.outlook.login_is_overridden => {
-                let (state, account) = (&services.context.state, &services.account.id);
-                let kind = limit::record(state, account, claude_mod::limit_in(headers));
-                services.observe(Observation::CheckRefused(kind));
+            Question::CheckRefused { headers } => {
+                if let Some(limit) = services.record_refusal(headers) {
+                    services.observe(Observation::CheckRefused(limit));
+                }
             }
             // Paid usage goes on at 100%, so Claude is left to say what the failure was.
             Question::Failed { retrying: false, .. } if self.claude.was_spent => {

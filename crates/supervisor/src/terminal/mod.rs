@@ -312,7 +312,7 @@ impl TerminalHost {
                 self.terminal.release_keys();
                 self.terminal.hold_keys();
             }
-            Effect::Save(text) => self.warn(leaving::save_text(&text, services), services),
+            Effect::Save(text) => self.warn(crate::drafts::save_text(&text, services), services),
             Effect::Warn(text) => self.warn(text, services),
             Effect::ReadQueue { job, mark } => self.read_queue(job, mark, services),
             Effect::Terminate => {

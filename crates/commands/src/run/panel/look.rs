@@ -48,7 +48,7 @@ pub(super) fn look(context: &Context<'_>) -> Result<Snapshot> {
         state: record.state().to_owned(),
         context: record.report.context,
         marks: record.marks(),
-        title: record.report.title,
+        title: record.title(),
         pane: record.pane,
     };
     Ok(Snapshot {

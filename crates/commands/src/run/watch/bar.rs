@@ -53,7 +53,7 @@ pub(super) fn json(
     };
     let conversation = |it: &LauncherRecord| {
         let folder = it.cwd.as_ref().map(|cwd| context.short_path(cwd));
-        let title = it.report.title.as_deref().map(|title| printable(title).into_owned());
+        let title = it.title().map(|title| printable(&title).into_owned());
         let label = [Some(it.pid.to_string()), folder, title].into_iter().flatten();
         let mut json =
             items(registry.get(&it.account), &it.status, it.switch_to.as_ref(), &it.report);
@@ -92,6 +92,7 @@ pub(super) fn json(
         "wrapper": state.binary("process-wrapper"),
         "accounts": Vec::from_iter(rows.iter().map(account)),
         "table": table(rows),
+        "jobs": jobs_table(context, registry, records),
         "here": items(here.as_ref(), &at_a_start(&config), None, &Report::default()),
         "conversations": Vec::from_iter(records.iter().map(conversation)),
     })
@@ -113,6 +114,25 @@ fn table(rows: Vec<Row>) -> Vec<Vec<String>> {
     let row = |it: Row| [it.name, it.session, it.week, it.login, it.pool];
     let rows = [heading].into_iter().chain(rows.into_iter().map(row));
     rows.map(|cells| cells[..columns].to_vec()).collect()
+}
+
+/// The background sessions under a heading, or nothing if there are none.
+fn jobs_table(
+    context: &Context<'_>,
+    registry: &Registry,
+    records: &[LauncherRecord],
+) -> Vec<[String; 4]> {
+    let row = |it: &LauncherRecord| {
+        let account = registry.get(&it.account).map(|it| it.name.to_string());
+        let folder = it.cwd.as_ref().map(|cwd| context.short_path(cwd));
+        let title = it.title().map(|title| printable(&title).into_owned());
+        [title, account, folder, Some(it.state().to_owned())].map(Option::unwrap_or_default)
+    };
+    let mut rows = Vec::from_iter(records.iter().filter(|it| it.job.is_some()).map(row));
+    if !rows.is_empty() {
+        rows.insert(0, ["In the background", "Account", "Folder", "State"].map(str::to_owned));
+    }
+    rows
 }
 
 fn usage_item(

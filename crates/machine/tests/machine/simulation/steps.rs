@@ -169,7 +169,8 @@ impl Simulation {
             }
             Step::BlockNextPrompt => self.claude.blocks_next_prompt = true,
             Step::FailNextRequest => self.claude.fails_next_request = true,
-            Step::LimitOpensMenu => self.claude.limit_opens_menu = true,
+            // Claude opens no menu at a limit in a background session.
+            Step::LimitOpensMenu => self.claude.limit_opens_menu = !self.host.is_job,
             Step::OpenLimitMenu => self.claude.dialog = Some(Dialog::LimitMenu),
             Step::InterruptStart if self.claude.process == Process::Starting => {
                 self.reached.insert("Ctrl+C at a start");
