@@ -21,6 +21,9 @@ fn managed(seat: Seat, others: &[&str], env: Value) -> Option<(Home, Screen)> {
     // A late report of a low figure would count as a limit that has been lifted.
     home.mock().account("work", |account| account.usage.five_hour = Some(60.0));
     home.command("mkfifo").arg("gate").run().ok();
+    let identity = ["-c", "user.name=Sam", "-c", "user.email=sam@example.com"];
+    home.command("git").arg("init").run().ok();
+    home.command("git").args(identity).args(["commit", "--allow-empty", "-m", "first"]).run().ok();
     let screen = start(&home, "claude");
     talk(&home, &screen, "work", "first prompt");
     Some((home, screen))
@@ -208,9 +211,6 @@ fn a_subagent_whose_own_model_is_spent_fails_as_without_us_and_holds_up_no_other
 #[test]
 fn a_subagent_goes_on_in_its_worktree_after_a_pause() {
     let Some((home, screen)) = managed(Seat::Individual, &[], json!({})) else { return };
-    let identity = ["-c", "user.name=Sam", "-c", "user.email=sam@example.com"];
-    home.command("git").arg("init").run().ok();
-    home.command("git").args(identity).args(["commit", "--allow-empty", "-m", "first"]).run().ok();
     let project = home.project();
     home.mock().script(|request, _| {
         let is_resumed = request.prompt().is_some_and(|it| it.starts_with("The coordinator"));

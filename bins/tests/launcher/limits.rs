@@ -168,6 +168,38 @@ fn a_queued_prompt_is_not_paid_for_after_a_last_reply_at_the_limit_but_a_new_one
 }
 
 #[test]
+fn the_rounds_of_a_stop_hook_are_not_paid_for() {
+    let Some(home) = real(Mod, &[]) else { return };
+    configure(&home, auto());
+    add_hook(&home, "Stop", "", "echo again >&2; exit 2");
+    let screen = start(&home, "claude");
+    home.mock().account("work", |it| (it.usage.five_hour, it.extra_usage) = (Some(100.0), true));
+    screen.type_line("the task");
+    screen.wait_for("see /rate-limit-options");
+    assert_eq!(home.mock().turns().len(), 1);
+}
+
+#[test]
+fn a_goal_whose_check_meets_the_limit_is_pursued_on_the_next_account() {
+    let Some((home, screen)) = talking(Mod, auto(), "") else { return };
+    home.mock().side_script(|request, account| {
+        let is_check = request.mentions("ripe quince");
+        if is_check && request.account == "work" && request.mentions("heard: ") {
+            account.reject("five_hour");
+        }
+        (is_check && request.account != "work")
+            .then(|| Reply::text(r#"{"ok": true, "reason": "it is ripe"}"#))
+    });
+    screen.type_line("/goal a ripe quince");
+    wait_sent(&home, "personal", "ripe quince");
+    let refused = home.mock().wait_for_request(|it| it.status == 429);
+    assert!(!refused.is_turn());
+    home.mock().wait_for_request(|it| {
+        it.account == "personal" && !it.is_turn() && it.mentions("ripe quince")
+    });
+}
+
+#[test]
 fn a_prompt_behind_a_compaction_that_uses_the_account_up_is_not_paid_for() {
     let Some(home) = real(Mod, &[]) else { return };
     configure(&home, auto());

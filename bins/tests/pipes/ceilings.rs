@@ -201,3 +201,26 @@ fn a_background_subagent_finishes_its_tool_and_the_main_answer_is_kept(asker: As
     assert!(output.stdout.starts_with("[work] tool finished\n\n[personal]"), "{output}");
     assert_eq!((home.mock().billed().len(), steps(&home)), (0, 1), "{}", log(&home));
 }
+
+#[test]
+fn a_subagent_on_fable_keeps_a_script_from_a_plan_that_would_bill_it() {
+    let Some(home) = real() else { return };
+    let login = Login::new("personal").plan("pro");
+    home.sign_in(".claude-personal", login.clone());
+    home.mock().account("personal", |account| {
+        account.login = login;
+        account.subscribe(Plan::pro());
+        account.extra_usage = true;
+    });
+    home.switchctl(["login", "personal", "--accept"]).ok();
+    home.mock().script(|request, account| {
+        if request.model().contains("fable") {
+            account.reject("five_hour");
+        }
+        None
+    });
+    let agent = json!({"description": "Dig", "prompt": "dig deep", "model": "fable"});
+    home.command("claude").args(["-p", &format!("@tool Agent {agent}")]).stdin("").run().exits(1);
+    assert!(log(&home).contains("its plan may bill Fable"), "{}", log(&home));
+    assert!(accounts(&home).iter().all(|it| it == "work"));
+}

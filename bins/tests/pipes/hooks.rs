@@ -106,3 +106,38 @@ fn a_rule_that_a_hook_in_the_settings_has_set_holds_after_a_move() {
     }
     assert_eq!((&*last_turn(&home).account, steps(&home)), ("personal", 1));
 }
+
+/// Gives the project a hook of the type `kind` that asks the model at `event`.
+fn add_asking_hook(home: &Home, event: &str, kind: &str) {
+    let hooks = json!({event: [{"hooks": [{"type": kind, "prompt": "Is the medlar ripe?"}]}]});
+    let settings = json!({"hooks": hooks}).to_string();
+    home.write(home.project().join(".claude/settings.local.json"), settings);
+}
+
+#[test]
+fn a_script_whose_stop_hook_meets_the_limit_goes_on() {
+    let Some(home) = real() else { return };
+    add_asking_hook(&home, "Stop", "prompt");
+    home.mock().side_script(|request, login| {
+        let is_check = request.mentions("medlar");
+        if is_check && request.account == "work" {
+            login.reject("five_hour");
+            return None;
+        }
+        is_check.then(|| Reply::text(r#"{"ok": true, "reason": "it is"}"#))
+    });
+    home.command("claude").args(["-p", "go"]).stdin("").run().ok().says("[personal]");
+    let checks = home.mock().requests().into_iter().filter(|it| it.mentions("medlar"));
+    assert_eq!(checks.last().unwrap().account, "personal");
+}
+
+#[test]
+fn a_tool_does_not_run_when_the_request_of_its_guard_is_stopped() {
+    let Some(home) = real() else { return };
+    add_asking_hook(&home, "PreToolUse", "agent");
+    home.switchctl(["config", "set", "budget.default", "$0.30"]).ok();
+    home.mock().account("work", |account| account.usage.input_tokens = 100_000);
+    home.command("claude").args(["-p", TASK]).stdin("").run().exits(1);
+    assert_eq!(home.mock().turns().len(), 1);
+    assert!(!home.exists(home.project().join("ran")));
+}

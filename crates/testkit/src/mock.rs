@@ -45,6 +45,7 @@ pub struct Mock {
 struct Server {
     state: Watched<State>,
     script: Watched<Option<Script>>,
+    side_script: Watched<Option<Script>>,
     tls: Tls,
 }
 
@@ -69,8 +70,12 @@ impl Mock {
     /// Starts on a free port.
     pub fn start() -> Self {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).must();
-        let server =
-            Server { state: Watched::default(), script: Watched::default(), tls: Tls::new() };
+        let server = Server {
+            state: Watched::default(),
+            script: Watched::default(),
+            side_script: Watched::default(),
+            tls: Tls::new(),
+        };
         let mock = Self { address: listener.local_addr().must(), server: Arc::new(server) };
         let server = Arc::clone(&mock.server);
         thread::spawn(move || {
@@ -108,6 +113,14 @@ impl Mock {
         script: impl FnMut(&Request, &mut Account) -> Option<Reply> + Send + 'static,
     ) {
         *self.server.script.get() = Some(Box::new(script));
+    }
+
+    /// The same for requests that offer the model no tools, such as a title's or a hook's.
+    pub fn side_script(
+        &self,
+        script: impl FnMut(&Request, &mut Account) -> Option<Reply> + Send + 'static,
+    ) {
+        *self.server.side_script.get() = Some(Box::new(script));
     }
 
     /// Lets every `@hold` that has [arrived](Self::wait_for_request) finish.
@@ -189,8 +202,8 @@ impl Server {
     }
 
     fn run_script(&self, request: &Request) -> Option<Reply> {
-        let mut script = self.script.get();
-        let script = script.as_mut().filter(|_| request.is_turn())?;
+        let mut script = if request.is_turn() { self.script.get() } else { self.side_script.get() };
+        let script = script.as_mut().filter(|_| request.path == "/v1/messages")?;
         script(request, self.state.get().account(&request.account))
     }
 }

@@ -45,6 +45,8 @@ export async function modelOf($: Api, body: unknown): Promise<string> {
 export function watchStopChecks(on: On): void {
   let isStopping = false
   on('classic.Stop', async ($, e, next) => {
+    // If a hook keeps the turn going, its next request comes before any other news of this reply.
+    tell({ type: 'figures', limits: await readUsage($) })
     isStopping = true
     try {
       return await next(e)
