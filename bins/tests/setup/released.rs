@@ -3,6 +3,7 @@
 use serde_json::json;
 use switch_registry::{Basis, Env, Percent, Role, ShareLevel, StateDir};
 use switch_testkit::{Entry, Home, Tree, home};
+use switch_usage::Budget;
 
 use crate::shell::{first_claude, reset_path};
 use crate::{REGISTRY, SETTINGS, SKILL, earlier_statusline, setup, uninstall};
@@ -15,7 +16,8 @@ fn released(version: &str) -> Home {
     let moved = |text: &str| text.replace("/home/sam", home.path().as_str());
     for (path, entry) in Tree::of(format!("{FIXTURES}/{version}/home")).0 {
         if let Entry::File(_, bytes) = entry {
-            home.write(moved(&path.replace("dot-", ".")), moved(str::from_utf8(&bytes).unwrap()));
+            let bytes = str::from_utf8(&bytes).map(|text| moved(text).into()).unwrap_or(bytes);
+            home.write(moved(&path.replace("dot-", ".")), bytes);
         }
     }
     for program in ["launch", "cc-guard", "cc-statusline", "switchctl"] {
@@ -76,7 +78,7 @@ fn every_field_is_understood() {
 
 #[test]
 fn a_rewrite_keeps_every_field() {
-    for home in ["0.1.0", "0.2.0"].map(released) {
+    for home in ["0.1.0", "0.2.0", "0.3.0"].map(released) {
         let mut expected = home.read_json(REGISTRY);
         expected["accounts"][0]["colour"] = json!("red");
         home.switchctl(["colour", "work", "red"]).ok();
@@ -111,6 +113,33 @@ fn what_the_second_release_added_is_understood_upgraded_and_uninstalled() {
     assert!(!home.exists(".profile") && !home.exists(".claude/skills/switch"));
     assert!(home.read("asked").ends_with("--uninstall-extension\n"));
     assert_eq!((briefs.0.len(), &briefs), (1, &Tree::of(state.briefs())));
+}
+
+#[test]
+fn what_the_third_release_added_is_understood_and_outlives_an_uninstall() {
+    let home = released("0.3.0");
+    let state = StateDir::locate(&Env::default().with("HOME", home.path())).unwrap();
+    let registry = state.registry().unwrap();
+    let [_, personal, console] = registry.accounts() else { panic!("{registry:?}") };
+    assert_eq!([personal, console].map(|it| it.auto.cap.unwrap().to_string()), ["60%", "$20"]);
+    assert!(console.billed && state.config().problems.is_empty());
+    home.switchctl(["config", "get", "budget.default"]).ok().says("15%");
+    home.switchctl(["config", "get", "auto.fallback_model"]).ok().says("sonnet");
+
+    // The fixture has no transcripts, so these figures are the ledger's.
+    let by = ["report", "--since", "2027-01-01", "--by", "account,conversation", "--json"];
+    let rows = home.switchctl(by).ok().json()["rows"].take();
+    let rows = rows.as_array().unwrap();
+    let tokens = rows.iter().map(|it| json!([it["account"], it["title"], it["input_tokens"]]));
+    let expected = [json!(["personal", "Mock title", 70_000]), json!(["work", "Mock title", 2000])];
+    assert_eq!(Vec::from_iter(tokens), expected);
+    let budget = Budget::load(&state, rows[0]["conversation"].as_str().unwrap()).unwrap();
+    assert_eq!(budget.flatten().unwrap().to_string(), "$0.28 of $20");
+
+    let ledger = Tree::of(home.join(".claude-switch/ledger"));
+    uninstall(&home);
+    assert_eq!(home.read_json(SETTINGS)["statusLine"]["command"], "echo 'mine'");
+    assert_eq!(Tree::of(home.join(".claude-switch/ledger")), ledger);
 }
 
 #[test]
