@@ -75,7 +75,7 @@ const TASKS: &[Task] = &[
     },
     Task {
         name: "bench",
-        args: "[SIZE] [PART]... | report | policy",
+        args: "[SIZE] [PART]... | scale | report | policy",
         about: "Measure release builds beside their baselines, or simulate the rule",
         run: bench::run,
     },

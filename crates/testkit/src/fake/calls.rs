@@ -54,6 +54,8 @@ pub struct HookRun {
     pub stdout: String,
     /// Its exit code.
     pub code: Option<i32>,
+    /// When it began, by [`now`].
+    pub began: Duration,
     /// When it ended, by [`now`].
     pub ended: Duration,
 }

@@ -3,15 +3,13 @@
 
 #![expect(clippy::print_stdout, reason = "a command-line tool")]
 
-mod history;
-
 use std::path::Path;
 use std::time::Instant;
 
 use serde_json::Value;
 use switch_testkit::{Home, Place};
 
-use self::history::{RARE_WORD, SHAPES, Shape, Writer};
+use switch_devtools::history::{RARE_WORD, SHAPES, Shape, Writer};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 

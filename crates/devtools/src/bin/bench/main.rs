@@ -17,7 +17,11 @@ mod pipes;
 #[cfg(unix)]
 mod pty;
 #[cfg(unix)]
+mod scale;
+#[cfg(unix)]
 mod scene;
+#[cfg(unix)]
+mod wear;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -42,6 +46,12 @@ fn main() -> Result {
     let [bins, peer, words @ ..] = &args[..] else {
         return Err("run this as `cargo xtask bench`".into());
     };
+    match &Vec::from_iter(words.iter().map(String::as_str))[..] {
+        ["scale"] => return scale::run(bins.as_ref(), false),
+        ["scale", "cpu"] => return scale::run(bins.as_ref(), true),
+        ["scale", ..] => return Err("`scale` takes only `cpu`".into()),
+        _ => {}
+    }
     let (parts, sizes) = (PARTS.map(|part| part.0), [USUAL.name, LARGE.name]);
     let real = REAL.map(|part| part.0);
     let known = [&parts[..], &sizes, &real].concat();

@@ -9,7 +9,7 @@ use camino::Utf8PathBuf;
 use serde_json::json;
 use switch_testkit::{Call, Home, Mock, Place, Screen};
 
-use crate::Result;
+use crate::{Result, wear};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Size {
@@ -19,6 +19,8 @@ pub(crate) struct Size {
     conversations: usize,
     transcript_mb: usize,
     state_file_mb: usize,
+    /// How many times the usual [`wear`] it has.
+    wear: usize,
 }
 
 pub(crate) const USUAL: Size = Size {
@@ -28,6 +30,7 @@ pub(crate) const USUAL: Size = Size {
     conversations: 10,
     transcript_mb: 0,
     state_file_mb: 0,
+    wear: 0,
 };
 
 pub(crate) const LARGE: Size = Size {
@@ -37,7 +40,15 @@ pub(crate) const LARGE: Size = Size {
     conversations: 10_000,
     transcript_mb: 200,
     state_file_mb: 20,
+    wear: 0,
 };
+
+impl Size {
+    /// A home that has been in use for months, with everything multiplied by `times`.
+    pub(crate) fn lived_in(times: usize) -> Self {
+        Self { accounts: 8 * times, terminals: 3 * times, conversations: 0, wear: times, ..USUAL }
+    }
+}
 
 impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -59,7 +70,7 @@ pub(crate) struct Scene {
     pub(crate) screen: Screen,
     pub(crate) claude: Call,
     pub(crate) opened: Instant,
-    _other_terminals: Vec<Screen>,
+    other_terminals: Vec<Screen>,
     pub(crate) home: Home,
     pub(crate) size: Size,
     pub(crate) peer: PathBuf,
@@ -67,14 +78,21 @@ pub(crate) struct Scene {
     pub(crate) dead_end: Mock,
 }
 
-fn dir(account: usize) -> String {
+pub(crate) fn dir(account: usize) -> String {
     if account == 0 { ".claude".to_owned() } else { format!(".claude-a{account}") }
 }
 
 impl Scene {
     pub(crate) fn new(bins: &Path, peer: PathBuf, size: Size) -> Result<Self> {
-        let home = Home::new(Some(bins), Place::Plain);
+        let mut home = Home::new(Some(bins), Place::Plain);
+        if size.wear > 0 {
+            wear::configure(&home, size.wear);
+        }
         add_accounts(&home, size)?;
+        if size.wear > 0 {
+            wear::add_history(&home, size.wear)?;
+            home.prepend_path(".claude-switch/bin");
+        }
         add_conversations(&home, size)?;
         let open = |account: usize| {
             let screen = home
@@ -95,7 +113,7 @@ impl Scene {
             screen,
             claude,
             opened,
-            _other_terminals: others,
+            other_terminals: others,
             home,
             size,
             peer,
@@ -103,6 +121,15 @@ impl Scene {
         };
         scene.grow_transcript()?;
         Ok(scene)
+    }
+
+    /// The home, with its terminals closed.
+    pub(crate) fn into_home(self) -> Home {
+        for screen in self.other_terminals.iter().chain([&self.screen]) {
+            screen.type_line("/exit");
+            screen.wait_exit();
+        }
+        self.home
     }
 
     /// Setup's copy of a binary.

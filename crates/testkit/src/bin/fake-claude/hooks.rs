@@ -141,6 +141,7 @@ fn run(
     command.envs(given.filter_map(|(name, value)| Some((name, value.as_str()?))));
     command.envs(session.variables());
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let began = now();
     let mut child = command.spawn()?;
     let stdin = child.stdin.take();
     let output = std::thread::scope(|scope| {
@@ -153,6 +154,7 @@ fn run(
         input: input.clone(),
         stdout: String::from_utf8_lossy(&output.stdout).into(),
         code: output.status.code(),
+        began,
         ended: now(),
     };
     crate::log(&Record::Hook(run.clone()));

@@ -7,39 +7,50 @@ use jiff::{SignedDuration, Timestamp};
 use switch_testkit::Login;
 
 /// What a history's bytes are spent on.
-pub(crate) struct Shape {
-    pub(crate) name: &'static str,
+#[derive(Debug)]
+pub struct Shape {
+    /// What the command line calls it.
+    pub name: &'static str,
     /// The mean sizes of a transcript, a tool's result and a reply, in bytes.
     transcript: u64,
     result: usize,
     reply: usize,
 }
 
-pub(crate) const SHAPES: [Shape; 4] = [
+/// The shapes that reports are measured on.
+pub const SHAPES: [Shape; 4] = [
     Shape { name: "usual", transcript: 1_000_000, result: 6000, reply: 600 },
     Shape { name: "short", transcript: 150_000, result: 6000, reply: 600 },
     Shape { name: "long", transcript: 50_000_000, result: 40_000, reply: 600 },
     Shape { name: "dense", transcript: 1_000_000, result: 300, reply: 1500 },
 ];
 
+/// Many conversations in little room.
+pub const BRIEF: Shape = Shape { name: "brief", transcript: 40_000, result: 2000, reply: 600 };
+
 /// It is in one prompt of every 500.
-pub(crate) const RARE_WORD: &str = "walrus";
+pub const RARE_WORD: &str = "walrus";
 
 const MODEL: &str = "claude-opus-5-6";
 
-pub(crate) struct Writer<'a> {
+/// Writes a history, and counts what is in it.
+#[derive(Debug)]
+pub struct Writer<'a> {
     shape: &'a Shape,
     random: fastrand::Rng,
     /// Code and prose, escaped for JSON, in lines of which any run is valid.
     text: String,
     /// The input, output, cache reads and cache writes of all requests.
-    pub(crate) tokens: [u64; 4],
-    pub(crate) requests: u64,
-    pub(crate) files: u64,
+    pub tokens: [u64; 4],
+    /// How many requests there are.
+    pub requests: u64,
+    /// How many transcripts there are.
+    pub files: u64,
 }
 
 /// One conversation, as far as it has been written.
-pub(crate) struct Conversation {
+#[derive(Debug)]
+pub struct Conversation {
     path: Utf8PathBuf,
     id: String,
     cwd: String,
@@ -49,7 +60,8 @@ pub(crate) struct Conversation {
 }
 
 impl<'a> Writer<'a> {
-    pub(crate) fn new(shape: &'a Shape) -> Self {
+    /// A writer that writes the same each time, but for the dates.
+    pub fn new(shape: &'a Shape) -> Self {
         const WORDS: &str = r#"the let type user fn return if self value \"name\": { } ( ) ; = of usage and message to test"#;
         let (mut random, words) = (fastrand::Rng::with_seed(1), Vec::from_iter(WORDS.split(' ')));
         let mut text = String::new();
@@ -61,7 +73,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Fills `projects` with `size` bytes over the last 30 days. Returns the last conversation.
-    pub(crate) fn fill(&mut self, projects: &Utf8Path, size: u64) -> io::Result<Conversation> {
+    pub fn fill(&mut self, projects: &Utf8Path, size: u64) -> io::Result<Conversation> {
         let mut written = 0;
         loop {
             let (id, cwd) = (self.uuid(), format!("/home/sam/src/project{}", self.random.u8(..20)));
@@ -86,7 +98,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Adds a run of about `length` bytes, and returns its size.
-    pub(crate) fn grow(&mut self, one: &mut Conversation, length: u64) -> io::Result<u64> {
+    pub fn grow(&mut self, one: &mut Conversation, length: u64) -> io::Result<u64> {
         fs_err::create_dir_all(one.path.parent().unwrap_or(&one.path))?;
         let mut file =
             BufWriter::new(fs_err::OpenOptions::new().create(true).append(true).open(&one.path)?);
