@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use switch_testkit::{Home, eventually, load};
+use switch_testkit::{Call, Home, eventually, load};
 
 use crate::{dirs, with_accounts};
 
@@ -69,4 +69,41 @@ fn an_account_that_was_signed_in_since_the_last_look_comes_before_a_reserve() {
     home.sign_in(".claude-a1", "a1");
     load::limit_on_the_first(&home, &dirs(3));
     assert_eq!(print(&home), "[a1] done\n");
+}
+
+#[test]
+fn an_account_that_was_signed_in_since_the_last_look_is_polled_before_it_is_chosen() {
+    let home = with_accounts(3);
+    home.switchctl(["auto", "account", "a2", "reserve"]).ok();
+    home.sign_out(".claude-a1");
+    home.switchctl(["list"]).ok();
+    home.sign_in(".claude-a1", "a1");
+    load::limit_on_the_first(&home, &dirs(3));
+    // With extra usage on, a request there would be answered, and billed.
+    home.fake(".claude-a1", |fake| fake.usage.five_hour = Some(100.0));
+    assert_eq!(print(&home), "[a2] done\n");
+}
+
+/// The most Claudes that ran at one time while `line` did, with Claude slow to answer.
+fn most_at_once(home: &Home, count: usize, line: &str) -> usize {
+    let stall = |on| dirs(count).iter().for_each(|dir| home.fake(dir, |it| it.stall_queries = on));
+    stall(true);
+    let before = home.calls().len();
+    let screen = home.command("switchctl").args(line.split(' ')).screen();
+    eventually("several questions", || home.calls().len() >= before + 8);
+    screen.wait_for("Working... ");
+    stall(false);
+    assert_eq!(screen.wait_exit(), 0);
+    assert!(!screen.text().contains("Working"), "{}", screen.text());
+    let calls = &home.calls()[before..];
+    let is_running_at = |call: &Call, at| call.started <= at && call.exited > Some(at);
+    let beside = |one: &Call| calls.iter().filter(|it| is_running_at(it, one.started)).count();
+    calls.iter().map(beside).max().unwrap()
+}
+
+#[test]
+fn old_logins_are_checked_eight_at_a_time_and_the_terminal_shows_that_it_goes_on() {
+    let home = with_accounts(12);
+    load::age_logins(&home);
+    assert_eq!(most_at_once(&home, 12, "auto explain"), 8);
 }

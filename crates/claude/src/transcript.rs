@@ -259,6 +259,7 @@ pub(crate) fn last_row<R: DeserializeOwned, T>(
     };
     let mut end = file.metadata()?.len();
     let floor = end.saturating_sub(reach);
+    let needles = Vec::from_iter(needles.iter().map(memmem::Finder::new));
     let mut step: u64 = 64 << 10;
     while end > floor {
         let start = end.saturating_sub(step);
@@ -270,9 +271,8 @@ pub(crate) fn last_row<R: DeserializeOwned, T>(
             step *= 4;
             continue;
         };
-        let found = block[whole..]
-            .rsplit(|&byte| byte == b'\n')
-            .filter(|line| needles.iter().any(|it| memmem::find(line, it.as_bytes()).is_some()))
+        let found = lines_backwards(&block[whole..])
+            .filter(|line| needles.iter().any(|it| it.find(line).is_some()))
             .find_map(|line| pick(serde_json::from_slice(line).ok()?));
         if found.is_some() {
             return Ok(found);
@@ -280,6 +280,15 @@ pub(crate) fn last_row<R: DeserializeOwned, T>(
         end = start + whole as u64;
     }
     Ok(None)
+}
+
+fn lines_backwards(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let starts = memchr::memrchr_iter(b'\n', text).map(|at| at + 1).chain([0]);
+    starts.scan(text.len(), |end, start| {
+        let line = &text[start..*end];
+        *end = start.saturating_sub(1);
+        Some(line)
+    })
 }
 
 /// The real `projects/` of the config dir `dir`. Accounts share history when it is the same.

@@ -1,7 +1,10 @@
 //! Writing a command's results and messages.
 
+mod progress;
+
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Stderr, Stdin, Stdout, Write};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anstream::{AutoStream, ColorChoice};
@@ -11,6 +14,7 @@ use switch_registry::Account;
 use switch_types::text::{printable, printable_lines};
 use switch_types::{Env, vars};
 
+use self::progress::{ProgressLine, TICK_INTERVAL};
 use crate::error::{Error, Result};
 
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -67,11 +71,15 @@ pub(crate) struct Console {
     columns: Option<usize>,
     failure: OnceLock<io::Error>,
     warnings: Mutex<String>,
+    /// There is one only if messages go to a terminal that can erase a line.
+    progress: Option<Mutex<ProgressLine>>,
 }
 
 impl Console {
     pub(crate) fn on(streams: Streams, env: &Env) -> Self {
-        Self::new(Sink::Streams(streams), env)
+        let can_erase = streams.messages.is_terminal() && env.text(vars::TERM) != Some("dumb");
+        let progress = can_erase.then(|| Mutex::new(ProgressLine::new()));
+        Self { progress, ..Self::new(Sink::Streams(streams), env) }
     }
 
     pub(crate) fn capturing(env: &Env) -> Self {
@@ -80,7 +88,7 @@ impl Console {
 
     fn new(sink: Sink, env: &Env) -> Self {
         let columns = env.text(vars::COLUMNS).and_then(|columns| columns.parse().ok());
-        Self { sink, columns, failure: OnceLock::new(), warnings: Mutex::default() }
+        Self { sink, columns, failure: OnceLock::new(), warnings: Mutex::default(), progress: None }
     }
 
     fn streams(&self) -> Option<&Streams> {
@@ -149,9 +157,56 @@ impl Console {
 
     /// Replaces the line of progress, where there is a terminal to show one. An empty text clears it.
     pub(crate) fn progress(&self, text: impl Display) {
-        if self.streams().is_some_and(|it| it.messages.is_terminal()) {
-            self.write(|it| it.messages.lock(), format!("\r\x1b[K{text}"));
+        let Some((mut line, terminal)) = self.progress_line() else { return };
+        match text.to_string().as_str() {
+            "" => line.clear(terminal),
+            text => line.show(terminal, text),
         }
+    }
+
+    /// Does `work`, and counts the seconds on the terminal whenever it has been silent for one.
+    pub(crate) fn ticking<T>(&self, work: impl FnOnce() -> T) -> T {
+        if self.progress.is_none() {
+            return work();
+        }
+        let outcome = std::thread::scope(|threads| {
+            let (_at_work, ended) = mpsc::channel::<()>();
+            let tick = move || {
+                while ended.recv_timeout(TICK_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                    match self.progress_line() {
+                        Some((mut line, terminal)) if line.may_tick() => line.tick(terminal),
+                        _ => break,
+                    }
+                }
+            };
+            // With no thread to spare, the work is only not shown.
+            let _ = std::thread::Builder::new().spawn_scoped(threads, tick);
+            work()
+        });
+        self.stop_ticking();
+        outcome
+    }
+
+    /// For a command that stays open, or gives the terminal to another program.
+    pub(crate) fn stop_ticking(&self) {
+        if let Some((mut line, terminal)) = self.progress_line() {
+            line.stop_ticking(terminal);
+        }
+    }
+
+    fn progress_line(&self) -> Option<(MutexGuard<'_, ProgressLine>, &Stderr)> {
+        let line = self.progress.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner);
+        Some((line, &self.streams()?.messages))
+    }
+
+    /// Does `work`, which uses the terminal, with no line of progress in its way.
+    fn undisturbed<T>(&self, work: impl FnOnce() -> T) -> T {
+        let Some((mut line, terminal)) = self.progress_line() else { return work() };
+        line.clear(terminal);
+        let outcome = work();
+        // The wait for a reader or for an answer was no work.
+        line.clear(terminal);
+        outcome
     }
 
     fn write_message(&self, text: String) {
@@ -159,10 +214,14 @@ impl Console {
     }
 
     fn write<W: Write>(&self, pick: impl FnOnce(&Streams) -> W, text: String) {
-        let Some(mut stream) = self.streams().map(pick) else {
+        let Some(streams) = self.streams() else {
             return self.buffer().into_iter().for_each(|mut buffer| buffer.push_str(&text));
         };
-        if let Err(error) = stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
+        let written = self.undisturbed(|| {
+            let mut stream = pick(streams);
+            stream.write_all(text.as_bytes()).and_then(|()| stream.flush())
+        });
+        if let Err(error) = written {
             let _ = self.failure.set(error);
         }
     }
@@ -203,7 +262,7 @@ impl Console {
         let Some(streams) = self.with_keyboard() else { return Ok(None) };
         self.write_message(format!("{} {choices} ", styled(BOLD, question)));
         let mut answer = String::new();
-        streams.input.read_line(&mut answer)?;
+        self.undisturbed(|| streams.input.read_line(&mut answer))?;
         Ok(Some(answer.trim().to_ascii_lowercase()))
     }
 
@@ -213,7 +272,7 @@ impl Console {
         while let Some(streams) = self.with_keyboard() {
             self.write_message(format!("{} [y/n] ", styled(BOLD, question)));
             let mut answer = String::new();
-            if streams.input.read_line(&mut answer)? == 0 {
+            if self.undisturbed(|| streams.input.read_line(&mut answer))? == 0 {
                 break;
             }
             match answer.trim().to_ascii_lowercase().as_str() {

@@ -38,7 +38,8 @@ pub fn run(args: impl IntoIterator<Item = OsString>, env: Env, streams: Streams)
             Ok(())
         }
         Some(Cli { command }) => {
-            run::dispatch(&Context::new(env, &console, Place::Shell)?, command)
+            let context = Context::new(env, &console, Place::Shell)?;
+            console.ticking(|| run::dispatch(&context, command))
         }
         None => Ok(()),
     });

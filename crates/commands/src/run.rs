@@ -26,7 +26,7 @@ mod watch;
 
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::grammar::Command;
+use crate::grammar::{Command, ConfigAction};
 
 pub(crate) fn dispatch(context: &Context<'_>, command: Option<Command>) -> Result {
     let replaces_copies = matches!(command, Some(Command::Setup(_) | Command::Doctor { .. }));
@@ -38,7 +38,20 @@ pub(crate) fn dispatch(context: &Context<'_>, command: Option<Command>) -> Resul
     {
         setup::mention_old_copies(context);
     }
+    if keeps_the_terminal(command.as_ref()) {
+        context.console.stop_ticking();
+    }
     carry_out(context, command)
+}
+
+/// Whether `command` stays open or starts a program, so that its silence does not mean work.
+fn keeps_the_terminal(command: Option<&Command>) -> bool {
+    match command {
+        None | Some(Command::Exec(_) | Command::Watch { .. }) => true,
+        Some(Command::Config { action }) => matches!(action, Some(ConfigAction::Edit)),
+        Some(Command::Log(options)) => options.follow,
+        Some(_) => false,
+    }
 }
 
 fn carry_out(context: &Context<'_>, command: Option<Command>) -> Result {

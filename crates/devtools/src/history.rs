@@ -97,6 +97,13 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Adds about `length` bytes to the transcript at `path`, with times from now on.
+    pub fn go_on(&mut self, path: &Utf8Path, length: u64) -> io::Result<u64> {
+        let (id, at) = (path.file_stem().unwrap_or_default().to_owned(), Timestamp::now());
+        let (path, cwd) = (path.to_owned(), "/home/sam/src/project".to_owned());
+        self.grow(&mut Conversation { path, id, cwd, began: at, at, tokens: [0; 4] }, length)
+    }
+
     /// Adds a run of about `length` bytes, and returns its size.
     pub fn grow(&mut self, one: &mut Conversation, length: u64) -> io::Result<u64> {
         fs_err::create_dir_all(one.path.parent().unwrap_or(&one.path))?;

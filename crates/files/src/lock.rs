@@ -51,8 +51,14 @@ impl Lock {
     }
 
     /// Waits for the lock for as long as its holder [shows progress](Lock::show_progress), and fails
-    /// with [`io::ErrorKind::TimedOut`] once there has been none for `silence`.
-    pub fn acquire_unless_stuck(path: &Utf8Path, silence: Duration) -> io::Result<Self> {
+    /// with [`io::ErrorKind::TimedOut`] once there has been none for `silence`, or once `patience`
+    /// has passed.
+    pub fn acquire_unless_stuck(
+        path: &Utf8Path,
+        silence: Duration,
+        patience: Duration,
+    ) -> io::Result<Self> {
+        let started = Instant::now();
         // The file's creation is not to pass for progress.
         drop(open(path)?);
         loop {
@@ -60,7 +66,8 @@ impl Lock {
             match Self::acquire_within(path, silence) {
                 Err(error)
                     if error.kind() == io::ErrorKind::TimedOut
-                        && Self::last_progress(path) != before => {}
+                        && Self::last_progress(path) != before
+                        && started.elapsed() < patience => {}
                 outcome => return outcome,
             }
         }

@@ -1,5 +1,7 @@
 //! Who is signed in to an account. Claude is asked only when what we know may be out of date.
 
+use std::io::ErrorKind;
+
 use camino::Utf8PathBuf;
 use jiff::{SignedDuration, Timestamp};
 use switch_claude::args::Args;
@@ -15,6 +17,7 @@ use switch_select::find_claude;
 use switch_types::{Env, Hint};
 
 use crate::credential::Answer;
+use crate::parallel::side_by_side;
 use crate::shared;
 
 const GOOD_FOR: SignedDuration = SignedDuration::from_hours(24);
@@ -154,6 +157,25 @@ pub fn current(
     cached_if(state, env, account, now, |_| true)
 }
 
+/// What is [`current`] of each of `accounts`, in any order. Claude is asked about several at once.
+pub fn update_all<'a>(
+    state: &StateDir,
+    env: &Env,
+    accounts: impl IntoIterator<Item = &'a Account>,
+    now: Timestamp,
+) -> Vec<(&'a Account, Result<Identity, Error>)> {
+    let (mut answers, mut unknown) = (Vec::new(), Vec::new());
+    for account in accounts {
+        match cached(state, account, now) {
+            Some(identity) => answers.push((account, Ok(identity))),
+            None => unknown.push(account),
+        }
+    }
+    let ask = |account: &Account| current(state, env, account, now);
+    side_by_side(&unknown, ask, |account, answer| answers.push((account, answer)));
+    answers
+}
+
 /// What is [`cached`] if it `will_do`, or else what Claude says now. Processes that want that at the
 /// same time share one answer.
 fn cached_if(
@@ -165,8 +187,12 @@ fn cached_if(
 ) -> Result<Identity, Error> {
     let known = || cached(state, account, now).filter(&will_do).map(Ok);
     let ask = || refresh(state, env, account, now);
-    // Whatever is wrong with the state dir, asking says it better.
-    shared::answer(&asking_lock(state, account), known, ask).unwrap_or_else(|_| ask())
+    match shared::answer(&asking_lock(state, account), known, ask) {
+        Ok(answer) => answer,
+        Err(why) if why.kind() == ErrorKind::TimedOut => Err(Error::Claude(why.into())),
+        // Whatever is wrong with the state dir, asking says it better.
+        Err(_) => ask(),
+    }
 }
 
 fn asking_lock(state: &StateDir, account: &Account) -> Utf8PathBuf {
@@ -184,8 +210,8 @@ pub fn certain(
     if fingerprint(state, account).covers_the_login() {
         return current(state, env, account, now);
     }
-    let before = state.identity(&account.id);
-    cached_if(state, env, account, now, |it| before.as_ref() != Some(it))
+    let before = state.identity(&account.id).map(|it| it.checked_at);
+    cached_if(state, env, account, now, |it| before != Some(it.checked_at))
 }
 
 /// Asks Claude. An account's first login becomes its owner; another one later is only noted, and

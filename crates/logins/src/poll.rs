@@ -128,10 +128,7 @@ pub fn poll_due(state: &StateDir, env: &Env, now: Timestamp) -> Option<Timestamp
 
 /// Asks about the logins that may have changed, and then does as [`poll_due`].
 pub fn keep_fresh(state: &StateDir, env: &Env, now: Timestamp) -> Option<Timestamp> {
-    let registry = state.readable_registry();
-    let is_unknown = |account: &&Account| identity::cached(state, account, now).is_none();
-    let unknown: Vec<_> = registry.accounts().iter().filter(is_unknown).collect();
-    side_by_side(&unknown, |account| drop(identity::current(state, env, account, now)), |_, ()| {});
+    identity::update_all(state, env, state.readable_registry().accounts(), now);
     poll_due(state, env, now)
 }
 

@@ -99,7 +99,7 @@ impl Store {
     /// Keeps other writers out. It waits for as long as the holder shows progress.
     pub(crate) fn lock(&self) -> io::Result<Lock> {
         const PATIENCE: Duration = Duration::from_secs(10);
-        Lock::acquire_unless_stuck(&self.path("lock"), PATIENCE)
+        Lock::acquire_unless_stuck(&self.path("lock"), PATIENCE, Duration::MAX)
     }
 
     /// Each line that is not damaged, oldest first.

@@ -1,7 +1,7 @@
 //! Bringing what an account shares into line with its pool, before Claude runs on it.
 
 use jiff::Timestamp;
-use switch_logins::identity;
+use switch_logins::{identity, poll};
 use switch_plan::{Plan, PlanBuilder, PlanError, Refusal};
 use switch_registry::{Account, AccountId, Basis, Registry, ShareLevel, Sharing, StateDir};
 use switch_select::sharing::Shares;
@@ -23,13 +23,9 @@ pub fn learn_logins(
     registry: &Registry,
 ) -> Vec<(AccountId, identity::Error)> {
     let (shares, now) = (Shares::new(state, registry), Timestamp::now());
-    std::thread::scope(|scope| {
-        let unasked = registry.accounts().iter().filter(|it| shares.is_unasked(it));
-        let ask =
-            |it: &Account| Some((it.id.clone(), identity::refresh(state, env, it, now).err()?));
-        let asking: Vec<_> = unasked.map(|it| scope.spawn(move || ask(it))).collect();
-        asking.into_iter().filter_map(|it| it.join().ok().flatten()).collect()
-    })
+    let unasked = Vec::from_iter(registry.accounts().iter().filter(|it| shares.is_unasked(it)));
+    let failures = poll::refresh_logins(state, env, &unasked, now);
+    failures.into_iter().map(|(account, why)| (account.id.clone(), why)).collect()
 }
 
 fn about(

@@ -43,10 +43,14 @@ impl ProgressLine {
         self.silent_since = Instant::now();
     }
 
+    pub(super) fn may_tick(&self) -> bool {
+        self.may_tick
+    }
+
     pub(super) fn tick(&mut self, terminal: &Stderr) {
         let silence = self.silent_since.elapsed();
         let seconds = Shown::Seconds(silence.as_secs());
-        if self.may_tick && silence >= SILENCE && ![Shown::Text, seconds].contains(&self.shown) {
+        if silence >= SILENCE && ![Shown::Text, seconds].contains(&self.shown) {
             draw(terminal, &format!("Working... {} s", silence.as_secs()));
             self.shown = seconds;
         }

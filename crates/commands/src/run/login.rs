@@ -90,6 +90,7 @@ pub(super) fn sign_in(
         "\nIf your browser is signed in as someone else, open the address in a private window."
     };
     console.say(format_args!("Signing in `{name}`.{about_the_browser}"));
+    console.stop_ticking();
     conclude(context, account, &login::sign_in(state, env, account, &options)?)
 }
 

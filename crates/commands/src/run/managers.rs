@@ -147,10 +147,8 @@ fn set(context: &Context<'_>, control: Order, key: &str, manager: &str, on: bool
 fn explain(context: &Context<'_>) -> Result {
     let Context { state, env, console, .. } = context;
     let now = Timestamp::now();
-    for account in state.registry()?.accounts() {
-        // One that Claude does not answer for is named below.
-        let _ = identity::current(state, env, account, now);
-    }
+    // One that Claude does not answer for is named below.
+    identity::update_all(state, env, state.registry()?.accounts(), now);
     let (registry, config, launcher) = (state.registry()?, state.config(), context.launcher());
     let account = context.usual_choice(&registry)?.account.ok_or_else(|| {
         Error::new(

@@ -183,8 +183,9 @@ fn move_all(mut mover: Mover<'_>, registry: &Registry, target: &Account) -> Resu
         .accounts()
         .iter()
         .filter(|it| launchers.iter().any(|launcher| launcher.account == it.id));
-    let doubts: Vec<_> = in_use
-        .filter_map(|account| match identity::current(state, env, account, now) {
+    let doubts: Vec<_> = identity::update_all(state, env, in_use, now)
+        .into_iter()
+        .filter_map(|(account, login)| match login {
             Ok(login) if account.standing(Some(&login), now) != Standing::Changed => None,
             Ok(_) => Some((&account.id, "its login is now somebody else's".to_owned())),
             Err(error) => Some((&account.id, describe(&error))),

@@ -1,7 +1,6 @@
 //! Asking the usage manager's rule.
 
 use jiff::Timestamp;
-use switch_logins::parallel::side_by_side;
 use switch_logins::{identity, poll};
 use switch_machine::{JobId, Observation, RuleInput};
 use switch_protocol::LauncherRecord;
@@ -33,25 +32,30 @@ pub(crate) struct Question {
 pub(crate) fn decide(context: &LaunchContext, question: &Question) -> Option<Decision> {
     let (LaunchContext { state, env, .. }, at_limit) = (context, question.input.at_limit);
     let registry = context.registry();
-    let mut unchecked: Vec<_> = registry.accounts().iter().collect();
-    // Checks the logins that are `wanted` and may be out of date, and says whether there were any.
-    let mut check = |wanted: &dyn Fn(&Account) -> bool| {
-        let now = Timestamp::now();
-        let mut due: Vec<_> = unchecked.extract_if(.., |it| wanted(it)).collect();
-        due.retain(|it| identity::cached(state, it, now).is_none());
-        side_by_side(&due, |it| drop(identity::current(state, env, it, now)), |_, ()| {});
-        !due.is_empty()
+    let is_in_doubt = |it: &&Account| match at_limit {
+        true => identity::cached(state, it, Timestamp::now()).is_none(),
+        false => state.identity(&it.id).is_none(),
     };
-    check(&|it| (at_limit && it.id == question.account) || state.identity(&it.id).is_none());
+    let mut in_doubt: Vec<_> = registry.accounts().iter().filter(is_in_doubt).collect();
+    // Checks those that are `wanted`, and says whether there were any. One that another process has
+    // checked meanwhile counts, since the rule may have seen it as it was before.
+    let mut check = |wanted: &dyn Fn(&Account) -> bool| {
+        let due = in_doubt.extract_if(.., |it| wanted(it));
+        !identity::update_all(state, env, due, Timestamp::now()).is_empty()
+    };
+    check(&|it| it.id == question.account || state.identity(&it.id).is_none());
 
     let mut refreshed = false;
+    let mut polled = Vec::new();
     loop {
         let now = Timestamp::now();
-        let decision = ask_rule(context, question, refreshed, now)?;
-        if let Verdict::Refresh(stale) = &decision.verdict
+        let mut decision = ask_rule(context, question, refreshed, now)?;
+        if let Verdict::Refresh(stale) = &mut decision.verdict
             && !refreshed
         {
+            stale.retain(|id| !polled.contains(id));
             poll::refresh_since(state, env, stale, now, |_| {});
+            polled.append(stale);
             refreshed = true;
             continue;
         }
@@ -64,7 +68,11 @@ pub(crate) fn decide(context: &LaunchContext, question: &Question) -> Option<Dec
             Verdict::Continue => false,
             Verdict::Move { to, .. } if is_ordinary(to) => check(&|it| it.id == *to),
             // Before a wait or a last resort: somebody may have signed in since we last looked.
-            _ => check(&|_| true),
+            _ => {
+                // Such an account has yet to be polled.
+                refreshed = false;
+                check(&|_| true)
+            }
         };
         if !has_news {
             return Some(decision);

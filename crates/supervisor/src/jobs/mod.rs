@@ -20,11 +20,13 @@ use jiff::Timestamp;
 /// nothing when it has.
 pub(crate) fn await_write<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
     const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
+    const SHORTEST_NAP: Duration = Duration::from_millis(2);
+    const LONGEST_NAP: Duration = Duration::from_millis(20);
     let started = Instant::now();
     loop {
         match look() {
             None if started.elapsed() < WRITE_TIMEOUT => {
-                std::thread::sleep(Duration::from_millis(10))
+                std::thread::sleep((started.elapsed() / 32).clamp(SHORTEST_NAP, LONGEST_NAP));
             }
             found => return found,
         }

@@ -3,8 +3,11 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::json;
-use switch_testkit::{Home, Login, Place, Reply, Screen, eventually, key};
+use switch_testkit::{
+    DEADLINE, Home, Login, Place, Reply, Screen, Signal, eventually, key, signal,
+};
 
 use crate::Result;
 use crate::measure::{Sampler, Target, in_turns, row, sum};
@@ -159,23 +162,68 @@ fn switch(home: &Home) -> Sampler<'_> {
     })
 }
 
-fn exit_and_resume(home: &Home) -> Sampler<'_> {
+/// The transcript of the conversation that was last written to.
+fn newest_transcript(home: &Home) -> Result<Utf8PathBuf> {
+    let written = |it: &Utf8PathBuf| it.metadata().and_then(|it| it.modified()).ok();
+    Ok(home.transcripts(".claude").into_iter().max_by_key(written).ok_or("no transcript")?)
+}
+
+fn resume(home: &Home, transcript: &Utf8Path) -> Screen {
+    let id = transcript.file_stem().unwrap_or_default();
+    let screen = home.command("claude").args(["--resume", id]).screen();
+    screen.wait_for_prompt();
+    screen
+}
+
+fn exit_and_resume(home: &Home) -> Result<Sampler<'_>> {
     let mut screen = talking(home);
-    let newest = home
-        .transcripts(".claude")
-        .into_iter()
-        .max_by_key(|it| it.metadata().and_then(|it| it.modified()).ok());
-    Box::new(move |_| {
+    at_rest(home, &screen)?;
+    let transcript = newest_transcript(home)?;
+    Ok(Box::new(move |_| {
         at_rest(home, &screen)?;
-        let id = newest.as_ref().and_then(|path| path.file_stem()).ok_or("no transcript")?;
         let began = enter(&screen, "/exit");
         screen.wait_exit();
-        let next = home.command("claude").args(["--resume", id]).screen();
-        next.wait_for_prompt();
+        let next = resume(home, &transcript);
         let took = await_usable(&next, began);
         screen = next;
         Ok(took)
-    })
+    }))
+}
+
+/// The steps of a switch that are Claude's. It runs a mod's command and writes its transcript out,
+/// which shows what is queued. It is ended by a signal, at which it opens no dialog. The next one
+/// gets no key until its hook has confirmed the conversation.
+fn careful_resume(home: &Home) -> Result<Sampler<'_>> {
+    let mut screen = talking(home);
+    at_rest(home, &screen)?;
+    let (transcript, confirmed) = (newest_transcript(home)?, home.join("confirmed"));
+    Ok(Box::new(move |_| {
+        let pid = at_rest(home, &screen)?;
+        let marks = || home.read(&transcript).matches("idle.mark").count();
+        let before = marks();
+        fs_err::remove_file(&confirmed)?;
+        let began = enter(&screen, "/mark");
+        soon("the mark", || marks() > before)?;
+        signal(pid, Signal::Term);
+        screen.wait_exit();
+        let next = resume(home, &transcript);
+        soon("the hook", || confirmed.exists())?;
+        let took = await_usable(&next, began);
+        screen = next;
+        Ok(took)
+    }))
+}
+
+/// Waits until `holds`, and looks often enough not to add to a time.
+fn soon(what: &str, holds: impl Fn() -> bool) -> Result {
+    let began = Instant::now();
+    while !holds() {
+        if began.elapsed() > DEADLINE {
+            return Err(format!("gave up waiting for {what}").into());
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    Ok(())
 }
 
 fn compare(what: &str, [ours, direct]: [f64; 2], unit: &str, target: Target) {
@@ -183,33 +231,47 @@ fn compare(what: &str, [ours, direct]: [f64; 2], unit: &str, target: Target) {
     row(what, [&shown[0], &shown[1]], ours / direct, " x", target);
 }
 
-/// A home with a mod, a hook and a statusline that do nothing: the least that any tool like ours costs.
-fn floor() -> Result<Home> {
+const IDLE_MOD: &str = "export const register = on => on('session.start', ($, e, next) => next(e))";
+
+/// Its `/mark` adds a row to the transcript.
+const MARKING_MOD: &str = "export const register = on => {
+  on('session.start', async ($, e, next) => {
+    await $.command.register({ name: 'mark', description: 'Adds a row' })
+    return next(e)
+  })
+  on('command.run', { command: 'mark' }, async $ => {
+    await $.session.append({ message: { type: 'system', name: 'idle.mark', content: [] } })
+    return {}
+  })
+}";
+
+/// A home with this mod and this SessionStart hook, and a statusline that does nothing.
+fn floor(source: &str, hook: &str) -> Result<Home> {
     let idle = home(None)?;
     let write = |path: &str, text: &str| idle.write(format!(".claude/skills/idle/{path}"), text);
     write(".claude-plugin/plugin.json", r#"{"name": "idle", "version": "1.0.0"}"#);
     write("hooks/hooks.json", r#"{"modules": ["./register.ts"]}"#);
-    write(
-        "hooks/register.ts",
-        "export const register = on => on('session.start', ($, e, next) => next(e))",
-    );
-    let nothing = json!({"type": "command", "command": "echo"});
-    let settings =
-        json!({"statusLine": nothing, "hooks": {"SessionStart": [{"hooks": [nothing]}]}});
+    write("hooks/register.ts", source);
+    let [nothing, hook] = ["echo", hook].map(|it| json!({"type": "command", "command": it}));
+    let settings = json!({"statusLine": nothing, "hooks": {"SessionStart": [{"hooks": [hook]}]}});
     idle.write(".claude/settings.json", settings.to_string());
     Ok(idle)
 }
 
 /// The start and the switch, beside the least that they could take.
 pub(crate) fn beside_the_floor(bins: &Path) -> Result {
-    let (ours, floor) = (home(Some(bins))?, floor()?);
+    let (ours, idle) = (home(Some(bins))?, floor(IDLE_MOD, "echo")?);
     let show = |what: &str, [ours, floor]: [f64; 2]| {
         let shown = [format!("{ours:.0} ms"), format!("floor {floor:.0} ms")];
         row(what, [&shown[0], &shown[1]], ours / floor, " x", Target::AtMost(1.15));
     };
-    show("Command to a usable prompt", in_turns(ROUNDS, [start(&ours), start(&floor)])?);
-    let times = in_turns(ROUNDS, [switch(&ours), exit_and_resume(&floor)])?;
-    show("Enter on `/switch` to a usable prompt", times);
+    show("Command to a usable prompt", in_turns(ROUNDS, [start(&ours), start(&idle)])?);
+    let times = in_turns(ROUNDS, [switch(&ours), exit_and_resume(&idle)?])?;
+    show("Enter on `/switch` to a usable prompt, beside `/exit` and `--resume`", times);
+    drop(idle);
+    let careful = floor(MARKING_MOD, ": >~/confirmed")?;
+    let times = in_turns(ROUNDS, [switch(&ours), careful_resume(&careful)?])?;
+    show("The same, beside Claude's own part of a switch", times);
     Ok(())
 }
 

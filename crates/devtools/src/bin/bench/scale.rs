@@ -2,6 +2,7 @@
 
 mod commands;
 mod extremes;
+mod real;
 mod table;
 mod views;
 
@@ -29,7 +30,7 @@ fn fill(table: &mut Table, bins: &Path) -> Result {
         views::time_all(&scene, table)?;
         let home = scene.into_home();
         extremes::old_logins(&home, times, table)?;
-        views::picker(home, table)?;
+        real::time_all(home, table)?;
         extremes::time_all(bins, times, table)?;
     }
     Ok(())

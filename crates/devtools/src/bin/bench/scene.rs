@@ -82,6 +82,12 @@ pub(crate) fn dir(account: usize) -> String {
     if account == 0 { ".claude".to_owned() } else { format!(".claude-a{account}") }
 }
 
+/// The first run of the fake on `screen`.
+pub(crate) fn claude_on(home: &Home, screen: &Screen) -> Call {
+    let launcher = screen.pid().to_string();
+    home.wait_for_call(|call| call.var("CLAUDE_SWITCH_LAUNCHER") == Some(&launcher))
+}
+
 impl Scene {
     pub(crate) fn new(bins: &Path, peer: PathBuf, size: Size) -> Result<Self> {
         let mut home = Home::new(Some(bins), Place::Plain);
@@ -106,9 +112,7 @@ impl Scene {
         };
         let others = (1..size.terminals).map(|n| open(2 + n % (size.accounts - 2))).collect();
         let (screen, opened) = (open(0), Instant::now());
-        let is_ours =
-            |call: &Call| call.var("CLAUDE_SWITCH_LAUNCHER") == Some(&screen.pid().to_string());
-        let claude = home.wait_for_call(is_ours);
+        let claude = claude_on(&home, &screen);
         let scene = Self {
             screen,
             claude,

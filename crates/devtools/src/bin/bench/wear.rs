@@ -29,7 +29,7 @@ pub(crate) fn configure(home: &Home, times: usize) {
     });
 }
 
-/// Adds conversations, and switchctl's own records of them.
+/// Adds conversations, switchctl's own records of them, and background sessions that have ended.
 pub(crate) fn add_history(home: &Home, times: usize) -> Result {
     let mut writer = Writer::new(&BRIEF);
     writer.fill(&home.join(".claude/projects"), 50_000_000 * times as u64)?;
@@ -45,6 +45,12 @@ pub(crate) fn add_history(home: &Home, times: usize) -> Result {
             state.note(at, id, Event::On { account, before: None, overridden: false });
             state.log(now, "a0: auto: stay, with no threshold reached: a0 is at session 10%");
         }
+    }
+    for (number, account) in (0..40 * times).zip(registry.accounts().iter().cycle()) {
+        let id = format!("{number:08x}");
+        let job = json!({"name": format!("job {number}"), "state": "done", "sessionId": id});
+        let record = account.config_dir.path(home.path()).join("jobs").join(id).join("state.json");
+        home.write(record, job.to_string());
     }
     // Or the first commands would wait for all of that to be written out.
     home.command("sync").args(["--file-system", "."]).run().ok();

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use switch_devtools::history::RARE_WORD;
 use switch_testkit::fake::Record;
-use switch_testkit::{Home, eventually};
+use switch_testkit::{Home, eventually, load};
 
 use super::table::{Door, Table};
 use crate::Result;
@@ -78,6 +78,19 @@ pub(super) fn time_all(scene: &Scene, table: &mut Table) -> Result {
                 }
             }
         }
+    }
+    for line in ["logs 00000003", "agents"] {
+        for _ in 0..table.rounds() {
+            let command = scene.home.command("claude").args(line.split(' '));
+            table.time(&format!("`claude {line}`, with the fake"), command.into_std())?;
+        }
+    }
+    for line in ["list", "auto explain"] {
+        load::age_logins(&scene.home);
+        table.time(
+            &format!("`{line}`, with logins checked two days ago"),
+            in_a_shell(scene, line),
+        )?;
     }
     for command in all_commands(&scene.home) {
         if !LINES.lines().map(name).chain(ELSEWHERE).any(|it| it == command) {

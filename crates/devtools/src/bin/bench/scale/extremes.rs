@@ -20,6 +20,7 @@ pub(super) fn time_all(bins: &Path, times: usize, table: &mut Table) -> Result {
     }
     one_limit(&home, 3 * times, table)?;
     plans(&home, 1000 * times, table)?;
+    past_the_limit(&home, times, table)?;
 
     let frame = json!({"type": "user", "message": {"content": "x".repeat(20_000_000 * times)}});
     let held = [Writer::Client, Writer::Claude].map(|it| load::memory_for(&home, it, &frame));
@@ -51,6 +52,17 @@ fn plans(home: &Home, count: usize, table: &mut Table) -> Result {
             }
         }
     }
+    Ok(())
+}
+
+fn past_the_limit(home: &Home, times: usize, table: &mut Table) -> Result {
+    const PATH: &str = ".claude/settings.json";
+    let before = home.read(PATH);
+    fs_err::File::create(home.join(PATH))?.set_len(1_000_000_000 * times as u64)?;
+    let began = Instant::now();
+    home.switchctl(["setup", "--yes"]).exits(1).says("larger than 8 MiB");
+    table.add("`setup` refuses a `settings.json` of 1 and 10 GB", Door::Shell, began.elapsed());
+    home.write(PATH, before);
     Ok(())
 }
 

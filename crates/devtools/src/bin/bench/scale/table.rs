@@ -36,6 +36,11 @@ impl Table {
         self.is_large = times > 1;
     }
 
+    /// How many times the usual size is being measured.
+    pub(super) fn times(&self) -> usize {
+        if self.is_large { 10 } else { 1 }
+    }
+
     /// How often each thing is timed.
     pub(super) fn rounds(&self) -> usize {
         if self.is_large { 3 } else { 5 }

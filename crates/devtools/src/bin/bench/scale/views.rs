@@ -4,15 +4,17 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 use std::time::Instant;
 
-use switch_testkit::{Home, eventually, key};
+use switch_devtools::history::{SHAPES, Writer};
+use switch_testkit::{Home, Screen, key};
 
 use super::table::{Door, Table};
 use crate::Result;
-use crate::scene::Scene;
+use crate::scene::{Scene, claude_on};
 
 pub(super) fn time_all(scene: &Scene, table: &mut Table) -> Result {
     for _ in 0..table.rounds() {
         start_and_switch(&scene.home, table);
+        long_conversation(scene, table)?;
         panel(&scene.home, table);
         watch(&scene.home, table)?;
     }
@@ -35,15 +37,42 @@ fn start_and_switch(home: &Home, table: &mut Table) {
                 home.switchctl(["switch", to, "--launcher", &screen.pid().to_string()]).ok();
             }
         }
-        screen.wait_until("the next Claude", |view| {
-            view.title().starts_with(&format!("{to}: "))
-                && view.at_prompt()
-                && view.shows(&format!("-> {to}"))
-        });
+        await_move(&screen, to);
         table.add("`switch NAME`, to the next fake's prompt", door, began.elapsed());
     }
     screen.type_line("/exit");
     screen.wait_exit();
+}
+
+fn await_move(screen: &Screen, to: &str) {
+    screen.wait_until("the next Claude", |view| {
+        view.title().starts_with(&format!("{to}: "))
+            && view.at_prompt()
+            && view.shows(&format!("-> {to}"))
+    });
+}
+
+/// The checks before a move read all that the running Claude has added to its transcript.
+fn long_conversation(scene: &Scene, table: &mut Table) -> Result {
+    let screen = scene.home.command("claude-a1").screen();
+    screen.wait_for_prompt();
+    screen.type_line("hello");
+    screen.wait_for("heard: hello");
+    let transcript =
+        claude_on(&scene.home, &screen).hooks.pop().ok_or("the fake ran no hook")?.input;
+    let transcript = transcript["transcript_path"].as_str().ok_or("no transcript")?;
+    Writer::new(&SHAPES[0]).go_on(transcript.into(), 5_000_000 * table.times() as u64)?;
+    screen.wait_for_prompt();
+    screen.type_line("again");
+    screen.wait_for("heard: again");
+    screen.wait_for_prompt();
+    let began = Instant::now();
+    screen.type_line("/switch a2");
+    await_move(&screen, "a2");
+    table.add("The same after 5 and 50 MB of work in one Claude", Door::Slash, began.elapsed());
+    screen.type_line("/exit");
+    screen.wait_exit();
+    Ok(fs_err::remove_file(transcript)?)
 }
 
 fn panel(home: &Home, table: &mut Table) {
@@ -80,31 +109,5 @@ fn watch(home: &Home, table: &mut Table) -> Result {
     }
     watcher.kill()?;
     watcher.wait()?;
-    Ok(())
-}
-
-/// Only the real Claude Code has the mod, which draws the picker.
-pub(super) fn picker(home: Home, table: &mut Table) -> Result {
-    const SHOWN: &str = "Enter moves this conversation";
-    let home = home.with_real_claude().ok_or("the picker needs the real Claude Code")?;
-    home.switchctl(["auto", "off"]).ok();
-    home.switchctl(["config", "set", "launcher.picker_key", "alt+s"]).ok();
-    home.sign_in(".claude-a1", "a1");
-    let screen = home.command("claude-a1").screen();
-    screen.wait_for_prompt();
-    eventually("the mod", || {
-        home.switchctl(["sessions", "--json"]).ok().json()["sessions"][0]["route"] == "mod"
-    });
-    screen.type_line("hello");
-    screen.wait_for("heard: hello");
-    for _ in 0..table.rounds() {
-        screen.wait_for_prompt();
-        let began = Instant::now();
-        screen.send("\x1bs");
-        screen.wait_for(SHOWN);
-        table.add("The picker, in the real Claude Code", Door::Slash, began.elapsed());
-        screen.send(key::ESC);
-        screen.wait_gone(SHOWN);
-    }
     Ok(())
 }
