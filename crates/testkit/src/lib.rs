@@ -130,6 +130,7 @@ mod process;
 mod screen;
 mod soak;
 mod tools;
+pub mod transcript;
 mod tree;
 mod wait;
 

@@ -1,5 +1,5 @@
 //! `pictures BIN_DIR OUT_DIR`: what our binaries and the real Claude Code put on a terminal, as SVG.
-//! The accounts are made up, and the mock's script stands in for the model.
+//! The accounts and their past week are made up, and the mock's script stands in for the model.
 
 #![expect(clippy::print_stdout, reason = "a command-line tool")]
 
@@ -9,6 +9,8 @@ use std::env;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
+use jiff::{SignedDuration, Timestamp};
+use switch_testkit::transcript::{OPUS, Transcript};
 use switch_testkit::{Account, Home, Login, Place, Reply, Request, Screen, View, epoch};
 
 use crate::svg::Window;
@@ -24,7 +26,9 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let claude = start(&home, "work", "src/shop");
     save(&out.join("switch.svg"), &switch(&claude))?;
-    save(&out.join("panel.svg"), &[panel(&home)])
+    save(&out.join("panel.svg"), &[panel(&home)])?;
+    save(&out.join("picker.svg"), &[picker(&claude)])?;
+    save(&out.join("report.svg"), &[report(&home)])
 }
 
 fn save(path: &Path, windows: &[Window]) -> Result<(), Box<dyn Error>> {
@@ -69,6 +73,9 @@ fn set_up(home: &mut Home) {
 
 /// It can name the release only if the history came along.
 fn answer(request: &Request, _: &mut Account) -> Option<Reply> {
+    if !request.is_turn() {
+        return Some(Reply::text(r#"{"title": "Name the next release"}"#));
+    }
     let asks = request.prompt()?.contains('?');
     let text = if asks { "We called it Quince." } else { "Noted: the next release is Quince." };
     request.mentions("Quince").then(|| Reply::text(text))
@@ -127,4 +134,37 @@ fn panel(home: &Home) -> Window {
             && view.count("idle context") == 2
     });
     window.titled("switchctl")
+}
+
+fn picker(screen: &Screen) -> Window {
+    screen.send("\x18s");
+    let window = shoot(screen, "the picker", |view| view.shows("▌") && view.shows("Enter moves"));
+    window.titled("Ctrl+X S").below_the_banner()
+}
+
+fn report(home: &Home) -> Window {
+    // The days since it began, the account, and millions of tokens.
+    let week = [
+        (6, "work", 31, "src/shop", "Rework the checkout"),
+        (5, "work", 44, "src/billing", "Move invoices to the new tax rules"),
+        (5, "personal", 17, "src/shop", "Find the flaky basket test"),
+        (4, "work", 23, "src/shop", "Search as you type"),
+        (3, "personal", 12, "src/blog", "A feed for each tag"),
+        (2, "work", 26, "src/billing", "Retry failed payments"),
+        (2, "spare", 9, "src/blog", "Resize images at build time"),
+        (1, "personal", 35, "src/shop", "Upgrade the database driver"),
+        (0, "work", 19, "src/shop", "Release notes for Quince"),
+    ];
+    for (number, (days, account, millions, folder, title)) in (1..).zip(week) {
+        let began = Timestamp::now() - SignedDuration::from_mins(days * 24 * 60 + 10);
+        let mut transcript = Transcript::in_folder(home, (".claude", folder), number, began);
+        transcript.title(title).on(account);
+        let requests = millions * 10;
+        for _ in 0..requests {
+            transcript.reply(100_000);
+        }
+        transcript.exit(&[(OPUS, requests * 100_000, requests as f64 * 0.0785)]);
+    }
+    let screen = home.command("switchctl").arg("report").screen_sized(COLUMNS, 26);
+    shoot(&screen, "the report", |view| view.shows("not a bill")).titled("switchctl report")
 }
