@@ -42,6 +42,7 @@ fn wrong_usage_exits_2_with_a_hint_on_stderr() {
         ("colour work cyna", "did you mean `cyan`"),
         ("auto of", "off"),
         ("context --launcher %x", "a tmux pane such as %3"),
+        ("switch --cancel --all", "cannot be used with"),
         ("exec work ls", "Examples:\n  switchctl exec work -- "),
         ("add a --isolated --share all", "cannot be used with"),
     ] {

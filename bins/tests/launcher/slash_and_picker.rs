@@ -207,6 +207,72 @@ fn the_picker_shows_what_is_in_the_way_at_any_width_keeps_an_image_and_takes_a_n
 }
 
 #[test]
+fn keys_that_arrive_with_the_chord_go_to_the_picker() {
+    let Some(home) = real(Mod, &["personal", "spare"]) else { return };
+    let screen = start(&home, "claude");
+    talk(&home, &screen, "work", "hello");
+    screen.send("my draft");
+    screen.wait_for("❯ my draft");
+    screen.send("\x18sspare\r");
+    wait_on(&home, &screen, "spare");
+    screen.wait_for("❯ my draft");
+    screen.send(key::ENTER);
+    assert_eq!(wait_sent(&home, "spare", "my draft").prompt(), Some("my draft"));
+    assert_eq!(home.mock().turns().len(), 2);
+}
+
+#[test]
+fn the_picker_keeps_a_shell_line_and_what_is_typed_beside_it() {
+    let Some((_home, screen)) = talking(Mod, json!({}), "") else { return };
+    screen.send("!");
+    screen.wait_for("shell mode");
+    screen.send("echo wal''rus");
+    screen.wait_for("wal''rus");
+    open_picker(&screen);
+    screen.send(key::ESC);
+    screen.wait_gone("Move to");
+    screen.send(key::ENTER);
+    screen.wait_for("⎿ walrus");
+
+    screen.send("first");
+    screen.wait_for("❯ first");
+    open_picker(&screen);
+    screen.send("\x18\t");
+    screen.wait_for("Click an account");
+    screen.send(" second");
+    screen.wait_for("second");
+    open_picker(&screen);
+    screen.send(key::ESC);
+    screen.wait_for("❯ first second");
+}
+
+#[test]
+fn the_chord_in_claudes_editor_is_the_editors() {
+    let Some(mut home) = real(Mod, &["personal"]) else { return };
+    let editor = home.script("editor", "echo editing; read keys; printf edited >\"$1\"");
+    home.set_env("EDITOR", editor);
+    let screen = start(&home, "claude");
+    screen.send("\x07");
+    screen.wait_for("editing");
+    screen.send("\x18s\r");
+    screen.wait_for("❯ edited");
+    screen.send(key::ENTER);
+    screen.wait_for("[work] heard: edited");
+    assert!(!screen.view(|view| view.printed("Move to")));
+}
+
+#[test]
+fn the_statusline_follows_the_budget_and_the_managers_at_once() {
+    let Some((home, screen)) = talking(Mod, json!({}), "") else { return };
+    home.switchctl(["budget", "$2000"]).ok();
+    screen.wait_for("$2000 left");
+    home.switchctl(["budget", "off"]).ok();
+    screen.wait_gone("$2000 left");
+    screen.type_line("/switch context on");
+    screen.wait_for("left  handoff");
+}
+
+#[test]
 fn the_pickers_key_can_be_chosen() {
     let config = json!({"launcher": {"picker_key": "alt+s"}});
     let Some((_home, screen)) = talking(Mod, config, "") else { return };

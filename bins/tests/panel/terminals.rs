@@ -110,9 +110,15 @@ fn a_tmux_pane_names_a_terminal_and_the_panel_goes_there() {
     let Some(tmux) = tool("tmux") else { return };
     let home = two_accounts();
     let windows = "-f /dev/null new-session launch --account work -- ; new-window switchctl";
-    let screen = home.command(tmux).args(windows.split(' ')).screen_sized(80, 25);
+    let screen = home.command(&tmux).args(windows.split(' ')).screen_sized(80, 25);
     screen.wait_for("work ~/project idle");
     home.switchctl(["switch", "personal", "--launcher", "%1"]).exits(1).says("tmux pane %1");
+    let elsewhere = "-L other -f /dev/null new-session".split(' ');
+    let line = "switchctl switch personal --launcher %0; cat";
+    let other = home.command(&tmux).args(elsewhere).arg(line).screen_sized(80, 25);
+    other.wait_for("no launcher is running in the tmux pane %0 of this server");
+    other.send("\x04");
+    home.switchctl(["context", "--launcher", "%0"]).ok().says("context on --launcher ");
     home.switchctl(["switch", "personal", "--launcher", "%0"]).ok();
     screen.wait_for("personal ~/project idle");
     screen.send(["\x1b[F", "kkk"].concat());

@@ -22,6 +22,7 @@ mod setup;
 mod status;
 mod switch;
 mod terminals;
+mod tmux;
 mod watch;
 
 use crate::context::Context;

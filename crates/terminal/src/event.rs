@@ -15,6 +15,9 @@ pub enum Event {
     Key(Key),
     /// The user pressed a key while keys are held. Its [`Event::Key`] follows on release.
     KeyHeld,
+    /// The child gets the chord of [`Terminal::wait_after`](crate::Terminal::wait_after), and later
+    /// keys wait.
+    Chord,
     /// This signal told the process to end, or the terminal went away (SIGHUP, which is 1).
     ///
     /// The owner should end the child. After SIGHUP it is ended in any case.

@@ -70,6 +70,18 @@ impl Terminal {
         self.0.hold_keys()
     }
 
+    /// Each time that the running child gets these two keys in a row, sends [`Event::Chord`] and
+    /// keeps later keys from it until [`Self::go_on_after_chord`]. Does nothing with
+    /// [`Hosting::Inherit`].
+    pub fn wait_after(&self, chord: Option<[Key; 2]>) {
+        self.0.wait_after(chord);
+    }
+
+    /// Forwards the keys that have waited since the chord, unless keys are held.
+    pub fn go_on_after_chord(&self) {
+        self.0.go_on_after_chord();
+    }
+
     /// The keys that are being held, oldest first.
     pub fn held_keys(&self) -> Vec<Key> {
         self.0.held_keys()

@@ -91,6 +91,8 @@ vars! {
     SSH_CONNECTION;
     /// The kind of terminal.
     TERM;
+    /// The tmux server that a program runs under.
+    TMUX;
     /// The tmux pane that a program runs in.
     TMUX_PANE;
     /// The user's editor.

@@ -33,8 +33,9 @@ export function emptyAtNextEdit(): void {
 }
 
 export async function readDraft($: Api): Promise<Draft> {
-  if (aside) return aside
   const { text, cursor } = await $.prompt.read()
+  // Whatever has reached the box since comes after the draft.
+  if (aside) return { text: aside.text + text, cursor: aside.cursor }
   box = { text, cursor }
   return box
 }
@@ -45,17 +46,18 @@ export async function fillDraft($: Api, draft: Draft): Promise<Draft> {
   return { text, cursor }
 }
 
-/** Returns whether the box is empty now. Claude would forget an image whose label has left it. */
+/** Returns whether the box is empty now. Claude would forget an image whose label has left it, and the `!` of a shell line. */
 export async function putDraftAside($: Api): Promise<boolean> {
   const draft = await readDraft($)
-  if (IMAGE_LABEL.test(draft.text)) return false
   if (!draft.text) return true
+  if (isShellMode || IMAGE_LABEL.test(draft.text)) return false
+  const earlier = aside
   aside = draft
   let isEmptied = false
   try {
     isEmptied = (await $.prompt.fill({ text: '' })).isFilled
   } finally {
-    if (!isEmptied) aside = undefined
+    if (!isEmptied) aside = earlier
   }
   return isEmptied
 }

@@ -17,6 +17,7 @@ export type FromMod = { "type": "ask", id: number, question: Question, }
   | { "type": "stash" }
   | { "type": "spelled", text: string, }
   | { "type": "press", key: WantedKey, }
+  | { "type": "picker_ready" }
   | { "type": "interrupted" }
   | { "type": "escape" }
   | { "type": "wakeup", wakeup: Wakeup | null, }

@@ -15,6 +15,8 @@ const PANE = { id: PICKER, title: 'Accounts', focus: true, closeOnEscape: true, 
 const LAUNCHERS_KEY = { key: 'f12', ctrl: true, meta: true, shift: true } as const
 
 let isOpen = false
+/** It has the keyboard only once it also has its accounts. The user may click elsewhere. */
+let keyboard: 'awaited' | 'had' | 'lost' = 'awaited'
 let loading: Promise<unknown> = Promise.resolve()
 /** The accounts, or the two answers to `question`. */
 let choices: Choice[] = []
@@ -49,6 +51,7 @@ async function open($: Api): Promise<void> {
   // This comes first, since it takes the key, for which a hook has only 50 ms.
   const opening = $.ui.open(PANE)
   isOpen = true
+  keyboard = 'awaited'
   question = undefined
   choices = []
   setFilter($, '')
@@ -68,9 +71,20 @@ async function open($: Api): Promise<void> {
   }
 }
 
+function needsOpening(): boolean {
+  return !isOpen || keyboard === 'lost'
+}
+
+function noteKeyboard(hasIt: boolean): void {
+  if (hasIt === (keyboard === 'had')) return
+  keyboard = hasIt ? 'had' : 'lost'
+  if (hasIt) tell({ type: 'picker_ready' })
+}
+
 /** The user has typed the picker's chord, which Claude may have dropped. */
 export function ensurePickerOpens(): void {
-  if (!isOpen) tell({ type: 'press', key: 'open_picker' })
+  if (needsOpening()) tell({ type: 'press', key: 'open_picker' })
+  else if (keyboard === 'had') tell({ type: 'picker_ready' })
 }
 
 async function close($: Api): Promise<void> {
@@ -118,7 +132,7 @@ export function offerPicker(on: On, { key, ctrl, meta }: KeyMatcher): void {
     return {}
   })
   on('ui.key', { component: 'Prompt', ...LAUNCHERS_KEY }, async $ => {
-    if (!isOpen) await open($)
+    if (needsOpening()) await open($)
     return {}
   })
   // Over a draft, Claude closes no pane that lacks the keyboard.
@@ -148,6 +162,7 @@ export function offerPicker(on: On, { key, ctrl, meta }: KeyMatcher): void {
       onPress: name => choose($, name),
     })
     drawn = drawing.names
+    noteKeyboard(e.props.isFocused && choices.length > 0)
     return drawing.tree
   })
 

@@ -54,6 +54,8 @@ pub enum FromMod {
     Spelled { text: String },
     /// The mod needs this key pressed, for what Claude does only at a key.
     Press { key: WantedKey },
+    /// The picker has its accounts and the keyboard.
+    PickerReady,
     /// The user has interrupted the turn.
     Interrupted,
     /// The user has pressed Esc, which [`Order::TakeEscape`] keeps from Claude.
@@ -224,7 +226,8 @@ pub enum Order {
     RedrawStatusline,
     /// End the turn, of which Claude then shows nothing.
     EndTurn,
-    /// Open the picker unless it is open. Claude drops a chord whose keys it reads at once.
+    /// Open the picker unless it is open, and say [`FromMod::PickerReady`] once it is. Claude drops
+    /// a chord whose keys it reads at once.
     OpenPicker,
     /// Submit a prompt, as soon as Claude is idle.
     Submit { text: String },

@@ -232,7 +232,7 @@ pub(crate) struct Switch {
     #[arg(long)]
     pub(crate) now: bool,
     /// Call off the move that you asked for, if it is still waiting
-    #[arg(long, conflicts_with_all = ["name", "best", "now", "yes"])]
+    #[arg(long, conflicts_with_all = ["name", "best", "all", "now", "yes", "picked"])]
     pub(crate) cancel: bool,
     /// For menus: the name was picked, not typed, so leaving the pool needs a yes. Without one,
     /// print the question and exit with 3

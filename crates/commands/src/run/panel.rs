@@ -1,7 +1,6 @@
 //! Bare `switchctl`. All that the panel changes, it changes by running a command line.
 
 mod look;
-mod tmux;
 
 use std::env::consts::EXE_SUFFIX;
 use std::process::Command;
@@ -133,7 +132,7 @@ fn carry_out(context: &Context<'_>, intent: &Intent) -> Result<Option<Page>> {
             let words = ["switch", to.as_str(), "--picked", "--launcher", &pid];
             run(&Vec::from_iter(words.into_iter().chain(confirmed.then_some("--yes"))))
         }
-        Intent::GoTo { pid } => tmux::go_to(context, *pid).map(|()| None),
+        Intent::GoTo { pid } => super::tmux::go_to(context, *pid).map(|()| None),
         Intent::Default(name) => run(&["default", name.as_ref().map_or("-", AccountName::as_str)]),
         Intent::Rename { old, new } => run(&["rename", old.as_str(), new.as_str()]),
         Intent::Remove { name, delete_dir, dry_run } => {

@@ -9,6 +9,7 @@ use switch_registry::Registry;
 use switch_select::job::Found;
 use switch_types::text::printable;
 
+use super::tmux;
 use crate::console::{DIM, name, styled};
 use crate::context::Context;
 use crate::error::{Error, Result};
@@ -91,11 +92,16 @@ fn in_pane(context: &Context<'_>, pane: &str) -> Result<LauncherRecord> {
     let mut all = LauncherRecord::all(&context.state);
     // A suspended one has left the pane to another, and answers nothing.
     all.retain(|it| it.pane.as_deref() == Some(pane) && !it.is_suspended());
+    let mut place = "";
+    if tmux::is_inside(context) {
+        all.retain(|it| tmux::has_in_pane(context, pane, it.pid));
+        place = " of this server";
+    }
     let list = context.spell("sessions");
     match <[_; 1]>::try_from(all) {
         Ok([only]) => Ok(only),
         Err(none) if none.is_empty() => Err(Error::new(
-            format_args!("no launcher is running in the tmux pane {pane}"),
+            format_args!("no launcher is running in the tmux pane {pane}{place}"),
             format_args!("{list} lists them"),
         )),
         Err(many) => Err(Error::new(

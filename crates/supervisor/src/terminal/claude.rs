@@ -7,6 +7,7 @@ use switch_machine::{Activity, InputBox, Move, RequestId, Start, Tasks};
 use switch_protocol::{Link, Origin, Request};
 use switch_terminal::Child;
 
+use super::chord::Chord;
 use super::conversation::Conversation;
 use super::delivery::Delivery;
 use super::route::Route;
@@ -50,6 +51,9 @@ pub(super) struct Supervised {
     pub(super) failure: Option<Failure>,
     /// What is in front of its title, if it is a Claude.
     pub(super) title: Option<String>,
+    /// The marks that its statusline was last drawn with.
+    pub(super) marks: Option<Vec<String>>,
+    pub(super) chord: Chord,
 }
 
 #[derive(Default)]

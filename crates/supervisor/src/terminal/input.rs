@@ -1,6 +1,5 @@
 //! The user's input: what the machine is told of it, who holds it, and the lines that we submit.
 
-use switch_claude::claude_mod::Order;
 use switch_claude::keybindings::Keybindings;
 use switch_claude::screen;
 use switch_claude::skills::Turn;
@@ -37,12 +36,8 @@ impl TerminalHost {
                 keys = keys.into_iter().map(|it| with_keys::as_by_default(it, &bindings)).collect();
             }
             self.claude.route.on_keys(keys);
+            self.claude.chord.on_keys();
             services.observe(Observation::UserActed { at });
-        }
-        if self.keyboard.take_chord() {
-            self.route(services, |route, step| {
-                route.with_mod_mut().map(|it| it.order(Order::OpenPicker, step))
-            });
         }
         self.report_changes(services);
         if self.keyboard.confirm_hold() {

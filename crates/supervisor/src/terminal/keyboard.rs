@@ -28,23 +28,6 @@ struct Shared {
     count: u64,
     /// The loop waits for `count` to reach this.
     awaited: u64,
-    chord: Chord,
-}
-
-/// Two keys to look out for.
-#[derive(Default)]
-struct Chord {
-    keys: Option<[Key; 2]>,
-    has_begun: bool,
-    was_typed: bool,
-}
-
-impl Chord {
-    fn note(&mut self, key: &Key) {
-        let Some([first, second]) = &self.keys else { return };
-        self.was_typed |= self.has_begun && key == second;
-        self.has_begun = key == first;
-    }
 }
 
 /// The terminal's end.
@@ -62,11 +45,9 @@ impl Recorder {
     /// Notes a key that is about to go to Claude. Returns true if the loop is to be woken.
     pub(super) fn record(&self, key: Key) -> bool {
         let (mut shared, now) = (self.lock(), self.started.elapsed());
-        shared.chord.note(&key);
         shared.keys.push(key);
         (shared.last_at, shared.count) = (now, shared.count + 1);
         let wake = shared.count == shared.awaited
-            || shared.chord.was_typed
             || shared.woken_at.is_none_or(|at| now >= at + WAKE_INTERVAL);
         if wake {
             shared.woken_at = Some(now);
@@ -107,17 +88,6 @@ impl Keyboard {
         let mut shared = self.recorder.lock();
         self.taken = shared.count;
         (!shared.keys.is_empty()).then(|| (std::mem::take(&mut shared.keys), shared.last_at))
-    }
-
-    /// Looks out for Ctrl with the first of these letters, followed by the second.
-    pub(super) fn watch_for_chord(&self, letters: Option<[char; 2]>) {
-        let keys = letters.map(|[first, second]| [Key::Ctrl(first), Key::Char(second)]);
-        self.recorder.lock().chord = Chord { keys, ..Chord::default() };
-    }
-
-    /// Whether that chord has been typed since the last call.
-    pub(super) fn take_chord(&self) -> bool {
-        std::mem::take(&mut self.recorder.lock().chord.was_typed)
     }
 
     /// The machine's hold has begun, after Claude was sent `count` keys.

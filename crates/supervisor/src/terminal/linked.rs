@@ -8,10 +8,9 @@ use switch_claude::claude_mod::{
     self, Answer, FromMod, KeyMatcher, Question, Sender, Server, ToMod,
 };
 use switch_claude::hook::Task;
-use switch_machine::{Activity, JobId, Observation, Resume};
+use switch_machine::{JobId, Observation, Resume};
 use switch_protocol::{Link, words};
 
-use super::effects::Effect;
 use super::route::Route;
 use super::{Services, TerminalHost, note, picker, shell_folder};
 use crate::host::Host;
@@ -30,7 +29,7 @@ impl TerminalHost {
             services.log(&format!("background commands cannot be kept: {cause}"));
         }
         let picker_key = KeyMatcher::new(&config.launcher.picker_key);
-        self.keyboard.watch_for_chord(picker_key.chord());
+        self.watch_for_chord(&picker_key);
         let folder =
             self.between.shell_folder.as_ref().filter(|_| shell_folder::is_pending(context));
         let enter = folder.map(|it| shell_folder::enter_in_powershell(it, context));
@@ -63,12 +62,8 @@ impl TerminalHost {
                 }
                 self.note_question(question, services);
             }
-            // No key of ours may reach a dialog, or a Claude that is being ended or restored.
-            Some(FromMod::Press { key })
-                if self.activity() != Activity::Asking && !self.keyboard.is_held =>
-            {
-                return self.apply(Effect::Type(key.bytes().to_owned()), services);
-            }
+            Some(FromMod::Press { key }) => return self.press_for_mod(*key, services),
+            Some(FromMod::PickerReady) => return self.settle_chord(),
             Some(FromMod::Figures { limits }) => self.note_figures(limits, services),
             Some(FromMod::Servers { servers }) => self.note_servers(servers, services),
             Some(FromMod::Cost { usd }) => services.note_cost(*usd),

@@ -4,6 +4,7 @@
 //! [`Route`], which owns its state, does no I/O and returns effects.
 
 mod carried;
+mod chord;
 mod claude;
 mod conversation;
 mod delivery;
@@ -77,9 +78,10 @@ impl Host for TerminalHost {
     type Event = Event;
 
     fn on_event(&mut self, event: Event, services: &mut Services) {
-        use switch_terminal::Event::{Closed, Exited, KeyHeld};
+        use switch_terminal::Event::{Chord, Closed, Exited, KeyHeld};
         match event {
             Event::Terminal(KeyHeld) => self.on_key_held(services),
+            Event::Terminal(Chord) => self.on_chord(services),
             Event::Terminal(Closed(_)) => services.observe(Observation::Closed),
             Event::Terminal(Exited(exit)) => self.on_exit(exit, services),
             Event::SignInAsks => self.give_keys_to_sign_in(services),
@@ -113,11 +115,15 @@ impl Host for TerminalHost {
         self.route(services, Route::on_time);
         self.update_kept_commands(services);
         self.update_input(services);
+        self.update_chord(services);
         self.retitle(services);
+        self.update_statusline(services);
     }
 
     fn wake_at(&self, now: Duration) -> Option<Duration> {
-        self.claude.route.wake_at(now).into_iter().chain(self.between.wake_at()).min()
+        let times =
+            [self.claude.route.wake_at(now), self.claude.chord.wake_at(), self.between.wake_at()];
+        times.into_iter().flatten().min()
     }
 
     fn carry_out(&mut self, command: Command, services: &mut Services) {

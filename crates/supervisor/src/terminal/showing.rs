@@ -84,11 +84,20 @@ impl TerminalHost {
         if self.has_pty() { format!("{text}: ") } else { format!("claude: {text}") }
     }
 
-    pub(super) fn retitle(&mut self, services: &mut Services) {
+    pub(super) fn retitle(&mut self, services: &Services) {
         let title = self.title(services);
         if let Some(shown) = self.claude.title.as_mut().filter(|shown| **shown != title) {
             self.terminal.set_title_prefix(&title);
             *shown = title;
+        }
+    }
+
+    /// Has the statusline drawn again when its marks change, which Claude does only after a reply.
+    pub(super) fn update_statusline(&mut self, services: &mut Services) {
+        let Services { outlook, switch_to, spending, .. } = &*services;
+        let mut marks = words::marks(&outlook.status, switch_to.as_ref(), Timestamp::now());
+        marks.extend(spending.budget().map(words::budget_mark));
+        if self.claude.marks.replace(marks.clone()).is_some_and(|shown| shown != marks) {
             self.route(services, |route, step| {
                 route.with_mod_mut().map(|it| it.order(Order::RedrawStatusline, step))
             });

@@ -26,12 +26,19 @@ pub(crate) struct Gate {
 struct Routes {
     attached: bool,
     holding: bool,
+    /// The two keys after which the others wait.
+    chord: Option<[Key; 2]>,
+    /// The last key that the child got was the first of those.
+    chord_has_begun: bool,
+    is_after_chord: bool,
     /// The unfinished piece's ESC has gone ahead to the child.
     escape_sent: bool,
     /// The unfinished piece began before this child did.
     stale: bool,
     waiting_keys: Vec<Key>,
     waiting_bytes: Vec<u8>,
+    /// How many of those bytes each of those keys has.
+    waiting_lengths: Vec<usize>,
     keys_reported: u64,
     events: Vec<Event>,
     outgoing: VecDeque<u8>,
@@ -71,12 +78,22 @@ impl Gate {
         self.routes.forward_waiting();
     }
 
+    pub(crate) fn wait_after(&mut self, chord: Option<[Key; 2]>) {
+        self.routes.chord = chord;
+    }
+
+    pub(crate) fn go_on_after_chord(&mut self) {
+        self.routes.is_after_chord = false;
+        self.routes.forward_waiting();
+    }
+
     pub(crate) fn held(&self) -> &[Key] {
         &self.routes.waiting_keys
     }
 
     pub(crate) fn take_held(&mut self) -> Vec<Key> {
         self.routes.waiting_bytes.clear();
+        self.routes.waiting_lengths.clear();
         mem::take(&mut self.routes.waiting_keys)
     }
 
@@ -92,6 +109,9 @@ impl Gate {
         self.account_for_escape();
         self.routes.attached = false;
         self.routes.outgoing.clear();
+        self.routes.chord = None;
+        self.routes.chord_has_begun = false;
+        self.routes.is_after_chord = false;
     }
 
     /// The bytes that the next child will get at once.
@@ -123,7 +143,7 @@ impl Gate {
 
 impl Routes {
     fn is_open(&self) -> bool {
-        self.attached && !self.holding
+        self.attached && !self.holding && !self.is_after_chord
     }
 
     fn route(&mut self, meaning: Meaning, bytes: &[u8]) {
@@ -135,6 +155,7 @@ impl Routes {
             Meaning::Key(key) => {
                 self.waiting_keys.push(key);
                 self.waiting_bytes.extend(unsent);
+                self.waiting_lengths.push(unsent.len());
                 if self.holding {
                     self.events.push(Event::KeyHeld);
                 }
@@ -144,10 +165,29 @@ impl Routes {
     }
 
     fn forward_waiting(&mut self) {
-        if self.is_open() {
-            self.keys_reported += self.waiting_keys.len() as u64;
-            self.events.extend(self.waiting_keys.drain(..).map(Event::Key));
-            self.outgoing.extend(self.waiting_bytes.drain(..));
+        if !self.is_open() {
+            return;
         }
+        let count = self.count_up_to_chord();
+        let length: usize = self.waiting_lengths.drain(..count).sum();
+        self.keys_reported += count as u64;
+        self.events.extend(self.waiting_keys.drain(..count).map(Event::Key));
+        self.outgoing.extend(self.waiting_bytes.drain(..length));
+        if self.is_after_chord {
+            self.events.push(Event::Chord);
+        }
+    }
+
+    /// How many of the waiting keys may go: all, or those up to the end of the chord.
+    fn count_up_to_chord(&mut self) -> usize {
+        let Some([first, second]) = &self.chord else { return self.waiting_keys.len() };
+        for (index, key) in self.waiting_keys.iter().enumerate() {
+            let has_begun = mem::replace(&mut self.chord_has_begun, key == first);
+            if has_begun && key == second {
+                self.is_after_chord = true;
+                return index + 1;
+            }
+        }
+        self.waiting_keys.len()
     }
 }

@@ -123,6 +123,20 @@ fn a_lone_escape_goes_at_once_and_a_hold_counts_it() {
 }
 
 #[test]
+fn keys_after_the_chord_wait_even_when_a_hold_lets_them_go_together() {
+    let chord = [Key::Ctrl('x'), Key::Char('s')];
+    let mut gate = attached();
+    gate.wait_after(Some(chord.clone()));
+    gate.hold();
+    gate.feed(b"\x18s\x1b[B\r");
+    take(&mut gate);
+    gate.release();
+    assert_eq!(take(&mut gate), ([events(chord), vec![Event::Chord]].concat(), b"\x18s".to_vec()));
+    gate.go_on_after_chord();
+    assert_eq!(take(&mut gate), (events([Key::Down, Key::Enter]), b"\x1b[B\r".to_vec()));
+}
+
+#[test]
 fn keys_that_look_like_the_start_of_a_reply_swallow_nothing() {
     let expected = [Key::Other, Key::Enter, Key::Other, Key::Up, Key::Escape, Key::Escape];
     assert_eq!(decode([&b"\x1b]\r\x1bP\x1b[A\x1b\x1b"[..]]).0, events(expected));

@@ -192,6 +192,14 @@ impl Host {
         self.shared.update(|state| state.gate.hold())
     }
 
+    pub(crate) fn wait_after(&self, chord: Option<[Key; 2]>) {
+        lock(&self.shared.state).gate.wait_after(chord);
+    }
+
+    pub(crate) fn go_on_after_chord(&self) {
+        self.shared.update(|state| state.gate.go_on_after_chord());
+    }
+
     pub(crate) fn held_keys(&self) -> Vec<Key> {
         lock(&self.shared.state).gate.held().to_vec()
     }

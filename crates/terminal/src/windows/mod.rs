@@ -126,6 +126,10 @@ impl Host {
         0
     }
 
+    pub(crate) fn wait_after(&self, _: Option<[crate::Key; 2]>) {}
+
+    pub(crate) fn go_on_after_chord(&self) {}
+
     pub(crate) fn held_keys(&self) -> Vec<crate::Key> {
         Vec::new()
     }

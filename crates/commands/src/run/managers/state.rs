@@ -56,7 +56,12 @@ impl Manager {
         let word = |is_on| if is_on { "on" } else { "off" };
         let is_on = terminal.as_ref().map_or(is_enabled, self.is_on_in);
         let place = if terminal.is_some() { " in this terminal" } else { "" };
-        let change = context.spell(format_args!("{} {}", self.command, word(!is_on)));
+        let mut change = format!("{} {}", self.command, word(!is_on));
+        let own = context.launcher().map(|it| it.pid);
+        if let Some(other) = terminal.as_ref().filter(|it| Some(it.pid) != own) {
+            change += &format!(" --launcher {}", other.pid);
+        }
+        let change = context.spell(change);
         let state = styled(BOLD, word(is_on));
         let Self { name, .. } = self;
         let console = context.console;

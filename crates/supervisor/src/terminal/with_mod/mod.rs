@@ -232,6 +232,7 @@ impl WithMod {
             }
             FromMod::StopCommand { .. }
             | FromMod::Press { .. }
+            | FromMod::PickerReady
             | FromMod::Figures { .. }
             | FromMod::Cost { .. }
             | FromMod::Servers { .. }

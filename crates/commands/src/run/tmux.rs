@@ -1,4 +1,4 @@
-//! Going to the tmux pane of a terminal.
+//! The tmux panes of terminals.
 
 use std::process::{Command, Stdio};
 
@@ -14,18 +14,26 @@ pub(super) fn go_to(context: &Context<'_>, pid: u32) -> Result {
         return Err(Error::new("that terminal is not in tmux", "look for it among your windows"));
     };
     let shown = printable(&pane);
-    if context.env.get(vars::TMUX_PANE).is_none() {
+    if !is_inside(context) {
         let hint = format!("run `tmux attach -t {shown}`");
         return Err(Error::new("the panel is not in tmux, so it cannot go to a pane", hint));
     }
-    // Each tmux server numbers its panes from 0.
-    let shell = tmux(context, &["display-message", "-p", "-t", &pane, "#{pane_pid}"]).ok();
-    let shell = shell.and_then(|it| it.trim().parse().ok());
-    if !shell.is_some_and(|shell| switch_process::is_within(pid, shell)) {
+    if !has_in_pane(context, &pane, pid) {
         let cause = format!("the pane {shown} is not on the panel's tmux server");
         return Err(Error::new(cause, "open the panel on that server"));
     }
     tmux(context, &["switch-client", "-t", &pane]).map(drop)
+}
+
+pub(super) fn is_inside(context: &Context<'_>) -> bool {
+    context.env.get(vars::TMUX).is_some()
+}
+
+/// Whether the process `pid` runs in that `pane` of our tmux server. Each numbers its panes from 0.
+pub(super) fn has_in_pane(context: &Context<'_>, pane: &str, pid: u32) -> bool {
+    let shell = tmux(context, &["display-message", "-p", "-t", pane, "#{pane_pid}"]).ok();
+    let shell = shell.and_then(|it| it.trim().parse().ok());
+    shell.is_some_and(|shell| switch_process::is_within(pid, shell))
 }
 
 /// What tmux prints.
