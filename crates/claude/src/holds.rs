@@ -7,6 +7,7 @@ mod copy;
 mod left;
 mod table;
 
+pub(crate) use copy::copy_folder;
 pub use copy::{Stale, copy_folders};
 pub use left::LeftBehind;
 pub use table::OPTIONS;

@@ -3,17 +3,21 @@
 //!
 //! Each config dir has a daemon that runs them, and knows only those in its own `jobs/`.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
+use serde_json::{Value, json};
 use switch_types::{Env, vars};
 
 use crate::args::Args;
+use crate::holds::{Stale, copy_folder};
 use crate::lenient::or_default;
 use crate::process::has_run_since;
 use crate::session::Session;
+use crate::settings::Settings;
 
 /// The option that starts a job.
 pub const OPTION: &str = "--background";
@@ -29,6 +33,13 @@ const RECORD: &str = "state.json";
 
 /// What the record is called once its job has left the config dir.
 const RECORD_SET_ASIDE: &str = "state.moved.json";
+
+/// The daemon's list of its running jobs, with how each was started.
+const ROSTER: &str = "daemon/roster.json";
+
+/// Tells a `/fork` where its own part of the conversation begins. Without it, a resume also takes up
+/// the scheduled prompts of the original.
+const FORK_VARIABLE: &str = "CLAUDE_CODE_RESUME_SOURCE_ALIVE";
 
 const ID_LENGTH: usize = 8;
 
@@ -57,12 +68,34 @@ pub struct Job {
     respawn_flags: Option<Vec<String>>,
     #[serde(deserialize_with = "or_default")]
     in_flight: InFlight,
+    #[serde(deserialize_with = "or_default")]
+    fan: Vec<Task>,
+    /// `none` for a conversation that began in a terminal, and so may edit the checkout itself.
+    bg_isolation: Value,
+    session_permission_rules: Value,
+    /// The variables that it has from the command that started it, and not from the daemon.
+    #[serde(deserialize_with = "or_default")]
+    provider_env: BTreeMap<String, String>,
+    #[serde(deserialize_with = "or_default")]
+    fork_session_id: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    fork_boundary_at: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    fork_parent_session_id: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 struct InFlight {
-    tasks: usize,
+    wake: Value,
+}
+
+/// Something that runs or has run beside a job's conversation.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Task {
+    kind: String,
+    done_at: Value,
 }
 
 impl Job {
@@ -104,9 +137,54 @@ impl Job {
         Some(Args::parse(self.respawn_flags.as_ref()?.iter().map(Into::into)))
     }
 
-    /// How many tasks run beside its conversation.
+    /// The settings that stand for what Claude would start it again with besides its options.
+    pub fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        if self.bg_isolation == "none" {
+            settings.grant(json!({"worktree": {"bgIsolation": "none"}}));
+        }
+        if self.session_permission_rules.is_object() {
+            settings.grant(json!({"permissions": self.session_permission_rules}));
+        }
+        if let (Some(own), Some(at), Some(parent)) =
+            (&self.fork_session_id, &self.fork_boundary_at, &self.fork_parent_session_id)
+        {
+            settings.set_variable(FORK_VARIABLE, &format!("{own}|{at}|{parent}"));
+        }
+        settings
+    }
+
+    /// The environment of a command that would start it again, given that of its `daemon`.
+    pub fn env_over(&self, mut daemon: Env) -> Env {
+        for (name, value) in &self.provider_env {
+            if !is_of_one_process(name) {
+                daemon.set(name, value);
+            }
+        }
+        daemon
+    }
+
+    /// Whether the daemon of the config dir `dir` has said how it started it, and then the
+    /// conversation that it is a copy of, as after `/bg` or `/fork`.
+    pub fn original(&self, dir: &Utf8Path) -> Option<Option<String>> {
+        if let Some(parent) = &self.fork_parent_session_id {
+            return Some(Some(parent.clone()));
+        }
+        let roster: Value = serde_json::from_slice(&fs_err::read(dir.join(ROSTER)).ok()?).ok()?;
+        let launch = &roster["workers"].get(&self.id)?["dispatch"]["launch"];
+        // That is an id, or the path of a transcript.
+        let resumed = launch["sessionId"].as_str().and_then(|it| Utf8Path::new(it).file_stem());
+        Some(resumed.filter(|_| launch["fork"] == true).map(str::to_owned))
+    }
+
+    /// How many tasks run beside its conversation. A resume keeps its to-do list and its schedule.
     pub fn tasks(&self) -> usize {
-        self.in_flight.tasks
+        self.fan.iter().filter(|it| it.done_at.is_null() && it.kind != "todo").count()
+    }
+
+    /// Whether a self-paced loop has set a time to wake it.
+    pub fn has_wakeup(&self) -> bool {
+        !self.in_flight.wake.is_null()
     }
 
     /// Whether it has been told to stop. One that the daemon ends for being idle has not.
@@ -146,6 +224,15 @@ pub fn put_back(dir: &Utf8Path, id: &str) -> io::Result<()> {
     fs_err::rename(folder.join(RECORD_SET_ASIDE), folder.join(RECORD))
 }
 
+/// Gives the job `to` the scratch files of the job `from`. Each is a config dir and an id.
+pub fn copy_scratch(from: (&Utf8Path, &str), to: (&Utf8Path, &str)) -> io::Result<()> {
+    let [from, to] = [from, to].map(|(dir, id)| dir.join(FOLDER).join(id).join("tmp"));
+    if from == to || !from.is_dir() {
+        return Ok(());
+    }
+    copy_folder(&from, &to, Stale::Keep)
+}
+
 /// The id of the copy, if Claude has `said` that it started one in place of resuming a job.
 pub fn copy_in(said: &str) -> Option<&str> {
     let (_, rest) = said.split_once("started a copy")?;
@@ -176,15 +263,19 @@ pub fn daemon_env(dir: &Utf8Path) -> Option<Env> {
 /// The environment that the daemon or job `pid` started with, less what is about that process.
 /// No settings have gone into it, as they have into that of a hook.
 pub fn outer_env(pid: u32) -> Option<Env> {
+    let mut all = switch_process::environment(pid)?;
+    all.retain(|(name, _)| !is_of_one_process(name));
+    Some(all.into_iter().collect())
+}
+
+fn is_of_one_process(name: &str) -> bool {
     const OWN: [&str; 4] = [
         vars::CLAUDE_JOB_DIR,
         vars::CLAUDE_SWITCH_DEPTH,
         vars::CLAUDE_SWITCH_TRIED,
         "CLAUDE_CODE_LAUNCHED_BY_SESSION_IDS",
     ];
-    let mut all = switch_process::environment(pid)?;
-    all.retain(|(name, _)| !OWN.contains(&name.as_str()) && !name.starts_with("CLAUDE_BG_"));
-    Some(all.into_iter().collect())
+    OWN.contains(&name) || name.starts_with("CLAUDE_BG_")
 }
 
 /// Whether `args` may start the daemon, and so set the environment of every later job.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use switch_registry::Config;
 use switch_types::AccountId;
 use switch_usage::{Decision, ModelChange};
@@ -39,6 +40,19 @@ pub(crate) struct UsageManager {
     model: Option<ModelChange>,
 }
 
+/// What has been settled for one conversation, and still holds when it goes on in the background.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Terms {
+    /// `/switch auto on|off`.
+    auto: Option<bool>,
+    /// The billed account that the rule has moved it to.
+    paying_on: Option<AccountId>,
+    /// The account that the user chose while that was over a threshold.
+    chosen: Option<AccountId>,
+    model: Option<ModelChange>,
+}
+
 /// How the conversation came to be on its account.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Arrival {
@@ -58,6 +72,25 @@ impl UsageManager {
 
     fn is_wanted(&self, config: &Config) -> bool {
         self.here.unwrap_or(config.auto.enabled)
+    }
+
+    /// Those of a conversation that is on `account`.
+    pub(crate) fn terms(&self, account: &AccountId) -> Terms {
+        Terms {
+            auto: self.here,
+            paying_on: self.is_paying.then(|| account.clone()),
+            chosen: (self.arrival == Arrival::ChosenOverThreshold).then(|| account.clone()),
+            model: self.model.clone(),
+        }
+    }
+
+    pub(crate) fn take_up(&mut self, terms: Terms, account: &AccountId) {
+        self.here = terms.auto;
+        self.is_paying = terms.paying_on.as_ref() == Some(account);
+        self.model = terms.model;
+        if terms.chosen.as_ref() == Some(account) {
+            self.arrival = Arrival::ChosenOverThreshold;
+        }
     }
 
     pub(crate) fn turn(&mut self, on: bool) {

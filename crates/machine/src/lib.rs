@@ -35,6 +35,7 @@ mod values;
 mod watch;
 
 pub use abilities::Abilities;
+pub use auto::Terms;
 pub use command::{Answer, Command, GoOn, Obeyed, PreflightRequest, RuleInput, Start};
 pub use machine::Machine;
 pub use notice::{Notice, StopReason};

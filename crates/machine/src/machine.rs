@@ -15,7 +15,7 @@ use std::time::Duration;
 use switch_types::AccountId;
 
 use self::lifecycle::Phase;
-use crate::auto::UsageManager;
+use crate::auto::{Terms, UsageManager};
 use crate::budget::BudgetGuard;
 use crate::handoff::ContextManager;
 use crate::input::KeyHold;
@@ -84,6 +84,16 @@ impl Machine {
     /// Keeps the usage manager off for this conversation, whatever the config says.
     pub fn leave_unmanaged(&mut self) {
         self.auto.turn(false);
+    }
+
+    /// What has been settled for this conversation.
+    pub fn terms(&self) -> Terms {
+        self.auto.terms(&self.account)
+    }
+
+    /// Goes on with the `terms` of an earlier machine.
+    pub fn take_up(&mut self, terms: Terms) {
+        self.auto.take_up(terms, &self.account);
     }
 
     /// Whether something overrides the login of the Claude that is running.

@@ -46,6 +46,11 @@ impl StateDir {
         Some(self.conversation_path(id)?.with_extension("budget"))
     }
 
+    /// The file that holds the usage manager's terms for the conversation `id`, unless that is no id.
+    pub fn terms_path(&self, id: &str) -> Option<Utf8PathBuf> {
+        Some(self.conversation_path(id)?.with_extension("terms"))
+    }
+
     /// The account that the conversation `id` last used, if that is known.
     pub fn conversation_account(&self, id: &str) -> Option<AccountId> {
         Some(self.recipient(id)?.account)

@@ -7,6 +7,7 @@
 mod budget;
 mod calls;
 mod commands;
+mod terms;
 
 use std::collections::BTreeSet;
 use std::io;
@@ -15,7 +16,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use switch_claude::session::Session;
-use switch_machine::{AutoStatus, Machine, Notice, Observation, Snapshot};
+use switch_machine::{AutoStatus, Machine, Notice, Observation, Snapshot, Terms};
 use switch_protocol::{Call, LauncherRecord, Reply, Server, words};
 use switch_registry::{Account, Config};
 use switch_types::AccountId;
@@ -98,6 +99,7 @@ impl<E: Send + 'static> Preparing<E> {
             folder: OwnFolder::default(),
             copied_from: BTreeSet::new(),
             first_conversation: None,
+            stored_terms: None,
         };
         launcher.run(&messages)
     }
@@ -122,6 +124,8 @@ struct Launcher<'a, H: Host> {
     copied_from: BTreeSet<(AccountId, String)>,
     /// The conversation that the running Claude began with.
     first_conversation: Option<String>,
+    /// The terms that were last stored, with their conversation.
+    stored_terms: Option<(String, Terms)>,
 }
 
 impl<H: Host> Launcher<'_, H> {
@@ -229,6 +233,7 @@ impl<H: Host> Launcher<'_, H> {
             is_deciding: self.machine.is_deciding(),
             will_carry_on: self.machine.will_carry_on(),
         };
+        self.store_terms();
         let conversation =
             if output.notices.is_empty() { None } else { self.record().conversation };
         let Services { context, account, outlook, .. } = &self.services;

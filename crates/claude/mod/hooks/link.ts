@@ -29,6 +29,8 @@ export function tell(message: FromMod): void {
 
 /** The launcher's welcome, unless there is no launcher for this Claude. */
 export async function connect($: Api, guard: string): Promise<Welcome | undefined> {
+  welcome = undefined
+  unread = ''
   link = (await $.process.open({ argv: [guard, '--relay'] })).token
   while (link && !welcome) await receive($)
   listen($).catch(() => close($))

@@ -1,8 +1,9 @@
 // Written by switchctl. Over pipes and in a background session it asks the launcher before each request
 // to the model, and ends the turn there if the launcher says so. The launcher learns all the rest elsewhere.
 import type { EngineInterface as Api, On } from 'claude-code'
-import { ask, tell, whenAborted } from './link'
+import { ask, connect, isLinked, tell, whenAborted } from './link'
 import type { Sender } from './messages'
+import { serve } from './orders'
 import { modelOf, readUsage, watchStopChecks, WITH_TOOLS } from './requests'
 import { endTurn, isInTurn, noteStop } from './work'
 
@@ -13,6 +14,17 @@ const NOT_RUN = 'This call did not run, since the account or the budget was spen
 
 let lastFigures = ''
 let hasStoppedLast = false
+let relink = async (): Promise<void> => undefined
+
+/** A job that Claude has started in advance gets its launcher later, and one whose launcher is killed gets another. */
+export function linkBeforeRequests($: Api, guard: string): void {
+  let linking: Promise<void> | undefined
+  const link = async (): Promise<void> => {
+    if (await connect($, guard).catch(() => undefined)) void serve($)
+    linking = undefined
+  }
+  relink = async () => linking ?? (isLinked() ? undefined : (linking = link()))
+}
 
 /** Claude repeats its figures until the next reply, and by then others may have newer ones. */
 async function report($: Api): Promise<void> {
@@ -23,6 +35,7 @@ async function report($: Api): Promise<void> {
 }
 
 async function mustStop($: Api, sender: Sender, model: string, signal: AbortSignal): Promise<boolean> {
+  await relink()
   await report($)
   const answer = await ask($, { kind: 'request', sender, model, limits: [] }, whenAborted(signal))
   hasStoppedLast = answer?.kind === 'skip'

@@ -8,7 +8,7 @@ import { registerSpelling, watchInput } from './input'
 import { connect } from './link'
 import { serve } from './orders'
 import { offerPicker } from './picker'
-import { checkRequests, checkSteps, checkTools, takePipesRelay } from './piped'
+import { checkRequests, checkSteps, checkTools, linkBeforeRequests, takePipesRelay } from './piped'
 import { canSeeRequests, holdRequests, holdSteps, watchSpending } from './requests'
 import { drawMessages } from './showing'
 import { answerSlash } from './slash'
@@ -21,11 +21,14 @@ export const register: Register = on => {
   on('session.start', async ($, e, next) => {
     if (!e.isInteractive) await takeEndNote($)
     const guard = e.isInteractive ? await $.env.get('CLAUDE_SWITCH_RELAY') : await takePipesRelay($)
-    const welcome = guard && (await connect($, guard))
-    if (!guard || !welcome) return next(e)
-    void serve($)
+    if (!guard) return next(e)
+    const welcome = await connect($, guard)
+    const isJob = welcome ? welcome.is_job : e.isInteractive && Boolean(await $.env.get('CLAUDE_JOB_DIR'))
+    if (welcome) void serve($)
+    else if (!isJob) return next(e)
+    if (isJob) linkBeforeRequests($, guard)
 
-    if (!e.isInteractive || welcome.is_job) {
+    if (!e.isInteractive || !welcome || isJob) {
       checkTools(on)
       if (await canSeeRequests($)) checkRequests(on)
       else checkSteps(on)

@@ -35,7 +35,7 @@ pub fn copy_folders(
     Ok(())
 }
 
-fn copy_folder(from: &Utf8Path, to: &Utf8Path, stale: Stale) -> io::Result<()> {
+pub(crate) fn copy_folder(from: &Utf8Path, to: &Utf8Path, stale: Stale) -> io::Result<()> {
     switch_files::create_private_dir(to)?;
     for entry in from.read_dir_utf8()? {
         let entry = entry?;

@@ -91,7 +91,7 @@ macro_rules! options {
     };
 }
 
-/// Every option that `--help` lists or mentions, or that the SDKs pass.
+/// Every option that `--help` lists or mentions, or that the SDKs or Claude itself pass.
 pub static OPTIONS: &[Spec] = options! {
     Again Flag: "--allow-dangerously-skip-permissions", "--ax-screen-reader", "--brief", "--chrome",
         "--dangerously-skip-permissions", "--disable-slash-commands",
@@ -108,7 +108,7 @@ pub static OPTIONS: &[Spec] = options! {
     Again Many: "--add-dir", "--allowed-tools" | "--allowedTools", "--betas", "--channels",
         "--disallowed-tools" | "--disallowedTools", "--mcp-config", "--tools";
 
-    Once Flag: "--await-claim", "--continue" | "-c", "--fork-session";
+    Once Flag: "--await-claim", "--continue" | "-c", "--fork-session", "--reply-on-resume";
     Once One: "--name" | "-n", "--resume-drops-turn", "--resume-session-at", "--session-id";
     Once Optional: "--from-pr", "--resume" | "-r", "--teleport", "--worktree" | "-w";
     Once Many: "--file";

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
-use switch_claude::claude_mod::{FromMod, Order, Outcome, Question, Sender};
+use switch_claude::claude_mod::{self, FromMod, Order, Outcome, Question, Sender};
 use switch_claude::job::Job;
 use switch_claude::session::Session;
 use switch_claude::transcript::{self, Ending};
@@ -81,10 +81,10 @@ pub(crate) struct JobHost {
     is_attached: bool,
     /// Somebody may have typed in this Claude.
     was_attached: bool,
-    /// The mod has been asked for the input box, in the order with this id.
+    /// The mod has been asked what Claude holds, in the order with this id.
     collecting: Option<(u64, JobId)>,
-    /// What the input box held then.
-    draft: Option<String>,
+    /// What it answered.
+    held: Option<claude_mod::Session>,
     resuming: Option<ResumingSettings>,
     /// It was resumed with a prompt, and no request has come of that. A hook may have blocked it.
     is_prompt_untaken: bool,
@@ -112,7 +112,7 @@ impl JobHost {
             is_attached: false,
             was_attached: false,
             collecting: None,
-            draft: None,
+            held: None,
             resuming: None,
             is_prompt_untaken: false,
             refusals: Vec::new(),
@@ -216,12 +216,19 @@ impl JobHost {
         self.report = report;
     }
 
-    /// Answers the machine's question about the input box, which holds `draft`.
-    fn on_collected(&mut self, draft: Option<String>, services: &mut Services) {
-        if let Some((_, job)) = self.collecting.take() {
-            self.draft = draft.filter(|text| !text.is_empty());
-            services.observe(Observation::Collected { job, outcome: Ok(Queue::Empty) });
+    /// Answers the machine's question about what Claude holds.
+    fn on_collected(&mut self, held: Option<claude_mod::Session>, services: &mut Services) {
+        let Some((_, job)) = self.collecting.take() else { return };
+        let had_rules = self.has_rules();
+        self.held = held;
+        if self.has_rules() && !had_rules {
+            return services.observe(Observation::Restricted);
         }
+        services.observe(Observation::Collected { job, outcome: Ok(Queue::Empty) });
+    }
+
+    fn has_rules(&self) -> bool {
+        self.held.as_ref().is_some_and(claude_mod::Session::has_restrictions)
     }
 }
 
@@ -279,8 +286,10 @@ impl Host for JobHost {
                     services.observe(Observation::CheckRefused(limit));
                 }
             }
-            Some(FromMod::Done { id, outcome: Outcome::Input { draft } }) if is_awaited(id) => {
-                self.on_collected(Some(draft.text), services);
+            Some(FromMod::Done { id, outcome: Outcome::Collected { session, .. } })
+                if is_awaited(id) =>
+            {
+                self.on_collected(Some(*session), services);
             }
             Some(FromMod::Failed { id, .. }) if is_awaited(id) => self.on_collected(None, services),
             None => self.on_collected(None, services),
@@ -333,7 +342,7 @@ impl Host for JobHost {
             Command::Collect(job) => {
                 let id = services.ids.next().0;
                 self.collecting = Some((id, job));
-                self.claude.checkpoints.order(id, Order::Read);
+                self.claude.checkpoints.order(id, Order::Collect { has_messages: false });
             }
             Command::FindLimit { job, .. } => {
                 let (account, since) = (services.account.id.clone(), self.claude.last_ending());
@@ -367,13 +376,13 @@ impl Host for JobHost {
             restrictions: Restrictions {
                 started_at: self.claude.session().started_at(),
                 unrepeatable: None,
-                has_rules: false,
+                has_rules: self.has_rules(),
                 is_in_turn: self.claude.is_turn_stopped() || !has_replied,
                 carries_turns_settings: false,
             },
             knows_options: self.knows_options,
             is_prompt_untaken: self.is_prompt_untaken,
-            tasks: Job::of(&self.dir, &self.id).map_or(0, |job| job.tasks()),
+            record: Job::of(&self.dir, &self.id).unwrap_or_default(),
             may_hide_draft: self.was_attached && !self.claude.checkpoints.has_mod(),
             refusals: self.refusals.clone(),
         })
@@ -402,7 +411,7 @@ impl Host for JobHost {
     fn abilities(&self, _: &Services) -> Abilities {
         let checkpoints = &self.claude.checkpoints;
         Abilities {
-            collects: self.was_attached && checkpoints.has_mod(),
+            collects: checkpoints.has_mod(),
             reports_usage_late: !checkpoints.mod_asks(),
             ..Abilities::JOB
         }

@@ -66,14 +66,33 @@ fn in_the_background(
 }
 
 impl JobHost {
+    /// Does what is left of the move to `here`, in case its launcher was killed before the arrival.
+    pub(super) fn finish_last_move(&mut self, context: &LaunchContext, here: &Account) {
+        self.resuming = context.settings_of_last_move();
+        if self.resuming.is_none() {
+            return;
+        }
+        for other in context.registry().accounts().iter().filter(|it| it.id != here.id) {
+            let dir = context.dir(other);
+            for old in Job::all(&dir) {
+                if old.is_stopped() && old.conversation() == self.conversation.id {
+                    let _ = job::set_aside(&dir, &old.id);
+                }
+            }
+        }
+    }
+
     pub(super) fn leave(&mut self, services: &mut Services) {
         // What the user has stopped or removed in the meantime stays so.
         let Some(job) = Job::of(&self.dir, &self.id).filter(|job| !job.is_stopped()) else {
             return services.end(Ok(0));
         };
-        if let Some(draft) = self.draft.take() {
-            let line = save_text(&draft, services);
-            warn(&line, services);
+        if let Some(held) = self.held.take() {
+            services.context = services.context.granting(&held).into();
+            if !held.draft.text.is_empty() {
+                let line = save_text(&held.draft.text, services);
+                warn(&line, services);
+            }
         }
         self.record = job;
         // Claude lists a job with no name by its first prompt, which a resume does not give it.
@@ -90,6 +109,8 @@ impl JobHost {
                 warn(&words::job::not_stopped(&said), services);
                 services.end(Ok(1));
             }
+            // The user has removed it in the meantime.
+            _ if Job::of(&self.dir, &self.id).is_none() => services.end(Ok(0)),
             _ => self.life = Life::Leaving { is_stopped: true },
         }
     }
@@ -105,6 +126,10 @@ impl JobHost {
             _ => Ok(false),
         };
         let has_set_aside = matches!(set_aside, Ok(true));
+        let from = services.context.dir(&start.planned.from);
+        if let Err(cause) = job::copy_scratch((&from, &old_id), (&self.dir, &self.id)) {
+            start.planned.caveats.push(Caveat::FoldersNotCopied(cause.to_string()));
+        }
         self.life = Life::Arriving(Arrival { start, old_id, has_set_aside, due_by: None });
         let words = set_aside.and(words).map_err(|cause| cause.to_string());
         in_the_background(services, move |context, account| {
@@ -189,7 +214,9 @@ impl JobHost {
         }
         for (caveat, line) in planned.caveats.iter().zip(words::caveats(&planned)) {
             match caveat {
-                Caveat::CommandsEnd(_) | Caveat::TurnRestricted(_) => warn(&line, services),
+                Caveat::CommandsEnd(_) | Caveat::LoopEnds | Caveat::TurnRestricted(_) => {
+                    warn(&line, services)
+                }
                 _ => services.log(&line),
             }
         }

@@ -18,6 +18,7 @@ use switch_types::Env;
 use super::JobHost;
 use crate::Error;
 use crate::context::{LaunchContext, arguments};
+use crate::jobs::await_write;
 use crate::launcher::Preparing;
 
 /// The launcher's option for following a job, with the pid of that job's Claude.
@@ -72,6 +73,7 @@ pub(crate) fn follow(
     let job = session.job_id.as_deref().and_then(|id| Job::of(dir, id));
     let outer = job::daemon_env(dir).or_else(|| job::outer_env(pid));
     let Some((job, outer)) = job.zip(outer) else { return Ok(0) };
+    let outer = job.env_over(outer);
 
     let overriding = override_in_use(env, own_credential(&state, account));
     if let Some(cwd) = &job.cwd {
@@ -82,16 +84,19 @@ pub(crate) fn follow(
     let options = job.options();
     let passed =
         options.as_ref().and_then(|it| arguments::passed_settings(&state, env, it).ok()?);
-    let host = JobHost::new(dir, &job, session, passed.is_some(), lock);
+    let mut host = JobHost::new(dir, &job, session, passed.is_some(), lock);
     let environment = Environment::of(&state, &outer, &registry, account);
     let config = state.config();
-    let (options, passed) = (options.unwrap_or_default(), passed.unwrap_or_default());
+    let (options, mut passed) = (options.unwrap_or_default(), passed.unwrap_or_default());
+    passed.overlay(job.settings());
     let mut context = LaunchContext::new(state, outer, cwd, options, passed, &environment)
         .resuming(Some(job.conversation()));
-    context.job = Some(job.id);
+    context.job = Some(job.id.clone());
+    host.finish_last_move(&context, account);
     let is_overridden =
         overriding.is_some() || !context.sources(account).overrides(&environment.env).is_empty();
     let mut launcher = Preparing::new(context, config, account.clone(), is_overridden);
+    launcher.take_up_job(&host.conversation.id, || await_write(|| job.original(dir))?);
     launcher.listen().map_err(switch_claude::Error::from)?;
     launcher.run(host, on_notice)
 }

@@ -1,6 +1,6 @@
 //! What the checks before a move need to know of a background session.
 
-use switch_claude::job;
+use switch_claude::job::{self, Job};
 use switch_claude::overrides;
 use switch_claude::session::Session;
 use switch_claude::transcript;
@@ -52,8 +52,7 @@ pub(super) struct Source {
     pub(super) restrictions: Restrictions,
     pub(super) knows_options: bool,
     pub(super) is_prompt_untaken: bool,
-    /// How many tasks run beside the conversation.
-    pub(super) tasks: usize,
+    pub(super) record: Job,
     pub(super) may_hide_draft: bool,
     /// The accounts on which Claude has refused to resume it, each with what the user was told.
     pub(super) refusals: Vec<(AccountId, String)>,
@@ -115,8 +114,10 @@ impl Leaving for Source {
 
     fn what_ends(&self, _: &LaunchContext, _: &Account, session: &Session) -> Vec<Caveat> {
         let draft = || Caveat::Unknown(vec![words::job::UNSEEN_DRAFT.to_owned()]);
+        let tasks = self.record.tasks();
         let caveats = [
-            (self.tasks > 0).then_some(Caveat::CommandsEnd(self.tasks)),
+            (tasks > 0).then_some(Caveat::CommandsEnd(tasks)),
+            self.record.has_wakeup().then_some(Caveat::LoopEnds),
             session.bridge_session_id.is_some().then_some(Caveat::RemoteControlEnds),
             self.may_hide_draft.then(draft),
         ];

@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::io;
 use std::path::Path;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use switch_claude::args::{Args, Changes};
 use switch_claude::job::Job;
-use switch_claude::{claude_mod, screen};
+use switch_claude::{claude_mod, screen, settings};
 use switch_machine::{GoOn, Start};
 use switch_registry::Account;
 
@@ -15,6 +15,9 @@ use super::arguments::{MERGED, PASSED};
 use super::{LaunchContext, handed, program};
 
 const PLUGIN_DIR: &str = "--plugin-dir";
+
+/// Beside the settings of a job that has been moved: what they are once it has arrived.
+const AFTERWARDS: &str = "afterwards.json";
 
 /// A file of settings that has Claude go on with an interrupted turn.
 ///
@@ -51,7 +54,8 @@ impl LaunchContext {
         }
         let (merged, passed) = (settings.to_json(), self.passed_settings.to_json());
         // With its id among them, the files are this job's alone.
-        let files = [(MERGED, &merged), (PASSED, &passed), ("job", &job.id)];
+        let files =
+            [(MERGED, &merged), (PASSED, &passed), (AFTERWARDS, &afterwards), ("job", &job.id)];
         let folder = handed::keep(&self.state, &files.map(|(name, it)| (name, it.as_bytes())))?;
         let path = folder.join(MERGED);
 
@@ -62,6 +66,16 @@ impl LaunchContext {
         let changes = Changes { named_model: start.model.clone(), ..Changes::default() };
         words.extend(self.users_options(job).for_resume(&changes, None, path.as_os_str()));
         Ok((words, resumes_turn.then(|| ResumingSettings { path, afterwards })))
+    }
+
+    /// The settings that an earlier launcher has moved this job with, if one has.
+    pub(crate) fn settings_of_last_move(&self) -> Option<ResumingSettings> {
+        let path = Utf8Path::new(self.args.value(settings::OPTION)?.to_str()?);
+        if !handed::holds(&self.state, path) {
+            return None;
+        }
+        let afterwards = fs_err::read_to_string(path.with_file_name(AFTERWARDS)).ok()?;
+        Some(ResumingSettings { path: path.to_owned(), afterwards })
     }
 
     /// The options that Claude has for `job`, less the plugin that we gave it for another account.

@@ -2,6 +2,7 @@
 //! given up again as soon as something better has room.
 
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use switch_registry::config::Auto;
 use switch_registry::{Account, Amount, Role};
 
@@ -11,7 +12,7 @@ use crate::Situation;
 use crate::room::is_same_login;
 
 /// A change of the conversation's model.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ModelChange {
     /// The model to go on with.
