@@ -16,8 +16,7 @@ fn pid(value: &Value) -> u32 {
 #[test_matrix([Mod, Keys])]
 fn a_job_in_a_worktree_goes_on_at_a_limit_and_can_come_back(route: Route) {
     let Some(home) = Jobs::new(route, &["personal"]) else { return };
-    let git = "git init -q && git -c user.name=a -c user.email=a@b commit -q --allow-empty -m a";
-    home.command("sh").args(["-c", git]).run().ok();
+    home.use_git();
     home.mock().script(|request, account| {
         if request.account == "work" && steps_done(request) == 1 {
             account.reject("five_hour");
@@ -53,7 +52,7 @@ fn a_job_in_a_worktree_goes_on_at_a_limit_and_can_come_back(route: Route) {
         .unwrap()
         .iter()
         .find_map(|it| it.as_str().filter(|it| it.ends_with(".json")));
-    assert!(!home.read(settings.unwrap()).contains("RESUME_INTERRUPTED"));
+    eventually("plain settings", || !home.read(settings.unwrap()).contains("RESUME_INTERRUPTED"));
 
     home.switchctl(["switch", "work", "--job", &id, "--yes"]).ok().says("personal -> work");
     let shown = home.wait_for(&id, "work", "idle");

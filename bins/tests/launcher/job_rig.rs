@@ -37,6 +37,26 @@ impl Jobs {
         said.split_once("backgrounded · ").expect("an id").1[..8].to_owned()
     }
 
+    /// The id of the only job, once it is shown.
+    #[track_caller]
+    pub(crate) fn only(&self) -> String {
+        let mut id = None;
+        eventually("a job", || {
+            let all = self.switchctl(["sessions", "--json"]).ok().json();
+            let mut all = all["sessions"].as_array().into_iter().flatten();
+            id = all.find_map(|it| it["job"].as_str().map(str::to_owned));
+            id.is_some()
+        });
+        id.unwrap()
+    }
+
+    /// Makes the project a repository with one commit.
+    pub(crate) fn use_git(&self) {
+        let git =
+            "git init -q && git -c user.name=a -c user.email=a@b commit -q --allow-empty -m a";
+        self.command("sh").args(["-c", git]).run().ok();
+    }
+
     /// The job's entry in `sessions --json`, or null.
     pub(crate) fn shown(&self, id: &str) -> Value {
         let all = self.switchctl(["sessions", "--json"]).ok().json();

@@ -12,6 +12,7 @@ mod compactions;
 mod drafts;
 mod draining;
 mod handoffs;
+mod job_keeps;
 mod job_moves;
 mod job_rig;
 mod jobs;

@@ -1,0 +1,158 @@
+//! What a conversation keeps when it goes to the background, and a job when it moves.
+
+use serde_json::json;
+use switch_testkit::{Gate, Reply, Request, Signal, eventually, is_running, key, signal};
+use test_case::test_case;
+
+use crate::job_rig::{Jobs, noting, steps_done};
+use crate::rig::Route::*;
+use crate::rig::*;
+
+/// Each request of a task that runs tirelessly costs 40 cents, and there are eight at most.
+fn at_40_cents(home: &Jobs) {
+    home.mock().script(|request, account| {
+        let is_wanted = is_endless(request) && steps_done(request) < 8;
+        account.usage.input_tokens = if is_wanted { 100_000 } else { 1 };
+        is_wanted.then(|| noting(steps_done(request)))
+    });
+}
+
+fn is_endless(request: &Request) -> bool {
+    request.is_turn() && request.mentions("tirelessly")
+}
+
+fn answered(home: &Jobs) -> usize {
+    home.mock().turns().iter().filter(|it| it.status == 200 && is_endless(it)).count()
+}
+
+#[test_case("/bg work tirelessly")]
+#[test_case("/fork work tirelessly")]
+fn a_budget_goes_to_the_background_too(line: &str) {
+    let Some(home) = Jobs::new(Mod, &[]) else { return };
+    at_40_cents(&home);
+    let screen = start(&home, "claude --allowed-tools Bash");
+    talk(&home, &screen, "work", "first prompt");
+    home.switchctl(["budget", "$1"]).ok();
+    screen.type_line(line);
+    wait_log(&home, "budget: stopping the turn", 1);
+    home.wait_for(&home.only(), "work", "idle");
+    assert_eq!(answered(&home), 3);
+}
+
+#[test]
+fn the_manager_stays_on_for_a_conversation_that_is_sent_back_in_mid_turn_and_it_edits_in_place() {
+    let Some(home) = Jobs::new(Mod, &["personal"]) else { return };
+    home.use_git();
+    home.switchctl(["auto", "off"]).ok();
+    let screen = start(&home, "claude --permission-mode acceptEdits");
+    talk(&home, &screen, "work", "first prompt");
+    screen.type_line("/switch auto on");
+    screen.wait_for("on in this terminal");
+    let file = json!({"file_path": home.project().join("notes"), "content": "quince"});
+    let (write, never) = (Reply::tool("Write", file), Gate::new());
+    let mut is_first = true;
+    home.mock().script(move |request, account| match &*request.account {
+        _ if !request.is_turn() => None,
+        "work" if std::mem::take(&mut is_first) => Some(Reply::text("late").held_by(&never)),
+        "work" => {
+            account.reject("five_hour");
+            None
+        }
+        _ => (steps_done(request) == 0).then(|| write.clone()),
+    });
+    screen.type_line("the chore");
+    wait_sent(&home, "work", "the chore");
+    screen.send(key::LEFT);
+    let last = home.mock().wait_for_request(|it| it.is_turn() && steps_done(it) == 1);
+    assert!(last.account == "personal" && last.mentions("first prompt"));
+    assert_eq!(home.read("project/notes"), "quince", "{:?}", last.tool_result());
+}
+
+#[test]
+fn a_billed_account_that_the_manager_chose_is_still_left_at_its_cap() {
+    let Some(home) = Jobs::new(Mod, &[]) else { return };
+    home.write(".claude-api/settings.json", r#"{"apiKeyHelper": "echo tok-api"}"#);
+    home.switchctl(["add", "api", "--billed", "--no-login", "--pool", "individual"]).ok();
+    home.switchctl(["auto", "account", "api", "normal", "--cap", "$1"]).ok();
+    home.trust(".claude-api", home.project());
+    at_40_cents(&home);
+    let screen = start(&home, "claude --allowed-tools Bash");
+    home.mock().account("work", |account| account.reject("seven_day"));
+    screen.type_line("first prompt");
+    screen.wait_for("[api] heard:");
+    wait_idle(&home, &screen);
+    screen.type_line("/bg work tirelessly");
+    wait_log(&home, "api is at its cap", 1);
+    home.wait_for(&home.only(), "api", "paused");
+    assert_eq!(answered(&home), 3);
+    home.switchctl(["auto", "off"]).ok();
+    wait_log(&home, "api is billed, and the usage manager has been turned off", 1);
+}
+
+#[test]
+fn a_job_whose_launcher_is_killed_gets_another_before_its_next_request() {
+    let Some(home) = Jobs::new(Mod, &[]) else { return };
+    home.switchctl(["config", "set", "budget.default", "$1"]).ok();
+    home.command("mkfifo").arg("gate").run().ok();
+    at_40_cents(&home);
+    add_hook(&home, "PreToolUse", "Bash", "test -e ~/steps || { touch ~/steps; cat gate; }");
+    let id = home.start(&["work tirelessly"]);
+    eventually("the tool", || home.exists("steps"));
+    let launcher = home.shown(&id)["pid"].as_u64().unwrap() as u32;
+    signal(launcher, Signal::Kill);
+    eventually("the launcher's end", || !is_running(launcher));
+    home.write("project/gate", "");
+    wait_log(&home, "budget: stopping the turn", 1);
+    home.wait_for(&id, "work", "idle");
+    assert!((3..=4).contains(&answered(&home)), "{}", answered(&home));
+}
+
+#[test]
+fn a_job_keeps_its_scratch_files_and_says_that_its_loop_ends_but_not_its_list() {
+    let Some(home) = Jobs::new(Mod, &["personal"]) else { return };
+    let steps = [
+        Reply::tool("Bash", json!({"command": "echo quince >$CLAUDE_JOB_DIR/tmp/notes"})),
+        Reply::tool("ToolSearch", json!({"query": "select:TaskCreate"})),
+        Reply::tool("TaskCreate", json!({"subject": "Prune", "description": "the roses"})),
+        Reply::tool(
+            "ScheduleWakeup",
+            json!({"delaySeconds": 3000, "prompt": "on", "reason": "r", "noop": false}),
+        ),
+    ];
+    home.mock().script(move |request, _| {
+        steps.get(steps_done(request)).filter(|_| request.is_turn()).cloned()
+    });
+    let id = home.start(&["the chore"]);
+    eventually("the wakeup", || {
+        home.exists(format!(".claude/jobs/{id}/state.json"))
+            && !home.record("work", &id)["inFlight"]["wake"].is_null()
+    });
+    home.wait_for(&id, "work", "idle");
+    home.switchctl(["switch", "personal", "--job", &id, "--yes"]).ok();
+    home.wait_told("loop");
+    assert_eq!(home.read(format!(".claude-personal/jobs/{id}/tmp/notes")), "quince\n");
+    assert!(!home.read("told").contains("command"), "{}", home.read("told"));
+}
+
+#[test]
+fn what_was_allowed_for_a_jobs_session_stays_allowed() {
+    let Some(home) = Jobs::new(Mod, &["personal"]) else { return };
+    let read = json!({"file_path": home.write("elsewhere/notes", "quince")});
+    home.mock().script(move |request, account| match (&*request.account, steps_done(request)) {
+        _ if !request.is_turn() => None,
+        ("work", 1) => {
+            account.reject("five_hour");
+            None
+        }
+        (_, 0 | 1) => Some(Reply::tool("Read", read.clone())),
+        _ => None,
+    });
+    let id = home.start(&["--permission-mode=default", "the chore"]);
+    let screen = home.command("claude").args(["attach", &id]).screen_sized(160, 50);
+    screen.wait_for("during this session");
+    press_until(&screen, "2", "the answer", |view| !view.text().contains("during this session"));
+    home.wait_told("waiting for you to detach");
+    screen.send(key::CTRL_Z);
+    let last = home.mock().wait_for_request(|it| it.is_turn() && steps_done(it) == 2);
+    assert_eq!(last.account, "personal");
+}
