@@ -14,7 +14,7 @@ const NOT_RUN = 'This call did not run, since the account or the budget was spen
 
 let lastFigures = ''
 let hasStoppedLast = false
-let relink = async (): Promise<void> => undefined
+let relink: (() => Promise<void>) | undefined
 
 /** A job that Claude has started in advance gets its launcher later, and one whose launcher is killed gets another. */
 export function linkBeforeRequests($: Api, guard: string): void {
@@ -23,7 +23,10 @@ export function linkBeforeRequests($: Api, guard: string): void {
     if (await connect($, guard).catch(() => undefined)) void serve($)
     linking = undefined
   }
-  relink = async () => linking ?? (isLinked() ? undefined : (linking = link()))
+  relink = async () => {
+    if (!linking && !isLinked()) linking = link()
+    await linking
+  }
 }
 
 /** Claude repeats its figures until the next reply, and by then others may have newer ones. */
@@ -35,7 +38,7 @@ async function report($: Api): Promise<void> {
 }
 
 async function mustStop($: Api, sender: Sender, model: string, signal: AbortSignal): Promise<boolean> {
-  await relink()
+  await relink?.()
   await report($)
   const answer = await ask($, { kind: 'request', sender, model, limits: [] }, whenAborted(signal))
   hasStoppedLast = answer?.kind === 'skip'
