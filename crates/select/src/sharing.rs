@@ -49,7 +49,7 @@ impl<'a> Shares<'a> {
             || self.can_raise_retention(account)
     }
 
-    /// The accounts with a [twin](switch_linker::twin) that has changed, or whose target has. Any
+    /// The accounts with a [twin] that has changed, or whose target has. Any
     /// of them may hold a change that all the others should have.
     pub fn with_changed_twins(self) -> impl Iterator<Item = &'a Account> {
         self.registry.accounts().iter().filter(move |account| {
