@@ -49,6 +49,7 @@ const UNREACHED: &[(&str, &[&str])] = &[
         "claude_authenticate", "claude_oauth_callback", "claude_oauth_wait_for_completion",
     ]),
     ("it needs an API key, with which a conversation never moves by itself", &["--betas"]),
+    ("Claude gives it only to a background session, which has tests of its own", &["--reply-on-resume"]),
     ("Claude refuses it over pipes", &["set_color", "update_queued_message"]),
     ("Claude refuses it to root, as whom CI runs", &[
         "--allow-dangerously-skip-permissions", "--dangerously-skip-permissions",

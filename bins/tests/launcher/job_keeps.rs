@@ -156,3 +156,49 @@ fn what_was_allowed_for_a_jobs_session_stays_allowed() {
     let last = home.mock().wait_for_request(|it| it.is_turn() && steps_done(it) == 2);
     assert_eq!(last.account, "personal");
 }
+
+#[test_case(Seat::Individual)]
+#[test_case(Seat::Team)]
+fn a_subagent_that_is_kept_from_paying_keeps_its_worktree(seat: Seat) {
+    let Some(home) = Jobs::new(Mod, &["personal"]) else { return };
+    seat.give_to(&home, &["work", "personal"]);
+    home.use_git();
+    home.mock().script(|request, account| {
+        if !request.is_turn() || request.account != "work" || steps_done(request) > 0 {
+            return None;
+        }
+        if request.mentions("the chore") {
+            let agent = json!({"description": "Dig", "prompt": "dig", "isolation": "worktree"});
+            return Some(Reply::tool("Agent", agent));
+        }
+        (account.extra_usage, account.usage.five_hour) = (true, Some(100.0));
+        Some(noting(0))
+    });
+    let id = home.start(&["the chore"]);
+    home.wait_told("work -> personal");
+    home.wait_for(&id, "personal", "idle");
+    let steps = home.read("steps");
+    let worktree = steps.trim().strip_prefix("0 ").unwrap();
+    assert!(home.exists(format!("project/.claude/worktrees/{worktree}")), "{steps}");
+}
+
+#[test]
+fn a_job_that_is_stopped_in_the_middle_of_a_move_stays_stopped() {
+    let Some(home) = Jobs::new(Mod, &["personal"]) else { return };
+    home.command("mkfifo").arg("gate").run().ok();
+    let id = home.start(&["the chore"]);
+    wait_sent(&home, "work", "the chore");
+    let launcher = home.wait_for(&id, "work", "idle")["pid"].as_u64().unwrap() as u32;
+    let slow = r#"#!/bin/sh
+test "$1" = --background && touch ~/resuming && cat ~/project/gate
+exec "$(dirname "$0")/real-claude" "$@""#;
+    fs_err::rename(home.claude_path(), home.claude_path().with_file_name("real-claude")).unwrap();
+    home.chmod(home.write(home.claude_path(), slow), 0o755);
+    home.switchctl(["switch", "personal", "--job", &id, "--yes"]).ok();
+    eventually("the resume", || home.exists("resuming"));
+    let stop = home.command("claude").args(["stop", &id]).screen();
+    home.write("project/gate", "");
+    assert_eq!(stop.wait_exit(), 0);
+    eventually("the launcher's end", || !is_running(launcher));
+    assert_eq!(home.record("personal", &id)["state"], "stopped");
+}

@@ -148,10 +148,15 @@ fn a_job_is_not_moved_while_somebody_is_attached_and_their_draft_is_saved() {
     home.wait_told("waiting for you to detach");
     screen.send("half a thought");
     screen.wait_for("half a thought");
+    fs_err::write(home.join("dot.png"), PNG).unwrap();
+    screen.paste(home.join("dot.png").as_str());
+    screen.wait_for("[Image #");
     assert_eq!(home.shown(&id)["account"], "work");
     screen.send(key::CTRL_Z);
     wait_sent(&home, "personal", "the chore");
-    assert_eq!(drafts(&home), ["half a thought"]);
+    let draft = drafts(&home).concat();
+    let (text, image) = draft.split_once('\n').unwrap();
+    assert!(text.starts_with("half a thought") && home.exists(image), "{draft}");
 }
 
 #[test]

@@ -14,7 +14,7 @@ const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/claude/mod"
 const ALLOWED: [(&str, &str); 5] = [
     (
         "hooks",
-        "classic.SessionEnd classic.Stop classic.StopFailure command.run http.fetch? prompt.autocomplete prompt.change prompt.edit prompt.submit session.append session.start session.state \
+        "classic.SessionEnd classic.Stop classic.StopFailure command.run http.fetch http.fetch? prompt.autocomplete prompt.change prompt.edit prompt.submit session.append session.start session.state \
          state.set tool.call tool.check tool.run turn.complete turn.start turn.step ui.close ui.focus ui.key ui.render vcs.status",
     ),
     (
@@ -26,7 +26,7 @@ const ALLOWED: [(&str, &str); 5] = [
     ),
     (
         "env reads",
-        "CLAUDE_CODE_RETRY_WATCHDOG CLAUDE_CODE_SHELL_PREFIX CLAUDE_SWITCH_END_NOTE CLAUDE_SWITCH_LEAVING CLAUDE_SWITCH_PIPES_RELAY CLAUDE_SWITCH_PREFIX CLAUDE_SWITCH_RELAY",
+        "CLAUDE_CODE_RETRY_WATCHDOG CLAUDE_CODE_SHELL_PREFIX CLAUDE_JOB_DIR CLAUDE_SWITCH_END_NOTE CLAUDE_SWITCH_LEAVING CLAUDE_SWITCH_PIPES_RELAY CLAUDE_SWITCH_PREFIX CLAUDE_SWITCH_RELAY",
     ),
     (
         "env writes",
@@ -44,8 +44,8 @@ fn it_is_valid_and_uses_only_what_is_allowed() {
         let heading = format!("register.ts {kind}: ");
         // A long list takes several lines.
         let lines = report.lines().filter_map(|line| Some(line.split_once(&heading)?.1));
-        let list = Vec::from_iter(lines).join(",");
-        // What is in brackets says how a name is used.
+        let list = Vec::from_iter(lines).join(",").replace(r"\\{", "");
+        // What is in brackets says how a name is used. A pattern's escaped one opens nothing.
         let mut depth = 0;
         let is_outside = |c: &char| {
             depth += i32::from(matches!(c, '(' | '{'));

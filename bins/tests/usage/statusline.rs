@@ -67,6 +67,21 @@ fn an_idle_terminal_neither_writes_nor_undoes_a_poll() {
 }
 
 #[test]
+fn old_figures_under_a_new_id_lift_no_limit_and_a_reply_does() {
+    let home = home_with(&["work"]);
+    let session = |conversation, replies, used| {
+        line(statusline(&home, "work", &input(conversation, replies, used, 18.0)));
+        five_hour(&home, "work")
+    };
+    session("idle", 1, 10.0);
+    assert_eq!(session("busy", 1, 100.0), Some(100.0));
+    assert_eq!(session("cleared", 0, 10.0), Some(100.0));
+    assert_eq!(session("cleared", 0, 10.0), Some(100.0));
+    assert_eq!(session("cleared", 1, 2.0), Some(2.0));
+    assert_eq!(session("cleared", 2, 100.0), Some(100.0));
+}
+
+#[test]
 fn reports_from_many_terminals_at_once_all_count() {
     let home = &home_with(&["work"]);
     std::thread::scope(|threads| {

@@ -4,6 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 use switch_claude::session::{Session, Status};
 use switch_files::Lock;
+use switch_machine::Doing;
 use switch_registry::StateDir;
 use switch_types::{AccountId, AccountName, Env, vars};
 
@@ -162,6 +163,12 @@ impl LauncherRecord {
     /// Whether it has been stopped, as by Ctrl+Z, and so answers nothing.
     pub fn is_suspended(&self) -> bool {
         switch_process::is_stopped(self.pid)
+    }
+
+    /// Whether its job is on the way from one Claude to the next.
+    pub fn is_moving_job(&self) -> bool {
+        let has_no_claude = self.status.doing.is_none() && self.claude_pid.is_none();
+        self.job.is_some() && (self.status.doing == Some(Doing::Switching) || has_no_claude)
     }
 
     /// What the terminal is doing right now, in a word or two.

@@ -27,9 +27,14 @@ pub(crate) struct Cache {
     pub(crate) warned: Vec<Warned>,
 }
 
-/// Hashes of a conversation's id, and of its last report of the five-hour limit and of the rest.
+/// Hashes of a conversation's id, of its last report of the five-hour limit and of the rest, and of
+/// something that changes with each of its replies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Heard(pub(crate) u32, pub(crate) [u32; 2]);
+pub(crate) struct Heard(
+    pub(crate) u32,
+    pub(crate) [u32; 2],
+    #[serde(default, skip_serializing_if = "Option::is_none")] pub(crate) Option<u32>,
+);
 
 /// The highest warning that was given for one window.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -99,26 +99,31 @@ fn hear_model(cache: &mut Cache, said: &Said, now: Timestamp) -> bool {
 /// Takes in the figures that a conversation has not given before. Returns true if there were any.
 fn hear_figures(cache: &mut Cache, said: &Said, now: Timestamp) -> bool {
     let &Said { conversation, replies, limits, .. } = said;
-    let mark = |limit: Option<RateLimit>| {
-        let said = [replies, limit.map(|it| it.used_percentage), limit.and_then(|it| it.resets_at)];
-        hash(said.map(|number| number.map(f64::to_bits)))
-    };
-    let others = said.others.iter().map(|(_, limit)| mark(Some(*limit)));
-    let words = [mark(limits.five_hour), others.fold(mark(limits.seven_day), |a, b| hash((a, b)))];
-    let before = cache.heard.iter().find(|heard| heard.0 == conversation).copied();
-    let is_news = |index: usize| before.is_none_or(|before| before.1[index] != words[index]);
-    let mut news = Vec::new();
-    if is_news(0) {
-        news.extend(limits.five_hour.map(|limit| (LimitKind::FiveHour, limit)));
+    let session = Vec::from_iter(limits.five_hour.map(|limit| (LimitKind::FiveHour, limit)));
+    let week = limits.seven_day.map(|limit| (LimitKind::SevenDay, limit));
+    let groups = [session, week.into_iter().chain(said.others.iter().cloned()).collect()];
+    let words = groups.each_ref().map(|group| {
+        let bits = |it: &RateLimit| (it.used_percentage.to_bits(), it.resets_at.map(f64::to_bits));
+        hash(Vec::from_iter(group.iter().map(|(_, limit)| bits(limit))))
+    });
+    let replies = replies.map(|it| hash(it.to_bits()));
+    let mut any = false;
+    for (index, group) in groups.iter().enumerate() {
+        let mut alike = cache.heard.iter().filter(|heard| heard.1[index] == words[index]);
+        if alike.clone().any(|heard| heard.0 == conversation && heard.2 == replies) {
+            continue;
+        }
+        // After `/clear` or `/resume`, a Claude repeats its old figures under another id. Those
+        // must not pass for a reply that shows a limit to be lifted.
+        let may_be_old = alike.any(|heard| heard.0 != conversation);
+        for (kind, limit) in group {
+            let known = cache.usage.window(kind, now).map(|window| window.percent);
+            if !may_be_old || believable(limit.used_percentage, kind) >= known {
+                add_report(&mut cache.usage, kind, *limit, now);
+            }
+            any = true;
+        }
     }
-    if is_news(1) {
-        news.extend(limits.seven_day.map(|limit| (LimitKind::SevenDay, limit)));
-        news.extend(said.others.iter().cloned());
-    }
-    for (kind, limit) in &news {
-        add_report(&mut cache.usage, kind, *limit, now);
-    }
-    let any = !news.is_empty();
     // Claude also leaves out a session that has reset, so only a poll can take a known one away.
     if any
         && limits.five_hour.is_none()
@@ -131,7 +136,7 @@ fn hear_figures(cache: &mut Cache, said: &Said, now: Timestamp) -> bool {
         cache.usage.remember(now);
         cache.heard.retain(|heard| heard.0 != conversation);
         cache.heard.drain(..cache.heard.len().saturating_sub(MOST_HEARD - 1));
-        cache.heard.push(Heard(conversation, words));
+        cache.heard.push(Heard(conversation, words, replies));
     }
     any
 }

@@ -53,6 +53,10 @@ export async function resumeAgent($: Api, agentId: string, text: string): Promis
   if (sent?.isDelivered === false) throw new Error(sent.reason)
 }
 
+export function notePaused(agentId: string): void {
+  paused.add(agentId)
+}
+
 /** Claude removes a stopped agent's worktree if that is clean, and then resumes the agent in the main checkout. */
 export function keepWorktrees(on: On): void {
   on('vcs.status', { agentId: /./ }, ($, e, next) => (paused.delete(e.agentId ?? '') ? { unknown: 'the agent is paused' } : next(e)))

@@ -1,6 +1,7 @@
 // Written by switchctl. Over pipes and in a background session it asks the launcher before each request
 // to the model, and ends the turn there if the launcher says so. The launcher learns all the rest elsewhere.
 import type { EngineInterface as Api, On } from 'claude-code'
+import { notePaused } from './agents'
 import { ask, connect, isLinked, tell, whenAborted } from './link'
 import type { Sender } from './messages'
 import { serve } from './orders'
@@ -53,9 +54,11 @@ export function checkRequests(on: On): void {
   on('http.fetch', WITH_TOOLS, async ($, e, next) => {
     if (next.origin.plugin !== 'engine') return next(e)
     hasSeenOne = true
-    const subagent = e.init?.headers?.['x-claude-code-agent-id'] !== undefined
-    const sender = subagent ? 'subagent' : isInTurn() ? 'turn' : 'aside'
-    return (await mustStop($, sender, await modelOf($, e.init?.body), next.signal)) ? { deny: STOPPED } : next(e)
+    const agentId = e.init?.headers?.['x-claude-code-agent-id']
+    const sender = agentId !== undefined ? 'subagent' : isInTurn() ? 'turn' : 'aside'
+    if (!(await mustStop($, sender, await modelOf($, e.init?.body), next.signal))) return next(e)
+    if (agentId !== undefined) notePaused(agentId)
+    return { deny: STOPPED }
   })
   on('turn.complete', { reason: 'answer' }, ($, e, next) => {
     if (!hasSeenOne && e.usage) tell({ type: 'requests_hidden' })
@@ -67,13 +70,13 @@ export function checkRequests(on: On): void {
 export function checkSteps(on: On): void {
   // Claude lets a mod hook an event only once with no matcher.
   on('turn.step', { turnId: /./ }, async function* ($, e, next) {
-    const subagent = e.agentId !== undefined
-    if (!(await mustStop($, subagent ? 'subagent' : 'turn', e.model, next.signal))) return yield* next(e)
+    if (!(await mustStop($, e.agentId === undefined ? 'turn' : 'subagent', e.model, next.signal))) return yield* next(e)
     const step = { turnId: e.turnId, index: e.index, toolUses: [], usage: null }
-    if (!subagent) {
+    if (e.agentId === undefined) {
       await endTurn($)
       return { ...step, answer: '', stopReason: null }
     }
+    notePaused(e.agentId)
     yield { kind: 'text', index: 0, text: STOPPED }
     return { ...step, answer: STOPPED, stopReason: 'end_turn' }
   })

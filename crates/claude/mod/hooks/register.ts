@@ -27,6 +27,7 @@ export const register: Register = on => {
     if (welcome) void serve($)
     else if (!isJob) return next(e)
     if (isJob) linkBeforeRequests($, guard)
+    keepWorktrees(on)
 
     if (!e.isInteractive || !welcome || isJob) {
       checkTools(on)
@@ -42,7 +43,6 @@ export const register: Register = on => {
     watchInput(on)
     watchWork(on)
     passReportsOn(on)
-    keepWorktrees(on)
     watchSpending(on)
     keepCommands(on, welcome.commands)
     // Waiting for it here would hold up a resumed turn.

@@ -6,6 +6,7 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use switch_claude::args::RESUME;
+use switch_claude::claude_mod::ChipKind;
 use switch_claude::job::{self, Job};
 use switch_machine::{Caveat, GoOn, Observation, Start};
 use switch_protocol::words;
@@ -90,7 +91,10 @@ impl JobHost {
         if let Some(held) = self.held.take() {
             services.context = services.context.granting(&held).into();
             if !held.draft.text.is_empty() {
-                let line = save_text(&held.draft.text, services);
+                let images = held.draft.chips().filter(|chip| chip.kind == ChipKind::Image);
+                let files = images.filter_map(|chip| held.image(chip.number)).map(String::from);
+                let parts = Vec::from_iter([held.draft.text.clone()].into_iter().chain(files));
+                let line = save_text(&parts.join("\n"), services);
                 warn(&line, services);
             }
         }
@@ -214,9 +218,10 @@ impl JobHost {
         }
         for (caveat, line) in planned.caveats.iter().zip(words::caveats(&planned)) {
             match caveat {
-                Caveat::CommandsEnd(_) | Caveat::LoopEnds | Caveat::TurnRestricted(_) => {
-                    warn(&line, services)
-                }
+                Caveat::CommandsEnd(_)
+                | Caveat::LoopEnds
+                | Caveat::SubagentsFailed(_)
+                | Caveat::TurnRestricted(_) => warn(&line, services),
                 _ => services.log(&line),
             }
         }

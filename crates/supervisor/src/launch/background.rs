@@ -4,18 +4,32 @@ use std::ffi::OsString;
 
 use switch_claude::args::Args;
 use switch_claude::job::{self, Job, Reference};
-use switch_registry::Account;
+use switch_protocol::LauncherRecord;
+use switch_registry::{Account, StateDir};
 use switch_select::choose::Rule;
 use switch_select::job::{Found, find};
 use switch_types::text::count;
 
 use super::chosen::Chosen;
 use crate::Error;
+use crate::jobs::await_write;
+
+/// Waits while the job `id` is moving. A command would reach the stopped one that it leaves behind.
+fn await_arrival(state: &StateDir, id: &str) {
+    for LauncherRecord { pid, job, .. } in LauncherRecord::all(state) {
+        if job.is_some_and(|job| job.starts_with(id)) {
+            let is_moving =
+                || LauncherRecord::of_pid(state, pid).is_some_and(|it| it.is_moving_job());
+            await_write(|| (!is_moving()).then_some(()));
+        }
+    }
+}
 
 impl Chosen<'_> {
     /// Takes a command that names a job to the account that has it.
     pub(super) fn follow_job(&mut self) -> Result<(), Error> {
         let Some(reference) = Reference::in_command(&self.args) else { return Ok(()) };
+        await_arrival(&self.state, reference.word);
         let own = Job::all(&self.choice.dir.path(self.state.home()));
         // The user may mean the stopped one, or one in a dir that is no account.
         if matches!(self.choice.rule, Rule::Named | Rule::Exported)
