@@ -102,7 +102,8 @@ fn at_a_limit_a_queued_command_and_shell_line_do_not_run_before_the_turn_has_fin
     screen.wait_for("you had queued `!touch early`, which was not run");
     assert!(!wait_sent(&home, "personal", "one-step").mentions("touch early"));
     wait_on(&home, &screen, "personal");
-    assert!(!home.exists("project/early") && drafts(&home) == ["/bake quince\n!touch early"]);
+    assert!(!home.exists("project/early"));
+    assert_eq!(drafts(&home), ["/bake quince\n!touch early"]);
 }
 
 #[test]

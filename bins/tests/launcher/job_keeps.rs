@@ -202,3 +202,37 @@ exec "$(dirname "$0")/real-claude" "$@""#;
     eventually("the launcher's end", || !is_running(launcher));
     assert_eq!(home.record("personal", &id)["state"], "stopped");
 }
+
+#[test]
+fn work_that_was_stopped_in_a_terminal_goes_on_in_the_background() {
+    let Some(home) = Jobs::new(Mod, &[]) else { return };
+    at_40_cents(&home);
+    let screen = start(&home, "claude --allowed-tools Bash");
+    home.switchctl(["budget", "$1"]).ok();
+    screen.type_line("work tirelessly");
+    wait_log(&home, "budget: stopping the turn", 1);
+    wait_idle(&home, &screen);
+    screen.type_line("/bg");
+    let launcher = home.wait_for(&home.only(), "work", "idle")["pid"].to_string();
+    assert_eq!(answered(&home), 3);
+    home.switchctl(["budget", "off", "--launcher", &launcher]).ok();
+    home.mock().wait_for_request(|it| it.is_turn() && steps_done(it) == 8);
+    assert_eq!(home.read("steps").replace(" project\n", ""), "01234567");
+}
+
+#[test_case(Seat::Individual)]
+#[test_case(Seat::Team)]
+fn an_idle_jobs_old_figures_lift_no_limit(seat: Seat) {
+    let Some(home) = Jobs::new(Mod, &[]) else { return };
+    seat.give_to(&home, &["work"]);
+    home.mock().account("work", |account| account.usage.five_hour = Some(20.0));
+    let id = home.start(&["first prompt"]);
+    let screen = home.command("claude").args(["attach", &id]).screen_sized(160, 50);
+    screen.wait_for("[work] heard: first prompt");
+    home.wait_for(&id, "work", "idle");
+    home.mock().account("work", |it| (it.extra_usage, it.usage.five_hour) = (true, Some(100.0)));
+    home.command("claude").args(["-p", "the last straw"]).stdin("").run();
+    screen.type_line("the chore");
+    home.wait_told("paused until");
+    assert!(!home.mock().turns().iter().any(|it| it.mentions("the chore")));
+}

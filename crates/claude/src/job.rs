@@ -34,9 +34,6 @@ const RECORD: &str = "state.json";
 /// What the record is called once its job has left the config dir.
 const RECORD_SET_ASIDE: &str = "state.moved.json";
 
-/// The daemon's list of its running jobs, with how each was started.
-const ROSTER: &str = "daemon/roster.json";
-
 /// Tells a `/fork` where its own part of the conversation begins. Without it, a resume also takes up
 /// the scheduled prompts of the original.
 const FORK_VARIABLE: &str = "CLAUDE_CODE_RESUME_SOURCE_ALIVE";
@@ -82,11 +79,15 @@ pub struct Job {
     fork_boundary_at: Option<String>,
     #[serde(deserialize_with = "or_default")]
     fork_parent_session_id: Option<String>,
+    #[serde(deserialize_with = "or_default")]
+    moved_from_session_id: Option<String>,
+    needs: Value,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 struct InFlight {
+    tasks: usize,
     wake: Value,
 }
 
@@ -164,22 +165,23 @@ impl Job {
         daemon
     }
 
-    /// Whether the daemon of the config dir `dir` has said how it started it, and then the
-    /// conversation that it is a copy of, as after `/bg` or `/fork`.
-    pub fn original(&self, dir: &Utf8Path) -> Option<Option<String>> {
-        if let Some(parent) = &self.fork_parent_session_id {
-            return Some(Some(parent.clone()));
-        }
-        let roster: Value = serde_json::from_slice(&fs_err::read(dir.join(ROSTER)).ok()?).ok()?;
-        let launch = &roster["workers"].get(&self.id)?["dispatch"]["launch"];
-        // That is an id, or the path of a transcript.
-        let resumed = launch["sessionId"].as_str().and_then(|it| Utf8Path::new(it).file_stem());
-        Some(resumed.filter(|_| launch["fork"] == true).map(str::to_owned))
+    /// The conversation that it is a copy of, as after `/bg` or `/fork`.
+    pub fn original(&self) -> Option<&str> {
+        self.fork_parent_session_id.as_deref().or(self.moved_from_session_id.as_deref())
+    }
+
+    /// Whether it has taken the place of a terminal's conversation, and was given nothing to do.
+    pub fn was_moved_at_rest(&self) -> bool {
+        self.fork_parent_session_id.is_none()
+            && self.moved_from_session_id.is_some()
+            && self.needs == "send a prompt to start"
     }
 
     /// How many tasks run beside its conversation. A resume keeps its to-do list and its schedule.
     pub fn tasks(&self) -> usize {
-        self.fan.iter().filter(|it| it.done_at.is_null() && it.kind != "todo").count()
+        let listed = self.fan.iter().filter(|it| it.done_at.is_null() && it.kind != "todo").count();
+        // The list also has a command that is only slow, and keeps it for a while after its end.
+        listed.min(self.in_flight.tasks)
     }
 
     /// Whether a self-paced loop has set a time to wake it.

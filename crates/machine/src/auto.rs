@@ -51,6 +51,8 @@ pub struct Terms {
     /// The account that the user chose while that was over a threshold.
     chosen: Option<AccountId>,
     model: Option<ModelChange>,
+    /// Its work has been stopped, and is to go on without the user.
+    pub(crate) is_cut_short: bool,
 }
 
 /// How the conversation came to be on its account.
@@ -75,12 +77,13 @@ impl UsageManager {
     }
 
     /// Those of a conversation that is on `account`.
-    pub(crate) fn terms(&self, account: &AccountId) -> Terms {
+    pub(crate) fn terms(&self, account: &AccountId, is_cut_short: bool) -> Terms {
         Terms {
             auto: self.here,
             paying_on: self.is_paying.then(|| account.clone()),
             chosen: (self.arrival == Arrival::ChosenOverThreshold).then(|| account.clone()),
             model: self.model.clone(),
+            is_cut_short,
         }
     }
 

@@ -88,11 +88,14 @@ impl Machine {
 
     /// What has been settled for this conversation.
     pub fn terms(&self) -> Terms {
-        self.auto.terms(&self.account)
+        self.auto.terms(&self.account, self.pending_prompt.is_some())
     }
 
-    /// Goes on with the `terms` of an earlier machine.
-    pub fn take_up(&mut self, terms: Terms) {
+    /// Goes on with the `terms` of an earlier machine, and if it `takes_its_place`, with its work.
+    pub fn take_up(&mut self, terms: Terms, takes_its_place: bool) {
+        if terms.is_cut_short && takes_its_place {
+            self.pending_prompt = Some((PendingPrompt::Stop, Duration::ZERO));
+        }
         self.auto.take_up(terms, &self.account);
     }
 

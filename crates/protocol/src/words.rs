@@ -26,7 +26,7 @@ pub use spending::{
     BUDGET_STOPS_LATE, PROMPT_OVER_BUDGET, SHARE_IS_NOT_KEPT, budget, budget_mark, fallback_mark,
     order,
 };
-pub use status::{doing, handoff_mark, marks, moves_mark, pause, paused};
+pub use status::{doing, handoff_mark, marks, moves_mark, pause, paused, paused_at_cap};
 pub use work::{
     BRIEF_IS_WRITTEN, COMMANDS_NOT_KEPT, EDITOR_DISCONNECTED, HELD_BACK, NOT_COMPACTED,
     QUEUE_NOT_SENT, SHELL_LINE, WAKEUP_SET_AGAIN, agents_go_on, cannot_collect, chip_unknown,

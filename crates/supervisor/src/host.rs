@@ -288,7 +288,8 @@ impl<E: Send + 'static> Services<E> {
     pub(crate) fn record_figures(&self, conversation: &str, limits: RateLimits) {
         if !self.outlook.login_is_overridden {
             let (state, account) = (&self.context.state, &self.account.id);
-            switch_usage::record_figures(state, account, conversation, limits, Timestamp::now());
+            let (cost, now) = (self.spending.total(), Timestamp::now());
+            switch_usage::record_figures(state, account, conversation, cost, limits, now);
         }
     }
 

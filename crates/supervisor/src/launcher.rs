@@ -267,7 +267,11 @@ impl<H: Host> Launcher<'_, H> {
         let line = words::notice(notice, self.services.switch_to.as_ref(), home);
         self.services.log(&line);
         // The log has the rule's whole reason.
+        let Services { context, account, .. } = &self.services;
         let line = match notice {
+            Notice::Paused { until, .. } if evaluate::is_capped(&context.state, account) => {
+                words::paused_at_cap(&account.name, *until, Timestamp::now())
+            }
             Notice::Paused { until, .. } => words::paused(*until, Timestamp::now()),
             _ => line,
         };

@@ -48,6 +48,11 @@ impl Spending {
         }
     }
 
+    /// What the running Claude last said that the conversation has cost.
+    pub(crate) fn total(&self) -> Option<f64> {
+        self.total
+    }
+
     /// The next total is another Claude's or another conversation's, so it adds nothing.
     pub(crate) fn forget_total(&mut self) {
         self.total = None;

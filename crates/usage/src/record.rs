@@ -110,12 +110,12 @@ fn hear_figures(cache: &mut Cache, said: &Said, now: Timestamp) -> bool {
     let mut any = false;
     for (index, group) in groups.iter().enumerate() {
         let mut alike = cache.heard.iter().filter(|heard| heard.1[index] == words[index]);
-        if alike.clone().any(|heard| heard.0 == conversation && heard.2 == replies) {
+        // Claude repeats old figures after a long tool, and under another id after `/clear`. Those
+        // must not pass for a reply that shows a limit to be lifted.
+        let may_be_old = alike.clone().next().is_some();
+        if alike.any(|heard| heard.0 == conversation && heard.2 == replies) {
             continue;
         }
-        // After `/clear` or `/resume`, a Claude repeats its old figures under another id. Those
-        // must not pass for a reply that shows a limit to be lifted.
-        let may_be_old = alike.any(|heard| heard.0 != conversation);
         for (kind, limit) in group {
             let known = cache.usage.window(kind, now).map(|window| window.percent);
             if !may_be_old || believable(limit.used_percentage, kind) >= known {
@@ -159,17 +159,19 @@ pub fn record_report(
     record(state, account, &said, now)
 }
 
-/// Takes in the figures that a reply in `conversation` has just brought.
+/// Takes in the figures that a reply in `conversation` has just brought. Its `cost` so far tells a
+/// reply with the same figures from a repeat.
 pub fn record_figures(
     state: &StateDir,
     account: &AccountId,
     conversation: &str,
+    cost: Option<f64>,
     limits: RateLimits,
     now: Timestamp,
 ) {
     // Under the statusline's key, its next repeat would count as news.
     let conversation = hash((conversation, "figures"));
-    let said = Said { conversation, replies: None, limits, others: Vec::new(), model: None };
+    let said = Said { conversation, replies: cost, limits, others: Vec::new(), model: None };
     record(state, account, &said, now);
 }
 

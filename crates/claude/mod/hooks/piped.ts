@@ -13,7 +13,6 @@ const STOPPED = 'switchctl stopped this before it had finished, since the accoun
 
 const NOT_RUN = 'This call did not run, since the account or the budget was spent. Call it again.'
 
-let lastFigures = ''
 let hasStoppedLast = false
 let relink: (() => Promise<void>) | undefined
 
@@ -30,12 +29,9 @@ export function linkBeforeRequests($: Api, guard: string): void {
   }
 }
 
-/** Claude repeats its figures until the next reply, and by then others may have newer ones. */
+/** Figures have to be told soon after their reply, or they would pass for newer than another Claude's. */
 async function report($: Api): Promise<void> {
-  const limits = await readUsage($)
-  const figures = JSON.stringify(limits)
-  if (figures !== lastFigures) tell({ type: 'figures', limits })
-  lastFigures = figures
+  tell({ type: 'figures', limits: await readUsage($) })
 }
 
 async function mustStop($: Api, sender: Sender, model: string, signal: AbortSignal): Promise<boolean> {
@@ -70,7 +66,11 @@ export function checkRequests(on: On): void {
 export function checkSteps(on: On): void {
   // Claude lets a mod hook an event only once with no matcher.
   on('turn.step', { turnId: /./ }, async function* ($, e, next) {
-    if (!(await mustStop($, e.agentId === undefined ? 'turn' : 'subagent', e.model, next.signal))) return yield* next(e)
+    if (!(await mustStop($, e.agentId === undefined ? 'turn' : 'subagent', e.model, next.signal))) {
+      const result = yield* next(e)
+      await report($)
+      return result
+    }
     const step = { turnId: e.turnId, index: e.index, toolUses: [], usage: null }
     if (e.agentId === undefined) {
       await endTurn($)
@@ -84,7 +84,11 @@ export function checkSteps(on: On): void {
 
 export function checkTools(on: On): void {
   // What was stopped may have been a hook's request about this call, and Claude takes that for a yes.
-  on('tool.run', { tool: /^(?!Web(Fetch|Search)$)/ }, ($, e, next) => (hasStoppedLast ? { deny: NOT_RUN } : next(e)))
+  on('tool.run', { tool: /^(?!Web(Fetch|Search)$)/ }, async ($, e, next) => {
+    if (hasStoppedLast) return { deny: NOT_RUN }
+    await report($)
+    return next(e)
+  })
   // These make requests of their own. A later hook would keep Claude from moving them to the background.
   on('tool.check', { tool: /^Web(Fetch|Search)$/ }, async ($, e, next) =>
     (await mustStop($, 'aside', await $.session.model(), next.signal)) ? { decision: 'deny', reason: STOPPED } : next(e),

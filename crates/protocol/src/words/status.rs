@@ -32,6 +32,11 @@ pub fn paused(until: Option<Timestamp>, now: Timestamp) -> String {
     format!("{}: no account has room", pause(until, now))
 }
 
+/// The same, where it is the cap of `account` that stops the work.
+pub fn paused_at_cap(account: &AccountName, until: Option<Timestamp>, now: Timestamp) -> String {
+    format!("{}: {account} is at its cap", pause(until, now))
+}
+
 /// What the two managers have to say. There is nothing while both are off.
 pub fn marks(status: &Status, to: Option<&AccountName>, now: Timestamp) -> Vec<String> {
     moves_mark(status, to, now).into_iter().chain(handoff_mark(status.handoff)).collect()

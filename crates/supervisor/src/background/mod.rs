@@ -261,8 +261,12 @@ impl Host for JobHost {
         }
     }
 
-    fn on_link(&mut self, pid: u32, link: Link, _: &mut Services) {
+    fn on_link(&mut self, pid: u32, link: Link, services: &mut Services) {
         self.claude.checkpoints.on_link(pid, link, true);
+        // Claude saves the copy only with its next row, and until then it could not be moved.
+        if self.record.was_moved_at_rest() {
+            self.claude.checkpoints.order(services.ids.next().0, Order::Mark);
+        }
     }
 
     fn on_mod(&mut self, message: Option<FromMod>, services: &mut Services) {

@@ -18,7 +18,6 @@ use switch_types::Env;
 use super::JobHost;
 use crate::Error;
 use crate::context::{LaunchContext, arguments};
-use crate::jobs::await_write;
 use crate::launcher::Preparing;
 
 /// The launcher's option for following a job, with the pid of that job's Claude.
@@ -96,7 +95,7 @@ pub(crate) fn follow(
     let is_overridden =
         overriding.is_some() || !context.sources(account).overrides(&environment.env).is_empty();
     let mut launcher = Preparing::new(context, config, account.clone(), is_overridden);
-    launcher.take_up_job(&host.conversation.id, || await_write(|| job.original(dir))?);
+    launcher.take_up_job(&host.conversation.id, &job);
     launcher.listen().map_err(switch_claude::Error::from)?;
     launcher.run(host, on_notice)
 }

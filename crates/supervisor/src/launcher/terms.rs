@@ -5,6 +5,7 @@
 use std::io;
 
 use serde_json::{Value, json};
+use switch_claude::job::Job;
 use switch_machine::Terms;
 use switch_registry::StateDir;
 
@@ -30,18 +31,18 @@ fn save(state: &StateDir, id: &str, terms: &Terms, is_job: bool) -> io::Result<(
 }
 
 impl<E: Send + 'static> Preparing<E> {
-    /// Gives the job whose conversation is `id` the terms that it had. If it is new, it gets those of
-    /// the conversation that it is a copy of, with what is left of that one's budget.
-    pub(crate) fn take_up_job(&mut self, id: &str, original: impl FnOnce() -> Option<String>) {
+    /// Gives `job`, whose conversation is `id`, the terms that it had. If it is new, it gets those of
+    /// the conversation that it is a copy of, with what is left of that one's budget and work.
+    pub(crate) fn take_up_job(&mut self, id: &str, job: &Job) {
         let Services { context, spending, .. } = &mut self.services;
         let state = &context.state;
         if let Some((terms, true)) = load(state, id) {
-            return self.machine.take_up(terms);
+            return self.machine.take_up(terms, false);
         }
-        let Some(original) = original() else { return };
-        spending.fork_from(&original, state);
-        if let Some((terms, _)) = load(state, &original) {
-            self.machine.take_up(terms);
+        let Some(original) = job.original() else { return };
+        spending.fork_from(original, state);
+        if let Some((terms, _)) = load(state, original) {
+            self.machine.take_up(terms, job.was_moved_at_rest());
         }
     }
 }

@@ -256,7 +256,9 @@ impl TerminalHost {
         }
         // Neither the transcript nor Claude's history has the text of those.
         if unnamed > departure.carried_commands {
-            let is_new = |text: &&String| !lines.contains(text);
+            // A shell line may have been entered before the mod heard of its `!`.
+            let is_new =
+                |text: &&String| !lines.contains(text) && !lines.contains(&format!("!{text}"));
             lines = departure.entered.iter().filter(is_new).chain(&lines).cloned().collect();
         }
         if unnamed > departure.carried_commands || has_prompt {

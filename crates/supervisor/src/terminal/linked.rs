@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
 use switch_claude::background;
 use switch_claude::claude_mod::{
     self, Answer, FromMod, KeyMatcher, Question, Sender, Server, ToMod,
@@ -156,11 +155,8 @@ impl TerminalHost {
 
     /// The statusline runs only in a pause, so in a busy turn the mod is the first to have figures.
     fn note_figures(&self, limits: &[claude_mod::Window], services: &Services) {
-        if let Some(Resume { id, .. }) = self.conversation()
-            && !services.outlook.login_is_overridden
-        {
-            let (state, account) = (&services.context.state, &services.account.id);
-            switch_usage::record_figures(state, account, id, limits.into(), Timestamp::now());
+        if let Some(Resume { id, .. }) = self.conversation() {
+            services.record_figures(id, limits.into());
         }
     }
 

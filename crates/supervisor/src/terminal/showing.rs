@@ -7,6 +7,7 @@ use switch_machine::{AutoStatus, Notice, Obstacle};
 use switch_protocol::{Reply, words};
 
 use super::{Services, TerminalHost};
+use crate::jobs::evaluate;
 
 impl TerminalHost {
     pub(super) fn show_notice(&mut self, notice: &Notice, line: &str, services: &mut Services) {
@@ -15,6 +16,7 @@ impl TerminalHost {
         }
         let can_cancel = services.outlook.status.switch_can_be_cancelled;
         let to = services.switch_to.clone();
+        let is_capped = evaluate::is_capped(&services.context.state, &services.account);
         self.route(services, |route, step| {
             let Some(with_mod) = route.with_mod_mut() else { return };
             match notice {
@@ -32,6 +34,7 @@ impl TerminalHost {
                     with_mod
                         .show(words::waiting_for_work(to.as_ref(), *it, &tools, can_cancel), step);
                 }
+                Notice::Paused { .. } if is_capped => with_mod.place(line, step),
                 Notice::Paused { .. } => with_mod.place(&words::with_limit_menu(line), step),
                 Notice::SwitchCancelled
                 | Notice::BudgetSpent
