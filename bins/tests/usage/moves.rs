@@ -111,8 +111,16 @@ fn a_script_that_is_wrapped_up_at_a_limit_goes_on_and_one_that_was_done_does_not
     home.mock().account("work", |account| account.reset_early());
     crate::plans::refresh(&home, &["work"]);
     wrap_up_after(&home, 2);
+    assert_eq!(run().trim(), "[personal] tool finished");
+    assert_eq!(wrapped_up(&home), 2);
+
+    // Now it is not stopped before a request that is known to be over the limit.
+    set(&home, "auto.allow_extra_usage", "true");
+    home.mock().account("work", |account| account.reset_early());
+    crate::plans::refresh(&home, &["work"]);
+    wrap_up_after(&home, 2);
     assert!(run().starts_with("[personal] heard: Your last turn was interrupted"));
-    assert_eq!(wrapped_up(&home), 3);
+    assert_eq!(wrapped_up(&home), 4);
 }
 
 #[test]
