@@ -117,7 +117,7 @@ async function leavingAPoolAsksFirst(window: Window): Promise<void> {
   await shows(window.terminal, 'spare 48%')
   switchctl('pool', 'work', 'acme')
   await window.fromMenu(window.usage, 'Move this terminal', 'work')
-  const leaving = window.page.getByRole('dialog').filter({ hasText: /this leaves the pool.*would go to sam@work.example/ })
+  const leaving = window.page.getByRole('dialog').filter({ hasText: /This leaves the pool.*would go to sam@work.example/ })
   await leaving.waitFor()
   await window.page.keyboard.press('Enter')
   await leaving.waitFor({ state: 'detached' })

@@ -132,7 +132,9 @@ fn carry_out(context: &Context<'_>, intent: &Intent) -> Result<Option<Page>> {
             let words = ["switch", to.as_str(), "--picked", "--launcher", &pid];
             run(&Vec::from_iter(words.into_iter().chain(confirmed.then_some("--yes"))))
         }
-        Intent::GoTo { pid } => super::tmux::go_to(context, *pid).map(|()| None),
+        Intent::GoTo { pid } => {
+            super::tmux::go_to(context, super::terminals::with_pid(context, *pid)?).map(|()| None)
+        }
         Intent::Default(name) => run(&["default", name.as_ref().map_or("-", AccountName::as_str)]),
         Intent::Rename { old, new } => run(&["rename", old.as_str(), new.as_str()]),
         Intent::Remove { name, delete_dir, dry_run } => {

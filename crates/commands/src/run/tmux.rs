@@ -2,15 +2,15 @@
 
 use std::process::{Command, Stdio};
 
+use switch_protocol::LauncherRecord;
 use switch_types::text::printable;
 use switch_types::vars;
 
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::run::terminals::with_pid;
 
-pub(super) fn go_to(context: &Context<'_>, pid: u32) -> Result {
-    let Some(pane) = with_pid(context, pid)?.pane else {
+pub(super) fn go_to(context: &Context<'_>, terminal: LauncherRecord) -> Result {
+    let LauncherRecord { pid, pane: Some(pane), .. } = terminal else {
         return Err(Error::new("that terminal is not in tmux", "look for it among your windows"));
     };
     let shown = printable(&pane);
