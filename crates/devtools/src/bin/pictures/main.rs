@@ -67,15 +67,13 @@ fn set_up(home: &mut Home) {
         });
     }
     home.mock().script(answer);
+    home.mock().side_script(|_, _| Some(Reply::text(r#"{"title": "Name the next release"}"#)));
     home.switchctl(["default", "work"]).ok();
     home.switchctl(["list", "--refresh"]).ok();
 }
 
 /// It can name the release only if the history came along.
 fn answer(request: &Request, _: &mut Account) -> Option<Reply> {
-    if !request.is_turn() {
-        return Some(Reply::text(r#"{"title": "Name the next release"}"#));
-    }
     let asks = request.prompt()?.contains('?');
     let text = if asks { "We called it Quince." } else { "Noted: the next release is Quince." };
     request.mentions("Quince").then(|| Reply::text(text))
