@@ -112,3 +112,25 @@ fn an_account_that_stops_sharing_or_goes_passes_on_its_last_change_and_no_later_
     assert_denied(&home, &DIRS[1..2], &["C"]);
     assert_eq!(home.read(".claude/history.jsonl"), "1\n");
 }
+
+#[test]
+fn an_uninstall_passes_the_last_changes_on() {
+    let home = hard_linked();
+    deny(&home, DIRS[1], &["Bash(rm:*)"]);
+    home.switchctl(["setup", "--uninstall", "--yes"]).ok();
+    assert_denied(&home, &DIRS[..2], &["Bash(rm:*)"]);
+    assert!(DIRS.iter().all(|dir| !home.read(format!("{dir}/settings.json")).contains("cc-guard")));
+}
+
+#[test]
+fn a_version_that_gives_way_at_a_switch_is_named() {
+    let home = hard_linked();
+    let screen = home.command("claude-work").screen_sized(400, 30);
+    screen.wait_for_prompt();
+    screen.type_line("hello");
+    screen.wait_for("heard: hello");
+    save(&home, ".claude/CLAUDE.md", "Never push.");
+    save(&home, ".claude-personal/CLAUDE.md", "Be brief.");
+    screen.type_line("/switch personal");
+    screen.wait_for("CLAUDE.md.conflict");
+}

@@ -236,3 +236,18 @@ fn an_idle_jobs_old_figures_lift_no_limit(seat: Seat) {
     home.wait_told("paused until");
     assert!(!home.mock().turns().iter().any(|it| it.mentions("the chore")));
 }
+
+#[test]
+fn figures_that_have_waited_behind_a_question_lift_no_limit() {
+    let Some(home) = Jobs::new(Mod, &[]) else { return };
+    home.mock().account("work", |account| account.usage.five_hour = Some(28.0));
+    let file = json!({"file_path": home.project().join("notes"), "content": "quince"});
+    let id = home.start(&["--permission-mode=default", &format!("@tool Write {file}")]);
+    let screen = home.command("claude").args(["attach", &id]).screen_sized(160, 50);
+    screen.wait_for("1. Yes");
+    home.mock().account("work", |it| (it.extra_usage, it.usage.five_hour) = (true, Some(100.0)));
+    home.command("claude").args(["-p", "the last straw"]).stdin("").run();
+    press_until(&screen, "1", "the answer", |view| !view.text().contains("1. Yes"));
+    home.wait_told("paused until");
+    assert!(home.mock().turns().iter().all(|it| steps_done(it) == 0));
+}

@@ -222,6 +222,29 @@ fn keys_that_arrive_with_the_chord_go_to_the_picker() {
 }
 
 #[test]
+fn keys_after_the_pickers_enter_or_escape_go_to_the_input_box() {
+    let Some((home, screen)) = talking(Mod, json!({}), "") else { return };
+    open_picker(&screen);
+    screen.send("\x1b[27udo not");
+    screen.wait_for("❯ do not");
+    screen.send("\x18spersonal\r push");
+    wait_on(&home, &screen, "personal");
+    screen.wait_for("❯ do not push");
+}
+
+#[test]
+fn keys_that_were_meant_for_the_picker_answer_no_question() {
+    let Some((home, screen)) = talking(Mod, json!({}), "--permission-mode default") else { return };
+    let file = json!({"file_path": home.project().join("notes"), "content": "quince"});
+    screen.type_line(&format!("@tool Write {file}"));
+    wait_session(&home, &screen, "the question", |it| it["state"] == "asking");
+    screen.send("\x18spersonal\r");
+    wait_log(&home, "answer Claude's question", 1);
+    press_until(&screen, key::ESC, "the refusal", |view| !view.text().contains("1. Yes"));
+    assert!(!home.exists("project/notes"));
+}
+
+#[test]
 fn the_picker_keeps_a_shell_line_and_what_is_typed_beside_it() {
     let Some((_home, screen)) = talking(Mod, json!({}), "") else { return };
     screen.send("!");

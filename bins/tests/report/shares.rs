@@ -62,7 +62,7 @@ impl<'a> Service<'a> {
             &state(self.home),
             &account_id(self.home, "work"),
             "c",
-            None,
+            Default::default(),
             serde_json::from_str(&limits.to_string()).unwrap(),
             at,
         );

@@ -107,3 +107,15 @@ fn old_logins_are_checked_eight_at_a_time_and_the_terminal_shows_that_it_goes_on
     load::age_logins(&home);
     assert_eq!(most_at_once(&home, 12, "auto explain"), 8);
 }
+
+#[test]
+fn a_command_in_the_background_or_before_a_pipe_leaves_the_terminals_line_alone() {
+    let home = with_accounts(2);
+    home.fake(".claude-a1", |fake| fake.poll_seconds = 2);
+    for line in ["switchctl list --refresh | wc -l", "set -m; switchctl list --refresh & wait"] {
+        let screen =
+            home.command("bash").args(["-c", &format!("printf 'mine: '; {line}")]).screen();
+        assert_eq!(screen.wait_exit(), 0);
+        assert!(screen.text().contains("mine: "), "{line}: {}", screen.text());
+    }
+}

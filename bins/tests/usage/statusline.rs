@@ -69,8 +69,11 @@ fn an_idle_terminal_neither_writes_nor_undoes_a_poll() {
 #[test]
 fn old_figures_under_a_new_id_lift_no_limit_and_a_reply_does() {
     let home = home_with(&["work"]);
+    let resets_at = epoch() + 3600;
     let session = |conversation, replies, used| {
-        line(statusline(&home, "work", &input(conversation, replies, used, 18.0)));
+        let mut input = input(conversation, replies, used, 18.0);
+        input["rate_limits"]["five_hour"]["resets_at"] = resets_at.into();
+        line(statusline(&home, "work", &input));
         five_hour(&home, "work")
     };
     session("idle", 1, 10.0);
@@ -79,6 +82,19 @@ fn old_figures_under_a_new_id_lift_no_limit_and_a_reply_does() {
     assert_eq!(session("cleared", 0, 10.0), Some(100.0));
     assert_eq!(session("cleared", 1, 2.0), Some(2.0));
     assert_eq!(session("cleared", 2, 100.0), Some(100.0));
+}
+
+#[test]
+fn a_figure_whose_request_is_older_than_the_limit_does_not_lift_it() {
+    let home = home_with(&["work"]);
+    line(statusline(&home, "work", &input("busy", 1, 100.0, 18.0)));
+    for (seconds_ago, used, shown) in [(60, 28.0, 100.0), (-5, 2.0, 2.0)] {
+        let mut late = input("asking", 1, used, 18.0);
+        let expires_at = Timestamp::now().as_second() + 3600 - seconds_ago;
+        late["prompt_cache"] = json!({"ttl": "1h", "expires_at": expires_at});
+        line(statusline(&home, "work", &late));
+        assert_eq!(five_hour(&home, "work"), Some(shown));
+    }
 }
 
 #[test]

@@ -78,8 +78,8 @@ export class Window {
   async enter(line: string): Promise<void> {
     await this.page.locator('.terminal-wrapper.active').click()
     await this.page.keyboard.type(line)
-    // Claude takes an Enter that comes with the text for part of a paste.
-    await shows(this.terminal, line)
+    // Claude takes an Enter that comes with the text for part of a paste. It may draw a `!` apart.
+    await shows(this.terminal, line.replace(/^!/, ''))
     await this.page.keyboard.press('Enter')
   }
 

@@ -217,8 +217,9 @@ pub fn uninstall(state: &StateDir, env: &Env, request: &Request) -> Result<Plan,
     Plan::new(state, move |builder| {
         let state = builder.state().clone();
         let manifest = InstallManifest::of(builder)?.unwrap_or_default();
-        let accounts = builder.registry().accounts().iter();
-        let dirs: Vec<_> = accounts.map(|it| it.config_dir.path(state.home())).collect();
+        let accounts = builder.registry().accounts().to_vec();
+        accounts.iter().try_for_each(|it| crate::share::twins::even_all(builder, it))?;
+        let dirs = Vec::from_iter(accounts.iter().map(|it| it.config_dir.path(state.home())));
 
         let mut settings = manifest.settings.clone();
         for dir in &dirs {

@@ -1,6 +1,6 @@
 //! What Claude tells its statusline.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 
 use crate::hook::Effort;
@@ -99,12 +99,22 @@ pub struct Context {
 }
 
 /// The service's cache of the conversation.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 pub struct PromptCache {
     /// When it expires, in seconds since 1970. Missing until a reply has shown that there is one.
     pub expires_at: Option<f64>,
     /// What the next request sends uncached, once it has.
     pub recache_tokens_if_cold: Option<f64>,
+    /// How long it lasts after a request, such as `1h`.
+    pub ttl: Option<String>,
+}
+
+impl PromptCache {
+    /// When the last request renewed it.
+    pub fn renewed_at(&self) -> Option<Timestamp> {
+        let ttl: SignedDuration = self.ttl.as_deref()?.parse().ok()?;
+        Timestamp::from_second(self.expires_at? as i64).ok()?.checked_sub(ttl).ok()
+    }
 }
 
 /// The limits. Each is missing before the first reply, and disappears at its reset.

@@ -71,13 +71,14 @@ pub(crate) struct Console {
     columns: Option<usize>,
     failure: OnceLock<io::Error>,
     warnings: Mutex<String>,
-    /// There is one only if messages go to a terminal that can erase a line.
+    /// There is one only on a terminal that can erase a line, and that no reader of a pipe shares.
     progress: Option<Mutex<ProgressLine>>,
 }
 
 impl Console {
     pub(crate) fn on(streams: Streams, env: &Env) -> Self {
-        let can_erase = streams.messages.is_terminal() && env.text(vars::TERM) != Some("dumb");
+        let is_ours = streams.messages.is_terminal() && streams.output.is_terminal();
+        let can_erase = is_ours && env.text(vars::TERM) != Some("dumb");
         let progress = can_erase.then(|| Mutex::new(ProgressLine::new()));
         Self { progress, ..Self::new(Sink::Streams(streams), env) }
     }

@@ -99,7 +99,8 @@ fn help() -> String {
     ];
     let moves = ("Moving", moves.map(|(words, about)| (words, about.to_owned())).into());
     let mut text = String::new();
-    for (heading, commands) in [moves].into_iter().chain(grammar::groups(&Cli::command())) {
+    // Claude shows the end of a long message, so the everyday commands come last.
+    for (heading, commands) in grammar::groups(&Cli::command()).into_iter().rev().chain([moves]) {
         text += &format!("{}\n", styled(BOLD, format_args!("{heading}:")));
         for (words, about) in commands.iter().filter(|(name, _)| !NOT_LISTED.contains(name)) {
             text += &format!("{} {about}\n", styled(BOLD, format_args!("/switch {words:<11}")));

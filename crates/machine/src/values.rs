@@ -115,6 +115,8 @@ pub enum Caveat {
     AnswersNotCopied(String),
     /// What Claude keeps for the conversation beside its transcript was not copied, for this reason.
     FoldersNotCopied(String),
+    /// Bringing the target's shared files into line has given this warning.
+    SharedFile(String),
     /// What these tools have made stays with the old login or process.
     WorkStays(Vec<String>),
     /// These MCP servers have been used, and start again with nothing in memory.

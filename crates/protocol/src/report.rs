@@ -38,7 +38,7 @@ impl From<&statusline::Input> for Report {
         // The context can outgrow the auto-compact window, but not tenfold.
         let context = input.context_window.used_percentage.filter(|&used| used < 1000.0);
         let count = |tokens: Option<f64>| tokens.filter(|&it| it >= 1.0).map(|it| it as u64);
-        let (tokens, cache) = (count(input.context_window.total_input_tokens), input.prompt_cache);
+        let (tokens, cache) = (count(input.context_window.total_input_tokens), &input.prompt_cache);
         Self {
             title: input.session_name.as_ref().map(|name| name.chars().take(200).collect()),
             tokens,

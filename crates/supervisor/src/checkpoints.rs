@@ -1,6 +1,7 @@
 //! Asking the machine before each request of a Claude that nobody types in, and stopping the turn
 //! there if it says so. The mod asks where it has loaded, and setup's hooks do elsewhere.
 
+use jiff::Timestamp;
 use switch_claude::claude_mod::{self, FromMod, KeyMatcher, Order, Question, Sender, ToMod};
 use switch_claude::hook::{self, Input, Kind};
 use switch_machine::{Checkpoint, Observation, RequestId, Source};
@@ -75,6 +76,7 @@ impl Checkpoints {
             None => self.link = None,
             Some(FromMod::RequestsHidden) => self.are_requests_hidden = true,
             Some(&FromMod::Ask { id, question: Question::Request { sender, .. } }) => {
+                services.asked_at = Some(Timestamp::now());
                 let whose = if sender == Sender::Turn { Whose::Turn } else { Whose::Other };
                 let asker = Asker::Mod { question: id };
                 self.reach(Waiting { id: services.ids.next(), asker, whose }, services);

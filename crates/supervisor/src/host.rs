@@ -20,7 +20,7 @@ use switch_machine::{
 use switch_protocol::{Call, LauncherRecord, Link, Origin, Reply, Request};
 use switch_registry::{Account, Config};
 use switch_types::AccountName;
-use switch_usage::Resend;
+use switch_usage::{LastReply, Resend};
 
 use crate::Error;
 use crate::context::LaunchContext;
@@ -188,6 +188,8 @@ pub(crate) struct Services<E> {
     /// The account that a wanted move is for.
     pub(crate) switch_to: Option<AccountName>,
     pub(crate) spending: Spending,
+    /// When the mod last asked about a request to the model.
+    pub(crate) asked_at: Option<Timestamp>,
     pub(crate) ids: RequestIds,
     started: Instant,
     sender: mpsc::Sender<Message<E>>,
@@ -216,6 +218,7 @@ impl<E: Send + 'static> Services<E> {
             outlook: Outlook::default(),
             switch_to: None,
             spending: Spending::default(),
+            asked_at: None,
             ids: RequestIds::default(),
             started: Instant::now(),
             sender,
@@ -288,8 +291,15 @@ impl<E: Send + 'static> Services<E> {
     pub(crate) fn record_figures(&self, conversation: &str, limits: RateLimits) {
         if !self.outlook.login_is_overridden {
             let (state, account) = (&self.context.state, &self.account.id);
-            let (cost, now) = (self.spending.total(), Timestamp::now());
-            switch_usage::record_figures(state, account, conversation, cost, limits, now);
+            let reply = LastReply { asked_at: self.asked_at, cost: self.spending.total() };
+            switch_usage::record_figures(
+                state,
+                account,
+                conversation,
+                reply,
+                limits,
+                Timestamp::now(),
+            );
         }
     }
 

@@ -18,6 +18,9 @@ pub enum Event {
     /// The child gets the chord of [`Terminal::wait_after`](crate::Terminal::wait_after), and later
     /// keys wait.
     Chord,
+    /// The child gets the Enter or Esc that
+    /// [`Terminal::go_on_after_chord`](crate::Terminal::go_on_after_chord) expects, and later keys wait.
+    Answered,
     /// This signal told the process to end, or the terminal went away (SIGHUP, which is 1).
     ///
     /// The owner should end the child. After SIGHUP it is ended in any case.

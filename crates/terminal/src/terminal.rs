@@ -77,9 +77,10 @@ impl Terminal {
         self.0.wait_after(chord);
     }
 
-    /// Forwards the keys that have waited since the chord, unless keys are held.
-    pub fn go_on_after_chord(&self) {
-        self.0.go_on_after_chord();
+    /// Forwards the keys that have waited since the chord, unless keys are held. With
+    /// `until_answer` they wait again after the next Enter or Esc, at [`Event::Answered`].
+    pub fn go_on_after_chord(&self, until_answer: bool) {
+        self.0.go_on_after_chord(until_answer);
     }
 
     /// The keys that are being held, oldest first.

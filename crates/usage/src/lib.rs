@@ -104,8 +104,8 @@ pub use forecast::{Basis, Forecast, pool_runs_out_at};
 pub use marks::Mark;
 pub use rate::Rate;
 pub use record::{
-    add_dollars, claim_warning, imported, raise_dollars, record_figures, record_limit, record_poll,
-    record_report, start_afresh,
+    LastReply, add_dollars, claim_warning, imported, raise_dollars, record_figures, record_limit,
+    record_poll, record_report, start_afresh,
 };
 pub use room::{Room, most_room, most_room_beside};
 pub use rule::{Decision, ModelChange, Urgency, Verdict, best, decide};

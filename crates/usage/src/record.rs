@@ -78,6 +78,8 @@ struct Said {
     conversation: u32,
     /// Anything that changes with each reply, if there is such a thing.
     replies: Option<f64>,
+    /// When their request was sent, if that is known.
+    asked_at: Option<Timestamp>,
     limits: RateLimits,
     others: Vec<(LimitKind, RateLimit)>,
     model: Option<String>,
@@ -98,7 +100,7 @@ fn hear_model(cache: &mut Cache, said: &Said, now: Timestamp) -> bool {
 
 /// Takes in the figures that a conversation has not given before. Returns true if there were any.
 fn hear_figures(cache: &mut Cache, said: &Said, now: Timestamp) -> bool {
-    let &Said { conversation, replies, limits, .. } = said;
+    let &Said { conversation, replies, asked_at, limits, .. } = said;
     let session = Vec::from_iter(limits.five_hour.map(|limit| (LimitKind::FiveHour, limit)));
     let week = limits.seven_day.map(|limit| (LimitKind::SevenDay, limit));
     let groups = [session, week.into_iter().chain(said.others.iter().cloned()).collect()];
@@ -107,18 +109,19 @@ fn hear_figures(cache: &mut Cache, said: &Said, now: Timestamp) -> bool {
         hash(Vec::from_iter(group.iter().map(|(_, limit)| bits(limit))))
     });
     let replies = replies.map(|it| hash(it.to_bits()));
+    let is_overtaken = asked_at.is_some_and(|at| cache.usage.seen_at() > Some(at));
     let mut any = false;
     for (index, group) in groups.iter().enumerate() {
         let mut alike = cache.heard.iter().filter(|heard| heard.1[index] == words[index]);
-        // Claude repeats old figures after a long tool, and under another id after `/clear`. Those
-        // must not pass for a reply that shows a limit to be lifted.
-        let may_be_old = alike.clone().next().is_some();
+        // Claude repeats old figures after a long tool, and under another id after `/clear`.
+        let is_repeat = alike.clone().next().is_some();
         if alike.any(|heard| heard.0 == conversation && heard.2 == replies) {
             continue;
         }
         for (kind, limit) in group {
             let known = cache.usage.window(kind, now).map(|window| window.percent);
-            if !may_be_old || believable(limit.used_percentage, kind) >= known {
+            // An old figure must not pass for a reply that shows a limit to be lifted.
+            if !(is_repeat || is_overtaken) || believable(limit.used_percentage, kind) >= known {
                 add_report(&mut cache.usage, kind, *limit, now);
             }
             any = true;
@@ -152,6 +155,7 @@ pub fn record_report(
     let said = Said {
         conversation: hash(&input.session_id),
         replies: input.cost.total_api_duration_ms,
+        asked_at: input.prompt_cache.renewed_at(),
         limits: input.rate_limits.usual,
         others: input.rate_limits.others().collect(),
         model: input.model.as_ref().map(|model| model.id.chars().take(100).collect()),
@@ -159,19 +163,28 @@ pub fn record_report(
     record(state, account, &said, now)
 }
 
-/// Takes in the figures that a reply in `conversation` has just brought. Its `cost` so far tells a
-/// reply with the same figures from a repeat.
+/// What is known of the reply that some figures came with.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LastReply {
+    /// When its request was sent.
+    pub asked_at: Option<Timestamp>,
+    /// What the conversation has cost with it, which tells it from a reply with the same figures.
+    pub cost: Option<f64>,
+}
+
+/// Takes in the figures that the last reply in `conversation` has brought.
 pub fn record_figures(
     state: &StateDir,
     account: &AccountId,
     conversation: &str,
-    cost: Option<f64>,
+    LastReply { asked_at, cost }: LastReply,
     limits: RateLimits,
     now: Timestamp,
 ) {
     // Under the statusline's key, its next repeat would count as news.
     let conversation = hash((conversation, "figures"));
-    let said = Said { conversation, replies: cost, limits, others: Vec::new(), model: None };
+    let said =
+        Said { conversation, replies: cost, asked_at, limits, others: Vec::new(), model: None };
     record(state, account, &said, now);
 }
 

@@ -20,12 +20,16 @@ pub fn even_twins(state: &StateDir, name: &str) -> Result<Plan, PlanError> {
     let name = name.to_owned();
     Plan::new(state, move |builder| {
         let account = builder.registry().named(&name)?.clone();
-        let Some(from) = partner(builder, &account) else { return Ok(()) };
-        for name in twin::names(&builder.path_in(&account, "")) {
-            even(builder, &builder.path_in(&account, &name), &builder.path_in(&from, &name))?;
-        }
-        Ok(())
+        even_all(builder, &account)
     })
+}
+
+pub(crate) fn even_all(builder: &mut PlanBuilder, account: &Account) -> Result<(), PlanError> {
+    let Some(from) = partner(builder, account) else { return Ok(()) };
+    for name in twin::names(&builder.path_in(account, "")) {
+        even(builder, &builder.path_in(account, &name), &builder.path_in(&from, &name))?;
+    }
+    Ok(())
 }
 
 /// The source of `account`, if changes may pass between the two.

@@ -18,6 +18,7 @@ export type FromMod = { "type": "ask", id: number, question: Question, }
   | { "type": "spelled", text: string, }
   | { "type": "press", key: WantedKey, }
   | { "type": "picker_ready" }
+  | { "type": "picker_left" }
   | { "type": "interrupted" }
   | { "type": "escape" }
   | { "type": "wakeup", wakeup: Wakeup | null, }

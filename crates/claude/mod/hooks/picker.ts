@@ -17,6 +17,8 @@ const LAUNCHERS_KEY = { key: 'f12', ctrl: true, meta: true, shift: true } as con
 let isOpen = false
 /** It has the keyboard only once it also has its accounts. The user may click elsewhere. */
 let keyboard: 'awaited' | 'had' | 'lost' = 'awaited'
+/** An answer is being acted on. The launcher keeps later keys until it is told where they go. */
+let isAnswering = false
 let loading: Promise<unknown> = Promise.resolve()
 /** The accounts, or the two answers to `question`. */
 let choices: Choice[] = []
@@ -78,7 +80,21 @@ function needsOpening(): boolean {
 function noteKeyboard(hasIt: boolean): void {
   if (hasIt === (keyboard === 'had')) return
   keyboard = hasIt ? 'had' : 'lost'
-  if (hasIt) tell({ type: 'picker_ready' })
+  if (isOpen && !isAnswering) tellKeyboard()
+}
+
+function tellKeyboard(): void {
+  tell({ type: isOpen && keyboard === 'had' ? 'picker_ready' : 'picker_left' })
+}
+
+async function answering(work: () => Promise<void>): Promise<void> {
+  isAnswering = true
+  try {
+    await work()
+  } finally {
+    isAnswering = false
+    tellKeyboard()
+  }
 }
 
 /** The user has typed the picker's chord, which Claude may have dropped. */
@@ -138,7 +154,7 @@ export function offerPicker(on: On, { key, ctrl, meta }: KeyMatcher): void {
   // Over a draft, Claude closes no pane that lacks the keyboard.
   on('ui.key', { component: 'Prompt', key: 'escape' }, ($, e, next) => {
     if (!isOpen) return next(e)
-    void close($)
+    void answering(() => close($))
     return {}
   })
 
@@ -158,8 +174,8 @@ export function offerPicker(on: On, { key, ctrl, meta }: KeyMatcher): void {
       filter,
       selected,
       onInput: text => setFilter($, text),
-      onSubmit: text => submit($, text),
-      onPress: name => choose($, name),
+      onSubmit: text => answering(() => submit($, text)),
+      onPress: name => answering(() => choose($, name)),
     })
     drawn = drawing.names
     noteKeyboard(e.props.isFocused && choices.length > 0)
@@ -169,7 +185,7 @@ export function offerPicker(on: On, { key, ctrl, meta }: KeyMatcher): void {
   on('ui.close', { id: PICKER }, async ($, e, next) => {
     isOpen = false
     const closed = await next(e)
-    void putDraftBack($)
+    void (isAnswering ? putDraftBack($) : answering(() => putDraftBack($)))
     return closed
   })
 }

@@ -56,6 +56,8 @@ pub enum FromMod {
     Press { key: WantedKey },
     /// The picker has its accounts and the keyboard.
     PickerReady,
+    /// The picker no longer has the keyboard, and what was picked has been asked for.
+    PickerLeft,
     /// The user has interrupted the turn.
     Interrupted,
     /// The user has pressed Esc, which [`Order::TakeEscape`] keeps from Claude.

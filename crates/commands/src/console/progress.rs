@@ -63,6 +63,11 @@ impl ProgressLine {
 }
 
 fn draw(mut terminal: &Stderr, text: &str) {
+    // In the background, the line is the shell's.
+    #[cfg(unix)]
+    if rustix::termios::tcgetpgrp(terminal).is_ok_and(|it| it != rustix::process::getpgrp()) {
+        return;
+    }
     // A terminal that has gone is noticed at the next message.
     let _ = terminal.write_all(format!("\r\x1b[K{text}").as_bytes());
 }

@@ -169,6 +169,7 @@ pub fn caveats(planned: &Move) -> Vec<String> {
             "the task list, the shell's variables or /rewind's files may be missing: {}",
             printable(cause)
         ),
+        Caveat::SharedFile(warning) => printable(warning).to_string(),
         Caveat::TurnRestricted(what) => turn_not_carried_on(what),
         Caveat::AnswersNotCopied(cause) => {
             format!("Claude may ask about this folder again: {}", printable(cause))

@@ -15,6 +15,9 @@ pub const SHELL_LINE: &str = "the line that the user ran with `!`";
 pub const NOT_COMPACTED: &str =
     "switchctl has held this back, since the account is spent or being left";
 
+/// The picker's chord was typed while Claude asked something.
+pub const NO_PICKER_UNDER_DIALOG: &str = "answer Claude's question before you open the picker";
+
 /// Prompts or commands were left in the queue.
 pub const QUEUE_NOT_SENT: &str = "part of your queue could not keep its place, and was not sent";
 

@@ -73,7 +73,8 @@ pub(crate) fn check(
         (target::standing(context, from), target::standing(context, to))
     };
     let LaunchContext { state, env, .. } = context;
-    review::run_if_due(state, env, &context.registry(), to, Audience::Nobody).map_err(refuse)?;
+    let reviewed = review::run_if_due(state, env, &context.registry(), to, Audience::Nobody);
+    let warnings = reviewed.map_err(refuse)?.unwrap_or_default();
     // Asking Claude may have put an account in its organisation's pool.
     let now = context.registry();
     let (from, to) = now.get(&from.id).zip(now.get(&to.id)).ok_or(Refusal::Unregistered)?;
@@ -99,6 +100,7 @@ pub(crate) fn check(
 
     let mut caveats = source.what_ends(context, to, &session);
     caveats.extend(approval.caveats);
+    caveats.extend(warnings.into_iter().map(Caveat::SharedFile));
     let hooks = context.hooks_left_behind(from, to);
     if !hooks.is_empty() {
         caveats.push(Caveat::HooksStay(hooks));

@@ -160,6 +160,7 @@ impl Chosen<'_> {
         if let Some(account) =
             self.choice.account.as_mut().filter(|_| overrides::matter_to(&self.args))
             && review::run_if_due(&self.state, self.env, &self.registry, account, audience)?
+                .is_some()
         {
             self.registry = self.state.readable_registry();
             *account = self.registry.get(&account.id).unwrap_or(account).clone();

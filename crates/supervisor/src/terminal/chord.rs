@@ -1,10 +1,12 @@
 //! The picker's chord. Claude drops one whose keys it reads at once, and gives the picker the
 //! keyboard only a moment later. So what is typed next waits, or it would be sent as a prompt.
+//! What follows the picker's Enter waits too, or the closing picker would swallow it.
 
 use std::time::Duration;
 
 use switch_claude::claude_mod::{KeyMatcher, Order, WantedKey};
 use switch_machine::Activity;
+use switch_protocol::words;
 use switch_terminal::Key;
 
 use super::effects::Effect;
@@ -13,6 +15,9 @@ use crate::host::Host;
 
 /// How long keys wait for the picker. None opens while Claude shows its editor, for one.
 const PICKER_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// How long they wait for the checks before the move that was picked.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// What has become of the last chord.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -48,8 +53,8 @@ impl TerminalHost {
     }
 
     pub(super) fn on_chord(&mut self, services: &mut Services) {
-        if self.claude.route.with_mod().is_none() || self.activity() == Activity::Asking {
-            return self.settle_chord();
+        if self.claude.route.with_mod().is_none() {
+            return self.settle_chord(false);
         }
         self.claude.chord = Chord::KeysWait(services.now() + PICKER_TIMEOUT);
         self.route(services, |route, step| {
@@ -57,15 +62,25 @@ impl TerminalHost {
         });
     }
 
-    pub(super) fn settle_chord(&mut self) {
+    pub(super) fn on_picker_answered(&mut self, services: &Services) {
+        self.claude.chord = Chord::KeysWait(services.now() + ANSWER_TIMEOUT);
+    }
+
+    pub(super) fn settle_chord(&mut self, picker_has_keys: bool) {
         self.claude.chord = Chord::Settled;
-        self.terminal.go_on_after_chord();
+        self.terminal.go_on_after_chord(picker_has_keys);
     }
 
     pub(super) fn update_chord(&mut self, services: &Services) {
         if self.claude.chord.wake_at().is_some_and(|until| services.now() >= until) {
+            // No picker opens under a dialog, and keys that were meant for one must not answer it.
+            if self.activity() == Activity::Asking && !self.keyboard.is_held {
+                self.terminal.take_held_keys();
+                self.terminal.notify(&format!("switchctl: {}", words::NO_PICKER_UNDER_DIALOG));
+                services.log(words::NO_PICKER_UNDER_DIALOG);
+            }
             self.claude.chord = Chord::Overdue;
-            self.terminal.go_on_after_chord();
+            self.terminal.go_on_after_chord(false);
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use switch_claude::background;
 use switch_claude::claude_mod::{
     self, Answer, FromMod, KeyMatcher, Question, Sender, Server, ToMod,
@@ -62,7 +63,8 @@ impl TerminalHost {
                 self.note_question(question, services);
             }
             Some(FromMod::Press { key }) => return self.press_for_mod(*key, services),
-            Some(FromMod::PickerReady) => return self.settle_chord(),
+            Some(FromMod::PickerReady) => return self.settle_chord(true),
+            Some(FromMod::PickerLeft) => return self.settle_chord(false),
             Some(FromMod::Figures { limits }) => self.note_figures(limits, services),
             Some(FromMod::Servers { servers }) => self.note_servers(servers, services),
             Some(FromMod::Cost { usd }) => services.note_cost(*usd),
@@ -148,6 +150,7 @@ impl TerminalHost {
             _ => {}
         }
         if let Question::Request { model, .. } = question {
+            services.asked_at = Some(Timestamp::now());
             let (state, account) = (&services.context.state, &services.account.id);
             self.claude.was_spent = evaluate::is_spent(state, account, Some(model));
         }

@@ -78,9 +78,10 @@ impl Host for TerminalHost {
     type Event = Event;
 
     fn on_event(&mut self, event: Event, services: &mut Services) {
-        use switch_terminal::Event::{Chord, Closed, Exited, KeyHeld};
+        use switch_terminal::Event::{Answered, Chord, Closed, Exited, KeyHeld};
         match event {
             Event::Terminal(KeyHeld) => self.on_key_held(services),
+            Event::Terminal(Answered) => self.on_picker_answered(services),
             Event::Terminal(Chord) => self.on_chord(services),
             Event::Terminal(Closed(_)) => services.observe(Observation::Closed),
             Event::Terminal(Exited(exit)) => self.on_exit(exit, services),

@@ -31,6 +31,8 @@ struct Routes {
     /// The last key that the child got was the first of those.
     chord_has_begun: bool,
     is_after_chord: bool,
+    /// Keys also wait after an Enter or Esc.
+    awaits_answer: bool,
     /// The unfinished piece's ESC has gone ahead to the child.
     escape_sent: bool,
     /// The unfinished piece began before this child did.
@@ -82,7 +84,8 @@ impl Gate {
         self.routes.chord = chord;
     }
 
-    pub(crate) fn go_on_after_chord(&mut self) {
+    pub(crate) fn go_on_after_chord(&mut self, until_answer: bool) {
+        self.routes.awaits_answer = until_answer;
         self.routes.is_after_chord = false;
         self.routes.forward_waiting();
     }
@@ -111,6 +114,7 @@ impl Gate {
         self.routes.outgoing.clear();
         self.routes.chord = None;
         self.routes.chord_has_begun = false;
+        self.routes.awaits_answer = false;
         self.routes.is_after_chord = false;
     }
 
@@ -168,26 +172,29 @@ impl Routes {
         if !self.is_open() {
             return;
         }
-        let count = self.count_up_to_chord();
+        let stop = self.next_stop();
+        let count = stop.as_ref().map_or(self.waiting_keys.len(), |(count, _)| *count);
         let length: usize = self.waiting_lengths.drain(..count).sum();
         self.keys_reported += count as u64;
         self.events.extend(self.waiting_keys.drain(..count).map(Event::Key));
         self.outgoing.extend(self.waiting_bytes.drain(..length));
-        if self.is_after_chord {
-            self.events.push(Event::Chord);
-        }
+        self.is_after_chord = stop.is_some();
+        self.events.extend(stop.map(|(_, event)| event));
     }
 
-    /// How many of the waiting keys may go: all, or those up to the end of the chord.
-    fn count_up_to_chord(&mut self) -> usize {
-        let Some([first, second]) = &self.chord else { return self.waiting_keys.len() };
+    /// How many of the waiting keys may go before the rest have to wait, and why they do.
+    fn next_stop(&mut self) -> Option<(usize, Event)> {
         for (index, key) in self.waiting_keys.iter().enumerate() {
-            let has_begun = mem::replace(&mut self.chord_has_begun, key == first);
-            if has_begun && key == second {
-                self.is_after_chord = true;
-                return index + 1;
+            if let Some([first, second]) = &self.chord
+                && mem::replace(&mut self.chord_has_begun, key == first)
+                && key == second
+            {
+                return Some((index + 1, Event::Chord));
+            }
+            if self.awaits_answer && matches!(key, Key::Enter | Key::Escape) {
+                return Some((index + 1, Event::Answered));
             }
         }
-        self.waiting_keys.len()
+        None
     }
 }

@@ -128,12 +128,15 @@ fn keys_after_the_chord_wait_even_when_a_hold_lets_them_go_together() {
     let mut gate = attached();
     gate.wait_after(Some(chord.clone()));
     gate.hold();
-    gate.feed(b"\x18s\x1b[B\r");
+    gate.feed(b"\x18s\x1b[B\ra");
     take(&mut gate);
     gate.release();
     assert_eq!(take(&mut gate), ([events(chord), vec![Event::Chord]].concat(), b"\x18s".to_vec()));
-    gate.go_on_after_chord();
-    assert_eq!(take(&mut gate), (events([Key::Down, Key::Enter]), b"\x1b[B\r".to_vec()));
+    gate.go_on_after_chord(true);
+    let answer = [events([Key::Down, Key::Enter]), vec![Event::Answered]].concat();
+    assert_eq!(take(&mut gate), (answer, b"\x1b[B\r".to_vec()));
+    gate.go_on_after_chord(false);
+    assert_eq!(take(&mut gate), (events([Key::Char('a')]), b"a".to_vec()));
 }
 
 #[test]

@@ -196,8 +196,8 @@ impl Host {
         lock(&self.shared.state).gate.wait_after(chord);
     }
 
-    pub(crate) fn go_on_after_chord(&self) {
-        self.shared.update(|state| state.gate.go_on_after_chord());
+    pub(crate) fn go_on_after_chord(&self, until_answer: bool) {
+        self.shared.update(|state| state.gate.go_on_after_chord(until_answer));
     }
 
     pub(crate) fn held_keys(&self) -> Vec<Key> {

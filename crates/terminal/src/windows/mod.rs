@@ -128,7 +128,7 @@ impl Host {
 
     pub(crate) fn wait_after(&self, _: Option<[crate::Key; 2]>) {}
 
-    pub(crate) fn go_on_after_chord(&self) {}
+    pub(crate) fn go_on_after_chord(&self, _: bool) {}
 
     pub(crate) fn held_keys(&self) -> Vec<crate::Key> {
         Vec::new()

@@ -233,6 +233,7 @@ impl WithMod {
             FromMod::StopCommand { .. }
             | FromMod::Press { .. }
             | FromMod::PickerReady
+            | FromMod::PickerLeft
             | FromMod::Figures { .. }
             | FromMod::Cost { .. }
             | FromMod::Servers { .. }
