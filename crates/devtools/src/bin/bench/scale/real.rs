@@ -56,9 +56,10 @@ fn job(home: &Home, table: &mut Table) -> Result {
             job["account"] == account && job["state"] == "idle"
         });
     };
-    let said = home.command("claude-a1").args(["--bg", "hello"]).run().ok().stdout;
+    let said = home.command("claude-a1").args(["--bg", "the chore"]).run().ok().stdout;
     let id = said.split_once("backgrounded · ").and_then(|(_, rest)| rest.get(..8));
     let id = id.ok_or_else(|| format!("`claude --bg` printed {said:?}"))?;
+    home.mock().wait_for_request(|it| it.is_turn() && it.mentions("the chore"));
     await_idle_on("a1");
     for to in ["a2", "a1", "a2"] {
         let began = Instant::now();
