@@ -251,3 +251,18 @@ fn figures_that_have_waited_behind_a_question_lift_no_limit() {
     home.wait_told("paused until");
     assert!(home.mock().turns().iter().all(|it| steps_done(it) == 0));
 }
+
+#[test]
+fn a_job_that_is_moved_as_soon_as_it_is_shown_keeps_its_prompt() {
+    let Some(home) = Jobs::new(Mod, &["personal"]) else { return };
+    home.mock().script(|request, _| {
+        (request.is_turn() && steps_done(request) < 2).then(|| noting(steps_done(request)))
+    });
+    let id = home.start(&["the chore"]);
+    home.only();
+    home.switchctl(["switch", "personal", "--job", &id, "--yes"]).ok();
+    home.wait_told("work -> personal");
+    let last = home.mock().wait_for_request(|it| it.is_turn() && steps_done(it) == 2);
+    assert!(last.mentions("the chore"));
+    assert_eq!(home.read("steps"), "0 project\n1 project\n");
+}

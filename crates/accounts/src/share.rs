@@ -22,7 +22,7 @@ use change::Change;
 pub(crate) use defaults::default_sharing;
 pub(crate) use describe::describe;
 pub(crate) use display::copy_display;
-pub(crate) use items::{Kind, all_items, items, with_billed_settings};
+pub(crate) use items::{Kind, Readings, all_items_with, items, with_billed_settings};
 pub(crate) use links::{as_linked, can_link, leads_to_a_link, link_missing};
 pub(crate) use record::{is_left_behind, noted};
 pub(crate) use retention::{before_linking, by_history, even_out, too_short};

@@ -9,17 +9,18 @@ use switch_select::sharing::Shares;
 use super::Finding;
 use crate::free_name::free_name;
 use crate::share::{
-    Kind, all_items, can_link, is_left_behind, leads_to_a_link, link_missing, noted, shared, twins,
-    with_billed_settings,
+    Kind, Readings, all_items_with, can_link, is_left_behind, leads_to_a_link, link_missing, noted,
+    shared, twins, with_billed_settings,
 };
 
 pub(super) fn check(builder: &mut PlanBuilder, found: &mut Vec<Finding>) {
     let is_there = |it: &&Account| it.config_dir.path(builder.state().home()).is_dir();
     let accounts: Vec<_> = builder.registry().accounts().iter().filter(is_there).cloned().collect();
+    let mut readings = Readings::default();
     for account in &accounts {
         let sharing = account.sharing.as_ref();
         let from = sharing.and_then(|it| accounts.iter().find(|from| from.id == it.from));
-        if let Err(error) = fix_account(builder, account, from, found) {
+        if let Err(error) = fix_account(builder, &mut readings, account, from, found) {
             found.push(Finding::of_error(&error));
         }
         if let Some(other) = with_billed_settings(builder, account).filter(|_| account.billed) {
@@ -38,13 +39,14 @@ pub(super) fn check(builder: &mut PlanBuilder, found: &mut Vec<Finding>) {
 
 fn fix_account(
     builder: &mut PlanBuilder,
+    readings: &mut Readings,
     account: &Account,
     from: Option<&Account>,
     found: &mut Vec<Finding>,
 ) -> Result<(), PlanError> {
     let mut fixes = false;
     let may_link = Shares::new(builder.state(), builder.registry()).may_link_more(account);
-    for item in &all_items(builder, account, from) {
+    for item in &all_items_with(readings, builder, account, from) {
         let own = builder.path_in(account, &item.name);
         let is_shared = account
             .sharing

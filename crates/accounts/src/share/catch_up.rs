@@ -6,7 +6,7 @@ use switch_plan::{Plan, PlanBuilder, PlanError};
 use switch_registry::{Account, ShareLevel, StateDir};
 use switch_select::sharing::Shares;
 
-use super::items::{ITEMS, Item, Kind, all_items, references};
+use super::items::{ITEMS, Item, Kind, Readings, all_items};
 use super::links::{
     is_hard_link, is_our_link, leads_to_a_link, link, make_room, note_link, source, unlink,
 };
@@ -108,7 +108,8 @@ pub fn stamp(state: &StateDir, name: &str) -> Result<(), PlanError> {
     *builder.registry_mut() = state.readable_registry();
     let account = builder.registry().named(name)?;
     let Some((from, level)) = source(&builder, account) else { return Ok(()) };
-    let found = (level > ShareLevel::None).then(|| references(&builder, account, &from));
+    let found =
+        (level > ShareLevel::None).then(|| Readings::default().of(&builder, account, &from));
     let mut found = found.unwrap_or_default();
     let items = ITEMS.iter().filter(|it| it.level <= level);
     found.names.extend(items.map(|it| it.name.to_lowercase()));

@@ -1,12 +1,13 @@
 //! What each level of sharing links.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use switch_claude::config_dir::{self, AGENT_MEMORY, References};
 use switch_claude::state_file::StateFile;
 use switch_linker::Entry;
 use switch_plan::PlanBuilder;
-use switch_registry::{Account, ShareLevel};
+use switch_registry::{Account, AccountId, ShareLevel};
 
 use super::shared;
 
@@ -99,18 +100,33 @@ pub(crate) fn with_billed_settings<'a>(
     others.find(|other| keep_settings_apart(account, other) && has_them(other))
 }
 
-/// What the configuration of `from` refers to, as far as `account` has or will have that too.
-pub(super) fn references(builder: &PlanBuilder, account: &Account, from: &Account) -> References {
-    let home = builder.state().home();
-    let is_shared = |name: &str| {
-        if name == SETTINGS && keep_settings_apart(account, from) {
-            return false;
-        }
-        let own = builder.path_in(account, name);
-        shared::is_shared(builder, &own, &builder.path_in(from, name))
-            || builder.entry(&own).is_ok_and(|it| it == Entry::Missing)
-    };
-    References::of(&from.config_dir.path(home), &StateFile::of(&from.config_dir, home), is_shared)
+/// What the sources' configurations refer to, read once for all the accounts that share one alike.
+#[derive(Default)]
+pub(crate) struct Readings(HashMap<(AccountId, Vec<&'static str>), References>);
+
+impl Readings {
+    /// What the configuration of `from` refers to, as far as `account` has or will have that too.
+    pub(super) fn of(
+        &mut self,
+        builder: &PlanBuilder,
+        account: &Account,
+        from: &Account,
+    ) -> References {
+        let is_shared = |name: &&str| {
+            if *name == SETTINGS && keep_settings_apart(account, from) {
+                return false;
+            }
+            let own = builder.path_in(account, name);
+            shared::is_shared(builder, &own, &builder.path_in(from, name))
+                || builder.entry(&own).is_ok_and(|it| it == Entry::Missing)
+        };
+        let shared = items(ShareLevel::Config).map(|it| &*it.name).filter(is_shared).collect();
+        let read = |(_, shared): &(AccountId, Vec<&str>)| {
+            let (dir, home) = (&from.config_dir, builder.state().home());
+            References::of(&dir.path(home), &StateFile::of(dir, home), |it| shared.contains(&it))
+        };
+        self.0.entry((from.id.clone(), shared)).or_insert_with_key(read).clone()
+    }
 }
 
 /// Every item between `account` and `from`, at any level: what the configuration of `from` refers
@@ -120,9 +136,19 @@ pub(crate) fn all_items(
     account: &Account,
     from: Option<&Account>,
 ) -> Vec<Item> {
+    all_items_with(&mut Readings::default(), builder, account, from)
+}
+
+/// The same, for one of many accounts.
+pub(crate) fn all_items_with(
+    readings: &mut Readings,
+    builder: &PlanBuilder,
+    account: &Account,
+    from: Option<&Account>,
+) -> Vec<Item> {
     let giver = from.filter(|_| account.share_level() > ShareLevel::None);
     let References { entries, of_plugins, .. } =
-        giver.map(|from| references(builder, account, from)).unwrap_or_default();
+        giver.map(|from| readings.of(builder, account, from)).unwrap_or_default();
     let referred = [entries, of_plugins.clone()].concat();
     let is_linked = |name: &String| {
         let own = builder.path_in(account, name);

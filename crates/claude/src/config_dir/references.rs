@@ -27,7 +27,7 @@ const MOST_PATHS: usize = 5000;
 const LARGEST_FILE: u64 = 1 << 20;
 
 /// What the configuration in one config dir refers to there.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct References {
     /// The entries at the top of the dir that another account needs too. None is private.
     pub entries: Vec<String>,

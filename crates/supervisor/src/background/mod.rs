@@ -376,6 +376,7 @@ impl Host for JobHost {
         Box::new(Source {
             claude_pid: self.claude.session().pid,
             conversation: self.conversation.clone(),
+            dir: self.dir.clone(),
             model: self.model().map(str::to_owned),
             restrictions: Restrictions {
                 started_at: self.claude.session().started_at(),

@@ -1,5 +1,6 @@
 //! What the checks before a move need to know of a background session.
 
+use camino::Utf8PathBuf;
 use switch_claude::job::{self, Job};
 use switch_claude::overrides;
 use switch_claude::session::Session;
@@ -48,6 +49,8 @@ impl Hint for Objection {
 pub(super) struct Source {
     pub(super) claude_pid: u32,
     pub(super) conversation: Resume,
+    /// The config dir that it is on.
+    pub(super) dir: Utf8PathBuf,
     pub(super) model: Option<String>,
     pub(super) restrictions: Restrictions,
     pub(super) knows_options: bool,
@@ -66,7 +69,11 @@ impl Source {
         {
             return Some(Objection::Refused(said.clone()));
         }
-        if !transcript::is_in_history(&self.conversation.transcript, &dir) {
+        if !planned
+            .resume
+            .as_ref()
+            .is_some_and(|it| transcript::is_in_history(&it.transcript, &dir))
+        {
             return Some(Objection::OtherHistory(to.name.clone()));
         }
         let own = own_credential(&context.state, to);
@@ -90,9 +97,16 @@ impl Leaving for Source {
     }
 
     fn saved(&self) -> Result<Option<Resume>, Problem> {
-        await_write(|| transcript::ending(&self.conversation.transcript).ok()?)
-            .map(|_| Some(self.conversation.clone()))
-            .ok_or(Problem::NotSaved)
+        let saved = || {
+            let mut resume = self.conversation.clone();
+            // A job that has only just started has no transcript yet.
+            if !resume.transcript.exists() {
+                resume.transcript =
+                    transcript::find(&self.dir, self.record.cwd.as_ref()?, &resume.id)?;
+            }
+            transcript::ending(&resume.transcript).ok()?.map(|_| resume)
+        };
+        await_write(saved).map(Some).ok_or(Problem::NotSaved)
     }
 
     fn restrictions(&self) -> &Restrictions {

@@ -68,8 +68,11 @@ fn long_conversation(scene: &Scene, table: &mut Table) -> Result {
     screen.wait_for_prompt();
     let began = Instant::now();
     screen.type_line("/switch a2");
+    // The fake is slow to read so much.
+    screen.wait_until("the next Claude", |view| view.title().starts_with("a2"));
+    let what = "`switch NAME` after 5 and 50 MB of work, to the next Claude's start";
+    table.add(what, Door::Slash, began.elapsed());
     await_move(&screen, "a2");
-    table.add("The same after 5 and 50 MB of work in one Claude", Door::Slash, began.elapsed());
     screen.type_line("/exit");
     screen.wait_exit();
     Ok(fs_err::remove_file(transcript)?)
