@@ -94,7 +94,8 @@ impl Terminal {
     }
 
     /// Calls `then` on a background thread when the running child has written `text`, which is
-    /// found only within one write. Does nothing with [`Hosting::Inherit`].
+    /// found only within one write, and shows it once `then` has returned. Does nothing with
+    /// [`Hosting::Inherit`].
     pub fn when_shown(&self, text: &str, then: impl FnOnce() + Send + 'static) {
         self.0.when_shown(text, Box::new(then));
     }

@@ -59,8 +59,8 @@ pub(crate) enum Event {
     Terminal(switch_terminal::Event),
     /// There are keys to take, or a kept command has news.
     Wake,
-    /// The sign-in that is running has asked for its code.
-    SignInAsks,
+    /// The sign-in that is running has asked for its code. The question is shown once this is dropped.
+    SignInAsks(std::sync::mpsc::Sender<()>),
 }
 
 pub(crate) struct TerminalHost {
@@ -85,7 +85,7 @@ impl Host for TerminalHost {
             Event::Terminal(Chord) => self.on_chord(services),
             Event::Terminal(Closed(_)) => services.observe(Observation::Closed),
             Event::Terminal(Exited(exit)) => self.on_exit(exit, services),
-            Event::SignInAsks => self.give_keys_to_sign_in(services),
+            Event::SignInAsks(_unshown) => self.give_keys_to_sign_in(services),
             Event::Terminal(_) | Event::Wake => {}
         }
     }

@@ -1,6 +1,7 @@
 //! Starting the children of a launcher, and what each Claude is told as it comes up.
 
 use std::process::Command;
+use std::sync::mpsc;
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
@@ -195,7 +196,12 @@ impl TerminalHost {
         match self.terminal.spawn(command, None) {
             Ok(child) => {
                 let send = services.events();
-                self.terminal.when_shown(screen::CODE_PROMPT, move || _ = send(Event::SignInAsks));
+                self.terminal.when_shown(screen::CODE_PROMPT, move || {
+                    // An answer that came before the keys were given would be taken for a draft.
+                    let (unshown, given) = mpsc::channel();
+                    _ = send(Event::SignInAsks(unshown));
+                    _ = given.recv_timeout(SIGN_IN_TIMEOUT);
+                });
                 self.between.sign_in_starts_by = Some(services.now() + SIGN_IN_TIMEOUT);
                 self.claude.child = Some(child);
             }
