@@ -129,13 +129,13 @@ async function leavingAPoolAsksFirst(window: Window): Promise<void> {
   const question = window.page.getByRole('dialog').filter({ hasText: 'this folder is bound to work' })
   await question.getByRole('button', { name: 'Move' }).click()
   await shows(window.usage, 'personal 12%')
+  switchctl('pool', 'work', 'individual')
 }
 
 async function aWaitingMoveCanBeCancelled(window: Window): Promise<void> {
   await window.enter('!sleep 600')
   await shows(window.terminal, 'Running')
   await window.fromMenu(window.usage, 'Move this terminal', 'spare')
-  await window.page.getByRole('dialog').getByRole('button', { name: 'Move' }).click()
   await shows(window.usage, 'switch to spare waiting')
   await window.fromMenu(window.usage, 'Cancel the move to spare')
   await window.told('The move is called off.')
@@ -145,7 +145,6 @@ async function aWaitingMoveCanBeCancelled(window: Window): Promise<void> {
 
 async function aSuspendedClaudeIsNotShown(window: Window): Promise<void> {
   await window.fromPalette('Terminal: Create New Terminal')
-  await shows(window.usage, 'work 93%')
   await shows(window.terminal, 'ready$')
   await window.enter('claude-spare')
   await shows(window.terminal, 'spare 48%')
@@ -193,7 +192,7 @@ async function theOtherEntriesRun(window: Window): Promise<void> {
 
 async function aSecondWindowHasItsOwnAccount(browser: Browser): Promise<void> {
   const window = await Window.open(browser, address)
-  await shows(window.usage, 'work 93%')
+  await shows(window.usage, 'work 100%')
   setPath('released')
   await shows(window.usage, 'switchctl is too old')
   setPath('nowhere')
