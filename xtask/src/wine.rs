@@ -112,6 +112,8 @@ impl Wine {
             ),
             format!("INSTA_WORKSPACE_ROOT={}", windows(root())),
             "LANG=C.UTF-8".into(),
+            // With two tests at a time, wine has hung in starting a process.
+            "RUST_TEST_THREADS=1".into(),
             "WINEDEBUG=-all".into(),
             format!("WINEDLLOVERRIDES={UNWANTED}"),
             program.into(),
