@@ -66,6 +66,16 @@ fn another_command_in_the_failed_turn_does_not_let_the_menu_open() {
     assert!(!screen.view(|view| view.printed(MENU)));
 }
 
+#[test_matrix(["/color orange", "/switch list", "!true"])]
+fn a_line_that_is_entered_just_after_the_limit_does_not_let_the_menu_open(line: &str) {
+    let Some(home) = real(Mod, &["personal"]) else { return };
+    let screen = start(&home, "claude");
+    hit_the_limit(&home, &screen, "seven_day");
+    screen.type_line(line);
+    screen.wait_until("the menu or the hint", |view| view.shows(MENU) || view.shows(HINT));
+    assert!(!screen.view(|view| view.printed(MENU)));
+}
+
 #[test_matrix([Mod, NoPty], ["five_hour", "seven_day", "seven_day_overage_included"], [false])]
 #[test_matrix([Mod], ["five_hour"], [true])]
 fn with_auto_on_a_limit_costs_one_line(route: Route, claim: &'static str, watchdog: bool) {

@@ -32,6 +32,15 @@ export function answerSlash(on: On, guardPath: string, claudePid: number): void 
   guard = guardPath
   pid = claudePid
 
+  // Opened unasked, Claude's menu takes a digit of whatever is being typed for a choice. It comes a
+  // moment after the limit, as if typed. An Enter accounts only for the first command that follows it.
+  on('command.run', { command: /./ }, ($, e, next) => {
+    const isWanted = menuWantedAt === turnsBegun()
+    menuWantedAt = undefined
+    if (e.command !== 'rate-limit-options' || !isLinked() || isWanted) return next(e)
+    tell({ type: 'limit_menu' })
+    return {}
+  })
   on('command.run', { command: ['switch', 'switchctl:switch'] }, async ($, e, next) => {
     if (!isLinked()) return next(e)
     await slash($, e.args)
@@ -39,7 +48,7 @@ export function answerSlash(on: On, guardPath: string, claudePid: number): void 
   })
   // Claude would queue the line behind the turn or the shell line. Taking its Enter runs it now.
   on('ui.key', { component: 'Prompt', action: 'chat:submit' }, async ($, e, next) => {
-    menuWantedAt = isInTurn() ? undefined : turnsBegun()
+    menuWantedAt = isInTurn() || entersShellLine() ? undefined : turnsBegun()
     if (entersShellLine()) {
       noteShellLine(true)
       return next(e)
@@ -75,15 +84,6 @@ export function answerSlash(on: On, guardPath: string, claudePid: number): void 
     if (!takesEscape || !isLinked()) return next(e)
     takesEscape = false
     tell({ type: 'escape' })
-    return {}
-  })
-
-  // Opened unasked, Claude's menu takes a digit of whatever is being typed for a choice.
-  on('command.run', { command: 'rate-limit-options' }, ($, e, next) => {
-    const isWanted = menuWantedAt === turnsBegun()
-    menuWantedAt = undefined
-    if (!isLinked() || isWanted) return next(e)
-    tell({ type: 'limit_menu' })
     return {}
   })
 }
