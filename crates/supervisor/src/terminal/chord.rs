@@ -25,7 +25,9 @@ pub(super) enum Chord {
     #[default]
     Settled,
     /// Keys wait for the picker, until this time at most.
-    KeysWait(Duration),
+    AwaitsPicker(Duration),
+    /// Keys wait for the picker to close after its answer, until this time at most.
+    AwaitsClosing(Duration),
     /// Keys go to Claude again. The picker may still open, until there has been one.
     Overdue,
 }
@@ -33,7 +35,7 @@ pub(super) enum Chord {
 impl Chord {
     pub(super) fn wake_at(self) -> Option<Duration> {
         match self {
-            Self::KeysWait(until) => Some(until),
+            Self::AwaitsPicker(until) | Self::AwaitsClosing(until) => Some(until),
             Self::Settled | Self::Overdue => None,
         }
     }
@@ -56,14 +58,14 @@ impl TerminalHost {
         if self.claude.route.with_mod().is_none() {
             return self.settle_chord(false);
         }
-        self.claude.chord = Chord::KeysWait(services.now() + PICKER_TIMEOUT);
+        self.claude.chord = Chord::AwaitsPicker(services.now() + PICKER_TIMEOUT);
         self.route(services, |route, step| {
             route.with_mod_mut().map(|it| it.order(Order::OpenPicker, step))
         });
     }
 
     pub(super) fn on_picker_answered(&mut self, services: &Services) {
-        self.claude.chord = Chord::KeysWait(services.now() + ANSWER_TIMEOUT);
+        self.claude.chord = Chord::AwaitsClosing(services.now() + ANSWER_TIMEOUT);
     }
 
     pub(super) fn settle_chord(&mut self, picker_has_keys: bool) {
@@ -72,16 +74,22 @@ impl TerminalHost {
     }
 
     pub(super) fn update_chord(&mut self, services: &Services) {
-        if self.claude.chord.wake_at().is_some_and(|until| services.now() >= until) {
-            // No picker opens under a dialog, and keys that were meant for one must not answer it.
-            if self.activity() == Activity::Asking && !self.keyboard.is_held {
-                self.terminal.take_held_keys();
-                self.terminal.notify(&format!("switchctl: {}", words::NO_PICKER_UNDER_DIALOG));
-                services.log(words::NO_PICKER_UNDER_DIALOG);
-            }
-            self.claude.chord = Chord::Overdue;
-            self.terminal.go_on_after_chord(false);
+        match self.claude.chord {
+            Chord::AwaitsPicker(until) if services.now() >= until => self.give_up_picker(services),
+            Chord::AwaitsClosing(until) if services.now() >= until => self.settle_chord(false),
+            _ => {}
         }
+    }
+
+    fn give_up_picker(&mut self, services: &Services) {
+        // No picker opens under a dialog, and keys that were meant for one must not answer it.
+        if self.activity() == Activity::Asking && !self.keyboard.is_held {
+            self.terminal.take_held_keys();
+            self.terminal.notify(&format!("switchctl: {}", words::NO_PICKER_UNDER_DIALOG));
+            services.log(words::NO_PICKER_UNDER_DIALOG);
+        }
+        self.claude.chord = Chord::Overdue;
+        self.terminal.go_on_after_chord(false);
     }
 
     /// No key of ours may reach a dialog, or a Claude that is being ended or restored.

@@ -16,7 +16,9 @@ impl TerminalHost {
         }
         let can_cancel = services.outlook.status.switch_can_be_cancelled;
         let to = services.switch_to.clone();
-        let is_capped = evaluate::is_capped(&services.context.state, &services.account);
+        // Claude's menu has nothing to offer at a cap of ours.
+        let is_at_limit = matches!(notice, Notice::Paused { .. })
+            && !evaluate::is_capped(&services.context.state, &services.account);
         self.route(services, |route, step| {
             let Some(with_mod) = route.with_mod_mut() else { return };
             match notice {
@@ -34,8 +36,8 @@ impl TerminalHost {
                     with_mod
                         .show(words::waiting_for_work(to.as_ref(), *it, &tools, can_cancel), step);
                 }
-                Notice::Paused { .. } if is_capped => with_mod.place(line, step),
-                Notice::Paused { .. } => with_mod.place(&words::with_limit_menu(line), step),
+                _ if is_at_limit => with_mod.place(&words::with_limit_menu(line), step),
+                Notice::Paused { .. } => with_mod.place(line, step),
                 Notice::SwitchCancelled
                 | Notice::BudgetSpent
                 | Notice::SwitchWaiting { stuck: true, .. }
