@@ -20,6 +20,13 @@ fn with_hooks() -> Option<Home> {
     Some(home)
 }
 
+fn make_team(home: &Home) {
+    for (name, dir) in [("work", ".claude"), ("personal", ".claude-personal")] {
+        home.sign_in(dir, Login::new(name).org("Acme").plan("team"));
+        home.switchctl(["login", name, "--accept"]).ok();
+    }
+}
+
 fn look() -> Value {
     json!({"command": "echo $FRUIT $(cat ~/scratch)"})
 }
@@ -64,11 +71,8 @@ fn a_script_that_no_account_can_take_over_still_ends_once() {
 #[test_case(true; "named under an organisation")]
 fn a_clients_switch_does_not_end_the_session(is_team: bool) {
     let Some(home) = with_hooks() else { return };
-    for (name, dir) in [("work", ".claude"), ("personal", ".claude-personal")] {
-        if is_team {
-            home.sign_in(dir, Login::new(name).org("Acme").plan("team"));
-            home.switchctl(["login", name, "--accept"]).ok();
-        }
+    if is_team {
+        make_team(&home);
     }
     let mut client = Client::start(home.command("claude").args(STREAM));
     client.say("hello");
@@ -87,9 +91,8 @@ fn a_clients_switch_does_not_end_the_session(is_team: bool) {
     assert!(home.exists("ends") && !home.exists("scratch"));
 }
 
-#[test]
-fn a_rule_that_a_hook_in_the_settings_has_set_holds_after_a_move() {
-    let Some(home) = real() else { return };
+/// The options of a Claude whose hook, when it is asked for any permission, forbids the task's step.
+fn with_forbidding_hook(home: &Home) -> [String; 2] {
     let rules = json!([{"toolName": "Bash", "ruleContent": "echo step *"}]);
     let update =
         json!({"type": "addRules", "behavior": "deny", "destination": "session", "rules": rules});
@@ -97,8 +100,35 @@ fn a_rule_that_a_hook_in_the_settings_has_set_holds_after_a_move() {
     let answer = json!({"hookEventName": "PermissionRequest", "decision": decision});
     home.write("answer", json!({"hookSpecificOutput": answer}).to_string());
     let hook = json!({"type": "command", "command": "cat ~/answer"});
-    let settings = json!({"hooks": {"PermissionRequest": [{"hooks": [hook]}]}}).to_string();
-    let options = ["--permission-mode=default", "--settings", &settings];
+    let settings = json!({"hooks": {"PermissionRequest": [{"hooks": [hook]}]}});
+    ["--permission-mode=default".to_owned(), format!("--settings={settings}")]
+}
+
+#[test_case(false)]
+#[test_case(true)]
+fn a_rule_that_a_hook_has_set_holds_after_a_scripts_limit(is_team: bool) {
+    let Some(home) = real() else { return };
+    if is_team {
+        make_team(&home);
+    }
+    let mut commands = vec!["echo step >> steps", "touch asked"];
+    home.mock().script(move |request, login| {
+        if request.account == "work" && request.tool_result().is_some() {
+            login.reject("five_hour");
+            return None;
+        }
+        commands.pop().map(|command| Reply::tool("Bash", json!({"command": command})))
+    });
+    let script = home.command("claude").args(with_forbidding_hook(&home)).args(["-p", "go"]);
+    script.stdin("").run().ok().says("[personal]");
+    assert!(home.exists("project/asked") && !home.exists("project/steps"));
+    assert!(last_turn(&home).tool_result().unwrap().contains("has been denied"));
+}
+
+#[test]
+fn a_rule_that_a_hook_in_the_settings_has_set_holds_after_a_move() {
+    let Some(home) = real() else { return };
+    let options = with_forbidding_hook(&home);
     let mut client = Client::start(home.command("claude").args(STREAM).args(options));
     for said in [TASK, r#"@tool Bash {"command": "touch asked"}"#, "/switch personal", TASK] {
         client.say(said);

@@ -14,7 +14,7 @@ pub use self::messages::{
     Answer, CommandLine, FromMod, Order, Outcome, Piece, Question, Row, Sender, ToMod, Wakeup,
     WantedKey, Window,
 };
-pub use self::session::{Directory, Rule, Server, Session, Teammate};
+pub use self::session::{Permissions, Server, Session, Teammate};
 use crate::transcript::Limit;
 
 macro_rules! files {

@@ -22,6 +22,9 @@ use crate::hook::{self, Kind};
 use crate::lenient::without_bom;
 use crate::{Error, overrides, platform, project};
 
+/// The list of folders in the setting `permissions`.
+pub(crate) const FOLDERS: &str = "additionalDirectories";
+
 /// The option that passes settings to Claude.
 pub const OPTION: &str = "--settings";
 

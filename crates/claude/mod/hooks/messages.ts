@@ -13,6 +13,7 @@ export type FromMod = { "type": "ask", id: number, question: Question, }
   | { "type": "cost", usd: number, }
   | { "type": "report", agent: string, text: string, }
   | { "type": "servers", servers: Array<Server>, }
+  | { "type": "permissions", permissions: Permissions, }
   | { "type": "queued", text: string, }
   | { "type": "stash" }
   | { "type": "spelled", text: string, }
@@ -92,11 +93,13 @@ export type Draft = { text: string, cursor: number, };
 
 export type KeyMatcher = { key: string, ctrl: boolean, meta: boolean, };
 
-export type Session = { draft: Draft, agents: Array<string>, teammates: Array<Teammate>, rules: Array<Rule>, directories: Array<Directory>, mode: string | null, scratchpad: string | null, cwd: string | null, };
+export type Session = { draft: Draft, agents: Array<string>, teammates: Array<Teammate>, permissions: Permissions, mode: string | null, scratchpad: string | null, cwd: string | null, };
 
 export type Teammate = { id: string, name: string, has_pane: boolean, };
 
 export type Server = { name: string, state: string, };
+
+export type Permissions = { rules: Array<Rule>, directories: Array<Directory>, };
 
 export type Rule = { behavior: string, rule: string, source: string, };
 

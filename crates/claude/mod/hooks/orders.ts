@@ -101,8 +101,7 @@ async function collect($: Api, hasMessages: boolean): Promise<Outcome> {
   const session = {
     agents: await agentsAtWork($),
     teammates: await otherTeammates($),
-    rules: permissions?.rules ?? [],
-    directories: permissions?.directories ?? [],
+    permissions: permissions ?? { rules: [], directories: [] },
     mode: (await $.state.get({ plugin: 'engine', key: 'mode' })).value ?? null,
     scratchpad: (await $.session.info()).scratchpadDir ?? null,
     cwd: await $.session.cwd(),

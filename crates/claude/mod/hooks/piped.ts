@@ -95,6 +95,14 @@ export function checkTools(on: On): void {
   )
 }
 
+/** A hook can set a rule for the session, and a script's Claude exits at a limit before it can be asked for it. */
+export function reportPermissions(on: On): void {
+  on('state.set', { plugin: 'engine', key: 'rules' }, ($, e, next) => {
+    if (e.value) tell({ type: 'permissions', permissions: e.value })
+    return next(e)
+  })
+}
+
 /** The program that connects to the launcher, if one follows this Claude through its pipes. */
 export async function takePipesRelay($: Api): Promise<string | undefined> {
   const guard = await $.env.get('CLAUDE_SWITCH_PIPES_RELAY')

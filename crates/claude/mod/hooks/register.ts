@@ -8,7 +8,7 @@ import { registerSpelling, watchInput } from './input'
 import { connect } from './link'
 import { serve } from './orders'
 import { offerPicker } from './picker'
-import { checkRequests, checkSteps, checkTools, linkBeforeRequests, takePipesRelay } from './piped'
+import { checkRequests, checkSteps, checkTools, linkBeforeRequests, reportPermissions, takePipesRelay } from './piped'
 import { canSeeRequests, holdRequests, holdSteps, watchSpending } from './requests'
 import { drawMessages } from './showing'
 import { answerSlash } from './slash'
@@ -30,6 +30,7 @@ export const register: Register = on => {
     keepWorktrees(on)
 
     if (!e.isInteractive || !welcome || isJob) {
+      if (!e.isInteractive) reportPermissions(on)
       checkTools(on)
       if (await canSeeRequests($)) checkRequests(on)
       else checkSteps(on)

@@ -11,7 +11,7 @@ use switch_types::Colour;
 #[cfg(test)]
 use ts_rs::TS;
 
-use super::{Draft, KeyMatcher, Server, Session};
+use super::{Draft, KeyMatcher, Permissions, Server, Session};
 use crate::background;
 
 /// What the mod says.
@@ -46,6 +46,8 @@ pub enum FromMod {
     Report { agent: String, text: String },
     /// The MCP servers now stand thus.
     Servers { servers: Vec<Server> },
+    /// Over pipes: the permissions now stand thus.
+    Permissions { permissions: Permissions },
     /// This text has joined the queue, and not as a prompt.
     Queued { text: String },
     /// The user has pressed the key that puts the draft aside, or brings it back.
@@ -406,6 +408,7 @@ mod tests {
             Session,
             Teammate,
             Server,
+            Permissions,
             Rule,
             Directory,
             background::State,

@@ -4,6 +4,7 @@ use camino::Utf8PathBuf;
 use serde::Deserialize;
 
 use super::Draft;
+use crate::settings::FOLDERS;
 
 /// What only a running Claude knows of its conversation.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -16,10 +17,8 @@ pub struct Session {
     pub agents: Vec<String>,
     /// The teammates that are not among those.
     pub teammates: Vec<Teammate>,
-    /// The permission rules in force.
-    pub rules: Vec<Rule>,
-    /// The folders that Claude may work in besides its own.
-    pub directories: Vec<Directory>,
+    /// The rules and folders in force.
+    pub permissions: Permissions,
     /// The permission mode.
     pub mode: Option<String>,
     /// The conversation's scratch folder.
@@ -63,24 +62,49 @@ impl Server {
     }
 }
 
+/// The permission rules in force, and the folders that Claude may work in besides its own.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct Permissions {
+    rules: Vec<Rule>,
+    /// The other name is that in the answer to a client's request.
+    #[serde(alias = "workspaceDirectories")]
+    directories: Vec<Directory>,
+}
+
+impl Permissions {
+    /// Those that last only as long as this Claude, each after its list in the setting `permissions`.
+    pub(crate) fn for_the_session(&self) -> impl Iterator<Item = (&str, &str)> {
+        let rules = self.rules.iter().filter(|rule| rule.source == FOR_THE_SESSION);
+        let directories = self.directories.iter().filter(|dir| dir.source == FOR_THE_SESSION);
+        rules
+            .map(|rule| (rule.behavior.as_str(), rule.rule.as_str()))
+            .chain(directories.map(|dir| (FOLDERS, dir.path.as_str())))
+    }
+
+    /// Whether something is denied, or has to be asked for, in this session alone.
+    pub fn has_restrictions(&self) -> bool {
+        self.for_the_session().any(|(list, _)| list != "allow" && list != FOLDERS)
+    }
+}
+
 /// A permission rule.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Rule {
+pub(crate) struct Rule {
     /// `allow`, `deny` or `ask`.
-    pub behavior: String,
+    behavior: String,
     /// Such as `Bash(ls:*)`.
-    pub rule: String,
+    rule: String,
     source: String,
 }
 
 /// A folder that Claude may work in.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Directory {
-    /// Its path.
-    #[cfg_attr(test, ts(as = "String"))]
-    pub path: Utf8PathBuf,
+pub(crate) struct Directory {
+    path: String,
     source: String,
 }
 
@@ -91,22 +115,16 @@ impl Session {
     /// The settings that repeat what the user granted for this session, and nothing else.
     pub fn grants(&self) -> serde_json::Value {
         let mut permissions = serde_json::Map::new();
-        let mut add = |list: &str, item: &str| {
+        for (list, item) in self.permissions.for_the_session() {
             let list = permissions.entry(list).or_insert_with(|| serde_json::json!([]));
             list.as_array_mut().into_iter().for_each(|list| list.push(item.into()));
-        };
-        for rule in self.rules.iter().filter(|rule| rule.source == FOR_THE_SESSION) {
-            add(&rule.behavior, &rule.rule);
-        }
-        for dir in self.directories.iter().filter(|dir| dir.source == FOR_THE_SESSION) {
-            add("additionalDirectories", dir.path.as_str());
         }
         serde_json::json!({"permissions": permissions})
     }
 
     /// Whether something is denied, or has to be asked for, in this session alone.
     pub fn has_restrictions(&self) -> bool {
-        self.rules.iter().any(|rule| rule.source == FOR_THE_SESSION && rule.behavior != "allow")
+        self.permissions.has_restrictions()
     }
 
     /// The file behind the chip of the image `number`, which outlives Claude.

@@ -8,9 +8,8 @@ use camino::Utf8Path;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::settings::anchored_rule;
-
-const FOLDERS: &str = "additionalDirectories";
+use crate::claude_mod::Permissions;
+use crate::settings::{FOLDERS, anchored_rule};
 
 /// The lists of the setting `permissions` that a session has gained.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -83,13 +82,13 @@ impl SessionPermissions {
     pub fn add_listed(&mut self, answer: &[u8]) {
         let answer: Value = serde_json::from_slice(answer).unwrap_or_default();
         let state = &answer["response"]["response"]["state"];
-        for (key, field) in [("rules", "rule"), ("workspaceDirectories", "path")] {
-            for item in state[key].as_array().into_iter().flatten() {
-                if let Some(text) = item[field].as_str().filter(|_| item["source"] == "session") {
-                    let list = item["behavior"].as_str().unwrap_or(FOLDERS);
-                    self.0.entry(list.to_owned()).or_default().insert(text.to_owned());
-                }
-            }
+        self.add(&Permissions::deserialize(state).unwrap_or_default());
+    }
+
+    /// Adds the session's own rules and folders among those `in_force`.
+    pub fn add(&mut self, in_force: &Permissions) {
+        for (list, item) in in_force.for_the_session() {
+            self.0.entry(list.to_owned()).or_default().insert(item.to_owned());
         }
     }
 

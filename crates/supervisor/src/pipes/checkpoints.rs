@@ -59,6 +59,7 @@ impl PipesHost<'_> {
         self.claude.checkpoints.requests.hear_mod(message.as_ref(), services);
         match message {
             Some(FromMod::Cost { usd }) => self.claude.meter.note_total(usd, services),
+            Some(FromMod::Permissions { permissions }) => self.relay.note_permissions(permissions),
             // The stream has them too, but a slow client can hold that up.
             Some(FromMod::Figures { limits }) => {
                 self.record_figures(limits.as_slice().into(), services);

@@ -12,6 +12,7 @@ use std::collections::{HashSet, VecDeque};
 
 use camino::Utf8PathBuf;
 use serde_json::Value;
+use switch_claude::claude_mod::Permissions;
 use switch_claude::stream::{
     self, Claim, Command, Figures, FromClient, Outcome, Setting, Tally, lines, write,
 };
@@ -426,6 +427,10 @@ impl Relay {
         let id = write::new_id();
         self.to_claude.extend(write::list_rules(&id));
         self.exchange.rules_request = Some(id);
+    }
+
+    pub(super) fn note_permissions(&mut self, in_force: Permissions) {
+        self.setup.reported = in_force;
     }
 
     /// Claude has exited.

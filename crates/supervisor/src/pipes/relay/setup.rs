@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use camino::Utf8PathBuf;
 use serde_json::{Map, Value};
+use switch_claude::claude_mod::Permissions;
 use switch_claude::skills::Turn;
 use switch_claude::stream::{self, Claim, SessionPermissions, Setting, write};
 
@@ -57,6 +58,8 @@ pub(super) struct Setup {
     flags: Map<String, Value>,
     mode: Option<String>,
     session: SessionPermissions,
+    /// What the mod of this Claude last said. A script's Claude exits before it can be asked.
+    pub(super) reported: Permissions,
     /// The first thing that the client has set and we could not set again.
     unrepeatable: Option<String>,
     /// The first Claude has none, and holds the session's permissions itself.
@@ -75,10 +78,11 @@ impl Setup {
         self.flags.get("fastMode").is_some_and(|it| it == true)
     }
 
-    /// Whether the client has set a deny or an ask rule.
+    /// Whether the client or a hook has set a deny or an ask rule.
     pub(super) fn has_restrictions(&self) -> bool {
         let all = self.session.added_to(self.clients_permissions(), "/".into());
-        ["deny", "ask"].iter().any(|list| all[list].as_array().is_some_and(|it| !it.is_empty()))
+        let has_rules = |list| all[list].as_array().is_some_and(|it| !it.is_empty());
+        has_rules("deny") || has_rules("ask") || self.reported.has_restrictions()
     }
 
     /// Notes a request, and returns the line that Claude is to get for it.
@@ -229,6 +233,7 @@ impl Setup {
         self.arrival = Some(arrival);
         self.has_turn_ended = false;
         self.asked.clear();
+        self.session.add(&std::mem::take(&mut self.reported));
         self.given = self.permissions();
         let mut flags = self.flags.clone();
         if !self.given.is_null() {

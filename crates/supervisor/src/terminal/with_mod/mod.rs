@@ -237,6 +237,7 @@ impl WithMod {
             | FromMod::Figures { .. }
             | FromMod::Cost { .. }
             | FromMod::Servers { .. }
+            | FromMod::Permissions { .. }
             | FromMod::Report { .. } => {}
         }
     }
