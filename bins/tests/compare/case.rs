@@ -39,7 +39,10 @@ impl Case {
             (0..play.calls.len()).map(move |calls| (name, calls))
         };
         for play in steps.iter().filter_map(Step::play).chain(&script.errands) {
-            moments.extend(calls(play).chain([(play.name, play.calls.len())]).map(When::LimitAt));
+            // No request follows that tool.
+            let ends_turn = play.calls.last().is_some_and(|(tool, _)| *tool == "StructuredOutput");
+            let last = (!ends_turn).then_some((play.name, play.calls.len()));
+            moments.extend(calls(play).chain(last).map(When::LimitAt));
         }
         // Over pipes a `/switch` waits for the end of the turn, and so comes before the next step.
         if host == Host::Terminal {

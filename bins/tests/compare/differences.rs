@@ -105,6 +105,16 @@ const LIST: &[Difference] = &[
         turning_points: &[],
     },
     Difference {
+        what: "How long a script's background work may run",
+        why: "The next Claude is driven as by an SDK, and allows 30 minutes where `-p` allows 10.",
+        told: "work -> personal",
+        lines: &[
+            (Tools, r"^.Bash.*in the background.*\(default (600000|1800000)\b"),
+            (Messages, r"^.result of .Monitor.: Monitor started .*expires in 1[05]m"),
+        ],
+        turning_points: &[],
+    },
+    Difference {
         what: "Your `SessionStart` and `InstructionsLoaded` hooks",
         why: "Claude runs them at any resume. Over pipes a limit also runs `StopFailure` and `UserPromptSubmit`.",
         told: "the restart ran your hooks for SessionStart, InstructionsLoaded",

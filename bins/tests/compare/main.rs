@@ -88,6 +88,7 @@ fn a_move_makes_no_difference(host: Host) {
 #[test_case(Terminal, "options-terminal-limit-at-use-0-config"; "the trust in an added folder")]
 #[test_case(Terminal, "commands-terminal-switch-during-stop-0-all"; "no news that kept commands died")]
 #[test_case(Print, "modes-print-limit-at-everything-5-config"; "the worktree of a script")]
+#[test_case(Print, "files-print-limit-at-everything-4-all"; "what a hook has allowed a script")]
 #[test_case(Sdk, "forked-sdk-switch-before-0-config"; "a fork before its first turn")]
 #[test_case(Sdk, "modes-sdk-limit-at-think-1-all"; "a plan that has yet to be written")]
 #[test_case(Sdk, "requests-sdk-limit-at-second-3-all"; "a registered repository")]

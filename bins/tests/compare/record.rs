@@ -159,7 +159,8 @@ impl Record {
                 all.push((Aspect::Files, format!("/{folder}/{path}"), lines_of(&text)));
             }
         }
-        for it in &seen.received {
+        // Under policy, where the mod holds steps, Claude begins a tool's input with an empty piece.
+        for it in seen.received.iter().filter(|it| it["event"]["delta"]["partial_json"] != "") {
             all.push((Aspect::Received, channel(it), frame(it)));
         }
 
@@ -234,15 +235,14 @@ fn setup(request: &Request) -> Vec<String> {
 }
 
 fn tools(request: &Request) -> Vec<String> {
-    let line = |tool: &Value| {
-        format!(
-            "{} {} {}",
-            tool["name"].as_str().unwrap(),
-            tool["description"],
-            tool["input_schema"]
-        )
-    };
-    request.body["tools"].as_array().unwrap().iter().map(line).collect()
+    let mut lines = Vec::new();
+    for tool in request.body["tools"].as_array().unwrap() {
+        let name = tool["name"].as_str().unwrap();
+        let description = tool["description"].as_str().unwrap_or_default();
+        lines.extend(description.lines().map(|line| format!("{name}: {line}")));
+        leaves(name, &tool["input_schema"], &mut lines);
+    }
+    lines
 }
 
 fn messages(request: &Request) -> Vec<String> {
