@@ -87,11 +87,13 @@ fn what_ends(source: &Source, commands: usize, remote_control: bool) -> Vec<Cave
 /// The conversation to resume, once all of it is on disk, or none if it is empty.
 fn saved(source: &Source) -> Result<Option<Resume>, Problem> {
     let Some(current) = source.conversation.current() else { return Ok(None) };
-    let path = &current.transcript;
-    let last_message = || transcript::ending(path).ok().flatten();
+    // A tool that is running may enter or leave a worktree, which moves it.
+    let path =
+        || transcript::moved(&current.transcript).unwrap_or_else(|| current.transcript.clone());
+    let last_message = || transcript::ending(&path()).ok().flatten();
     let is_since =
         |last: Option<(Ending, _)>, time| last.is_some_and(|(_, at)| jobs::is_since(at, time));
-    let has_grown = |size| path.metadata().is_ok_and(|file| file.len() > size);
+    let has_grown = |size| path().metadata().is_ok_and(|file| file.len() > size);
     let is_complete = || match source.conversation.on_disk() {
         OnDisk::Nothing => true,
         OnDisk::Messages => last_message().is_some(),
@@ -100,11 +102,11 @@ fn saved(source: &Source) -> Result<Option<Resume>, Problem> {
             Some((Ending::Unanswered, _)) => has_grown(size),
             last => is_since(last, at),
         },
-        OnDisk::ReplySince(time) => is_since(transcript::last_answer(path).ok().flatten(), time),
+        OnDisk::ReplySince(time) => is_since(transcript::last_answer(&path()).ok().flatten(), time),
     };
     let complete = jobs::await_write(|| is_complete().then_some(()));
     match (complete, last_message()) {
-        (Some(()), last) => Ok(last.map(|_| current.clone())),
+        (Some(()), last) => Ok(last.map(|_| Resume { id: current.id.clone(), transcript: path() })),
         (None, Some(_)) => Err(Problem::PartlySaved),
         (None, None) => Err(Problem::NotSaved),
     }
