@@ -1,7 +1,7 @@
 //! What a conversation keeps when it goes to the background, and a job when it moves.
 
 use serde_json::json;
-use switch_testkit::{Gate, Reply, Request, Signal, eventually, is_running, key, signal};
+use switch_testkit::{Gate, Reply, Request, Screen, Signal, eventually, is_running, key, signal};
 use test_case::test_case;
 
 use crate::job_rig::{Jobs, noting, steps_done};
@@ -40,6 +40,79 @@ fn a_budget_goes_to_the_background_too(line: &str) {
 }
 
 #[test]
+fn a_job_that_is_started_as_a_fork_gets_what_is_left_of_the_budget() {
+    let Some(home) = Jobs::new(Mod, &[]) else { return };
+    at_40_cents(&home);
+    let screen = start(&home, "claude");
+    talk(&home, &screen, "work", "first prompt");
+    home.switchctl(["budget", "$1"]).ok();
+    screen.type_line("/exit");
+    screen.wait_exit();
+    let id = home.start(&["--continue", "--fork-session", "work tirelessly"]);
+    wait_log(&home, "budget: stopping the turn", 1);
+    home.wait_for(&id, "work", "idle");
+    assert_eq!(answered(&home), 3);
+}
+
+#[test]
+fn a_moved_jobs_next_command_runs_in_the_folder_that_its_shell_was_in() {
+    let Some(home) = Jobs::new(Mod, &["personal"]) else { return };
+    home.mkdir("project/shed");
+    home.mock().script(|request, account| {
+        let change_folder = |to| Reply::tool("Bash", json!({"command": format!("cd {to}")}));
+        if request.account == "work" && steps_done(request) == 2 {
+            account.reject("five_hour");
+            return None;
+        }
+        let steps = [change_folder("shed"), noting(1), noting(2), change_folder(".."), noting(4)];
+        steps.into_iter().nth(steps_done(request)).filter(|_| request.is_turn())
+    });
+    home.start(&["the chore"]);
+    let last = home.mock().wait_for_request(|it| it.is_turn() && steps_done(it) == 5);
+    assert_eq!((&*last.account, &*home.read("steps")), ("personal", "1 shed\n2 shed\n4 project\n"));
+}
+
+/// A terminal that is attached to a job which has met the limit.
+fn attached_at_the_limit(home: &Jobs) -> (String, Screen) {
+    let id = home.start(&["first prompt"]);
+    let screen = home.command("claude").args(["attach", &id]).screen_sized(160, 50);
+    screen.wait_for("[work] heard: first prompt");
+    home.mock().account("work", |account| account.reject("five_hour"));
+    screen.type_line("the chore");
+    home.wait_told("waiting for you to detach");
+    (id, screen)
+}
+
+#[test]
+fn a_job_with_an_unsent_paste_stays_and_says_why() {
+    let Some(home) = Jobs::new(Mod, &["personal"]) else { return };
+    let (id, screen) = attached_at_the_limit(&home);
+    screen.paste(&"quince\n".repeat(40));
+    screen.wait_for("[Pasted text #1");
+    screen.send(key::CTRL_Z);
+    home.wait_told("has a paste that would be lost");
+    let screen = home.command("claude").args(["attach", &id]).screen_sized(160, 50);
+    screen.wait_for("[Pasted text #1");
+    assert_eq!(home.shown(&id)["account"], "work");
+}
+
+#[test]
+fn a_moved_job_has_its_stashed_draft() {
+    const STASH: &str = "\x13";
+    let Some(home) = Jobs::new(Mod, &["personal"]) else { return };
+    let (id, screen) = attached_at_the_limit(&home);
+    screen.send("half a thought");
+    screen.wait_for("half a thought");
+    screen.send(STASH);
+    eventually("the stash", || home.exists(format!(".claude/jobs/{id}/.prompt-stash")));
+    screen.send(key::CTRL_Z);
+    home.wait_for(&id, "personal", "idle");
+    let screen = home.command("claude").args(["attach", &id]).screen_sized(160, 50);
+    screen.wait_for("[personal] heard");
+    press_until(&screen, STASH, "the draft", |view| view.shows("half a thought"));
+}
+
+#[test]
 fn the_manager_stays_on_for_a_conversation_that_is_sent_back_in_mid_turn_and_it_edits_in_place() {
     let Some(home) = Jobs::new(Mod, &["personal"]) else { return };
     home.use_git();
@@ -68,14 +141,39 @@ fn the_manager_stays_on_for_a_conversation_that_is_sent_back_in_mid_turn_and_it_
     assert_eq!(home.read("project/notes"), "quince", "{:?}", last.tool_result());
 }
 
-#[test]
-fn a_billed_account_that_the_manager_chose_is_still_left_at_its_cap() {
-    let Some(home) = Jobs::new(Mod, &[]) else { return };
+/// A home whose pool has the billed account `api`, with a cap of $1.
+fn with_billed_account() -> Option<Jobs> {
+    let mut home = Jobs::new(Mod, &[])?;
     home.write(".claude-api/settings.json", r#"{"apiKeyHelper": "echo tok-api"}"#);
     home.switchctl(["add", "api", "--billed", "--no-login", "--pool", "individual"]).ok();
     home.switchctl(["auto", "account", "api", "normal", "--cap", "$1"]).ok();
     home.trust(".claude-api", home.project());
+    home.accounts.push("api".to_owned());
     at_40_cents(&home);
+    Some(home)
+}
+
+#[test]
+fn a_job_stays_on_the_billed_account_that_it_was_started_on() {
+    let Some(home) = with_billed_account() else { return };
+    home.command("claude-api").args(["--bg", "first prompt"]).run().ok();
+    assert_eq!(home.mock().wait_for_request(Request::is_turn).account, "api");
+}
+
+#[test_case(false; "in a terminal")]
+#[test_case(true; "as a job")]
+fn a_folder_that_is_bound_to_a_billed_account_stays_on_it(is_job: bool) {
+    let Some(home) = with_billed_account() else { return };
+    home.switchctl(["bind", "api"]).ok();
+    let _job = is_job.then(|| home.start(&["first prompt"]));
+    let _screen =
+        (!is_job).then(|| home.command("claude").arg("first prompt").screen_sized(160, 50));
+    assert_eq!(home.mock().wait_for_request(Request::is_turn).account, "api");
+}
+
+#[test]
+fn a_billed_account_that_the_manager_chose_is_still_left_at_its_cap() {
+    let Some(home) = with_billed_account() else { return };
     let screen = start(&home, "claude --allowed-tools Bash");
     home.mock().account("work", |account| account.reject("seven_day"));
     screen.type_line("first prompt");

@@ -8,7 +8,7 @@ use crate::rig::{Route, configure, dir, real};
 /// A home whose daemons are stopped with it. Killed, they would leave their sockets in `/tmp`.
 pub(crate) struct Jobs {
     home: Home,
-    accounts: Vec<String>,
+    pub(crate) accounts: Vec<String>,
 }
 
 impl std::ops::Deref for Jobs {

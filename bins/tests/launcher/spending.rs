@@ -213,12 +213,16 @@ fn two_terminals_pass_a_cap_by_one_request_each_and_go_to_no_account_past_its_ow
     wait_sent(&home, "personal", "tirelessly");
 }
 
-#[test_matrix([Mod, Keys])]
-fn the_fallback_model_stands_in_until_the_users_has_room_and_no_setting_changes(route: Route) {
+#[test_matrix([Mod, Keys], [false])]
+#[test_matrix([Mod], [true])]
+fn the_fallback_model_stands_in_until_the_users_has_room_and_no_setting_changes(
+    route: Route,
+    is_resumed: bool,
+) {
     let Some(home) = real(route, &[]) else { return };
     configure(&home, json!({"auto": {"enabled": true, "fallback_model": "sonnet"}}));
     let settings = home.read(".claude/settings.json");
-    let screen = start(&home, "claude --model claude-opus-5-6");
+    let mut screen = start(&home, "claude --model claude-opus-5-6");
     // Without the mod it is the statusline that names the model.
     screen.wait_for("week");
     talk(&home, &screen, "work", "first prompt");
@@ -231,6 +235,12 @@ fn the_fallback_model_stands_in_until_the_users_has_room_and_no_setting_changes(
     assert!(sent.model().contains("sonnet"), "{}", sent.model());
     screen.wait_for("fallback sonnet");
     wait_idle(&home, &screen);
+    if is_resumed {
+        screen.type_line("/exit");
+        screen.wait_exit();
+        screen = start(&home, "claude --continue");
+        screen.wait_for("fallback sonnet");
+    }
 
     home.mock().account("work", |account| {
         account.usage.reject = None;

@@ -15,7 +15,8 @@ pub use self::messages::{
     WantedKey, Window,
 };
 pub use self::session::{Permissions, Server, Session, Teammate};
-use crate::transcript::Limit;
+use crate::statusline::RateLimit;
+use crate::transcript::{Limit, LimitKind};
 
 macro_rules! files {
     ($($path:literal),+) => { &[$(($path, include_str!(concat!("../mod/", $path)))),+] };
@@ -80,9 +81,20 @@ pub const STATUSLINE: &str = "--statusline";
 
 /// The limit at which a request was refused, going by the `headers` of the reply.
 pub fn limit_in(headers: &BTreeMap<String, String>) -> Limit {
-    let header = |name: &str| headers.get(&format!("anthropic-ratelimit-unified-{name}"));
-    let resets_at = header("reset").and_then(|it| it.parse().ok());
-    Limit::new(header("representative-claim").map(String::as_str), resets_at)
+    let resets_at = limit_header(headers, "reset").and_then(|it| it.parse().ok());
+    Limit::new(limit_header(headers, "representative-claim"), resets_at)
+}
+
+/// How Fable's own limit stands, if the `headers` of a reply say.
+pub fn fable_in(headers: &BTreeMap<String, String>) -> Option<(LimitKind, RateLimit)> {
+    let number = |name| limit_header(headers, name)?.parse::<f64>().ok();
+    let used_percentage = number("7d_oi-utilization")? * 100.0;
+    let limit = RateLimit { used_percentage, resets_at: number("7d_oi-reset") };
+    Some((LimitKind::Model("fable".to_owned()), limit))
+}
+
+fn limit_header<'a>(headers: &'a BTreeMap<String, String>, name: &str) -> Option<&'a str> {
+    headers.get(&format!("anthropic-ratelimit-unified-{name}")).map(String::as_str)
 }
 
 /// A key as the mod's API names it.

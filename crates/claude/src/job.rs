@@ -30,6 +30,8 @@ pub const STOP: &str = "stop";
 
 const FOLDER: &str = "jobs";
 const RECORD: &str = "state.json";
+const SCRATCH: &str = "tmp";
+const STASH: &str = ".prompt-stash";
 
 /// What the record is called once its job has left the config dir.
 const RECORD_SET_ASIDE: &str = "state.moved.json";
@@ -226,13 +228,20 @@ pub fn put_back(dir: &Utf8Path, id: &str) -> io::Result<()> {
     fs_err::rename(folder.join(RECORD_SET_ASIDE), folder.join(RECORD))
 }
 
-/// Gives the job `to` the scratch files of the job `from`. Each is a config dir and an id.
+/// Gives the job `to` the scratch files and the stashed draft of the job `from`. Each is a config dir
+/// and an id.
 pub fn copy_scratch(from: (&Utf8Path, &str), to: (&Utf8Path, &str)) -> io::Result<()> {
-    let [from, to] = [from, to].map(|(dir, id)| dir.join(FOLDER).join(id).join("tmp"));
-    if from == to || !from.is_dir() {
-        return Ok(());
+    let [from, to] = [from, to].map(|(dir, id)| dir.join(FOLDER).join(id));
+    if from != to && from.join(SCRATCH).is_dir() {
+        copy_folder(&from.join(SCRATCH), &to.join(SCRATCH), Stale::Keep)?;
     }
-    copy_folder(&from, &to, Stale::Keep)
+    if from != to && from.join(STASH).exists() {
+        switch_files::create_private_dir(&to)?;
+        fs_err::copy(from.join(STASH), to.join(STASH))?;
+        // Left there, it would be back at a return, after it has been used.
+        fs_err::remove_file(from.join(STASH))?;
+    }
+    Ok(())
 }
 
 /// The id of the copy, if Claude has `said` that it started one in place of resuming a job.

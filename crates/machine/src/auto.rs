@@ -55,6 +55,19 @@ pub struct Terms {
     pub(crate) is_cut_short: bool,
 }
 
+impl Terms {
+    /// Whether the rule has moved the conversation to a billed account.
+    pub fn is_paying(&self) -> bool {
+        self.paying_on.is_some()
+    }
+
+    /// These terms for a later run, in which only the fallback model is left of them.
+    #[must_use]
+    pub fn only_fallback(self) -> Self {
+        Self { model: self.model.filter(|change| change.users.is_some()), ..Self::default() }
+    }
+}
+
 /// How the conversation came to be on its account.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Arrival {

@@ -23,8 +23,8 @@ pub use refusal::{
     refusal,
 };
 pub use spending::{
-    BUDGET_STOPS_LATE, PROMPT_OVER_BUDGET, SHARE_IS_NOT_KEPT, budget, budget_mark, fallback_mark,
-    order,
+    BUDGET_STOPS_LATE, PROMPT_OVER_BUDGET, SHARE_IS_NOT_KEPT, agent_would_pay, budget, budget_mark,
+    fallback_mark, order,
 };
 pub use status::{doing, handoff_mark, marks, moves_mark, pause, paused, paused_at_cap};
 pub use work::{

@@ -66,15 +66,23 @@ impl Checkpoints {
         }
     }
 
-    /// Takes in the mod's questions and its going. Any other message is the host's.
+    /// Takes in the mod's questions and its going, in a conversation on `own_model`. Any other
+    /// message is the host's.
     pub(crate) fn hear_mod<E: Send + 'static>(
         &mut self,
         message: Option<&FromMod>,
+        own_model: Option<&str>,
         services: &mut Services<E>,
     ) {
         match message {
             None => self.link = None,
             Some(FromMod::RequestsHidden) => self.are_requests_hidden = true,
+            Some(FromMod::Ask {
+                id,
+                question: Question::Request { sender: Sender::Subagent, model, .. },
+            }) if let Some(reason) = services.deny_agent(model, own_model) => {
+                self.answer_mod(*id, claude_mod::Answer::Deny { reason });
+            }
             Some(&FromMod::Ask { id, question: Question::Request { sender, .. } }) => {
                 services.asked_at = Some(Timestamp::now());
                 let whose = if sender == Sender::Turn { Whose::Turn } else { Whose::Other };

@@ -10,7 +10,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use switch_claude::claude_mod::{FromMod, limit_in};
+use switch_claude::claude_mod::{FromMod, fable_in, limit_in};
 use switch_claude::statusline::RateLimits;
 use switch_claude::transcript::LimitKind;
 use switch_machine::{
@@ -184,6 +184,8 @@ pub(crate) struct Services<E> {
     pub(crate) config: Config,
     /// The account that Claude runs on.
     pub(crate) account: Account,
+    /// The user has named that account, or bound the folder to it.
+    pub(crate) is_on_chosen_account: bool,
     pub(crate) outlook: Outlook,
     /// The account that a wanted move is for.
     pub(crate) switch_to: Option<AccountName>,
@@ -215,6 +217,7 @@ impl<E: Send + 'static> Services<E> {
             context: Arc::new(context),
             config,
             account,
+            is_on_chosen_account: false,
             outlook: Outlook::default(),
             switch_to: None,
             spending: Spending::default(),
@@ -300,6 +303,17 @@ impl<E: Send + 'static> Services<E> {
                 limits,
                 Timestamp::now(),
             );
+        }
+    }
+
+    /// Takes in what the `headers` of a reply say of a model's own limit.
+    pub(crate) fn record_model_figures(&self, headers: &BTreeMap<String, String>) {
+        if let Some((figure, at)) = fable_in(headers).zip(self.asked_at)
+            && !self.outlook.login_is_overridden
+            && let Err(cause) =
+                switch_usage::record_model_figure(&self.context.state, &self.account.id, figure, at)
+        {
+            self.log(&cause.to_string());
         }
     }
 

@@ -15,10 +15,12 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use switch_claude::claude_mod::FromMod;
 use switch_claude::session::Session;
 use switch_machine::{AutoStatus, Machine, Notice, Observation, Snapshot, Terms};
 use switch_protocol::{Call, LauncherRecord, Reply, Server, words};
 use switch_registry::{Account, Config};
+use switch_select::choose::{Choice, Rule};
 use switch_types::AccountId;
 
 use crate::Error;
@@ -64,12 +66,21 @@ impl<E: Send + 'static> Preparing<E> {
         self.machine.leave_unmanaged();
     }
 
-    /// Takes note that the run goes on with `conversation`, or with a copy of it.
-    pub(crate) fn note_resumed(&mut self, conversation: Option<&str>) {
-        let Services { context, spending, .. } = &mut self.services;
-        if let Some(id) = conversation.filter(|_| context.args.has("--fork-session")) {
+    /// Takes note of how the account was chosen, and of the conversation that the run goes on with.
+    pub(crate) fn note_start(&mut self, choice: &Choice) {
+        let Services { context, spending, account, .. } = &mut self.services;
+        if let Some(id) =
+            choice.conversation.as_deref().filter(|_| context.args.has("--fork-session"))
+        {
             spending.fork_from(id, &context.state);
         }
+        let is_bound = matches!(choice.rule, Rule::Bound(_));
+        if is_bound && account.billed {
+            self.services.observe(Observation::ChosenOverThreshold);
+        }
+        self.services.is_on_chosen_account =
+            is_bound || matches!(choice.rule, Rule::Named | Rule::Exported);
+        choice.conversation.iter().for_each(|id| self.take_up_fallback(id));
     }
 
     /// The user has chosen the account, `by_name` or by leaving the choice to us.
@@ -176,6 +187,9 @@ impl<H: Host> Launcher<'_, H> {
                     self.host.on_result(&result, &mut self.services);
                     self.services.observe(result);
                 }
+                News::Mod(Some(FromMod::ModelFigures { headers })) => {
+                    self.services.record_model_figures(&headers);
+                }
                 News::Mod(message) => self.host.on_mod(message, &mut self.services),
             },
             Message::About { .. } => {}
@@ -218,7 +232,7 @@ impl<H: Host> Launcher<'_, H> {
             config,
             activity: self.host.activity(),
             abilities: self.host.abilities(&self.services),
-            spent: may_manage && evaluate::is_spent(&context.state, &account.id, self.host.model()),
+            spent: may_manage && self.services.is_spent_for(self.host.model()),
             capped: may_manage && evaluate::is_capped(&context.state, account),
             billed: account.billed,
             over_budget,

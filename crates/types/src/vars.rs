@@ -35,6 +35,8 @@ vars! {
     CLAUDE_SWITCH_KEEPER;
     /// A script that must not show in its shell's arguments.
     CLAUDE_SWITCH_SCRIPT;
+    /// The conversation that a background session was started as a copy of.
+    CLAUDE_SWITCH_FORK_OF;
 
     /// Claude's config dir, which is what an account is.
     CLAUDE_CONFIG_DIR;

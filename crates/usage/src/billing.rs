@@ -5,14 +5,25 @@ use switch_registry::{Amount, Percent};
 
 use crate::dollars::end_of_day;
 use crate::usage::words;
-use crate::{Candidate, LimitKind, Window};
+use crate::{Candidate, LimitKind, Situation, Window};
 
 /// The one model that some plans do not include.
 pub(crate) const FABLE: &str = "fable";
 
 /// Whether `model`, an id or an alias, is Fable or may turn out to be.
-pub(crate) fn is_fable(model: &str) -> bool {
+pub fn is_fable(model: &str) -> bool {
     words(model).any(|word| word == FABLE || word == "best")
+}
+
+impl Situation {
+    /// Whether the conversation's account would bill Fable, which another of its pool includes, and
+    /// the user has not chosen it.
+    pub fn bills_fable_needlessly(&self, now: Timestamp) -> bool {
+        let here = &self.current;
+        let has_it =
+            |it: &Candidate| it.account.pool() == here.account.pool() && it.includes_fable(now);
+        !self.is_chosen && here.lacks_fable(now) && self.others.iter().any(has_it)
+    }
 }
 
 impl Candidate {
@@ -43,7 +54,16 @@ impl Candidate {
         let limit = LimitKind::Model(FABLE.to_owned());
         let is_reported = self.usage.track(&limit).is_some_and(|track| track.was_reported())
             && self.usage.window(&limit, now).is_some();
-        let plan = self.account.owner.as_ref().and_then(|login| login.plan.as_deref());
-        is_reported || plan == Some("max")
+        is_reported || self.plan() == Some("max")
+    }
+
+    /// Whether its plan is known to bill Fable. Only a poll tells one kind of seat from the other.
+    fn lacks_fable(&self, now: Timestamp) -> bool {
+        let is_known = self.plan() == Some("pro") || self.usage.has_credits.is_some();
+        is_known && !self.account.billed && !self.includes_fable(now)
+    }
+
+    fn plan(&self) -> Option<&str> {
+        self.account.owner.as_ref()?.plan.as_deref()
     }
 }

@@ -97,6 +97,7 @@ mod track;
 mod usage;
 mod window;
 
+pub use billing::is_fable;
 pub use budget::Budget;
 pub use cache::{forget, record_rates};
 pub use crowd::Crowd;
@@ -105,7 +106,7 @@ pub use marks::Mark;
 pub use rate::Rate;
 pub use record::{
     LastReply, add_dollars, claim_warning, imported, raise_dollars, record_figures, record_limit,
-    record_poll, record_report, start_afresh,
+    record_model_figure, record_poll, record_report, start_afresh,
 };
 pub use room::{Room, most_room, most_room_beside};
 pub use rule::{Decision, ModelChange, Urgency, Verdict, best, decide};

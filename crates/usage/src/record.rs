@@ -188,6 +188,16 @@ pub fn record_figures(
     record(state, account, &said, now);
 }
 
+/// Takes in a reply's figure for a model's own limit, which is as old as the request.
+pub fn record_model_figure(
+    state: &StateDir,
+    account: &AccountId,
+    (kind, limit): (LimitKind, RateLimit),
+    asked_at: Timestamp,
+) -> io::Result<()> {
+    cache::update(state, account, |cache| add_report(&mut cache.usage, &kind, limit, asked_at))
+}
+
 fn record(state: &StateDir, account: &AccountId, said: &Said, now: Timestamp) -> Usage {
     let hear = |cache: &mut Cache| hear_figures(cache, said, now) | hear_model(cache, said, now);
     let mut seen = cache::read(state, account);

@@ -93,6 +93,8 @@ pub struct Situation {
     pub last_switch: Option<Timestamp>,
     /// Accounts that have failed it for another reason than a limit.
     pub barred: Vec<AccountId>,
+    /// The user named this account, or bound the folder to it.
+    pub is_chosen: bool,
     /// The user chose this account while it was over a threshold.
     pub chosen_over_threshold: bool,
     /// The rule has moved it to the billed account that it is on.
@@ -136,6 +138,7 @@ impl Situation {
             at_limit: false,
             last_switch: None,
             barred: Vec::new(),
+            is_chosen: false,
             chosen_over_threshold: false,
             was_moved_to_billed: false,
             billing_is_barred: None,

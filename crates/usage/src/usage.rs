@@ -157,6 +157,11 @@ impl Usage {
         self
     }
 
+    /// Whether usage credits may pay for what the plan does not.
+    pub fn may_have_credits(&self) -> bool {
+        self.has_credits != Some(false)
+    }
+
     /// When there was last any news.
     pub fn seen_at(&self) -> Option<Timestamp> {
         self.tracks().filter_map(|(_, track)| track.seen_at()).max()

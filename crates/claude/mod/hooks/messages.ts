@@ -10,6 +10,7 @@ export type FromMod = { "type": "ask", id: number, question: Question, }
   | { "type": "entered" }
   | { "type": "entered_behind", text: string, }
   | { "type": "figures", limits: Array<Window>, }
+  | { "type": "model_figures", headers: { [key in string]: string }, }
   | { "type": "cost", usd: number, }
   | { "type": "report", agent: string, text: string, }
   | { "type": "servers", servers: Array<Server>, }
@@ -56,6 +57,7 @@ export type ToMod = { "type": "welcome", pid: number, picker_key: KeyMatcher, co
 export type Answer = { "kind": "proceed" }
   | { "kind": "retry" }
   | { "kind": "skip" }
+  | { "kind": "deny", reason: string, }
   | { "kind": "rows", rows: Array<Row>, }
   | { "kind": "confirm", text: string, };
 

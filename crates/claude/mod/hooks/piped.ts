@@ -5,7 +5,7 @@ import { notePaused } from './agents'
 import { ask, connect, isLinked, tell, whenAborted } from './link'
 import type { Sender } from './messages'
 import { serve } from './orders'
-import { modelOf, readUsage, watchStopChecks, WITH_TOOLS } from './requests'
+import { endAgent, modelOf, readUsage, reportModelFigures, watchStopChecks, WITH_TOOLS } from './requests'
 import { endTurn, isInTurn, noteStop } from './work'
 
 /** The model reads this as a subagent's answer or a tool's. */
@@ -34,13 +34,14 @@ async function report($: Api): Promise<void> {
   tell({ type: 'figures', limits: await readUsage($) })
 }
 
-async function mustStop($: Api, sender: Sender, model: string, signal: AbortSignal): Promise<boolean> {
+async function whyStop($: Api, sender: Sender, model: string, signal: AbortSignal): Promise<string | undefined> {
   await relink?.()
   await report($)
   const answer = await ask($, { kind: 'request', sender, model, limits: [] }, whenAborted(signal))
   hasStoppedLast = answer?.kind === 'skip'
   if (hasStoppedLast && sender === 'turn') noteStop()
-  return hasStoppedLast
+  if (answer?.kind === 'deny') return answer.reason
+  return hasStoppedLast ? STOPPED : undefined
 }
 
 /** A request that is denied fails its turn as a limit would, so the turn can go on with no prompt. */
@@ -52,9 +53,14 @@ export function checkRequests(on: On): void {
     hasSeenOne = true
     const agentId = e.init?.headers?.['x-claude-code-agent-id']
     const sender = agentId !== undefined ? 'subagent' : isInTurn() ? 'turn' : 'aside'
-    if (!(await mustStop($, sender, await modelOf($, e.init?.body), next.signal))) return next(e)
+    const reason = await whyStop($, sender, await modelOf($, e.init?.body), next.signal)
+    if (reason === undefined) {
+      const reply = await next(e)
+      reportModelFigures(reply.value)
+      return reply
+    }
     if (agentId !== undefined) notePaused(agentId)
-    return { deny: STOPPED }
+    return { deny: reason }
   })
   on('turn.complete', { reason: 'answer' }, ($, e, next) => {
     if (!hasSeenOne && e.usage) tell({ type: 'requests_hidden' })
@@ -66,19 +72,18 @@ export function checkRequests(on: On): void {
 export function checkSteps(on: On): void {
   // Claude lets a mod hook an event only once with no matcher.
   on('turn.step', { turnId: /./ }, async function* ($, e, next) {
-    if (!(await mustStop($, e.agentId === undefined ? 'turn' : 'subagent', e.model, next.signal))) {
+    const reason = await whyStop($, e.agentId === undefined ? 'turn' : 'subagent', e.model, next.signal)
+    if (reason === undefined) {
       const result = yield* next(e)
       await report($)
       return result
     }
-    const step = { turnId: e.turnId, index: e.index, toolUses: [], usage: null }
     if (e.agentId === undefined) {
       await endTurn($)
-      return { ...step, answer: '', stopReason: null }
+      return { turnId: e.turnId, index: e.index, toolUses: [], usage: null, answer: '', stopReason: null }
     }
     notePaused(e.agentId)
-    yield { kind: 'text', index: 0, text: STOPPED }
-    return { ...step, answer: STOPPED, stopReason: 'end_turn' }
+    return yield* endAgent(e, reason)
   })
 }
 
@@ -91,7 +96,7 @@ export function checkTools(on: On): void {
   })
   // These make requests of their own. A later hook would keep Claude from moving them to the background.
   on('tool.check', { tool: /^Web(Fetch|Search)$/ }, async ($, e, next) =>
-    (await mustStop($, 'aside', await $.session.model(), next.signal)) ? { decision: 'deny', reason: STOPPED } : next(e),
+    (await whyStop($, 'aside', await $.session.model(), next.signal)) ? { decision: 'deny', reason: STOPPED } : next(e),
   )
 }
 

@@ -12,7 +12,7 @@ import { checkRequests, checkSteps, checkTools, linkBeforeRequests, reportPermis
 import { canSeeRequests, holdRequests, holdSteps, watchSpending } from './requests'
 import { drawMessages } from './showing'
 import { answerSlash } from './slash'
-import { keepSessionOpen, reportServers, takeEndNote, watchTurns, watchWork } from './work'
+import { keepSessionOpen, reportServers, takeEndNote, watchTurns, watchWakeups, watchWork } from './work'
 
 export const register: Register = on => {
   watchTurns(on)
@@ -28,6 +28,7 @@ export const register: Register = on => {
     else if (!isJob) return next(e)
     if (isJob) linkBeforeRequests($, guard)
     keepWorktrees(on)
+    watchWakeups(on)
 
     if (!e.isInteractive || !welcome || isJob) {
       if (!e.isInteractive) reportPermissions(on)

@@ -1,9 +1,14 @@
 // Written by switchctl. It asks the launcher before each request to the model, and after one that has
 // failed. A request and its reply are only ever delayed, never changed.
-import type { EngineInterface as Api, On, TurnStepChunk } from 'claude-code'
+import type { EngineInterface as Api, On, TurnStepChunk, TurnStepInput, TurnStepResult } from 'claude-code'
 import { ask, tell, whenAborted } from './link'
 import type { Sender, Window } from './messages'
 import { endTurn, isInTurn } from './work'
+
+interface Reply {
+  status: number
+  headers: Readonly<Record<string, string>>
+}
 
 const LIMIT_HEADER = 'anthropic-ratelimit-unified-'
 
@@ -31,10 +36,18 @@ function reportsGrace(headers: Readonly<Record<string, string | undefined>>): bo
   return headers[`${LIMIT_HEADER}status`] !== 'rejected' && (isUsed('5h') || isUsed('7d'))
 }
 
-/** The headers that tell of limits, if a request was refused at one. */
-function refusalIn(reply: { status: number; headers: Readonly<Record<string, string>> } | undefined): Record<string, string> | undefined {
-  if (reply?.status !== 429 || reply.headers[`${LIMIT_HEADER}status`] !== 'rejected') return undefined
+function limitHeaders(reply: Reply): Record<string, string> {
   return Object.fromEntries(Object.entries(reply.headers).filter(([name]) => name.startsWith(LIMIT_HEADER)))
+}
+
+/** The headers that tell of limits, if a request was refused at one. */
+function refusalIn(reply: Reply | undefined): Record<string, string> | undefined {
+  return reply?.status === 429 && reply.headers[`${LIMIT_HEADER}status`] === 'rejected' ? limitHeaders(reply) : undefined
+}
+
+/** Claude's own figures lack Fable's limit, past which usage credits pay with no refusal. */
+export function reportModelFigures(reply: Reply | undefined): void {
+  if (reply?.status === 200 && `${LIMIT_HEADER}7d_oi-utilization` in reply.headers) tell({ type: 'model_figures', headers: limitHeaders(reply) })
 }
 
 export async function modelOf($: Api, body: unknown): Promise<string> {
@@ -98,8 +111,10 @@ export function holdRequests(on: On): void {
     const aborted = whenAborted(next.signal)
     const model = await modelOf($, e.init?.body)
     let answer = await ask($, { kind: 'request', sender, model, limits: await readUsage($) }, aborted)
+    if (answer?.kind === 'deny') return { deny: answer.reason }
     while (answer?.kind !== 'skip' && !next.signal.aborted) {
       const reply = await next(e)
+      reportModelFigures(reply.value)
       if (sender === 'turn') {
         // The model hears of the limit only in the request after the reply that reported it.
         const wasInGrace = isInGrace
@@ -123,6 +138,12 @@ export function holdRequests(on: On): void {
   })
 }
 
+/** A step in which a subagent says `text`, and so ends, with no request. */
+export function* endAgent({ turnId, index }: TurnStepInput, text: string): Generator<TurnStepChunk, TurnStepResult> {
+  yield { kind: 'text', index: 0, text }
+  return { turnId, index, toolUses: [], usage: null, answer: text, stopReason: 'end_turn' }
+}
+
 /** Every chunk of a reply passes through here, so this is only for requests that are hidden. */
 export function holdSteps(on: On, waitsOutLimits: boolean): void {
   tell({ type: 'holds_steps' })
@@ -131,6 +152,7 @@ export function holdSteps(on: On, waitsOutLimits: boolean): void {
     const sender = subagent ? 'subagent' : 'turn'
     const aborted = whenAborted(next.signal)
     let answer = await ask($, { kind: 'request', sender, model: e.model, limits: await readUsage($) }, aborted)
+    if (answer?.kind === 'deny') return yield* endAgent(e, answer.reason)
     attempts: while (answer?.kind !== 'skip' && !next.signal.aborted) {
       const reply = next(e)
       // A failure is only `engine` chunks. Kept back, it is neither shown nor saved.

@@ -163,7 +163,9 @@ export function watchWork(on: On): void {
     tell({ type: 'servers', servers: [...(e.value ?? [])] })
     return next(e)
   })
+}
 
+export function watchWakeups(on: On): void {
   on('tool.call', { tool: 'ScheduleWakeup' }, ($, e, next) => {
     const at = Date.now() + (e.delaySeconds ?? 0) * 1000
     tell({ type: 'wakeup', wakeup: e.prompt && !e.stop ? { prompt: e.prompt, at } : null })

@@ -40,6 +40,8 @@ pub enum FromMod {
     EnteredBehind { text: String },
     /// A reply has just brought these figures.
     Figures { limits: Vec<Window> },
+    /// A reply's `headers` tell of a model's own limit, which is not among those figures.
+    ModelFigures { headers: BTreeMap<String, String> },
     /// The conversation has now cost this many dollars, with its subagents.
     Cost { usd: f64 },
     /// A subagent that the mod has resumed has ended with this `text`, which Claude gives to nobody.
@@ -210,6 +212,8 @@ pub enum Answer {
     Retry,
     /// Do not send the request, and end its turn. Or do not run the command.
     Skip,
+    /// Do not send this subagent's request, and have it fail for this `reason`.
+    Deny { reason: String },
     /// The accounts.
     Rows { rows: Vec<Row> },
     /// The user has to say yes to this first.

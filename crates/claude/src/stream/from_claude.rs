@@ -71,7 +71,7 @@ pub enum Stage {
 }
 
 /// What a reply said of the account's usage.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Figures {
     /// The limits.
     pub limits: RateLimits,
@@ -79,6 +79,8 @@ pub struct Figures {
     pub is_rejected: bool,
     /// The allowance for wrapping up at a limit paid for it.
     pub is_in_grace: bool,
+    /// Usage credits paid for it, because this model's own limit is spent.
+    pub paid_past: Option<transcript::Limit>,
 }
 
 /// How a turn ended.
@@ -212,6 +214,8 @@ struct ErrorParams {
 struct LimitInfo {
     status: String,
     is_using_overage: bool,
+    rate_limit_type: Option<String>,
+    resets_at: Option<f64>,
     rate_limit_grace_active: bool,
     #[serde(deserialize_with = "or_default")]
     unified_windows: Windows,
@@ -316,9 +320,13 @@ impl From<LimitInfo> for Figures {
             resets_at: it.resets_at,
         };
         let Windows { five_hour, seven_day } = info.unified_windows;
+        let named = transcript::Limit::new(info.rate_limit_type.as_deref(), info.resets_at);
+        let is_models = matches!(named.kind, transcript::LimitKind::Model(_));
         Self {
             limits: RateLimits { five_hour: five_hour.map(limit), seven_day: seven_day.map(limit) },
             is_rejected: info.status == "rejected" && !info.is_using_overage,
+            paid_past: Some(named)
+                .filter(|_| is_models && info.status == "rejected" && info.is_using_overage),
             is_in_grace: info.rate_limit_grace_active && !info.is_using_overage,
         }
     }

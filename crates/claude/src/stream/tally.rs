@@ -9,7 +9,11 @@ const COUNTED: [&str; 4] = ["duration_ms", "num_turns", "permission_denials", "u
 
 /// What the earlier Claudes of a turn have counted.
 #[derive(Clone, Debug, Default)]
-pub struct Tally(Map<String, Value>);
+pub struct Tally {
+    counts: Map<String, Value>,
+    /// What began the turn, if no message of the client's did. The next Claude takes ours for that.
+    origin: Option<Value>,
+}
 
 impl Tally {
     /// Counts a result that ended at a limit.
@@ -19,22 +23,24 @@ impl Tally {
         if let Some(turns) = result.get_mut("num_turns") {
             *turns = turns.as_u64().unwrap_or_default().saturating_sub(1).into();
         }
+        self.origin = self.origin.take().or_else(|| result.get_mut("origin").map(Value::take));
         for key in COUNTED {
             let Some(mut value) = result.get_mut(key).map(Value::take) else { continue };
-            self.0.get(key).into_iter().for_each(|earlier| add(&mut value, earlier));
-            self.0.insert(key.to_owned(), value);
+            self.counts.get(key).into_iter().for_each(|earlier| add(&mut value, earlier));
+            self.counts.insert(key.to_owned(), value);
         }
     }
 
     /// How many times the model has answered.
     pub fn turns(&self) -> u64 {
-        self.0.get("num_turns").and_then(Value::as_u64).unwrap_or_default()
+        self.counts.get("num_turns").and_then(Value::as_u64).unwrap_or_default()
     }
 
     /// `result`, with all that was counted added to it.
     pub fn added_to(&self, result: Vec<u8>) -> Vec<u8> {
         Object::edit(result, |frame| {
-            for (key, earlier) in &self.0 {
+            frame.set("origin", self.origin.clone());
+            for (key, earlier) in &self.counts {
                 if let Some(mut value) = frame.get::<Value>(key) {
                     add(&mut value, earlier);
                     frame.set(key, Some(value));

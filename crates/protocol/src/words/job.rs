@@ -32,6 +32,13 @@ pub fn not_stopped(said: &str) -> String {
     format!("no switch: Claude did not stop it: {}", printable(said))
 }
 
+/// Why the job `id` is not stopped.
+pub fn holds_a_paste(id: &str) -> String {
+    format!(
+        "its input box has a paste that would be lost; send or delete it in `claude attach {id}`"
+    )
+}
+
 /// What is said of a move that has been accepted while the job works.
 pub fn switching_between_steps(planned: &Move) -> String {
     format!("{}, once its running step has finished", headline(planned, false))

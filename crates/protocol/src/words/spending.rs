@@ -1,7 +1,7 @@
 //! What the user is told of budgets and last resorts.
 
-use switch_types::Amount;
 use switch_types::text::printable;
+use switch_types::{AccountName, Amount};
 use switch_usage::Budget;
 
 /// A prompt of the user's has been given back.
@@ -37,6 +37,14 @@ pub fn budget_mark(budget: &Budget) -> String {
 /// What it says while `model` stands in for the user's.
 pub fn fallback_mark(model: &str) -> String {
     format!("fallback {}", printable(model))
+}
+
+/// A subagent's request to `model` was not sent.
+pub fn agent_would_pay(model: &str, account: &AccountName) -> String {
+    format!(
+        "a subagent was stopped, since {account} may bill {} to usage credits",
+        printable(model)
+    )
 }
 
 /// The `order` in which a conversation would try to go on.

@@ -13,7 +13,8 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use jiff::Timestamp;
-use switch_claude::claude_mod::{self, FromMod, Order, Outcome, Question, Sender};
+use switch_claude::claude_mod::{self, Chip, ChipKind, FromMod, Order, Outcome, Question, Sender};
+use switch_claude::hook::Kind;
 use switch_claude::job::Job;
 use switch_claude::session::Session;
 use switch_claude::transcript::{self, Ending};
@@ -21,7 +22,7 @@ use switch_files::Lock;
 use switch_logins::identity;
 use switch_machine::{
     Abilities, Activity, AutoStatus, Command, ContextSize, JobId, Move, Notice, Observation,
-    Obstacle, Queue, RequestId, Resume, Start,
+    Obstacle, Queue, Refusal, RequestId, Resume, Start,
 };
 use switch_protocol::{LauncherRecord, Link, Origin, Reply, Report, Request, Route, words};
 use switch_types::{AccountId, describe};
@@ -86,6 +87,8 @@ pub(crate) struct JobHost {
     /// What it answered.
     held: Option<claude_mod::Session>,
     resuming: Option<ResumingSettings>,
+    /// Where its shell was at the last move.
+    shell_folder: Option<Utf8PathBuf>,
     /// It was resumed with a prompt, and no request has come of that. A hook may have blocked it.
     is_prompt_untaken: bool,
     refusals: Vec<(AccountId, String)>,
@@ -114,6 +117,7 @@ impl JobHost {
             collecting: None,
             held: None,
             resuming: None,
+            shell_folder: None,
             is_prompt_untaken: false,
             refusals: Vec::new(),
             lock: Some(lock),
@@ -224,7 +228,14 @@ impl JobHost {
         if self.has_rules() && !had_rules {
             return services.observe(Observation::Restricted);
         }
-        services.observe(Observation::Collected { job, outcome: Ok(Queue::Empty) });
+        let is_paste = |chip: Chip<'_>| chip.kind != ChipKind::Image;
+        // Only a key has Claude say what is behind a paste's label.
+        let outcome = if self.held.as_ref().is_some_and(|it| it.draft.chips().any(is_paste)) {
+            Err(Refusal::CannotLeave(words::job::holds_a_paste(&self.id)))
+        } else {
+            Ok(Queue::Empty)
+        };
+        services.observe(Observation::Collected { job, outcome });
     }
 
     fn has_rules(&self) -> bool {
@@ -253,6 +264,9 @@ impl Host for JobHost {
 
     fn on_request(&mut self, id: RequestId, request: Request, services: &mut Services) {
         match request {
+            Request::Hook { input, .. } if input.kind == Kind::SessionStart => {
+                services.reply(id, self.return_shell(services));
+            }
             Request::Hook { input, blocked: false, .. } => {
                 self.claude.checkpoints.hear_hook(id, &input, services);
             }
@@ -270,7 +284,8 @@ impl Host for JobHost {
     }
 
     fn on_mod(&mut self, message: Option<FromMod>, services: &mut Services) {
-        self.claude.checkpoints.hear_mod(message.as_ref(), services);
+        let model = self.model().map(str::to_owned);
+        self.claude.checkpoints.hear_mod(message.as_ref(), model.as_deref(), services);
         let is_awaited = |id| self.collecting.is_some_and(|(order, _)| order == id);
         match message {
             Some(FromMod::Cost { usd }) => services.note_cost(usd),

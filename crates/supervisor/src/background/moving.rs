@@ -7,15 +7,17 @@ use std::time::Duration;
 
 use switch_claude::args::RESUME;
 use switch_claude::claude_mod::ChipKind;
+use switch_claude::hook;
 use switch_claude::job::{self, Job};
 use switch_machine::{Caveat, GoOn, Observation, Start};
-use switch_protocol::words;
+use switch_protocol::{Reply, words};
 use switch_registry::Account;
 use switch_types::describe;
 
 use super::{Event, JobHost, Life, Services};
 use crate::context::LaunchContext;
 use crate::drafts::save_text;
+use crate::shell_folder;
 
 /// How long a command of Claude's may take, and then the job that it has started to come up.
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(60);
@@ -124,6 +126,12 @@ impl JobHost {
         let is_rollback = start.rollback.is_some();
         self.dir = services.context.dir(&services.account);
         self.id = if is_rollback { &old_id } else { job::id_for(&self.conversation.id) }.to_owned();
+        for caveat in &start.planned.caveats {
+            if let Caveat::ShellLeaves { folder, .. } = caveat {
+                self.shell_folder = Some(folder.into());
+                shell_folder::set_pending(&services.context);
+            }
+        }
         let words = self.words_to_resume(&mut start, services);
         let set_aside = match &words {
             Ok(_) if !is_rollback => job::set_aside(&self.dir, &self.id),
@@ -173,6 +181,19 @@ impl JobHost {
             words.extend(["--".into(), prompt.into()]);
         }
         Ok(words)
+    }
+
+    /// The reply to a SessionStart hook, which takes the shell back to its folder if it has left that.
+    pub(super) fn return_shell(&self, services: &Services) -> Reply {
+        let context = &services.context;
+        let folder = self.shell_folder.as_ref().filter(|_| shell_folder::is_pending(context));
+        folder.map_or(Reply::Done, |folder| {
+            Reply::Answer(hook::Answer::Arrival(hook::Arrival {
+                show: String::new(),
+                context: Some(words::for_model::shell_stays(folder.as_str())),
+                shell_code: shell_folder::enter_in_bash(folder, context),
+            }))
+        })
     }
 
     pub(super) fn on_started(&mut self, outcome: Result<(), String>, services: &mut Services) {

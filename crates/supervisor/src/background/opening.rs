@@ -3,8 +3,10 @@
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use switch_claude::args::Args;
 use switch_claude::job::{self, Job};
 use switch_claude::project;
+use switch_claude::settings::{self, Settings};
 use switch_claude::sources::override_in_use;
 use switch_files::Lock;
 use switch_machine::Notice;
@@ -13,7 +15,7 @@ use switch_registry::StateDir;
 use switch_select::billed::own_credential;
 use switch_select::environment::Environment;
 use switch_select::inherited;
-use switch_types::Env;
+use switch_types::{Env, vars};
 
 use super::JobHost;
 use crate::Error;
@@ -87,6 +89,7 @@ pub(crate) fn follow(
     let environment = Environment::of(&state, &outer, &registry, account);
     let config = state.config();
     let (options, mut passed) = (options.unwrap_or_default(), passed.unwrap_or_default());
+    let forked = forked_from(&options, env);
     passed.overlay(job.settings());
     let mut context = LaunchContext::new(state, outer, cwd, options, passed, &environment)
         .resuming(Some(job.conversation()));
@@ -95,7 +98,13 @@ pub(crate) fn follow(
     let is_overridden =
         overriding.is_some() || !context.sources(account).overrides(&environment.env).is_empty();
     let mut launcher = Preparing::new(context, config, account.clone(), is_overridden);
-    launcher.take_up_job(&host.conversation.id, &job);
+    launcher.take_up_job(&host.conversation.id, &job, job.original().or(forked.as_deref()));
     launcher.listen().map_err(switch_claude::Error::from)?;
     launcher.run(host, on_notice)
+}
+
+/// The conversation that a job with these `options` was started as a copy of, if it was.
+fn forked_from(options: &Args, env: &Env) -> Option<String> {
+    let settings = Settings::from_argument(options.value(settings::OPTION)?, env).ok()?;
+    settings.get("env")?[vars::CLAUDE_SWITCH_FORK_OF].as_str().map(str::to_owned)
 }

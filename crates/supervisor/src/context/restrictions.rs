@@ -37,6 +37,7 @@ impl LaunchContext {
     /// This context for a first Claude that goes on with `conversation`.
     pub(crate) fn resuming(mut self, conversation: Option<&str>) -> Self {
         self.been_on.extend(conversation.iter().flat_map(|id| self.state.conversation_past(id)));
+        self.resumed = conversation.map(str::to_owned);
         self
     }
 

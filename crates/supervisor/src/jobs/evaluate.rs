@@ -15,6 +15,7 @@ use crate::context::LaunchContext;
 pub(crate) struct Question {
     pub(crate) input: RuleInput,
     pub(crate) account: AccountId,
+    pub(crate) is_chosen: bool,
     pub(crate) model: Option<String>,
     pub(crate) agents_models: Vec<String>,
     pub(crate) sets_fast_mode: bool,
@@ -93,6 +94,7 @@ fn ask_rule(
     situation.agents_models.clone_from(&question.agents_models);
     situation.users_model.clone_from(&input.users_model);
     situation.barred.clone_from(&input.barred);
+    situation.is_chosen = question.is_chosen;
     situation.at_limit = input.at_limit;
     situation.last_switch = input.last_switch;
     situation.chosen_over_threshold = input.chosen_over_threshold;

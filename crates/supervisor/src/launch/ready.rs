@@ -101,7 +101,7 @@ impl<'a> Ready<'a> {
                 (self.chosen.is_named(), self.environment.overrides_login());
             let mut launcher =
                 Preparing::new(context, self.chosen.config, account, overrides_login);
-            launcher.note_resumed(self.chosen.choice.conversation.as_deref());
+            launcher.note_start(&self.chosen.choice);
             let run = Run { kind, is_named, has_ceiling, clients_dir: self.clients_dir };
             // Without a socket the run cannot be seen or ordered about, but it still rides through limits.
             if let Err(cause) = launcher.listen() {
@@ -133,7 +133,7 @@ impl<'a> Ready<'a> {
         let (config, overrides_login) =
             (self.chosen.config.clone(), self.environment.overrides_login());
         let mut launcher = Preparing::new(context, config, account, overrides_login);
-        launcher.note_resumed(self.chosen.choice.conversation.as_deref());
+        launcher.note_start(&self.chosen.choice);
         match written.and_then(|_| launcher.listen()) {
             Ok(()) => {
                 let Chosen { registry, choice, claude, notices, .. } = self.chosen;

@@ -78,6 +78,7 @@ impl<H: Host> Launcher<'_, H> {
             billing_is_barred: self.why_not_billed(&input),
             input,
             account: self.services.account.id.clone(),
+            is_chosen: self.services.is_on_chosen_account,
             model: self.host.model().map(str::to_owned),
             agents_models: self.host.agents_models(),
             sets_fast_mode: self.host.sets_fast_mode(),

@@ -67,6 +67,9 @@ impl<H: Host> Launcher<'_, H> {
             start.planned.caveats.push(Caveat::FoldersNotCopied(cause.to_string()));
         }
         let (services, planned) = (&mut self.services, &start.planned);
+        if start.account().id != planned.from.id {
+            services.is_on_chosen_account = planned.cause.is_by_hand();
+        }
         let conversation = planned.resume.as_ref().map(|it| it.id.as_str());
         let context = services.context.leaving(&planned.from, conversation);
         let context = context.reading(start.account(), planned.resume.as_ref());

@@ -6,7 +6,7 @@ use std::io;
 
 use serde_json::{Value, json};
 use switch_claude::job::Job;
-use switch_machine::Terms;
+use switch_machine::{Observation, Terms};
 use switch_registry::StateDir;
 
 use super::{Launcher, Preparing};
@@ -32,17 +32,30 @@ fn save(state: &StateDir, id: &str, terms: &Terms, is_job: bool) -> io::Result<(
 
 impl<E: Send + 'static> Preparing<E> {
     /// Gives `job`, whose conversation is `id`, the terms that it had. If it is new, it gets those of
-    /// the conversation that it is a copy of, with what is left of that one's budget and work.
-    pub(crate) fn take_up_job(&mut self, id: &str, job: &Job) {
-        let Services { context, spending, .. } = &mut self.services;
-        let state = &context.state;
-        if let Some((terms, true)) = load(state, id) {
+    /// the `original` that it is a copy of, with what is left of that one's budget and work.
+    pub(crate) fn take_up_job(&mut self, id: &str, job: &Job, original: Option<&str>) {
+        let Services { context, spending, account, .. } = &mut self.services;
+        let (state, stored) = (&context.state, load(&context.state, id));
+        if let Some((terms, true)) = stored {
             return self.machine.take_up(terms, false);
         }
-        let Some(original) = job.original() else { return };
-        spending.fork_from(original, state);
-        if let Some((terms, _)) = load(state, original) {
-            self.machine.take_up(terms, job.was_moved_at_rest());
+        original.iter().for_each(|original| spending.fork_from(original, state));
+        match original.and_then(|original| load(state, original)) {
+            Some((terms, _)) => self.machine.take_up(terms, job.was_moved_at_rest()),
+            // Only the user has a new conversation start on a billed account.
+            None if account.billed && !stored.is_some_and(|(terms, _)| terms.is_paying()) => {
+                self.services.observe(Observation::ChosenOverThreshold);
+            }
+            None => {}
+        }
+    }
+
+    /// Claude resumes the conversation `id` on its last model, which may have stood in for the user's.
+    pub(super) fn take_up_fallback(&mut self, id: &str) {
+        let context = &self.services.context;
+        if let Some((terms, _)) = load(&context.state, id).filter(|_| !context.args.has("--model"))
+        {
+            self.machine.take_up(terms.only_fallback(), false);
         }
     }
 }

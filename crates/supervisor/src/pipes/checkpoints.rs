@@ -3,11 +3,11 @@
 
 use std::process::Command;
 
-use switch_claude::claude_mod::{self, FromMod, Question, Sender};
+use switch_claude::claude_mod::{self, FromMod, Order, Question, Sender};
 use switch_claude::hook::Input;
 use switch_claude::statusline::RateLimits;
 use switch_machine::{Observation, RequestId};
-use switch_protocol::Link;
+use switch_protocol::{Link, words};
 
 use super::{PipesHost, Services};
 use crate::checkpoints::{self, Whose};
@@ -56,10 +56,11 @@ pub(super) fn prepare(command: &mut Command, services: &Services) {
 
 impl PipesHost<'_> {
     pub(super) fn hear_mod(&mut self, message: Option<FromMod>, services: &mut Services) {
-        self.claude.checkpoints.requests.hear_mod(message.as_ref(), services);
+        self.claude.checkpoints.requests.hear_mod(message.as_ref(), self.relay.model(), services);
         match message {
             Some(FromMod::Cost { usd }) => self.claude.meter.note_total(usd, services),
             Some(FromMod::Permissions { permissions }) => self.relay.note_permissions(permissions),
+            Some(FromMod::Wakeup { wakeup }) => self.wakeup = wakeup,
             // The stream has them too, but a slow client can hold that up.
             Some(FromMod::Figures { limits }) => {
                 self.record_figures(limits.as_slice().into(), services);
@@ -74,6 +75,18 @@ impl PipesHost<'_> {
                 ..
             }) => _ = self.agents_models.insert(model),
             _ => {}
+        }
+    }
+
+    /// Has a Claude that is up, and has its mod, set the wake-up that the last one had.
+    pub(super) fn wake_again(&mut self, services: &mut Services) {
+        let requests = &self.claude.checkpoints.requests;
+        if requests.has_mod()
+            && !self.claude.is_in_transit()
+            && let Some(wakeup) = self.carried_wakeup.take()
+        {
+            requests.order(services.ids.next().0, Order::Wake { wakeup });
+            services.log(words::WAKEUP_SET_AGAIN);
         }
     }
 

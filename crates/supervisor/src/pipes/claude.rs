@@ -8,6 +8,7 @@ use camino::Utf8PathBuf;
 use jiff::Timestamp;
 use serde_json::Value;
 use switch_claude::args::{Args, RESUME, STREAM, WORKTREE};
+use switch_claude::claude_mod::Wakeup;
 use switch_claude::skills::Turn;
 use switch_claude::transcript;
 use switch_machine::{Resume, Start};
@@ -150,6 +151,12 @@ impl PipesHost<'_> {
 
     pub(super) fn start_next(&mut self, start: Box<Start>, services: &mut Services) {
         self.claude = PipedClaude::default();
+        // A script's Claude would have exited before it came.
+        let is_ahead = |it: &Wakeup| it.at > Timestamp::now().as_millisecond();
+        if let Some(wakeup) = self.wakeup.take().filter(|it| is_ahead(it) && !self.ledger.is_script)
+        {
+            self.carried_wakeup = Some(wakeup);
+        }
         self.ledger.on_start(start.planned.resume.clone());
         let arrival = match self.arrival(&start, services) {
             Ok(arrival) => arrival,

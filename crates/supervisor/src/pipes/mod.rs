@@ -21,7 +21,7 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use serde_json::Value;
 use switch_claude::args::{Args, Piped};
-use switch_claude::claude_mod::FromMod;
+use switch_claude::claude_mod::{FromMod, Wakeup};
 use switch_claude::state_file::StateFile;
 use switch_claude::stream::{Renderer, lines};
 use switch_machine::{
@@ -94,6 +94,9 @@ pub(crate) struct PipesHost<'a> {
     has_ceiling: bool,
     /// The models that the conversation's subagents have asked.
     agents_models: BTreeSet<String>,
+    /// The next round of a self-paced loop: the running Claude's, and one that it has yet to be given.
+    wakeup: Option<Wakeup>,
+    carried_wakeup: Option<Wakeup>,
     /// Why the usage manager last paused.
     pause_reason: Option<String>,
     hold: InputHold,
@@ -173,8 +176,9 @@ impl Host for PipesHost<'_> {
         }
     }
 
-    fn on_link(&mut self, pid: u32, link: Link, _: &mut Services) {
+    fn on_link(&mut self, pid: u32, link: Link, services: &mut Services) {
         self.claude.checkpoints.on_link(pid, link);
+        self.wake_again(services);
     }
 
     fn on_mod(&mut self, message: Option<FromMod>, services: &mut Services) {
@@ -368,6 +372,8 @@ impl<'a> PipesHost<'a> {
             is_named,
             has_ceiling,
             agents_models: BTreeSet::new(),
+            wakeup: None,
+            carried_wakeup: None,
             pause_reason: None,
             client: Client { output, renderer, is_deaf, has_ended: has_prompt, permit: None },
             hold: InputHold::Free,

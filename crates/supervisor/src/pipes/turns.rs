@@ -14,6 +14,7 @@ use switch_types::text::printable_lines;
 
 use super::relay::{Ending, Event};
 use super::{InputHold, LAST_WRITES_TIMEOUT, PipesHost, Services, spare};
+use crate::jobs::limit;
 
 /// An idle Claude that has begun no turn for a message for this long is not going to.
 const TURN_TIMEOUT: Duration = Duration::from_secs(10);
@@ -37,7 +38,7 @@ pub(super) struct Ledger {
     cost_before: Option<f64>,
     cost: f64,
     /// A script waits for a reset if that is set. An editor must not seem to hang.
-    is_script: bool,
+    pub(super) is_script: bool,
     turn_due: Option<Duration>,
     end_due: Option<Duration>,
     /// Until when background work is waited for, at a limit.
@@ -167,6 +168,10 @@ impl PipesHost<'_> {
             Event::Figures(_) if services.outlook.login_is_overridden => {}
             Event::Figures(figures) => {
                 self.record_figures(figures.limits, services);
+                // Under policy the mod sees no reply, and this is the only word of it.
+                if let Some(spent) = figures.paid_past {
+                    limit::record(&services.context.state, &services.account.id, spent);
+                }
                 // The limit that follows is reported as one.
                 if !figures.is_rejected {
                     services.observe(Observation::UsageChanged);
@@ -213,6 +218,7 @@ impl PipesHost<'_> {
         if let Some(model) = &start.model {
             self.relay.set_model(model.clone());
         }
+        self.wake_again(services);
         let has_had_tasks = std::mem::take(&mut self.ledger.has_had_tasks);
         if let Some(go_on) = &start.go_on {
             let plan =

@@ -13,11 +13,11 @@ use super::claude::Life;
 use super::effects::Effect;
 use super::preflight::Source;
 use super::with_mod::{Departure, WithMod};
-use super::{Services, TerminalHost, note, shell_folder};
+use super::{Services, TerminalHost, note};
 use crate::drafts::save_text;
-use crate::jobs;
 use crate::jobs::leaving::Problem;
 use crate::jobs::restrictions::Restrictions;
+use crate::{jobs, shell_folder};
 
 /// How a program ends at Ctrl+C: by SIGINT as a shell reports it, and on Windows.
 const INTERRUPTED: [i32; 2] = [130, 0xC000_013A_u32.cast_signed()];

@@ -12,10 +12,11 @@ use switch_machine::{JobId, Observation, Resume};
 use switch_protocol::{Link, words};
 
 use super::route::Route;
-use super::{Services, TerminalHost, note, picker, shell_folder};
+use super::{Services, TerminalHost, note, picker};
 use crate::host::Host;
 use crate::jobs::evaluate;
 use crate::jobs::limit::{self, Failure};
+use crate::shell_folder;
 
 /// For how long the figures that a compaction brought count as news.
 const FIGURES_MAX_AGE: Duration = Duration::from_secs(5);
@@ -54,6 +55,12 @@ impl TerminalHost {
             }
             Some(FromMod::Ask { id, question: Question::Pick { name } }) => {
                 return self.answer_pick(*id, name.clone(), services);
+            }
+            Some(FromMod::Ask {
+                id,
+                question: Question::Request { sender: Sender::Subagent, model, .. },
+            }) if let Some(reason) = services.deny_agent(model, self.model()) => {
+                return self.send(ToMod::Answer { id: *id, answer: Answer::Deny { reason } });
             }
             Some(FromMod::Ask { id, question }) => {
                 if let Some(reason) = self.why_not_send(question, services) {

@@ -20,7 +20,6 @@ mod picker;
 mod preflight;
 mod route;
 mod servers;
-mod shell_folder;
 mod showing;
 mod starting;
 #[cfg(test)]

@@ -298,7 +298,7 @@ impl TerminalHost {
         let context = self.between.take_for_the_model();
         let folder = self.between.shell_folder.as_ref();
         let shell_code =
-            folder.and_then(|it| super::shell_folder::enter_in_bash(it, &services.context));
+            folder.and_then(|it| crate::shell_folder::enter_in_bash(it, &services.context));
         Reply::Answer(Answer::Arrival(Arrival { show: lines.join("\n"), context, shell_code }))
     }
 }

@@ -5,6 +5,7 @@ use switch_registry::config::Auto;
 use switch_registry::{Percent, Role};
 use switch_types::text::span;
 
+use crate::billing::{FABLE, is_fable};
 use crate::situation::Candidate;
 use crate::{LimitKind, Situation, Window};
 
@@ -80,7 +81,17 @@ impl Figures {
             threshold: Some(Percent::FULL),
             cap: Some(Percent::FULL),
         });
-        Self(kinds.into_iter().filter_map(figure).chain(day).collect())
+        let is_billed = candidate.account.id == situation.current.account.id
+            && situation.model.as_deref().is_some_and(is_fable)
+            && situation.bills_fable_needlessly(now);
+        let fable = is_billed.then(|| Figure {
+            kind: LimitKind::Model(FABLE.to_owned()),
+            window: Window::new(Percent::FULL, None),
+            label: "Fable, which its plan lacks,".to_owned(),
+            threshold: None,
+            cap: None,
+        });
+        Self(kinds.into_iter().filter_map(figure).chain(day).chain(fable).collect())
     }
 
     pub(super) fn get(&self, kind: &LimitKind) -> Option<Window> {

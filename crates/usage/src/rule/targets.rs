@@ -157,8 +157,8 @@ pub(super) fn what_it_bills(
         return Some("its plan may bill Fable to usage credits".to_owned());
     }
     // Without credits, Claude turns fast mode off.
-    let is_fast = situation.fast_on.contains(&candidate.account.id)
-        && candidate.usage.has_credits != Some(false);
+    let is_fast =
+        situation.fast_on.contains(&candidate.account.id) && candidate.usage.may_have_credits();
     if is_fast && !auto.allow_extra_usage {
         return Some("fast mode may spend its usage credits; run `/fast off`".to_owned());
     }

@@ -126,8 +126,9 @@ impl Relay {
             }
             FromClaude::Figures(figures) => {
                 self.exchange.is_in_grace = figures.is_in_grace;
+                let is_withheld = figures.is_rejected && may_move;
                 self.events.push(Event::Figures(figures));
-                if figures.is_rejected && may_move {
+                if is_withheld {
                     return self.withheld.keep_sign(line);
                 }
             }

@@ -235,6 +235,7 @@ impl WithMod {
             | FromMod::PickerReady
             | FromMod::PickerLeft
             | FromMod::Figures { .. }
+            | FromMod::ModelFigures { .. }
             | FromMod::Cost { .. }
             | FromMod::Servers { .. }
             | FromMod::Permissions { .. }

@@ -12,23 +12,23 @@ fn mark(context: &LaunchContext) -> Utf8PathBuf {
 }
 
 /// Has the next Claude enter the folder.
-pub(super) fn set_pending(context: &LaunchContext) {
+pub(crate) fn set_pending(context: &LaunchContext) {
     // Without it Claude's shell is in the project's folder, as after any resume.
     let _ = switch_files::write_cache(&mark(context), b"");
 }
 
 /// Whether the folder has yet to be entered.
-pub(super) fn is_pending(context: &LaunchContext) -> bool {
+pub(crate) fn is_pending(context: &LaunchContext) -> bool {
     mark(context).exists()
 }
 
-pub(super) fn enter_in_bash(folder: &Utf8Path, context: &LaunchContext) -> Option<String> {
+pub(crate) fn enter_in_bash(folder: &Utf8Path, context: &LaunchContext) -> Option<String> {
     let mark = mark(context);
     let [mark, folder] = [&*mark, folder].map(|path| shlex::try_quote(path.as_str()).ok());
     Some(format!("if command rm {} 2>/dev/null; then cd {}; fi", mark?, folder?))
 }
 
-pub(super) fn enter_in_powershell(folder: &Utf8Path, context: &LaunchContext) -> String {
+pub(crate) fn enter_in_powershell(folder: &Utf8Path, context: &LaunchContext) -> String {
     let [mark, folder] = [&mark(context), folder].map(|path| {
         // PowerShell takes curly quotes for quotes too.
         let copies = |it| if "'‘’‚‛".contains(it) { 2 } else { 1 };

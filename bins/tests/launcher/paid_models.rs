@@ -1,0 +1,110 @@
+//! Fable on an account that would bill it although it has room, on the real Claude Code.
+
+use serde_json::json;
+use switch_testkit::{Home, Login, Plan, Reply, Request};
+use test_case::{test_case, test_matrix};
+
+use crate::job_rig::{Jobs, noting, steps_done};
+use crate::rig::Route::Mod;
+use crate::rig::*;
+
+#[derive(Clone, Copy)]
+enum Host {
+    Terminal,
+    Script,
+    Job,
+}
+
+/// `work` is on Max and `personal` on `plan`, both with usage credits. The chore takes four steps.
+fn with_credits(plan: Plan) -> Option<Jobs> {
+    let home = Jobs::new(Mod, &["personal"])?;
+    for (name, plan) in [("work", Plan::max()), ("personal", plan)] {
+        let login = Login::new(name).plan(if plan.fable.is_some() { "max" } else { "pro" });
+        home.sign_in(dir(name), login.clone());
+        home.mock().account(name, |account| {
+            account.login = login;
+            account.subscribe(plan);
+            account.extra_usage = true;
+        });
+        home.switchctl(["login", name, "--accept"]).ok();
+    }
+    Some(home)
+}
+
+fn next_step(request: &Request) -> Option<Reply> {
+    let is_chore = request.is_turn() && request.mentions("the chore");
+    is_chore.then(|| match steps_done(request) {
+        step @ 0..4 => noting(step),
+        _ => Reply::text("all done"),
+    })
+}
+
+/// Gives Claude `prompt`, and returns once it has been sent `last`.
+fn run(home: &Jobs, host: Host, option: &str, prompt: &str, last: impl Fn(&Request) -> bool) {
+    let claude = || home.command("claude").args(["--allowed-tools=Bash", option]);
+    let _screen = match host {
+        Host::Terminal => Some(claude().arg(prompt).screen_sized(160, 50)),
+        Host::Script => {
+            claude().args(["-p", prompt]).stdin("").run().ok();
+            None
+        }
+        Host::Job => {
+            home.start(&[option, prompt]);
+            None
+        }
+    };
+    home.mock().wait_for_request(|it| it.is_turn() && last(it));
+}
+
+fn fable_on(home: &Home) -> Vec<String> {
+    let turns = home.mock().turns().into_iter();
+    turns.filter(|it| it.model().contains("fable")).map(|it| it.account).collect()
+}
+
+#[test_matrix([Host::Terminal, Host::Script, Host::Job])]
+fn work_moves_on_when_a_reply_says_that_fables_own_limit_is_used_up(host: Host) {
+    let Some(home) = with_credits(Plan::max()) else { return };
+    home.mock().script(|request, account| {
+        if request.account == "work" && steps_done(request) == 1 {
+            account.usage.scoped.insert("Fable".into(), 99.999_999);
+        }
+        next_step(request)
+    });
+    run(&home, host, "--model=fable", "the chore", |it| steps_done(it) == 4);
+    assert_eq!(fable_on(&home), ["work", "work", "personal", "personal", "personal"]);
+    assert_eq!(home.mock().billed().len(), 0, "{}", log(&home));
+}
+
+#[test_case("--agent=deep", "the chore")]
+#[test_case("--verbose", "/hard")]
+fn a_script_that_turns_out_to_run_fable_leaves_the_plan_that_lacks_it(option: &str, prompt: &str) {
+    let Some(home) = with_credits(Plan::pro()) else { return };
+    home.write(
+        ".claude/agents/deep.md",
+        "---\nname: deep\ndescription: Digs\nmodel: fable\n---\nDig.",
+    );
+    home.write(".claude/commands/hard.md", "---\nmodel: fable\n---\nthe chore");
+    home.switchctl(["default", "personal"]).ok();
+    home.mock().script(|request, _| next_step(request));
+    run(&home, Host::Script, option, prompt, |it| steps_done(it) == 4);
+    assert_eq!(fable_on(&home), ["work"; 5], "{}", log(&home));
+}
+
+#[test]
+fn fable_stays_on_the_plan_that_the_user_has_bound_the_folder_to() {
+    let Some(home) = with_credits(Plan::pro()) else { return };
+    home.switchctl(["bind", "personal"]).ok();
+    run(&home, Host::Script, "--model=fable", "hello", |_| true);
+    assert_eq!(fable_on(&home), ["personal"]);
+}
+
+#[test_matrix([Host::Terminal, Host::Script, Host::Job])]
+fn a_subagent_on_fable_fails_where_it_would_be_billed_and_the_conversation_goes_on(host: Host) {
+    let Some(home) = with_credits(Plan::pro()) else { return };
+    home.switchctl(["default", "personal"]).ok();
+    let agent = json!({"description": "Dig", "prompt": "dig deep", "model": "fable"});
+    let prompt = format!("@tool Agent {agent}");
+    run(&home, host, "--verbose", &prompt, |it| it.mentions("personal may bill claude-fable"));
+    home.wait_told("a subagent was stopped");
+    assert_eq!(fable_on(&home), [""; 0]);
+}
