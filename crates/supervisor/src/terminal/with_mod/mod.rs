@@ -3,12 +3,13 @@
 mod draft;
 mod held;
 mod input;
+mod leaving;
 mod orders;
 mod questions;
+mod restoring;
 
 use std::time::Duration;
 
-use jiff::Timestamp;
 use switch_claude::claude_mod::{
     Answer, CommandLine, Draft, FromMod, Order, Outcome, Piece, Question, Session, ToMod,
 };
@@ -19,13 +20,11 @@ use switch_protocol::words;
 use self::draft::{DraftReturn, Progress};
 use self::held::Held;
 use self::input::Input;
+pub(super) use self::leaving::Departure;
 use self::orders::{Orders, Purpose};
 use self::questions::Questions;
 use super::carried::Belongings;
 use super::effects::{Effect, Step};
-
-/// How long Claude has to spell a draft out.
-const SPELLING_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Default)]
 pub(super) struct WithMod {
@@ -55,18 +54,6 @@ enum Phase {
     /// Claude is to be ended once it has spelled its draft out, or at this time.
     Spelling(Duration),
     Leaving,
-}
-
-/// What a Claude that has exited leaves behind.
-#[derive(Default)]
-pub(super) struct Departure {
-    pub(super) session: Option<Session>,
-    /// Which lines of its queue were no prompts.
-    pub(super) shell_lines: Vec<String>,
-    /// The lines that may be those of its queue which the transcript does not spell out.
-    pub(super) entered: Vec<String>,
-    /// How many of the commands in its queue are carried, and so not lost with it.
-    pub(super) carried_commands: usize,
 }
 
 impl WithMod {
@@ -393,129 +380,5 @@ impl WithMod {
 
     pub(super) fn collect(&mut self, job: JobId, has_messages: bool, step: &mut Step<'_>) {
         self.orders.give(Order::Collect { has_messages }, Purpose::Collect(job), step);
-    }
-
-    /// Gives Claude the draft, the subagents and the wake-up that have crossed.
-    pub(super) fn restore(&mut self, job: JobId, step: &mut Step<'_>) {
-        let items = step.carried.items();
-        let (draft, agents, wakeup) =
-            (items.draft.clone(), items.agents.clone(), items.wakeup.clone());
-        let draft = draft.map(|draft| Box::new(DraftReturn::new(draft, step)));
-        self.phase = Phase::Restoring { job, draft };
-        for agent in agents {
-            self.resume(agent, step);
-        }
-        if let Some(wakeup) = wakeup {
-            self.orders.give(Order::Wake { wakeup }, Purpose::Wake, step);
-        }
-        self.on_time(step);
-    }
-
-    fn resume(&mut self, agent: String, step: &mut Step<'_>) {
-        let order =
-            Order::Resume { agent: agent.clone(), text: words::for_model::GO_ON.to_owned() };
-        self.orders.give(order, Purpose::Resume(agent), step);
-    }
-
-    fn end_draft_return(&mut self, is_back: bool, step: &mut Step<'_>) {
-        let Phase::Restoring { draft, .. } = &mut self.phase else { return };
-        *draft = None;
-        if !is_back {
-            let draft = step.carried.items().draft.clone();
-            step.give_back(&Belongings { draft, ..Belongings::default() });
-        }
-        step.carried.acknowledge_draft();
-    }
-
-    fn finish_restoring_if_done(&mut self, step: &mut Step<'_>) {
-        if let Phase::Restoring { job, .. } = self.phase
-            && !step.carried.needs_restoring()
-        {
-            self.phase = Phase::Running;
-            step.observe(Observation::Restored { job });
-        }
-    }
-
-    /// Stops waiting for what has not been acknowledged. The caller saves and names it.
-    pub(super) fn give_up_restoring(&mut self) {
-        self.orders
-            .close_all(|it| matches!(it, Purpose::Draft | Purpose::Resume(_) | Purpose::Wake));
-        if !self.is_leaving() {
-            self.phase = Phase::Running;
-        }
-    }
-
-    /// Sets going what was put off for a move: in this Claude if that move is off, or in the last.
-    pub(super) fn resume_deferred(&mut self, step: &mut Step<'_>) {
-        let Belongings { commands, agents, .. } = self.take_deferred();
-        let deferred = commands.len();
-        let given = self.orders.count(|it| matches!(it, Purpose::Deferred(_)));
-        step.carried.absorb(Belongings { commands, ..Belongings::default() });
-        let mut commands = step.carried.items().commands.clone();
-        // Those are still in Claude's queue.
-        commands.drain(deferred..(deferred + given).min(commands.len()));
-        for command in commands {
-            let order = Order::Run { command: command.clone() };
-            self.orders.give(order, Purpose::Deferred(command), step);
-        }
-        for agent in agents {
-            self.resume(agent, step);
-        }
-    }
-
-    /// Hands over what was put off for a move, for the caller to save and name.
-    pub(super) fn take_deferred(&mut self) -> Belongings {
-        let commands = std::mem::take(&mut self.held.deferred);
-        let agents = std::mem::take(&mut self.held.ended_agents);
-        Belongings { commands, agents, ..Belongings::default() }
-    }
-
-    /// Prepares for Claude's end, which [`Effect::Terminate`] asks for. Keys can be typed if it
-    /// `is_at_prompt`.
-    pub(super) fn leave(&mut self, is_at_prompt: bool, step: &mut Step<'_>) {
-        // Keys have been held since, so the box has only a part of what is carried anyway.
-        if matches!(&self.phase, Phase::Restoring { draft: Some(draft), .. } if draft.has_begun()) {
-            self.input = Input::default();
-        }
-        self.phase = Phase::Spelling(step.now + SPELLING_TIMEOUT);
-        if is_at_prompt && self.input.needs_spelling(step.has_pty) {
-            self.orders.give(Order::PrepareSpelling, Purpose::Spell, step);
-        } else {
-            self.terminate(step);
-        }
-    }
-
-    fn terminate(&mut self, step: &mut Step<'_>) {
-        if matches!(self.phase, Phase::Spelling(_)) {
-            self.phase = Phase::Leaving;
-            step.push(Effect::Terminate);
-        }
-    }
-
-    /// Claude has exited. All that it held is now carried, or else saved and named.
-    pub(super) fn depart(self, step: &mut Step<'_>) -> Departure {
-        let Held { session, wakeup, mut deferred, ended_agents, shell_lines, entered, .. } =
-            self.held;
-        let known = session.clone().unwrap_or_default();
-        let with_contents = |line| self.input.with_contents(line, &known);
-        let entered = entered.into_iter().map(with_contents).collect();
-        deferred.extend(self.questions.commands());
-        for command in deferred.extract_if(.., |command| questions::has_image(command)) {
-            step.push(Effect::Warn(words::not_run(&command.to_string())));
-            step.push(Effect::Save(with_contents(command.to_string())));
-        }
-        let packed = self.input.pack(&known);
-        for label in &packed.unknown {
-            step.push(Effect::Warn(words::chip_unknown(label)));
-        }
-        if !packed.candidates.is_empty() {
-            step.push(Effect::Save(packed.candidates.join("\n\n")));
-        }
-        let mut agents = ended_agents;
-        agents.extend(session.iter().flat_map(|session| session.agents.clone()));
-        let wakeup = wakeup.filter(|wakeup| wakeup.at > Timestamp::now().as_millisecond());
-        step.carried.absorb(Belongings { draft: packed.draft, commands: deferred, agents, wakeup });
-        let carried_commands = self.orders.count(|it| matches!(it, Purpose::Deferred(_)));
-        Departure { session, shell_lines, entered, carried_commands }
     }
 }
