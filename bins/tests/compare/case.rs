@@ -46,9 +46,11 @@ impl Case {
         }
         // Over pipes a `/switch` waits for the end of the turn, and so comes before the next step.
         if host == Host::Terminal {
-            moments.extend(
-                steps.iter().filter_map(Step::play).flat_map(calls).map(When::SwitchDuring),
-            );
+            for play in steps.iter().filter_map(Step::play) {
+                // That tool's dialog opens before the reply has ended, and would get the keys.
+                let takes_keys = |&(_, at): &Position| play.calls[at].0 == "AskUserQuestion";
+                moments.extend(calls(play).filter(|it| !takes_keys(it)).map(When::SwitchDuring));
+            }
         }
         let at_both_levels = |when| ["all", "config"].map(|share| Self { share, when });
         moments.into_iter().flat_map(at_both_levels).collect()

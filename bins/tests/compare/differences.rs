@@ -69,9 +69,11 @@ const LIST: &[Difference] = &[
     },
     Difference {
         what: "Claude's reminders and counters",
-        why: "A new Claude counts from zero, connects its MCP servers again, and tells the model to go on. An empty conversation gets a new id.",
+        why: "A new Claude counts from zero, connects its MCP servers again, and tells the model to go on. It no longer vouches to auto mode that earlier prompts were typed. An empty conversation gets a new id.",
         told: "work -> personal",
         lines: &[
+            (Setup, r"^-(safeguards.*text_provenance.typed|beta: dangerous-tool-use)"),
+            (Messages, r"^\+assistant: No response requested.$"),
             (
                 Messages,
                 r"^\+user: (Continue from where you left off|Your last turn was interrupted)",
@@ -136,13 +138,13 @@ const LIST: &[Difference] = &[
     },
     Difference {
         what: "What an MCP server has in memory",
-        why: "It is Claude's child, and is started again.",
+        why: "It is Claude's child, and is started again. Its resources are missing until it has connected.",
         told: "MCP servers were restarted, .*notes",
         lines: &[
             (Messages, r"^.result of .mcp__notes__count"),
             (Received, r"^.user/.mcp__notes__count.*call number"),
         ],
-        turning_points: &[],
+        turning_points: &[(Messages, r"^\+error of .(List|Read)McpResources?Tool.*No such tool")],
     },
     Difference {
         what: "Memory and your own MCP servers",
@@ -150,7 +152,12 @@ const LIST: &[Difference] = &[
         told: "does not share these with work: memory, the MCP server diary",
         lines: &[
             (Received, r"^-.*(diary|mcp_servers|mcpServers)"),
+            (Received, r"^.user/.ToolSearch.*total_deferred_tools"),
             (Reminders, r"^\+system: # Environment update\n - Scratchpad directory: [^\n]*$"),
+            (
+                Reminders,
+                r"(?s)^.system: # Environment update.*(This is|is no longer) a git worktree",
+            ),
             (Reminders, r"^.system: \d+ deferred tools? .*diary"),
         ],
         turning_points: &[
@@ -231,14 +238,23 @@ const LIST: &[Difference] = &[
         what: "The next round of a `/loop`",
         why: "The mod schedules it again with `ScheduleWakeup`, which your hooks see.",
         told: "next round was scheduled again",
-        lines: &[(Hooks, r"^\+((Pre|Post)ToolUse ScheduleWakeup|in .*: (Pre|Post)ToolUse$)")],
+        lines: &[
+            (Hooks, r"^\+((Pre|Post)ToolUse ScheduleWakeup|in .*: (Pre|Post)ToolUse$)"),
+            (Received, r"^\+callback/ScheduleWakeup"),
+        ],
         turning_points: &[],
     },
     Difference {
         what: "Workflows, idle teammates, and any background work over pipes",
         why: "Only the model can resume the first two, and over pipes there is no mod to carry the rest.",
         told: WORK_ENDS,
-        lines: &[],
+        lines: &[
+            (
+                Reminders,
+                r"^\+system: SessionStart hook additional context: The teammate pip was idle",
+            ),
+            (Hooks, r"^\+UserPromptSubmit .*idle_notification"),
+        ],
         turning_points: &[(Requests, r"^\+no news of the background work|^-request")],
     },
 ];

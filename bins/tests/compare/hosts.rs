@@ -117,6 +117,12 @@ impl Run<'_> {
         self.home.write(self.home.root().join(name), "");
     }
 
+    /// Lets all background work end, since Claude waits for it before it exits.
+    fn release_all(&self) {
+        self.model.release_all();
+        self.home.write(self.home.root().join(ALL_JOBS), "");
+    }
+
     fn printing(&self) -> Seen {
         let prompt = &self.steps[0].play().unwrap().cue;
         let claude = self.home.command("claude").args(["-p", prompt]);
@@ -134,7 +140,7 @@ impl Run<'_> {
                 self.release(name, news);
             }
             if is_cut_short {
-                self.home.write(self.home.root().join(ALL_JOBS), "");
+                self.release_all();
             }
             is_cut_short
         };
@@ -173,6 +179,7 @@ impl Run<'_> {
             }
             if matches!(step, Step::Finish(..)) && ends_work(&(self.log() + &told)) {
                 is_cut_short = true;
+                self.release_all();
                 break;
             }
             match step {

@@ -89,6 +89,10 @@ impl Model {
         }
     }
 
+    pub(crate) fn release_all(&self) {
+        std::mem::take(&mut *self.errands.lock().unwrap()).values().for_each(Gate::open);
+    }
+
     pub(crate) fn answered(&self) -> Vec<(Option<Position>, Request)> {
         self.answered.lock().unwrap().clone()
     }

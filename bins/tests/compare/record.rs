@@ -76,6 +76,12 @@ fn is_unsteady(field: &str) -> bool {
     names.contains(&field) || endings.iter().any(|it| field.ends_with(it))
 }
 
+/// Claude reports a task's progress by the clock. Under policy, where the mod holds steps, it also
+/// begins a tool's input with an empty piece.
+fn is_filler(frame: &Value) -> bool {
+    frame["subtype"] == "task_progress" || frame["event"]["delta"]["partial_json"] == ""
+}
+
 fn files_in(dir: &Utf8Path) -> Vec<(String, String)> {
     let text = |(path, entry)| match entry {
         Entry::File(_, bytes) => Some((path, String::from_utf8_lossy(&bytes).into_owned())),
@@ -159,8 +165,7 @@ impl Record {
                 all.push((Aspect::Files, format!("/{folder}/{path}"), lines_of(&text)));
             }
         }
-        // Under policy, where the mod holds steps, Claude begins a tool's input with an empty piece.
-        for it in seen.received.iter().filter(|it| it["event"]["delta"]["partial_json"] != "") {
+        for it in seen.received.iter().filter(|it| !is_filler(it)) {
             all.push((Aspect::Received, channel(it), frame(it)));
         }
 
@@ -334,8 +339,11 @@ fn leaves(path: &str, value: &Value, lines: &mut Vec<String>) {
 fn channel(frame: &Value) -> String {
     let subtype = frame["subtype"].as_str().unwrap_or_default();
     match (frame["type"].as_str(), subtype) {
+        (Some("assistant" | "user"), _) if frame["parent_tool_use_id"].is_string() => {
+            "agents".to_owned()
+        }
         (None | Some("assistant" | "user" | "result"), _) => "conversation".to_owned(),
-        (Some("answer" | "command_lifecycle"), _)
+        (Some("answer" | "callback" | "command_lifecycle"), _)
         | (_, "init" | "hook_started" | "hook_response") => UNORDERED.to_owned(),
         (Some(kind), _) => format!("{kind} {subtype}"),
     }
