@@ -34,7 +34,8 @@ export const actions = {
   },
   async openTerminal(bar: Bar): Promise<void> {
     const account = await pickAccount(bar.accounts, 'Open a Claude terminal on')
-    if (account) vscode.window.createTerminal({ shellPath: account.command, shellArgs: [], cwd: folder() }).show()
+    const cwd = account && (hasSeveralFolders() ? (await vscode.window.showWorkspaceFolderPick())?.uri.fsPath : folder())
+    if (cwd) vscode.window.createTerminal({ shellPath: account.command, shellArgs: [], cwd }).show()
   },
   async addAccount(): Promise<void> {
     // A task would expand `${...}` in the name before switchctl could refuse it.
@@ -71,11 +72,23 @@ export const actions = {
     if (account) tell(bar, await run('bind', '--', account.name, chosen.uri.fsPath), `Claude now starts on ${account.name} in ${chosen.name}.`)
   },
   async unbind(bar: Bar): Promise<void> {
+    if (hasSeveralFolders()) {
+      const chosen = await vscode.window.showWorkspaceFolderPick()
+      return chosen && tell(bar, await run('unbind', '--', chosen.uri.fsPath), `${chosen.name} is no longer bound.`)
+    }
     if (!bar.binding) throw new Error('This workspace is not bound to an account.')
     const { account, dir, label } = bar.binding
+    if (dir !== folder()) {
+      const options = { modal: true, detail: 'The binding is not this workspace\'s own. Other folders below it lose it too.' }
+      if ((await vscode.window.showWarningMessage(`Unbind ${label} from ${account}?`, options, 'Keep', 'Unbind')) !== 'Unbind') return
+    }
     tell(bar, await run('unbind', '--', dir), `${label} is no longer bound to ${account}.`)
   },
   wrapPanel: (bar: Bar): Promise<void> => offer(bar.wrapper),
+}
+
+function hasSeveralFolders(): boolean {
+  return (vscode.workspace.workspaceFolders?.length ?? 0) > 1
 }
 
 async function moveOne(bar: Bar, conversation: Conversation | undefined): Promise<void> {

@@ -3,9 +3,9 @@
 import * as vscode from 'vscode'
 
 import { actions } from './actions'
-import { inTerminal, inWindow, shown } from './conversations'
+import { inWindow, shown } from './conversations'
 import { StatusBar } from './items'
-import { pickAction, TAKE_THE_FOCUS } from './menu'
+import { giveFocusBack, pickAction } from './menu'
 import { complain, raise } from './messages'
 import { offerOnce } from './panel'
 import { type Bar, type Trouble, Watch } from './watch'
@@ -50,11 +50,8 @@ export function activate(context: vscode.ExtensionContext): void {
     ...Object.entries(actions).map(([name, action]) => register(name, action)),
     register('menu', async bar => {
       const action = await pickAction(bar)
+      await giveFocusBack(action)
       if (action) await vscode.commands.executeCommand(`switchctl.${action}`)
-      if (action && TAKE_THE_FOCUS.includes(action)) return
-      // A click leaves the focus on the status bar, where the next space or Enter opens the menu again.
-      if (await inTerminal(bar)) vscode.window.activeTerminal?.show()
-      else await vscode.commands.executeCommand('workbench.action.focusActiveEditorGroup')
     }),
     vscode.window.onDidChangeActiveTerminal(draw),
     vscode.workspace.onDidChangeWorkspaceFolders(() => watch.start()),

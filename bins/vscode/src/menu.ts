@@ -10,8 +10,18 @@ import type { Bar } from './watch'
 type Action = keyof typeof actions
 type Entry = vscode.QuickPickItem & { action?: Action }
 
-/** These open a terminal or an editor. */
-export const TAKE_THE_FOCUS: Action[] = ['openTerminal', 'addAccount', 'signIn', 'showLog', 'openSettings']
+/** After these the user goes on in Claude. */
+const STEER_A_TERMINAL: Action[] = ['moveTerminal', 'moveAll', 'cancelMove', 'handOff']
+
+/**
+ * A click leaves the focus on the status bar, where the next space or Enter opens the menu again.
+ * VS Code does not say where it was before, and keys that were meant for a file must not reach Claude.
+ */
+export async function giveFocusBack(action: Action | undefined): Promise<void> {
+  const isForClaude = (action && STEER_A_TERMINAL.includes(action)) || !vscode.window.tabGroups.activeTabGroup.activeTab
+  const toTerminal = isForClaude && vscode.window.activeTerminal
+  await vscode.commands.executeCommand(toTerminal ? 'workbench.action.terminal.focus' : 'workbench.action.focusActiveEditorGroup')
+}
 
 export async function pickAction(bar: Bar): Promise<Action | undefined> {
   const group = (label: string): Entry => ({ label, kind: vscode.QuickPickItemKind.Separator })

@@ -190,6 +190,25 @@ async function theOtherEntriesRun(window: Window): Promise<void> {
   await shows(window.page.locator('.view-lines'), 'statusline')
 }
 
+async function aMenuThatIsLeftGivesTheFileItsKeysBack(window: Window): Promise<void> {
+  await window.usage.click()
+  await window.row('Refresh usage').waitFor()
+  await window.page.keyboard.press('Escape')
+  await window.page.locator('.monaco-editor.focused').waitFor()
+}
+
+async function aParentsBindingIsNotRemovedUnasked(window: Window): Promise<void> {
+  switchctl('unbind')
+  switchctl('bind', 'work', homedir())
+  await window.persist(async () => {
+    await window.fromPalette('switchctl: Unbind This Workspace')
+    await window.page.getByRole('dialog').getByRole('button', { name: 'Keep' }).click({ timeout: 5000 })
+  })
+  // This fails unless the binding is still there.
+  switchctl('unbind', homedir())
+  switchctl('bind', 'work')
+}
+
 async function aSecondWindowHasItsOwnAccount(browser: Browser): Promise<void> {
   const window = await Window.open(browser, address)
   await shows(window.usage, 'work 100%')
@@ -207,9 +226,10 @@ async function main(): Promise<void> {
   const window = await Window.open(browser, address)
   const always = [thePanelIsOffered, figuresComeWithNoClaudeRunning, aPickMovesTheTerminal, theManagersToggle]
   const unattended = [aWaitingMoveCanBeCancelled, aSuspendedClaudeIsNotShown, whatHappensByItselfIsTold, troubleShows]
+  const withAFileOpen = [theOtherEntriesRun, aMenuThatIsLeftGivesTheFileItsKeysBack, aParentsBindingIsNotRemovedUnasked]
   const rest = pictures
     ? [(): Promise<void> => takePictures(window, pictures)]
-    : [anEmailStaysText, aFormatShowsItsIcon, aHandoffCanBeOrdered, thePanelMoves, leavingAPoolAsksFirst, ...unattended, theOtherEntriesRun]
+    : [anEmailStaysText, aFormatShowsItsIcon, aHandoffCanBeOrdered, thePanelMoves, leavingAPoolAsksFirst, ...unattended, ...withAFileOpen]
   try {
     for (const step of [...always, ...rest]) {
       await step(window)
