@@ -29,9 +29,8 @@ impl Case {
         let steps = script.steps_in(host);
         let mut moments = Vec::new();
         if host != Host::Print {
-            // Before such a step the script itself keeps the teammate's reply from ending.
-            let would_wait =
-                |step: &usize| script.has_teammate && matches!(steps[*step], Step::Finish(..));
+            // Before such a step the script itself keeps the reply that the move waits for from ending.
+            let would_wait = |step: &usize| matches!(steps[*step], Step::Finish(name, _) if script.awaited.contains(&name));
             moments.extend((0..steps.len()).filter(|it| !would_wait(it)).map(When::SwitchBefore));
         }
         let calls = |play: &Play| {

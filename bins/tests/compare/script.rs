@@ -22,8 +22,8 @@ pub(crate) struct Script {
     pub(crate) steps: Vec<Step>,
     /// The prompts that the model gives to agents.
     pub(crate) errands: Vec<Play>,
-    /// Its errands are a teammate's, for whose reply a `/switch` waits.
-    pub(crate) has_teammate: bool,
+    /// The errands whose running reply a move waits for: those of teammates and workflows.
+    pub(crate) awaited: &'static [&'static str],
     /// More options for the SDK, of which `prewarm` and `sessionStore` are true or absent.
     pub(crate) sdk: Value,
     /// The kinds of task and the folders that it makes Claude use, and what those make the SDK send.

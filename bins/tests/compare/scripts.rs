@@ -247,6 +247,7 @@ fn agents() -> Script {
         name: "agents",
         steps,
         errands,
+        awaited: &["sort"],
         uses: &["local_agent", "local_workflow"],
         ..Script::default()
     }
@@ -268,7 +269,7 @@ fn team() -> Script {
     let options = vec![(ANY, vec!["--settings", teams])];
     Script {
         name: "team",
-        has_teammate: true,
+        awaited: &["guard", "rest"],
         options,
         steps,
         errands,
