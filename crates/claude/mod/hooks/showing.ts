@@ -15,9 +15,9 @@ let claudesStatusline: string | null = null
 let redrawn: { text: string; instead: string | null } | undefined
 let redraws = 0
 
-/** The variable that tells a program how wide a message can be. */
-export function messageWidth(): { COLUMNS?: string } {
-  return columns ? { COLUMNS: `${columns - INDENT}` } : {}
+/** The variable that tells a program how wide the terminal is. It leaves room for the indent itself. */
+export function terminalWidth(): { COLUMNS?: string } {
+  return columns ? { COLUMNS: `${columns}` } : {}
 }
 
 /** Shows `lines` as one message, which is neither sent nor saved. */
@@ -37,7 +37,7 @@ export async function say($: Api, text: string): Promise<void> {
 /** Claude runs the statusline's command only after a reply, and none comes in a pause. */
 export async function redrawStatusline($: Api): Promise<void> {
   const [number, instead] = [++redraws, claudesStatusline]
-  const { stdout } = await $.process.run([guard, '--statusline'], { env: columns ? { COLUMNS: `${columns}` } : {} })
+  const { stdout } = await $.process.run([guard, '--statusline'], { env: terminalWidth() })
   if (!stdout || number !== redraws) return
   // Claude's own run may have begun before the news.
   if (instead !== claudesStatusline) return redrawStatusline($)

@@ -3,7 +3,7 @@ import type { EngineInterface as Api, On } from 'claude-code'
 import { emptyAtNextEdit, entersShellLine } from './input'
 import { ask, isLinked, tell } from './link'
 import type { Row } from './messages'
-import { messageWidth, say } from './showing'
+import { terminalWidth, say } from './showing'
 import { isInTurn, isOccupied, isRunningCommand, noteShellLine, turnsBegun } from './work'
 
 let guard = ''
@@ -23,7 +23,7 @@ export async function accounts($: Api): Promise<Row[]> {
 
 /** Runs `/switch WORDS`. The model sees neither the line nor its answer. */
 export async function slash($: Api, words: string): Promise<void> {
-  const env = { CLAUDE_PID: `${pid}`, CLAUDE_CODE_SESSION_ID: await $.session.id(), ...messageWidth() }
+  const env = { CLAUDE_PID: `${pid}`, CLAUDE_CODE_SESSION_ID: await $.session.id(), ...terminalWidth() }
   const { stdout } = await $.process.run([guard, '--slash', words], { env, timeoutMs: 600_000 })
   await say($, stdout)
 }

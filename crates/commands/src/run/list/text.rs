@@ -22,8 +22,8 @@ pub(super) fn show(context: &Context<'_>, entries: &[Entry<'_>], now: Timestamp)
     let room = context.console.width().unwrap_or(usize::MAX);
     let fits = |lines: &[String]| lines.iter().all(|line| width(line) <= room);
 
-    let lines = Some(one_line(&cells)).filter(|it| fits(it));
-    let lines = lines.or_else(|| Some(two_lines(&cells)).filter(|it| fits(it)));
+    let layouts = [one_line(&cells), two_lines(&cells, 2), two_lines(&cells, 1)];
+    let lines = layouts.into_iter().find(|it| fits(it));
     let lines = lines.unwrap_or_else(|| cells.iter().flat_map(|it| packed(it, room)).collect());
     context.console.print(lines.join("\n"));
     let troubled =
@@ -80,9 +80,11 @@ fn one_line(cells: &[Cells]) -> Vec<String> {
     align(&cells.iter().map(|cells| cells.concat()).collect::<Vec<_>>())
 }
 
-fn two_lines(cells: &[Cells]) -> Vec<String> {
-    let above: Vec<_> = cells.iter().map(|[who, _, place]| [&who[..], place].concat()).collect();
-    let below: Vec<_> = cells.iter().map(|[_, usage, _]| usage.clone()).collect();
+/// The first line takes `split` cells of the last use and the dir, and the second the rest.
+fn two_lines(cells: &[Cells], split: usize) -> Vec<String> {
+    let above = Vec::from_iter(cells.iter().map(|[who, _, place]| [who, &place[..split]].concat()));
+    let below =
+        Vec::from_iter(cells.iter().map(|[_, usage, place]| [usage, &place[split..]].concat()));
     let below = align(&below).into_iter().map(|line| format!("{INDENT}{line}"));
     align(&above).into_iter().zip(below).flat_map(<[_; 2]>::from).collect()
 }
