@@ -335,19 +335,34 @@ fn an_idle_jobs_old_figures_lift_no_limit(seat: Seat) {
     assert!(!home.mock().turns().iter().any(|it| it.mentions("the chore")));
 }
 
-#[test]
-fn figures_that_have_waited_behind_a_question_lift_no_limit() {
+#[test_case(false; "in a terminal")]
+#[test_case(true; "in a job")]
+fn figures_that_have_waited_behind_a_question_lift_no_limit(is_job: bool) {
     let Some(home) = Jobs::new(Mod, &[]) else { return };
-    home.mock().account("work", |account| account.usage.five_hour = Some(28.0));
     let file = json!({"file_path": home.project().join("notes"), "content": "quince"});
-    let id = home.start(&["--permission-mode=default", &format!("@tool Write {file}")]);
-    let screen = home.command("claude").args(["attach", &id]).screen_sized(160, 50);
+    home.mock().script(move |request, account| match steps_done(request) {
+        _ if !request.is_turn() || !request.mentions("the chore") => None,
+        0 => Some(noting(0)),
+        1 => {
+            account.usage.five_hour = Some(28.0);
+            Some(Reply::tool("Write", file.clone()))
+        }
+        _ => None,
+    });
+    let screen = if is_job {
+        let id = home.start(&["--permission-mode=default", "the chore"]);
+        home.command("claude").args(["attach", &id]).screen_sized(160, 50)
+    } else {
+        let screen = start(&home, "claude --permission-mode=default --allowed-tools=Bash");
+        screen.type_line("the chore");
+        screen
+    };
     screen.wait_for("1. Yes");
     home.mock().account("work", |it| (it.extra_usage, it.usage.five_hour) = (true, Some(100.0)));
     home.command("claude").args(["-p", "the last straw"]).stdin("").run();
     press_until(&screen, "1", "the answer", |view| !view.text().contains("1. Yes"));
     home.wait_told("paused until");
-    assert!(home.mock().turns().iter().all(|it| steps_done(it) == 0));
+    assert!(home.mock().turns().iter().all(|it| steps_done(it) < 2));
 }
 
 #[test]

@@ -9,7 +9,7 @@ import { connect } from './link'
 import { serve } from './orders'
 import { offerPicker } from './picker'
 import { checkRequests, checkSteps, checkTools, linkBeforeRequests, reportPermissions, takePipesRelay } from './piped'
-import { canSeeRequests, holdRequests, holdSteps, watchSpending } from './requests'
+import { canSeeRequests, holdRequests, holdSteps, reportBeforeQuestions, watchSpending } from './requests'
 import { drawMessages } from './showing'
 import { answerSlash } from './slash'
 import { keepSessionOpen, reportServers, takeEndNote, watchTurns, watchWakeups, watchWork } from './work'
@@ -29,6 +29,7 @@ export const register: Register = on => {
     if (isJob) linkBeforeRequests($, guard)
     keepWorktrees(on)
     watchWakeups(on)
+    reportBeforeQuestions(on)
 
     if (!e.isInteractive || !welcome || isJob) {
       if (!e.isInteractive) reportPermissions(on)

@@ -76,6 +76,15 @@ export function watchStopChecks(on: On): void {
   })
 }
 
+/** A question can stay open for hours, and figures that were first told after it would pass for news. */
+export function reportBeforeQuestions(on: On): void {
+  on('tool.check', async ($, e, next) => {
+    const checked = await next(e)
+    if (checked.decision === 'ask') tell({ type: 'figures', limits: await readUsage($) })
+    return checked
+  })
+}
+
 export async function canSeeRequests($: Api): Promise<boolean> {
   const { value: plugins } = await $.state.get({ plugin: 'engine', key: 'plugins' })
   return plugins?.every(({ name }) => name !== ORGANISATIONS_GUARD) ?? false
