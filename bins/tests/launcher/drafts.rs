@@ -269,6 +269,23 @@ fn an_edit_by_cursor_is_kept_as_it_was_made(route: Route) {
     screen.wait_for("❯ do not ever delete the backups");
 }
 
+#[test]
+fn with_no_pty_what_is_typed_before_during_and_after_a_restart_stays_in_order() {
+    let Some(home) = real(NoPty, &["personal"]) else { return };
+    home.command("mkfifo").arg(home.join("gate")).run().ok();
+    add_hook(&home, "SessionStart", "resume", "touch ~/starting; cat ~/gate");
+    let screen = start(&home, "claude");
+    talk(&home, &screen, "work", "first prompt");
+    type_draft(&screen, "do ");
+    home.switchctl(["switch", "personal"]).ok();
+    eventually("the next Claude", || home.exists("starting"));
+    screen.send("not ");
+    home.write("gate", "");
+    screen.wait_for("❯ do not");
+    screen.send("push");
+    screen.wait_for("❯ do not push");
+}
+
 #[test_matrix([Mod, Keys])]
 fn a_prompt_that_a_rewind_puts_back_is_a_draft(route: Route) {
     let Some((home, screen)) = talking(route, json!({}), "--model haiku") else { return };

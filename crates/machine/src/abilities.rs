@@ -7,6 +7,8 @@ use crate::values::Inability;
 pub struct Abilities {
     /// It learns when the user may have a draft, so none can be lost unseen.
     pub notices_drafts: bool,
+    /// Keys reach Claude even while they should be held, so none may be coming when it is ended.
+    pub lets_keys_through: bool,
     /// It can ask Claude what it holds, and so carries a draft, the queue and subagents.
     pub collects: bool,
     /// It has a phase of a move in which it gives things back to the next Claude.
@@ -39,6 +41,7 @@ impl Abilities {
     /// A terminal in which only Claude's hooks are heard.
     pub const HOOKS_ONLY: Self = Self {
         notices_drafts: false,
+        lets_keys_through: false,
         collects: false,
         restores: true,
         holds_requests: false,

@@ -59,6 +59,10 @@ impl Input {
         self.last_command = Some(now);
     }
 
+    pub(crate) fn is_being_typed_in(&self, step: &mut Step<'_>) -> bool {
+        !self.is_empty() && !self.has_rested(TYPING_PAUSE, step)
+    }
+
     /// Whether a move that cannot wait for ever has waited long enough for the draft.
     pub(crate) fn may_be_taken(&self, step: &mut Step<'_>) -> bool {
         match self.content {

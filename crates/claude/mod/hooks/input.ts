@@ -1,5 +1,5 @@
 // Written by switchctl. It reports what the input box holds, and puts a draft there.
-import type { EngineInterface as Api, On } from 'claude-code'
+import type { EngineInterface as Api, On, PromptFillArgs } from 'claude-code'
 import { tell } from './link'
 import type { Draft } from './messages'
 
@@ -40,10 +40,15 @@ export async function readDraft($: Api): Promise<Draft> {
   return box
 }
 
-export async function fillDraft($: Api, draft: Draft): Promise<Draft> {
+export async function fillDraft($: Api, draft: PromptFillArgs): Promise<Draft> {
   const { isFilled, refusal, text, cursor } = await $.prompt.fill(draft)
   if (!isFilled) throw new Error(refusal ?? 'a hook refused it')
   return { text, cursor }
+}
+
+export async function prependDraft($: Api, { text, cursor }: Draft): Promise<Draft> {
+  const typed = await fillDraft($, { text: '', mode: 'append', cursor: 0 })
+  return fillDraft($, { text, mode: 'insert', cursor: typed.text ? Number.MAX_SAFE_INTEGER : cursor })
 }
 
 /** Returns whether the box is empty now. Claude would forget an image whose label has left it, and the `!` of a shell line. */

@@ -72,6 +72,7 @@ export type Order = { "kind": "show", text: string, }
   | { "kind": "collect", has_messages: boolean, }
   | { "kind": "read" }
   | { "kind": "fill", draft: Draft, }
+  | { "kind": "prepend", draft: Draft, }
   | { "kind": "prepare_spelling" }
   | { "kind": "end_tool", tool: number, reason: string, }
   | { "kind": "stop_agents", workflows: Array<string>, }

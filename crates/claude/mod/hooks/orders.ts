@@ -2,7 +2,7 @@
 import type { EngineInterface as Api } from 'claude-code'
 import { agentsAtWork, otherTeammates, resumeAgent, stopAgents } from './agents'
 import { notify, updateCommands } from './commands'
-import { fillDraft, prepareSpelling, readDraft } from './input'
+import { fillDraft, prepareSpelling, prependDraft, readDraft } from './input'
 import { isLinked, nextOrders, tell } from './link'
 import type { Order, Outcome } from './messages'
 import { ensurePickerOpens } from './picker'
@@ -54,6 +54,8 @@ async function obey($: Api, order: Order): Promise<Outcome | undefined> {
       return { kind: 'input', draft: await readDraft($) }
     case 'fill':
       return { kind: 'input', draft: await fillDraft($, order.draft) }
+    case 'prepend':
+      return { kind: 'input', draft: await prependDraft($, order.draft) }
     case 'prepare_spelling':
       await prepareSpelling($)
       return

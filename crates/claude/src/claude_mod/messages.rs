@@ -249,6 +249,8 @@ pub enum Order {
     Read,
     /// Put this draft in the input box.
     Fill { draft: Draft },
+    /// Put this in front of what the input box holds. If it holds anything, the cursor goes to the end.
+    Prepend { draft: Draft },
     /// Make the draft the argument of a command of the mod's, which Enter then runs.
     PrepareSpelling,
     /// End the tool that asked the question `tool`, with `reason` as its result. Say which

@@ -64,7 +64,9 @@ impl Machine {
         let is_forced = pending.switch.now && step.abilities.holds_requests;
         let work = if is_forced { self.ending_work(step) } else { self.running_work(step) };
         if cause == Cause::SlashCommand {
-            return work;
+            let would_drop_keys =
+                step.abilities.lets_keys_through && claude.input.is_being_typed_in(step);
+            return work.or(would_drop_keys.then_some(Obstacle::Draft));
         }
         // At a limit nothing can go on here, and a dialog is Claude's limit menu.
         let at_limit = claude.limit.is_reached();

@@ -49,6 +49,18 @@ fn no_timer_ends_a_claude_that_is_slow_to_come_up() {
 }
 
 #[test]
+fn where_keys_cannot_be_held_even_a_typed_switch_waits_for_the_typing_to_stop() {
+    for lets_keys_through in [false, true] {
+        let mut it = Simulation::talking(WITH_MOD, false, false);
+        it.lets_keys_through = lets_keys_through;
+        it.play([Ask { to: B, inside: true }, Press(Key::Letter), Wait(1_500)]);
+        assert_eq!(it.stops(), usize::from(!lets_keys_through));
+        it.play([Wait(5_000)]);
+        assert_eq!(it.on, B);
+    }
+}
+
+#[test]
 fn a_promised_move_outlives_a_crash() {
     let mut it = Simulation::talking(WITHOUT_MOD, false, false);
     it.play([Ask { to: B, inside: true }]);

@@ -72,6 +72,7 @@ pub(crate) struct Simulation {
     /// How long Claude takes to end, and to come up.
     pub(crate) exit_takes: Duration,
     pub(crate) start_takes: Duration,
+    pub(crate) lets_keys_through: bool,
     /// A new Claude that is asked to resume a turn finds it.
     pub(crate) finds_the_turn: bool,
     /// What the model replies when it is asked for a brief.
@@ -115,6 +116,7 @@ impl Simulation {
                 _ => None,
             },
             exit_takes: Duration::from_millis(200),
+            lets_keys_through: false,
             start_takes: Duration::from_secs(1),
             finds_the_turn: true,
             brief: "the brief",
@@ -207,6 +209,7 @@ impl Simulation {
                 cannot_submit: self.cannot_submit,
                 holds_requests,
                 is_job,
+                lets_keys_through: self.lets_keys_through,
                 keeps_commands: self.keeps_commands(),
                 ..route
             },

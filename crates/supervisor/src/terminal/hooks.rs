@@ -273,8 +273,11 @@ impl TerminalHost {
     pub(super) fn stop_hook(&mut self, id: RequestId, services: &mut Services) {
         let is_after_tools = self.claude.hooks.contains(&(id, None));
         // Where requests are hidden, the hook may be a subagent's, whose turn the mod cannot end.
-        let holds_requests =
-            self.claude.route.with_mod().is_some_and(|it| it.abilities().holds_requests);
+        let holds_requests = self
+            .claude
+            .route
+            .with_mod()
+            .is_some_and(|it| it.abilities(self.has_pty()).holds_requests);
         if is_after_tools && holds_requests {
             self.route(services, |route, step| {
                 route.with_mod_mut().map(|it| it.end_turn(id, step))

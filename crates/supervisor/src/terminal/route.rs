@@ -97,7 +97,7 @@ impl Route {
                 Abilities { cannot_submit: Some(Inability::NotYet), ..Abilities::KEYS }
             }
             Self::Waiting(_) | Self::HooksOnly => Abilities::HOOKS_ONLY,
-            Self::Mod(with_mod) => with_mod.abilities(),
+            Self::Mod(with_mod) => with_mod.abilities(has_pty),
             Self::Keys(_) => Abilities::KEYS,
         }
     }

@@ -283,6 +283,11 @@ impl Scripted {
                 self.say(FromMod::Input { draft: draft.clone() });
                 return Some(Outcome::Input { draft });
             }
+            Order::Prepend { draft: first } => {
+                self.draft.insert_str(0, &first.text);
+                self.say(FromMod::Input { draft: draft(&self.draft) });
+                return Some(Outcome::Input { draft: draft(&self.draft) });
+            }
             Order::Run { command } => {
                 self.queue.push_back(Item::Command(command.to_string()));
                 return None;

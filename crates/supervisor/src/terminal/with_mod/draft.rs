@@ -61,10 +61,7 @@ pub(super) enum Progress {
 
 impl DraftReturn {
     pub(super) fn new(carried: CarriedDraft, step: &Step<'_>) -> Self {
-        let mut to_paste = Vec::new();
-        if step.has_pty {
-            to_paste.extend(carried.contents.clone().into_iter().rev());
-        }
+        let to_paste = carried.contents.clone().into_iter().rev().collect();
         let read_at = Some(step.now);
         Self { carried, to_paste, labels: BTreeMap::new(), stage: Stage::Untouched, read_at }
     }
@@ -102,6 +99,13 @@ impl DraftReturn {
                 step.push(Effect::Type(screen::SHELL_KEY.to_string()));
                 self.stage = Stage::EnteringShell { until: step.now + ECHO_TIMEOUT };
                 return self.read_again(step);
+            }
+            // The user may be typing, and a key that came before our next order must not be lost.
+            Stage::Untouched if !step.has_pty => {
+                self.stage = Stage::Filling;
+                let draft = self.carried.relabelled(&self.labels);
+                orders.give(Order::Prepend { draft }, Purpose::Draft, step);
+                return Progress::UnderWay;
             }
             // Whatever reached this Claude first stays, after the draft.
             Stage::Untouched => self.carried.draft.text.push_str(&shown.text),

@@ -57,8 +57,12 @@ enum Phase {
 }
 
 impl WithMod {
-    pub(super) fn abilities(&self) -> Abilities {
-        Abilities { holds_requests: !self.requests_are_hidden, ..Abilities::MOD }
+    pub(super) fn abilities(&self, has_pty: bool) -> Abilities {
+        Abilities {
+            holds_requests: !self.requests_are_hidden,
+            lets_keys_through: !has_pty,
+            ..Abilities::MOD
+        }
     }
 
     /// Whether the mod is told of Claude's hooks, and of requests that are no step of a turn.
@@ -183,6 +187,12 @@ impl WithMod {
                 for purpose in self.orders.close_all(is_awaited) {
                     self.on_failed(purpose, "its answer could not be read", step);
                 }
+            }
+            // With no PTY the user can type on until Claude is gone.
+            FromMod::Input { draft }
+                if self.is_leaving() && !step.has_pty && !draft.text.is_empty() =>
+            {
+                self.input.set(draft);
             }
             // Claude empties the box as it exits.
             FromMod::Input { .. } | FromMod::ShellMode { .. } if self.is_leaving() => {}
