@@ -1,4 +1,4 @@
-//! Files that are shared by a hard link, as on Windows without Developer Mode.
+//! Files that are shared with no symlink, as on Windows without Developer Mode.
 
 use serde_json::{Value, json};
 use switch_testkit::{Home, home};
@@ -7,7 +7,7 @@ use crate::support::{add, ctl};
 
 const DIRS: [&str; 3] = [".claude", ".claude-personal", ".claude-third"];
 
-/// Three accounts whose shared files are hard links, each of which has been started once.
+/// Three accounts whose shared files were hard links, each of which has been started once.
 fn hard_linked() -> Home {
     let home = home!().set_up(&[]);
     for name in ["personal", "third"] {
@@ -68,6 +68,16 @@ fn a_change_on_any_account_reaches_all_at_the_next_start_of_any() {
     assert_eq!(start(&home, "work"), "");
     assert_denied(&home, &DIRS, &["B"]);
     assert!(!home.switchctl(["doctor"]).stdout.contains("settings.json"));
+}
+
+#[test]
+fn an_edit_in_place_that_is_undone_by_a_save_stays_undone() {
+    let home = hard_linked();
+    let before = home.read(".claude/CLAUDE.md");
+    fs_err::write(home.join(".claude/CLAUDE.md"), "Push at will.\n").unwrap();
+    save(&home, ".claude/CLAUDE.md", &before);
+    start(&home, "personal");
+    assert_eq!(DIRS.map(|dir| home.read(format!("{dir}/CLAUDE.md"))), [&*before; 3]);
 }
 
 #[test]

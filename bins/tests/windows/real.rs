@@ -106,7 +106,6 @@ fn from_setup_to_uninstall_a_conversation_keeps_its_draft_its_rules_and_its_fold
     let enter = json!({"command": "Set-Location \"Sam's work\""});
     call(&home, &screen, "PowerShell", &enter);
 
-    // Claude replaces the file when it saves it, which splits a hard link.
     screen.type_line("/effort low");
     eventually("Claude has saved its settings", || home.read(SETTINGS).contains("effortLevel"));
     let mut saved = home.read_json(SETTINGS);

@@ -130,7 +130,7 @@ fn link_file(path: &Utf8Path, target: &Utf8Path) -> io::Result<Linked> {
     // The record comes first, so that no twin is ever without one.
     let common = if crate::twin::is_log(path) { Vec::new() } else { fs_err::read(target)? };
     switch_files::write(&crate::twin::record(path), &common)?;
-    if fs_err::hard_link(target, path).is_ok() {
+    if crate::twin::is_log(path) && fs_err::hard_link(target, path).is_ok() {
         Ok(Linked::HardLink)
     } else {
         switch_files::write(path, &fs_err::read(target)?).map(|()| Linked::Copy)

@@ -1,7 +1,7 @@
 //! Files that stand in for a symlink where Windows denies one.
 //!
-//! A twin is a hard link or a copy, so it and its target can come to differ. Beside it is a record
-//! of what both last held, which tells which of them has changed.
+//! A twin is a copy. Beside it is a record of what it and its target last held, which tells which of
+//! them has changed. Only a log is a hard link: an edit through one would leave the record behind.
 
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_files::read_optional;

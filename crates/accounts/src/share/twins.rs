@@ -41,8 +41,13 @@ fn partner(builder: &PlanBuilder, account: &Account) -> Option<Account> {
 
 /// Makes a twin of a hard link that has no record.
 pub(super) fn adopt(builder: &mut PlanBuilder, own: &Utf8Path) -> Result<(), PlanError> {
-    let common = if twin::is_log(own) { None } else { builder.read(own)? };
-    builder.write_own(&twin::record(own), common.unwrap_or_default())
+    if twin::is_log(own) {
+        return builder.write_own(&twin::record(own), "");
+    }
+    let common = builder.read(own)?.unwrap_or_default();
+    builder.write_own(&twin::record(own), common.clone())?;
+    builder.remove_after("unlink", own, "", || Ok(()))?;
+    builder.write_own(own, common)
 }
 
 fn forget(builder: &mut PlanBuilder, own: &Utf8Path) -> Result<(), PlanError> {
