@@ -1,7 +1,7 @@
 //! `/switch` and the picker as the mod makes them, and what happens where it cannot load.
 
-use serde_json::json;
-use switch_testkit::{Home, Login, Request, Screen, eventually, key};
+use serde_json::{Value, json};
+use switch_testkit::{Gate, Home, Login, Reply, Request, Screen, eventually, key};
 use test_case::test_matrix;
 
 use crate::rig::Route::*;
@@ -359,4 +359,43 @@ fn a_claude_that_comes_back_under_a_new_pid_is_followed() {
     home.switchctl(["switch", "personal"]).ok();
     wait_on(&home, &screen, "personal");
     screen.wait_for("❯ my draft");
+}
+
+/// Opens the picker over a draft, while the model is about to make this `call`.
+fn picking_before(call: Reply, config: Value) -> Option<(Home, Screen, Gate)> {
+    let (home, screen) = talking(Mod, config, "--permission-mode default")?;
+    let gate = Gate::new();
+    let mut call = Some(call.held_by(&gate));
+    home.mock().script(move |request, _| call.take_if(|_| request.is_turn()));
+    screen.type_line("the task");
+    home.mock().wait_for_request(|it| it.is_turn() && it.mentions("the task"));
+    screen.send("half a thought");
+    screen.wait_for("❯ half a thought");
+    open_picker(&screen);
+    Some((home, screen, gate))
+}
+
+#[test]
+fn a_permission_dialog_waits_for_the_picker_and_the_draft_is_back_before_it() {
+    let call = Reply::tool("Bash", json!({"command": "touch ../outside"}));
+    let Some((home, screen, gate)) = picking_before(call, json!({})) else { return };
+    gate.open();
+    screen.wait_for("touch ../outside");
+    screen.type_line("personal");
+    screen.wait_for("clear your message to answer");
+    screen.wait_for("❯ half a thought");
+    assert!(!home.exists("outside"));
+}
+
+#[test]
+fn a_move_at_a_limit_waits_for_the_picker() {
+    let call = Reply::tool("TaskList", json!({}));
+    let Some((home, screen, gate)) = picking_before(call, auto()) else { return };
+    home.mock().account("work", |account| account.reject("five_hour"));
+    gate.open();
+    screen.wait_for("switch to personal waiting");
+    assert!(screen.view(|view| view.shows(PICKER)));
+    screen.send(key::ESC);
+    wait_sent(&home, "personal", "the task");
+    screen.wait_for("❯ half a thought");
 }

@@ -9,11 +9,16 @@ export const SPELL = 'switchctl-draft'
 /** Stands at both ends of that argument, which Claude trims. */
 const EDGE = '|'
 
+const RETRY_MS = 100
+
 const IMAGE_LABEL = /\[Image #\d+\]/
 
 let box: Draft = { text: '', cursor: 0 }
 /** The draft that is put aside while the picker is open, which gets no keys over a draft. */
 let aside: Draft | undefined
+let isReturning = false
+/** The box has refused that draft. */
+let isOverdue = false
 let isShellMode = false
 let isSpelling = false
 let emptiesAtNextEdit = false
@@ -53,6 +58,7 @@ export async function prependDraft($: Api, { text, cursor }: Draft): Promise<Dra
 
 /** Returns whether the box is empty now. Claude would forget an image whose label has left it, and the `!` of a shell line. */
 export async function putDraftAside($: Api): Promise<boolean> {
+  isOverdue = false
   const draft = await readDraft($)
   if (!draft.text) return true
   if (isShellMode || IMAGE_LABEL.test(draft.text)) return false
@@ -69,11 +75,27 @@ export async function putDraftAside($: Api): Promise<boolean> {
 
 export async function putDraftBack($: Api): Promise<void> {
   const draft = aside
-  aside = undefined
-  if (!draft) return
-  // Whatever has reached the box since stays, after the draft.
-  const { text } = await $.prompt.read()
-  await $.prompt.fill({ text: draft.text + text, cursor: draft.cursor })
+  if (!draft || isReturning) return
+  isReturning = true
+  try {
+    // Whatever has reached the box since stays, after the draft.
+    const { text } = await $.prompt.read()
+    const filled = await $.prompt.fill({ text: draft.text + text, cursor: draft.cursor })
+    isOverdue = !filled.isFilled
+    if (isOverdue) return
+    aside = undefined
+    noteInput(filled)
+  } finally {
+    isReturning = false
+  }
+}
+
+/** Under a dialog the box takes no text. Until it does the draft stays aside, where a move finds it. */
+export async function returnOverdueDraft($: Api): Promise<void> {
+  while (isOverdue) {
+    await $.clock.sleep(RETRY_MS)
+    if (isOverdue) await putDraftBack($)
+  }
 }
 
 export async function prepareSpelling($: Api): Promise<void> {

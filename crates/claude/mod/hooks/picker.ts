@@ -1,7 +1,7 @@
 // Written by switchctl. The list of accounts that a key opens, and what it does with keys.
 import type { EngineInterface as Api, On } from 'claude-code'
 import { drawChoices, FILTER, type Choice } from './drawing'
-import { putDraftAside, putDraftBack } from './input'
+import { putDraftAside, putDraftBack, returnOverdueDraft } from './input'
 import { ask, isLinked, tell } from './link'
 import type { KeyMatcher } from './messages'
 import { accounts, slash } from './slash'
@@ -13,6 +13,8 @@ const PANE = { id: PICKER, title: 'Accounts', focus: true, closeOnEscape: true, 
 
 /** What the launcher types for `open_picker`. */
 const LAUNCHERS_KEY = { key: 'f12', ctrl: true, meta: true, shift: true } as const
+
+const CHECK_MS = 50
 
 let isOpen = false
 /** It has the keyboard only once it also has its accounts. The user may click elsewhere. */
@@ -87,7 +89,7 @@ function tellKeyboard(): void {
   tell({ type: isOpen && keyboard === 'had' ? 'picker_ready' : 'picker_left' })
 }
 
-async function answering(work: () => Promise<void>): Promise<void> {
+async function answering($: Api, work: () => Promise<void>): Promise<void> {
   isAnswering = true
   try {
     await work()
@@ -95,6 +97,12 @@ async function answering(work: () => Promise<void>): Promise<void> {
     isAnswering = false
     tellKeyboard()
   }
+  await returnOverdueDraft($)
+}
+
+/** Keeps a permission dialog from opening over the picker, where the keys for one would answer the other. */
+async function whenPickerIsLeft($: Api): Promise<void> {
+  while (isAnswering || (isOpen && keyboard !== 'lost')) await $.clock.sleep(CHECK_MS)
 }
 
 /** The user has typed the picker's chord, which Claude may have dropped. */
@@ -151,10 +159,15 @@ export function offerPicker(on: On, { key, ctrl, meta }: KeyMatcher): void {
     if (needsOpening()) await open($)
     return {}
   })
+  on('tool.check', { tool: /./ }, async ($, e, next) => {
+    const checked = await next(e)
+    if (checked.decision === 'ask') await whenPickerIsLeft($)
+    return checked
+  })
   // Over a draft, Claude closes no pane that lacks the keyboard.
   on('ui.key', { component: 'Prompt', key: 'escape' }, ($, e, next) => {
     if (!isOpen) return next(e)
-    void answering(() => close($))
+    void answering($, () => close($))
     return {}
   })
 
@@ -174,8 +187,8 @@ export function offerPicker(on: On, { key, ctrl, meta }: KeyMatcher): void {
       filter,
       selected,
       onInput: text => setFilter($, text),
-      onSubmit: text => answering(() => submit($, text)),
-      onPress: name => answering(() => choose($, name)),
+      onSubmit: text => answering($, () => submit($, text)),
+      onPress: name => answering($, () => choose($, name)),
     })
     drawn = drawing.names
     noteKeyboard(e.props.isFocused && choices.length > 0)
@@ -185,7 +198,7 @@ export function offerPicker(on: On, { key, ctrl, meta }: KeyMatcher): void {
   on('ui.close', { id: PICKER }, async ($, e, next) => {
     isOpen = false
     const closed = await next(e)
-    void (isAnswering ? putDraftBack($) : answering(() => putDraftBack($)))
+    void (isAnswering ? putDraftBack($) : answering($, () => putDraftBack($)))
     return closed
   })
 }

@@ -68,7 +68,13 @@ impl TerminalHost {
         self.claude.chord = Chord::AwaitsClosing(services.now() + ANSWER_TIMEOUT);
     }
 
-    pub(super) fn settle_chord(&mut self, picker_has_keys: bool) {
+    pub(super) fn note_picker(&mut self, has_keys: bool, services: &mut Services) {
+        self.claude.is_picking = has_keys;
+        self.settle_chord(has_keys);
+        self.report_changes(services);
+    }
+
+    fn settle_chord(&mut self, picker_has_keys: bool) {
         self.claude.chord = Chord::Settled;
         self.terminal.go_on_after_chord(picker_has_keys);
     }

@@ -54,6 +54,8 @@ pub(super) struct Supervised {
     /// The marks that its statusline was last drawn with.
     pub(super) marks: Option<Vec<String>>,
     pub(super) chord: Chord,
+    /// The picker is open, and has the keyboard.
+    pub(super) is_picking: bool,
 }
 
 #[derive(Default)]

@@ -59,6 +59,10 @@ impl TerminalHost {
         if input == InputBox::Empty && self.carried.items().draft.is_some() {
             input = InputBox::Known;
         }
+        // No move carries an open picker, and the name that is being typed would go to the model.
+        if self.claude.is_picking {
+            input = InputBox::Unknown;
+        }
         let tasks = self.claude.tasks();
         let (old_input, old_tasks) = std::mem::replace(&mut self.claude.reported, (input, tasks));
         if input != old_input {

@@ -48,7 +48,7 @@ impl TerminalHost {
 
     pub(super) fn hear_mod(&mut self, message: Option<FromMod>, services: &mut Services) {
         match &message {
-            None => self.claude.link = None,
+            None => (self.claude.link, self.claude.is_picking) = (None, false),
             Some(FromMod::Ask { id, question: Question::Accounts }) => {
                 let rows = picker::rows(&services.context, &services.account, self.model());
                 return self.send(ToMod::Answer { id: *id, answer: Answer::Rows { rows } });
@@ -70,8 +70,8 @@ impl TerminalHost {
                 self.note_question(question, services);
             }
             Some(FromMod::Press { key }) => return self.press_for_mod(*key, services),
-            Some(FromMod::PickerReady) => return self.settle_chord(true),
-            Some(FromMod::PickerLeft) => return self.settle_chord(false),
+            Some(FromMod::PickerReady) => return self.note_picker(true, services),
+            Some(FromMod::PickerLeft) => return self.note_picker(false, services),
             Some(FromMod::Figures { limits }) => self.note_figures(limits, services),
             Some(FromMod::Servers { servers }) => self.note_servers(servers, services),
             Some(FromMod::Cost { usd }) => services.note_cost(*usd),
