@@ -28,6 +28,9 @@ struct Difference {
 /// What the user is told when a move over pipes ends background work, or lets it all end first.
 pub(crate) const WORK_ENDS: &str = "ask Claude to (run|resume) each|waiting for background work to end|failed at the limit|workflow paused|idle teammate pip has stopped";
 
+/// This accounts for nothing in a script whose program sets no folder.
+const PROGRAMS_NOTES: &str = "Claude's notes on what a program has set";
+
 const LIST: &[Difference] = &[
     Difference {
         what: "The account",
@@ -101,8 +104,28 @@ const LIST: &[Difference] = &[
             ),
             (Received, r"^.(answer/export_conversation|system/hook_\w+/SessionStart.session_id)"),
             (Received, r"^.answer/list_permission_rules.*workspaceDirectories.source"),
+            (Received, r"^\+answer/rewind_conversation.response.lastKeptUuids"),
             (Received, r"^-system/init.additional_directories: .*/shed"),
             (Received, r"^-result/success\.modelUsage.*(canonicalModel|costBasis|provider)"),
+        ],
+        turning_points: &[],
+    },
+    Difference {
+        what: PROGRAMS_NOTES,
+        why: "The settings hold. A note to the model of a new model or folder is lost or worded differently if the move comes before the next prompt.",
+        told: "work -> personal",
+        lines: &[
+            (Messages, r"^-user: (<command-name>/model|<local-command-(caveat|stdout))"),
+            (
+                Messages,
+                r"^-user: (Codebase and user instructions|Contents of \S*/shed/CLAUDE.md|Tools live here)",
+            ),
+            (
+                Reminders,
+                r"^.system: (The session's working directory has changed|Contents of \S*/shed/CLAUDE.md)",
+            ),
+            (Hooks, r"^-InstructionsLoaded \S*/shed/CLAUDE.md"),
+            (Received, r#"^-system/init.mcp_servers.\w+: "(notes|project|disabled)""#),
         ],
         turning_points: &[],
     },
@@ -288,7 +311,9 @@ fn take(found: &mut BTreeMap<(Aspect, String), String>, lines: Lines) -> bool {
 pub(crate) fn unaccounted(direct: &Record, moved: &Record) -> Vec<String> {
     let mut found = between(direct, moved);
     let mut has_turned = false;
-    for difference in LIST.iter().filter(|it| Regex::new(it.told).unwrap().is_match(&moved.told)) {
+    let sets_folder = direct.of(Received).any(|line| line.starts_with("answer/set_cwd"));
+    let possible = LIST.iter().filter(|it| sets_folder || it.what != PROGRAMS_NOTES);
+    for difference in possible.filter(|it| Regex::new(it.told).unwrap().is_match(&moved.told)) {
         has_turned |= take(&mut found, difference.turning_points);
         take(&mut found, difference.lines);
     }

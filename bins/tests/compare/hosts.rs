@@ -103,7 +103,7 @@ fn remove_switch_turn(frames: &mut Vec<Value>, result: usize) {
     }
     let reply = frames[..result].iter().rposition(|it| it["type"] == "assistant");
     frames.drain(running.or(reply).unwrap()..=result);
-    frames.retain(|frame| frame["command_uuid"] != SWITCH_ID);
+    frames.retain(|frame| frame["command_uuid"] != SWITCH_ID && frame["uuid"] != SWITCH_ID);
 }
 
 impl Run<'_> {

@@ -88,6 +88,7 @@ fn a_move_makes_no_difference(host: Host) {
 #[test_case(Terminal, "options-terminal-limit-at-use-0-config"; "the trust in an added folder")]
 #[test_case(Terminal, "commands-terminal-switch-during-stop-0-all"; "no news that kept commands died")]
 #[test_case(Terminal, "modes-terminal-switch-during-act-1-all"; "a transcript that a tool is moving")]
+#[test_case(Sdk, "rewinding-sdk-limit-at-spoil-1-all"; "a rewind past the turn that was carried on")]
 #[test_case(Sdk, "waking-sdk-switch-before-1-all"; "the next round of a loop")]
 #[test_case(Print, "modes-print-limit-at-everything-5-config"; "the worktree of a script")]
 #[test_case(Print, "files-print-limit-at-everything-4-all"; "what a hook has allowed a script")]

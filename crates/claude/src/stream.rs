@@ -19,8 +19,8 @@ pub use claim::{Claim, SPARE};
 pub use from_claude::{Figures, FromClaude, Outcome, Stage};
 pub use from_client::{Command, FromClient};
 pub use object::{
-    as_failure, totals, with_flag, with_messages, with_request_id, with_settings, with_uuid,
-    without_plugin,
+    as_failure, totals, with_flag, with_last_seen, with_messages, with_request_id, with_settings,
+    with_uuid, without_plugin,
 };
 pub use permissions::{SessionPermissions, Unrepeatable};
 pub use render::Renderer;

@@ -118,6 +118,23 @@ pub fn with_flag(line: &[u8], key: &str, value: &Value) -> Vec<u8> {
     })
 }
 
+/// A request. If it is a rewind, the last message that the client has seen is the one that `newest`
+/// gives for it. Claude refuses to rewind past a message that the client does not know of.
+pub fn with_last_seen(line: Vec<u8>, newest: impl FnOnce(&str) -> Option<String>) -> Vec<u8> {
+    const LAST_SEEN: &str = "last_seen_user_message_uuid";
+    if memchr::memmem::find(&line, b"rewind_conversation").is_none() {
+        return line;
+    }
+    Object::edit(line, |frame| {
+        let Some(mut request) = frame.get::<Value>("request") else { return };
+        let seen = request[LAST_SEEN].as_str().or(request["target_message_uuid"].as_str());
+        if let Some(id) = seen.and_then(newest) {
+            request[LAST_SEEN] = id.into();
+            frame.set("request", Some(request));
+        }
+    })
+}
+
 /// A request, with what `change` makes of its `settings` in their place, if it has any.
 pub fn with_settings(line: &[u8], change: impl FnOnce(Value) -> Value) -> Vec<u8> {
     Object::edit(line, |frame| {

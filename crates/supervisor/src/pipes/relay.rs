@@ -357,6 +357,15 @@ impl Relay {
                 if let Some(setting) = setting {
                     line = self.setup.ask(&id, setting, line);
                 }
+                line = stream::with_last_seen(line, |seen| {
+                    let mut newest_first = self.aliases.iter().rev();
+                    Some(
+                        newest_first
+                            .find(|(_, theirs)| theirs.iter().any(|it| it == seen))?
+                            .0
+                            .clone(),
+                    )
+                });
                 self.exchange.clients_requests.insert(id);
             }
             FromClient::Interrupt { id } => {
