@@ -109,7 +109,11 @@ impl Model {
 
     /// The play whose cue came last, and how many calls have been made since.
     fn find(&self, request: &Request) -> Option<(Play, usize)> {
-        let plays = self.plays.lock().unwrap();
+        let mut plays = self.plays.lock().unwrap().clone();
+        // The news of an errand that has failed quotes its cue.
+        if !request.headers.contains_key("x-claude-code-agent-id") {
+            plays.retain(|play| !self.errands.lock().unwrap().contains_key(play.name));
+        }
         let mut calls = 0;
         for message in request.body["messages"].as_array()?.iter().rev() {
             let content = &message["content"];

@@ -1,7 +1,7 @@
 //! What the mod carries from one real Claude Code to the next.
 
 use serde_json::json;
-use switch_testkit::key;
+use switch_testkit::{key, tool};
 use test_case::test_matrix;
 
 use crate::rig::Route::*;
@@ -106,6 +106,30 @@ fn the_shell_is_in_its_folder_and_free_to_leave_it(route: Route) {
     switch_to(&home, &screen, "personal");
     let run = |command| call(&home, &screen, "Bash", json!({"command": command}));
     assert!(run("pwd; cd ..").trim().ends_with("/project/it's deep"));
+    assert!(run("pwd").trim().ends_with("/project"));
+}
+
+#[test_matrix(["bash", "zsh"])]
+fn the_shells_folder_outlasts_a_failure_and_is_not_that_of_an_agent_in_a_worktree(shell: &str) {
+    let (Some(mut home), Some(shell)) = (real(Mod, &["personal"]), tool(shell)) else { return };
+    home.set_env("SHELL", shell);
+    let git = "git init -q && git -c user.name=a -c user.email=a@b commit -q --allow-empty -m a";
+    home.command("sh").args(["-c", git]).run().ok();
+    home.mkdir("project/shed");
+    let screen = start(&home, "claude --allowed-tools Bash");
+    let run = |command| call(&home, &screen, "Bash", json!({"command": command}));
+    run("cd shed");
+    switch_to(&home, &screen, "personal");
+    let prompt = r#"@tool Bash {"command": "touch by-agent"}"#;
+    let agent = json!({"description": "Dig", "prompt": prompt, "isolation": "worktree"});
+    screen.type_line(&format!("@tool Agent {agent}"));
+    wait_sent(&home, "personal", "<status>completed");
+    wait_idle(&home, &screen);
+    let worktree = home.join("project/.claude/worktrees").read_dir_utf8().unwrap().next();
+    assert!(worktree.unwrap().unwrap().path().join("by-agent").exists());
+    assert!(run("pwd; false").contains("/project/shed"));
+    assert!(run("pwd").trim().ends_with("/project/shed"));
+    run("cd ..");
     assert!(run("pwd").trim().ends_with("/project"));
 }
 

@@ -160,6 +160,14 @@ fn a_job_stays_on_the_billed_account_that_it_was_started_on() {
     assert_eq!(home.mock().wait_for_request(Request::is_turn).account, "api");
 }
 
+#[test]
+fn a_job_that_only_inherits_a_billed_account_leaves_it() {
+    let Some(home) = with_billed_account() else { return };
+    let inherited = home.command("claude").env("CLAUDE_CONFIG_DIR", home.join(".claude-api"));
+    inherited.args(["--bg", "first prompt"]).run().ok();
+    assert_eq!(home.mock().wait_for_request(Request::is_turn).account, "work");
+}
+
 #[test_case(false; "in a terminal")]
 #[test_case(true; "as a job")]
 fn a_folder_that_is_bound_to_a_billed_account_stays_on_it(is_job: bool) {

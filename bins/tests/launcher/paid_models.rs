@@ -91,10 +91,19 @@ fn a_script_that_turns_out_to_run_fable_leaves_the_plan_that_lacks_it(option: &s
 }
 
 #[test]
-fn fable_stays_on_the_plan_that_the_user_has_bound_the_folder_to() {
+fn fable_stays_where_it_is_billed_if_the_manager_may_choose_no_plan_that_has_it() {
+    let Some(home) = with_credits(Plan::pro()) else { return };
+    home.switchctl(["default", "personal"]).ok();
+    home.switchctl(["auto", "account", "work", "never"]).ok();
+    run(&home, Host::Script, "--model=fable", "hello", |_| true);
+    assert_eq!(fable_on(&home), ["personal"]);
+}
+
+#[test_matrix([Host::Script, Host::Job])]
+fn fable_stays_on_the_plan_that_the_user_has_bound_the_folder_to(host: Host) {
     let Some(home) = with_credits(Plan::pro()) else { return };
     home.switchctl(["bind", "personal"]).ok();
-    run(&home, Host::Script, "--model=fable", "hello", |_| true);
+    run(&home, host, "--model=fable", "hello", |_| true);
     assert_eq!(fable_on(&home), ["personal"]);
 }
 

@@ -137,6 +137,17 @@ fn a_rule_that_a_hook_in_the_settings_has_set_holds_after_a_move() {
     assert_eq!((&*last_turn(&home).account, steps(&home)), ("personal", 1));
 }
 
+#[test]
+fn a_move_says_that_it_ends_async_hooks() {
+    let Some(home) = real() else { return };
+    let hook = json!({"type": "command", "command": "true", "async": true});
+    let settings = json!({"hooks": {"PostToolUse": [{"hooks": [hook]}]}});
+    home.write("project/.claude/settings.json", settings.to_string());
+    limit_after_a_step(&home, "work", "five_hour");
+    home.command("claude").args(["-p", TASK]).stdin("").run().ok().says("[personal]");
+    assert!(log(&home).contains("one of your async hooks"), "{}", log(&home));
+}
+
 /// Gives the project a hook of the type `kind` that asks the model at `event`.
 fn add_asking_hook(home: &Home, event: &str, kind: &str) {
     let hooks = json!({event: [{"hooks": [{"type": kind, "prompt": "Is the medlar ripe?"}]}]});

@@ -176,6 +176,16 @@ fn a_script_goes_on_with_the_fallback_model_and_says_so() {
     assert_eq!(families(&home), ["fable", "sonnet", "sonnet"], "{}", log(&home));
 }
 
+#[test]
+fn a_script_that_ended_on_the_fallback_is_resumed_on_its_own_model_once_that_has_room() {
+    let Some(home) = with_a_fallback() else { return };
+    let run = |args: [&str; 2]| home.command("claude").arg("-p").args(args).stdin("").run().ok();
+    run(["the task", "--model=fable"]);
+    fs_err::remove_dir_all(home.join(".claude-switch/usage")).unwrap();
+    run(["hello", "--continue"]);
+    assert_eq!(families(&home), ["fable", "sonnet", "fable"], "{}", log(&home));
+}
+
 #[test_case(None; "by itself")]
 #[test_case(Some("haiku"); "but not over its own choice")]
 fn a_client_gets_its_model_back_when_that_has_room(chosen: Option<&str>) {

@@ -56,11 +56,6 @@ pub struct Terms {
 }
 
 impl Terms {
-    /// Whether the rule has moved the conversation to a billed account.
-    pub fn is_paying(&self) -> bool {
-        self.paying_on.is_some()
-    }
-
     /// These terms for a later run, in which only the fallback model is left of them.
     #[must_use]
     pub fn only_fallback(self) -> Self {

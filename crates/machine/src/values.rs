@@ -99,6 +99,8 @@ pub enum Caveat {
     PeersStay,
     /// The user's SessionEnd hooks run, although the conversation goes on.
     SessionEndRuns,
+    /// Any hook of the user's that runs in the background stops.
+    AsyncHooksEnd,
     /// A self-paced loop stops.
     LoopEnds,
     /// Remote Control stops.

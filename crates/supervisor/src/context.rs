@@ -42,8 +42,8 @@ pub(crate) struct LaunchContext {
     passed_settings: Settings,
     /// The accounts whose restrictions the conversation is under.
     been_on: BTreeSet<AccountId>,
-    /// The conversation that the first Claude goes on with, or copies.
-    resumed: Option<String>,
+    /// Variables that tell the launcher of the job that is being started what Claude does not record.
+    pub(crate) for_the_job: Vec<(&'static str, String)>,
     /// Something outranked the login of the first Claude.
     began_overridden: bool,
     /// The Claude that an editor brought, which takes the place of the one on PATH.
@@ -75,7 +75,7 @@ impl LaunchContext {
     ) -> Self {
         Self {
             passed_settings,
-            resumed: None,
+            for_the_job: Vec::new(),
             been_on: BTreeSet::new(),
             state,
             env,
@@ -224,12 +224,8 @@ impl LaunchContext {
     ) -> Vec<OsString> {
         let start = Start { cwd: self.project_dir(), args, may_have_moved };
         let mut settings = self.needed_settings(registry, account, start);
-        // Claude's record of such a job does not say what it is a copy of.
-        if let Some(id) = &self.resumed
-            && args.has(switch_claude::job::OPTION)
-            && args.has("--fork-session")
-        {
-            settings.set_variable(vars::CLAUDE_SWITCH_FORK_OF, id);
+        for (name, value) in &self.for_the_job {
+            settings.set_variable(name, value);
         }
         // The pipes host adds them to the client's. Without it, Claude refuses to run unrestricted.
         let go_by_pipe = args.awaits_settings()

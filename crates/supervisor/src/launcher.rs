@@ -68,19 +68,24 @@ impl<E: Send + 'static> Preparing<E> {
 
     /// Takes note of how the account was chosen, and of the conversation that the run goes on with.
     pub(crate) fn note_start(&mut self, choice: &Choice) {
-        let Services { context, spending, account, .. } = &mut self.services;
+        let Services { context, spending, .. } = &mut self.services;
         if let Some(id) =
             choice.conversation.as_deref().filter(|_| context.args.has("--fork-session"))
         {
             spending.fork_from(id, &context.state);
         }
-        let is_bound = matches!(choice.rule, Rule::Bound(_));
-        if is_bound && account.billed {
+        if matches!(choice.rule, Rule::Named | Rule::Exported | Rule::Bound(_)) {
+            self.note_chosen_account();
+        }
+        choice.conversation.iter().for_each(|id| self.take_up_fallback(id));
+    }
+
+    /// The user has named the account or bound the folder to it, and so accepts what it bills.
+    pub(crate) fn note_chosen_account(&mut self) {
+        self.services.is_on_chosen_account = true;
+        if self.services.account.billed {
             self.services.observe(Observation::ChosenOverThreshold);
         }
-        self.services.is_on_chosen_account =
-            is_bound || matches!(choice.rule, Rule::Named | Rule::Exported);
-        choice.conversation.iter().for_each(|id| self.take_up_fallback(id));
     }
 
     /// The user has chosen the account, `by_name` or by leaving the choice to us.

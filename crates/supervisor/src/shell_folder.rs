@@ -1,7 +1,7 @@
 //! Taking Claude's shell back to the folder that it was in, which a resume forgets.
 //!
-//! Bash gets code to run before its next command, and the mod runs some in PowerShell at once.
-//! Whichever comes first deletes a mark, so the folder is entered once.
+//! Bash gets code to run before each command, and the mod runs some in PowerShell at once. Whichever
+//! gets there first deletes a mark, so that the shell is free to leave again.
 
 use camino::{Utf8Path, Utf8PathBuf};
 
@@ -22,10 +22,18 @@ pub(crate) fn is_pending(context: &LaunchContext) -> bool {
     mark(context).exists()
 }
 
+/// Claude learns of the folder only from a command that succeeds in the foreground. So the mark stays
+/// until one begins there, or has gone elsewhere. A subagent in a worktree begins in neither folder.
 pub(crate) fn enter_in_bash(folder: &Utf8Path, context: &LaunchContext) -> Option<String> {
-    let mark = mark(context);
-    let [mark, folder] = [&*mark, folder].map(|path| shlex::try_quote(path.as_str()).ok());
-    Some(format!("if command rm {} 2>/dev/null; then cd {}; fi", mark?, folder?))
+    let quoted = |path: &Utf8Path| Some(shlex::try_quote(path.as_str()).ok()?.into_owned());
+    let (mark, folder) = (quoted(&mark(context))?, quoted(folder)?);
+    let project = quoted(context.cwd.as_deref()?)?;
+    let at_exit = format!("[ $? -ne 0 ] || [ . -ef {folder} ] || command rm -f {mark}");
+    Some(format!(
+        "if [ -w {mark} ] && [ . -ef {project} ]; then cd {folder} && trap {} EXIT; \
+         elif [ -w {mark} ] && [ . -ef {folder} ]; then command rm -f {mark}; fi",
+        shlex::try_quote(&at_exit).ok()?
+    ))
 }
 
 pub(crate) fn enter_in_powershell(folder: &Utf8Path, context: &LaunchContext) -> String {

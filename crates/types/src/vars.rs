@@ -37,6 +37,8 @@ vars! {
     CLAUDE_SWITCH_SCRIPT;
     /// The conversation that a background session was started as a copy of.
     CLAUDE_SWITCH_FORK_OF;
+    /// The id of the account that a background session was started on by name.
+    CLAUDE_SWITCH_NAMED;
 
     /// Claude's config dir, which is what an account is.
     CLAUDE_CONFIG_DIR;

@@ -1,7 +1,7 @@
 //! What a plan includes, what it bills to usage credits, and where the user has capped an account.
 
 use jiff::Timestamp;
-use switch_registry::{Amount, Percent};
+use switch_registry::{Amount, Percent, Role};
 
 use crate::dollars::end_of_day;
 use crate::usage::words;
@@ -20,8 +20,11 @@ impl Situation {
     /// the user has not chosen it.
     pub fn bills_fable_needlessly(&self, now: Timestamp) -> bool {
         let here = &self.current;
-        let has_it =
-            |it: &Candidate| it.account.pool() == here.account.pool() && it.includes_fable(now);
+        let has_it = |it: &Candidate| {
+            it.account.pool() == here.account.pool()
+                && it.account.auto.role != Role::Never
+                && it.includes_fable(now)
+        };
         !self.is_chosen && here.lacks_fable(now) && self.others.iter().any(has_it)
     }
 }

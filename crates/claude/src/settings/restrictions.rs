@@ -225,6 +225,11 @@ impl InForce {
             || self.plugins().any(|plugin| has_plugin_hook(dir, plugin, event))
     }
 
+    /// Whether the settings have a hook that Claude does not wait for.
+    pub fn has_async_hook(&self) -> bool {
+        self.hooks().iter().any(|(_, hook)| hook["async"] == true || hook["asyncRewake"] == true)
+    }
+
     /// The events at which a resume runs hooks of the user's, in the settings or in a plugin. A turn
     /// that `has_failed` and is carried on runs more.
     pub fn hooks_at_a_resume(&self, dir: &Utf8Path, has_failed: bool) -> Vec<&'static str> {

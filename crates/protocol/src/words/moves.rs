@@ -110,6 +110,9 @@ pub fn caveats(planned: &Move) -> Vec<String> {
         Caveat::SessionEndRuns => {
             "your SessionEnd hooks ran at this switch, as if the conversation were over".to_owned()
         }
+        Caveat::AsyncHooksEnd => {
+            "if one of your async hooks was running, its result is lost".to_owned()
+        }
         Caveat::LoopEnds => "the self-paced loop ended; /loop starts it again".to_owned(),
         Caveat::RemoteControlEnds => {
             "Remote Control ended; /remote-control starts it on this account".to_owned()

@@ -14,7 +14,7 @@ use switch_protocol::LauncherRecord;
 use switch_registry::StateDir;
 use switch_select::billed::own_credential;
 use switch_select::environment::Environment;
-use switch_select::inherited;
+use switch_select::{choose, inherited};
 use switch_types::{Env, vars};
 
 use super::JobHost;
@@ -89,7 +89,10 @@ pub(crate) fn follow(
     let environment = Environment::of(&state, &outer, &registry, account);
     let config = state.config();
     let (options, mut passed) = (options.unwrap_or_default(), passed.unwrap_or_default());
-    let forked = forked_from(&options, env);
+    let forked = note(&options, env, vars::CLAUDE_SWITCH_FORK_OF);
+    let binding = cwd.as_deref().and_then(|cwd| choose::binding(&registry, cwd));
+    let is_chosen = binding.is_some_and(|it| it.account == account.id)
+        || note(&options, env, vars::CLAUDE_SWITCH_NAMED) == Some(account.id.to_string());
     passed.overlay(job.settings());
     let mut context = LaunchContext::new(state, outer, cwd, options, passed, &environment)
         .resuming(Some(job.conversation()));
@@ -99,12 +102,15 @@ pub(crate) fn follow(
         overriding.is_some() || !context.sources(account).overrides(&environment.env).is_empty();
     let mut launcher = Preparing::new(context, config, account.clone(), is_overridden);
     launcher.take_up_job(&host.conversation.id, &job, job.original().or(forked.as_deref()));
+    if is_chosen {
+        launcher.note_chosen_account();
+    }
     launcher.listen().map_err(switch_claude::Error::from)?;
     launcher.run(host, on_notice)
 }
 
-/// The conversation that a job with these `options` was started as a copy of, if it was.
-fn forked_from(options: &Args, env: &Env) -> Option<String> {
+/// What the command that started a job with these `options` has noted in the variable `name`.
+fn note(options: &Args, env: &Env, name: &str) -> Option<String> {
     let settings = Settings::from_argument(options.value(settings::OPTION)?, env).ok()?;
-    settings.get("env")?[vars::CLAUDE_SWITCH_FORK_OF].as_str().map(str::to_owned)
+    settings.get("env")?[name].as_str().map(str::to_owned)
 }

@@ -37,7 +37,6 @@ impl LaunchContext {
     /// This context for a first Claude that goes on with `conversation`.
     pub(crate) fn resuming(mut self, conversation: Option<&str>) -> Self {
         self.been_on.extend(conversation.iter().flat_map(|id| self.state.conversation_past(id)));
-        self.resumed = conversation.map(str::to_owned);
         self
     }
 
@@ -65,6 +64,11 @@ impl LaunchContext {
     /// Whether a hook of the user's can set rules for one Claude on `account`.
     pub(crate) fn has_permission_hook(&self, account: &Account) -> bool {
         self.has_hook("PermissionRequest", account)
+    }
+
+    /// Whether a hook of the user's may be running in the background of a Claude on `account`.
+    pub(crate) fn has_async_hook(&self, account: &Account) -> bool {
+        self.in_force(account, &self.passed_settings).has_async_hook()
     }
 
     fn has_hook(&self, event: &str, account: &Account) -> bool {

@@ -53,6 +53,7 @@ pub(super) fn caveats(
     let more = [
         (!hooks.is_empty()).then_some(Caveat::HooksRunAgain(hooks)),
         named(not_shared(context, &planned.from, &planned.to), Caveat::NotShared),
+        context.has_async_hook(&planned.from).then_some(Caveat::AsyncHooksEnd),
         left.has_read_notebook.then_some(Caveat::NotebooksUnread),
         loses_peers.then_some(Caveat::PeersStay),
         named(left.tools, Caveat::WorkStays),

@@ -9,6 +9,7 @@ use switch_registry::{Account, StateDir};
 use switch_select::choose::Rule;
 use switch_select::job::{Found, find};
 use switch_types::text::count;
+use switch_types::vars;
 
 use super::chosen::Chosen;
 use crate::Error;
@@ -81,6 +82,16 @@ impl Chosen<'_> {
                 ));
             }
         }
+    }
+
+    /// If this starts a job: the account that the user has named, and the conversation that it copies.
+    pub(super) fn notes_for_a_job(&self) -> Vec<(&'static str, String)> {
+        let Self { args, choice, .. } = self;
+        let named = choice.account.as_ref().filter(|_| choice.rule == Rule::Named);
+        let named = named.map(|it| (vars::CLAUDE_SWITCH_NAMED, it.id.to_string()));
+        let original = choice.conversation.clone().filter(|_| args.has("--fork-session"));
+        let original = original.map(|id| (vars::CLAUDE_SWITCH_FORK_OF, id));
+        named.into_iter().chain(original).filter(|_| args.has(job::OPTION)).collect()
     }
 
     /// Whether this wakes a job that the account lists. With any option, Claude would start a copy.

@@ -119,7 +119,9 @@ impl<'a> Ready<'a> {
             if config.launcher.r#mod && job::may_start_daemon(args) {
                 command.env(claude_mod::RELAY_VARIABLE, program(state, "cc-guard"));
             }
-            return run_unsupervised(command, &self.words(&self.context()));
+            let mut context = self.context();
+            context.for_the_job = self.chosen.notes_for_a_job();
+            return run_unsupervised(command, &self.words(&context));
         };
         let context = self.context();
         self.chosen.claude.remember(&context.state.bin());

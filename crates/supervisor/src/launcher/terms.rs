@@ -1,4 +1,4 @@
-//! Keeping a conversation's terms on disk, for the launcher of the background session that it becomes.
+//! Keeping a conversation's terms on disk, for a later launcher, such as that of the job that it becomes.
 //!
 //! That launcher starts after a terminal's may have gone, and a job can have several in its life.
 
@@ -6,7 +6,7 @@ use std::io;
 
 use serde_json::{Value, json};
 use switch_claude::job::Job;
-use switch_machine::{Observation, Terms};
+use switch_machine::Terms;
 use switch_registry::StateDir;
 
 use super::{Launcher, Preparing};
@@ -34,19 +34,15 @@ impl<E: Send + 'static> Preparing<E> {
     /// Gives `job`, whose conversation is `id`, the terms that it had. If it is new, it gets those of
     /// the `original` that it is a copy of, with what is left of that one's budget and work.
     pub(crate) fn take_up_job(&mut self, id: &str, job: &Job, original: Option<&str>) {
-        let Services { context, spending, account, .. } = &mut self.services;
-        let (state, stored) = (&context.state, load(&context.state, id));
-        if let Some((terms, true)) = stored {
+        let Services { context, spending, .. } = &mut self.services;
+        let state = &context.state;
+        if let Some((terms, true)) = load(state, id) {
             return self.machine.take_up(terms, false);
         }
-        original.iter().for_each(|original| spending.fork_from(original, state));
-        match original.and_then(|original| load(state, original)) {
-            Some((terms, _)) => self.machine.take_up(terms, job.was_moved_at_rest()),
-            // Only the user has a new conversation start on a billed account.
-            None if account.billed && !stored.is_some_and(|(terms, _)| terms.is_paying()) => {
-                self.services.observe(Observation::ChosenOverThreshold);
-            }
-            None => {}
+        let Some(original) = original else { return };
+        spending.fork_from(original, state);
+        if let Some((terms, _)) = load(state, original) {
+            self.machine.take_up(terms, job.was_moved_at_rest());
         }
     }
 
@@ -64,8 +60,7 @@ impl<H: Host> Launcher<'_, H> {
     /// Stores the terms if they or the conversation have changed.
     pub(super) fn store_terms(&mut self) {
         let context = &self.services.context;
-        // A program's Claude cannot be sent to the background.
-        let Some(id) = self.host.conversation_id().filter(|_| !context.is_piped) else { return };
+        let Some(id) = self.host.conversation_id() else { return };
         let terms = self.machine.terms();
         if self.stored_terms.as_ref().is_some_and(|it| it.0 == id && it.1 == terms) {
             return;
