@@ -103,6 +103,7 @@ fn a_subagent_stops_too_and_the_model_is_told(asker: Asker) {
     let words =
         if asker == Asker::Hooks { "may not have finished" } else { "before it had finished" };
     assert!(turn.mentions(words), "{:?}", turn.tool_result());
+    assert!(log(&home).contains("1 subagent failed at the limit"), "{}", log(&home));
 }
 
 #[test_case(Asker::Mod)]

@@ -15,6 +15,8 @@ pub(crate) struct Checkpoints {
     link: Option<Link>,
     /// The mod sees no request, so the hooks have to ask.
     are_requests_hidden: bool,
+    /// How many subagents have failed because their request was stopped.
+    pub(crate) stopped_agents: usize,
     waiting: Vec<Waiting>,
 }
 
@@ -23,7 +25,9 @@ pub(crate) struct Checkpoints {
 pub(crate) enum Whose {
     /// The conversation's own turn's.
     Turn,
-    /// A subagent's, a tool's or a compaction's.
+    /// A subagent's.
+    Subagent,
+    /// A tool's or a compaction's.
     Other,
 }
 
@@ -85,7 +89,11 @@ impl Checkpoints {
             }
             Some(&FromMod::Ask { id, question: Question::Request { sender, .. } }) => {
                 services.asked_at = Some(Timestamp::now());
-                let whose = if sender == Sender::Turn { Whose::Turn } else { Whose::Other };
+                let whose = match sender {
+                    Sender::Turn => Whose::Turn,
+                    Sender::Subagent => Whose::Subagent,
+                    Sender::Aside => Whose::Other,
+                };
                 let asker = Asker::Mod { question: id };
                 self.reach(Waiting { id: services.ids.next(), asker, whose }, services);
             }
@@ -107,7 +115,7 @@ impl Checkpoints {
             // Under an organisation's policy the mod does not see this request.
             Kind::PreCompact => Whose::Other,
             Kind::UserPromptSubmit | Kind::PostToolBatch if !self.mod_asks() => {
-                if input.agent_id.is_none() { Whose::Turn } else { Whose::Other }
+                if input.agent_id.is_none() { Whose::Turn } else { Whose::Subagent }
             }
             _ => return services.reply(id, Reply::Done),
         };
@@ -119,7 +127,7 @@ impl Checkpoints {
     fn reach<E: Send + 'static>(&mut self, waiting: Waiting, services: &mut Services<E>) {
         let checkpoint = match waiting.whose {
             Whose::Turn => Checkpoint::BeforeTurn { source: Source::Schedule, turn: None },
-            Whose::Other => Checkpoint::AfterTools { subagent: true },
+            Whose::Subagent | Whose::Other => Checkpoint::AfterTools { subagent: true },
         };
         services.observe(Observation::Reached { id: waiting.id, checkpoint });
         self.waiting.push(waiting);
@@ -151,6 +159,7 @@ impl Checkpoints {
         services: &mut Services<E>,
     ) -> Option<Whose> {
         let Waiting { asker, whose, .. } = self.take(id)?;
+        self.stopped_agents += usize::from(whose == Whose::Subagent);
         let answer = match asker {
             Asker::Mod { question } => {
                 self.answer_mod(question, claude_mod::Answer::Skip);

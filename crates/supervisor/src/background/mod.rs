@@ -400,6 +400,7 @@ impl Host for JobHost {
                 is_in_turn: self.claude.is_turn_stopped() || !has_replied,
                 carries_turns_settings: false,
             },
+            stopped_agents: self.claude.checkpoints.stopped_agents,
             knows_options: self.knows_options,
             is_prompt_untaken: self.is_prompt_untaken,
             record: Job::of(&self.dir, &self.id).unwrap_or_default(),

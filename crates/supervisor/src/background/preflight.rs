@@ -53,6 +53,7 @@ pub(super) struct Source {
     pub(super) dir: Utf8PathBuf,
     pub(super) model: Option<String>,
     pub(super) restrictions: Restrictions,
+    pub(super) stopped_agents: usize,
     pub(super) knows_options: bool,
     pub(super) is_prompt_untaken: bool,
     pub(super) record: Job,
@@ -111,6 +112,10 @@ impl Leaving for Source {
 
     fn restrictions(&self) -> &Restrictions {
         &self.restrictions
+    }
+
+    fn stopped_agents(&self) -> usize {
+        self.stopped_agents
     }
 
     fn check(&self, context: &LaunchContext, planned: &Move) -> Result<(), Refusal> {

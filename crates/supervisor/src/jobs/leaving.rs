@@ -56,6 +56,11 @@ pub(crate) trait Leaving {
         false
     }
 
+    /// How many of its subagents have failed because we stopped their request.
+    fn stopped_agents(&self) -> usize {
+        0
+    }
+
     /// Whether the MCP `server` runs in the program that drives it, and so outlasts it.
     fn is_served_by_client(&self, _server: &str) -> bool {
         false

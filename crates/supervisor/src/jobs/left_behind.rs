@@ -37,7 +37,8 @@ pub(super) fn caveats(
         }) {
             caveats.push(Caveat::ShellLeaves { folder: folder.into(), returns: !context.is_piped });
         }
-        let failed = transcript::subagents_at_a_limit(&resume.transcript, since);
+        let failed =
+            transcript::subagents_at_a_limit(&resume.transcript, since) + source.stopped_agents();
         caveats.extend((failed > 0).then_some(Caveat::SubagentsFailed(failed)));
     }
     let has_failed = context.is_piped && source.restrictions().is_in_turn;

@@ -41,6 +41,10 @@ impl Checkpoints {
         self.pid.is_some()
     }
 
+    pub(super) fn stopped_agents(&self) -> usize {
+        self.requests.stopped_agents
+    }
+
     pub(super) fn mod_asks(&self) -> bool {
         self.requests.mod_asks()
     }

@@ -27,6 +27,7 @@ pub(super) struct Source {
     is_saved: bool,
     model: Option<String>,
     tasks: Tasks,
+    stopped_agents: usize,
     clients_servers: HashSet<String>,
     restrictions: Restrictions,
 }
@@ -64,6 +65,10 @@ impl Leaving for Source {
 
     fn restrictions(&self) -> &Restrictions {
         &self.restrictions
+    }
+
+    fn stopped_agents(&self) -> usize {
+        self.stopped_agents
     }
 
     fn is_served_by_client(&self, server: &str) -> bool {
@@ -110,6 +115,7 @@ impl PipesHost<'_> {
             is_saved: args.is_saved(),
             model: self.relay.model().map(str::to_owned),
             tasks: self.relay.tasks(),
+            stopped_agents: self.claude.checkpoints.stopped_agents(),
             clients_servers: self.relay.clients_servers.clone(),
             restrictions: Restrictions {
                 started_at: self.claude.started_at,
