@@ -104,7 +104,7 @@ const LIST: &[Difference] = &[
             ),
             (Received, r"^.(answer/export_conversation|system/hook_\w+/SessionStart.session_id)"),
             (Received, r"^.answer/list_permission_rules.*workspaceDirectories.source"),
-            (Received, r"^\+answer/rewind_conversation.response.lastKeptUuids"),
+            (Received, r"^\+answer/rewind_conversation.response.\w+Uuids"),
             (Received, r"^-system/init.additional_directories: .*/shed"),
             (Received, r"^-result/success\.modelUsage.*(canonicalModel|costBasis|provider)"),
         ],
