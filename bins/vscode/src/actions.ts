@@ -94,7 +94,10 @@ function hasSeveralFolders(): boolean {
 async function moveOne(bar: Bar, conversation: Conversation | undefined): Promise<void> {
   if (!conversation) return
   const account = await pickAccount(bar.accounts.filter(it => it.name !== conversation.account), 'Move this terminal to')
-  if (account) await move(bar, account, `--launcher=${conversation.pid}`)
+  if (!account) return
+  // Only now is it clear that the user goes on in Claude.
+  if (!conversation.piped) vscode.window.activeTerminal?.show()
+  await move(bar, account, `--launcher=${conversation.pid}`)
 }
 
 async function move(bar: Bar, { name }: Account, which: string): Promise<void> {

@@ -50,7 +50,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...Object.entries(actions).map(([name, action]) => register(name, action)),
     register('menu', async bar => {
       const action = await pickAction(bar)
-      await giveFocusBack(action)
+      await giveFocusBack()
       if (action) await vscode.commands.executeCommand(`switchctl.${action}`)
     }),
     vscode.window.onDidChangeActiveTerminal(draw),

@@ -10,16 +10,12 @@ import type { Bar } from './watch'
 type Action = keyof typeof actions
 type Entry = vscode.QuickPickItem & { action?: Action }
 
-/** After these the user goes on in Claude. */
-const STEER_A_TERMINAL: Action[] = ['moveTerminal', 'moveAll', 'cancelMove', 'handOff']
-
 /**
  * A click leaves the focus on the status bar, where the next space or Enter opens the menu again.
  * VS Code does not say where it was before, and keys that were meant for a file must not reach Claude.
  */
-export async function giveFocusBack(action: Action | undefined): Promise<void> {
-  const isForClaude = (action && STEER_A_TERMINAL.includes(action)) || !vscode.window.tabGroups.activeTabGroup.activeTab
-  const toTerminal = isForClaude && vscode.window.activeTerminal
+export async function giveFocusBack(): Promise<void> {
+  const toTerminal = vscode.window.activeTerminal && !vscode.window.tabGroups.activeTabGroup.activeTab
   await vscode.commands.executeCommand(toTerminal ? 'workbench.action.terminal.focus' : 'workbench.action.focusActiveEditorGroup')
 }
 
