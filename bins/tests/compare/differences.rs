@@ -197,21 +197,21 @@ const LIST: &[Difference] = &[
     },
     Difference {
         what: "The folder of Claude's shell",
-        why: "Nothing but a command can set it. In a terminal the next command runs there, and over pipes it is lost.",
+        why: "Nothing but a command can set it. The mod runs a `cd`, which your hooks see, and over pipes it is lost.",
         told: r"Claude's shell returns to \S*/shed",
         lines: &[
             (
                 Reminders,
                 r"^.system: (# Environment update|SessionStart hook additional context: Your next command)",
             ),
-            (Hooks, r"^.in |^\+CwdChanged"),
+            (Hooks, r"^.in |^\+(CwdChanged|(Pre|Post)ToolUse Bash)"),
             (Commands, r"^.OLDPWD="),
         ],
         turning_points: &[],
     },
     Difference {
         what: "The folder of Claude's shell",
-        why: "Nothing but a command can set it. In a terminal the next command runs there, and over pipes it is lost.",
+        why: "Nothing but a command can set it. The mod runs a `cd`, which your hooks see, and over pipes it is lost.",
         told: r"Claude's shell is no longer in \S*/shed",
         lines: &[],
         turning_points: &[(Hooks, r#"^-in ".*/shed""#)],

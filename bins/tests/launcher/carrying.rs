@@ -109,12 +109,25 @@ fn the_shell_is_in_its_folder_and_free_to_leave_it(route: Route) {
     assert!(run("pwd").trim().ends_with("/project"));
 }
 
+#[test_matrix(["", "--worktree=east"])]
+fn claude_itself_knows_the_shells_folder_so_a_cd_to_its_own_is_not_dropped(option: &str) {
+    let Some(home) = real(Mod, &["personal"]) else { return };
+    use_git(&home);
+    let screen = start(&home, format!("claude --allowed-tools=Bash {option}").trim_end());
+    let run = |command: &str| call(&home, &screen, "Bash", json!({"command": command}));
+    let own = run("pwd; mkdir shed; cd shed");
+    let own = own.trim();
+    switch_to(&home, &screen, "personal");
+    assert_eq!(run(&format!("(cd {own} && pwd); pwd")).trim(), format!("{own}\n{own}/shed"));
+    switch_to(&home, &screen, "work");
+    assert_eq!(run(&format!("cd {own} && pwd")).trim(), own);
+}
+
 #[test_matrix(["bash", "zsh"])]
 fn the_shells_folder_outlasts_a_failure_and_is_not_that_of_an_agent_in_a_worktree(shell: &str) {
     let (Some(mut home), Some(shell)) = (real(Mod, &["personal"]), tool(shell)) else { return };
     home.set_env("SHELL", shell);
-    let git = "git init -q && git -c user.name=a -c user.email=a@b commit -q --allow-empty -m a";
-    home.command("sh").args(["-c", git]).run().ok();
+    use_git(&home);
     home.mkdir("project/shed");
     let screen = start(&home, "claude --allowed-tools Bash");
     let run = |command| call(&home, &screen, "Bash", json!({"command": command}));

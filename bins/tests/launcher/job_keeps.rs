@@ -115,7 +115,7 @@ fn a_moved_job_has_its_stashed_draft() {
 #[test]
 fn the_manager_stays_on_for_a_conversation_that_is_sent_back_in_mid_turn_and_it_edits_in_place() {
     let Some(home) = Jobs::new(Mod, &["personal"]) else { return };
-    home.use_git();
+    use_git(&home);
     home.switchctl(["auto", "off"]).ok();
     let screen = start(&home, "claude --permission-mode acceptEdits");
     talk(&home, &screen, "work", "first prompt");
@@ -268,7 +268,7 @@ fn what_was_allowed_for_a_jobs_session_stays_allowed() {
 fn a_subagent_that_is_kept_from_paying_keeps_its_worktree(seat: Seat) {
     let Some(home) = Jobs::new(Mod, &["personal"]) else { return };
     seat.give_to(&home, &["work", "personal"]);
-    home.use_git();
+    use_git(&home);
     home.mock().script(|request, account| {
         if !request.is_turn() || request.account != "work" || steps_done(request) > 0 {
             return None;

@@ -16,7 +16,7 @@ fn pid(value: &Value) -> u32 {
 #[test_matrix([Mod, Keys])]
 fn a_job_in_a_worktree_goes_on_at_a_limit_and_can_come_back(route: Route) {
     let Some(home) = Jobs::new(route, &["personal"]) else { return };
-    home.use_git();
+    use_git(&home);
     home.mock().script(|request, account| {
         if request.account == "work" && steps_done(request) == 1 {
             account.reject("five_hour");

@@ -50,13 +50,6 @@ impl Jobs {
         id.unwrap()
     }
 
-    /// Makes the project a repository with one commit.
-    pub(crate) fn use_git(&self) {
-        let git =
-            "git init -q && git -c user.name=a -c user.email=a@b commit -q --allow-empty -m a";
-        self.command("sh").args(["-c", git]).run().ok();
-    }
-
     /// The job's entry in `sessions --json`, or null.
     pub(crate) fn shown(&self, id: &str) -> Value {
         let all = self.switchctl(["sessions", "--json"]).ok().json();

@@ -139,6 +139,12 @@ pub(crate) fn held_task(home: &Home, screen: &Screen, claim: Option<&'static str
     gate
 }
 
+/// Makes the project a repository with one commit.
+pub(crate) fn use_git(home: &Home) {
+    let git = "git init -q && git -c user.name=a -c user.email=a@b commit -q --allow-empty -m a";
+    home.command("sh").args(["-c", git]).run().ok();
+}
+
 /// Installs another mod beside ours.
 pub(crate) fn add_mod(home: &Home, source: &str) {
     home.write(".claude/skills/tardy/.claude-plugin/plugin.json", r#"{"name": "tardy"}"#);

@@ -11,8 +11,8 @@ use serde::Serialize;
 
 pub use self::draft::{Chip, ChipKind, Draft};
 pub use self::messages::{
-    Answer, CommandLine, FromMod, Order, Outcome, Piece, Question, Row, Sender, ToMod, Wakeup,
-    WantedKey, Window,
+    Answer, CommandLine, FromMod, Order, Outcome, Piece, Question, Row, Sender, ShellCall, ToMod,
+    Wakeup, WantedKey, Window,
 };
 pub use self::session::{Permissions, Server, Session, Teammate};
 use crate::statusline::RateLimit;

@@ -2,7 +2,9 @@
 //! there if it says so. The mod asks where it has loaded, and setup's hooks do elsewhere.
 
 use jiff::Timestamp;
-use switch_claude::claude_mod::{self, FromMod, KeyMatcher, Order, Question, Sender, ToMod};
+use switch_claude::claude_mod::{
+    self, FromMod, KeyMatcher, Order, Question, Sender, ShellCall, ToMod,
+};
 use switch_claude::hook::{self, Input, Kind};
 use switch_machine::{Checkpoint, Observation, RequestId, Source};
 use switch_protocol::{Link, Reply, words};
@@ -43,9 +45,9 @@ enum Asker {
 }
 
 impl Checkpoints {
-    pub(crate) fn on_link(&mut self, pid: u32, link: Link, is_job: bool) {
+    pub(crate) fn on_link(&mut self, pid: u32, link: Link, is_job: bool, enter: Option<ShellCall>) {
         let (picker_key, commands) = (KeyMatcher::default(), Default::default());
-        link.send(ToMod::Welcome { pid, picker_key, commands, enter: None, is_job });
+        link.send(ToMod::Welcome { pid, picker_key, commands, enter, is_job });
         self.link = Some(link);
     }
 

@@ -1,9 +1,10 @@
 //! Taking Claude's shell back to the folder that it was in, which a resume forgets.
 //!
-//! Bash gets code to run before each command, and the mod runs some in PowerShell at once. Whichever
-//! gets there first deletes a mark, so that the shell is free to leave again.
+//! The mod has Claude run a `cd`, so that Claude knows of the folder. For a Claude with no mod, Bash
+//! also gets code to run before each command, for as long as a mark exists.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use switch_claude::claude_mod::ShellCall;
 
 use crate::context::LaunchContext;
 
@@ -11,10 +12,11 @@ fn mark(context: &LaunchContext) -> Utf8PathBuf {
     context.file("cd")
 }
 
-/// Has the next Claude enter the folder.
-pub(crate) fn set_pending(context: &LaunchContext) {
+/// Has the next Claude, whose shell begins in `own` or else where it is started, enter the folder.
+pub(crate) fn set_pending(context: &LaunchContext, own: Option<&Utf8Path>) {
+    let own = own.or(context.cwd.as_deref()).map_or("", Utf8Path::as_str);
     // Without it Claude's shell is in the project's folder, as after any resume.
-    let _ = switch_files::write_cache(&mark(context), b"");
+    let _ = switch_files::write_cache(&mark(context), own.as_bytes());
 }
 
 /// Whether the folder has yet to be entered.
@@ -26,8 +28,8 @@ pub(crate) fn is_pending(context: &LaunchContext) -> bool {
 /// until one begins there, or has gone elsewhere. A subagent in a worktree begins in neither folder.
 pub(crate) fn enter_in_bash(folder: &Utf8Path, context: &LaunchContext) -> Option<String> {
     let quoted = |path: &Utf8Path| Some(shlex::try_quote(path.as_str()).ok()?.into_owned());
+    let project = quoted(fs_err::read_to_string(mark(context)).ok()?.as_str().into())?;
     let (mark, folder) = (quoted(&mark(context))?, quoted(folder)?);
-    let project = quoted(context.cwd.as_deref()?)?;
     let at_exit = format!("[ $? -ne 0 ] || [ . -ef {folder} ] || command rm -f {mark}");
     Some(format!(
         "if [ -w {mark} ] && [ . -ef {project} ]; then cd {folder} && trap {} EXIT; \
@@ -36,7 +38,23 @@ pub(crate) fn enter_in_bash(folder: &Utf8Path, context: &LaunchContext) -> Optio
     ))
 }
 
-pub(crate) fn enter_in_powershell(folder: &Utf8Path, context: &LaunchContext) -> String {
+/// The call by which the mod enters `folder`, unless that has been done.
+pub(crate) fn call_for_mod(
+    folder: Option<&Utf8Path>,
+    context: &LaunchContext,
+) -> Option<ShellCall> {
+    let folder = folder.filter(|_| is_pending(context))?;
+    Some(if cfg!(windows) {
+        ShellCall { tool: "PowerShell", command: enter_in_powershell(folder, context) }
+    } else {
+        ShellCall {
+            tool: "Bash",
+            command: format!("cd {}", shlex::try_quote(folder.as_str()).ok()?),
+        }
+    })
+}
+
+fn enter_in_powershell(folder: &Utf8Path, context: &LaunchContext) -> String {
     let [mark, folder] = [&mark(context), folder].map(|path| {
         // PowerShell takes curly quotes for quotes too.
         let copies = |it| if "'‘’‚‛".contains(it) { 2 } else { 1 };

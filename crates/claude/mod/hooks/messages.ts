@@ -50,7 +50,7 @@ export type Outcome = { "kind": "nothing" }
   | { "kind": "agents", agents: Array<string>, }
   | { "kind": "collected", session: Session, mark: string | null, };
 
-export type ToMod = { "type": "welcome", pid: number, picker_key: KeyMatcher, commands: State, enter: string | null, is_job: boolean, }
+export type ToMod = { "type": "welcome", pid: number, picker_key: KeyMatcher, commands: State, enter: ShellCall | null, is_job: boolean, }
   | { "type": "answer", id: number, answer: Answer, }
   | { "type": "order", id: number, order: Order, };
 
@@ -101,6 +101,8 @@ export type Session = { draft: Draft, agents: Array<string>, teammates: Array<Te
 export type Teammate = { id: string, name: string, has_pane: boolean, };
 
 export type Server = { name: string, state: string, };
+
+export type ShellCall = { tool: string, command: string, };
 
 export type Permissions = { rules: Array<Rule>, directories: Array<Directory>, };
 

@@ -3,7 +3,7 @@
 import type { Register } from 'claude-code'
 import { keepWorktrees, passReportsOn } from './agents'
 import { keepCommands } from './commands'
-import { enterFolder, runInPowerShell } from './folder'
+import { enterFolder, runInShell } from './folder'
 import { registerSpelling, watchInput } from './input'
 import { connect } from './link'
 import { serve } from './orders'
@@ -27,6 +27,7 @@ export const register: Register = on => {
     if (welcome) void serve($)
     else if (!isJob) return next(e)
     if (isJob) linkBeforeRequests($, guard)
+    if (welcome?.enter) enterFolder(on, welcome.enter, runInShell($, welcome.enter))
     keepWorktrees(on)
     watchWakeups(on)
     reportBeforeQuestions(on)
@@ -48,8 +49,6 @@ export const register: Register = on => {
     passReportsOn(on)
     watchSpending(on)
     keepCommands(on, welcome.commands)
-    // Waiting for it here would hold up a resumed turn.
-    if (welcome.enter) enterFolder(on, runInPowerShell($, welcome.enter))
     if (await canSeeRequests($)) holdRequests(on)
     else holdSteps(on, Boolean(await $.env.get('CLAUDE_CODE_RETRY_WATCHDOG')))
     await Promise.all([reportServers($), registerSpelling($)])

@@ -185,19 +185,29 @@ pub enum Outcome {
 #[expect(missing_docs, reason = "each variant says what its fields are")]
 pub enum ToMod {
     /// The first message: Claude's `pid`, the key of the picker, how `commands` are kept, and the
-    /// PowerShell code that has its shell `enter` the folder that it was in before a move. In a
+    /// call that has its shell `enter` the folder that it was in before a move. In a
     /// background session, which `is_job`, the mod only asks before each request.
     Welcome {
         pid: u32,
         picker_key: KeyMatcher,
         commands: background::State,
-        enter: Option<String>,
+        enter: Option<ShellCall>,
         is_job: bool,
     },
     /// The answer to the question `id`.
     Answer { id: u64, answer: Answer },
     /// Something to do, and to answer as `id`.
     Order { id: u64, order: Order },
+}
+
+/// A call of one of Claude's shell tools.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(TS))]
+pub struct ShellCall {
+    /// `Bash` or `PowerShell`.
+    pub tool: &'static str,
+    /// What it runs.
+    pub command: String,
 }
 
 /// The answer to a question.
@@ -414,6 +424,7 @@ mod tests {
             Session,
             Teammate,
             Server,
+            ShellCall,
             Permissions,
             Rule,
             Directory,

@@ -31,12 +31,12 @@ use self::claude::Followed;
 use self::moving::{Arrival, warn};
 pub(crate) use self::opening::{FOLLOW, follow, start_launcher};
 use self::preflight::Source;
-use crate::Error;
 use crate::context::job::ResumingSettings;
 use crate::host::Host;
 use crate::jobs::leaving::Leaving;
 use crate::jobs::limit;
 use crate::jobs::restrictions::Restrictions;
+use crate::{Error, shell_folder};
 
 type Services = crate::host::Services<Event>;
 
@@ -276,7 +276,8 @@ impl Host for JobHost {
     }
 
     fn on_link(&mut self, pid: u32, link: Link, services: &mut Services) {
-        self.claude.checkpoints.on_link(pid, link, true);
+        let enter = shell_folder::call_for_mod(self.shell_folder.as_deref(), &services.context);
+        self.claude.checkpoints.on_link(pid, link, true, enter);
         // Claude saves the copy only with its next row, and until then it could not be moved.
         if self.record.was_moved_at_rest() {
             self.claude.checkpoints.order(services.ids.next().0, Order::Mark);

@@ -129,7 +129,7 @@ impl JobHost {
         for caveat in &start.planned.caveats {
             if let Caveat::ShellLeaves { folder, .. } = caveat {
                 self.shell_folder = Some(folder.into());
-                shell_folder::set_pending(&services.context);
+                shell_folder::set_pending(&services.context, start.planned.folder.as_deref());
             }
         }
         let words = self.words_to_resume(&mut start, services);

@@ -87,7 +87,7 @@ impl Chosen<'_> {
     /// If this starts a job: the account that the user has named, and the conversation that it copies.
     pub(super) fn notes_for_a_job(&self) -> Vec<(&'static str, String)> {
         let Self { args, choice, .. } = self;
-        let named = choice.account.as_ref().filter(|_| choice.rule == Rule::Named);
+        let named = choice.account.as_ref().filter(|_| self.is_named());
         let named = named.map(|it| (vars::CLAUDE_SWITCH_NAMED, it.id.to_string()));
         let original = choice.conversation.clone().filter(|_| args.has("--fork-session"));
         let original = original.map(|id| (vars::CLAUDE_SWITCH_FORK_OF, id));

@@ -33,7 +33,7 @@ impl Checkpoints {
     }
 
     pub(super) fn on_link(&mut self, pid: u32, link: Link) {
-        self.requests.on_link(pid, link, false);
+        self.requests.on_link(pid, link, false, None);
     }
 
     /// Whether a hook or the mod of this Claude has ever reached us.

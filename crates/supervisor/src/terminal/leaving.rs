@@ -199,7 +199,7 @@ impl TerminalHost {
             }
         }
         if let Some(dir) = &self.between.shell_folder {
-            shell_folder::set_pending(&services.context);
+            shell_folder::set_pending(&services.context, planned.folder.as_deref());
             // Only the mod can take PowerShell there.
             if cfg!(windows) && departure.session.is_none() {
                 self.between.for_the_model.push(format!("PowerShell is no longer in {dir}."));

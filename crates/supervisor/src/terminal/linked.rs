@@ -31,9 +31,7 @@ impl TerminalHost {
         }
         let picker_key = KeyMatcher::new(&config.launcher.picker_key);
         self.watch_for_chord(&picker_key);
-        let folder =
-            self.between.shell_folder.as_ref().filter(|_| shell_folder::is_pending(context));
-        let enter = folder.map(|it| shell_folder::enter_in_powershell(it, context));
+        let enter = shell_folder::call_for_mod(self.between.shell_folder.as_deref(), context);
         link.send(ToMod::Welcome {
             pid,
             picker_key,
