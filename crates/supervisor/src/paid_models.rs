@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use switch_machine::AutoStatus;
 use switch_protocol::words;
-use switch_usage::{Situation, Usage, is_fable};
+use switch_usage::{Candidate, Situation, Usage, is_fable};
 
 use crate::host::Services;
 use crate::jobs::evaluate;
@@ -16,12 +16,13 @@ impl<E: Send + 'static> Services<E> {
     }
 
     fn plan_lacks(&self, model: &str) -> bool {
-        if !is_fable(model) || self.is_on_chosen_account {
-            return false;
-        }
-        let (registry, now) = (self.context.registry(), Timestamp::now());
-        let situation = Situation::load(&self.context.state, &registry, &self.account.id, now);
-        situation.is_some_and(|it| it.bills_fable_needlessly(now))
+        let (state, now) = (&self.context.state, Timestamp::now());
+        // This runs before each request, so the other accounts are read only if they can matter.
+        is_fable(model)
+            && !self.is_on_chosen_account
+            && Candidate::load(state, &self.account, now).lacks_fable(now)
+            && Situation::load(state, &self.context.registry(), &self.account.id, now)
+                .is_some_and(|it| it.bills_fable_needlessly(now))
     }
 
     /// What a subagent is told in place of an answer, if only its model would be paid for. It fails

@@ -61,7 +61,7 @@ impl Candidate {
     }
 
     /// Whether its plan is known to bill Fable. Only a poll tells one kind of seat from the other.
-    fn lacks_fable(&self, now: Timestamp) -> bool {
+    pub fn lacks_fable(&self, now: Timestamp) -> bool {
         let is_known = self.plan() == Some("pro") || self.usage.has_credits.is_some();
         is_known && !self.account.billed && !self.includes_fable(now)
     }
