@@ -327,8 +327,10 @@ fn a_long_draft_from_the_editor_and_a_recalled_paste_cross_exactly() {
     screen.send(CTRL_G);
     screen.wait_for("Truncated text");
     home.switchctl(["switch", "personal"]).ok();
-    wait_on(&home, &screen, "personal");
-    screen.wait_for("line 399");
+    // The draft scrolls the prompt's mark out of the box.
+    screen.wait_until("the draft in the next Claude", |view| {
+        view.shows("work -> personal") && view.shows("line 399")
+    });
     screen.send(key::ENTER);
     assert!(wait_sent(&home, "personal", "line 399").prompt().unwrap().contains(&essay));
     wait_idle(&home, &screen);

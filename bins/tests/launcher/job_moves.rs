@@ -130,7 +130,10 @@ fn a_job_pays_for_nothing_and_stops_at_a_cap_and_at_its_budget(route: Route, sea
     home.wait_told("the budget is spent");
     wait_log(&home, "budget: stopping the turn", 1);
     let launcher = home.wait_for(&id, "last", "idle")["pid"].to_string();
-    assert_eq!(home.answered_on(), ["work", "capped", "last", "last", "last"]);
+    let answered = home.answered_on();
+    assert_eq!(answered[..5], ["work", "capped", "last", "last", "last"]);
+    // With no mod the cost comes from the statusline, whose first run can be after the first reply.
+    assert!(answered.len() <= if route == Keys { 6 } else { 5 }, "{answered:?}");
 
     home.switchctl(["budget", "off", "--launcher", &launcher]).ok();
     home.mock().wait_for_request(|it| it.is_turn() && steps_done(it) == 6);
