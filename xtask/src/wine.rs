@@ -112,7 +112,7 @@ impl Wine {
             ),
             format!("INSTA_WORKSPACE_ROOT={}", windows(root())),
             "LANG=C.UTF-8".into(),
-            // With two tests at a time, wine has hung in starting a process.
+            // Ending a program while it starts another can hang wine, and load makes that likelier.
             "RUST_TEST_THREADS=1".into(),
             "WINEDEBUG=-all".into(),
             format!("WINEDLLOVERRIDES={UNWANTED}"),

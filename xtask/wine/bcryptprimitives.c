@@ -45,6 +45,12 @@ static BOOL shares_console(DWORD pid) {
     return FALSE;
 }
 
+static BOOL WINAPI send_console_event(DWORD event, DWORD leader);
+
+static DWORD WINAPI break_child(void *pid) {
+    return send_console_event(CTRL_BREAK_EVENT, (DWORD)(ULONG_PTR)pid);
+}
+
 /* Wine can send only Ctrl+C. This does as Windows does: in each process of the group that is on our
  * console, it starts a thread that runs the handlers. The group is the leader and all below it. */
 static BOOL WINAPI send_console_event(DWORD event, DWORD leader) {
@@ -57,7 +63,8 @@ static BOOL WINAPI send_console_event(DWORD event, DWORD leader) {
         PROCESSENTRY32W entry = {sizeof entry};
         for (BOOL more = Process32FirstW(processes, &entry); more; more = Process32NextW(processes, &entry)) {
             BOOL is_child = entry.th32ParentProcessID == leader && entry.th32ProcessID != GetCurrentProcessId();
-            if (is_child) send_console_event(event, entry.th32ProcessID);
+            /* A child whose parent ends while starting it never runs, and starting a thread in it never returns. */
+            if (is_child) CloseHandle(CreateThread(NULL, 0, break_child, (void *)(ULONG_PTR)entry.th32ProcessID, 0, NULL));
         }
     }
     return CloseHandle(processes);

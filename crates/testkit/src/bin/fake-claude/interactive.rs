@@ -108,10 +108,14 @@ impl Claude {
         } else if std::env::var_os("CLAUDE_CODE_RESUME_INTERRUPTED_TURN").is_some() {
             self.submit("Continue from where you left off.")?;
         }
+        let mut line = String::new();
         loop {
             self.session.set_status("idle")?;
-            self.show_statusline()?;
-            let line = self.read_line()?;
+            // Under wine, a program that is ended while it starts another can hang.
+            if !(cfg!(windows) && line.starts_with("/switch")) {
+                self.show_statusline()?;
+            }
+            line = self.read_line()?;
             self.submit(line.trim())?;
         }
     }
