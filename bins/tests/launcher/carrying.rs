@@ -123,6 +123,20 @@ fn claude_itself_knows_the_shells_folder_so_a_cd_to_its_own_is_not_dropped(optio
     assert_eq!(run(&format!("cd {own} && pwd")).trim(), own);
 }
 
+#[test]
+fn a_folder_that_was_left_with_no_command_is_not_entered_at_the_next_move() {
+    let Some((home, screen)) = talking(Mod, json!({}), "--allowed-tools Bash") else { return };
+    let run = |command| call(&home, &screen, "Bash", json!({"command": command}));
+    run("mkdir shed; cd shed");
+    switch_to(&home, &screen, "personal");
+    talk(&home, &screen, "personal", "second prompt");
+    screen.type_line("/clear");
+    screen.wait_gone("second prompt");
+    talk(&home, &screen, "personal", "anew");
+    switch_to(&home, &screen, "work");
+    assert!(run("pwd").trim().ends_with("/project"));
+}
+
 #[test_matrix(["bash", "zsh"])]
 fn the_shells_folder_outlasts_a_failure_and_is_not_that_of_an_agent_in_a_worktree(shell: &str) {
     let (Some(mut home), Some(shell)) = (real(Mod, &["personal"]), tool(shell)) else { return };

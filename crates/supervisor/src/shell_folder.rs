@@ -38,7 +38,8 @@ pub(crate) fn enter_in_bash(folder: &Utf8Path, context: &LaunchContext) -> Optio
     ))
 }
 
-/// The call by which the mod enters `folder`, unless that has been done.
+/// The call by which the mod enters `folder`, unless that has been done. On Windows Claude may have
+/// only Bash, so the mark stays until the call has run.
 pub(crate) fn call_for_mod(
     folder: Option<&Utf8Path>,
     context: &LaunchContext,
@@ -47,6 +48,8 @@ pub(crate) fn call_for_mod(
     Some(if cfg!(windows) {
         ShellCall { tool: "PowerShell", command: enter_in_powershell(folder, context) }
     } else {
+        // Left in place, it would take the shell there again after Claude has gone elsewhere.
+        let _ = fs_err::remove_file(mark(context));
         ShellCall {
             tool: "Bash",
             command: format!("cd {}", shlex::try_quote(folder.as_str()).ok()?),
