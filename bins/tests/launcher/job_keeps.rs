@@ -1,10 +1,10 @@
 //! What a conversation keeps when it goes to the background, and a job when it moves.
 
 use serde_json::json;
-use switch_testkit::{Gate, Reply, Request, Screen, Signal, eventually, is_running, key, signal};
+use switch_testkit::{Gate, Reply, Request, Signal, eventually, is_running, key, signal};
 use test_case::test_case;
 
-use crate::job_rig::{Jobs, noting, steps_done};
+use crate::job_rig::{Jobs, attached_at_the_limit, noting, steps_done};
 use crate::rig::Route::*;
 use crate::rig::*;
 
@@ -70,17 +70,6 @@ fn a_moved_jobs_next_command_runs_in_the_folder_that_its_shell_was_in() {
     home.start(&["the chore"]);
     let last = home.mock().wait_for_request(|it| it.is_turn() && steps_done(it) == 5);
     assert_eq!((&*last.account, &*home.read("steps")), ("personal", "1 shed\n2 shed\n4 project\n"));
-}
-
-/// A terminal that is attached to a job which has met the limit.
-fn attached_at_the_limit(home: &Jobs) -> (String, Screen) {
-    let id = home.start(&["first prompt"]);
-    let screen = home.command("claude").args(["attach", &id]).screen_sized(160, 50);
-    screen.wait_for("[work] heard: first prompt");
-    home.mock().account("work", |account| account.reject("five_hour"));
-    screen.type_line("the chore");
-    home.wait_told("waiting for you to detach");
-    (id, screen)
 }
 
 #[test]

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use switch_testkit::{Gate, Reply, Signal, eventually, is_running, key, signal};
 use test_case::{test_case, test_matrix};
 
-use crate::job_rig::{Jobs, noting, steps_done};
+use crate::job_rig::{Jobs, attached_at_the_limit, noting, steps_done};
 use crate::rig::Route::*;
 use crate::rig::*;
 
@@ -143,12 +143,7 @@ fn a_job_pays_for_nothing_and_stops_at_a_cap_and_at_its_budget(route: Route, sea
 #[test]
 fn a_job_is_not_moved_while_somebody_is_attached_and_their_draft_is_saved() {
     let Some(home) = Jobs::new(Mod, &["personal"]) else { return };
-    let id = home.start(&["first prompt"]);
-    let screen = home.command("claude").args(["attach", &id]).screen_sized(160, 50);
-    screen.wait_for("[work] heard: first prompt");
-    home.mock().account("work", |account| account.reject("five_hour"));
-    screen.type_line("the chore");
-    home.wait_told("waiting for you to detach");
+    let (id, screen) = attached_at_the_limit(&home);
     screen.send("half a thought");
     screen.wait_for("half a thought");
     fs_err::write(home.join("dot.png"), PNG).unwrap();

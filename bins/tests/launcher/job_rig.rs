@@ -1,7 +1,7 @@
 //! A home for background sessions of the real Claude Code.
 
 use serde_json::{Value, json};
-use switch_testkit::{Home, Reply, Request, eventually};
+use switch_testkit::{Home, Reply, Request, Screen, eventually};
 
 use crate::rig::{Route, configure, dir, real};
 
@@ -90,6 +90,17 @@ impl Drop for Jobs {
             self.command(format!("claude-{account}")).args(["daemon", "stop", "--any"]).run();
         }
     }
+}
+
+/// A terminal that is attached to a job which has met the limit.
+pub(crate) fn attached_at_the_limit(home: &Jobs) -> (String, Screen) {
+    let id = home.start(&["first prompt"]);
+    let screen = home.command("claude").args(["attach", &id]).screen_sized(160, 50);
+    screen.wait_for("[work] heard: first prompt");
+    home.mock().account("work", |account| account.reject("five_hour"));
+    screen.type_line("the chore");
+    home.wait_told("waiting for you to detach");
+    (id, screen)
 }
 
 /// How many tools have answered in the conversation of `request`.
