@@ -232,10 +232,13 @@ pub fn put_back(dir: &Utf8Path, id: &str) -> io::Result<()> {
 /// and an id.
 pub fn copy_scratch(from: (&Utf8Path, &str), to: (&Utf8Path, &str)) -> io::Result<()> {
     let [from, to] = [from, to].map(|(dir, id)| dir.join(FOLDER).join(id));
-    if from != to && from.join(SCRATCH).is_dir() {
+    if from == to {
+        return Ok(());
+    }
+    if from.join(SCRATCH).is_dir() {
         copy_folder(&from.join(SCRATCH), &to.join(SCRATCH), Stale::Keep)?;
     }
-    if from != to && from.join(STASH).exists() {
+    if from.join(STASH).exists() {
         switch_files::create_private_dir(&to)?;
         fs_err::copy(from.join(STASH), to.join(STASH))?;
         // Left there, it would be back at a return, after it has been used.

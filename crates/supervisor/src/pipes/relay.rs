@@ -357,15 +357,7 @@ impl Relay {
                 if let Some(setting) = setting {
                     line = self.setup.ask(&id, setting, line);
                 }
-                line = stream::with_last_seen(line, |seen| {
-                    let mut newest_first = self.aliases.iter().rev();
-                    Some(
-                        newest_first
-                            .find(|(_, theirs)| theirs.iter().any(|it| it == seen))?
-                            .0
-                            .clone(),
-                    )
-                });
+                line = stream::with_last_seen(line, |seen| self.newest_alias_of(seen).cloned());
                 self.exchange.clients_requests.insert(id);
             }
             FromClient::Interrupt { id } => {
@@ -385,6 +377,13 @@ impl Relay {
         }
         lines::append(&mut self.to_claude, line);
         self.correct_setup();
+    }
+
+    /// The last message of ours that has carried on the client's message `id`.
+    fn newest_alias_of(&self, id: &str) -> Option<&String> {
+        let (ours, _) =
+            self.aliases.iter().rfind(|(_, theirs)| theirs.iter().any(|it| it == id))?;
+        Some(ours)
     }
 
     /// A new id for a message, which stands for `theirs` in all that the client gets.
