@@ -1,7 +1,8 @@
 //! Files that are shared with no symlink, as on Windows without Developer Mode.
 
 use serde_json::{Value, json};
-use switch_testkit::{Home, home};
+use switch_testkit::{Home, home, key};
+use test_case::test_case;
 
 use crate::support::{add, ctl};
 
@@ -123,6 +124,33 @@ fn an_account_that_stops_sharing_or_goes_passes_on_its_last_change_and_no_later_
     assert_eq!(home.read(".claude/history.jsonl"), "1\n");
 }
 
+#[test_case(DIRS[0]; "the source's")]
+#[test_case(DIRS[2]; "a copy")]
+fn a_file_that_was_away_at_a_start_is_still_shared(dir: &str) {
+    let home = hard_linked();
+    deny(&home, DIRS[0], &["A"]);
+    start(&home, "work");
+    let (file, aside) = (home.join(format!("{dir}/settings.json")), home.join("aside"));
+    fs_err::rename(&file, &aside).unwrap();
+    start(&home, "work");
+    save(&home, ".claude-third/settings.json", r#"{"permissions": {"deny": ["B"]}}"#);
+    if dir == DIRS[0] {
+        fs_err::rename(&aside, &file).unwrap();
+    }
+    start(&home, "personal");
+    assert_denied(&home, &DIRS, &["A", "B"]);
+}
+
+#[test]
+fn a_file_that_was_away_when_sharing_stopped_is_the_accounts_own() {
+    let home = hard_linked();
+    fs_err::remove_file(home.join(".claude-personal/CLAUDE.md")).unwrap();
+    ctl(&home, "share personal none --yes").ok();
+    save(&home, ".claude-personal/CLAUDE.md", "A secret.\n");
+    start(&home, "personal");
+    assert!(!home.read(".claude/CLAUDE.md").contains("secret"));
+}
+
 #[test]
 fn an_uninstall_passes_the_last_changes_on() {
     let home = hard_linked();
@@ -141,6 +169,10 @@ fn a_version_that_gives_way_at_a_switch_is_named() {
     screen.wait_for("heard: hello");
     save(&home, ".claude/CLAUDE.md", "Never push.");
     save(&home, ".claude-personal/CLAUDE.md", "Be brief.");
-    screen.type_line("/switch personal");
+    // A switch that has to wait is checked twice.
+    screen.type_line("@hold");
+    screen.wait_for("esc to interrupt");
+    home.switchctl(["switch", "personal"]).ok();
+    screen.send(key::ENTER);
     screen.wait_for("CLAUDE.md.conflict");
 }

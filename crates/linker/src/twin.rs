@@ -32,6 +32,9 @@ pub fn is_log(path: &Utf8Path) -> bool {
 /// Whether the twin at `path` or its `target` has changed since the record was made.
 pub fn has_changed(path: &Utf8Path, target: &Utf8Path) -> bool {
     let read = |path: &Utf8Path| read_optional(path).ok();
+    if !path.exists() {
+        return record(path).metadata().is_ok_and(|it| it.len() > 0);
+    }
     if is_log(path) {
         let size = |path: &Utf8Path| path.metadata().ok().map(|it| it.len());
         return !is_same(path, target)

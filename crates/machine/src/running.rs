@@ -12,7 +12,7 @@ use crate::refusal::Refusal;
 use crate::requests::Requests;
 use crate::restore::Restoration;
 use crate::turn::Turn;
-use crate::values::Obstacle;
+use crate::values::{Caveat, Obstacle};
 use crate::watch::StartWatch;
 
 #[derive(Debug, Default)]
@@ -53,6 +53,8 @@ pub(crate) struct ClaudeState {
     pub(crate) has_open_command: bool,
     /// Why the usage manager's last move could not leave, which is said only once.
     pub(crate) last_refusal: Option<Refusal>,
+    /// What the checks for a move have said of shared files. Only the check that joins them says it.
+    pub(crate) shared_file_warnings: Vec<Caveat>,
     /// When the user or the model last did something.
     pub(crate) last_activity: Duration,
 }
@@ -78,6 +80,16 @@ pub(crate) struct Progress {
 impl ClaudeState {
     pub(crate) fn context(&self) -> Option<ContextSize> {
         self.conversation?.context
+    }
+
+    /// Gives `caveats` the warnings about shared files that any check has had.
+    pub(crate) fn repeat_warnings(&mut self, caveats: &mut Vec<Caveat>) {
+        for warning in caveats.extract_if(.., |it| matches!(it, Caveat::SharedFile(_))) {
+            if !self.shared_file_warnings.contains(&warning) {
+                self.shared_file_warnings.push(warning);
+            }
+        }
+        caveats.extend(self.shared_file_warnings.iter().cloned());
     }
 
     pub(crate) fn set_context(&mut self, context: Option<ContextSize>) {

@@ -104,6 +104,7 @@ impl Change {
             } else if wanted {
                 make_room(builder, before, item)?;
             }
+            twins::forget(builder, &own)?;
         }
         Ok(())
     }

@@ -50,14 +50,21 @@ pub(super) fn adopt(builder: &mut PlanBuilder, own: &Utf8Path) -> Result<(), Pla
     builder.write_own(own, common)
 }
 
-fn forget(builder: &mut PlanBuilder, own: &Utf8Path) -> Result<(), PlanError> {
+pub(super) fn forget(builder: &mut PlanBuilder, own: &Utf8Path) -> Result<(), PlanError> {
     let record = twin::record(own);
     builder.remove_own(&record)?;
     record.parent().map_or(Ok(()), |dir| builder.remove_dir_if_empty(dir))
 }
 
+/// Keeps a twin that is missing shared. It has nothing in common with whatever takes its place.
+fn await_return(builder: &mut PlanBuilder, own: &Utf8Path) -> Result<(), PlanError> {
+    builder.write_own(&twin::record(own), "")
+}
+
 fn even(builder: &mut PlanBuilder, own: &Utf8Path, theirs: &Utf8Path) -> Result<(), PlanError> {
-    if !is_twin(builder, own) {
+    if builder.entry(own)? == Entry::Missing {
+        return await_return(builder, own);
+    } else if !is_twin(builder, own) {
         return forget(builder, own);
     } else if !twin::has_changed(own, theirs) {
         return Ok(());
@@ -70,7 +77,9 @@ fn even(builder: &mut PlanBuilder, own: &Utf8Path, theirs: &Utf8Path) -> Result<
     let ours = builder.read(own)?.unwrap_or_default();
     let joined = match builder.read(theirs)? {
         Some(other) => join_files(builder, &common, [(own, &ours), (theirs, &other)])?,
-        None if ours == common => return builder.remove(own).and_then(|()| forget(builder, own)),
+        None if ours == common => {
+            return builder.remove(own).and_then(|()| await_return(builder, own));
+        }
         None => ours,
     };
     // Each of the two has only lost what the other's user took out, or what has been kept beside it.

@@ -71,9 +71,12 @@ impl Machine {
     pub(super) fn on_checked(
         &mut self,
         job: JobId,
-        outcome: Result<Box<Move>, Refusal>,
+        mut outcome: Result<Box<Move>, Refusal>,
         step: &mut Step<'_>,
     ) {
+        if let Ok(planned) = &mut outcome {
+            self.claude.repeat_warnings(&mut planned.caveats);
+        }
         let Some(mut pending) = self.claude.requests.awaiting(job).cloned() else { return };
         let outcome = outcome.and_then(|planned| match self.phase {
             Phase::Running => Ok(planned),
