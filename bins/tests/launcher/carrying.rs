@@ -1,7 +1,7 @@
 //! What the mod carries from one real Claude Code to the next.
 
 use serde_json::json;
-use switch_testkit::{key, tool};
+use switch_testkit::{Reply, eventually, key, tool};
 use test_case::test_matrix;
 
 use crate::rig::Route::*;
@@ -98,9 +98,55 @@ fn added_folders_and_session_grants_follow_and_a_single_yes_does_not() {
     screen.wait_for(ASKING);
 }
 
-#[test_matrix([Mod, Keys])]
-fn the_shell_is_in_its_folder_and_free_to_leave_it(route: Route) {
-    let Some((home, screen)) = talking(route, json!({}), "--allowed-tools Bash") else { return };
+#[test]
+fn without_the_mod_both_the_model_and_the_user_hear_that_the_shell_has_left_its_folder() {
+    let Some((home, screen)) = talking(Keys, json!({}), "--allowed-tools Bash") else { return };
+    let run = |command: &str| call(&home, &screen, "Bash", json!({"command": command}));
+    run("mkdir shed; cd shed");
+    switch_to(&home, &screen, "personal");
+    screen.wait_for("Claude's shell is no longer in");
+    assert!(run(&format!("cd {} && pwd", home.project())).trim().ends_with("/project"));
+    wait_sent(&home, "personal", &format!("Your shell is no longer in {}/shed", home.project()));
+}
+
+#[test]
+fn if_a_hook_forbids_the_way_back_no_command_of_the_next_reply_runs() {
+    let Some(home) = real(Mod, &["personal"]) else { return };
+    add_hook(&home, "PreToolUse", "Bash", r#"if grep -q '"command":"cd /'; then exit 2; fi"#);
+    let screen = start(&home, "claude --allowed-tools Bash");
+    call(&home, &screen, "Bash", json!({"command": "mkdir shed; cd shed"}));
+    switch_to(&home, &screen, "personal");
+    let touch = |name| json!({"command": format!("touch {name}")});
+    let pair = Reply::tool("Bash", touch("one")).and_tool("Bash", touch("two"));
+    home.mock().script(move |it, _| (it.prompt() == Some("a pair")).then(|| pair.clone()));
+    screen.type_line("a pair");
+    wait_sent(&home, "personal", "Not run: after a move");
+    wait_idle(&home, &screen);
+    assert!(!home.exists("project/one") && !home.exists("project/two"));
+    assert!(call(&home, &screen, "Bash", json!({"command": "pwd"})).trim().ends_with("/project"));
+}
+
+#[test]
+fn a_shell_line_waits_until_the_shell_is_back_in_its_folder() {
+    let Some(home) = real(Mod, &["personal"]) else { return };
+    home.command("mkfifo").arg(home.join("gate")).run().ok();
+    add_hook(&home, "PreToolUse", "Bash", r#"if grep -q '"command":"cd /'; then cat ~/gate; fi"#);
+    let screen = start(&home, "claude --allowed-tools Bash");
+    call(&home, &screen, "Bash", json!({"command": "mkdir shed; cd shed"}));
+    screen.type_line("/switch personal");
+    screen.wait_for("work -> personal");
+    screen.send("!");
+    screen.send("touch here");
+    screen.wait_for("touch here");
+    screen.send(key::ENTER);
+    home.write("gate", "");
+    eventually("the file", || home.exists("project/shed/here") || home.exists("project/here"));
+    assert!(home.exists("project/shed/here"));
+}
+
+#[test]
+fn the_shell_is_in_its_folder_and_free_to_leave_it() {
+    let Some((home, screen)) = talking(Mod, json!({}), "--allowed-tools Bash") else { return };
     home.mkdir("project/it's deep");
     call(&home, &screen, "Bash", json!({"command": "cd it*deep"}));
     switch_to(&home, &screen, "personal");

@@ -269,9 +269,9 @@ fn an_edit_by_cursor_is_kept_as_it_was_made(route: Route) {
     screen.wait_for("❯ do not ever delete the backups");
 }
 
-#[test]
-fn with_no_pty_what_is_typed_before_during_and_after_a_restart_stays_in_order() {
-    let Some(home) = real(NoPty, &["personal"]) else { return };
+/// Begins a draft with `do `, and sends `keys` while the next Claude starts.
+fn typing_through_a_restart(keys: &str) -> Option<(Home, Screen)> {
+    let home = real(NoPty, &["personal"])?;
     home.command("mkfifo").arg(home.join("gate")).run().ok();
     add_hook(&home, "SessionStart", "resume", "touch ~/starting; cat ~/gate");
     let screen = start(&home, "claude");
@@ -279,11 +279,32 @@ fn with_no_pty_what_is_typed_before_during_and_after_a_restart_stays_in_order() 
     type_draft(&screen, "do ");
     home.switchctl(["switch", "personal"]).ok();
     eventually("the next Claude", || home.exists("starting"));
-    screen.send("not ");
+    screen.send(keys);
     home.write("gate", "");
+    Some((home, screen))
+}
+
+#[test]
+fn with_no_pty_what_is_typed_before_during_and_after_a_restart_stays_in_order() {
+    let Some((_home, screen)) = typing_through_a_restart("not ") else { return };
     screen.wait_for("❯ do not");
     screen.send("push");
     screen.wait_for("❯ do not push");
+}
+
+#[test]
+fn with_no_pty_an_enter_during_a_restart_sends_no_prompt_without_its_beginning() {
+    let Some((home, screen)) = typing_through_a_restart("not\r") else { return };
+    // It is sent whole if the draft was back first.
+    screen.wait_until("an outcome", |view| {
+        view.shows("[personal] heard") || view.shows("not back yet")
+    });
+    if screen.view(|view| view.shows("not back yet")) {
+        screen.wait_until("both parts", |view| view.text().lines().any(|it| it.trim() == "not"));
+        screen.send(key::ENTER);
+    }
+    let sent = home.mock().wait_for_request(|it| it.is_turn() && it.account == "personal");
+    assert_eq!(Vec::from_iter(sent.prompt().unwrap().split_whitespace()), ["do", "not"]);
 }
 
 #[test_matrix([Mod, Keys])]

@@ -55,20 +55,56 @@ fn a_job_that_is_started_as_a_fork_gets_what_is_left_of_the_budget() {
 }
 
 #[test]
-fn a_moved_jobs_next_command_runs_in_the_folder_that_its_shell_was_in() {
+fn a_moved_job_keeps_its_own_path_and_hears_of_the_variables_that_its_new_daemon_changes() {
     let Some(home) = Jobs::new(Mod, &["personal"]) else { return };
-    home.mkdir("project/shed");
+    for (name, database) in [("work", "test"), ("personal", "live")] {
+        let first = home.command(format!("claude-{name}")).env("DATABASE", database);
+        first.args(["--bg", "first prompt"]).run().ok();
+        wait_sent(&home, name, "first prompt");
+    }
+    home.chmod(home.write("venv/prune", "#!/bin/sh\necho pruned >>~/steps"), 0o755);
     home.mock().script(|request, account| {
-        let change_folder = |to| Reply::tool("Bash", json!({"command": format!("cd {to}")}));
+        if !request.is_turn() || !request.mentions("the chore") {
+            return None;
+        }
+        if request.account == "work" && steps_done(request) == 1 {
+            account.reject("five_hour");
+        }
+        (steps_done(request) < 2).then(|| Reply::tool("Bash", json!({"command": "prune"})))
+    });
+    let line = "PATH=~/venv:$PATH claude-work --allowed-tools=Bash --bg 'the chore'";
+    home.command("bash").args(["-c", line]).run().ok();
+    let last = home.mock().wait_for_request(|it| it.is_turn() && steps_done(it) == 2);
+    assert_eq!((&*last.account, &*home.read("steps")), ("personal", "pruned\npruned\n"));
+    assert!(last.mentions("are no longer as they were: DATABASE. "));
+    home.wait_told("these variables differ: DATABASE\n");
+}
+
+#[test_case("shed"; "below its own")]
+#[test_case("../shed"; "that was added")]
+fn a_moved_jobs_next_command_runs_in_the_folder_that_its_shell_was_in(folder: &'static str) {
+    let Some(home) = Jobs::new(Mod, &["personal"]) else { return };
+    let (added, project) = (home.mkdir("shed"), home.project().to_owned());
+    home.mkdir("project/shed");
+    home.trust(".claude", &added);
+    home.mock().script(move |request, account| {
+        let change_folder = |to: &str| Reply::tool("Bash", json!({"command": format!("cd {to}")}));
         if request.account == "work" && steps_done(request) == 2 {
             account.reject("five_hour");
             return None;
         }
-        let steps = [change_folder("shed"), noting(1), noting(2), change_folder(".."), noting(4)];
+        let steps = [
+            change_folder(folder),
+            noting(1),
+            noting(2),
+            change_folder(project.as_str()),
+            noting(4),
+        ];
         steps.into_iter().nth(steps_done(request)).filter(|_| request.is_turn())
     });
-    home.start(&["the chore"]);
+    home.start(&[&format!("--add-dir={added}"), "the chore"]);
     let last = home.mock().wait_for_request(|it| it.is_turn() && steps_done(it) == 5);
+    assert!(last.mentions("Your next command still runs in"));
     assert_eq!((&*last.account, &*home.read("steps")), ("personal", "1 shed\n2 shed\n4 project\n"));
 }
 

@@ -3,7 +3,7 @@
 use std::sync::mpsc;
 
 use serde_json::json;
-use switch_testkit::{DEADLINE, Gate, Home, Reply, Screen, eventually, key};
+use switch_testkit::{DEADLINE, Gate, Home, Reply, Screen, epoch, eventually, key};
 use test_case::test_matrix;
 
 use crate::rig::Route::*;
@@ -159,6 +159,31 @@ fn a_pause_says_how_to_reach_claudes_own_choices() {
 }
 
 #[test]
+fn a_pause_that_outlasts_a_requests_timeout_shows_no_failure() {
+    let Some(mut home) = real(Mod, &[]) else { return };
+    configure(&home, auto());
+    home.set_env("API_TIMEOUT_MS", "2000");
+    let screen = start(&home, "claude");
+    let reset = epoch() + 2;
+    home.mock().script(move |_, account| {
+        if epoch() > reset + 5 {
+            account.reset_early();
+        }
+        None
+    });
+    home.mock().account("work", |account| {
+        account.reject("five_hour");
+        account.usage.five_hour_reset = reset;
+    });
+    screen.type_line("the task");
+    screen.wait_for("[work] heard: ");
+    assert!(log(&home).contains("paused"));
+    for text in ["etrying", "timed out", "API Error"] {
+        assert!(!screen.view(|view| view.printed(text)), "{text}");
+    }
+}
+
+#[test]
 fn a_queued_prompt_is_not_paid_for_after_a_last_reply_at_the_limit_but_a_new_one_is() {
     let Some((home, screen)) = paying(Mod) else { return };
     let gate = Gate::new();
@@ -175,6 +200,27 @@ fn a_queued_prompt_is_not_paid_for_after_a_last_reply_at_the_limit_but_a_new_one
     assert_eq!(home.mock().turns().len(), 1);
     screen.type_line("worth paying for");
     wait_sent(&home, "work", "worth paying for");
+}
+
+#[test_matrix([Mod, NoPty])]
+fn a_scheduled_prompt_in_a_pause_is_not_paid_for(route: Route) {
+    const TASKS: &str = "project/.claude/scheduled_tasks.json";
+    let Some((home, screen)) = paying(route) else { return };
+    home.mock().account("work", |it| it.usage.five_hour = Some(50.0));
+    let task = json!({"cron": "0 0 29 2 *", "prompt": "water the quince", "durable": true});
+    call(&home, &screen, "CronCreate", task);
+    home.mock().account("work", |it| it.usage.five_hour = Some(100.0));
+    screen.type_line("one more");
+    wait_session(&home, &screen, "the pause", |it| it["state"] == "paused");
+    let before = home.mock().turns().len();
+
+    let mut overdue = home.read_json(TASKS);
+    overdue["tasks"][0]["id"] = "0badcafe".into();
+    overdue["tasks"][0]["cron"] = "* * * * *".into();
+    overdue["tasks"][0]["createdAt"] = ((epoch() - 600) * 1000).into();
+    home.write(TASKS, overdue.to_string());
+    wait_log(&home, "its next request would be refused or paid for", 1);
+    assert_eq!(home.mock().turns().len(), before);
 }
 
 #[test]

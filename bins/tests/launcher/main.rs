@@ -18,7 +18,7 @@ mod job_rig;
 mod jobs;
 mod limits;
 mod mod_source;
-mod paid_models;
+mod paid_requests;
 mod prices;
 mod rig;
 mod room;

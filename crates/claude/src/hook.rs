@@ -333,19 +333,14 @@ pub struct Arrival {
     pub show: String,
     /// For the model.
     pub context: Option<String>,
-    /// Shell code for the hook to add to [`ENV_FILE`], which Claude runs before each command.
-    pub shell_code: Option<String>,
 }
-
-/// The variable that names the file in which a SessionStart hook prepares Claude's shell.
-pub const ENV_FILE: &str = "CLAUDE_ENV_FILE";
 
 impl Answer {
     /// What the hook prints.
     pub fn to_json(&self) -> Value {
         match self {
             Self::Show(text) => json!({"systemMessage": text}),
-            Self::Arrival(Arrival { show, context, .. }) => {
+            Self::Arrival(Arrival { show, context }) => {
                 let mut json = context.clone().map_or(json!({}), |it| Self::Context(it).to_json());
                 if !show.is_empty() {
                     json["systemMessage"] = show.as_str().into();

@@ -3,7 +3,7 @@
 //!
 //! Each config dir has a daemon that runs them, and knows only those in its own `jobs/`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::io;
 
@@ -157,8 +157,12 @@ impl Job {
         settings
     }
 
-    /// The environment of a command that would start it again, given that of its `daemon`.
-    pub fn env_over(&self, mut daemon: Env) -> Env {
+    /// The environment of a command that would start it again, given those of its `daemon` and of
+    /// one of its hooks. Its `PATH` is that of the command that started it, and is not in its record.
+    pub fn env_over(&self, mut daemon: Env, hook: &Env) -> Env {
+        if let Some(path) = hook.get(vars::PATH) {
+            daemon.set(vars::PATH, path);
+        }
         for (name, value) in &self.provider_env {
             if !is_of_one_process(name) {
                 daemon.set(name, value);
@@ -272,6 +276,19 @@ pub fn daemon_env(dir: &Utf8Path) -> Option<Env> {
     let bytes = fs_err::read(dir.join("daemon.lock")).ok()?;
     let Daemon { pid, started_at } = serde_json::from_slice(&bytes).ok()?;
     has_run_since(pid, started_at).then(|| outer_env(pid))?
+}
+
+/// The names of the variables that a job with `env` would find changed under the daemon of `dir`.
+pub fn variables_that_differ(dir: &Utf8Path, env: &Env) -> Vec<String> {
+    /// How the names begin that follow a job, or are about Claude, a terminal or a shell's state.
+    const HARMLESS: &str = "_ ANTHROPIC_ CLAUDE COLOR COLUMNS GPG_TTY ITERM_ KITTY_ LINES OLDPWD PATH \
+        PWD SHLVL SSH_C SSH_TTY TERM TMUX VSCODE_ WEZTERM_ WINDOWID XDG_SESSION_";
+    let Some(daemon) = daemon_env(dir) else { return Vec::new() };
+    let names = env.iter().chain(daemon.iter()).filter_map(|(name, _)| name.to_str());
+    let differing = names
+        .filter(|name| env.get(name) != daemon.get(name))
+        .filter(|name| !HARMLESS.split(' ').any(|start| name.starts_with(start)));
+    BTreeSet::from_iter(differing).into_iter().map(str::to_owned).collect()
 }
 
 /// The environment that the daemon or job `pid` started with, less what is about that process.

@@ -219,10 +219,13 @@ pub fn worktree(path: &Utf8Path) -> Option<Utf8PathBuf> {
     Some(state.ok()??["worktreeSession"]["worktreePath"].as_str()?.into())
 }
 
-/// Where Claude's shell was at the conversation's last message.
-pub fn shell_folder(path: &Utf8Path) -> Option<Utf8PathBuf> {
+/// Where Claude's shell was at the conversation's last message, and when that was.
+pub fn shell_folder(path: &Utf8Path) -> Option<(Utf8PathBuf, Option<Timestamp>)> {
     let kinds = [r#""type":"user""#, r#""type":"assistant""#];
-    last_row(path, &kinds, u64::MAX, |line: Line| line.cwd.filter(|_| !line.is_sidechain)).ok()?
+    last_row(path, &kinds, u64::MAX, |line: Line| {
+        Some((line.cwd.filter(|_| !line.is_sidechain)?, line.timestamp))
+    })
+    .ok()?
 }
 
 /// How many of the conversation's subagents have met a usage limit from the time `since` on.

@@ -5,7 +5,7 @@ use std::process::{Command, Output, Stdio};
 
 use jiff::Timestamp;
 use switch_claude::claude_mod::{RELAY, SLASH, STATUSLINE};
-use switch_claude::hook::{Answer, Arrival, ENV_FILE, Input, Kind};
+use switch_claude::hook::{Answer, Input, Kind};
 use switch_claude::settings::BRIEF_PART;
 use switch_protocol::job::with_own_launcher;
 use switch_protocol::{
@@ -96,20 +96,11 @@ fn answer_hook(env: &Env, args: &[String], input: impl Read, mut output: impl Wr
         }
         _ => guard.tell(input, false),
     };
-    if let Some(Answer::Arrival(Arrival { shell_code: Some(code), .. })) = &answer {
-        // Without it Claude's shell is in the project's folder, as after any resume.
-        let _ = prepare_shell(env, code);
-    }
     if let Some(answer) = &answer {
         say(&mut output, answer);
     }
     // The launcher ends Claude when this closes, which should be no sooner than we exit.
     std::mem::forget(guard.connection);
-}
-
-fn prepare_shell(env: &Env, code: &str) -> Option<()> {
-    let mut options = std::fs::OpenOptions::new();
-    writeln!(options.create(true).append(true).open(env.get(ENV_FILE)?).ok()?, "{code}").ok()
 }
 
 fn say(output: &mut impl Write, answer: &Answer) {

@@ -174,7 +174,7 @@ impl Machine {
             Seen::TurnInterrupted => self.on_turn_interrupted(step),
             Seen::Compacted => self.on_compacted(step),
             Seen::CompactionRefused(limit) => self.on_compaction_refused(&limit, step),
-            Seen::CheckRefused(limit) => self.on_check_refused(&limit, step),
+            Seen::CheckLost(limit) => self.on_check_lost(limit, step),
             Seen::TasksChanged(tasks) => self.claude.tasks = tasks,
             Seen::UsageChanged => self.on_usage_changed(step),
             Seen::ModelChosen => self.auto.set_model(None),

@@ -215,8 +215,9 @@ pub enum Observation {
     Compacted,
     /// That compaction was refused at this limit. The turn goes on without it, or ends unreported.
     CompactionRefused(LimitKind),
-    /// So was the request of a Stop hook, which could have kept the turn going.
-    CheckRefused(LimitKind),
+    /// A Stop hook could have kept the turn going, but its request was refused at this limit, or with
+    /// none was kept from being paid for.
+    CheckLost(Option<LimitKind>),
     /// The work beside the conversation has changed.
     TasksChanged(Tasks),
     /// A reply has brought new usage figures.

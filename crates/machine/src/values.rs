@@ -129,14 +129,15 @@ pub enum Caveat {
     NotShared(Vec<String>),
     /// The next Claude does not know that a notebook has been read.
     NotebooksUnread,
-    /// The next Claude's shell is in the conversation's folder, and not in this one. If it `returns`,
-    /// that is only until its first command.
+    /// The next Claude's shell is in the conversation's folder, and not in this one.
     ShellLeaves {
         /// Where the shell was.
         folder: String,
-        /// It goes back there before it runs anything.
+        /// The mod takes it back there before it runs anything.
         returns: bool,
     },
+    /// These variables differ in the daemon that is to run the job.
+    OtherVariables(Vec<String>),
     /// This many subagents have met the limit, and failed.
     SubagentsFailed(usize),
     /// We do not know what a move does to these.
@@ -153,6 +154,7 @@ impl Caveat {
                 | Self::HooksStay(_)
                 | Self::PeersStay
                 | Self::NotShared(_)
+                | Self::OtherVariables(_)
         )
     }
 

@@ -45,7 +45,7 @@ enum Asker {
 }
 
 impl Checkpoints {
-    pub(crate) fn on_link(&mut self, pid: u32, link: Link, is_job: bool, enter: Option<ShellCall>) {
+    pub(crate) fn on_link(&mut self, pid: u32, link: Link, is_job: bool, enter: Vec<ShellCall>) {
         let (picker_key, commands) = (KeyMatcher::default(), Default::default());
         link.send(ToMod::Welcome { pid, picker_key, commands, enter, is_job });
         self.link = Some(link);
@@ -83,11 +83,10 @@ impl Checkpoints {
         match message {
             None => self.link = None,
             Some(FromMod::RequestsHidden) => self.are_requests_hidden = true,
-            Some(FromMod::Ask {
-                id,
-                question: Question::Request { sender: Sender::Subagent, model, .. },
-            }) if let Some(reason) = services.deny_agent(model, own_model) => {
-                self.answer_mod(*id, claude_mod::Answer::Deny { reason });
+            Some(FromMod::Ask { id, question })
+                if let Some(denial) = services.deny(question, own_model) =>
+            {
+                self.answer_mod(*id, denial);
             }
             Some(&FromMod::Ask { id, question: Question::Request { sender, .. } }) => {
                 services.asked_at = Some(Timestamp::now());

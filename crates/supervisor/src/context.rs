@@ -199,6 +199,13 @@ impl LaunchContext {
         Environment::of(&self.state, &self.env, &self.registry(), account).env
     }
 
+    /// Whether a Claude on `account` is given the mod, and no policy forbids that.
+    pub(crate) fn may_load_mod(&self, account: &Account) -> bool {
+        let sources = self.sources(account);
+        self.state.config().launcher.r#mod
+            && sources.mods_forbidden().or(sources.plugin_dirs_forbidden()).is_none()
+    }
+
     /// A Claude on `account` that is followed through its pipes. It is given `args` as it would be
     /// with no launcher.
     pub(crate) fn piped_command(

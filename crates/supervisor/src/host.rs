@@ -12,7 +12,6 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use switch_claude::claude_mod::{FromMod, fable_in, limit_in};
 use switch_claude::statusline::RateLimits;
-use switch_claude::transcript::LimitKind;
 use switch_machine::{
     Abilities, Activity, Command, Move, Notice, Observation, Obstacle, RequestId, Resume, Start,
     Status,
@@ -317,10 +316,14 @@ impl<E: Send + 'static> Services<E> {
         }
     }
 
-    /// Takes in the limit that the `headers` of a refusal name, unless it is another login's.
-    pub(crate) fn record_refusal(&self, headers: &BTreeMap<String, String>) -> Option<LimitKind> {
-        let record = || limit::record(&self.context.state, &self.account.id, limit_in(headers));
-        (!self.outlook.login_is_overridden).then(record)
+    /// Takes in that a Stop hook's request was refused with `headers`, or denied. Returns what the
+    /// machine is to hear, unless the limit is another login's.
+    pub(crate) fn note_lost_check(
+        &self,
+        headers: Option<&BTreeMap<String, String>>,
+    ) -> Option<Observation> {
+        let record = |it| limit::record(&self.context.state, &self.account.id, limit_in(it));
+        (!self.outlook.login_is_overridden).then(|| Observation::CheckLost(headers.map(record)))
     }
 
     /// Keeps `call` until the id that is returned is given a reply.

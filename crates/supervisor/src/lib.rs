@@ -30,7 +30,7 @@ mod invocation;
 mod jobs;
 mod launch;
 mod launcher;
-mod paid_models;
+mod paid_requests;
 mod pipes;
 mod review;
 mod shell_folder;

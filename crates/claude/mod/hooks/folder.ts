@@ -6,24 +6,42 @@ const NOT_RUN = 'Not run: after a move to another account the shell may be in an
 
 const CHECK_MS = 20
 
-/** A call keeps the folder that it began in. So one that comes too soon is refused, and so is the first after a failure. */
-export function enterFolder(on: On, { tool }: ShellCall, hasEntered: Promise<boolean>): void {
-  let state: 'entering' | 'failed' | 'settled' = 'entering'
-  void hasEntered.then(it => (state = it ? 'settled' : 'failed'))
+let state: 'entering' | 'failed' | 'refusing' | 'settled' = 'settled'
+
+export async function whenEntered($: Api): Promise<void> {
+  while (state === 'entering') await $.clock.sleep(CHECK_MS)
+}
+
+export async function enterFolder($: Api, calls: readonly ShellCall[]): Promise<void> {
+  state = 'entering'
+  for (const call of calls) {
+    if (await runInShell($, call)) {
+      state = 'settled'
+      return
+    }
+  }
+  state = 'failed'
+}
+
+/** A call keeps the folder that it began in. So one that comes too soon is refused, as is the first reply's after a failure. */
+export function guardFolder(on: On): void {
+  let seesRequests = false
   on('http.fetch', { url: /\/v1\/messages/ }, async ($, e, next) => {
-    while (state === 'entering') await $.clock.sleep(CHECK_MS)
+    seesRequests = true
+    await whenEntered($)
+    if (state === 'refusing') state = 'settled'
     return next(e)
   })
   on('tool.call', { tool: /^(Bash|PowerShell)$/ }, async ($, e, next) => {
-    if (state === 'settled' || e.tool !== tool || next.origin.plugin !== 'engine') return next(e)
-    await hasEntered
-    state = 'settled'
+    if (state === 'settled' || next.origin.plugin !== 'engine') return next(e)
+    await whenEntered($)
+    state = seesRequests ? 'refusing' : 'settled'
     return { deny: NOT_RUN }
   })
 }
 
 /** Returns whether the call succeeded. A mod's own call is put to no rule, so it asks first. */
-export async function runInShell($: Api, { tool: name, command }: ShellCall): Promise<boolean> {
+async function runInShell($: Api, { tool: name, command }: ShellCall): Promise<boolean> {
   // The types are written on Linux, which lacks PowerShell. It takes what Bash takes.
   const tool = name as 'Bash'
   try {

@@ -35,7 +35,8 @@ export type WantedKey = "open_picker" | "focus_pane";
 export type Question = { "kind": "prompt", origin: string, }
   | { "kind": "request", sender: Sender, model: string, limits: Array<Window>, }
   | { "kind": "refused", subagent: boolean, headers: { [key in string]: string }, }
-  | { "kind": "check_refused", headers: { [key in string]: string }, }
+  | { "kind": "check", model: string, }
+  | { "kind": "check_lost", headers: { [key in string]: string } | null, }
   | { "kind": "failed", subagent: boolean, limits: Array<Window>, retrying: boolean, }
   | { "kind": "tool", name: string, detail: string, }
   | { "kind": "paid_tool" }
@@ -50,7 +51,7 @@ export type Outcome = { "kind": "nothing" }
   | { "kind": "agents", agents: Array<string>, }
   | { "kind": "collected", session: Session, mark: string | null, };
 
-export type ToMod = { "type": "welcome", pid: number, picker_key: KeyMatcher, commands: State, enter: ShellCall | null, is_job: boolean, }
+export type ToMod = { "type": "welcome", pid: number, picker_key: KeyMatcher, commands: State, enter: Array<ShellCall>, is_job: boolean, }
   | { "type": "answer", id: number, answer: Answer, }
   | { "type": "order", id: number, order: Order, };
 

@@ -2,6 +2,7 @@
 import type { EngineInterface as Api } from 'claude-code'
 import { agentsAtWork, otherTeammates, resumeAgent, stopAgents } from './agents'
 import { notify, updateCommands } from './commands'
+import { whenEntered } from './folder'
 import { fillDraft, prepareSpelling, prependDraft, readDraft } from './input'
 import { isLinked, nextOrders, tell } from './link'
 import type { Order, Outcome } from './messages'
@@ -98,6 +99,7 @@ async function mark($: Api): Promise<string> {
 }
 
 async function collect($: Api, hasMessages: boolean): Promise<Outcome> {
+  await whenEntered($)
   const marked = hasMessages ? await mark($) : null
   const { value: permissions } = await $.state.get({ plugin: 'engine', key: 'rules' })
   const session = {

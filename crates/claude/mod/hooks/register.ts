@@ -3,7 +3,7 @@
 import type { Register } from 'claude-code'
 import { keepWorktrees, passReportsOn } from './agents'
 import { keepCommands } from './commands'
-import { enterFolder, runInShell } from './folder'
+import { enterFolder, guardFolder } from './folder'
 import { registerSpelling, watchInput } from './input'
 import { connect } from './link'
 import { serve } from './orders'
@@ -27,7 +27,10 @@ export const register: Register = on => {
     if (welcome) void serve($)
     else if (!isJob) return next(e)
     if (isJob) linkBeforeRequests($, guard)
-    if (welcome?.enter) enterFolder(on, welcome.enter, runInShell($, welcome.enter))
+    if (welcome?.enter.length) {
+      guardFolder(on)
+      void enterFolder($, welcome.enter)
+    }
     keepWorktrees(on)
     watchWakeups(on)
     reportBeforeQuestions(on)

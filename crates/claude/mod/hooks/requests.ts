@@ -17,6 +17,9 @@ export const WITH_TOOLS = { url: /\/v1\/messages(\?|$)/, init: { body: /"tools":
 
 const WITHOUT_TOOLS = { url: WITH_TOOLS.url, init: { body: /^(?![^]*"tools":\[\{"name")/ } }
 
+/** The request in which Claude asks, after a job's turn, whether the job needs its user. */
+const JOB_SUMMARY = /"text":"A user kicked off a Claude Code agent/
+
 /** Where this plugin is seated, an organisation keeps Claude's requests from a user's mods. */
 const ORGANISATIONS_GUARD = 'cc-plugin-sec-default'
 
@@ -54,7 +57,10 @@ export async function modelOf($: Api, body: unknown): Promise<string> {
   return /^\{"model":"([^"]+)"/.exec(body as string)?.[1] ?? (await $.session.model())
 }
 
-/** A Stop hook such as that of `/goal` asks the model whether to go on. If that is refused, the turn just ends. */
+/**
+ * A Stop hook such as that of `/goal` asks the model whether to go on. If that fails, the turn just ends.
+ * The requests of other hooks always go, since Claude takes a guard's failure for a yes.
+ */
 export function watchStopChecks(on: On): void {
   let isStopping = false
   on('classic.Stop', async ($, e, next) => {
@@ -68,10 +74,13 @@ export function watchStopChecks(on: On): void {
     }
   })
   on('http.fetch', WITHOUT_TOOLS, async ($, e, next) => {
-    if (!isStopping || next.origin.plugin !== 'engine') return next(e)
-    const reply = await next(e)
-    const headers = refusalIn(reply.value)
-    if (headers) await ask($, { kind: 'check_refused', headers })
+    const isSummary = JOB_SUMMARY.test(e.init?.body as string)
+    if (!(isStopping || isSummary) || next.origin.plugin !== 'engine') return next(e)
+    tell({ type: 'figures', limits: await readUsage($) })
+    const answer = await ask($, { kind: 'check', model: await modelOf($, e.init?.body) })
+    const reply = answer?.kind === 'deny' ? { deny: answer.reason } : await next(e)
+    const headers = refusalIn(reply.value) ?? null
+    if (!isSummary && (headers || answer?.kind === 'deny')) await ask($, { kind: 'check_lost', headers })
     return reply
   })
 }

@@ -135,7 +135,9 @@ export function watchWork(on: On): void {
   })
 
   on('prompt.submit', async ($, e, next) => {
-    await ask($, { kind: 'prompt', origin: e.origin.kind })
+    const answer = await ask($, { kind: 'prompt', origin: e.origin.kind })
+    // Claude puts a dropped prompt back in the box.
+    if (answer?.kind === 'deny') return { drop: answer.reason }
     submitting += 1
     try {
       return await next(e)

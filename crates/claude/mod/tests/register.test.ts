@@ -2,7 +2,7 @@ import { expect, mock, test } from 'claude-code/testing'
 
 const START = { cwd: '/', surface: 'terminal', isInteractive: true } as const
 const COMMANDS = { prefix: null, carried: [] }
-const WELCOME = { type: 'welcome', pid: 7, picker_key: { key: 'ctrl+x s', ctrl: false, meta: false }, commands: COMMANDS }
+const WELCOME = { type: 'welcome', pid: 7, picker_key: { key: 'ctrl+x s', ctrl: false, meta: false }, commands: COMMANDS, enter: [] }
 
 test('without a launcher it starts no program', async ($, on) => {
   const opened: unknown[] = []

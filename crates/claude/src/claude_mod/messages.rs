@@ -133,8 +133,10 @@ pub enum Question {
     Request { sender: Sender, model: String, limits: Vec<Window> },
     /// A request was refused at a limit. These are the `headers` of the reply that tell of limits.
     Refused { subagent: bool, headers: BTreeMap<String, String> },
-    /// So was the request of a Stop hook, which could have kept the turn going.
-    CheckRefused { headers: BTreeMap<String, String> },
+    /// `model` is about to be asked whether a Stop hook should keep the turn going, or a job is done.
+    Check { model: String },
+    /// A Stop hook's request was refused with these `headers`, or with none was denied.
+    CheckLost { headers: Option<BTreeMap<String, String>> },
     /// A request that the mod cannot see has failed, or is `retrying` by itself.
     Failed { subagent: bool, limits: Vec<Window>, retrying: bool },
     /// A tool is about to run. `detail` is its command, or what the model says that it does.
@@ -185,13 +187,13 @@ pub enum Outcome {
 #[expect(missing_docs, reason = "each variant says what its fields are")]
 pub enum ToMod {
     /// The first message: Claude's `pid`, the key of the picker, how `commands` are kept, and the
-    /// call that has its shell `enter` the folder that it was in before a move. In a
+    /// calls of which one has its shell `enter` the folder that it was in before a move. In a
     /// background session, which `is_job`, the mod only asks before each request.
     Welcome {
         pid: u32,
         picker_key: KeyMatcher,
         commands: background::State,
-        enter: Option<ShellCall>,
+        enter: Vec<ShellCall>,
         is_job: bool,
     },
     /// The answer to the question `id`.
@@ -222,7 +224,7 @@ pub enum Answer {
     Retry,
     /// Do not send the request, and end its turn. Or do not run the command.
     Skip,
-    /// Do not send this subagent's request, and have it fail for this `reason`.
+    /// Do not send this request or prompt, and give this `reason`.
     Deny { reason: String },
     /// The accounts.
     Rows { rows: Vec<Row> },

@@ -4,7 +4,7 @@ use switch_usage::LimitKind;
 
 use super::{Machine, Phase};
 use crate::command::Command;
-use crate::notice::Notice;
+use crate::notice::{Notice, StopReason};
 use crate::observation::{Activity, Source};
 use crate::step::Step;
 use crate::turn::PendingPrompt;
@@ -143,8 +143,11 @@ impl Machine {
     }
 
     /// The turn ends as if its work were done. That may have been reported already.
-    pub(super) fn on_check_refused(&mut self, limit: &LimitKind, step: &mut Step<'_>) {
-        step.notice(Notice::LimitReached { limit: Some(limit.to_string()) });
+    pub(super) fn on_check_lost(&mut self, limit: Option<LimitKind>, step: &mut Step<'_>) {
+        step.notice(match limit {
+            Some(limit) => Notice::LimitReached { limit: Some(limit.to_string()) },
+            None => Notice::TurnStopped { reason: StopReason::ExtraUsage },
+        });
         if self.claude.turn.is_running() {
             self.claude.is_wrapping_up = true;
         } else if self.auto_is_on(step.config) && !self.handoff.is_under_way() {

@@ -45,6 +45,22 @@ pub fn shell_stays(folder: &str) -> String {
     )
 }
 
+/// The shell could not be taken back to `folder`.
+pub fn shell_left(folder: &str) -> String {
+    format!(
+        "Your shell is no longer in {folder}. Change to it again before a command that needs it."
+    )
+}
+
+/// A job has come under a daemon in which the variables `names` differ.
+pub fn other_variables(names: &[String]) -> String {
+    format!(
+        "This session has been restarted, and these environment variables are no longer as they were: {}. \
+         Check any that a command depends on before you run it.",
+        names.join(", ")
+    )
+}
+
 /// The idle teammate `name`, whose agent id is `id`, does not run in the next Claude.
 pub fn teammate_rests(name: &str, id: &str) -> String {
     format!(

@@ -156,11 +156,16 @@ pub fn caveats(planned: &Move) -> Vec<String> {
             "Claude has to read a notebook again before it edits it".to_owned()
         }
         Caveat::ShellLeaves { folder, returns: true } => {
-            format!("Claude's shell returns to {} at its next command", printable(folder))
+            format!("Claude's shell returns to {}", printable(folder))
         }
         Caveat::ShellLeaves { folder, returns: false } => {
             format!("Claude's shell is no longer in {}", printable(folder))
         }
+        Caveat::OtherVariables(names) => format!(
+            "Claude's daemon on {} was started from another shell, so these variables differ: {}",
+            to.name,
+            printable(&names.join(", "))
+        ),
         Caveat::SubagentsFailed(number) => {
             format!("{} failed at the limit, and Claude was told", count(*number, "subagent"))
         }

@@ -47,6 +47,9 @@ pub fn agent_would_pay(model: &str, account: &AccountName) -> String {
     )
 }
 
+/// Why a Stop hook's request is not sent.
+pub const CHECK_PUT_OFF: &str = "the account is spent, so this check waits for one with room";
+
 /// The `order` in which a conversation would try to go on.
 pub fn order(order: &[String]) -> String {
     let line = |(index, step)| format!("\n  {}. {step}", index + 1);

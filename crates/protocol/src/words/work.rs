@@ -161,3 +161,7 @@ pub fn handed_off(path: &str) -> String {
 pub fn not_sent(reason: &str) -> String {
     format!("this was not sent, because {reason}")
 }
+
+/// Why a prompt that was entered during a restart is put back.
+pub const SENT_BEFORE_DRAFT: &str =
+    "your draft was not back yet, so nothing was sent. Check the box, and press Enter again";

@@ -31,12 +31,13 @@ use self::claude::Followed;
 use self::moving::{Arrival, warn};
 pub(crate) use self::opening::{FOLLOW, follow, start_launcher};
 use self::preflight::Source;
+use crate::Error;
 use crate::context::job::ResumingSettings;
 use crate::host::Host;
 use crate::jobs::leaving::Leaving;
 use crate::jobs::limit;
 use crate::jobs::restrictions::Restrictions;
-use crate::{Error, shell_folder};
+use crate::shell_folder::ShellFolder;
 
 type Services = crate::host::Services<Event>;
 
@@ -87,8 +88,9 @@ pub(crate) struct JobHost {
     /// What it answered.
     held: Option<claude_mod::Session>,
     resuming: Option<ResumingSettings>,
-    /// Where its shell was at the last move.
-    shell_folder: Option<Utf8PathBuf>,
+    shell_folder: ShellFolder,
+    /// What the model is told as the next Claude comes up.
+    for_the_model: Vec<String>,
     /// It was resumed with a prompt, and no request has come of that. A hook may have blocked it.
     is_prompt_untaken: bool,
     refusals: Vec<(AccountId, String)>,
@@ -117,7 +119,8 @@ impl JobHost {
             collecting: None,
             held: None,
             resuming: None,
-            shell_folder: None,
+            shell_folder: ShellFolder::default(),
+            for_the_model: Vec::new(),
             is_prompt_untaken: false,
             refusals: Vec::new(),
             lock: Some(lock),
@@ -265,7 +268,7 @@ impl Host for JobHost {
     fn on_request(&mut self, id: RequestId, request: Request, services: &mut Services) {
         match request {
             Request::Hook { input, .. } if input.kind == Kind::SessionStart => {
-                services.reply(id, self.return_shell(services));
+                services.reply(id, self.greeting());
             }
             Request::Hook { input, blocked: false, .. } => {
                 self.claude.checkpoints.hear_hook(id, &input, services);
@@ -276,7 +279,7 @@ impl Host for JobHost {
     }
 
     fn on_link(&mut self, pid: u32, link: Link, services: &mut Services) {
-        let enter = shell_folder::call_for_mod(self.shell_folder.as_deref(), &services.context);
+        let enter = self.shell_folder.take_calls();
         self.claude.checkpoints.on_link(pid, link, true, enter);
         // Claude saves the copy only with its next row, and until then it could not be moved.
         if self.record.was_moved_at_rest() {
@@ -301,9 +304,9 @@ impl Host for JobHost {
                 question: Question::Request { sender: Sender::Subagent, model, .. },
                 ..
             }) => _ = self.agents_models.insert(model),
-            Some(FromMod::Ask { question: Question::CheckRefused { headers }, .. }) => {
-                if let Some(limit) = services.record_refusal(&headers) {
-                    services.observe(Observation::CheckRefused(limit));
+            Some(FromMod::Ask { question: Question::CheckLost { headers }, .. }) => {
+                if let Some(observation) = services.note_lost_check(headers.as_ref()) {
+                    services.observe(observation);
                 }
             }
             Some(FromMod::Done { id, outcome: Outcome::Collected { session, .. } })

@@ -17,7 +17,7 @@ use switch_types::describe;
 use super::{Event, JobHost, Life, Services};
 use crate::context::LaunchContext;
 use crate::drafts::save_text;
-use crate::shell_folder;
+use crate::shell_folder::ShellFolder;
 
 /// How long a command of Claude's may take, and then the job that it has started to come up.
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(60);
@@ -126,12 +126,7 @@ impl JobHost {
         let is_rollback = start.rollback.is_some();
         self.dir = services.context.dir(&services.account);
         self.id = if is_rollback { &old_id } else { job::id_for(&self.conversation.id) }.to_owned();
-        for caveat in &start.planned.caveats {
-            if let Caveat::ShellLeaves { folder, .. } = caveat {
-                self.shell_folder = Some(folder.into());
-                shell_folder::set_pending(&services.context, start.planned.folder.as_deref());
-            }
-        }
+        self.prepare_greeting(&start, services);
         let words = self.words_to_resume(&mut start, services);
         let set_aside = match &words {
             Ok(_) if !is_rollback => job::set_aside(&self.dir, &self.id),
@@ -183,17 +178,29 @@ impl JobHost {
         Ok(words)
     }
 
-    /// The reply to a SessionStart hook, which takes the shell back to its folder if it has left that.
-    pub(super) fn return_shell(&self, services: &Services) -> Reply {
-        let context = &services.context;
-        let folder = self.shell_folder.as_ref().filter(|_| shell_folder::is_pending(context));
-        folder.map_or(Reply::Done, |folder| {
-            Reply::Answer(hook::Answer::Arrival(hook::Arrival {
-                show: String::new(),
-                context: Some(words::for_model::shell_stays(folder.as_str())),
-                shell_code: shell_folder::enter_in_bash(folder, context),
-            }))
-        })
+    fn prepare_greeting(&mut self, start: &Start, services: &Services) {
+        self.for_the_model.clear();
+        for caveat in &start.planned.caveats {
+            match caveat {
+                Caveat::ShellLeaves { folder, .. } => {
+                    let has_mod = services.context.may_load_mod(&services.account);
+                    self.shell_folder = ShellFolder::left(folder.as_ref());
+                    self.for_the_model.extend(self.shell_folder.take_note(has_mod));
+                }
+                Caveat::OtherVariables(names) if start.rollback.is_none() => {
+                    self.for_the_model.push(words::for_model::other_variables(names));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The reply to a SessionStart hook.
+    pub(super) fn greeting(&mut self) -> Reply {
+        match std::mem::take(&mut self.for_the_model).join("\n\n") {
+            notes if notes.is_empty() => Reply::Done,
+            notes => Reply::Answer(hook::Answer::Context(notes)),
+        }
     }
 
     pub(super) fn on_started(&mut self, outcome: Result<(), String>, services: &mut Services) {
@@ -241,6 +248,8 @@ impl JobHost {
             match caveat {
                 Caveat::CommandsEnd(_)
                 | Caveat::LoopEnds
+                | Caveat::OtherVariables(_)
+                | Caveat::ShellLeaves { returns: false, .. }
                 | Caveat::SubagentsFailed(_)
                 | Caveat::TurnRestricted(_) => warn(&line, services),
                 _ => services.log(&line),

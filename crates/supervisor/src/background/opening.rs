@@ -74,7 +74,7 @@ pub(crate) fn follow(
     let job = session.job_id.as_deref().and_then(|id| Job::of(dir, id));
     let outer = job::daemon_env(dir).or_else(|| job::outer_env(pid));
     let Some((job, outer)) = job.zip(outer) else { return Ok(0) };
-    let outer = job.env_over(outer);
+    let outer = job.env_over(outer, env);
 
     let overriding = override_in_use(env, own_credential(&state, account));
     if let Some(cwd) = &job.cwd {

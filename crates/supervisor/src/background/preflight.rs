@@ -131,10 +131,12 @@ impl Leaving for Source {
         }
     }
 
-    fn what_ends(&self, _: &LaunchContext, _: &Account, session: &Session) -> Vec<Caveat> {
+    fn what_ends(&self, context: &LaunchContext, to: &Account, session: &Session) -> Vec<Caveat> {
         let draft = || Caveat::Unknown(vec![words::job::UNSEEN_DRAFT.to_owned()]);
         let tasks = self.record.tasks();
+        let variables = job::variables_that_differ(&context.dir(to), &context.env_of(to));
         let caveats = [
+            (!variables.is_empty()).then_some(Caveat::OtherVariables(variables)),
             (tasks > 0).then_some(Caveat::CommandsEnd(tasks)),
             self.record.has_wakeup().then_some(Caveat::LoopEnds),
             session.bridge_session_id.is_some().then_some(Caveat::RemoteControlEnds),

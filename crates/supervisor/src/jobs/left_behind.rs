@@ -31,11 +31,14 @@ pub(super) fn caveats(
         let [from, to] = [&planned.from, &planned.to].map(|it| context.dir(it));
         left.add_folders(&from, &to, &resume.id);
         left.add_task_list(&context.sources(&planned.from).applied_to(&context.env), &from, &to);
-        let shell = transcript::shell_folder(&resume.transcript);
-        if let Some(folder) = shell.filter(|it| {
-            planned.folder.as_ref().is_some_and(|own| it != own && it.starts_with(own))
-        }) {
-            caveats.push(Caveat::ShellLeaves { folder: folder.into(), returns: !context.is_piped });
+        // An older message may be from a Claude that was started in another folder.
+        if let Some(own) = &planned.folder
+            && let Some((folder, at)) = transcript::shell_folder(&resume.transcript)
+            && folder != *own
+            && (folder.starts_with(own) || at >= Some(since))
+        {
+            let returns = !context.is_piped && context.may_load_mod(&planned.to);
+            caveats.push(Caveat::ShellLeaves { folder: folder.into(), returns });
         }
         let failed =
             transcript::subagents_at_a_limit(&resume.transcript, since) + source.stopped_agents();

@@ -33,7 +33,7 @@ impl Checkpoints {
     }
 
     pub(super) fn on_link(&mut self, pid: u32, link: Link) {
-        self.requests.on_link(pid, link, false, None);
+        self.requests.on_link(pid, link, false, Vec::new());
     }
 
     /// Whether a hook or the mod of this Claude has ever reached us.
@@ -69,8 +69,8 @@ impl PipesHost<'_> {
             Some(FromMod::Figures { limits }) => {
                 self.record_figures(limits.as_slice().into(), services);
             }
-            Some(FromMod::Ask { question: Question::CheckRefused { headers }, .. })
-                if services.record_refusal(&headers).is_some() =>
+            Some(FromMod::Ask { question: Question::CheckLost { headers }, .. })
+                if services.note_lost_check(headers.as_ref()).is_some() =>
             {
                 self.relay.expect_early_end();
             }

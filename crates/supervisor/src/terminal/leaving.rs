@@ -15,9 +15,10 @@ use super::preflight::Source;
 use super::with_mod::{Departure, WithMod};
 use super::{Services, TerminalHost, note};
 use crate::drafts::save_text;
+use crate::jobs;
 use crate::jobs::leaving::Problem;
 use crate::jobs::restrictions::Restrictions;
-use crate::{jobs, shell_folder};
+use crate::shell_folder::ShellFolder;
 
 /// How a program ends at Ctrl+C: by SIGINT as a shell reports it, and on Windows.
 const INTERRUPTED: [i32; 2] = [130, 0xC000_013A_u32.cast_signed()];
@@ -191,21 +192,11 @@ impl TerminalHost {
         self.between.servers.on_move();
         // The last hook may have run before the mod entered the folder.
         let reported = departure.session.as_ref().and_then(|it| it.cwd.as_deref());
-        if let Some(dir) = reported.or(self.claude.conversation.shell_folder()) {
-            if planned.folder.as_deref() != Some(dir) && dir.is_dir() {
-                self.between.shell_folder = Some(dir.to_owned());
-            } else if !shell_folder::is_pending(&services.context) {
-                self.between.shell_folder = None;
-            }
-        }
-        if let Some(dir) = &self.between.shell_folder {
-            shell_folder::set_pending(&services.context, planned.folder.as_deref());
-            // Only the mod can take PowerShell there.
-            if cfg!(windows) && departure.session.is_none() {
-                self.between.for_the_model.push(format!("PowerShell is no longer in {dir}."));
-            } else {
-                self.between.for_the_model.push(words::for_model::shell_stays(dir.as_str()));
-            }
+        if let Some(dir) = reported.or(self.claude.conversation.shell_folder())
+            && planned.folder.as_deref() != Some(dir)
+            && dir.is_dir()
+        {
+            self.between.shell_folder = ShellFolder::left(dir);
         }
         self.give_back_queue(&departure, services);
     }

@@ -16,7 +16,6 @@ use super::{Services, TerminalHost, note, picker};
 use crate::host::Host;
 use crate::jobs::evaluate;
 use crate::jobs::limit::{self, Failure};
-use crate::shell_folder;
 
 /// For how long the figures that a compaction brought count as news.
 const FIGURES_MAX_AGE: Duration = Duration::from_secs(5);
@@ -31,7 +30,7 @@ impl TerminalHost {
         }
         let picker_key = KeyMatcher::new(&config.launcher.picker_key);
         self.watch_for_chord(&picker_key);
-        let enter = shell_folder::call_for_mod(self.between.shell_folder.as_deref(), context);
+        let enter = self.between.shell_folder.take_calls();
         link.send(ToMod::Welcome {
             pid,
             picker_key,
@@ -54,11 +53,13 @@ impl TerminalHost {
             Some(FromMod::Ask { id, question: Question::Pick { name } }) => {
                 return self.answer_pick(*id, name.clone(), services);
             }
-            Some(FromMod::Ask {
-                id,
-                question: Question::Request { sender: Sender::Subagent, model, .. },
-            }) if let Some(reason) = services.deny_agent(model, self.model()) => {
-                return self.send(ToMod::Answer { id: *id, answer: Answer::Deny { reason } });
+            // The user has chosen to pay for this turn.
+            Some(FromMod::Ask { question: Question::Check { .. }, .. })
+                if self.claude.was_spent => {}
+            Some(FromMod::Ask { id, question })
+                if let Some(answer) = services.deny(question, self.model()) =>
+            {
+                return self.send(ToMod::Answer { id: *id, answer });
             }
             Some(FromMod::Ask { id, question }) => {
                 if let Some(reason) = self.why_not_send(question, services) {
@@ -137,9 +138,9 @@ impl TerminalHost {
             Question::Refused { headers, .. } => {
                 self.claude.failure = Some(Failure::Refused(claude_mod::limit_in(headers)));
             }
-            Question::CheckRefused { headers } => {
-                if let Some(limit) = services.record_refusal(headers) {
-                    services.observe(Observation::CheckRefused(limit));
+            Question::CheckLost { headers } => {
+                if let Some(observation) = services.note_lost_check(headers.as_ref()) {
+                    services.observe(observation);
                 }
             }
             // Paid usage goes on at 100%, so Claude is left to say what the failure was.

@@ -4,7 +4,6 @@ use std::process::Command;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use camino::Utf8PathBuf;
 use switch_claude::claude_mod::{self, Draft};
 use switch_claude::hook::{Answer, Arrival};
 use switch_claude::{Claude, args, editor, screen};
@@ -27,6 +26,7 @@ use super::servers::Servers;
 use super::{Event, Services, TerminalHost, wants_colour, with_keys};
 use crate::Error;
 use crate::context::program;
+use crate::shell_folder::ShellFolder;
 
 /// How long a sign-in has to ask for its code, before it is given the keys all the same.
 const SIGN_IN_TIMEOUT: Duration = Duration::from_secs(5);
@@ -52,7 +52,7 @@ pub(super) struct Between {
     pub(super) for_the_model: Vec<String>,
     /// What the user has been told before the first Claude, which that Claude's screen hides.
     opening_notices: Vec<String>,
-    pub(super) shell_folder: Option<Utf8PathBuf>,
+    pub(super) shell_folder: ShellFolder,
     pub(super) servers: Servers,
     /// The first prompt that any Claude of this launcher was given.
     pub(super) first_prompt: Option<String>,
@@ -239,11 +239,9 @@ impl TerminalHost {
 
     /// Whether the mod, which may connect a moment after the first hook, can be counted on.
     fn is_mod_coming(&self, services: &Services) -> bool {
-        if !self.between.had_mod || self.claude.route.lacks_mod() {
-            return false;
-        }
-        let sources = services.context.sources(&services.account);
-        sources.mods_forbidden().or(sources.plugin_dirs_forbidden()).is_none()
+        self.between.had_mod
+            && !self.claude.route.lacks_mod()
+            && services.context.may_load_mod(&services.account)
     }
 
     /// Has the mod say what there is to say of the last move, if it has connected.
@@ -283,12 +281,14 @@ impl TerminalHost {
             self.route(services, Route::resume_deferred);
         }
         self.claude.life = Life::Running;
+        let has_mod = self.claude.route.with_mod().is_some() || self.is_mod_coming(services);
+        self.between.for_the_model.extend(self.between.shell_folder.take_note(has_mod));
         let has_more = lines.len() > 1 || !self.between.for_the_user.is_empty();
         if has_more && !self.between.for_the_model.is_empty() {
             let note = short_path(&services.context.file("note.md"), services.context.state.home());
             lines.push(words::resume_note(&note));
         }
-        if self.claude.route.with_mod().is_some() || self.is_mod_coming(services) {
+        if has_mod {
             self.between.arrival = Some(std::mem::take(&mut lines).join("\n"));
             self.show_arrival(services);
         } else {
@@ -296,10 +296,7 @@ impl TerminalHost {
             lines.append(&mut self.between.for_the_user);
         }
         let context = self.between.take_for_the_model();
-        let folder = self.between.shell_folder.as_ref();
-        let shell_code =
-            folder.and_then(|it| crate::shell_folder::enter_in_bash(it, &services.context));
-        Reply::Answer(Answer::Arrival(Arrival { show: lines.join("\n"), context, shell_code }))
+        Reply::Answer(Answer::Arrival(Arrival { show: lines.join("\n"), context }))
     }
 }
 

@@ -38,7 +38,8 @@ fn checkpoint(question: &Question) -> Option<Checkpoint> {
             has_image: has_image(command),
         },
         Question::PaidTool => Checkpoint::BeforePaidTool,
-        Question::CheckRefused { .. }
+        Question::Check { .. }
+        | Question::CheckLost { .. }
         | Question::Prompt { .. }
         | Question::Accounts
         | Question::Pick { .. } => return None,

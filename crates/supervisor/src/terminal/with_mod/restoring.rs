@@ -1,6 +1,6 @@
 //! Giving a Claude what has crossed a move, or was put off for one.
 
-use switch_claude::claude_mod::Order;
+use switch_claude::claude_mod::{FromMod, Order};
 use switch_machine::{JobId, Observation};
 use switch_protocol::words;
 
@@ -10,7 +10,20 @@ use super::{Phase, WithMod};
 use crate::terminal::carried::Belongings;
 use crate::terminal::effects::Step;
 
+pub(super) fn empties_box(message: &FromMod) -> bool {
+    match message {
+        FromMod::Input { draft } => draft.text.is_empty(),
+        _ => matches!(message, FromMod::Entered | FromMod::EnteredBehind { .. }),
+    }
+}
+
 impl WithMod {
+    /// Whether a typed prompt that comes now lacks the draft that the user had begun it with. With no
+    /// PTY an Enter cannot be held during a restart, and Claude submits its line once it is up.
+    pub(super) fn has_overtaken_draft(&self, step: &Step<'_>) -> bool {
+        !step.has_pty && (self.has_returned_draft || step.carried.items().draft.is_some())
+    }
+
     /// Gives Claude the draft, the subagents and the wake-up that have crossed.
     pub(in crate::terminal) fn restore(&mut self, job: JobId, step: &mut Step<'_>) {
         let items = step.carried.items();
@@ -36,6 +49,7 @@ impl WithMod {
     pub(super) fn end_draft_return(&mut self, is_back: bool, step: &mut Step<'_>) {
         let Phase::Restoring { draft, .. } = &mut self.phase else { return };
         *draft = None;
+        self.has_returned_draft = is_back;
         if !is_back {
             let draft = step.carried.items().draft.clone();
             step.give_back(&Belongings { draft, ..Belongings::default() });

@@ -1,4 +1,4 @@
-//! Fable on an account that would bill it although it has room, on the real Claude Code.
+//! Fable, and a goal's check, on an account that would bill them, on the real Claude Code.
 
 use serde_json::json;
 use switch_testkit::{Home, Login, Plan, Reply, Request};
@@ -53,7 +53,7 @@ fn run(home: &Jobs, host: Host, option: &str, prompt: &str, last: impl Fn(&Reque
             None
         }
     };
-    home.mock().wait_for_request(|it| it.is_turn() && last(it));
+    home.mock().wait_for_request(last);
 }
 
 fn fable_on(home: &Home) -> Vec<String> {
@@ -95,7 +95,7 @@ fn fable_stays_where_it_is_billed_if_the_manager_may_choose_no_plan_that_has_it(
     let Some(home) = with_credits(Plan::pro()) else { return };
     home.switchctl(["default", "personal"]).ok();
     home.switchctl(["auto", "account", "work", "never"]).ok();
-    run(&home, Host::Script, "--model=fable", "hello", |_| true);
+    run(&home, Host::Script, "--model=fable", "hello", Request::is_turn);
     assert_eq!(fable_on(&home), ["personal"]);
 }
 
@@ -103,17 +103,71 @@ fn fable_stays_where_it_is_billed_if_the_manager_may_choose_no_plan_that_has_it(
 fn fable_stays_on_the_plan_that_the_user_has_bound_the_folder_to(host: Host) {
     let Some(home) = with_credits(Plan::pro()) else { return };
     home.switchctl(["bind", "personal"]).ok();
-    run(&home, host, "--model=fable", "hello", |_| true);
+    run(&home, host, "--model=fable", "hello", Request::is_turn);
     assert_eq!(fable_on(&home), ["personal"]);
+}
+
+#[test_matrix([Host::Terminal, Host::Script, Host::Job])]
+fn a_goal_is_not_checked_at_a_price_and_is_pursued_on_the_next_account(host: Host) {
+    let Some(home) = with_credits(Plan::max()) else { return };
+    home.mock().script(|request, account| {
+        if request.account == "work" && request.is_turn() {
+            account.usage.five_hour = Some(99.999_999);
+        }
+        None
+    });
+    let is_check =
+        |it: &Request| !it.is_turn() && it.mentions("ripe quince") && it.mentions("heard: ");
+    home.mock().side_script(move |request, _| {
+        is_check(request).then(|| Reply::text(r#"{"ok": true, "reason": "it is ripe"}"#))
+    });
+    run(&home, host, "--verbose", "/goal a ripe quince", is_check);
+    assert_eq!(home.mock().wait_for_request(is_check).account, "personal");
+    let turns = home.mock().turns();
+    assert!(turns.iter().all(|it| it.model() == turns[0].model()));
+    assert_eq!(home.mock().billed().len(), 0, "{}", log(&home));
+}
+
+/// Two Team seats with usage credits and a limit for Fable, of which `work` has used `used` percent.
+fn on_team_seats(used: f64) -> Option<Jobs> {
+    let home = with_credits(Plan::max())?;
+    Seat::Team.give_to(&home, &["work", "personal"]);
+    home.mock().account("work", |it| it.usage.scoped.insert("Fable".into(), used));
+    home.switchctl(["list", "--refresh"]).ok();
+    Some(home)
+}
+
+#[test]
+fn under_policy_a_script_leaves_fable_after_its_first_paid_reply() {
+    let Some(home) = on_team_seats(0.0) else { return };
+    home.mock().script(|request, account| {
+        if request.account == "work" && steps_done(request) == 1 {
+            account.usage.scoped.insert("Fable".into(), 100.0);
+        }
+        next_step(request)
+    });
+    run(&home, Host::Script, "--model=fable", "the chore", |it| steps_done(it) == 4);
+    assert_eq!(fable_on(&home), ["work", "work", "personal", "personal", "personal"]);
+}
+
+#[test_matrix([Host::Terminal, Host::Script])]
+fn under_policy_a_subagent_fails_once_a_poll_has_shown_that_fable_would_be_billed(host: Host) {
+    let Some(home) = on_team_seats(100.0) else { return };
+    assert_a_subagent_on_fable_fails(&home, host, "work");
 }
 
 #[test_matrix([Host::Terminal, Host::Script, Host::Job])]
 fn a_subagent_on_fable_fails_where_it_would_be_billed_and_the_conversation_goes_on(host: Host) {
     let Some(home) = with_credits(Plan::pro()) else { return };
     home.switchctl(["default", "personal"]).ok();
+    assert_a_subagent_on_fable_fails(&home, host, "personal");
+}
+
+fn assert_a_subagent_on_fable_fails(home: &Jobs, host: Host, account: &str) {
     let agent = json!({"description": "Dig", "prompt": "dig deep", "model": "fable"});
     let prompt = format!("@tool Agent {agent}");
-    run(&home, host, "--verbose", &prompt, |it| it.mentions("personal may bill claude-fable"));
+    let reason = format!("{account} may bill claude-fable");
+    run(home, host, "--model=opus", &prompt, |it| it.mentions(&reason));
     home.wait_told("a subagent was stopped");
-    assert_eq!(fable_on(&home), [""; 0]);
+    assert_eq!(fable_on(home), [""; 0]);
 }
