@@ -110,7 +110,8 @@ async function move(bar: Bar, { name }: Account, which: string): Promise<void> {
   }
   // The status bar says what a move waits for. That leaves its warnings, and who was left behind.
   const notes = outcome.stdout.split('\n').filter(line => !/ -> |already on /.test(line))
-  const plain = notes.map(line => line.replace(/^.*? {2}left on /, 'One stays on ')).join('\n')
+  const label = (id: string): string => bar.conversations.find(it => `${it.pid}` === id)?.label ?? id
+  const plain = notes.map(line => line.replace(/^(.*?) {2}left on /, (_, id: string) => `${label(id)} stays on `)).join('\n')
   const isMoving = outcome.stdout.includes(' -> ')
   tell(bar, outcome.ok ? outcome : { ...outcome, stderr: `${plain}\n${outcome.stderr}` }, `${isMoving ? 'Moving to' : 'Nothing has moved to'} ${name}\n${plain}`)
 }

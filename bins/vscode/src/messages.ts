@@ -35,9 +35,9 @@ export function tell(bar: Bar, { ok, stdout, stderr }: Outcome, done = stdout): 
 }
 
 /** Tells of what happened by itself to a conversation of this window. */
-export async function raise(bar: Bar, { event, pid, alert }: Alert): Promise<void> {
+export async function raise(bar: Bar, { event, reason, pid, alert }: Alert): Promise<void> {
   const conversation = (await inWindow(bar)).find(it => it.pid === pid)
-  if (!conversation) return
+  if (!conversation || (event === 'switched' && reason === 'cli')) return
   const terminal = await terminalOf(conversation)
   const where = conversation.piped ? "Claude's panel" : `Claude in ${basename(conversation.folder ?? '') || 'a terminal'}`
   const text = withoutLinks(sentences(`${where}: ${alert}`))

@@ -57,6 +57,8 @@ export interface Bar {
 /** What the user should hear of the launcher `pid`, wherever they are looking. */
 export interface Alert {
   event: string
+  /** Why it has moved, if it has. */
+  reason?: string
   pid: number
   alert: string
 }
