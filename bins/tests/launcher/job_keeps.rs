@@ -109,6 +109,26 @@ fn a_moved_jobs_next_command_runs_in_the_folder_that_its_shell_was_in(folder: &'
 }
 
 #[test]
+fn a_job_at_rest_keeps_its_shell_in_an_added_folder_over_two_moves() {
+    let Some(home) = Jobs::new(Mod, &["personal"]) else { return };
+    let added = home.mkdir("shed");
+    home.trust(".claude", &added);
+    let id =
+        home.start(&[&format!("--add-dir={added}"), r#"@tool Bash {"command": "cd ../shed"}"#]);
+    home.mock().wait_for_request(|it| it.is_turn() && steps_done(it) == 1);
+    for (from, to) in [("work", "personal"), ("personal", "work")] {
+        home.wait_for(&id, from, "idle");
+        home.switchctl(["switch", to, "--job", &id, "--yes"]).ok();
+        home.wait_told(&format!("{from} -> {to}"));
+    }
+    let screen = home.command("claude").args(["attach", &id]).screen_sized(160, 50);
+    screen.wait_for("tool finished");
+    screen.type_line(r#"@tool Bash {"command": "pwd"}"#);
+    let last = home.mock().wait_for_request(|it| it.is_turn() && steps_done(it) == 2);
+    assert!(last.tool_result().unwrap().trim().ends_with("/shed"));
+}
+
+#[test]
 fn a_job_with_an_unsent_paste_stays_and_says_why() {
     let Some(home) = Jobs::new(Mod, &["personal"]) else { return };
     let (id, screen) = attached_at_the_limit(&home);

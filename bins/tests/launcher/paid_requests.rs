@@ -107,15 +107,41 @@ fn fable_stays_on_the_plan_that_the_user_has_bound_the_folder_to(host: Host) {
     assert_eq!(fable_on(&home), ["personal"]);
 }
 
-#[test_matrix([Host::Terminal, Host::Script, Host::Job])]
-fn a_goal_is_not_checked_at_a_price_and_is_pursued_on_the_next_account(host: Host) {
-    let Some(home) = with_credits(Plan::max()) else { return };
+/// The first reply on `work` uses it up.
+fn nearly_spent() -> Option<Jobs> {
+    let home = with_credits(Plan::max())?;
     home.mock().script(|request, account| {
         if request.account == "work" && request.is_turn() {
-            account.usage.five_hour = Some(99.999_999);
+            account.usage.five_hour = account.usage.five_hour.map(|used| used.max(99.999_999));
         }
         None
     });
+    Some(home)
+}
+
+#[test]
+fn a_script_whose_goal_cannot_be_checked_for_free_fails() {
+    let Some(home) = nearly_spent() else { return };
+    home.switchctl(["auto", "account", "personal", "never"]).ok();
+    let run = home.command("claude").args(["-p", "/goal a ripe quince"]).stdin("").run();
+    run.exits(1).says("switchctl stopped this turn");
+    assert_eq!(home.mock().billed().len(), 0);
+}
+
+#[test]
+fn a_script_goes_on_elsewhere_if_the_agent_of_a_stop_hook_would_be_billed() {
+    let Some(home) = nearly_spent() else { return };
+    let hook = json!({"type": "agent", "prompt": "Is the quince ripe?"});
+    let settings = json!({"hooks": {"Stop": [{"hooks": [hook]}]}});
+    home.write("project/.claude/settings.json", settings.to_string());
+    run(&home, Host::Script, "--verbose", "the chore", |it| it.mentions("Is the quince ripe?"));
+    let check = home.mock().wait_for_request(|it| it.mentions("Is the quince ripe?"));
+    assert_eq!((&*check.account, home.mock().billed().len()), ("personal", 0));
+}
+
+#[test_matrix([Host::Terminal, Host::Script, Host::Job])]
+fn a_goal_is_not_checked_at_a_price_and_is_pursued_on_the_next_account(host: Host) {
+    let Some(home) = nearly_spent() else { return };
     let is_check =
         |it: &Request| !it.is_turn() && it.mentions("ripe quince") && it.mentions("heard: ");
     home.mock().side_script(move |request, _| {

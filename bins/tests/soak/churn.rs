@@ -6,7 +6,7 @@ use fastrand::Rng;
 use serde_json::Value;
 use switch_testkit::{Home, Screen, eventually, key};
 
-use crate::footprint::Footprint;
+use crate::footprint::{Footprint, measurable};
 use crate::rig::{fake, session, starts};
 use crate::steps::{amount, arrive, launcher_files, leave, rng, say, switch, talking};
 
@@ -97,7 +97,7 @@ fn churn(home: &Home, terminal: usize, switches: usize, mut rng: Rng) -> [Footpr
 #[test]
 fn sixteen_terminals_cross_nothing_lose_nothing_and_leak_nothing() {
     const TERMINALS: usize = 16;
-    let (home, mut rng, total) = (&fake(&ACCOUNTS[1..]), rng(), amount(48, 1000));
+    let (home, mut rng, total) = (&measurable(fake(&ACCOUNTS[1..])), rng(), amount(48, 1000));
     let footprints = thread::scope(|scope| {
         let terminals = Vec::from_iter((0..TERMINALS).map(|terminal| {
             let (share, rng) = ((terminal..total).step_by(TERMINALS).count(), rng.fork());

@@ -2,7 +2,7 @@
 
 use switch_testkit::{Signal, eventually, is_running, key, signal};
 
-use crate::footprint::Footprint;
+use crate::footprint::{Footprint, measurable};
 use crate::rig::{dir, fake, log, session, starts};
 use crate::steps::{
     amount, arrive, assert_ends, assert_switches, launcher_files, leave, say, talking,
@@ -41,7 +41,7 @@ fn one_that_dies_at_the_first_start_is_not_started_again() {
 
 #[test]
 fn a_target_that_dies_at_every_start_costs_nothing_however_often() {
-    let home = fake(&["personal"]);
+    let home = measurable(fake(&["personal"]));
     let screen = talking(&home);
     let before = Footprint::at_rest(screen.pid());
     home.fake(dir("personal"), |fake| fake.die_at_start = Some(3));

@@ -2,10 +2,18 @@
 
 use std::fmt;
 
-use switch_testkit::eventually;
+use switch_testkit::{Home, eventually};
 
 /// The loop, the socket, the keys and the output, and two for a mod.
 const THREADS: usize = 6;
+
+/// Otherwise the allocator keeps freed memory in a pool for each thread, which would hide a leak.
+pub(crate) fn measurable(mut home: Home) -> Home {
+    const GIVE_BACK: &str = "glibc.malloc.arena_max=1:glibc.malloc.trim_threshold=0:\
+                         glibc.malloc.top_pad=0:glibc.malloc.mmap_threshold=16384";
+    home.set_env("GLIBC_TUNABLES", GIVE_BACK);
+    home
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Footprint {

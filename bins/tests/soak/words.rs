@@ -4,17 +4,13 @@ use serde_json::json;
 use switch_testkit::{Gate, Home, Reply, Request, Screen, epoch, key};
 
 use crate::churn::SLACK_KB;
-use crate::footprint::Footprint;
+use crate::footprint::{Footprint, measurable};
 use crate::rig::{
     Route, auto, configure, drafts, real, start, talk, wait_idle, wait_on, wait_sent,
 };
 use crate::steps::{amount, launcher_files, leave, rng};
 
 const ACCOUNTS: [&str; 2] = ["work", "personal"];
-
-/// Otherwise the allocator keeps freed memory in a pool for each thread, which would hide a leak.
-const GIVE_BACK: &str = "glibc.malloc.arena_max=1:glibc.malloc.trim_threshold=0:\
-                         glibc.malloc.top_pad=0:glibc.malloc.mmap_threshold=16384";
 
 /// What moves the conversation.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,8 +76,8 @@ fn said_by_the_user(turn: &Request) -> String {
 
 #[test]
 fn every_typed_word_is_sent_once_through_drafts_queues_and_limits() {
-    let Some(mut home) = real(Route::Mod, &ACCOUNTS[1..]) else { return };
-    home.set_env("GLIBC_TUNABLES", GIVE_BACK);
+    let Some(home) = real(Route::Mod, &ACCOUNTS[1..]) else { return };
+    let home = measurable(home);
     configure(&home, auto());
     let (screen, mut rng, mut typist) = (start(&home, "claude"), rng(), Typist::default());
     talk(&home, &screen, "work", &typist.word());

@@ -5,7 +5,7 @@ import { notePaused } from './agents'
 import { ask, connect, isLinked, tell, whenAborted } from './link'
 import type { Sender } from './messages'
 import { serve } from './orders'
-import { endAgent, modelOf, readUsage, reportModelFigures, watchStopChecks, WITH_TOOLS } from './requests'
+import { endAgent, modelOf, readUsage, reportLostCheck, reportModelFigures, watchStopChecks, WITH_TOOLS } from './requests'
 import { endTurn, isInTurn, noteStop } from './work'
 
 /** The model reads this as a subagent's answer or a tool's. */
@@ -57,9 +57,11 @@ export function checkRequests(on: On): void {
     if (reason === undefined) {
       const reply = await next(e)
       reportModelFigures(reply.value)
+      if (reply.value) await reportLostCheck($, reply.value)
       return reply
     }
     if (agentId !== undefined) notePaused(agentId)
+    await reportLostCheck($, undefined)
     return { deny: reason }
   })
   on('turn.complete', { reason: 'answer' }, ($, e, next) => {

@@ -26,6 +26,9 @@ const ORGANISATIONS_GUARD = 'cc-plugin-sec-default'
 /** A reply that has said nothing for this long may be Claude waiting out a limit by itself. */
 const STALLED_MS = 1500
 
+/** Claude's Stop hooks are running. */
+let isStopping = false
+
 /** Reports the cost, so that the launcher has it before any question that the limits go into. */
 export async function readUsage($: Api): Promise<Window[]> {
   const { cost, rateLimits } = await $.session.usage()
@@ -57,12 +60,17 @@ export async function modelOf($: Api, body: unknown): Promise<string> {
   return /^\{"model":"([^"]+)"/.exec(body as string)?.[1] ?? (await $.session.model())
 }
 
+/** Tells the launcher if a request of a Stop hook was kept back, and so has no `reply`, or was refused. */
+export async function reportLostCheck($: Api, reply: Reply | undefined): Promise<void> {
+  const headers = refusalIn(reply) ?? null
+  if (isStopping && (headers || !reply)) await ask($, { kind: 'check_lost', headers })
+}
+
 /**
  * A Stop hook such as that of `/goal` asks the model whether to go on. If that fails, the turn just ends.
  * The requests of other hooks always go, since Claude takes a guard's failure for a yes.
  */
 export function watchStopChecks(on: On): void {
-  let isStopping = false
   on('classic.Stop', async ($, e, next) => {
     // If a hook keeps the turn going, its next request comes before any other news of this reply.
     tell({ type: 'figures', limits: await readUsage($) })
@@ -78,9 +86,12 @@ export function watchStopChecks(on: On): void {
     if (!(isStopping || isSummary) || next.origin.plugin !== 'engine') return next(e)
     tell({ type: 'figures', limits: await readUsage($) })
     const answer = await ask($, { kind: 'check', model: await modelOf($, e.init?.body) })
-    const reply = answer?.kind === 'deny' ? { deny: answer.reason } : await next(e)
-    const headers = refusalIn(reply.value) ?? null
-    if (!isSummary && (headers || answer?.kind === 'deny')) await ask($, { kind: 'check_lost', headers })
+    if (answer?.kind === 'deny') {
+      if (!isSummary) await reportLostCheck($, undefined)
+      return { deny: answer.reason }
+    }
+    const reply = await next(e)
+    if (!isSummary && reply.value) await reportLostCheck($, reply.value)
     return reply
   })
 }

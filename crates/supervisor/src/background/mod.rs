@@ -88,6 +88,8 @@ pub(crate) struct JobHost {
     /// What it answered.
     held: Option<claude_mod::Session>,
     resuming: Option<ResumingSettings>,
+    /// Where the mod said that the shell was, as the last Claude left.
+    reported_folder: Option<Utf8PathBuf>,
     shell_folder: ShellFolder,
     /// What the model is told as the next Claude comes up.
     for_the_model: Vec<String>,
@@ -119,6 +121,7 @@ impl JobHost {
             collecting: None,
             held: None,
             resuming: None,
+            reported_folder: None,
             shell_folder: ShellFolder::default(),
             for_the_model: Vec::new(),
             is_prompt_untaken: false,

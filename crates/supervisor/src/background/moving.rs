@@ -90,6 +90,7 @@ impl JobHost {
         let Some(job) = Job::of(&self.dir, &self.id).filter(|job| !job.is_stopped()) else {
             return services.end(Ok(0));
         };
+        self.reported_folder = self.held.as_ref().and_then(|held| held.cwd.clone());
         if let Some(held) = self.held.take() {
             services.context = services.context.granting(&held).into();
             if !held.draft.text.is_empty() {
@@ -180,18 +181,20 @@ impl JobHost {
 
     fn prepare_greeting(&mut self, start: &Start, services: &Services) {
         self.for_the_model.clear();
+        let mut folder = self.reported_folder.clone();
         for caveat in &start.planned.caveats {
             match caveat {
-                Caveat::ShellLeaves { folder, .. } => {
-                    let has_mod = services.context.may_load_mod(&services.account);
-                    self.shell_folder = ShellFolder::left(folder.as_ref());
-                    self.for_the_model.extend(self.shell_folder.take_note(has_mod));
-                }
+                Caveat::ShellLeaves { folder: last, .. } => _ = folder.get_or_insert(last.into()),
                 Caveat::OtherVariables(names) if start.rollback.is_none() => {
                     self.for_the_model.push(words::for_model::other_variables(names));
                 }
                 _ => {}
             }
+        }
+        if let Some(folder) = folder.filter(|it| Some(it) != start.planned.folder.as_ref()) {
+            self.shell_folder = ShellFolder::left(&folder);
+            let has_mod = services.context.may_load_mod(&services.account);
+            self.for_the_model.extend(self.shell_folder.take_note(has_mod));
         }
     }
 

@@ -72,7 +72,8 @@ impl PipesHost<'_> {
             Some(FromMod::Ask { question: Question::CheckLost { headers }, .. })
                 if services.note_lost_check(headers.as_ref()).is_some() =>
             {
-                self.relay.expect_early_end();
+                self.explain_stop(services);
+                self.relay.expect_early_end(headers.is_none());
             }
             Some(FromMod::Ask {
                 question: Question::Request { sender: Sender::Subagent, model, .. },

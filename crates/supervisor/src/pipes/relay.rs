@@ -104,6 +104,8 @@ struct Exchange {
     cut_short: Option<Ending>,
     /// We have stopped a turn since the client last began or interrupted one.
     has_been_stopped: bool,
+    /// We have kept back the request of this turn's Stop hook.
+    is_unchecked: bool,
     /// The allowance for wrapping up paid for the last reply.
     is_in_grace: bool,
     tasks: Tasks,

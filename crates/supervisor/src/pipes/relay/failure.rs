@@ -17,6 +17,8 @@ pub(super) struct Withheld {
     is_failure: bool,
     /// A result is that of a turn which we have stopped.
     has_stop: bool,
+    /// The turn ended only because we kept back the request of a Stop hook.
+    pub(super) is_unchecked: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -88,8 +90,10 @@ impl Relay {
         self.exchange.cut_short = Some(Ending::Stopped);
     }
 
-    /// A limit is about to end the turn as if its work were done.
-    pub(crate) fn expect_early_end(&mut self) {
+    /// The turn is about to end as if its work were done, since a Stop hook's request was refused or
+    /// `is_kept_back`.
+    pub(crate) fn expect_early_end(&mut self, is_kept_back: bool) {
+        self.exchange.is_unchecked = is_kept_back;
         self.exchange.cut_short = Some(Ending::WrappedUp);
     }
 
@@ -116,15 +120,16 @@ impl Relay {
 
     /// Gives the client all that was withheld.
     pub(crate) fn give_up(&mut self) {
-        let Withheld { lines, has_stop, .. } = std::mem::take(&mut self.withheld);
+        let Withheld { lines, has_stop, is_unchecked, .. } = std::mem::take(&mut self.withheld);
         for mut line in lines {
             if let FromClaude::Result(outcome) = FromClaude::read(&line) {
-                if has_stop && outcome.was_stopped {
+                let is_ours = is_unchecked || (has_stop && outcome.was_stopped);
+                if is_ours {
                     self.to_client.extend(write::failure(&outcome.session, &self.why_stopped));
                     line = stream::as_failure(&line, &self.why_stopped);
                 }
                 self.show_result(line);
-                self.seen.ends_in_failure = !outcome.is_complete;
+                self.seen.ends_in_failure = is_ours || !outcome.is_complete;
             } else {
                 self.to_client.extend(line);
             }

@@ -206,6 +206,7 @@ impl Relay {
         let exchange = &mut self.exchange;
         (exchange.in_turn, exchange.has_ended_a_turn) = (false, true);
         exchange.is_in_grace = false;
+        let is_unchecked = std::mem::take(&mut exchange.is_unchecked);
         let is_stop = outcome.was_stopped && exchange.has_been_stopped;
         self.ending = match exchange.cut_short.take() {
             // A message that was queued behind the turn which met the limit.
@@ -231,6 +232,7 @@ impl Relay {
         match (&self.ending, &outcome.error) {
             (_, error) if is_stop || (is_stuck && may_move) => {
                 self.withheld.keep_result(line, error.is_some(), is_stop);
+                self.withheld.is_unchecked = is_unchecked;
             }
             (Ending::Unanswered, Some(error)) if self.withheld.is_retrying() => {
                 self.withheld.refuse();
