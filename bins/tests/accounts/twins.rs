@@ -124,20 +124,23 @@ fn an_account_that_stops_sharing_or_goes_passes_on_its_last_change_and_no_later_
     assert_eq!(home.read(".claude/history.jsonl"), "1\n");
 }
 
-#[test_case(DIRS[0]; "the source's")]
-#[test_case(DIRS[2]; "a copy")]
-fn a_file_that_was_away_at_a_start_is_still_shared(dir: &str) {
+#[test_case(DIRS[0], false; "the source's")]
+#[test_case(DIRS[0], true; "the source's, while a Claude saves a new one")]
+#[test_case(DIRS[2], false; "a copy")]
+fn a_file_that_was_away_at_a_start_is_still_shared(dir: &str, is_saved_anew: bool) {
     let home = hard_linked();
     deny(&home, DIRS[0], &["A"]);
     start(&home, "work");
     let (file, aside) = (home.join(format!("{dir}/settings.json")), home.join("aside"));
     fs_err::rename(&file, &aside).unwrap();
     start(&home, "work");
-    save(&home, ".claude-third/settings.json", r#"{"permissions": {"deny": ["B"]}}"#);
-    if dir == DIRS[0] {
-        fs_err::rename(&aside, &file).unwrap();
+    fs_err::rename(&aside, &file).unwrap();
+    if is_saved_anew {
+        save(&home, ".claude-third/settings.json", r#"{"permissions": {"deny": ["B"]}}"#);
+    } else {
+        deny(&home, DIRS[0], &["A", "B"]);
     }
-    start(&home, "personal");
+    start(&home, "work");
     assert_denied(&home, &DIRS, &["A", "B"]);
 }
 

@@ -33,7 +33,7 @@ pub fn is_log(path: &Utf8Path) -> bool {
 pub fn has_changed(path: &Utf8Path, target: &Utf8Path) -> bool {
     let read = |path: &Utf8Path| read_optional(path).ok();
     if !path.exists() {
-        return record(path).metadata().is_ok_and(|it| it.len() > 0);
+        return target.exists() || record(path).metadata().is_ok_and(|it| it.len() > 0);
     }
     if is_log(path) {
         let size = |path: &Utf8Path| path.metadata().ok().map(|it| it.len());

@@ -61,9 +61,21 @@ fn await_return(builder: &mut PlanBuilder, own: &Utf8Path) -> Result<(), PlanErr
     builder.write_own(&twin::record(own), "")
 }
 
+/// Makes a twin that is missing again, if its target is there.
+fn put_back(builder: &mut PlanBuilder, own: &Utf8Path, theirs: &Utf8Path) -> Result<(), PlanError> {
+    if !theirs.exists() {
+        return await_return(builder, own);
+    } else if twin::is_log(own) {
+        return builder.link(own, theirs);
+    }
+    let common = builder.read(theirs)?.unwrap_or_default();
+    builder.write_own(own, common.clone())?;
+    builder.write_own(&twin::record(own), common)
+}
+
 fn even(builder: &mut PlanBuilder, own: &Utf8Path, theirs: &Utf8Path) -> Result<(), PlanError> {
     if builder.entry(own)? == Entry::Missing {
-        return await_return(builder, own);
+        return put_back(builder, own, theirs);
     } else if !is_twin(builder, own) {
         return forget(builder, own);
     } else if !twin::has_changed(own, theirs) {
