@@ -72,7 +72,7 @@ const LIST: &[Difference] = &[
     },
     Difference {
         what: "Claude's reminders and counters",
-        why: "A new Claude counts from zero, connects its MCP servers again, and tells the model to go on. It no longer vouches to auto mode that earlier prompts were typed. An empty conversation gets a new id.",
+        why: "A new Claude counts from zero, connects its MCP servers again, and tells the model to go on. If a prompt had no reply yet, it submits that again, and a later resume shows it twice. It no longer vouches to auto mode that earlier prompts were typed. An empty conversation gets a new id.",
         told: "work -> personal",
         lines: &[
             (Setup, r"^-(safeguards.*text_provenance.typed|beta: dangerous-tool-use)"),

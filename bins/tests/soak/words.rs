@@ -1,6 +1,6 @@
 //! Many switches of the real Claude Code, after which every typed word has been sent exactly once.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use switch_testkit::{Gate, Home, Reply, Request, Screen, epoch, key};
 
 use crate::churn::SLACK_KB;
@@ -68,10 +68,25 @@ fn reset(home: &Home, account: &str) {
     }
 }
 
-/// All that the user is said to have written, in `turn`'s history.
+/// All that the user is said to have written, in `turn`'s history. Claude keeps two rows of a prompt
+/// that it has taken up again at a resume, with no reply between them.
 fn said_by_the_user(turn: &Request) -> String {
     let messages = turn.body["messages"].as_array().unwrap().iter();
-    messages.filter(|it| it["role"] != "assistant").map(|it| it["content"].to_string()).collect()
+    let texts = |content: &Value| match content.as_array() {
+        Some(blocks) => {
+            Vec::from_iter(blocks.iter().map(|it| it.get("text").unwrap_or(it).to_string()))
+        }
+        None => vec![content.to_string()],
+    };
+    let mut said = Vec::new();
+    for message in messages {
+        match message["role"].as_str() {
+            Some("assistant") => said.push(String::new()),
+            _ => said.extend(texts(&message["content"]).iter().map(|it| it.replace("\\n", ""))),
+        }
+    }
+    said.dedup();
+    said.concat()
 }
 
 #[test]
