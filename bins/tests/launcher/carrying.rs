@@ -1,7 +1,7 @@
 //! What the mod carries from one real Claude Code to the next.
 
 use serde_json::json;
-use switch_testkit::{Reply, eventually, key, tool};
+use switch_testkit::{Reply, key, tool};
 use test_case::test_matrix;
 
 use crate::rig::Route::*;
@@ -116,6 +116,7 @@ fn if_a_hook_forbids_the_way_back_no_command_of_the_next_reply_runs() {
     let screen = start(&home, "claude --allowed-tools Bash");
     call(&home, &screen, "Bash", json!({"command": "mkdir shed; cd shed"}));
     switch_to(&home, &screen, "personal");
+    screen.wait_for("could not return to its folder");
     let touch = |name| json!({"command": format!("touch {name}")});
     let pair = Reply::tool("Bash", touch("one")).and_tool("Bash", touch("two"));
     home.mock().script(move |it, _| (it.prompt() == Some("a pair")).then(|| pair.clone()));
@@ -127,7 +128,7 @@ fn if_a_hook_forbids_the_way_back_no_command_of_the_next_reply_runs() {
 }
 
 #[test]
-fn a_shell_line_waits_until_the_shell_is_back_in_its_folder() {
+fn a_shell_line_does_not_run_until_the_shell_is_back_in_its_folder() {
     let Some(home) = real(Mod, &["personal"]) else { return };
     home.command("mkfifo").arg(home.join("gate")).run().ok();
     add_hook(&home, "PreToolUse", "Bash", r#"if grep -q '"command":"cd /'; then cat ~/gate; fi"#);
@@ -139,8 +140,10 @@ fn a_shell_line_waits_until_the_shell_is_back_in_its_folder() {
     screen.send("touch here");
     screen.wait_for("touch here");
     screen.send(key::ENTER);
+    screen.wait_for("not back in its folder yet");
     home.write("gate", "");
-    eventually("the file", || home.exists("project/shed/here") || home.exists("project/here"));
+    let has_run = || home.exists("project/shed/here") || home.exists("project/here");
+    press_until(&screen, key::ENTER, "the file", |_| has_run());
     assert!(home.exists("project/shed/here"));
 }
 

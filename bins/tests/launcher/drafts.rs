@@ -300,11 +300,31 @@ fn with_no_pty_an_enter_during_a_restart_sends_no_prompt_without_its_beginning()
         view.shows("[personal] heard") || view.shows("not back yet")
     });
     if screen.view(|view| view.shows("not back yet")) {
-        screen.wait_until("both parts", |view| view.text().lines().any(|it| it.trim() == "not"));
+        screen.wait_until("both parts", |view| {
+            view.text().lines().any(|it| it.trim_end().ends_with(" not"))
+        });
         screen.send(key::ENTER);
     }
     let sent = home.mock().wait_for_request(|it| it.is_turn() && it.account == "personal");
     assert_eq!(Vec::from_iter(sent.prompt().unwrap().split_whitespace()), ["do", "not"]);
+}
+
+#[test]
+fn with_no_pty_a_prompt_that_met_a_limit_is_answered_beside_a_draft() {
+    let Some(home) = real(NoPty, &["personal"]) else { return };
+    configure(&home, auto());
+    home.command("mkfifo").arg(home.join("gate")).run().ok();
+    add_hook(&home, "UserPromptSubmit", "", "test -e ~/held || { touch ~/held; cat ~/gate; }");
+    home.mock().account("work", |account| account.reject("five_hour"));
+    let screen = start(&home, "claude");
+    screen.type_line("fix the bug");
+    eventually("the prompt's hook", || home.exists("held"));
+    type_draft(&screen, "another idea");
+    home.write("gate", "");
+    let sent = home.mock().wait_for_request(|it| it.is_turn() && it.account == "personal");
+    assert!(sent.mentions("fix the bug") && !sent.mentions("another idea"));
+    screen.wait_for("❯ another idea");
+    assert!(!screen.view(|view| view.printed("not back yet")));
 }
 
 #[test_matrix([Mod, Keys])]

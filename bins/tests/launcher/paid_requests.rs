@@ -1,7 +1,7 @@
 //! Fable, and a goal's check, on an account that would bill them, on the real Claude Code.
 
 use serde_json::json;
-use switch_testkit::{Home, Login, Plan, Reply, Request};
+use switch_testkit::{Gate, Home, Login, Plan, Reply, Request, eventually};
 use test_case::{test_case, test_matrix};
 
 use crate::job_rig::{Jobs, noting, steps_done};
@@ -126,6 +126,47 @@ fn a_script_whose_goal_cannot_be_checked_for_free_fails() {
     let run = home.command("claude").args(["-p", "/goal a ripe quince"]).stdin("").run();
     run.exits(1).says("switchctl stopped this turn");
     assert_eq!(home.mock().billed().len(), 0);
+}
+
+#[test]
+fn a_stop_hook_whose_own_model_is_spent_neither_pays_nor_moves_the_conversation() {
+    let Some(home) = with_credits(Plan::max()) else { return };
+    home.mock().account("work", |it| it.usage.scoped.insert("Fable".into(), 100.0));
+    home.switchctl(["list", "--refresh"]).ok();
+    let hook = json!({"type": "prompt", "model": "fable", "prompt": "Is the quince ripe?"});
+    let settings = json!({"hooks": {"Stop": [{"hooks": [hook]}]}});
+    home.write("project/.claude/settings.json", settings.to_string());
+    home.mock().side_script(|request, _| {
+        request.mentions("quince ripe").then(|| Reply::text(r#"{"ok": true, "reason": "it is"}"#))
+    });
+    run(&home, Host::Script, "--model=opus", "the chore", Request::is_turn);
+    assert_eq!((home.answered_on(), home.mock().billed().len()), (vec!["work".to_owned()], 0));
+}
+
+#[test]
+fn a_guards_request_goes_although_a_stop_hook_is_running_on_a_spent_account() {
+    let Some(home) = Jobs::new(Mod, &[]) else { return };
+    home.command("mkfifo").arg(home.join("gate")).run().ok();
+    let guard = json!({"type": "prompt", "prompt": "Forbid all of $ARGUMENTS"});
+    let slow = json!({"type": "command", "command": "touch ~/stopping; cat ~/gate"});
+    let hooks =
+        json!({"PreToolUse": [{"matcher": "Bash", "hooks": [guard]}], "Stop": [{"hooks": [slow]}]});
+    home.write("project/.claude/settings.json", json!({"hooks": hooks}).to_string());
+    let gate = Gate::new();
+    let step = noting(0).held_by(&gate);
+    home.mock().script(move |request, account| {
+        (request.prompt() == Some("dig deep")).then(|| {
+            (account.extra_usage, account.usage.five_hour) = (true, Some(100.0));
+            step.clone()
+        })
+    });
+    let screen = start(&home, "claude --allowed-tools=Bash");
+    let agent = json!({"description": "Dig", "prompt": "dig deep", "run_in_background": true});
+    screen.type_line(&format!("@tool Agent {agent}"));
+    eventually("the Stop hook", || home.exists("stopping"));
+    gate.open();
+    home.mock().wait_for_request(|it| it.mentions("Forbid all of"));
+    home.write("gate", "");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use switch_claude::claude_mod::{FromMod, fable_in, limit_in};
+use switch_claude::claude_mod::{FromMod, fable_in};
 use switch_claude::statusline::RateLimits;
 use switch_machine::{
     Abilities, Activity, Command, Move, Notice, Observation, Obstacle, RequestId, Resume, Start,
@@ -24,7 +24,6 @@ use switch_usage::{LastReply, Resend};
 use crate::Error;
 use crate::context::LaunchContext;
 use crate::jobs::leaving::Leaving;
-use crate::jobs::limit;
 use crate::jobs::notices;
 use crate::spending::Spending;
 
@@ -314,16 +313,6 @@ impl<E: Send + 'static> Services<E> {
         {
             self.log(&cause.to_string());
         }
-    }
-
-    /// Takes in that a Stop hook's request was refused with `headers`, or denied. Returns what the
-    /// machine is to hear, unless the limit is another login's.
-    pub(crate) fn note_lost_check(
-        &self,
-        headers: Option<&BTreeMap<String, String>>,
-    ) -> Option<Observation> {
-        let record = |it| limit::record(&self.context.state, &self.account.id, limit_in(it));
-        (!self.outlook.login_is_overridden).then(|| Observation::CheckLost(headers.map(record)))
     }
 
     /// Keeps `call` until the id that is returned is given a reply.

@@ -1,13 +1,15 @@
 //! Requests that an account would bill, and that no checkpoint of the machine's holds.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
-use switch_claude::claude_mod::{Answer, Question, Sender};
-use switch_machine::AutoStatus;
+use switch_claude::claude_mod::{Answer, Question, Sender, limit_in};
+use switch_machine::{AutoStatus, Observation};
 use switch_protocol::words;
 use switch_usage::{Candidate, Situation, Usage, is_fable};
 
 use crate::host::Services;
-use crate::jobs::evaluate;
+use crate::jobs::{evaluate, limit};
 
 impl<E: Send + 'static> Services<E> {
     /// Whether a request to `model` would be refused, or paid for with usage credits.
@@ -45,6 +47,24 @@ impl<E: Send + 'static> Services<E> {
             _ => return None,
         };
         Some(Answer::Deny { reason: format!("switchctl: {line}") })
+    }
+
+    /// Takes in that a Stop hook's request to `model` was refused with `headers`, or denied. Returns
+    /// what the machine is to hear, if the conversation, which is on `own_model`, has to go on elsewhere.
+    pub(crate) fn note_lost_check(
+        &self,
+        model: &str,
+        headers: Option<&BTreeMap<String, String>>,
+        own_model: Option<&str>,
+    ) -> Option<Observation> {
+        if self.outlook.login_is_overridden {
+            return None;
+        }
+        let limit =
+            headers.map(|it| limit::record(&self.context.state, &self.account.id, limit_in(it)));
+        // Claude then asks another model.
+        let is_only_its_model = self.is_spent_for(Some(model)) && !self.is_spent_for(own_model);
+        (!is_only_its_model).then_some(Observation::CheckLost(limit))
     }
 
     fn would_bill(&self, model: &str) -> bool {

@@ -4,6 +4,10 @@ import type { ShellCall } from './messages'
 
 const NOT_RUN = 'Not run: after a move to another account the shell may be in another folder. Check, and try again.'
 
+const NOT_BACK = "Claude's shell is not back in its folder yet, so this has not run. Press Enter again."
+
+const STAYS_AWAY = "Claude's shell could not return to its folder, and is in that of the conversation."
+
 const CHECK_MS = 20
 
 let state: 'entering' | 'failed' | 'refusing' | 'settled' = 'settled'
@@ -21,6 +25,13 @@ export async function enterFolder($: Api, calls: readonly ShellCall[]): Promise<
     }
   }
   state = 'failed'
+  $.ui.log(STAYS_AWAY)
+}
+
+/** A key cannot wait for long, so the Enter of a shell line that comes too soon is dropped. */
+export function refusesShellLine($: Api): boolean {
+  if (state === 'entering') $.ui.log(NOT_BACK)
+  return state === 'entering'
 }
 
 /** A call keeps the folder that it began in. So one that comes too soon is refused, as is the first reply's after a failure. */

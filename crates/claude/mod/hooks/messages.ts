@@ -36,7 +36,7 @@ export type Question = { "kind": "prompt", origin: string, }
   | { "kind": "request", sender: Sender, model: string, limits: Array<Window>, }
   | { "kind": "refused", subagent: boolean, headers: { [key in string]: string }, }
   | { "kind": "check", model: string, }
-  | { "kind": "check_lost", headers: { [key in string]: string } | null, }
+  | { "kind": "check_lost", model: string, headers: { [key in string]: string } | null, }
   | { "kind": "failed", subagent: boolean, limits: Array<Window>, retrying: boolean, }
   | { "kind": "tool", name: string, detail: string, }
   | { "kind": "paid_tool" }

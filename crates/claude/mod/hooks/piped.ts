@@ -57,11 +57,11 @@ export function checkRequests(on: On): void {
     if (reason === undefined) {
       const reply = await next(e)
       reportModelFigures(reply.value)
-      if (reply.value) await reportLostCheck($, reply.value)
+      if (reply.value) await reportLostCheck($, e.init?.body, reply.value)
       return reply
     }
     if (agentId !== undefined) notePaused(agentId)
-    await reportLostCheck($, undefined)
+    await reportLostCheck($, e.init?.body, undefined)
     return { deny: reason }
   })
   on('turn.complete', { reason: 'answer' }, ($, e, next) => {

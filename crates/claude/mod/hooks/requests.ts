@@ -17,8 +17,11 @@ export const WITH_TOOLS = { url: /\/v1\/messages(\?|$)/, init: { body: /"tools":
 
 const WITHOUT_TOOLS = { url: WITH_TOOLS.url, init: { body: /^(?![^]*"tools":\[\{"name")/ } }
 
-/** The request in which Claude asks, after a job's turn, whether the job needs its user. */
-const JOB_SUMMARY = /"text":"A user kicked off a Claude Code agent/
+/** The request of a Stop hook, `/goal`'s among them. A subagent's and its guards' can come at the same time. */
+const STOP_CHECK = /"text":"You are (evaluating a stop-condition hook|verifying a stop condition) in Claude Code/
+
+/** The requests in which Claude asks, after a job's turn, whether the job needs its user and what to call it. */
+const JOB_SUMMARY = /"text":"A user kicked off a Claude Code agent|"content":"(<tools-used[^"]*)?2-4 word lowercase label for this job/
 
 /** Where this plugin is seated, an organisation keeps Claude's requests from a user's mods. */
 const ORGANISATIONS_GUARD = 'cc-plugin-sec-default'
@@ -26,7 +29,7 @@ const ORGANISATIONS_GUARD = 'cc-plugin-sec-default'
 /** A reply that has said nothing for this long may be Claude waiting out a limit by itself. */
 const STALLED_MS = 1500
 
-/** Claude's Stop hooks are running. */
+/** The conversation's own Stop hooks are running. */
 let isStopping = false
 
 /** Reports the cost, so that the launcher has it before any question that the limits go into. */
@@ -60,10 +63,14 @@ export async function modelOf($: Api, body: unknown): Promise<string> {
   return /^\{"model":"([^"]+)"/.exec(body as string)?.[1] ?? (await $.session.model())
 }
 
-/** Tells the launcher if a request of a Stop hook was kept back, and so has no `reply`, or was refused. */
-export async function reportLostCheck($: Api, reply: Reply | undefined): Promise<void> {
+function isStopCheck(body: unknown): boolean {
+  return isStopping && STOP_CHECK.test(body as string)
+}
+
+/** Tells the launcher if this is a Stop hook's request, and was refused, or was kept back and so has no `reply`. */
+export async function reportLostCheck($: Api, body: unknown, reply: Reply | undefined): Promise<void> {
   const headers = refusalIn(reply) ?? null
-  if (isStopping && (headers || !reply)) await ask($, { kind: 'check_lost', headers })
+  if ((headers || !reply) && isStopCheck(body)) await ask($, { kind: 'check_lost', model: await modelOf($, body), headers })
 }
 
 /**
@@ -82,16 +89,16 @@ export function watchStopChecks(on: On): void {
     }
   })
   on('http.fetch', WITHOUT_TOOLS, async ($, e, next) => {
-    const isSummary = JOB_SUMMARY.test(e.init?.body as string)
-    if (!(isStopping || isSummary) || next.origin.plugin !== 'engine') return next(e)
+    const body = e.init?.body as string
+    if (!(isStopCheck(body) || JOB_SUMMARY.test(body)) || next.origin.plugin !== 'engine') return next(e)
     tell({ type: 'figures', limits: await readUsage($) })
-    const answer = await ask($, { kind: 'check', model: await modelOf($, e.init?.body) })
+    const answer = await ask($, { kind: 'check', model: await modelOf($, body) })
     if (answer?.kind === 'deny') {
-      if (!isSummary) await reportLostCheck($, undefined)
+      await reportLostCheck($, body, undefined)
       return { deny: answer.reason }
     }
     const reply = await next(e)
-    if (!isSummary && reply.value) await reportLostCheck($, reply.value)
+    if (reply.value) await reportLostCheck($, body, reply.value)
     return reply
   })
 }

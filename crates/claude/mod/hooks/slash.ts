@@ -1,6 +1,6 @@
 // Written by switchctl. `/switch`, the keys that concern a switch, and Claude's limit menu.
 import type { EngineInterface as Api, On } from 'claude-code'
-import { whenEntered } from './folder'
+import { refusesShellLine } from './folder'
 import { emptyAtNextEdit, entersShellLine } from './input'
 import { ask, isLinked, tell } from './link'
 import type { Row } from './messages'
@@ -51,8 +51,8 @@ export function answerSlash(on: On, guardPath: string, claudePid: number): void 
   on('ui.key', { component: 'Prompt', action: 'chat:submit' }, async ($, e, next) => {
     menuWantedAt = isInTurn() || entersShellLine() ? undefined : turnsBegun()
     if (entersShellLine()) {
+      if (refusesShellLine($)) return {}
       noteShellLine(true)
-      await whenEntered($)
       return next(e)
     }
     if (!isLinked()) return next(e)

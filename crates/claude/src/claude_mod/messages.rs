@@ -135,8 +135,8 @@ pub enum Question {
     Refused { subagent: bool, headers: BTreeMap<String, String> },
     /// `model` is about to be asked whether a Stop hook should keep the turn going, or a job is done.
     Check { model: String },
-    /// A Stop hook's request was refused with these `headers`, or with none was denied.
-    CheckLost { headers: Option<BTreeMap<String, String>> },
+    /// A Stop hook's request to `model` was refused with these `headers`, or with none was denied.
+    CheckLost { model: String, headers: Option<BTreeMap<String, String>> },
     /// A request that the mod cannot see has failed, or is `retrying` by itself.
     Failed { subagent: bool, limits: Vec<Window>, retrying: bool },
     /// A tool is about to run. `detail` is its command, or what the model says that it does.

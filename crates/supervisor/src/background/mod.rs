@@ -307,8 +307,10 @@ impl Host for JobHost {
                 question: Question::Request { sender: Sender::Subagent, model, .. },
                 ..
             }) => _ = self.agents_models.insert(model),
-            Some(FromMod::Ask { question: Question::CheckLost { headers }, .. }) => {
-                if let Some(observation) = services.note_lost_check(headers.as_ref()) {
+            Some(FromMod::Ask { question: Question::CheckLost { model, headers }, .. }) => {
+                if let Some(observation) =
+                    services.note_lost_check(&model, headers.as_ref(), self.model())
+                {
                     services.observe(observation);
                 }
             }

@@ -69,8 +69,10 @@ impl PipesHost<'_> {
             Some(FromMod::Figures { limits }) => {
                 self.record_figures(limits.as_slice().into(), services);
             }
-            Some(FromMod::Ask { question: Question::CheckLost { headers }, .. })
-                if services.note_lost_check(headers.as_ref()).is_some() =>
+            Some(FromMod::Ask { question: Question::CheckLost { model, headers }, .. })
+                if services
+                    .note_lost_check(&model, headers.as_ref(), self.relay.model())
+                    .is_some() =>
             {
                 self.explain_stop(services);
                 self.relay.expect_early_end(headers.is_none());

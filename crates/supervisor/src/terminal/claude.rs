@@ -27,6 +27,8 @@ pub(super) struct Supervised {
     pub(super) route: Route,
     pub(super) link: Option<Link>,
     pub(super) started_at: jiff::Timestamp,
+    /// It was started to go on with a turn, and submits that turn's prompt as if the user had.
+    pub(super) owes_a_request: bool,
     /// It was told of the mod.
     pub(super) expects_mod: bool,
     /// What the machine was last told.

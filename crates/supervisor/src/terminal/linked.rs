@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use switch_claude::background;
 use switch_claude::claude_mod::{
     self, Answer, FromMod, KeyMatcher, Question, Sender, Server, ToMod,
 };
 use switch_claude::hook::Task;
+use switch_claude::{background, work};
 use switch_machine::{JobId, Observation, Resume};
 use switch_protocol::{Link, words};
 
@@ -53,6 +53,12 @@ impl TerminalHost {
             Some(FromMod::Ask { id, question: Question::Pick { name } }) => {
                 return self.answer_pick(*id, name.clone(), services);
             }
+            Some(FromMod::Ask { id, question: Question::Prompt { origin } })
+                if work::is_typed(origin) && self.has_overtaken_draft() =>
+            {
+                let answer = Answer::Deny { reason: words::SENT_BEFORE_DRAFT.to_owned() };
+                return self.send(ToMod::Answer { id: *id, answer });
+            }
             // The user has chosen to pay for this turn.
             Some(FromMod::Ask { question: Question::Check { .. }, .. })
                 if self.claude.was_spent => {}
@@ -85,6 +91,14 @@ impl TerminalHost {
         self.route(services, |route, step| route.on_mod(message, step));
     }
 
+    /// Whether a typed prompt that comes now lacks the draft that the user had begun it with. With no
+    /// PTY an Enter cannot be held during a restart, and Claude submits its line once it is up.
+    fn has_overtaken_draft(&self) -> bool {
+        let is_unseen = self.carried.items().draft.is_some()
+            || self.claude.route.with_mod().is_some_and(|it| it.is_draft_unseen());
+        is_unseen && !self.has_pty() && !self.claude.owes_a_request
+    }
+
     fn answer_pick(&self, id: u64, name: String, services: &Services) {
         let (link, from) = (self.claude.link.clone(), services.account.id.clone());
         let model = self.model().map(str::to_owned);
@@ -104,9 +118,7 @@ impl TerminalHost {
                 !self.claude.conversation.is_in_turn()
             }
             Question::Request { sender: Sender::Aside | Sender::Subagent, .. } => true,
-            Question::Command { command, .. } => {
-                switch_claude::work::sends_conversation(&command.name)
-            }
+            Question::Command { command, .. } => work::sends_conversation(&command.name),
             _ => false,
         };
         if !is_unchecked {
@@ -127,6 +139,7 @@ impl TerminalHost {
                     || self.claude.compacted_at.is_some_and(is_recent);
                 conversation.note_model(model.clone());
                 conversation.note_request();
+                self.claude.owes_a_request = false;
                 if are_news {
                     self.note_figures(limits, services);
                 }
@@ -138,8 +151,10 @@ impl TerminalHost {
             Question::Refused { headers, .. } => {
                 self.claude.failure = Some(Failure::Refused(claude_mod::limit_in(headers)));
             }
-            Question::CheckLost { headers } => {
-                if let Some(observation) = services.note_lost_check(headers.as_ref()) {
+            Question::CheckLost { model, headers } => {
+                if let Some(observation) =
+                    services.note_lost_check(model, headers.as_ref(), self.model())
+                {
                     services.observe(observation);
                 }
             }

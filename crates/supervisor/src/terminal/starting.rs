@@ -114,7 +114,10 @@ impl TerminalHost {
 
     pub(super) fn start_next(&mut self, start: Box<Start>, services: &mut Services) {
         match self.resume(&start, services) {
-            Ok(()) => self.claude.life = Life::Arriving(start),
+            Ok(()) => {
+                self.claude.owes_a_request = start.go_on.is_some();
+                self.claude.life = Life::Arriving(start);
+            }
             Err(error) => self.report_failed_start(&error, services),
         }
     }

@@ -23,7 +23,6 @@ use self::input::Input;
 pub(super) use self::leaving::Departure;
 use self::orders::{Orders, Purpose};
 use self::questions::Questions;
-use self::restoring::empties_box;
 use super::carried::Belongings;
 use super::effects::{Effect, Step};
 
@@ -34,8 +33,8 @@ pub(super) struct WithMod {
     input: Input,
     /// The newest order whose answer has said what the input box holds.
     input_read_by: u64,
-    /// The box holds a draft that we have put back, and the user has not entered it since.
-    has_returned_draft: bool,
+    /// We have put a draft back or saved it, and the user has neither emptied the box nor entered it since.
+    is_draft_unseen: bool,
     /// What Claude holds beside its input box, as far as it has told us.
     held: Held,
     phase: Phase,
@@ -154,14 +153,8 @@ impl WithMod {
     }
 
     pub(super) fn on_message(&mut self, message: FromMod, step: &mut Step<'_>) {
-        self.has_returned_draft &= !empties_box(&message);
+        self.note_use_of_box(&message);
         match message {
-            FromMod::Ask { id, question: Question::Prompt { origin } }
-                if work::is_typed(&origin) && self.has_overtaken_draft(step) =>
-            {
-                let answer = Answer::Deny { reason: words::SENT_BEFORE_DRAFT.to_owned() };
-                step.push(Effect::Send(ToMod::Answer { id, answer }));
-            }
             FromMod::Ask { id, question } => {
                 self.held.forget_entered(&question);
                 match &question {

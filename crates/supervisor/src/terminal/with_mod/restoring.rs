@@ -10,18 +10,19 @@ use super::{Phase, WithMod};
 use crate::terminal::carried::Belongings;
 use crate::terminal::effects::Step;
 
-pub(super) fn empties_box(message: &FromMod) -> bool {
-    match message {
-        FromMod::Input { draft } => draft.text.is_empty(),
-        _ => matches!(message, FromMod::Entered | FromMod::EnteredBehind { .. }),
-    }
-}
-
 impl WithMod {
-    /// Whether a typed prompt that comes now lacks the draft that the user had begun it with. With no
-    /// PTY an Enter cannot be held during a restart, and Claude submits its line once it is up.
-    pub(super) fn has_overtaken_draft(&self, step: &Step<'_>) -> bool {
-        !step.has_pty && (self.has_returned_draft || step.carried.items().draft.is_some())
+    /// Notes whether `message` shows that the user has had the box since the draft was dealt with.
+    pub(super) fn note_use_of_box(&mut self, message: &FromMod) {
+        self.is_draft_unseen &= match message {
+            FromMod::Input { draft } => {
+                !draft.text.is_empty() || self.input.draft().text.is_empty()
+            }
+            _ => !matches!(message, FromMod::Entered | FromMod::EnteredBehind { .. }),
+        };
+    }
+
+    pub(in crate::terminal) fn is_draft_unseen(&self) -> bool {
+        self.is_draft_unseen
     }
 
     /// Gives Claude the draft, the subagents and the wake-up that have crossed.
@@ -49,7 +50,7 @@ impl WithMod {
     pub(super) fn end_draft_return(&mut self, is_back: bool, step: &mut Step<'_>) {
         let Phase::Restoring { draft, .. } = &mut self.phase else { return };
         *draft = None;
-        self.has_returned_draft = is_back;
+        self.is_draft_unseen = true;
         if !is_back {
             let draft = step.carried.items().draft.clone();
             step.give_back(&Belongings { draft, ..Belongings::default() });
