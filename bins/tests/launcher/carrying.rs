@@ -138,12 +138,12 @@ fn a_shell_line_does_not_run_until_the_shell_is_back_in_its_folder() {
     screen.wait_for("work -> personal");
     screen.send("!");
     screen.send("touch here");
-    screen.wait_for("touch here");
     screen.send(key::ENTER);
-    screen.wait_for("not back in its folder yet");
     home.write("gate", "");
+    screen.wait_for("touch here");
     let has_run = || home.exists("project/shed/here") || home.exists("project/here");
     press_until(&screen, key::ENTER, "the file", |_| has_run());
+    assert!(!screen.view(|view| view.printed("not back in its folder")));
     assert!(home.exists("project/shed/here"));
 }
 

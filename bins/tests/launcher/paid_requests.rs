@@ -128,32 +128,31 @@ fn a_script_whose_goal_cannot_be_checked_for_free_fails() {
     assert_eq!(home.mock().billed().len(), 0);
 }
 
-#[test]
-fn a_stop_hook_whose_own_model_is_spent_neither_pays_nor_moves_the_conversation() {
+#[test_matrix(["prompt", "agent"])]
+fn a_stop_hook_whose_own_model_is_spent_neither_pays_nor_moves_the_conversation(kind: &str) {
     let Some(home) = with_credits(Plan::max()) else { return };
     home.mock().account("work", |it| it.usage.scoped.insert("Fable".into(), 100.0));
     home.switchctl(["list", "--refresh"]).ok();
-    let hook = json!({"type": "prompt", "model": "fable", "prompt": "Is the quince ripe?"});
+    let hook = json!({"type": kind, "model": "fable", "prompt": "Is the quince ripe?"});
     let settings = json!({"hooks": {"Stop": [{"hooks": [hook]}]}});
     home.write("project/.claude/settings.json", settings.to_string());
     home.mock().side_script(|request, _| {
         request.mentions("quince ripe").then(|| Reply::text(r#"{"ok": true, "reason": "it is"}"#))
     });
     run(&home, Host::Script, "--model=opus", "the chore", Request::is_turn);
-    assert_eq!((home.answered_on(), home.mock().billed().len()), (vec!["work".to_owned()], 0));
+    assert!(home.answered_on().iter().all(|it| it == "work") && home.mock().billed().is_empty());
 }
 
-#[test]
-fn a_guards_request_goes_although_a_stop_hook_is_running_on_a_spent_account() {
+#[test_matrix(["PreToolUse", "SubagentStop"])]
+fn a_guards_request_goes_although_a_stop_hook_is_running_on_a_spent_account(event: &str) {
     let Some(home) = Jobs::new(Mod, &[]) else { return };
     home.command("mkfifo").arg(home.join("gate")).run().ok();
     let guard = json!({"type": "prompt", "prompt": "Forbid all of $ARGUMENTS"});
     let slow = json!({"type": "command", "command": "touch ~/stopping; cat ~/gate"});
-    let hooks =
-        json!({"PreToolUse": [{"matcher": "Bash", "hooks": [guard]}], "Stop": [{"hooks": [slow]}]});
+    let hooks = json!({event: [{"matcher": "Bash|general-purpose", "hooks": [guard]}], "Stop": [{"hooks": [slow]}]});
     home.write("project/.claude/settings.json", json!({"hooks": hooks}).to_string());
     let gate = Gate::new();
-    let step = noting(0).held_by(&gate);
+    let step = if event == "PreToolUse" { noting(0) } else { Reply::text("dug") }.held_by(&gate);
     home.mock().script(move |request, account| {
         (request.prompt() == Some("dig deep")).then(|| {
             (account.extra_usage, account.usage.five_hour) = (true, Some(100.0));

@@ -74,6 +74,7 @@ export type Order = { "kind": "show", text: string, }
   | { "kind": "read" }
   | { "kind": "fill", draft: Draft, }
   | { "kind": "prepend", draft: Draft, }
+  | { "kind": "await_folder" }
   | { "kind": "prepare_spelling" }
   | { "kind": "end_tool", tool: number, reason: string, }
   | { "kind": "stop_agents", workflows: Array<string>, }

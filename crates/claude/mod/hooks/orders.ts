@@ -57,6 +57,9 @@ async function obey($: Api, order: Order): Promise<Outcome | undefined> {
       return { kind: 'input', draft: await fillDraft($, order.draft) }
     case 'prepend':
       return { kind: 'input', draft: await prependDraft($, order.draft) }
+    case 'await_folder':
+      await whenEntered($)
+      return
     case 'prepare_spelling':
       await prepareSpelling($)
       return

@@ -5,7 +5,7 @@ import { notePaused } from './agents'
 import { ask, connect, isLinked, tell, whenAborted } from './link'
 import type { Sender } from './messages'
 import { serve } from './orders'
-import { endAgent, modelOf, readUsage, reportLostCheck, reportModelFigures, watchStopChecks, WITH_TOOLS } from './requests'
+import { endAgent, modelOf, readUsage, reportLostCheck, reportModelFigures, watchStopChecks, whyDenyCheck, WITH_TOOLS } from './requests'
 import { endTurn, isInTurn, noteStop } from './work'
 
 /** The model reads this as a subagent's answer or a tool's. */
@@ -53,7 +53,8 @@ export function checkRequests(on: On): void {
     hasSeenOne = true
     const agentId = e.init?.headers?.['x-claude-code-agent-id']
     const sender = agentId !== undefined ? 'subagent' : isInTurn() ? 'turn' : 'aside'
-    const reason = await whyStop($, sender, await modelOf($, e.init?.body), next.signal)
+    const denial = await whyDenyCheck($, e.init?.body, false)
+    const reason = denial ?? (await whyStop($, sender, await modelOf($, e.init?.body), next.signal))
     if (reason === undefined) {
       const reply = await next(e)
       reportModelFigures(reply.value)

@@ -20,6 +20,9 @@ const WITHOUT_TOOLS = { url: WITH_TOOLS.url, init: { body: /^(?![^]*"tools":\[\{
 /** The request of a Stop hook, `/goal`'s among them. A subagent's and its guards' can come at the same time. */
 const STOP_CHECK = /"text":"You are (evaluating a stop-condition hook|verifying a stop condition) in Claude Code/
 
+/** A subagent's own Stop hook is asked in the same words. */
+const OF_A_SUBAGENT = '\\"hook_event_name\\":\\"SubagentStop\\"'
+
 /** The requests in which Claude asks, after a job's turn, whether the job needs its user and what to call it. */
 const JOB_SUMMARY = /"text":"A user kicked off a Claude Code agent|"content":"(<tools-used[^"]*)?2-4 word lowercase label for this job/
 
@@ -64,7 +67,15 @@ export async function modelOf($: Api, body: unknown): Promise<string> {
 }
 
 function isStopCheck(body: unknown): boolean {
-  return isStopping && STOP_CHECK.test(body as string)
+  return isStopping && STOP_CHECK.test(body as string) && !(body as string).includes(OF_A_SUBAGENT)
+}
+
+/** Why a Stop hook's request or a job's summary must not go, if this is one and it must not. */
+export async function whyDenyCheck($: Api, body: unknown, mayBeSummary: boolean): Promise<string | undefined> {
+  if (!isStopCheck(body) && !(mayBeSummary && JOB_SUMMARY.test(body as string))) return undefined
+  tell({ type: 'figures', limits: await readUsage($) })
+  const answer = await ask($, { kind: 'check', model: await modelOf($, body) })
+  return answer?.kind === 'deny' ? answer.reason : undefined
 }
 
 /** Tells the launcher if this is a Stop hook's request, and was refused, or was kept back and so has no `reply`. */
@@ -89,13 +100,12 @@ export function watchStopChecks(on: On): void {
     }
   })
   on('http.fetch', WITHOUT_TOOLS, async ($, e, next) => {
-    const body = e.init?.body as string
-    if (!(isStopCheck(body) || JOB_SUMMARY.test(body)) || next.origin.plugin !== 'engine') return next(e)
-    tell({ type: 'figures', limits: await readUsage($) })
-    const answer = await ask($, { kind: 'check', model: await modelOf($, body) })
-    if (answer?.kind === 'deny') {
+    if (next.origin.plugin !== 'engine') return next(e)
+    const body = e.init?.body
+    const reason = await whyDenyCheck($, body, true)
+    if (reason !== undefined) {
       await reportLostCheck($, body, undefined)
-      return { deny: answer.reason }
+      return { deny: reason }
     }
     const reply = await next(e)
     if (reply.value) await reportLostCheck($, body, reply.value)

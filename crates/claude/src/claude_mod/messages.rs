@@ -263,6 +263,8 @@ pub enum Order {
     Fill { draft: Draft },
     /// Put this in front of what the input box holds. If it holds anything, the cursor goes to the end.
     Prepend { draft: Draft },
+    /// Answer once the shell is back in its folder, or cannot be.
+    AwaitFolder,
     /// Make the draft the argument of a command of the mod's, which Enter then runs.
     PrepareSpelling,
     /// End the tool that asked the question `tool`, with `reason` as its result. Say which

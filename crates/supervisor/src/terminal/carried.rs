@@ -17,6 +17,8 @@ pub(super) struct Belongings {
     /// The subagents that were at work.
     pub(super) agents: Vec<String>,
     pub(super) wakeup: Option<Wakeup>,
+    /// Its shell was in another folder, for which a `!` line that is typed ahead is meant.
+    pub(super) has_folder: bool,
 }
 
 /// What the next Claude has yet to be given.
@@ -48,6 +50,7 @@ impl Carried {
             }
         }
         kept.wakeup = held.wakeup.or(kept.wakeup.take());
+        kept.has_folder |= held.has_folder;
     }
 
     pub(super) fn items(&self) -> &Belongings {
@@ -72,9 +75,14 @@ impl Carried {
         self.0.wakeup = None;
     }
 
+    pub(super) fn acknowledge_folder(&mut self) {
+        self.0.has_folder = false;
+    }
+
     /// Whether anything waits to be restored. Commands wait for longer, until the turn has gone on.
     pub(super) fn needs_restoring(&self) -> bool {
-        self.0.draft.is_some() || !self.0.agents.is_empty() || self.0.wakeup.is_some()
+        let Belongings { draft, agents, wakeup, has_folder, .. } = &self.0;
+        draft.is_some() || !agents.is_empty() || wakeup.is_some() || *has_folder
     }
 
     /// Hands over what has not been restored, for the caller to save and name.

@@ -9,6 +9,7 @@ use switch_machine::{Activity, Cause, JobId, Move, Observation, Refusal, Resume}
 use switch_protocol::words;
 use switch_terminal::Exit;
 
+use super::carried::Belongings;
 use super::claude::Life;
 use super::effects::Effect;
 use super::preflight::Source;
@@ -197,6 +198,7 @@ impl TerminalHost {
             && dir.is_dir()
         {
             self.between.shell_folder = ShellFolder::left(dir);
+            self.carried.absorb(Belongings { has_folder: self.has_pty(), ..Belongings::default() });
         }
         self.give_back_queue(&departure, services);
     }

@@ -73,7 +73,13 @@ impl WithMod {
         let mut agents = ended_agents;
         agents.extend(session.iter().flat_map(|session| session.agents.clone()));
         let wakeup = wakeup.filter(|wakeup| wakeup.at > Timestamp::now().as_millisecond());
-        step.carried.absorb(Belongings { draft: packed.draft, commands: deferred, agents, wakeup });
+        step.carried.absorb(Belongings {
+            draft: packed.draft,
+            commands: deferred,
+            agents,
+            wakeup,
+            has_folder: false,
+        });
         let carried_commands = self.orders.count(|it| matches!(it, Purpose::Deferred(_)));
         Departure { session, shell_lines, entered, carried_commands }
     }

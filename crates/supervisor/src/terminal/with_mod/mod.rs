@@ -289,6 +289,7 @@ impl WithMod {
             // What Claude last said of its subagents is from before this one went on.
             (Purpose::Resume(_), _) if self.is_leaving() => {}
             (Purpose::Resume(agent), _) => step.carried.acknowledge_agent(&agent),
+            (Purpose::Folder, _) => step.carried.acknowledge_folder(),
             (Purpose::Wake, _) => step.carried.acknowledge_wakeup(),
             (Purpose::Deferred(command), _) => step.carried.acknowledge_command(&command),
             (Purpose::EndTurn(hook), _) => step.push(Effect::StopHook(hook)),
@@ -314,6 +315,7 @@ impl WithMod {
                 step.carried.acknowledge_agent(&agent);
                 lost.agents.push(agent);
             }
+            Purpose::Folder => step.carried.acknowledge_folder(),
             Purpose::Wake => {
                 lost.wakeup.clone_from(&step.carried.items().wakeup);
                 step.carried.acknowledge_wakeup();

@@ -20,6 +20,7 @@ pub(super) enum Purpose {
     EndAgents,
     Resume(String),
     Wake,
+    Folder,
     /// A command that was put off for a move.
     Deferred(CommandLine),
     /// A command of the machine's, which begins no turn.

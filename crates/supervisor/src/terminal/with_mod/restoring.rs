@@ -38,6 +38,9 @@ impl WithMod {
         if let Some(wakeup) = wakeup {
             self.orders.give(Order::Wake { wakeup }, Purpose::Wake, step);
         }
+        if step.carried.items().has_folder {
+            self.orders.give(Order::AwaitFolder, Purpose::Folder, step);
+        }
         self.on_time(step);
     }
 
@@ -69,8 +72,9 @@ impl WithMod {
 
     /// Stops waiting for what has not been acknowledged. The caller saves and names it.
     pub(in crate::terminal) fn give_up_restoring(&mut self) {
-        self.orders
-            .close_all(|it| matches!(it, Purpose::Draft | Purpose::Resume(_) | Purpose::Wake));
+        self.orders.close_all(|it| {
+            matches!(it, Purpose::Draft | Purpose::Resume(_) | Purpose::Wake | Purpose::Folder)
+        });
         if !self.is_leaving() {
             self.phase = Phase::Running;
         }
