@@ -145,6 +145,20 @@ fn a_file_that_was_away_at_a_start_is_still_shared(dir: &str, is_saved_anew: boo
 }
 
 #[test]
+fn an_old_copy_that_is_moved_back_takes_no_newer_rule_away() {
+    let home = hard_linked();
+    deny(&home, DIRS[0], &["A"]);
+    start(&home, "work");
+    let (file, aside) = (home.join(".claude-third/settings.json"), home.join("aside"));
+    fs_err::rename(&file, &aside).unwrap();
+    deny(&home, DIRS[0], &["A", "B"]);
+    start(&home, "work");
+    fs_err::rename(&aside, &file).unwrap();
+    start(&home, "work");
+    assert_denied(&home, &DIRS, &["A", "B"]);
+}
+
+#[test]
 fn a_file_that_was_away_when_sharing_stopped_is_the_accounts_own() {
     let home = hard_linked();
     fs_err::remove_file(home.join(".claude-personal/CLAUDE.md")).unwrap();

@@ -1,5 +1,7 @@
 //! Keeping a shared file the same where it is a [twin](switch_linker::twin) and no symlink.
 
+use std::time::SystemTime;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use switch_linker::{Entry, twin};
 use switch_plan::{Plan, PlanBuilder, PlanError};
@@ -85,8 +87,12 @@ fn even(builder: &mut PlanBuilder, own: &Utf8Path, theirs: &Utf8Path) -> Result<
     } else if twin::is_log(own) {
         return even_log(builder, own, theirs);
     }
-    let common = builder.read(&twin::record(own))?.unwrap_or_default();
+    let mut common = builder.read(&twin::record(own))?.unwrap_or_default();
     let ours = builder.read(own)?.unwrap_or_default();
+    // An older file has been moved into its place, and what that lacks was not taken out.
+    if ours != common && modified(own) < modified(&twin::record(own)) {
+        common.clear();
+    }
     let joined = match builder.read(theirs)? {
         Some(other) => join_files(builder, &common, [(own, &ours), (theirs, &other)])?,
         None if ours == common => {
@@ -101,6 +107,10 @@ fn even(builder: &mut PlanBuilder, own: &Utf8Path, theirs: &Utf8Path) -> Result<
     Ok(())
 }
 
+fn modified(path: &Utf8Path) -> Option<SystemTime> {
+    path.metadata().and_then(|it| it.modified()).ok()
+}
+
 /// Joins a twin and its target, and keeps beside the target a version that has to give way.
 fn join_files(
     builder: &mut PlanBuilder,
@@ -108,7 +118,7 @@ fn join_files(
     mut versions: [(&Utf8Path, &[u8]); 2],
 ) -> Result<Vec<u8>, PlanError> {
     let [(own, _), (theirs, _)] = versions;
-    versions.sort_by_key(|(path, _)| path.metadata().and_then(|it| it.modified()).ok());
+    versions.sort_by_key(|(path, _)| modified(path));
     let [(_, older), (_, newer)] = versions;
     let joined = join(common, older, newer);
     if let Some(loser) = joined.loser {
