@@ -109,9 +109,10 @@ fn without_the_mod_both_the_model_and_the_user_hear_that_the_shell_has_left_its_
     wait_sent(&home, "personal", &format!("Your shell is no longer in {}/shed", home.project()));
 }
 
-#[test]
-fn if_a_hook_forbids_the_way_back_no_command_of_the_next_reply_runs() {
+#[test_matrix([Seat::Individual, Seat::Team])]
+fn if_a_hook_forbids_the_way_back_no_command_of_the_next_reply_runs(seat: Seat) {
     let Some(home) = real(Mod, &["personal"]) else { return };
+    seat.give_to(&home, &["work", "personal"]);
     add_hook(&home, "PreToolUse", "Bash", r#"if grep -q '"command":"cd /'; then exit 2; fi"#);
     let screen = start(&home, "claude --allowed-tools Bash");
     call(&home, &screen, "Bash", json!({"command": "mkdir shed; cd shed"}));

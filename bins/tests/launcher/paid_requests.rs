@@ -123,7 +123,8 @@ fn nearly_spent() -> Option<Jobs> {
 fn a_script_whose_goal_cannot_be_checked_for_free_fails() {
     let Some(home) = nearly_spent() else { return };
     home.switchctl(["auto", "account", "personal", "never"]).ok();
-    let run = home.command("claude").args(["-p", "/goal a ripe quince"]).stdin("").run();
+    let goal = r#"/goal no "hook_event_name":"SubagentStop" in the log"#;
+    let run = home.command("claude").args(["-p", goal]).stdin("").run();
     run.exits(1).says("switchctl stopped this turn");
     assert_eq!(home.mock().billed().len(), 0);
 }

@@ -11,9 +11,17 @@ const STAYS_AWAY = "Claude's shell could not return to its folder, and is in tha
 const CHECK_MS = 20
 
 let state: 'entering' | 'failed' | 'refusing' | 'settled' = 'settled'
+let seesRequests = false
 
 export async function whenEntered($: Api): Promise<void> {
   while (state === 'entering') await $.clock.sleep(CHECK_MS)
+}
+
+/** Waits before a request, so that its reply's tools run in the folder. */
+export async function enterBeforeRequest($: Api): Promise<void> {
+  seesRequests = true
+  await whenEntered($)
+  if (state === 'refusing') state = 'settled'
 }
 
 export async function enterFolder($: Api, calls: readonly ShellCall[]): Promise<void> {
@@ -36,13 +44,6 @@ export function refusesShellLine($: Api): boolean {
 
 /** A call keeps the folder that it began in. So one that comes too soon is refused, as is the first reply's after a failure. */
 export function guardFolder(on: On): void {
-  let seesRequests = false
-  on('http.fetch', { url: /\/v1\/messages/ }, async ($, e, next) => {
-    seesRequests = true
-    await whenEntered($)
-    if (state === 'refusing') state = 'settled'
-    return next(e)
-  })
   on('tool.call', { tool: /^(Bash|PowerShell)$/ }, async ($, e, next) => {
     if (state === 'settled' || next.origin.plugin !== 'engine') return next(e)
     await whenEntered($)

@@ -2,6 +2,7 @@
 // to the model, and ends the turn there if the launcher says so. The launcher learns all the rest elsewhere.
 import type { EngineInterface as Api, On } from 'claude-code'
 import { notePaused } from './agents'
+import { enterBeforeRequest } from './folder'
 import { ask, connect, isLinked, tell, whenAborted } from './link'
 import type { Sender } from './messages'
 import { serve } from './orders'
@@ -51,6 +52,7 @@ export function checkRequests(on: On): void {
   on('http.fetch', WITH_TOOLS, async ($, e, next) => {
     if (next.origin.plugin !== 'engine') return next(e)
     hasSeenOne = true
+    await enterBeforeRequest($)
     const agentId = e.init?.headers?.['x-claude-code-agent-id']
     const sender = agentId !== undefined ? 'subagent' : isInTurn() ? 'turn' : 'aside'
     const denial = await whyDenyCheck($, e.init?.body, false)
@@ -75,6 +77,7 @@ export function checkRequests(on: On): void {
 export function checkSteps(on: On): void {
   // Claude lets a mod hook an event only once with no matcher.
   on('turn.step', { turnId: /./ }, async function* ($, e, next) {
+    await enterBeforeRequest($)
     const reason = await whyStop($, e.agentId === undefined ? 'turn' : 'subagent', e.model, next.signal)
     if (reason === undefined) {
       const result = yield* next(e)

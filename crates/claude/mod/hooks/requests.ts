@@ -1,6 +1,7 @@
 // Written by switchctl. It asks the launcher before each request to the model, and after one that has
 // failed. A request and its reply are only ever delayed, never changed.
 import type { EngineInterface as Api, On, TurnStepChunk, TurnStepInput, TurnStepResult } from 'claude-code'
+import { enterBeforeRequest } from './folder'
 import { ask, tell, whenAborted } from './link'
 import type { Sender, Window } from './messages'
 import { endTurn, isInTurn } from './work'
@@ -20,8 +21,8 @@ const WITHOUT_TOOLS = { url: WITH_TOOLS.url, init: { body: /^(?![^]*"tools":\[\{
 /** The request of a Stop hook, `/goal`'s among them. A subagent's and its guards' can come at the same time. */
 const STOP_CHECK = /"text":"You are (evaluating a stop-condition hook|verifying a stop condition) in Claude Code/
 
-/** A subagent's own Stop hook is asked in the same words. */
-const OF_A_SUBAGENT = '\\"hook_event_name\\":\\"SubagentStop\\"'
+/** A subagent's own Stop hook is asked in the same words. The hook's input comes after the conversation. */
+const EVENT_KEY = '\\"hook_event_name\\":\\"'
 
 /** The requests in which Claude asks, after a job's turn, whether the job needs its user and what to call it. */
 const JOB_SUMMARY = /"text":"A user kicked off a Claude Code agent|"content":"(<tools-used[^"]*)?2-4 word lowercase label for this job/
@@ -67,7 +68,8 @@ export async function modelOf($: Api, body: unknown): Promise<string> {
 }
 
 function isStopCheck(body: unknown): boolean {
-  return isStopping && STOP_CHECK.test(body as string) && !(body as string).includes(OF_A_SUBAGENT)
+  const text = body as string
+  return isStopping && STOP_CHECK.test(text) && !text.startsWith(`${EVENT_KEY}SubagentStop`, text.lastIndexOf(EVENT_KEY))
 }
 
 /** Why a Stop hook's request or a job's summary must not go, if this is one and it must not. */
@@ -152,6 +154,7 @@ export function holdRequests(on: On): void {
   on('http.fetch', WITH_TOOLS, async ($, e, next) => {
     if (next.origin.plugin !== 'engine') return next(e)
     hasSeenOne = true
+    await enterBeforeRequest($)
     const subagent = e.init?.headers?.['x-claude-code-agent-id'] !== undefined
     const sender: Sender = subagent ? 'subagent' : isInTurn() ? 'turn' : 'aside'
     const aborted = whenAborted(next.signal)
@@ -194,6 +197,7 @@ export function* endAgent({ turnId, index }: TurnStepInput, text: string): Gener
 export function holdSteps(on: On, waitsOutLimits: boolean): void {
   tell({ type: 'holds_steps' })
   on('turn.step', async function* ($, e, next) {
+    await enterBeforeRequest($)
     const subagent = e.agentId !== undefined
     const sender = subagent ? 'subagent' : 'turn'
     const aborted = whenAborted(next.signal)
