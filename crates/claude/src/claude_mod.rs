@@ -26,6 +26,7 @@ macro_rules! files {
 /// loads none until the last is there.
 pub const FILES: &[(&str, &str)] = files![
     "hooks/agents.ts",
+    "hooks/checks.ts",
     "hooks/commands.ts",
     "hooks/drawing.ts",
     "hooks/folder.ts",

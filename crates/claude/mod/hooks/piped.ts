@@ -2,11 +2,12 @@
 // to the model, and ends the turn there if the launcher says so. The launcher learns all the rest elsewhere.
 import type { EngineInterface as Api, On } from 'claude-code'
 import { notePaused } from './agents'
+import { reportLostCheck, whyDenyCheck } from './checks'
 import { enterBeforeRequest } from './folder'
 import { ask, connect, isLinked, tell, whenAborted } from './link'
 import type { Sender } from './messages'
 import { serve } from './orders'
-import { endAgent, modelOf, readUsage, reportLostCheck, reportModelFigures, watchStopChecks, whyDenyCheck, WITH_TOOLS } from './requests'
+import { endAgent, modelOf, readUsage, reportModelFigures, WITH_TOOLS } from './requests'
 import { endTurn, isInTurn, noteStop } from './work'
 
 /** The model reads this as a subagent's answer or a tool's. */
@@ -48,7 +49,6 @@ async function whyStop($: Api, sender: Sender, model: string, signal: AbortSigna
 /** A request that is denied fails its turn as a limit would, so the turn can go on with no prompt. */
 export function checkRequests(on: On): void {
   let hasSeenOne = false
-  watchStopChecks(on)
   on('http.fetch', WITH_TOOLS, async ($, e, next) => {
     if (next.origin.plugin !== 'engine') return next(e)
     hasSeenOne = true

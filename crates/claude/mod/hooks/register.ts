@@ -2,6 +2,7 @@
 // It decides nothing, and without a launcher it only passes five events on.
 import type { Register } from 'claude-code'
 import { keepWorktrees, passReportsOn } from './agents'
+import { watchStopChecks } from './checks'
 import { keepCommands } from './commands'
 import { enterFolder, guardFolder } from './folder'
 import { registerSpelling, watchInput } from './input'
@@ -38,8 +39,10 @@ export const register: Register = on => {
     if (!e.isInteractive || !welcome || isJob) {
       if (!e.isInteractive) reportPermissions(on)
       checkTools(on)
-      if (await canSeeRequests($)) checkRequests(on)
-      else checkSteps(on)
+      if (await canSeeRequests($)) {
+        watchStopChecks(on)
+        checkRequests(on)
+      } else checkSteps(on)
       return next(e)
     }
 
@@ -52,8 +55,10 @@ export const register: Register = on => {
     passReportsOn(on)
     watchSpending(on)
     keepCommands(on, welcome.commands)
-    if (await canSeeRequests($)) holdRequests(on)
-    else holdSteps(on, Boolean(await $.env.get('CLAUDE_CODE_RETRY_WATCHDOG')))
+    if (await canSeeRequests($)) {
+      watchStopChecks(on)
+      holdRequests(on)
+    } else holdSteps(on, Boolean(await $.env.get('CLAUDE_CODE_RETRY_WATCHDOG')))
     await Promise.all([reportServers($), registerSpelling($)])
     return next(e)
   })

@@ -6,7 +6,7 @@ import { ask, tell, whenAborted } from './link'
 import type { Sender, Window } from './messages'
 import { endTurn, isInTurn } from './work'
 
-interface Reply {
+export interface Reply {
   status: number
   headers: Readonly<Record<string, string>>
 }
@@ -16,25 +16,11 @@ const LIMIT_HEADER = 'anthropic-ratelimit-unified-'
 /** Titles and web searches offer the model none of Claude's tools, and do not send the conversation. */
 export const WITH_TOOLS = { url: /\/v1\/messages(\?|$)/, init: { body: /"tools":\[\{"name"/ } }
 
-const WITHOUT_TOOLS = { url: WITH_TOOLS.url, init: { body: /^(?![^]*"tools":\[\{"name")/ } }
-
-/** The request of a Stop hook, `/goal`'s among them. A subagent's and its guards' can come at the same time. */
-const STOP_CHECK = /"text":"You are (evaluating a stop-condition hook|verifying a stop condition) in Claude Code/
-
-/** A subagent's own Stop hook is asked in the same words. The hook's input comes after the conversation. */
-const EVENT_KEY = '\\"hook_event_name\\":\\"'
-
-/** The requests in which Claude asks, after a job's turn, whether the job needs its user and what to call it. */
-const JOB_SUMMARY = /"text":"A user kicked off a Claude Code agent|"content":"(<tools-used[^"]*)?2-4 word lowercase label for this job/
-
 /** Where this plugin is seated, an organisation keeps Claude's requests from a user's mods. */
 const ORGANISATIONS_GUARD = 'cc-plugin-sec-default'
 
 /** A reply that has said nothing for this long may be Claude waiting out a limit by itself. */
 const STALLED_MS = 1500
-
-/** The conversation's own Stop hooks are running. */
-let isStopping = false
 
 /** Reports the cost, so that the launcher has it before any question that the limits go into. */
 export async function readUsage($: Api): Promise<Window[]> {
@@ -54,7 +40,7 @@ function limitHeaders(reply: Reply): Record<string, string> {
 }
 
 /** The headers that tell of limits, if a request was refused at one. */
-function refusalIn(reply: Reply | undefined): Record<string, string> | undefined {
+export function refusalIn(reply: Reply | undefined): Record<string, string> | undefined {
   return reply?.status === 429 && reply.headers[`${LIMIT_HEADER}status`] === 'rejected' ? limitHeaders(reply) : undefined
 }
 
@@ -65,54 +51,6 @@ export function reportModelFigures(reply: Reply | undefined): void {
 
 export async function modelOf($: Api, body: unknown): Promise<string> {
   return /^\{"model":"([^"]+)"/.exec(body as string)?.[1] ?? (await $.session.model())
-}
-
-function isStopCheck(body: unknown): boolean {
-  const text = body as string
-  return isStopping && STOP_CHECK.test(text) && !text.startsWith(`${EVENT_KEY}SubagentStop`, text.lastIndexOf(EVENT_KEY))
-}
-
-/** Why a Stop hook's request or a job's summary must not go, if this is one and it must not. */
-export async function whyDenyCheck($: Api, body: unknown, mayBeSummary: boolean): Promise<string | undefined> {
-  if (!isStopCheck(body) && !(mayBeSummary && JOB_SUMMARY.test(body as string))) return undefined
-  tell({ type: 'figures', limits: await readUsage($) })
-  const answer = await ask($, { kind: 'check', model: await modelOf($, body) })
-  return answer?.kind === 'deny' ? answer.reason : undefined
-}
-
-/** Tells the launcher if this is a Stop hook's request, and was refused, or was kept back and so has no `reply`. */
-export async function reportLostCheck($: Api, body: unknown, reply: Reply | undefined): Promise<void> {
-  const headers = refusalIn(reply) ?? null
-  if ((headers || !reply) && isStopCheck(body)) await ask($, { kind: 'check_lost', model: await modelOf($, body), headers })
-}
-
-/**
- * A Stop hook such as that of `/goal` asks the model whether to go on. If that fails, the turn just ends.
- * The requests of other hooks always go, since Claude takes a guard's failure for a yes.
- */
-export function watchStopChecks(on: On): void {
-  on('classic.Stop', async ($, e, next) => {
-    // If a hook keeps the turn going, its next request comes before any other news of this reply.
-    tell({ type: 'figures', limits: await readUsage($) })
-    isStopping = true
-    try {
-      return await next(e)
-    } finally {
-      isStopping = false
-    }
-  })
-  on('http.fetch', WITHOUT_TOOLS, async ($, e, next) => {
-    if (next.origin.plugin !== 'engine') return next(e)
-    const body = e.init?.body
-    const reason = await whyDenyCheck($, body, true)
-    if (reason !== undefined) {
-      await reportLostCheck($, body, undefined)
-      return { deny: reason }
-    }
-    const reply = await next(e)
-    if (reply.value) await reportLostCheck($, body, reply.value)
-    return reply
-  })
 }
 
 /** A question can stay open for hours, and figures that were first told after it would pass for news. */
@@ -149,7 +87,6 @@ export function watchSpending(on: On): void {
 export function holdRequests(on: On): void {
   let hasSeenOne = false
   let isInGrace = false
-  watchStopChecks(on)
 
   on('http.fetch', WITH_TOOLS, async ($, e, next) => {
     if (next.origin.plugin !== 'engine') return next(e)
