@@ -145,7 +145,7 @@ fn a_file_that_was_away_at_a_start_is_still_shared(dir: &str, is_saved_anew: boo
 }
 
 #[test]
-fn an_old_copy_that_is_moved_back_takes_no_newer_rule_away() {
+fn an_old_copy_that_is_moved_back_counts_and_the_newer_one_is_kept_and_named() {
     let home = hard_linked();
     deny(&home, DIRS[0], &["A"]);
     start(&home, "work");
@@ -154,8 +154,9 @@ fn an_old_copy_that_is_moved_back_takes_no_newer_rule_away() {
     deny(&home, DIRS[0], &["A", "B"]);
     start(&home, "work");
     fs_err::rename(&aside, &file).unwrap();
-    start(&home, "work");
-    assert_denied(&home, &DIRS, &["A", "B"]);
+    assert!(start(&home, "work").contains("the newer one is kept as"));
+    assert_denied(&home, &DIRS, &["A"]);
+    assert_eq!(home.read_json(".claude/settings.json.conflict")["permissions"]["deny"][1], "B");
 }
 
 #[test]

@@ -87,11 +87,14 @@ fn even(builder: &mut PlanBuilder, own: &Utf8Path, theirs: &Utf8Path) -> Result<
     } else if twin::is_log(own) {
         return even_log(builder, own, theirs);
     }
-    let mut common = builder.read(&twin::record(own))?.unwrap_or_default();
+    let common = builder.read(&twin::record(own))?.unwrap_or_default();
     let ours = builder.read(own)?.unwrap_or_default();
-    // An older file has been moved into its place, and what that lacks was not taken out.
-    if ours != common && modified(own) < modified(&twin::record(own)) {
-        common.clear();
+    // This may be a backup that is wanted, or a copy that was only set aside for a while.
+    if ours != common && !common.is_empty() && modified(own) < modified(&twin::record(own)) {
+        let kept = free_name(builder, theirs, CONFLICT, |_| false)?;
+        builder.write_own(&kept, common.clone())?;
+        builder
+            .warn(format!("{own} was replaced by an older file; the newer one is kept as {kept}"));
     }
     let joined = match builder.read(theirs)? {
         Some(other) => join_files(builder, &common, [(own, &ours), (theirs, &other)])?,
