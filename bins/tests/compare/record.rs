@@ -68,10 +68,18 @@ const RANDOM: &[(&str, &str)] = &[
     (r"(duration_ms\W+)\d+", "$1[TIME]"),
 ];
 
-/// Whether this field of a frame holds a time, or something random.
+/// Whether this field of a frame holds a time, the length of a text with one, or something random.
 fn is_unsteady(field: &str) -> bool {
-    let names =
-        ["default_filename", "request_id", "runId", "run_id", "scheduledFor", "timestamp", "uuid"];
+    let names = [
+        "default_filename",
+        "length",
+        "request_id",
+        "runId",
+        "run_id",
+        "scheduledFor",
+        "timestamp",
+        "uuid",
+    ];
     let endings = ["At", "Ms", "Seconds", "_at", "_ms", "_time"];
     names.contains(&field) || endings.iter().any(|it| field.ends_with(it))
 }

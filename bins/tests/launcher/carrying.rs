@@ -1,7 +1,7 @@
 //! What the mod carries from one real Claude Code to the next.
 
 use serde_json::json;
-use switch_testkit::{Reply, key, tool};
+use switch_testkit::{Reply, eventually, key, tool};
 use test_case::test_matrix;
 
 use crate::rig::Route::*;
@@ -208,6 +208,48 @@ fn the_shells_folder_outlasts_a_failure_and_is_not_that_of_an_agent_in_a_worktre
     assert!(run("pwd").trim().ends_with("/project/shed"));
     run("cd ..");
     assert!(run("pwd").trim().ends_with("/project"));
+}
+
+#[test]
+fn an_agent_hook_can_judge_the_way_back() {
+    let Some(home) = real(Mod, &["personal"]) else { return };
+    let hook = json!({"type": "agent", "prompt": "Judge $ARGUMENTS"});
+    let settings = json!({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [hook]}]}});
+    home.write("project/.claude/settings.json", settings.to_string());
+    home.mock().script(|request, _| {
+        request.mentions("Judge {").then(|| Reply::tool("StructuredOutput", json!({"ok": true})))
+    });
+    let screen = start(&home, "claude --allowed-tools Bash");
+    screen.type_line(r#"@tool Bash {"command": "mkdir shed; cd shed"}"#);
+    screen.wait_for("tool finished");
+    wait_idle(&home, &screen);
+    switch_to(&home, &screen, "personal");
+    screen.type_line(r#"@tool Bash {"command": "touch here"}"#);
+    screen.wait_for("[personal] tool finished");
+    assert!(home.exists("project/shed/here"));
+}
+
+#[test_matrix([false, true])]
+fn work_goes_on_although_our_first_hook_has_not_run(is_in_turn: bool) {
+    let Some((home, screen)) = talking(Mod, auto(), "") else { return };
+    let guard = home.join(".claude-switch/libexec/cc-guard");
+    fs_err::rename(&guard, guard.with_file_name("real-guard")).unwrap();
+    let flaky = r#"#!/bin/sh
+test "$1" = --relay && exec "$(dirname "$0")/real-guard" "$@"
+input=$(cat)
+case $input in *'"SessionStart"'*) touch ~/failed; exit 1; esac
+printf %s "$input" | "$(dirname "$0")/real-guard" "$@""#;
+    home.chmod(home.write(&guard, flaky), 0o755);
+    if is_in_turn {
+        held_task(&home, &screen, Some("five_hour")).open();
+    } else {
+        home.switchctl(["switch", "personal"]).ok();
+        eventually("the hook", || home.exists("failed"));
+        screen.wait_for_prompt();
+        screen.type_line("the task");
+    }
+    assert!(wait_sent(&home, "personal", "the task").mentions("first prompt"));
+    assert!(home.exists("failed"));
 }
 
 #[test]

@@ -8,6 +8,9 @@ const NOT_BACK = "Claude's shell is not back in its folder yet, so this has not 
 
 const STAYS_AWAY = "Claude's shell could not return to its folder, and is in that of the conversation."
 
+/** The request of an agent hook, which may be judging our own `cd`. */
+const OF_A_HOOK = /"text":"You are evaluating a \w+ hook in Claude Code/
+
 const CHECK_MS = 20
 
 let state: 'entering' | 'failed' | 'refusing' | 'settled' = 'settled'
@@ -18,7 +21,8 @@ export async function whenEntered($: Api): Promise<void> {
 }
 
 /** Waits before a request, so that its reply's tools run in the folder. */
-export async function enterBeforeRequest($: Api): Promise<void> {
+export async function enterBeforeRequest($: Api, body: unknown = ''): Promise<void> {
+  if (state === 'settled' || OF_A_HOOK.test(body as string)) return
   seesRequests = true
   await whenEntered($)
   if (state === 'refusing') state = 'settled'

@@ -52,7 +52,7 @@ export function checkRequests(on: On): void {
   on('http.fetch', WITH_TOOLS, async ($, e, next) => {
     if (next.origin.plugin !== 'engine') return next(e)
     hasSeenOne = true
-    await enterBeforeRequest($)
+    await enterBeforeRequest($, e.init?.body)
     const agentId = e.init?.headers?.['x-claude-code-agent-id']
     const sender = agentId !== undefined ? 'subagent' : isInTurn() ? 'turn' : 'aside'
     const denial = await whyDenyCheck($, e.init?.body, false)

@@ -91,7 +91,7 @@ export function holdRequests(on: On): void {
   on('http.fetch', WITH_TOOLS, async ($, e, next) => {
     if (next.origin.plugin !== 'engine') return next(e)
     hasSeenOne = true
-    await enterBeforeRequest($)
+    await enterBeforeRequest($, e.init?.body)
     const subagent = e.init?.headers?.['x-claude-code-agent-id'] !== undefined
     const sender: Sender = subagent ? 'subagent' : isInTurn() ? 'turn' : 'aside'
     const aborted = whenAborted(next.signal)

@@ -111,7 +111,10 @@ impl TerminalHost {
                 }
                 return Some(reply);
             }
-            Kind::UserPromptSubmit => return self.on_prompt(id, input, blocked, services),
+            Kind::UserPromptSubmit => {
+                self.arrive_unannounced(Some(input), services);
+                return self.on_prompt(id, input, blocked, services);
+            }
             Kind::Stop => return Some(self.on_stop(input, services)),
             Kind::StopFailure => self.on_failure(input, services),
             _ => {}
@@ -145,6 +148,22 @@ impl TerminalHost {
             self.update_hold();
         }
         services.observe(Observation::TurnFailed { may_be_limit });
+    }
+
+    /// Takes a Claude that is arriving to be up, since it has begun to work. Our SessionStart hook
+    /// must have failed, and `later` is another, if one has run.
+    pub(super) fn arrive_unannounced(&mut self, later: Option<&Input>, services: &mut Services) {
+        let Life::Arriving(start) = &self.claude.life else { return };
+        let resumed = start.planned.resume.as_ref().map(|it| Input {
+            session_id: it.id.clone(),
+            transcript_path: it.transcript.clone(),
+            ..Input::default()
+        });
+        if let Some(input) = later.or(resumed.as_ref())
+            && let Reply::Answer(Answer::Arrival(unsaid)) = self.on_session_start(input, services)
+        {
+            self.between.for_the_model.extend(unsaid.context);
+        }
     }
 
     fn on_session_start(&mut self, input: &Input, services: &mut Services) -> Reply {

@@ -44,6 +44,12 @@ impl TerminalHost {
     }
 
     pub(super) fn hear_mod(&mut self, message: Option<FromMod>, services: &mut Services) {
+        if let Some(FromMod::Ask {
+            question: Question::Request { sender: Sender::Turn, .. }, ..
+        }) = message
+        {
+            self.arrive_unannounced(None, services);
+        }
         match &message {
             None => (self.claude.link, self.claude.is_picking) = (None, false),
             Some(FromMod::Ask { id, question: Question::Accounts }) => {
