@@ -1,7 +1,7 @@
 //! What the mod carries from one real Claude Code to the next.
 
 use serde_json::json;
-use switch_testkit::{Reply, eventually, key, tool};
+use switch_testkit::{Home, Reply, Screen, eventually, key, tool};
 use test_case::test_matrix;
 
 use crate::rig::Route::*;
@@ -229,9 +229,28 @@ fn an_agent_hook_can_judge_the_way_back() {
     assert!(home.exists("project/shed/here"));
 }
 
-#[test_matrix([false, true])]
-fn work_goes_on_although_our_first_hook_has_not_run(is_in_turn: bool) {
-    let Some((home, screen)) = talking(Mod, auto(), "") else { return };
+#[test]
+fn a_move_during_an_agent_hook_after_a_tool_keeps_that_tools_result() {
+    let Some(home) = real(Mod, &["personal"]) else { return };
+    configure(&home, auto());
+    let hook = json!({"type": "agent", "prompt": "Judge $ARGUMENTS"});
+    let settings = json!({"hooks": {"PostToolUse": [{"matcher": "Bash", "hooks": [hook]}]}});
+    home.write("project/.claude/settings.json", settings.to_string());
+    home.mock().script(|request, account| {
+        if request.mentions("Judge {") && request.account == "work" {
+            account.reject("five_hour");
+        }
+        None
+    });
+    let screen = start(&home, "claude");
+    screen.type_line(r#"@tool Bash {"command": "echo quince"}"#);
+    let next = home.mock().wait_for_request(|it| it.is_turn() && it.account == "personal");
+    assert!(next.body["messages"].to_string().contains("tool_result"));
+}
+
+/// A Claude at work, after which each SessionStart hook of ours fails.
+fn with_a_failing_hook(route: Route) -> Option<(Home, Screen)> {
+    let (home, screen) = talking(route, auto(), "")?;
     let guard = home.join(".claude-switch/libexec/cc-guard");
     fs_err::rename(&guard, guard.with_file_name("real-guard")).unwrap();
     let flaky = r#"#!/bin/sh
@@ -240,6 +259,28 @@ input=$(cat)
 case $input in *'"SessionStart"'*) touch ~/failed; exit 1; esac
 printf %s "$input" | "$(dirname "$0")/real-guard" "$@""#;
     home.chmod(home.write(&guard, flaky), 0o755);
+    Some((home, screen))
+}
+
+#[test]
+fn with_no_pty_a_draft_comes_back_although_our_first_hook_has_not_run() {
+    let Some((home, screen)) = with_a_failing_hook(NoPty) else { return };
+    screen.send("a quince");
+    screen.wait_for("❯ a quince");
+    home.switchctl(["switch", "personal"]).ok();
+    eventually("the hook", || home.exists("failed"));
+    screen.wait_for_prompt();
+    screen.type_line("a medlar");
+    screen.wait_for("not back yet");
+    screen.wait_for("a quince");
+    screen.wait_for("a medlar");
+    screen.send(key::ENTER);
+    assert!(wait_sent(&home, "personal", "a medlar").mentions("a quince"));
+}
+
+#[test_matrix([false, true])]
+fn work_goes_on_although_our_first_hook_has_not_run(is_in_turn: bool) {
+    let Some((home, screen)) = with_a_failing_hook(Mod) else { return };
     if is_in_turn {
         held_task(&home, &screen, Some("five_hour")).open();
     } else {

@@ -16,6 +16,9 @@ const LIMIT_HEADER = 'anthropic-ratelimit-unified-'
 /** Titles and web searches offer the model none of Claude's tools, and do not send the conversation. */
 export const WITH_TOOLS = { url: /\/v1\/messages(\?|$)/, init: { body: /"tools":\[\{"name"/ } }
 
+/** An agent hook that follows a tool. Its result is not written yet, so Claude must not be ended at this request. */
+const AFTER_A_TOOL = /"text":"You are evaluating a PostTool\w+ hook in Claude Code/
+
 /** Where this plugin is seated, an organisation keeps Claude's requests from a user's mods. */
 const ORGANISATIONS_GUARD = 'cc-plugin-sec-default'
 
@@ -89,7 +92,7 @@ export function holdRequests(on: On): void {
   let isInGrace = false
 
   on('http.fetch', WITH_TOOLS, async ($, e, next) => {
-    if (next.origin.plugin !== 'engine') return next(e)
+    if (next.origin.plugin !== 'engine' || AFTER_A_TOOL.test(e.init?.body as string)) return next(e)
     hasSeenOne = true
     await enterBeforeRequest($, e.init?.body)
     const subagent = e.init?.headers?.['x-claude-code-agent-id'] !== undefined

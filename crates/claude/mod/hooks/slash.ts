@@ -75,6 +75,9 @@ export function answerSlash(on: On, guardPath: string, claudePid: number): void 
     emptyAtNextEdit()
     return next({ ...e, action: 'chat:newline' })
   })
+  on('ui.key', { component: 'Prompt', action: /^chat:(queueSubmit|sendNow)$/ }, ($, e, next) =>
+    entersShellLine() && refusesShellLine($) ? {} : next(e),
+  )
   on('prompt.autocomplete', { text: /^\/switch +\S+$/ }, async ($, e, next) => {
     const names = (await accounts($)).filter(({ name }) => name.startsWith(e.token))
     // Enter would take a suggestion, and so not run a line that is whole already.

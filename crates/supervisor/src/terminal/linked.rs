@@ -20,6 +20,14 @@ use crate::jobs::limit::{self, Failure};
 /// For how long the figures that a compaction brought count as news.
 const FIGURES_MAX_AGE: Duration = Duration::from_secs(5);
 
+/// Whether Claude asks `question` only once its SessionStart hooks are over.
+fn begins_work(question: &Question) -> bool {
+    match question {
+        Question::Prompt { origin } => work::is_typed(origin),
+        _ => matches!(question, Question::Request { sender: Sender::Turn, .. }),
+    }
+}
+
 impl TerminalHost {
     pub(super) fn welcome_mod(&mut self, pid: u32, link: Link, services: &mut Services) {
         let Services { context, config, account, .. } = &*services;
@@ -44,9 +52,8 @@ impl TerminalHost {
     }
 
     pub(super) fn hear_mod(&mut self, message: Option<FromMod>, services: &mut Services) {
-        if let Some(FromMod::Ask {
-            question: Question::Request { sender: Sender::Turn, .. }, ..
-        }) = message
+        if let Some(FromMod::Ask { question, .. }) = &message
+            && begins_work(question)
         {
             self.arrive_unannounced(None, services);
         }
@@ -102,7 +109,7 @@ impl TerminalHost {
     fn has_overtaken_draft(&self) -> bool {
         let is_unseen = self.carried.items().draft.is_some()
             || self.claude.route.with_mod().is_some_and(|it| it.is_draft_unseen());
-        is_unseen && !self.has_pty() && !self.claude.owes_a_request
+        is_unseen && self.claude.is_up() && !self.has_pty() && !self.claude.owes_a_request
     }
 
     fn answer_pick(&self, id: u64, name: String, services: &Services) {
