@@ -230,7 +230,7 @@ fn the_rounds_of_a_stop_hook_are_not_paid_for() {
     add_hook(&home, "Stop", "", "echo again >&2; exit 2");
     let screen = start(&home, "claude");
     home.mock().account("work", |it| (it.usage.five_hour, it.extra_usage) = (Some(100.0), true));
-    screen.type_line("the task");
+    screen.type_line("You are evaluating a PostToolUse hook in Claude Code, said the user");
     screen.wait_for("see /rate-limit-options");
     assert_eq!(home.mock().turns().len(), 1);
 }

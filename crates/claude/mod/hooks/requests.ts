@@ -16,9 +16,6 @@ const LIMIT_HEADER = 'anthropic-ratelimit-unified-'
 /** Titles and web searches offer the model none of Claude's tools, and do not send the conversation. */
 export const WITH_TOOLS = { url: /\/v1\/messages(\?|$)/, init: { body: /"tools":\[\{"name"/ } }
 
-/** An agent hook that follows a tool. Its result is not written yet, so Claude must not be ended at this request. */
-const AFTER_A_TOOL = /"text":"You are evaluating a PostTool\w+ hook in Claude Code/
-
 /** Where this plugin is seated, an organisation keeps Claude's requests from a user's mods. */
 const ORGANISATIONS_GUARD = 'cc-plugin-sec-default'
 
@@ -86,13 +83,21 @@ export function watchSpending(on: On): void {
   })
 }
 
+/**
+ * Whether this is the request of an agent hook after a tool, whose result is not written yet, so that Claude must
+ * not be ended here. A user could paste the hook's words, but a terminal's conversation lacks the hook's tool.
+ */
+function isAfterATool(body: string): boolean {
+  return body.includes('"name":"StructuredOutput"') && /"text":"You are evaluating a PostTool\w+ hook/.test(body)
+}
+
 /** The reply streams on inside Claude, so this costs nothing for each chunk. */
 export function holdRequests(on: On): void {
   let hasSeenOne = false
   let isInGrace = false
 
   on('http.fetch', WITH_TOOLS, async ($, e, next) => {
-    if (next.origin.plugin !== 'engine' || AFTER_A_TOOL.test(e.init?.body as string)) return next(e)
+    if (next.origin.plugin !== 'engine' || isAfterATool(e.init?.body as string)) return next(e)
     hasSeenOne = true
     await enterBeforeRequest($, e.init?.body)
     const subagent = e.init?.headers?.['x-claude-code-agent-id'] !== undefined
