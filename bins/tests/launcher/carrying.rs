@@ -278,6 +278,16 @@ fn with_no_pty_a_draft_comes_back_although_our_first_hook_has_not_run() {
     assert!(wait_sent(&home, "personal", "a medlar").mentions("a quince"));
 }
 
+#[test]
+fn a_command_runs_although_our_first_hook_has_not() {
+    let Some((home, screen)) = with_a_failing_hook(NoPty) else { return };
+    home.switchctl(["switch", "personal"]).ok();
+    eventually("the hook", || home.exists("failed"));
+    screen.wait_for_prompt();
+    screen.type_line("/exit");
+    assert_eq!(screen.wait_exit(), 0);
+}
+
 #[test_matrix([false, true])]
 fn work_goes_on_although_our_first_hook_has_not_run(is_in_turn: bool) {
     let Some((home, screen)) = with_a_failing_hook(Mod) else { return };

@@ -20,10 +20,11 @@ use crate::jobs::limit::{self, Failure};
 /// For how long the figures that a compaction brought count as news.
 const FIGURES_MAX_AGE: Duration = Duration::from_secs(5);
 
-/// Whether Claude asks `question` only once its SessionStart hooks are over.
+/// Whether `question` shows that Claude is up, and would wait for us to know that.
 fn begins_work(question: &Question) -> bool {
     match question {
         Question::Prompt { origin } => work::is_typed(origin),
+        Question::Command { .. } => true,
         _ => matches!(question, Question::Request { sender: Sender::Turn, .. }),
     }
 }
