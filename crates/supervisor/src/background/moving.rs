@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use switch_claude::args::RESUME;
 use switch_claude::claude_mod::ChipKind;
-use switch_claude::hook;
 use switch_claude::job::{self, Job};
+use switch_claude::{hook, transcript};
 use switch_machine::{Caveat, GoOn, Observation, Start};
 use switch_protocol::{Reply, words};
 use switch_registry::Account;
@@ -90,7 +90,10 @@ impl JobHost {
         let Some(job) = Job::of(&self.dir, &self.id).filter(|job| !job.is_stopped()) else {
             return services.end(Ok(0));
         };
-        self.reported_folder = self.held.as_ref().and_then(|held| held.cwd.clone());
+        // A Claude that has only just come up has no mod to ask, and has not left the last folder.
+        let last = transcript::shell_folder(&self.conversation.transcript).map(|it| it.0);
+        let earlier = self.reported_folder.take().filter(|it| Some(it) == last.as_ref());
+        self.reported_folder = self.held.as_ref().and_then(|held| held.cwd.clone()).or(earlier);
         if let Some(held) = self.held.take() {
             services.context = services.context.granting(&held).into();
             if !held.draft.text.is_empty() {
